@@ -1,0 +1,1 @@
+"""Entries, operations, budgets, the stores and their history. Knows no Hermes, git or terminal."""

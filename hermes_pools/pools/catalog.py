@@ -1,0 +1,120 @@
+"""Which project pools there are, and which file holds each."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from .documents import Record, load, save
+from .errors import PoolsError, command
+from .files import file_names
+from .names import BUILT_IN, GLOBAL, checked_name, file_name, name_fault, name_key, name_of_file
+from .profile import Profile
+
+
+class FileNames(Record):
+    """The pools whose file a marker's `memory_file` has named."""
+
+    files: dict[str, str] = Field(default_factory=dict)
+
+
+class Location(NamedTuple):
+    name: str
+    path: Path
+    exists: bool
+
+
+def _folders(profile: Profile) -> tuple[Path, Path]:
+    return profile.memories / "projects", profile.home / "memory" / "projects"
+
+
+def _custom_files(profile: Profile) -> dict[str, str]:
+    record = load(profile.ledger / "files.json", FileNames)
+    return {name: os.path.basename(file) for name, file in record.files.items()} if record else {}
+
+
+def set_file(profile: Profile, name: str, file: str | None) -> None:
+    files = _custom_files(profile)
+    wanted = {each: path for each, path in files.items() if name_key(each) != name_key(name)}
+    if file and name_key(file) != name_key(file_name(name)):
+        wanted[name] = file
+    if wanted != files:
+        save(profile.ledger / "files.json", FileNames(files=wanted))
+
+
+def has_custom_file(profile: Profile, name: str) -> bool:
+    return name in _custom_files(profile)
+
+
+def _find_file(profile: Profile, file: str) -> Path | None:
+    folders = _folders(profile)
+    for folder in folders:
+        if os.path.lexists(folder / file):
+            return folder / file
+    key = name_key(name_of_file(file))
+    for folder in folders:
+        for other in file_names(folder, ".json"):
+            if name_key(name_of_file(other)) == key:
+                return folder / other
+    return None
+
+
+def locate(profile: Profile, name: str) -> Location:
+    """Where the project's pool is or will be, under the spelling that is already in use."""
+    key = name_key(name)
+    file = file_name(name)
+    custom = None
+    for other, path in _custom_files(profile).items():
+        if key in (name_key(other), name_key(name_of_file(path))):
+            custom, file = other, path
+    if found := _find_file(profile, file):
+        return Location(custom or name_of_file(found.name), found, True)
+    name = custom or profile.settings.project_names.get(key, name)
+    return Location(name, _folders(profile)[0] / (file if custom else file_name(name)), False)
+
+
+def exists(profile: Profile, name: str) -> bool:
+    return profile.settings.project(name) is not None or locate(profile, name).exists
+
+
+def project_names(profile: Profile) -> list[str]:
+    custom = {name_key(file): name for name, file in _custom_files(profile).items()}
+    names = [
+        custom.get(name_key(file)) or name_of_file(file)
+        for folder in _folders(profile)
+        for file in file_names(folder, ".json")
+    ]
+    on_disk = {name for name in names if name_fault(name) is None}
+    keys = set(map(name_key, on_disk))
+    configured = {name for key, name in profile.settings.project_names.items() if key not in keys}
+    return sorted(on_disk | configured, key=lambda name: (name_key(name), name))
+
+
+def all_names(profile: Profile) -> list[str]:
+    return [*BUILT_IN, *project_names(profile)]
+
+
+def existing_project(profile: Profile, typed: str) -> str:
+    """The project that the user means; a typing error must not start a new pool."""
+    name = checked_name(typed)
+    if exists(profile, name):
+        return locate(profile, name).name
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, project_names(profile), 1)
+    hint = f' Did you mean "{close[0]}"?' if close else ""
+    raise PoolsError(
+        f'There is no pool named "{name}".{hint} '
+        f"To create it, run this in the project's folder: {command('init', '--name', name)}"
+    )
+
+
+def existing_pool(profile: Profile, typed: str) -> str:
+    key = name_key(typed.strip())
+    return key if key in BUILT_IN else existing_project(profile, typed)
+
+
+def selector(pool: str) -> list[str]:
+    """The flags that pick this pool on the command line."""
+    return ["--global"] if pool == GLOBAL else ["--project", pool]

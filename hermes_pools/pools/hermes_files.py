@@ -1,0 +1,74 @@
+"""MEMORY.md and USER.md: Hermes' own files, always the truth about the two built-in pools."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .entries import DELIMITER, Entry, free_id
+from .files import read_text
+from .names import GLOBAL
+from .profile import Profile
+from .text import digest, parse_time, timestamp, unix_lines
+
+_MOST_COMPARISONS = 400
+
+
+def path_of(profile: Profile, pool: str) -> Path:
+    return profile.memories / ("MEMORY.md" if pool == GLOBAL else "USER.md")
+
+
+def read_texts(path: Path) -> list[str]:
+    """The entries as Hermes sees them: trimmed, and each only once."""
+    parts = unix_lines(read_text(path) or "").split(DELIMITER)
+    return list(dict.fromkeys(filter(None, map(str.strip, parts))))
+
+
+def serialise(entries: Sequence[Entry]) -> bytes:
+    return DELIMITER.join(entry.text for entry in entries).replace("\n", os.linesep).encode()
+
+
+def would_split(text: str) -> bool:
+    # Also a first or last line: there the neighbouring delimiter supplies the other line break.
+    return "§" in text.split("\n")
+
+
+def _date_in(text: str, now: str) -> str:
+    for date in sorted(re.findall(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])", text), reverse=True):
+        try:
+            if parse_time(date) <= parse_time(now):
+                return f"{date}T00:00:00Z"
+        except ValueError:
+            continue
+    return now
+
+
+def _predecessor(text: str, gone: list[Entry]) -> Entry | None:
+    from difflib import get_close_matches
+
+    close = get_close_matches(text[:400], [entry.text[:400] for entry in gone], 1, cutoff=0.6)
+    return next((entry for entry in gone if entry.text[:400] in close), None)
+
+
+def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
+    """The file's texts, with the ids, dates and flags that our record has for them."""
+    known = {entry.text: entry for entry in recorded}
+    gone = [known[text] for text in sorted(known.keys() - set(texts))]
+    compare = len(gone) * sum(text not in known for text in texts) <= _MOST_COMPARISONS
+    now = timestamp()
+    entries: dict[str, Entry] = {}
+    for text in texts:
+        if text in known:
+            entries[text] = known[text]
+        elif compare and gone and (earlier := _predecessor(text, gone)):
+            gone.remove(earlier)
+            entries[text] = earlier.but(text=text, updated=now)
+    # Any new text may be a private entry in other words, and a wrong guess would publish it.
+    private = any(entry.private for entry in gone)
+    ids = {entry.id for entry in recorded}
+    for text in texts:
+        if text not in entries:
+            wanted, date = digest(text)[:12], _date_in(text, now)
+            entry_id = free_id(wanted, text, ids) if wanted in ids else wanted
+            entries[text] = Entry(id=entry_id, text=text, created=date, updated=date, private=private)
+    return [entries[text] for text in texts]

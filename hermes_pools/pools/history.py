@@ -1,0 +1,158 @@
+"""Every change, as one line in a log that only grows at its end and drops its oldest part when full."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from .documents import VERSION, Model, Record
+from .entries import Entry, Time
+from .files import open_private, replace, write_all, write_bytes, writing
+from .names import name_key
+from .profile import Profile
+from .text import timestamp
+
+SEGMENT_BYTES = 2 * 1024 * 1024
+SEGMENTS = 5
+
+
+class Edit(Model):
+    pool: str
+    before: Entry | None = None
+    after: Entry | None = None
+    index: int = 0
+    follows: str | None = Field(default=None, description="The id of the entry that stood before a removed one.")
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entry in (self.before, self.after) if entry]
+
+
+class Change(Record):
+    id: str = Field(default_factory=lambda: os.urandom(4).hex())
+    time: Time = Field(default_factory=timestamp)
+    source: str
+    action: str
+    edits: list[Edit] = Field(default_factory=list)
+    sizes: dict[str, int] = Field(default_factory=dict, description="Each pool's size before the change.")
+    undoes: str | None = None
+    renamed: tuple[str, str] | None = None
+    deleted: str | None = None
+    restored: str | None = None
+
+    @property
+    def pools(self) -> list[str]:
+        named = [self.renamed and self.renamed[1], self.deleted, self.restored]
+        return list(dict.fromkeys(name for name in [*(edit.pool for edit in self.edits), *named] if name))
+
+
+def edits_between(pool: str, before: Sequence[Entry], after: Sequence[Entry]) -> list[Edit]:
+    remaining = {entry.id: entry for entry in after}
+    edits = []
+    for index, entry in enumerate(before):
+        now = remaining.pop(entry.id, None)
+        if now is not entry and now != entry:
+            follows = before[index - 1].id if index else None
+            edits.append(Edit(pool=pool, before=entry, after=now, index=index, follows=follows))
+    return edits + [Edit(pool=pool, after=entry) for entry in remaining.values()]
+
+
+def _segment(profile: Profile, age: int) -> Path:
+    return profile.ledger / (f"history.{age}.jsonl" if age else "history.jsonl")
+
+
+def _line(change: Change) -> bytes:
+    return change.model_dump_json().encode() + b"\n"
+
+
+def _rotate(profile: Profile) -> None:
+    for age in reversed(range(1, SEGMENTS)):
+        with suppress(FileNotFoundError):
+            replace(_segment(profile, age - 1), _segment(profile, age))
+
+
+@contextmanager
+def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
+    """Log a change before it is made, so that a crash cannot lose what it removes.
+
+    The caller holds the write lock. If it fails, the line is taken back, unless it has called the
+    yielded function to say that part of the change is already on disk.
+    """
+    path = _segment(profile, 0)
+    begun: list[bool] = []
+    with writing(path):
+        with suppress(FileNotFoundError):
+            if path.stat().st_size >= SEGMENT_BYTES:
+                _rotate(profile)
+        descriptor = open_private(path, os.O_RDWR | os.O_APPEND)
+    end = os.lseek(descriptor, 0, os.SEEK_END)
+    try:
+        with writing(path):
+            os.lseek(descriptor, max(0, end - 1), os.SEEK_SET)
+            torn = os.read(descriptor, 1) not in (b"", b"\n")
+            write_all(descriptor, b"\n" * torn + _line(change))
+        yield lambda: begun.append(True)
+    except Exception:
+        if not begun:
+            with suppress(OSError):
+                os.ftruncate(descriptor, end)
+        raise
+    finally:
+        os.close(descriptor)
+
+
+def _lines(path: Path) -> list[bytes]:
+    try:
+        return path.read_bytes().splitlines(keepends=True)
+    except FileNotFoundError:
+        return []
+
+
+def _parse(line: bytes) -> Change | None:
+    """None for a line that a crash tore, or that a later release wrote."""
+    try:
+        change = Change.model_validate_json(line)
+    except ValidationError:
+        return None
+    return change if change.version <= VERSION else None
+
+
+def changes(profile: Profile) -> Iterator[Change]:
+    """Newest first, with each pool under the name that it has today."""
+    today: dict[str, str] = {}
+    for age in range(SEGMENTS):
+        for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):
+            if today:
+                change = change.but(
+                    edits=[edit.but(pool=today.get(name_key(edit.pool), edit.pool)) for edit in change.edits],
+                    sizes={today.get(name_key(pool), pool): chars for pool, chars in change.sizes.items()},
+                )
+            if change.renamed:
+                old, new = change.renamed
+                today[name_key(old)] = today.pop(name_key(new), new)
+            yield change
+
+
+def erase(profile: Profile, doomed: Callable[[Edit], bool]) -> set[str]:
+    """Drop the doomed edits, and return their texts. The caller holds the write lock."""
+    erased: set[str] = set()
+    for age in range(SEGMENTS):
+        path = _segment(profile, age)
+        lines, kept = _lines(path), []
+        for line in lines:
+            change = _parse(line)
+            if change is None:
+                if line.rstrip().endswith(b"}"):  # A torn line may hold the text, and is of no use.
+                    kept.append(line)
+                continue
+            edits = [edit for edit in change.edits if not doomed(edit)]
+            erased.update(entry.text for edit in change.edits if doomed(edit) for entry in edit.entries)
+            if len(edits) == len(change.edits):
+                kept.append(line)
+            elif (rest := change.but(edits=edits)).pools:
+                kept.append(_line(rest))
+        if kept != lines:
+            write_bytes(path, b"".join(kept))
+    return erased

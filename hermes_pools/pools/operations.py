@@ -1,0 +1,151 @@
+"""What a write does to a list of entries, and whether the pool may take the result. No files here."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .entries import Entry, clean, new_entry, size
+from .errors import Refused, command
+from .files import MAX_BYTES
+from .hermes_files import would_split
+from .names import BUILT_IN, GLOBAL
+from .profile import Profile
+from .store import Pool
+from .text import counted, excerpt, timestamp, unix_lines
+
+Action = Literal["add", "replace", "patch", "remove", "confirm", "private", "public"]
+_PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
+
+
+class Operation(NamedTuple):
+    action: Action
+    content: str = ""
+    old_text: str = ""
+    private: bool = False
+
+
+class NoMatch(Refused):
+    pass
+
+
+class Ambiguous(Refused):
+    pass
+
+
+class Full(Refused):
+    def __init__(self, pool: Pool, needed: int) -> None:
+        self.fact = (
+            f'Pool "{pool.name}" is at {pool.budget.fraction} chars, and this change would take it to {needed:,}.'
+        )
+        remedy = f"run {command('triage')}" if pool.name == GLOBAL else "raise its limit in config.yaml"
+        super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}.")
+
+
+def _loosely(text: str) -> str:
+    return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
+
+
+def find(entries: Sequence[Entry], old_text: str) -> int:
+    """The index of the one entry meant by its whole text, its id or a part of its text."""
+    old = clean(old_text)
+    if not old:
+        raise NoMatch("No text was given to pick an entry by. Give a part of the entry that you mean.")
+    loose = _loosely(old)
+    matches = (
+        [index for index, entry in enumerate(entries) if entry.text == old]
+        or [index for index, entry in enumerate(entries) if entry.id == old and len(old) >= 8]
+        or [index for index, entry in enumerate(entries) if old in entry.text]
+        or [index for index, entry in enumerate(entries) if loose in _loosely(entry.text)]
+    )
+    if not matches:
+        raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
+    if len({entries[index].text for index in matches}) > 1:
+        raise Ambiguous(
+            f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
+        )
+    return matches[0]
+
+
+def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None) -> list[Entry]:
+    """Insert an entry, unless its text is there already. A private copy makes the one that stays private."""
+    if any(each.text == entry.text for each in entries):
+        return [each.but(private=True) if entry.private and each.text == entry.text else each for each in entries]
+    index = len(entries) if index is None else index
+    return [*entries[:index], entry, *entries[index:]]
+
+
+def _patched(text: str, old: str, new: str) -> str:
+    start = text.find(old)
+    if start < 0:
+        raise NoMatch("A patch needs old_text exactly as the entry has it.")
+    if text.find(old, start + 1) >= 0:
+        raise Refused(f'"{excerpt(old)}" occurs more than once in that entry. Include the text around it.')
+    return text.replace(old, new, 1)
+
+
+def _content(text: str) -> str:
+    if not clean(text):
+        raise Refused("An entry cannot be empty. Give its text, or use remove to delete one.")
+    return clean(text)
+
+
+def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
+    action, content, old_text, private = operation
+    if action == "add":
+        return with_entry(entries, new_entry(_content(content), private=private))
+    index = find(entries, old_text)
+    entry, others = entries[index], [*entries[:index], *entries[index + 1 :]]
+    if action == "remove":
+        return others
+    if action in ("private", "public"):
+        return [each.but(private=action == "private") if each.text == entry.text else each for each in entries]
+    if action == "patch":
+        _content(content)
+        content = _patched(entry.text, unix_lines(old_text), content)
+    text = entry.text if action == "confirm" else _content(content)
+    return with_entry(others, entry.but(text=text, updated=timestamp()), index)
+
+
+def apply(entries: Sequence[Entry], operations: Sequence[Operation]) -> list[Entry]:
+    result = list(entries)
+    for number, operation in enumerate(operations, 1):
+        try:
+            (operation.content + operation.old_text).encode()
+            result = _apply_one(result, operation)
+        except UnicodeEncodeError:
+            raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
+        except Refused as error:
+            if len(operations) > 1:
+                error.args = (f"Operation {number} ({operation.action}): {error} None was applied.",)
+            raise
+    if len(operations) > 1:
+        before, after = {entry.text for entry in entries}, {entry.text for entry in result}
+        if any(entry.private and entry.text not in after for entry in entries):
+            # The model cannot see the flag, and may have merged a private entry into another.
+            result = [entry if entry.text in before else entry.but(private=True) for entry in result]
+    return result
+
+
+def check_size(pool: Pool, entries: Sequence[Entry]) -> None:
+    """A pool that is over its limit may still shrink."""
+    needed = size(entries)
+    if needed > MAX_BYTES or (needed > pool.limit and needed > size(pool.entries)):
+        raise Full(pool, needed)
+
+
+def check(profile: Profile, pool: Pool, entries: Sequence[Entry], *, scan: bool = True) -> None:
+    """Refuse entries that this pool must not hold."""
+    check_size(pool, entries)
+    known = {entry.text for entry in pool.entries}
+    for text in [entry.text for entry in entries if entry.text not in known]:
+        if scan and (threats := profile.scan(text)):
+            raise Refused(
+                f"Blocked: Hermes' threat scan flags this text ({', '.join(threats)}), "
+                "and memory goes into the system prompt. Put it in other words."
+            )
+        if pool.name in BUILT_IN and would_split(text):
+            raise Refused(f'A line with only "§" would split this entry in {pool.path.name}. Change that line first.')
+        if pool.name == GLOBAL and len(text) > profile.settings.memory_char_limit:
+            raise Refused(
+                f"One global entry can be {profile.settings.memory_char_limit:,} characters at most "
+                "(memory_char_limit); past that, Hermes refuses to edit the file. Split it."
+            )

@@ -1,0 +1,37 @@
+"""One Hermes profile: where its files are, and the rules in force there."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .names import GLOBAL, USER
+from .settings import parse_settings
+
+Scan = Callable[[str], list[str] | None]
+"""The names of the threat patterns that a text matches, or None if no scan is at hand."""
+
+
+class Profile:
+    """Made afresh for each piece of work: one process serves many profiles, and configs change."""
+
+    def __init__(self, home: Path, config: Mapping[str, Any], scan: Scan) -> None:
+        self.home = home
+        self.config = config
+        self.scan = scan
+        self.settings, self.problems = parse_settings(config)
+        self.memories = home / "memories"
+        self.ledger = self.memories / "pools"
+        # `hermes profile export` leaves this folder out, as it should: it describes this machine.
+        self.machine = home / "plugin-data" / "hermes-pools"
+
+    @property
+    def config_path(self) -> Path:
+        return self.home / "config.yaml"
+
+    def limit(self, pool: str) -> int:
+        if pool == GLOBAL:
+            return self.settings.global_limit
+        if pool == USER:
+            return self.settings.user_char_limit
+        project = self.settings.project(pool)
+        return (project and project.max_chars) or self.settings.project_max_chars

@@ -1,0 +1,133 @@
+"""The `memory:` section of Hermes' config.yaml."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from .documents import Typed, fault
+from .names import name_key, valid_name
+from .paths import expand
+from .text import excerpt
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number of characters")
+    return value
+
+
+Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
+
+
+class ProjectSettings(Typed):
+    """A project's folders and budget. A bare path or list of paths is short for {"paths": [...]}."""
+
+    path: str | None = None
+    paths: Annotated[
+        list[str],
+        BeforeValidator(
+            lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]
+        ),
+    ] = Field(default_factory=list)
+    max_chars: Limit | None = None
+
+    @classmethod
+    def long_form(cls, data: object) -> object:
+        return {"paths": data} if isinstance(data, str | list) else data or {}
+
+    @property
+    def typed_paths(self) -> list[str]:
+        return [self.path, *self.paths] if self.path else self.paths
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        paths = map(expand, self.typed_paths)
+        return [Path(os.path.realpath(path)) for path in paths if _is_absolute(path)]
+
+
+class Settings(Typed):
+    """The `memory:` section of Hermes' config.yaml."""
+
+    global_max_chars: Limit | None = Field(default=None, description="The global budget. Unset: memory_char_limit.")
+    project_max_chars: Limit = Field(default=2500, description="The budget of a project that has none of its own.")
+    auto_detect_projects: bool = Field(default=True, description="False ignores .hermes-project markers.")
+    projects: dict[str, ProjectSettings] = Field(default_factory=dict)
+    memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
+    user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")
+    memory_enabled: bool = Field(default=True, description="Hermes' own switch, which project pools follow.")
+
+    @property
+    def global_limit(self) -> int:
+        return self.global_max_chars or self.memory_char_limit
+
+    @cached_property
+    def project_names(self) -> dict[str, str]:
+        return {name_key(name): name for name in self.projects}
+
+    def project(self, name: str) -> ProjectSettings | None:
+        return self.projects.get(self.project_names.get(name_key(name), ""))
+
+
+def _is_absolute(path: str) -> bool:
+    return os.path.isabs(path) and "\0" not in path
+
+
+def _lenient(model: type[Typed], data: Any, place: str, problems: list[str]) -> dict[str, Any]:
+    """Validate key by key, so that one bad value does not cost the user all the others."""
+    good: dict[str, Any] = {}
+    data = model.long_form(data)
+    if not isinstance(data, Mapping):
+        problems.append(f"{place} should hold keys and values")
+        return good
+    for key, value in data.items():
+        try:
+            one = model.model_validate({key: value})
+        except ValidationError as error:
+            problems.append(f"{place}.{fault(error)}")
+            continue
+        good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
+        if one.model_extra and model is ProjectSettings:
+            problems.append(f"{place}.{excerpt(str(key))} is none of path, paths and max_chars")
+    return good
+
+
+def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings]:
+    if not isinstance(section, Mapping):
+        problems.append("memory.projects should map each name to a folder")
+        return {}
+    projects: dict[str, ProjectSettings] = {}
+    keys = set()
+    for typed, value in section.items():
+        place = f"memory.projects.{excerpt(str(typed))}"
+        try:
+            name = valid_name(str(typed))
+        except ValueError as error:
+            problems.append(f"{place}: {error}")
+            continue
+        if name_key(name) in keys:
+            problems.append(f"{place} differs from another name only in case or Unicode form")
+            continue
+        keys.add(name_key(name))
+        projects[name] = ProjectSettings(**_lenient(ProjectSettings, value, place, problems))
+        for path in projects[name].typed_paths:
+            if not _is_absolute(expand(path)):
+                problems.append(f'{place}: "{excerpt(path)}" should be an absolute path or start with ~')
+    return projects
+
+
+def parse_settings(config: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """The usable settings, and a message for each one that is not."""
+    problems: list[str] = []
+    section = config.get("memory") or {}
+    projects: object = {}
+    if isinstance(section, Mapping):
+        section = dict(section)
+        for key in [key for key in section if str(key).lower() == "projects"]:
+            projects = section.pop(key) or {}
+    values = _lenient(Settings, section, "memory", problems)
+    settings = Settings(**values, projects=_projects(projects, problems))
+    return settings, [f"config.yaml: {problem}. It is ignored until you correct it." for problem in problems]

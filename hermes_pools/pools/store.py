@@ -1,0 +1,142 @@
+"""Reading pools, and writing them under a lock, history first."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from . import hermes_files
+from .catalog import locate
+from .documents import dump, load, save
+from .entries import Budget, Entry, PoolFile, completed, size
+from .files import write_bytes
+from .history import Change, edits_between, recording
+from .locks import file_lock
+from .names import BUILT_IN
+from .profile import Profile
+
+OUTSIDE = "outside"
+_WRITE_LOCK = "write.lock"
+
+
+class Pool(NamedTuple):
+    name: str
+    path: Path
+    limit: int
+    document: PoolFile
+
+    @property
+    def kind(self) -> str:
+        return self.name if self.name in BUILT_IN else "project"
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.document.entries
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(size(self.entries), self.limit)
+
+    def holding(self, entries: Sequence[Entry]) -> "Pool":
+        return self._replace(document=self.document.but(entries=list(entries)))
+
+
+def record_path(profile: Profile, name: str) -> Path:
+    return profile.ledger / f"{name}.json"
+
+
+def _document(path: Path, name: str) -> PoolFile | None:
+    document = load(path, PoolFile)
+    return document and document.but(name=name, entries=completed(document.entries, path))
+
+
+def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
+    path = hermes_files.path_of(profile, name)
+    record = _document(record_path(profile, name), name)
+    entries = hermes_files.reconcile(record.entries if record else [], hermes_files.read_texts(path))
+    document = record.but(entries=entries) if record else PoolFile(name=name, entries=entries)
+    return Pool(name, path, profile.limit(name), document), record
+
+
+def read_pool(profile: Profile, name: str) -> Pool:
+    """Needs no lock, since files are replaced whole. A pool without a file is empty."""
+    if name in BUILT_IN:
+        return _built_in(profile, name)[0]
+    name, path, _ = locate(profile, name)
+    return Pool(name, path, profile.limit(name), _document(path, name) or PoolFile(name=name, entries=[]))
+
+
+def _catch_up(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
+    pool, record = _built_in(profile, name)
+    if record is None or record.entries != pool.entries:
+        with ExitStack() as stack:
+            if record and (edits := edits_between(name, record.entries, pool.entries)):
+                change = Change(source=source, action="edit", edits=edits, sizes={name: size(record.entries)})
+                stack.enter_context(recording(profile, change))
+            save(record_path(profile, name), pool.document)
+    return pool
+
+
+@contextmanager
+def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
+    """The named pools, read afresh, while nobody else may write.
+
+    One lock covers all pools: a write takes about a millisecond, and a change may span several.
+    Hermes' locks come first, so that waiting for Hermes does not hold up project writes.
+    """
+    with ExitStack() as stack:
+        for name in BUILT_IN:
+            if name in names:
+                stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
+        stack.enter_context(file_lock(profile.ledger / _WRITE_LOCK))
+        yield {name: _catch_up(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
+
+
+def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float | None = None) -> None:
+    """Record what Hermes or an editor has done to a built-in pool since we last saw it."""
+    pool, record = _built_in(profile, name)
+    if record is None or record.entries != pool.entries:
+        with file_lock(profile.ledger / _WRITE_LOCK, seconds):
+            _catch_up(profile, name, source)
+
+
+def _write(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
+    document = pool.holding(entries).document
+    if pool.name not in BUILT_IN:
+        save(pool.path, document)
+        return
+    record = record_path(profile, pool.name)
+    data = dump(document, record)
+    texts = {entry.text for entry in pool.entries}
+    if secret := [entry for entry in entries if entry.private and entry.text not in texts]:
+        # After a crash between the two files, these must not turn up without their flag.
+        save(record, pool.holding([*pool.entries, *secret]).document)
+    if [entry.text for entry in entries] != [entry.text for entry in pool.entries]:
+        write_bytes(pool.path, hermes_files.serialise(entries))
+    write_bytes(record, data)
+
+
+def commit(profile: Profile, revised: Sequence[tuple[Pool, Sequence[Entry]]], change: Change) -> Change:
+    """Give pools that `locked` has read their new entries, as one change in the history."""
+    edits = {pool.name: edits_between(pool.name, pool.entries, entries) for pool, entries in revised}
+    revised = [(pool, entries) for pool, entries in revised if edits[pool.name]]
+    change = change.but(
+        edits=[edit for each in edits.values() for edit in each],
+        sizes={pool.name: size(pool.entries) for pool, _ in revised},
+    )
+    if not change.pools and not change.undoes:
+        return change
+    # An entry on its way between pools is written to the new one before it leaves the old one.
+    gains: list[tuple[Pool, Sequence[Entry]]] = []
+    losses: list[tuple[Pool, Sequence[Entry]]] = []
+    for pool, entries in revised:
+        lost = [edit.before for edit in edits[pool.name] if edit.before and not edit.after]
+        if lost and len(revised) > 1 and any(not edit.before for edit in edits[pool.name]):
+            gains.append((pool, [*entries, *lost]))
+            pool = pool.holding([*entries, *lost])
+        (losses if lost else gains).append((pool, entries))
+    with recording(profile, change) as begun:
+        for pool, entries in gains + losses:
+            _write(profile, pool, entries)
+            begun()
+    return change

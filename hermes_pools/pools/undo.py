@@ -1,0 +1,108 @@
+"""Taking back one change to entries, and leaving every later one in place."""
+
+from collections.abc import Sequence
+
+from .catalog import exists
+from .entries import Entry, free_id, size
+from .errors import PoolsError, Refused, command
+from .history import Change, Edit, changes
+from .names import BUILT_IN, name_key
+from .operations import check_size, with_entry
+from .profile import Profile
+from .store import Pool, commit, locked
+from .text import excerpt
+
+
+def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) -> Change:
+    """The chosen change, or else the newest that still stands. Repeating an undo walks further back."""
+    undone: dict[str, str] = {}
+    for change in changes(profile):
+        if change.undoes and change.id not in undone:
+            undone[change.undoes] = change.id
+        if change_id is None:
+            in_pool = pool is None or name_key(pool) in map(name_key, change.pools)
+            if in_pool and not change.undoes and change.id not in undone:
+                return change
+        elif change.id == change_id.strip().lower():
+            if change.id in undone:
+                redo = command("undo", undone[change.id])
+                raise Refused(f"The change {change.id} is undone already. To make it again, run: {redo}")
+            return change
+    if change_id is None:
+        raise Refused("There is nothing to undo.")
+    raise PoolsError(f'The history has no change "{excerpt(change_id)}". See the ids with: {command("log")}')
+
+
+def _restore(entries: list[Entry], edit: Edit, entry: Entry) -> list[Entry]:
+    ids = [each.id for each in entries]
+    index = ids.index(edit.follows) + 1 if edit.follows in ids else min(edit.index, len(entries))
+    restored = entry.but(id=free_id(entry.id, entry.text, ids))
+    if edit.follows in ids and entries[index - 1].text == entry.text:
+        return [*entries[:index], restored, *entries[index:]]
+    return with_entry(entries, restored, index)
+
+
+def _revert_one(entries: list[Entry], edit: Edit, before: Entry | None, after: Entry) -> list[Entry]:
+    current = next((entry for entry in entries if entry.id == after.id), None) or next(
+        (entry for entry in entries if entry.text == after.text), None
+    )
+    if current is None and before is None:
+        return entries
+    if current is not None and before is not None and before.text == after.text:
+        fields = [field for field in ("private", "updated") if getattr(before, field) != getattr(after, field)]
+        reverted = current.but(**{field: getattr(before, field) for field in fields})
+        return [reverted if entry is current else entry for entry in entries]
+    if before is not None and any(entry.text == before.text for entry in entries):
+        return [entry for entry in entries if entry is not current or entry.text != after.text]
+    if current is None or current.text != after.text:
+        raise Refused(
+            f'Nothing was undone: "{excerpt(after.text)}" in "{edit.pool}" has changed or gone since. '
+            f"Undo that later change first; find it with: {command('log')}"
+        )
+    if before is None:
+        return [entry for entry in entries if entry is not current]
+    reverted = current.but(text=before.text, updated=before.updated, private=before.private or current.private)
+    return [reverted if entry is current else entry for entry in entries]
+
+
+def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
+    result = list(entries)
+    # Last first, then the removed ones in their old order, so that each finds its neighbour.
+    for edit in reversed(edits):
+        if edit.after:
+            result = _revert_one(result, edit, edit.before, edit.after)
+    for edit in edits:
+        if edit.before and not edit.after:
+            result = _restore(result, edit, edit.before)
+    return result
+
+
+def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
+    """Putting back an entry that has since moved on, or been removed, would not be an undo."""
+    origins = {edit.before.text: edit.pool for edit in change.edits if edit.before and not edit.after}
+    for edit in change.edits:
+        if edit.after and not edit.before and (origin := origins.get(edit.after.text)):
+            places = [*pools[origin].entries, *pools[edit.pool].entries]
+            if all(entry.text != edit.after.text for entry in places):
+                raise Refused(
+                    f'Nothing was undone: "{excerpt(edit.after.text)}" is no longer in "{edit.pool}". '
+                    f"Undo that later change first; find it with: {command('log')}"
+                )
+
+
+def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
+    for name in change.pools:
+        if name not in BUILT_IN and not exists(profile, name):
+            raise Refused(
+                f'Nothing was undone: the pool "{name}" is gone. '
+                f"Undo its deletion first; find that with: {command('log')}"
+            )
+    with locked(profile, *change.pools) as pools:
+        _check_moves(change, pools)
+        revised = []
+        for name, pool in pools.items():
+            entries = revert(pool.entries, [edit for edit in change.edits if edit.pool == name])
+            if size(entries) > change.sizes.get(name, 0):  # It may go back to a size that it had.
+                check_size(pool, entries)
+            revised.append((pool, entries))
+        return commit(profile, revised, undo)
