@@ -1,0 +1,1 @@
+"""Markers, registered folders and repository identity: which project, and why."""

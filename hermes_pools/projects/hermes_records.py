@@ -1,0 +1,59 @@
+"""What Hermes' own databases and job list say. They are only read, and missing ones say nothing."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..pools.documents import parse_json
+from ..pools.files import read_text, unreadable
+from ..pools.profile import Profile
+
+
+class HermesProject(NamedTuple):
+    id: str
+    slug: str
+    folder: Path
+
+
+def _query(path: Path, statement: str, *values: str) -> list[tuple[Any, ...]]:
+    if not os.path.exists(path):
+        return []
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=2)) as database:
+            return database.execute(statement, values).fetchall()
+    except sqlite3.Error as error:
+        if str(error).startswith("no such"):
+            return []
+        raise unreadable(path, str(error), "Run `hermes doctor`") from None
+
+
+def hermes_projects(profile: Profile) -> list[HermesProject]:
+    rows = _query(
+        profile.home / "projects.db",
+        "SELECT id, slug, path FROM projects JOIN project_folders ON project_id = id WHERE NOT archived",
+    )
+    return [HermesProject(key, slug, Path(os.path.realpath(path))) for key, slug, path in rows]
+
+
+def continued_session(profile: Profile, session_id: str) -> str | None:
+    """The session that this one carries on, after a compaction or a branch gave it a new id."""
+    rows = _query(
+        profile.home / "state.db",
+        "SELECT parent.id FROM sessions AS child JOIN sessions AS parent ON parent.id = child.parent_session_id"
+        " WHERE child.id = ? AND (parent.end_reason IN ('compression', 'branched')"
+        " OR child.model_config LIKE '%\"_branched_from\"%')",
+        session_id,
+    )
+    return str(rows[0][0]) if rows else None
+
+
+def cron_jobs(profile: Profile) -> list[dict[str, Any]]:
+    path = profile.home / "cron" / "jobs.json"
+    data = parse_json(read_text(path) or "", path)
+    jobs = data.get("jobs", []) if isinstance(data, dict) else data
+    if not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
+        raise unreadable(path, "it holds no list of jobs")
+    return jobs

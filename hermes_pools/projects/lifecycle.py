@@ -1,0 +1,164 @@
+"""Renaming and deleting pools, with everything that points at them, and undoing any change."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from ..pools import pending
+from ..pools.catalog import exists, locate, set_file
+from ..pools.documents import Record, Records, save
+from ..pools.entries import PoolFile
+from ..pools.errors import PoolsError, Refused, command
+from ..pools.files import remove, replace, writing
+from ..pools.history import Change, recording
+from ..pools.names import checked_name, file_name, name_key
+from ..pools.profile import Profile
+from ..pools.store import commit, locked
+from ..pools.undo import revert, undo_edits
+from .bindings import Claim, binding_lock, bindings, claims, folders_of
+from .marker import MARKER, read_marker, write_marker
+from .sessions import choices, sessions
+
+
+class Deleted(Record):
+    """What pointed at a deleted pool. Its entries are in the history."""
+
+    document: PoolFile
+    claim: Claim | None
+    pointers: list[str] = Field(description="The files of its bindings, chats and sessions.")
+
+
+def _deleted(profile: Profile) -> Records[Deleted]:
+    return Records(profile.machine / "deleted", Deleted)
+
+
+def _repoint(profile: Profile, old: str | None, new: str | None, only: list[str] | None = None) -> list[str]:
+    """Make bindings, chats and sessions follow a pool, and name the files of those that did."""
+    changed = []
+    kinds: list[tuple[Records[Any], str]] = [
+        (bindings(profile), "pool"),
+        (choices(profile), "project"),
+        (sessions(profile), "project"),
+    ]
+    for records, field in kinds:
+        for path, record in records.items():
+            file = f"{path.parent.name}/{path.name}"
+            if name_key(getattr(record, field) or "") == name_key(old or "") and (only is None or file in only):
+                changes: dict[str, object] = {field: new}
+                if field == "pool" and new:
+                    changes["answers"] = sorted({*record.answers, name_key(new)})
+                elif path.parent == sessions(profile).folder:
+                    # Without `blocked`, a running session's next project fact would go to global.
+                    changes |= {"frozen": None, "blocked": new is None}
+                    changes["reason"] = (
+                        record.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
+                    )
+                save(path, record.but(**changes))
+                changed.append(file)
+    return changed
+
+
+def _rename_in_config(profile: Profile, old: str, new: str) -> None:
+    from ..pools.config import edit_config
+
+    def edit(config: dict[str, Any]) -> None:
+        projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
+        keys = list(projects)
+        typed = next(key for key in keys if name_key(str(key).strip()) == name_key(old))
+        for key in keys[keys.index(typed) :]:
+            projects[new if key == typed else key] = projects.pop(key)
+        comments = getattr(getattr(projects, "ca", None), "items", {})
+        if typed in comments:
+            comments[new] = comments.pop(typed)
+
+    if profile.settings.project(old):
+        edit_config(profile.config_path, edit)
+
+
+def _rename_markers(folders: list[Path], old: str, new: str) -> None:
+    for folder in folders:
+        # A marker that cannot be rewritten still leads to the pool, through the folder's binding.
+        with suppress(PoolsError):
+            if os.path.lexists(folder / MARKER) and name_key(read_marker(folder).pool or "") == name_key(old):
+                write_marker(folder, new)
+
+
+def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) -> Change:
+    new = checked_name(typed)
+    with binding_lock(profile), locked(profile, old) as pools:
+        pool = pools[old]
+        if new == old or (name_key(new) != name_key(old) and exists(profile, new) and locate(profile, new).name != old):
+            raise Refused(f'There is a pool named "{locate(profile, new).name}" already. Choose another name.')
+        folders, claim = folders_of(profile, old), claims(profile).get(name_key(old))
+        change = Change(source="cli", action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
+        path = pool.path.with_name(file_name(new))
+        with recording(profile, change) as begun:
+            _rename_in_config(profile, old, new)
+            begun()
+            if claim:
+                claims(profile).put(name_key(new), claim)
+            if pool.path.exists():
+                with writing(path):
+                    replace(pool.path, path)
+            set_file(profile, old, None)
+            _repoint(profile, old, new)
+            save(path, pool.document.but(name=new))
+            pending.transfer(profile, old, new)
+            if name_key(old) != name_key(new):
+                claims(profile).delete(name_key(old))
+        _rename_markers(folders, old, new)
+    return change
+
+
+def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
+    with binding_lock(profile), locked(profile, name) as pools:
+        pool = pools[name]
+        change = Change(source="cli", action="undo" if undoes else "delete", deleted=name, undoes=undoes)
+        change = commit(profile, [(pool, [])], change)
+        claim = claims(profile).get(name_key(name))
+        pointers = [] if profile.settings.project(name) else _repoint(profile, name, None)
+        _deleted(profile).put(change.id, Deleted(document=pool.holding([]).document, claim=claim, pointers=pointers))
+        remove(pool.path)
+        set_file(profile, name, None)
+        if not profile.settings.project(name):
+            claims(profile).delete(name_key(name))
+    return change
+
+
+def _restore(profile: Profile, change: Change, name: str) -> Change:
+    with binding_lock(profile), locked(profile, name) as pools:
+        pool, kept = pools[name], _deleted(profile).get(change.id)
+        if kept and locate(profile, name).exists and not profile.settings.project(name):
+            raise Refused(
+                f'Nothing was undone: another pool is named "{name}" now. '
+                f"First run: {command('rename', name, 'NEW-NAME')}"
+            )
+        if kept:
+            if kept.claim:
+                claims(profile).put(name_key(name), kept.claim)
+            pool = pool._replace(document=kept.document).holding(pool.entries)
+        # The history may call the pool by the new name of the one that took its place.
+        entries = revert(pool.entries, change.edits)
+        undo = commit(profile, [(pool, entries)], Change(source="cli", action="undo", restored=name, undoes=change.id))
+        save(pool.path, pool.holding(entries).document)
+        _repoint(profile, None, name, kept.pointers if kept else [])
+        _deleted(profile).delete(change.id)
+    return undo
+
+
+def undo(profile: Profile, change: Change) -> Change:
+    if change.deleted:
+        return _restore(profile, change, change.deleted)
+    if name := change.restored or (change.renamed and change.renamed[1]):
+        if not exists(profile, name):
+            raise Refused(
+                f'Nothing was undone: the pool "{name}" has been renamed or deleted since. '
+                f"Undo that first; find it with: {command('log')}"
+            )
+        return (
+            rename(profile, name, change.renamed[0], change.id) if change.renamed else delete(profile, name, change.id)
+        )
+    return undo_edits(profile, change, Change(source="cli", action="undo", undoes=change.id))

@@ -1,0 +1,76 @@
+"""The `.hermes-project` file. It arrives with cloned repositories, so nothing in it is trusted."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from ..pools.documents import Typed, load, parse_json
+from ..pools.files import read_text, unreadable, write_bytes
+from ..pools.names import MAX_NAME_CHARS, file_name, name_fault, name_key, name_of_file, valid_name
+
+MARKER = ".hermes-project"
+
+
+def _name(name: str) -> str | None:
+    return valid_name(name) if name.strip() else None
+
+
+def _memory_file(file: str) -> str | None:
+    if not file.strip():
+        return None
+    stem = file.strip()
+    stem = stem[:-5] if stem.lower().endswith(".json") else stem
+    if name_fault(stem) or file_name(stem) != f"{stem}.json":
+        raise ValueError('expected a plain file name inside the pools folder, such as "my-project.json"')
+    return file_name(valid_name(stem))
+
+
+class Marker(Typed):
+    """A .hermes-project file. It may also be empty, which names the project after its folder."""
+
+    name: Annotated[str, Field(max_length=MAX_NAME_CHARS, coerce_numbers_to_str=True), AfterValidator(_name)] | None = (
+        None
+    )
+    memory_file: Annotated[str, AfterValidator(_memory_file)] | None = Field(
+        default=None, description="A plain file name inside the pools folder."
+    )
+
+    @property
+    def request(self) -> str:
+        """What the marker asks for, in a form to compare. Empty if it leaves the choice to us."""
+        return name_key(f"{self.name or ''}/{self.memory_file or ''}").removesuffix("/")
+
+    @property
+    def pool(self) -> str | None:
+        return self.name or (self.memory_file and name_of_file(self.memory_file))
+
+
+def read_marker(folder: Path) -> Marker:
+    marker = load(folder / MARKER, Marker)
+    if marker is None:
+        raise unreadable(folder / MARKER, "it is a link to nothing", "Replace it with a file")
+    return marker
+
+
+def is_foreign(marker: Path, working_folder: Path) -> bool:
+    """Whether someone else left it there, as anyone can in a shared temp folder."""
+    if not hasattr(os, "geteuid"):
+        return False
+    owners = {os.geteuid(), 0}
+    if working_folder.exists():
+        owners.add(working_folder.stat().st_uid)
+    return marker.lstat().st_uid not in owners or (marker.exists() and marker.stat().st_uid not in owners)
+
+
+def write_marker(folder: Path, name: str) -> None:
+    """Make the marker name this pool. Keys that are not ours stay."""
+    path = folder / MARKER
+    if path.is_symlink():
+        raise unreadable(path, "it is a symbolic link", "Replace it with a file")
+    data = parse_json(read_text(path) or "", path)
+    others = {key: value for key, value in data.items() if key.lower() not in Marker.model_fields}
+    text = json.dumps({"name": name, **others}, indent=2, ensure_ascii=False)
+    write_bytes(path, text.encode() + b"\n", private=False)

@@ -1,0 +1,150 @@
+"""Where a text names a project, and how sure that is."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from ..pools.catalog import project_names
+from ..pools.paths import short_path
+from ..pools.profile import Profile
+from .bindings import folders_of
+from .repository import repository_of
+from .words import is_ordinary
+
+# Scripts without spaces between words, and Korean, which joins particles to them.
+_DENSE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_LETTER = f"[^\\W{_DENSE}]"
+_IS_DENSE = re.compile(f"[{_DENSE}]")
+_TOKEN = re.compile(f"[{_DENSE}]|{_LETTER}+")
+_JOINED_BEFORE = re.compile(rf"{_LETTER}[-.]?\Z")
+_JOINED_AFTER = re.compile(rf"[-.]?{_LETTER}")
+_KIND_AFTER = re.compile(
+    r"""[`"'」』”]? ?(?:(?:project|repo|repository|codebase|monorepo)(?![a-z])"""
+    "|專案|专案|项目|項目|仓库|倉庫|プロジェクト|프로젝트)",
+    re.IGNORECASE,
+)
+_KIND_BEFORE = re.compile(
+    r"(?:\b(?:project|repo|repository)(?: +[`\"']|: *)|(?:專案|项目|項目) ?[「『“:])\Z", re.IGNORECASE
+)
+_NOUN_BEFORE = re.compile(r"\b(?:an?|my|his|her|their|your|any|each|every|some|no) \Z", re.IGNORECASE)
+_THE_BEFORE = re.compile(r"\b(?:the|our|this|that) \Z", re.IGNORECASE)
+_PART_AFTER = re.compile(
+    r" (?:app|service|server|site|backend|frontend|api|cli|tests?|test suite|build|database|db|ci)\b",
+    re.IGNORECASE,
+)
+
+
+class Strength(IntEnum):
+    FAINT = 1  # An ordinary word, and not even spelled as the project is.
+    POSSIBLE = 2
+    SURE = 3
+
+
+class Mention(NamedTuple):
+    project: str
+    strength: Strength
+    evidence: str
+
+
+class _Term(NamedTuple):
+    project: str
+    kind: str
+    text: str
+
+
+def _terms(profile: Profile, project: str) -> Iterator[_Term]:
+    yield _Term(project, "name", project)
+    for folder in folders_of(profile, project):
+        if folder != Path.home() and folder != folder.parent:
+            short = short_path(folder)
+            for path in {
+                str(folder),
+                folder.as_posix(),
+                short,
+                short.replace("\\", "/"),
+                short.replace("~", "$HOME", 1),
+            }:
+                yield _Term(project, "path", path)
+            yield _Term(project, "folder", folder.name)
+        repository = repository_of(folder)
+        if repository and repository.origin and repository.root == folder:
+            parts = repository.origin.split("/")
+            yield _Term(project, "origin", parts[-1])
+            yield _Term(project, "origin", "/".join(parts[-2:]))
+
+
+def _fold(text: str) -> str:
+    """Lower case with every character in its place."""
+    lower = text.lower()
+    return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    before = _IS_DENSE.match(text[start]) or not _JOINED_BEFORE.search(text, max(0, start - 2), start)
+    return bool(before and (_IS_DENSE.match(text[end - 1]) or not _JOINED_AFTER.match(text, end)))
+
+
+def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
+    before, found, after = text[max(0, start - 16) : start], text[start:end], text[end : end + 16]
+    if term.kind == "path":
+        return Strength.SURE if found == term.text else Strength.POSSIBLE
+    if "/" in term.text:
+        return Strength.SURE
+    if _NOUN_BEFORE.search(before) and found.isalpha():
+        return Strength.POSSIBLE if found == term.text else Strength.FAINT
+    if _KIND_AFTER.match(after) or _KIND_BEFORE.search(before):
+        return Strength.SURE
+    if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
+        return Strength.SURE
+    if len(found) < 4 if _IS_DENSE.search(found) else is_ordinary(term.text):
+        return Strength.POSSIBLE if found == term.text else Strength.FAINT
+    in_other_path = before[-1:] in ("/", "\\", "@")
+    # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
+    like_a_noun = found.isalpha() and _THE_BEFORE.search(before) and not _PART_AFTER.match(after)
+    return Strength.POSSIBLE if in_other_path or like_a_noun or term.kind == "folder" else Strength.SURE
+
+
+class Mentions:
+    """Looks each word of a text up in an index, so that more projects do not make it slower."""
+
+    def __init__(self, profile: Profile, projects: list[str] | None = None) -> None:
+        self._index: dict[str, list[tuple[int, str, _Term]]] = defaultdict(list)
+        for project in project_names(profile) if projects is None else projects:
+            for term in dict.fromkeys(_terms(profile, project)):
+                term = term._replace(text=unicodedata.normalize("NFKC", term.text))
+                folded = _fold(term.text)
+                if tokens := list(_TOKEN.finditer(folded)):
+                    self._index[tokens[-1][0]].append((tokens[-1].start(), folded, term))
+
+    def _spans(self, text: str) -> dict[tuple[int, int], list[_Term]]:
+        folded = _fold(text)
+        spans = defaultdict(list)
+        if not self._index.keys().isdisjoint(_TOKEN.findall(folded)):
+            for token in _TOKEN.finditer(folded):
+                for offset, wanted, term in self._index.get(token[0], ()):
+                    start = token.start() - offset
+                    end = start + len(wanted)
+                    if start >= 0 and folded.startswith(wanted, start) and _stands_alone(text, start, end):
+                        spans[start, end].append(term)
+        return spans
+
+    def within(self, text: str) -> list[Mention]:
+        """The best evidence for each project, the strongest first."""
+        text = unicodedata.normalize("NFKC", text)
+        best: dict[str, Mention] = {}
+        covered = 0
+        spans = self._spans(text)
+        # The longest match wins: ~/code/shop/admin is not also evidence for ~/code/shop.
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if end <= covered:
+                continue
+            covered = end
+            for term in spans[start, end]:
+                strength = _strength(term, text, start, end)
+                if term.project not in best or strength > best[term.project].strength:
+                    best[term.project] = Mention(term.project, strength, f'its {term.kind} "{text[start:end]}"')
+        return sorted(best.values(), key=lambda mention: -mention.strength)

@@ -1,0 +1,48 @@
+"""What makes a folder the same place after a move, in a worktree or in another clone."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .marker import MARKER
+from .repository import Repository, repository_of
+
+
+class Place(NamedTuple):
+    folder: Path  # For a worktree, the matching folder of the main checkout.
+    origin: str  # The repository's origin and the folder's path inside it.
+    stamps: list[str]  # Facts about files on this disk that a move keeps and a copy does not.
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
+
+    def is_also(self, other: "Place") -> bool:
+        return not set(self.keys).isdisjoint(other.keys)
+
+
+def _stamp(folder: Path, witness: str) -> str | None:
+    """File systems reuse inode numbers at once, so a file's time has to vouch for the folder's."""
+    try:
+        status = os.stat(os.path.join(folder, witness))
+        return f"{os.stat(folder).st_ino}:{status.st_ino}:{status.st_mtime_ns}"
+    except OSError:
+        return None
+
+
+def place_in(repository: Repository | None, folder: Path) -> Place:
+    origin, stamps = "", []
+    if repository and folder.is_relative_to(repository.root):
+        inside = folder.relative_to(repository.root).as_posix()
+        folder = repository.in_main(folder)
+        origin = repository.origin and f"{repository.origin}//{inside}"
+        # Git writes this file once and never again.
+        if stamp := _stamp(repository.common, "description"):
+            stamps.append(f"repository:{stamp}//{inside}")
+    if stamp := _stamp(folder, MARKER):
+        stamps.append(f"marker:{stamp}")
+    return Place(folder, origin, stamps)
+
+
+def place_of(folder: Path) -> Place:
+    return place_in(repository_of(folder), folder)

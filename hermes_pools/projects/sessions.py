@@ -1,0 +1,63 @@
+"""The project that a session keeps for life, and the one that the user chose for a chat or session."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from pydantic import Field
+
+from ..pools.documents import Record, Records
+from ..pools.profile import Profile
+from ..pools.text import printable
+
+
+class Frozen(Record):
+    """What the session's requests carry, kept so that the provider's prompt cache survives a resume."""
+
+    block: str
+    global_limit: int | None
+    epoch: str = Field(description="Changes when Hermes compacts the conversation.")
+
+
+class Session(Record):
+    project: str | None
+    reason: str
+    notices: list[str] = Field(default_factory=list)
+    blocked: bool = False
+    environment: str = Field(default="", description="HERMES_PROJECT, as the session last saw it.")
+    chosen: str = Field(default="", description="The token of the user's choice that it last followed.")
+    first_id: str = Field(default="", description="Its id before a compaction gave it a new one.")
+    frozen: Frozen | None = None
+
+
+class Chosen(Record):
+    project: str | None
+    token: str
+
+
+def sessions(profile: Profile) -> Records[Session]:
+    return Records(profile.machine / "sessions", Session)
+
+
+def choices(profile: Profile) -> Records[Chosen]:
+    return Records(profile.machine / "choices", Chosen)
+
+
+def chat_key(platform: str, chat_id: object, thread_id: object) -> str:
+    return json.dumps(["chat", platform, str(chat_id), str(thread_id or "")])
+
+
+def session_key(session_id: str) -> str:
+    return json.dumps(["session", session_id])
+
+
+def forget_text(profile: Profile, texts: Iterable[str]) -> None:
+    """Drop the frozen blocks that hold any of these. Their sessions load the pool afresh."""
+    # A block quotes some lines, so compare the words alone.
+    wanted = [re.sub(r"\W", "", printable(text)) for text in texts]
+
+    def revise(session: Session) -> Session:
+        block = re.sub(r"\W", "", session.frozen.block) if session.frozen else ""
+        return session.but(frozen=None) if block and any(text in block for text in wanted) else session
+
+    sessions(profile).rewrite(revise)
