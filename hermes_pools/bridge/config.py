@@ -1,0 +1,149 @@
+"""bridges.toml: the repositories that this machine's owner has opted in. Nothing in a repository can do that."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from ..pools.documents import TOO_DEEP, Record, Typed, check_shape, load, save, to_model
+from ..pools.errors import PoolsError, command, missing_library
+from ..pools.files import read_text, unreadable, write_bytes
+from ..pools.locks import file_lock
+from ..pools.paths import expand, real_path, short_path
+from ..pools.profile import Profile
+from ..pools.text import CONTROL, digest, unix_lines
+from ..projects.repository import Repository, repository_of
+
+POOL_KINDS = ("global", "project", "user", "all")
+DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
+
+
+def _git_name(name: str) -> str:
+    if not name or name[0] in "-+" or CONTROL.search(name) or set(name) & set(" \t\n~^:?*[\\") or ".." in name:
+        raise ValueError("expected a plain name as git spells it")
+    return name
+
+
+def _absolute(path: str) -> str:
+    if "\0" in path or not os.path.isabs(expand(path)):
+        raise ValueError("expected an absolute path, or one that starts with ~")
+    return path
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    if patterns != DEFAULT_TOPICS:
+        from pathspec import GitIgnoreSpec
+
+        GitIgnoreSpec.from_lines(patterns)  # Raises a ValueError that names the bad one.
+    return patterns
+
+
+GitName = Annotated[str, AfterValidator(_git_name)]
+Folder = Annotated[str, AfterValidator(_absolute)]
+PoolKind = Annotated[
+    Literal["global", "project", "user", "all"],
+    BeforeValidator(lambda kind: kind.strip().lower() if isinstance(kind, str) else kind),
+]
+
+
+class Bridge(Typed, extra="forbid"):
+    """One repository. An unknown key is an error: a misspelt `deny` must not go unnoticed."""
+
+    repository: Folder
+    remote: GitName = "origin"
+    branch: GitName
+    pools: list[PoolKind] = Field(default=["global", "project"])
+    accept: bool = Field(default=False, description="Take incoming changes without approval.")
+    deny: list[str] = Field(default=[], description="Hold back text with any of these in it; * stands for anything.")
+    topics: Annotated[list[str], AfterValidator(_patterns)] = Field(
+        default=DEFAULT_TOPICS, description="Claude Code's topic files to mirror, as in .gitignore."
+    )
+    allowed: list[str] = Field(default=[], description="Fingerprints of the texts that `bridge allow` released.")
+
+    @property
+    def root(self) -> Path:
+        return real_path(self.repository)
+
+    @property
+    def upstream(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+    def exports(self, kind: str) -> bool:
+        return kind in self.pools or "all" in self.pools
+
+
+class Bridges(Typed, extra="forbid"):
+    """bridges.toml."""
+
+    version: Literal[1] = 1
+    watch: list[Folder] = Field(default=[], description="Other repositories that `doctor` checks for unpushed work.")
+    bridge: list[Bridge] = Field(default=[])
+
+
+class Machine(Record):
+    seed: str
+
+
+def config_path(profile: Profile) -> Path:
+    return profile.machine / "bridges.toml"
+
+
+def parse_toml(text: str, path: Path) -> dict[str, object]:
+    try:
+        # The parser's time and memory grow with the square of a dotted key's length.
+        if any(line.partition("=")[0].count(".") > 500 for line in text.splitlines()):
+            raise ValueError(TOO_DEEP)
+        data = tomllib.loads(unix_lines(text))
+        check_shape(data)
+    except tomllib.TOMLDecodeError as error:
+        hint = " A Windows path needs single quotes or forward slashes." if ":\\" in text else ""
+        raise unreadable(path, f"broken TOML: {error}", f"{hint} Mend it in an editor".lstrip()) from None
+    except (RecursionError, ValueError) as error:
+        raise unreadable(path, TOO_DEEP if isinstance(error, RecursionError) else str(error)) from None
+    return data
+
+
+def read_bridges(profile: Profile) -> Bridges:
+    path = config_path(profile)
+    return to_model(parse_toml(read_text(path) or "", path), Bridges, path)
+
+
+def save_bridge(profile: Profile, bridge: Bridge) -> None:
+    try:
+        import tomli_w
+    except ImportError:
+        raise missing_library("tomli-w") from None
+    with file_lock(profile.machine / "bridges.lock"):
+        config = read_bridges(profile)
+        by_root = {each.root: each for each in [*config.bridge, bridge]}
+        data = config.but(bridge=list(by_root.values())).model_dump()
+        write_bytes(config_path(profile), tomli_w.dumps(data).encode())
+
+
+def repository_at(folder: Path) -> Repository:
+    if repository := repository_of(folder):
+        return repository
+    raise PoolsError(f"{short_path(folder)} is not in a git repository. Run this inside the one that you mean.")
+
+
+def find_bridge(profile: Profile, repository: Repository) -> Bridge | None:
+    return next((bridge for bridge in read_bridges(profile).bridge if bridge.root == repository.main), None)
+
+
+def bridge_at(profile: Profile, folder: Path) -> Bridge:
+    repository = repository_at(folder)
+    if bridge := find_bridge(profile, repository):
+        return bridge
+    raise PoolsError(f"{short_path(repository.main)} has no bridge on this machine. Run: {command('bridge', 'init')}")
+
+
+def machine_id(profile: Profile) -> str:
+    """Random, so that it says nothing about the machine. A copied profile gets its own through its path."""
+    path = profile.machine / "machine.json"
+    if (machine := load(path, Machine)) is None:
+        with file_lock(profile.machine / "bridges.lock"):
+            machine = load(path, Machine) or Machine(seed=os.urandom(16).hex())
+            save(path, machine)
+    return digest(machine.seed, os.path.realpath(profile.home))[:8]

@@ -1,0 +1,67 @@
+"""How the upstream branch, as last seen, differs from what this machine would publish."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..pools.errors import Unreadable
+from ..pools.profile import Profile
+from . import layout, remote
+from .config import Bridge
+from .git import Git
+from .plan import Difference, Plan, make_plan
+from .shared import parse_pool
+from .snapshots import Checkout, Committed, Snapshot
+from .state import read_state
+
+NOT_EXPORTED, NOT_COMMITTED, NOT_PUSHED = "not exported", "not committed", "not pushed"
+
+
+class Drift(NamedTuple):
+    entries: list[tuple[Difference, str]]
+    files: dict[str, str]
+    plan: Plan
+    published: set[str]
+
+    @property
+    def found(self) -> bool:
+        return bool(self.entries or self.files)
+
+
+def _texts(snapshot: Snapshot, path: str) -> set[str] | None:
+    with suppress(Unreadable):
+        if (text := snapshot.text(path)) is not None:
+            return {entry.text for entry in parse_pool(text, path).entries}
+        return set() if layout.MANIFEST in snapshot.paths else None
+    return None
+
+
+def drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
+    git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
+    tip = remote.last_seen(git, bridge)
+    base = Committed(git, tip, bridge.upstream)
+    plan = make_plan(profile, bridge, state, base, checkout)
+    changes = plan.changes(base)
+    if not changes:
+        return Drift([], {}, plan, base.paths)
+    # A commit that upstream contains is merely old, whatever it happens to hold.
+    commits = [git.commit_id(revision) for revision in (state.unpushed, "HEAD") if revision]
+    ahead = [commit for commit in commits if commit and not (tip and git.contains(tip, commit))]
+    stages: list[tuple[Snapshot, str]] = [(Committed(git, commit, "HEAD"), NOT_PUSHED) for commit in ahead]
+    stages.append((checkout, NOT_COMMITTED))
+    paths = {each.path for each in plan.outgoing}
+    known = [({path: _texts(snapshot, path) for path in paths}, stage) for snapshot, stage in stages]
+
+    def entry_stage(each: Difference) -> str:
+        for by_path, stage in known:
+            texts = by_path[each.path]
+            if texts is not None and each.before not in texts and (each.after is None or each.after in texts):
+                return stage
+        return NOT_EXPORTED
+
+    files = {
+        path: next((stage for snapshot, stage in stages if snapshot.has(path, data)), NOT_EXPORTED)
+        for path, data in changes.items()
+        if layout.is_mirror(path) or not plan.outgoing
+    }
+    return Drift([(each, entry_stage(each)) for each in plan.outgoing], files, plan, base.paths)

@@ -1,0 +1,81 @@
+"""Entries as Markdown bullets that stay text, whatever is in them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..pools.text import printable
+
+FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+_CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
+_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
+_IMPORT = re.compile(r"(?<![^\W_])(\\*)@(?=\S)")
+_STRUCTURE = re.compile(
+    r"^(\s*(?:(?:[-*+>]|\d+[.)]) +)*)(#{1,6}(?:\s|$)|`{3}|~{3}|<|[-=_*][-=_* ]*$|>{7}|\|{7}|\[[^\]]*\]:)"
+)
+
+
+def fenced(lines: Sequence[str]) -> Iterator[bool]:
+    """For each line, whether it belongs to a code fence that is closed again."""
+    index = 0
+    unclosed: dict[str, int] = {}
+    while index < len(lines):
+        end = None
+        if (opening := _FENCE.match(lines[index])) and len(opening[1]) < unclosed.get(opening[1][0], 10**9):
+            closing = re.compile(rf" {{0,3}}{opening[1]}{opening[1][0]}*\s*$")
+            end = next((at for at in range(index + 1, len(lines)) if closing.match(lines[at])), None)
+            if end is None:
+                unclosed[opening[1][0]] = len(opening[1])
+        yield from [False] if end is None else [True] * (end - index + 1)
+        index = (index if end is None else end) + 1
+
+
+def _exempt(line: str) -> str:
+    return f"{line} {FORENSIC}" if _CONFLICT.match(line) and not line.endswith(FORENSIC) else line
+
+
+def _plain(text: str) -> str:
+    # Claude Code reads `@path` as an import, and drops HTML comments. A lone backtick could pair up with
+    # one on another line, and so turn a code span there into prose.
+    text = _IMPORT.sub(lambda match: match[1] * 2 + "\\@", text)
+    return re.sub(r"(\\*)`", lambda match: match[1] * 2 + "\\`", text).replace("<!--", "&lt;!--")
+
+
+def inline(text: str) -> str:
+    parts, at = [], 0
+    for span in _SPAN.finditer(text):
+        parts += [_plain(text[at : span.start()]), span[0]]
+        at = span.end()
+    return "".join(parts) + _plain(text[at:])
+
+
+def bullet(text: str) -> str:
+    lines = printable(text).split("\n")
+    safe = [
+        _exempt(line) if is_code else _STRUCTURE.sub(r"\1\\\2", inline(line))
+        for line, is_code in zip(lines, fenced(lines), strict=True)
+    ]
+    return "\n".join([f"- {safe[0]}", *(line and f"  {line}" for line in safe[1:])])
+
+
+def sections(titled: Iterable[tuple[str, Sequence[str]]]) -> str:
+    parts = [f"### {title}\n\n" + "\n".join(map(bullet, texts)) + "\n" for title, texts in titled if texts]
+    return "\n".join(parts)
+
+
+def conflict_line(text: str) -> int | None:
+    """The line of a conflict that is not quoted in fenced code, and so is a real one."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return None
+    lines = text.split("\n")
+    for number, (line, is_code) in enumerate(zip(lines, fenced(lines), strict=True), 1):
+        if not is_code and re.match(r"(<{7}|>{7})( |$)", line) and not line.endswith(FORENSIC):
+            return number
+    return None
+
+
+def exempt_quoted_conflicts(text: str) -> str:
+    if not any(character * 7 in text for character in "<=>|"):
+        return text
+    lines = text.split("\n")
+    return "\n".join(_exempt(line) if is_code else line for line, is_code in zip(lines, fenced(lines), strict=True))

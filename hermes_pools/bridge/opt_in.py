@@ -1,0 +1,106 @@
+"""`bridge init` and `bridge allow`: the owner's decisions about one repository."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..pools.documents import to_model
+from ..pools.errors import PoolsError, Refused, Unreadable, command
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from ..pools.store import observe
+from ..pools.text import counted, excerpt, timestamp
+from ..projects.detect import detect
+from . import layout, page
+from .config import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, repository_at, save_bridge
+from .export import preview
+from .gate import Hold
+from .git import Git
+from .plan import Plan
+from .runs import Run, runs
+from .snapshots import Checkout
+
+
+def _destination(git: Git, typed: str | None) -> dict[str, str]:
+    remotes, current = git.run("remote").text.split(), git.current_branch()
+    upstream = git.upstream_of(current)
+    remote = upstream[0] if upstream else "origin" if "origin" in remotes or not remotes else remotes[0]
+    if typed:
+        prefix, _, rest = typed.partition("/")
+        remote, typed = (prefix, rest) if rest and prefix in remotes else (remote, typed)
+        if typed.startswith("-") or git.ask("check-ref-format", f"refs/heads/{typed}") is None:
+            raise PoolsError(f'"{excerpt(typed)}" cannot name a git branch. Choose another for --branch.')
+    branch = typed or (upstream[1] if upstream else git.default_branch(remote) or current)
+    if not branch:
+        raise PoolsError(
+            f"HEAD is detached. Name the branch to publish to: {command('bridge', 'init', '--branch', 'main')}"
+        )
+    return {"remote": remote, "branch": branch}
+
+
+def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
+    """The sections and topics that the shell scripts exported here."""
+    if layout.MANIFEST in checkout.paths:
+        return {}
+    old = page.read_page(checkout, layout.AGENTS)
+    pools = ["global", "project", *(["user"] if old and page.listed_facts(old)["user"] else [])]
+    topics = sorted(path.removeprefix(layout.TOPICS) for path in checkout.paths if path.startswith(layout.TOPICS))
+    # Each name stands for itself alone: a file called *.md must not select everything.
+    plain = [name for name in topics if name.endswith(".md") and not set(name) & set("*?[]\\/!#")]
+    defaults = tuple(pattern.partition("*")[0] for pattern in DEFAULT_TOPICS)
+    return {
+        "pools": pools,
+        "topics": [*DEFAULT_TOPICS, *(name for name in plain if not name.startswith(defaults))],
+    }
+
+
+def _pool_kinds(typed: str) -> list[str]:
+    kinds = list(dict.fromkeys(typed.lower().replace(",", " ").split()))
+    if not kinds or not set(kinds) <= set(POOL_KINDS):
+        raise PoolsError(f'--pools takes some of {", ".join(POOL_KINDS)}, joined by commas, not "{excerpt(typed)}".')
+    return kinds
+
+
+def opt_in(
+    profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None
+) -> tuple[Bridge, Plan]:
+    """Running it again changes only what is given."""
+    repository = repository_at(folder)
+    git, known = Git(repository.root), find_bridge(profile, repository)
+    values: dict[str, object] = (
+        known.model_dump()
+        if known
+        else {"repository": str(repository.main), **_from_scripts(Checkout(repository.root))}
+    )
+    if branch is not None or not known:
+        values |= _destination(git, branch)
+    if pools is not None:
+        values["pools"] = _pool_kinds(pools)
+    if accept is not None:
+        values["accept"] = accept
+    bridge = to_model(values, Bridge, "the options")
+    for start in dict.fromkeys((repository.main, folder)):
+        detect(profile, start)
+    for name in BUILT_IN:
+        with suppress(Unreadable):
+            observe(profile, name)  # An entry's age counts from the day on which it was first seen.
+    plan = preview(profile, bridge, repository.root)
+    save_bridge(profile, bridge)
+    if runs(profile).get(str(bridge.root)) is None:
+        runs(profile).put(str(bridge.root), Run(started=timestamp()))
+    return bridge, plan
+
+
+def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Hold:
+    """Release one held text, picked by its id, its file's name or a part of it."""
+    holds, wanted = preview(profile, bridge, root).holds, typed.strip()
+    found = [hold for hold in holds if len(wanted) >= 6 and hold.fingerprint.startswith(wanted.lower())]
+    found = found or [hold for hold in holds if wanted and wanted in hold.text]
+    if len({hold.fingerprint for hold in found}) != 1:
+        raise PoolsError(
+            f'{counted(len(found), "held text")} matched "{excerpt(typed)}". '
+            f"See the ids with: {command('bridge', 'export', '--dry-run')}"
+        )
+    if not found[0].can_be_allowed:
+        raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
+    save_bridge(profile, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
+    return found[0]

@@ -1,0 +1,92 @@
+"""What an export or a sync has to tell the user."""
+
+from dataclasses import dataclass, field
+
+from ..pools.errors import command
+from ..pools.files import write_bytes
+from ..pools.paths import short_path
+from ..pools.profile import Profile
+from ..pools.text import digest, excerpt, printable
+from . import layout
+from .gate import Hold
+from .plan import Plan, content_digest
+from .quality import Quality
+from .secrets import masked
+from .shared import title_of
+from .state import State
+
+SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load."
+
+
+@dataclass
+class Report:
+    status: int = 0
+    lines: list[str] = field(default_factory=list)
+    urgent: list[str] = field(default_factory=list)  # What --quiet prints.
+
+    def say(self, line: str, status: int = 0) -> None:
+        self.lines.append(printable(line))
+        if status:
+            self.urgent.append(printable(line))
+            self.status = max(self.status, status)
+
+
+def describe_hold(hold: Hold) -> str:
+    what = f"{hold.where}: {hold.shown}" if hold.shown else hold.where
+    allow = command("bridge", "allow", hold.fingerprint[:8])
+    return f"Held back {what} -- {hold.reason.rstrip('.')}." + (
+        f" If that is wrong: {allow}" if hold.can_be_allowed else ""
+    )
+
+
+def conflicts(plan: Plan) -> dict[str, str]:
+    return {
+        f"merge:{digest(path, entry.id, entry.text)}": (
+            f'Conflict in {title_of(path, pool)}: "{excerpt(masked(entry.text))}" was {excerpt(entry.conflict)}, '
+            "and is kept. Remove it, edit it or confirm it."
+        )
+        for path, pool in plan.pools.items()
+        for entry in pool.entries
+        if entry.conflict
+    }
+
+
+def tell_findings(report: Report, plan: Plan, state: State) -> State:
+    """Name all that was held or flagged. Only what the user has not heard of raises the status."""
+    known = set(state.reported)
+    for hold in plan.holds:
+        report.say(describe_hold(hold), int(hold.is_alarm and hold.key not in known))
+    flagged = conflicts(plan)
+    for key, message in flagged.items():
+        report.say(message, int(key not in known))
+    if plan.scan_skipped:
+        report.say(SCAN_SKIPPED)
+    return state.but(reported=sorted({*(hold.key for hold in plan.holds if hold.is_alarm), *flagged}))
+
+
+def tell_quality(report: Report, quality: Quality, *, force: bool) -> bool:
+    """Whether the score lets additions through."""
+    details = f"See why with: {command('bridge', 'quality')}"
+    if quality.verdict == "block" and not force:
+        report.say(
+            f"Blocked: the quality score is {quality.score}, so nothing is added. {details}, or pass --force.",
+            2,
+        )
+        return False
+    if quality.verdict != "pass":
+        report.say(f"The quality score is only {quality.score}. {details}")
+    return True
+
+
+def keep_copy(profile: Profile, path: str, data: bytes) -> str:
+    copy = profile.machine / "replaced" / f"{content_digest(data)[:8]}-{path.rpartition('/')[2]}"
+    write_bytes(copy, data)
+    return short_path(copy)
+
+
+def describe_hand_edit(plan: Plan, fate: str) -> str:
+    lines = "".join(f"\n  {excerpt(masked(line), 100)}" for line in plan.lost_lines[:10])
+    return (
+        f"{layout.AGENTS} was edited by hand, and these lines {fate}:{lines}\n"
+        f"To keep them, put them in the template, or add them with: {command('add', 'TEXT')}"
+    )

@@ -1,0 +1,112 @@
+"""Which project pool here goes with which file in the repository."""
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from ..pools.catalog import exists, project_names
+from ..pools.names import file_name, name_key
+from ..pools.profile import Profile
+from ..pools.text import digest
+from ..projects.bindings import bind, binding_lock, create_pool, folders_of, own_name
+from ..projects.detect import detect
+from ..projects.places import place_of
+from ..projects.repository import repository_of
+from . import layout
+from .config import Bridge
+from .shared import SharedPool, owner_of, title_of
+from .state import PoolState, State
+
+
+class Source(NamedTuple):
+    pool: str
+    folders: list[str]  # Relative to the repository. None of them for a hub's other projects.
+    outside: list[Path]
+
+    @property
+    def place(self) -> str:
+        origins = [] if self.folders else [place_of(folder).origin for folder in self.outside]
+        return next((digest(origin)[:16] for origin in origins if origin), "")
+
+
+def _is_rooted(folder: Path, root: Path) -> bool:
+    repository = repository_of(folder) if folder.is_relative_to(root) else None
+    return repository is not None and repository.root == root
+
+
+def project_sources(profile: Profile, bridge: Bridge) -> list[Source]:
+    """The projects of this repository, whether or not it exports them, and a hub's others."""
+    root, sources = bridge.root, []
+    for name in project_names(profile):
+        folders = folders_of(profile, name)
+        inside = [folder.relative_to(root).as_posix() for folder in folders if _is_rooted(folder, root)]
+        if inside or "all" in bridge.pools:
+            sources.append(Source(name, inside, folders))
+    return sources
+
+
+def _new_path(name: str, taken: set[str]) -> str:
+    used = set(map(name_key, taken))
+    stem = name.replace(".", "-") if owner_of(file_name(name)) else name
+    paths = (layout.POOLS + file_name(stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(path for path in paths if name_key(path) not in used)
+
+
+def _fit(source: Source, path: str, pool: SharedPool, state: State) -> int:
+    """How well a file suits a pool; 0 for not at all. Local names differ between machines."""
+    if source.folders or pool.folder is not None:
+        return int(pool.folder in source.folders)
+    if path in state.pools and state.pools[path].pool == source.pool:
+        return 3
+    if pool.place and (place := source.place):
+        return 2 * (pool.place == place)
+    return int(name_key(title_of(path, pool)) == name_key(source.pool))
+
+
+def match_files(sources: list[Source], pools: dict[str, SharedPool], state: State) -> dict[str, Source]:
+    """The file of each source, whether it exists or is yet to be made."""
+    projects = {path: pool for path, pool in pools.items() if not owner_of(path)}
+    fits = [(-_fit(source, path, pool, state), path, source) for source in sources for path, pool in projects.items()]
+    matched: dict[str, Source] = {}
+    for misfit, path, source in sorted(fits):
+        if misfit and path not in matched and source not in matched.values():
+            matched[path] = source
+    for source in sources:
+        if source not in matched.values():
+            matched[_new_path(source.pool, {*pools, *matched})] = source
+    return matched
+
+
+def _register(profile: Profile, folder: Path) -> None:
+    # What a repository names must never reach a pool that this machine already has.
+    choice = detect(profile, folder, adopt=False)
+    if choice.root == folder and choice.project:
+        create_pool(profile, choice.project)  # Its file was lost.
+    elif choice.root != folder:
+        with binding_lock(profile):
+            place = place_of(folder)
+            name = own_name(profile, place, folder.name, adopt=False)
+            bind(profile, place, name, registered=True)
+            create_pool(profile, name)
+
+
+def welcome(profile: Profile, bridge: Bridge, pools: dict[str, SharedPool], state: State) -> State:
+    """Give each of the repository's projects that is new here an empty pool, for its entries to wait in."""
+    if not bridge.exports("project"):
+        return state
+    matched = match_files(project_sources(profile, bridge), pools, state)
+    for path, pool in pools.items():
+        if path in matched or owner_of(path) or not pool.entries:
+            continue
+        if pool.folder is not None:
+            folder = bridge.root / pool.folder
+            if folder.is_dir() and Path(os.path.realpath(folder)) == folder and _is_rooted(folder, bridge.root):
+                _register(profile, folder)
+        elif "all" in bridge.pools:
+            title = title_of(path, pool)
+            names = (title if number == 1 else f"{title}-{number}" for number in count(1))
+            name = next(name for name in names if not exists(profile, name))
+            create_pool(profile, name)
+            state = state.but(pools={**state.pools, path: PoolState(pool=name)})
+    return state
