@@ -1,0 +1,1 @@
+"""The only code that imports Hermes: middleware, request shapes, the banner and /pools."""

@@ -1,0 +1,69 @@
+"""The budgets in force, and anything that the user should know about them."""
+
+from typing import NamedTuple
+
+from ..bridge.runs import schedule_warnings
+from ..pools import hermes_files, pending
+from ..pools.catalog import selector
+from ..pools.entries import DELIMITER, Budget
+from ..pools.errors import PoolsError, command
+from ..pools.names import GLOBAL
+from ..pools.profile import Profile
+from ..pools.store import read_pool
+from ..pools.text import counted, excerpt, printable
+from .prompt import header
+
+
+class Banner(NamedTuple):
+    headers: list[str]
+    problems: list[str]
+    waiting: int
+
+    def lines(self, review: str) -> list[str]:
+        news = [f"{counted(self.waiting, 'write')} waiting for approval: {review}"] if self.waiting else []
+        return [*self.headers, *news, *(f"! {printable(problem)}" for problem in self.problems)]
+
+
+def _over(name: str, budget: Budget) -> list[str]:
+    if budget.chars <= budget.limit:
+        return []
+    return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
+
+
+def _project(profile: Profile, name: str, headers: list[str], problems: list[str]) -> None:
+    try:
+        pool = read_pool(profile, name)
+    except PoolsError as error:
+        headers.append(f"PROJECT MEMORY: {name} [not loaded]")
+        problems.append(str(error))
+        return
+    headers.append(header(pool))
+    problems += _over(name, pool.budget)
+    for entry in pool.entries:
+        if threats := profile.scan(entry.text):
+            problems.append(
+                f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "
+                f"{excerpt(entry.id, 24)}. Reword or remove it; see it with: {command('show', *selector(name))}"
+            )
+
+
+def banner(profile: Profile, project: str | None, notices: list[str]) -> Banner:
+    headers, problems = [], [*notices, *profile.problems]
+    try:
+        texts = hermes_files.read_texts(hermes_files.path_of(profile, GLOBAL))
+        budget = Budget(len(DELIMITER.join(texts)), profile.limit(GLOBAL))
+        headers.append(f"MEMORY (global) [{budget}]")
+        problems += _over(GLOBAL, budget)
+    except PoolsError as error:
+        headers.append("MEMORY (global) [not loaded]")
+        problems.append(str(error))
+    if project:
+        _project(profile, project, headers, problems)
+    if not profile.settings.memory_enabled:
+        problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
+    problems += schedule_warnings(profile)
+    return Banner(headers, problems, sum(pending.count(profile, name) for name in (GLOBAL, project) if name))
+
+
+def why(project: str | None, reason: str) -> str:
+    return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")

@@ -1,0 +1,92 @@
+"""Everything that we ask of the running Hermes, and what we do when a name has moved."""
+
+import os
+import sys
+from contextvars import copy_context
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from ..pools.profile import Profile
+from .threats import scan
+
+
+def lookup(module: str, name: str) -> Any:
+    """Most of these are no public API, so every caller copes with None."""
+    try:
+        return getattr(sys.modules.get(module) or import_module(module), name, None)
+    except ImportError:
+        return None
+
+
+def home() -> Path:
+    return Path(lookup("hermes_constants", "get_hermes_home")())
+
+
+def profile() -> Profile:
+    """Hermes has the config parsed already, with its own overrides applied."""
+    load = lookup("hermes_cli.config", "load_config_readonly") or lookup("hermes_cli.config", "load_config")
+    return Profile(home(), load(), scan)
+
+
+def working_folder() -> Path | None:
+    resolve = lookup("agent.runtime_cwd", "resolve_agent_cwd")
+    try:
+        return Path(resolve() if resolve else os.environ.get("TERMINAL_CWD") or os.getcwd())
+    except OSError:
+        return None
+
+
+def session_values() -> dict[str, str]:
+    """Hermes' HERMES_SESSION_* values for this very task.
+
+    Its own getter falls back to the environment, which holds those of whichever session set them last.
+    """
+    return {
+        variable.name.removeprefix("HERMES_SESSION_"): value
+        for variable, value in copy_context().items()
+        if variable.name.startswith("HERMES_SESSION_") and isinstance(value, str)
+    }
+
+
+def ignores_rules() -> bool:
+    return os.environ.get("HERMES_IGNORE_RULES", "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def is_batch_run() -> bool:
+    return Path(sys.argv[0]).stem == "batch_runner" if sys.argv else False
+
+
+def is_background_review() -> bool:
+    origin = lookup("tools.skill_provenance", "get_current_write_origin")
+    return bool(origin and origin() == "background_review")
+
+
+def is_unattended_review() -> bool:
+    unattended = lookup("tools.skill_provenance", "is_unattended_review")
+    return bool(unattended()) if unattended else is_background_review()
+
+
+def mirrors_refused_writes() -> bool:
+    """Hermes 0.17 hands a write to the external memory provider even when it has refused it."""
+    return not hasattr(lookup("agent.memory_manager", "MemoryManager"), "notify_memory_tool_write")
+
+
+def needs_approval(profile: Profile) -> bool:
+    value = (profile.config.get("memory") or {}).get("write_approval")
+    return value is True or str(value).strip().lower() in ("on", "true", "yes", "1", "approve", "enabled")
+
+
+def ask_approval(summary: str, detail: str) -> Literal["allow", "deny", "hold"]:
+    """Asks inline wherever Hermes would."""
+    gate = lookup("tools.write_approval", "evaluate_gate")
+    if gate is None:
+        return "hold"
+    decision = gate("memory", inline_summary=summary, inline_detail=detail)
+    return "allow" if decision.allow else "deny" if decision.blocked else "hold"
+
+
+def terminal_session() -> str | None:
+    """The id of the classic CLI's session, which exists before its agent does."""
+    manager = lookup("hermes_cli.plugins", "get_plugin_manager")
+    return getattr(getattr(manager and manager(), "_cli_ref", None), "session_id", None)

@@ -1,0 +1,142 @@
+"""The sessions that this process is serving. The disk is consulted once a turn, not once a request."""
+
+import logging
+import os
+import sys
+from collections import OrderedDict
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+from ..pools import hermes_files
+from ..pools.errors import PoolsError
+from ..pools.names import BUILT_IN, GLOBAL
+from ..pools.profile import Profile
+from ..pools.store import observe, read_pool
+from ..projects.sessions import Frozen, Session, sessions
+from . import hermes
+from .banner import banner
+from .binding import chat_of, current_session
+from .prompt import render_block, unloaded_block
+
+log = logging.getLogger(__name__)
+_MOST_SESSIONS = 1024
+
+
+class Live:
+    def __init__(self, session_id: str) -> None:
+        self.id = session_id
+        self.platform = ""
+        self.turn: str | None = None
+        self.session: Session | None = None
+        self.stored: Session | None = None
+        self.profile: Profile | None = None
+        self.enabled = False
+        self.hermes_memory_off = False
+        self.announced: tuple[str | None] | None = None
+        self.failures = 0
+
+    def refresh(self, profile: Profile) -> Session | None:
+        """Take up what another process has done to the record, as `rename` and `delete` do."""
+        stored = sessions(profile).get(self.id) if self.id else None
+        if stored is not None and stored != self.stored:
+            self.session = self.stored = stored
+        return self.session
+
+    def keep(self, profile: Profile, session: Session) -> None:
+        self.session = session
+        if session != self.stored and self.id and self.platform not in ("subagent", "cron"):
+            try:
+                sessions(profile).put(self.id, session)
+                self.stored = session
+            except PoolsError as error:
+                log.warning("%s", error)
+                if str(error) not in session.notices:
+                    self.session = session.but(notices=[*session.notices, str(error)])
+
+    def begin_turn(self, turn: str, platform: str, *, has_global_block: bool) -> None:
+        first = self.turn is None
+        profile = self.profile = hermes.profile()
+        self.turn, self.platform, self.failures = turn, platform, 0
+        if first and not platform and not has_global_block:
+            # Nothing tells us that a program has built its agent without memory, but the prompt shows it.
+            with suppress(PoolsError):
+                fresh = self.refresh(profile) is None
+                self.hermes_memory_off = fresh and bool(hermes_files.read_texts(hermes_files.path_of(profile, GLOBAL)))
+        switched_off = hermes.ignores_rules() or hermes.is_batch_run() or platform == "curator"
+        self.enabled = profile.settings.memory_enabled and not switched_off and not self.hermes_memory_off
+        if not self.enabled:
+            return
+        try:
+            known = self.refresh(profile)
+            if known is None or not hermes.is_background_review():
+                self.session = current_session(
+                    profile, self.id, platform, known, chat_of(platform, hermes.session_values())
+                )
+        except PoolsError as error:
+            reason = "the session's own record cannot be read"
+            self.session = self.stored = Session(project=None, reason=reason, notices=[str(error)], blocked=True)
+        for name in BUILT_IN if first else ():
+            with suppress(PoolsError):
+                observe(profile, name, seconds=0)
+
+    def frozen(self, epoch: str) -> Frozen:
+        """What to put into this request: the same bytes as before, until Hermes compacts."""
+        session, profile = self.session, self.profile
+        assert session and profile
+        frozen = session.frozen
+        if frozen is None or (frozen.epoch != epoch and not hermes.is_background_review()):
+            block = ""
+            if session.project:
+                try:
+                    block = render_block(profile, read_pool(profile, session.project))
+                except PoolsError:
+                    block = unloaded_block(session.project)
+                    epoch = ""  # Try again with the next request.
+            frozen = Frozen(block=block, global_limit=profile.settings.global_max_chars, epoch=epoch)
+            self.keep(profile, session.but(frozen=frozen))
+        elif session is not self.stored and session != self.stored:
+            self.keep(profile, session)
+        return frozen
+
+    def announce(self) -> None:
+        """Hermes has no banner API, but its classic CLI shows what is printed."""
+        session, profile = self.session, self.profile
+        if not session or not profile or self.announced == (session.project,):
+            return
+        earlier = live(session.first_id).announced if session.first_id and not self.announced else None
+        self.announced = (session.project,)
+        if earlier == self.announced or self.platform != "cli" or os.environ.get("HERMES_INTERACTIVE") != "1":
+            return
+        shown = banner(profile, session.project, session.notices)
+        if session.project and profile.scan("") is None:
+            shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
+        if session.project or shown.problems or shown.waiting:
+            for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
+            print(
+                "\n".join(shown.lines("/pools pending")),
+                file=sys.stderr if for_scripts else sys.stdout,
+                flush=True,
+            )
+
+
+_sessions: OrderedDict[tuple[Path, str], Live] = OrderedDict()
+_lock = Lock()
+
+
+def live(session_id: str) -> Live:
+    key = (hermes.home(), session_id)
+    with _lock:
+        found = _sessions.get(key)
+        if found is None:
+            found = _sessions[key] = Live(session_id)
+            if len(_sessions) > _MOST_SESSIONS:
+                _sessions.popitem(last=False)
+        _sessions.move_to_end(key)
+    return found
+
+
+def adopt(parent_id: str, child_id: str) -> None:
+    """A subagent has its parent's project, whatever folder it works in."""
+    if parent := live(parent_id).session:
+        live(child_id).session = parent.but(frozen=None)

@@ -1,0 +1,49 @@
+"""What a model request gains: the project block, the global limit in force and the extended tool."""
+
+import re
+from typing import Any
+from zlib import crc32
+
+from . import prompt
+from .live import live
+from .shapes import Request, conversation, system_texts, texts_of, with_project_tool, with_system_text
+
+_SUMMARY = "[CONTEXT COMPACTION"
+_HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
+
+
+def _text(message: object) -> str:
+    return "".join(texts_of(message.get("content"))) if isinstance(message, dict) else ""
+
+
+def _epoch(request: Request, figures: re.Match[str] | None) -> str:
+    """Changes at a compaction, which no hook reports, or when Hermes reloads its own memory."""
+    head = conversation(request)[:_HEAD]
+    summary = 0
+    for index, message in enumerate(head):
+        if isinstance(message, dict) and message.get("role") != "tool" and _SUMMARY in (text := _text(message)):
+            following = _text(head[index + 1])[:200] if index + 1 < len(head) else ""
+            summary = crc32((text + following).encode(errors="replace"), summary)
+    return f"{figures[0] if figures else ''}|{summary}"
+
+
+def revise_request(request: Request, context: dict[str, Any]) -> Request:
+    mode = context.get("api_mode") or ""
+    texts = system_texts(request, mode)
+    text, figures = texts[-1] if texts else None, None
+    for each in reversed(texts):
+        if figures := prompt.global_figures(each):
+            text = each
+            break
+    current = live(context.get("session_id") or "")
+    turn = context.get("turn_id") or ""
+    if turn != current.turn or not turn:
+        current.begin_turn(turn, context.get("platform") or "", has_global_block=figures is not None)
+    if not current.enabled:
+        return request
+    frozen = current.frozen(_epoch(request, figures))
+    current.announce()
+    if frozen.block or (figures and frozen.global_limit):
+        revised = prompt.revise(text or "", figures, frozen.block, frozen.global_limit)
+        request = with_system_text(request, mode, text, revised)
+    return with_project_tool(request) if frozen.block else request
