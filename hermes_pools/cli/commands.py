@@ -1,0 +1,205 @@
+"""Every command with its flags and an example. Its code is imported only when it runs."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from .. import __version__
+from ..pools.errors import PROGRAM
+
+Parser = argparse.ArgumentParser
+AddCommand = Callable[..., Parser]
+_OLD = "a part of the entry that only it has, or its id"
+
+
+class _CommandParser(Parser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if self.get_default("pools_handler") != "setup:chat":
+            return parsed, unknown
+        parsed.hermes_arguments = unknown
+        return parsed, []
+
+
+def _profile_option(parser: Parser) -> None:
+    parser.add_argument("-p", "--profile", metavar="NAME", default=argparse.SUPPRESS, help="the Hermes profile")
+
+
+def _group(parser: Parser, prefix: str) -> AddCommand:
+    group = parser.add_subparsers(metavar="COMMAND", required=True, parser_class=_CommandParser)
+
+    def add(name: str, handler: str, summary: str, example: str, *, pool: str = "", json: bool = False) -> Parser:
+        command = group.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"example:\n  {PROGRAM} {prefix}{name} {example}".rstrip(),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        command.set_defaults(pools_handler=handler)
+        _profile_option(command)
+        if pool:
+            choice = command.add_mutually_exclusive_group()
+            choice.add_argument("--project", metavar="NAME", help=f'a project, or "user" (default: {pool})')
+            choice.add_argument(
+                "--global", dest="project", action="store_const", const="global", help="the global pool"
+            )
+        if json:
+            _switch(command, "--json", "print JSON")
+        return command
+
+    return add
+
+
+def _switch(parser: Parser, flag: str, text: str) -> None:
+    parser.add_argument(flag, action="store_true", help=text)
+
+
+def _set_up(add: AddCommand) -> None:
+    setup = add("setup", "setup:setup", "install and enable the plugin in a Hermes profile", "-p work")
+    _switch(setup, "--remove", "disable and remove the plugin; the memory stays")
+    init = add("init", "folders:init", "make folders into projects", "--scan ~/code")
+    init.add_argument("folders", nargs="*", metavar="DIR", help="default: the working folder")
+    init.add_argument("--name", metavar="NAME", help="the pool's name (default: the folder's)")
+    _switch(init, "--no-marker", "write nothing into the folder")
+    _switch(init, "--scan", "register the projects found below DIR")
+    _switch(init, "--yes", "do not ask before registering them")
+    link = add("link", "folders:link", "let this folder use a pool that exists", "shop")
+    link.add_argument("name", metavar="NAME")
+    add("unlink", "folders:unlink", "leave this folder without a project; the pool stays", "")
+    chat = add(
+        "chat",
+        "setup:chat",
+        "start Hermes in a project; other arguments go to Hermes",
+        '--project shop -q "Deploy it"',
+    )
+    chat.add_argument("--project", metavar="NAME", required=True, help='the project, or "none"')
+
+
+def _look(add: AddCommand) -> None:
+    here, every = "the current project", "every pool"
+    add("list", "listing:run", "show every pool with its budget", "--json", json=True)
+    status = add(
+        "status",
+        "look:status",
+        "show the budgets in force here, and why this project was chosen",
+        "",
+        json=True,
+    )
+    status.add_argument("--project", metavar="NAME", help="show this project instead")
+    add("show", "look:show", "show a pool's entries", "--global", pool=here, json=True)
+    search = add("search", "look:search", "find a text in all pools", "pnpm --removed", pool=every, json=True)
+    search.add_argument("text", metavar="TEXT")
+    _switch(search, "--removed", "search the texts that only the history still holds")
+    log = add(
+        "log",
+        "history:log",
+        "show the history of changes, newest first",
+        "--project shop",
+        pool=every,
+        json=True,
+    )
+    log.add_argument(
+        "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
+    )
+    validate = add("validate", "validate:run", "check markers, pools and settings", ".hermes-project", json=True)
+    validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
+    doctor = add("doctor", "doctor:run", "check the plugin, the pools, the bridges and their schedule", "--fix")
+    _switch(doctor, "--fix", "make the safe repairs")
+    form = doctor.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--markdown", action="store_true", help="print a Markdown table")
+
+
+def _change(add: AddCommand) -> None:
+    def on_entry(name: str, summary: str, example: str) -> Parser:
+        command = add(name, f"entries:{name}", summary, example, pool="the current project")
+        command.add_argument("old", metavar="OLD", help=_OLD)
+        return command
+
+    new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool="the current project")
+    new.add_argument("text", metavar="TEXT")
+    _switch(new, "--private", "no bridge exports it")
+    replace = on_entry("replace", "replace a whole entry", '"make ship" "Deploy with make release"')
+    replace.add_argument("text", metavar="NEW")
+    remove = on_entry("remove", "remove an entry", '"make ship"')
+    _switch(remove, "--purge", "erase it from the history too; this cannot be undone")
+    on_entry("confirm", "renew an entry's date", '"make ship"')
+    private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
+    _switch(private, "--off", "let it be exported again")
+    move = on_entry("move", "move an entry to another pool", '"make ship" --global --to shop')
+    move.add_argument("--to", metavar="NAME", required=True, help='a project, "global" or "user"')
+    triage = add("triage", "triage:run", "move global entries to the projects that they name", "--apply", json=True)
+    _switch(triage, "--apply", "make the sure moves without asking")
+    undo = add("undo", "history:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
+    undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")
+    rename = add("rename", "lifecycle:rename", "rename a project's pool", "shop storefront")
+    rename.add_argument("project", nargs="?", metavar="OLD", help="default: the current project")
+    rename.add_argument("name", metavar="NEW")
+    delete = add("delete", "lifecycle:delete", "delete a project's pool; undo brings it back", "old-site")
+    delete.add_argument("project", metavar="NAME")
+
+
+def _review(add: AddCommand) -> None:
+    add(
+        "pending",
+        "review:pending",
+        "show the writes that wait for approval",
+        "--project shop",
+        pool="every pool",
+        json=True,
+    )
+    for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
+        command = add(name, f"review:{name}", summary, "all", pool='for "all", the current project')
+        command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
+
+
+def _bridge(add: AddCommand) -> None:
+    force = "pass a blocking quality score, but never the secret check"
+    init = add(
+        "init",
+        "bridge_setup:init",
+        "opt this repository in, and show what would be published",
+        "--pools project",
+    )
+    init.add_argument("--pools", metavar="LIST", help="some of global, project, user and all (default: global,project)")
+    init.add_argument("--branch", metavar="NAME", help="where to publish (default: this branch's upstream)")
+    init.add_argument("--accept", action=argparse.BooleanOptionalAction, help="take incoming changes without approval")
+    export = add("export", "bridge_run:export", "write the memory files, and leave git alone", "--dry-run")
+    _switch(export, "--dry-run", "show the difference, and write nothing")
+    _switch(export, "--force", force)
+    drift = add("drift", "bridge_look:drift", "show what the upstream branch lacks", "--json", json=True)
+    _switch(drift, "--fix", "run the sync")
+    quality = add("quality", "bridge_look:quality", "score the pools that this repository exports", "--fix", json=True)
+    _switch(quality, "--fix", "compact whitespace and exact duplicates first")
+    sync = add("sync", "bridge_run:sync", "merge with the upstream branch, commit and push", "--all --quiet")
+    _switch(sync, "--fix", "compact first")
+    _switch(sync, "--force", force)
+    _switch(sync, "--no-push", "stop at the commit")
+    _switch(sync, "--all", "sync every bridged repository")
+    _switch(sync, "--quiet", "print only what needs attention")
+    allow = add("allow", "bridge_setup:allow", "release one exact text that was held back by mistake", "9c1d04ab")
+    allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
+    retire = add("retire", "bridge_run:retire", "withdraw what another machine has published", "5be0c7d2")
+    retire.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
+    bootstrap = add(
+        "bootstrap", "bridge_setup:bootstrap", "let Claude Code load this repository's export everywhere", ""
+    )
+    _switch(bootstrap, "--remove", "take the import out of CLAUDE.md again")
+    schedule = add("schedule", "schedule:run", "sync every bridged repository daily", "--at 06:30 --deliver telegram")
+    schedule.add_argument("--at", metavar="HH:MM", help="the time of day (default: 04:00)")
+    schedule.add_argument("--deliver", metavar="TARGET", help="where Hermes sends a message when something is wrong")
+    _switch(schedule, "--system", "use your crontab, which needs no gateway")
+    _switch(schedule, "--remove", "remove the job")
+
+
+def build(parser: Parser) -> None:
+    parser.description = "A memory pool for each project in Hermes Agent, and a git bridge for it."
+    parser.epilog = f"example: {PROGRAM} init --scan ~/code"
+    parser.add_argument("--version", action="version", version=f"hermes-pools {__version__}")
+    _profile_option(parser)
+    add = _group(parser, "")
+    for area in (_set_up, _look, _change, _review):
+        area(add)
+    _bridge(_group(add("bridge", "", "carry memory through git to other machines and Claude Code", "sync"), "bridge "))

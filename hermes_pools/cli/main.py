@@ -1,0 +1,51 @@
+"""The entry points of `hermes-pools` and `hermes pools`, and the one place where errors become messages."""
+
+import argparse
+import gc
+import os
+import sys
+from importlib import import_module
+
+from ..pools.errors import PROGRAM, PoolsError
+from .commands import build
+
+__all__ = ["build", "dispatch", "main", "run"]
+
+
+def dispatch(args: argparse.Namespace) -> int:
+    from .output import warn
+
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    module, _, function = args.pools_handler.partition(":")
+    try:
+        status: int = getattr(import_module(f".{module}", __package__), function)(args) or 0
+        sys.stdout.flush()
+    except PoolsError as error:
+        warn(str(error))
+        return error.status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        warn(f"{error.strerror or error}: {error.filename or 'the output'}. Check that, then try again.")
+        return 2
+    except (KeyboardInterrupt, EOFError):
+        warn("Stopped.")
+        return 2
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog=PROGRAM)
+    build(parser)
+    return dispatch(parser.parse_args(arguments))
+
+
+def run() -> None:
+    # Most of a short command's time goes into imports, and collecting garbage among them finds none.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
