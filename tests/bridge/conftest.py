@@ -1,0 +1,25 @@
+import pytest
+
+from tests.harness.team import Team
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path)
+
+
+@pytest.fixture
+def one(team):
+    member = team.member("one")
+    member.do("add", "Deploy with make ship.")
+    return member
+
+
+@pytest.fixture
+def two(team, one):
+    """A second machine, in step with the first, that has its own name for the project."""
+    one.sync()
+    member = team.member("two", project="store")
+    member.sync()
+    member.do("approve", "all")
+    return member

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness.machine import Machine
+from tests.harness.model import Model
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("HERMES_POOLS_EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_real_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HERMES_HOME", "HERMES_PROJECT", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path / "home")
+
+
+@pytest.fixture
+def model():
+    server = Model()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def host(tmp_path, model):
+    """A machine whose Hermes has the plugin, and talks to the scripted model."""
+    machine = Machine(tmp_path / "home", model)
+    machine.pools("setup")
+    return machine

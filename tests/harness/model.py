@@ -1,0 +1,129 @@
+"""A model on loopback that follows scripts and records what it is sent. As the proxy, it refuses all else."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from .wire import FORMATS
+
+
+def memory(**arguments):
+    return ("memory", arguments)
+
+
+def save(text, target="project"):
+    return memory(action="add", target=target, content=text)
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content or [])
+
+
+def system_of(request):
+    return _text(request.get("instructions") or request.get("system") or request["messages"][0]["content"])
+
+
+def memory_tool_of(request):
+    tools = [tool.get("function", tool) for tool in request.get("tools", [])]
+    return next((tool for tool in tools if tool["name"] == "memory"), None)
+
+
+def project_block(request):
+    found = re.search(r"═+\nPROJECT MEMORY: .*?(?=\n\n|\Z)", system_of(request), re.DOTALL)
+    return found and found[0]
+
+
+def _last_result(request):
+    last = (request.get("messages") or request["input"])[-1]
+    content = last.get("output") or last["content"]
+    if isinstance(content, list) and content[0].get("type") == "tool_result":
+        content = content[0]["content"]
+    return json.JSONDecoder().raw_decode(_text(content))[0]
+
+
+class Script:
+    """One turn. Send `prompt` as the user's message; a step that is a function is called with the request."""
+
+    def __init__(self, number, steps):
+        self.prompt = f"Follow script-{number}."
+        self.steps = list(steps)
+        self.requests = []
+
+    def next_step(self, request):
+        self.requests.append(request)
+        step = self.steps.pop(0) if self.steps else "Done."
+        return (step(request) or "Done.") if callable(step) else step
+
+    @property
+    def system(self):
+        return system_of(self.requests[0])
+
+    @property
+    def block(self):
+        return project_block(self.requests[0])
+
+    @property
+    def project(self):
+        return self.block and re.search(r"PROJECT MEMORY: (.*) \[", self.block)[1]
+
+    @property
+    def results(self):
+        return [_last_result(request) for request in self.requests[1:]]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self.send_error(404)
+
+    do_CONNECT = do_HEAD = do_GET
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply_in = FORMATS.get(self.path.partition("?")[0].rpartition("/")[2])
+        if reply_in is None or not self.path.startswith("/"):
+            self.send_error(404)
+            return
+        request = json.loads(body)
+        reply = reply_in(self.server.step_for(request, body.decode()), request.get("stream"))
+        if isinstance(reply, list):
+            names = [f"event: {event['type']}\n" if "type" in event else "" for event in reply]
+            text = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, reply, strict=True))
+            kind, text = "text/event-stream", text + ("" if names[0] else "data: [DONE]\n\n")
+        else:
+            kind, text = "application/json", json.dumps(reply)
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+class Model(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.scripts = []
+        self.review = None  # The script for Hermes' background review, which writes its own prompt.
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def script(self, *steps):
+        self.scripts.append(Script(len(self.scripts), steps))
+        return self.scripts[-1]
+
+    def step_for(self, request, text):
+        messages = request.get("messages") or request["input"]
+        said = json.dumps([message for message in messages if message.get("role") == "user"])
+        numbers = re.findall(r"Follow script-(\d+)\.", said)
+        if not numbers or not request.get("tools"):  # Hermes asks for a title or a summary.
+            return "A short summary."
+        if "Review the conversation above" in text:
+            return self.review.next_step(request) if self.review else "Nothing to save."
+        return self.scripts[int(numbers[-1])].next_step(request)
+
+    def close(self):
+        self.shutdown()
+        self.server_close()

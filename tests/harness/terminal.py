@@ -1,0 +1,71 @@
+"""A program in a real pseudo-terminal."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import struct
+import subprocess
+import termios
+import time
+
+
+class Terminal:
+    def __init__(self, machine, *arguments, cwd=None, **environment):
+        self.master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 120, 0, 0))
+        self.process = subprocess.Popen(
+            [str(each) for each in arguments],
+            cwd=cwd or machine.home,
+            env={**machine.environment, "TERM": "xterm-256color", "PROMPT_TOOLKIT_NO_CPR": "1", **environment},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+        )
+        os.close(slave)
+        self.raw, self.seen = b"", 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)
+
+    @property
+    def text(self):
+        return re.sub(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\r", "", self.raw.decode(errors="replace"))
+
+    def _read(self):
+        try:
+            self.raw += os.read(self.master, 65536) if select.select([self.master], [], [], 0.1)[0] else b""
+        except OSError:
+            return False
+        return True
+
+    def until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert self._read() or condition(), self.text[-3000:]
+            assert time.monotonic() < deadline, self.text[-3000:]
+
+    def wait_for(self, text):
+        self.until(lambda: text in self.text[self.seen :])
+        self.seen = self.text.index(text, self.seen) + len(text)
+
+    def type(self, line):
+        os.write(self.master, line.encode())
+        time.sleep(0.3)  # Hermes takes an Enter that follows at once for part of a paste.
+        os.write(self.master, b"\r")
+
+    def finish(self):
+        self.until(lambda: not self._read())
+        return self.process.wait()
+
+    def settle(self):
+        """Wait until the program has drawn nothing but its idle prompt for a while."""
+        start = time.monotonic()
+        self.until(lambda: time.monotonic() - start > 1.5 and "interrupt" not in self.text[-400:])
