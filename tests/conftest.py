@@ -31,9 +31,8 @@ def machine(tmp_path):
 
 @pytest.fixture
 def model():
-    server = Model()
-    yield server
-    server.close()
+    with Model() as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,13 +1,14 @@
 """bridges.toml: the repositories that this machine's owner has opted in. Nothing in a repository can do that."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from ..pools.documents import TOO_DEEP, Record, Typed, check_shape, load, save, to_model
+from ..pools.documents import MAX_DEPTH, TOO_DEEP, Record, Typed, check_shape, load, save, to_model
 from ..pools.errors import PoolsError, command, missing_library
 from ..pools.files import read_text, unreadable, write_bytes
 from ..pools.locks import file_lock
@@ -16,6 +17,7 @@ from ..pools.profile import Profile
 from ..pools.text import CONTROL, digest, unix_lines
 from ..projects.repository import Repository, repository_of
 
+_NOT_KEYS = re.compile(r"""#.*|'[^'\n]*'?|"(?:[^"\\\n]|\\.)*+"?""")
 POOL_KINDS = ("global", "project", "user", "all")
 DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
 
@@ -93,7 +95,7 @@ def config_path(profile: Profile) -> Path:
 def parse_toml(text: str, path: Path) -> dict[str, object]:
     try:
         # The parser's time and memory grow with the square of a dotted key's length.
-        if any(line.partition("=")[0].count(".") > 500 for line in text.splitlines()):
+        if any(line.count(".") > MAX_DEPTH for line in _NOT_KEYS.sub("", text).splitlines()):
             raise ValueError(TOO_DEEP)
         data = tomllib.loads(unix_lines(text))
         check_shape(data)

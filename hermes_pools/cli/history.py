@@ -25,6 +25,7 @@ def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
 def _describe(change: Change) -> list[str]:
     action = f"undo of {change.undoes}" if change.undoes else change.action
     pools = " -> ".join(change.renamed) if change.renamed else ", ".join(change.pools)
+    pools += " (interrupted)" * change.interrupted
     named = len(change.pools) > 1
     edits = [line for edit in change.edits for line in _edit_lines(edit, named=named)]
     return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
@@ -40,7 +41,7 @@ def _as_json(change: Change) -> dict[str, object]:
         for edit in change.edits
     ]
     facts = change.model_dump(mode="json", include={"id", "time", "source", "action", "undoes", "renamed"})
-    return {**facts, "pools": change.pools, "edits": edits}
+    return {**facts, "interrupted": change.interrupted, "pools": change.pools, "edits": edits}
 
 
 def log(args: Namespace) -> None:

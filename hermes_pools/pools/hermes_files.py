@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from .documents import MAX_ITEMS
 from .entries import DELIMITER, Entry, free_id
-from .files import read_text
+from .files import read_text, unreadable
 from .names import GLOBAL
 from .profile import Profile
 from .text import digest, parse_time, timestamp, unix_lines
@@ -21,6 +22,8 @@ def path_of(profile: Profile, pool: str) -> Path:
 def read_texts(path: Path) -> list[str]:
     """The entries as Hermes sees them: trimmed, and each only once."""
     parts = unix_lines(read_text(path) or "").split(DELIMITER)
+    if len(parts) > MAX_ITEMS:
+        raise unreadable(path, f"it has more entries than the limit of {MAX_ITEMS:,}", "Shorten it")
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 

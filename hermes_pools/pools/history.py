@@ -41,6 +41,7 @@ class Change(Record):
     renamed: tuple[str, str] | None = None
     deleted: str | None = None
     restored: str | None = None
+    interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property
     def pools(self) -> list[str]:
@@ -64,7 +65,7 @@ def _segment(profile: Profile, age: int) -> Path:
 
 
 def _line(change: Change) -> bytes:
-    return change.model_dump_json().encode() + b"\n"
+    return change.model_dump_json().encode() + (b" \n" if change.interrupted else b"\n")
 
 
 def _rotate(profile: Profile) -> None:
@@ -78,7 +79,8 @@ def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
     """Log a change before it is made, so that a crash cannot lose what it removes.
 
     The caller holds the write lock. If it fails, the line is taken back, unless it has called the
-    yielded function to say that part of the change is already on disk.
+    yielded function to say that part of the change is already on disk. The line break follows only
+    when all of it is; a line that never got one is closed with a space and a line break.
     """
     path = _segment(profile, 0)
     begun: list[bool] = []
@@ -92,8 +94,10 @@ def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
         with writing(path):
             os.lseek(descriptor, max(0, end - 1), os.SEEK_SET)
             torn = os.read(descriptor, 1) not in (b"", b"\n")
-            write_all(descriptor, b"\n" * torn + _line(change))
+            write_all(descriptor, b" \n" * torn + _line(change).rstrip())
         yield lambda: begun.append(True)
+        with suppress(OSError):
+            os.write(descriptor, b"\n")
     except Exception:
         if not begun:
             with suppress(OSError):
@@ -116,7 +120,9 @@ def _parse(line: bytes) -> Change | None:
         change = Change.model_validate_json(line)
     except ValidationError:
         return None
-    return change if change.version <= VERSION else None
+    if change.version > VERSION:
+        return None
+    return change if line.endswith(b"}\n") else change.but(interrupted=True)
 
 
 def changes(profile: Profile) -> Iterator[Change]:

@@ -17,7 +17,7 @@ def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) ->
     """The chosen change, or else the newest that still stands. Repeating an undo walks further back."""
     undone: dict[str, str] = {}
     for change in changes(profile):
-        if change.undoes and change.id not in undone:
+        if change.undoes and change.id not in undone and not change.interrupted:
             undone[change.undoes] = change.id
         if change_id is None:
             in_pool = pool is None or name_key(pool) in map(name_key, change.pools)

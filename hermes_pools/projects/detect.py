@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,19 +74,23 @@ def settle(profile: Profile, place: Place, marker: Marker, default: str, *, adop
         return not marker.request or marker.request in known.answers
 
     known = find_binding(profile, place)
-    if known and settled(known) and known.place == place:
+    if known and settled(known):
+        if known.place != place:
+            # It has moved or changed a little. Even on a read-only disk, it is still that place.
+            with suppress(PoolsError), binding_lock(profile):
+                if find_binding(profile, place) == known:
+                    bind(profile, place, known.pool)
         return known.pool
     with binding_lock(profile):
         known = find_binding(profile, place)
         if known and settled(known):
-            pool = known.pool
-        elif marker.request:
+            return known.pool
+        if marker.request:
             pool = _requested(profile, marker, place, known, adopt)
         else:
             pool = own_name(profile, place, default, adopt=adopt)
         bind(profile, place, pool, request=marker.request)
-        if pool:
-            create_pool(profile, pool)
+        create_pool(profile, pool)
     return pool
 
 

@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from tests.harness.machine import PROGRAM, files_in, write
-from tests.harness.model import Model
 from tests.harness.team import BASICS, Team
 
 POOL = ".claude/memory/pools/shop.json"
@@ -25,16 +24,14 @@ def edits(member):
     return [(edit["before"], edit["after"]) for held in member.waiting() for edit in held["edits"]]
 
 
-def test_a_fresh_machine_gets_the_memory_but_only_after_approval(team, one):
+def test_a_fresh_machine_gets_the_memory_but_only_after_approval(team, one, model):
     one.sync()
-    model = Model()
     fresh = team.member("fresh", project=False, model=model)
     fresh.pools("setup")
     assert "1 incoming change" in fresh.sync().out
     before = fresh.chat(fresh.repo)
     fresh.do("approve", "all")
     after = fresh.chat(fresh.repo)
-    model.close()
 
     assert "1 write waiting for approval" in before.output.out
     assert FACT not in json.dumps(before.requests)

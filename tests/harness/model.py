@@ -124,6 +124,6 @@ class Model(ThreadingHTTPServer):
             return self.review.next_step(request) if self.review else "Nothing to save."
         return self.scripts[int(numbers[-1])].next_step(request)
 
-    def close(self):
+    def __exit__(self, *_):
         self.shutdown()
         self.server_close()

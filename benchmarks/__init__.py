@@ -1,0 +1,1 @@
+"""Each measurement beside its reference, in one run. See docs/measurements.md."""

@@ -1,0 +1,24 @@
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from . import commands, sessions
+
+GROUPS = (
+    sessions.whole_run,
+    sessions.in_process,
+    commands.listing,
+    commands.bridge,
+    commands.large_repository,
+    commands.scaling,
+)
+
+print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
+print("| What / beside what | Median | Beside | Result | Target |\n|---|---|---|---|---|")
+for group in GROUPS:
+    if group.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in group(Path(folder).resolve()):
+                print(row, flush=True)

@@ -1,0 +1,6 @@
+"""`scripts/stress` runs these tests in their long form."""
+
+import os
+
+LONG = bool(os.environ.get("HERMES_POOLS_STRESS"))
+WRITERS, WRITES, KILLS = (16, 5000, 500) if LONG else (4, 200, 40)

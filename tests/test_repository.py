@@ -1,0 +1,95 @@
+"""What holds for the project as a whole: its layers, its generated files, its examples and its links."""
+
+import argparse
+import ast
+import json
+import re
+import shlex
+import sys
+
+import jsonschema
+import pytest
+
+import hermes_pools
+from scripts import generate
+from tests.harness.machine import ROOT, write
+
+PACKAGE = ROOT / "hermes_pools"
+MAY_IMPORT = {
+    "pools": set(),
+    "projects": {"pools"},
+    "bridge": {"projects", "pools"},
+    "host": {"bridge", "projects", "pools"},
+    "cli": {"host", "bridge", "projects", "pools"},
+}
+LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "tomli_w"}
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_point_one_way_and_only_host_reaches_for_hermes(layer):
+    for path in (PACKAGE / layer).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
+                assert node.module.split(".")[0] in MAY_IMPORT[layer], path
+            elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+                tops = {name.split(".")[0] for name in names}
+                assert tops <= sys.stdlib_module_names | LIBRARIES, path
+                assert "importlib" not in tops or layer == "host" or path.name == "main.py", path
+                assert "rich" not in tops or layer == "cli", path
+                assert "subprocess" not in tops or layer not in ("pools", "projects"), path
+
+
+def test_the_schemas_are_those_of_the_models():
+    assert {path: path.read_text() for path in (ROOT / "schemas").iterdir()} == generate.schemas()
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="argparse lays its help out differently from 3.13 on")
+def test_the_command_reference_is_that_of_the_program():
+    assert (ROOT / "docs/commands.md").read_text() == generate.reference()
+
+
+def test_every_commands_example_parses():
+    parser = argparse.ArgumentParser(prog="hermes-pools")
+    generate.build(parser)
+    for command in generate.commands(parser):
+        assert parser.parse_args(shlex.split(command.epilog)[2:]).pools_handler
+
+
+def test_the_examples_are_valid_and_work(machine):
+    examples = {path.name: path for path in (ROOT / "examples").iterdir()}
+    results = machine.pools("validate", "--json", *examples.values()).json["files"]
+    assert [(result["valid"], result["notes"]) for result in results] == [(True, [])] * 4
+    write(machine.hermes_home / "config.yaml", examples["config.yaml"].read_bytes())
+    write(machine.memories / "projects/shop.json", examples["shop.json"].read_bytes())
+    shop = machine.folder("code/shop-api", marker=examples[".hermes-project"].read_bytes())
+    assert "PROJECT MEMORY: shop [2% -- 85/4,000 chars]" in machine.pools("status", cwd=shop).out
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [
+        ("marker", {"name": ["x"]}),
+        ("pool", {"entries": [{"id": "no text"}]}),
+        ("settings", {"memory": {"project_max_chars": 0}}),
+        ("bridges", {"bridge": [{"repository": "/x", "branch": "main", "pools": ["everything"]}]}),
+    ],
+)
+def test_the_schemas_reject_what_the_models_reject(kind, data):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(data, json.loads((ROOT / f"schemas/{kind}.schema.json").read_text()))
+
+
+def test_the_version_is_the_same_everywhere():
+    assert f"\nversion: {hermes_pools.__version__}\n" in (PACKAGE / "plugin.yaml").read_text()
+    assert f"\n## {hermes_pools.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], anchor
