@@ -1,6 +1,7 @@
 """The user's own checkout, which a sync leaves as it was, or brings up to date where that is safe."""
 
 import os
+import shlex
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -32,9 +33,9 @@ class Busy(PoolsError):
 
 def check_publishable(git: Git) -> None:
     probes = (layout.AGENTS, layout.MANIFEST, f"{layout.POOLS}pool.json")
-    if rule := git.ask("check-ignore", "--", *probes):
+    if ignored := git.ignored(probes):
         raise PoolsError(
-            f"Git ignores {rule.splitlines()[0]} here, so nothing was published. "
+            f"Git ignores {min(ignored)} here, so nothing was published. "
             f"Stop ignoring {layout.FOLDER}/ and {layout.RULE}; `git check-ignore -v` shows the rule."
         )
     filters = git.names("check-attr", "-z", "filter", "--", *probes)[2::3]
@@ -99,8 +100,36 @@ def _local_branch(git: Git, bridge: Bridge) -> tuple[str, str, str] | None:
     return (found[0][0], found[0][1], found[0][2]) if found else None
 
 
-def catch_up(git: Git, bridge: Bridge, commit: str, superseded: str) -> str | None:
-    """Fast-forward the local branch if only memory files would change. Otherwise say why not.
+def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
+    """What it takes for the user's own pull to bring the commit."""
+    theirs = set(git.names("diff", "--name-only", "--no-renames", "-z", f"{tip}...{commit}", "--", ".claude"))
+    status = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".claude")
+    advice = "The next `git pull --rebase` there brings it"
+    if dirty := sorted(theirs.intersection(line[3:] for line in status)):
+        advice += f", once you have moved your own version of {', '.join(dirty)} aside"
+    mine = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
+    differing = git.names("diff-tree", "-r", "--name-only", "-z", tip, commit, "--", ".claude") if mine else []
+    if clashing := sorted(theirs.intersection(mine, differing)):
+        take = shlex.join(["git", "checkout", bridge.upstream, "--", *clashing])
+        advice += f". It will stop at the older export in your commits; then run: {take} && git rebase --continue"
+    return advice + "."
+
+
+def _fast_forward(git: Git, name: str, tip: str, commit: str) -> str | None:
+    if not git.contains(commit, tip):
+        return "it has commits of its own"
+    if not all(map(layout.is_ours, git.names("diff-tree", "-r", "--name-only", "-z", tip, commit))):
+        return "other files have changed upstream too"
+    _wait_until_idle(git)
+    if git.current_branch() != name:
+        return "it is no longer checked out"
+    flags = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")
+    result = git.attempt("-c", "gc.auto=0", "-c", "maintenance.auto=false", "merge", *flags, commit)
+    return "your own changes are in the way" if result.status else None
+
+
+def catch_up(git: Git, bridge: Bridge, commit: str, superseded: str) -> tuple[str, str] | None:
+    """Fast-forward the local branch if only memory files would change. Otherwise say why not, and what to do.
 
     `superseded` is an earlier commit of ours that was never pushed, and never will be.
     """
@@ -111,23 +140,10 @@ def catch_up(git: Git, bridge: Bridge, commit: str, superseded: str) -> str | No
     if tip != superseded and git.contains(tip, commit):
         return None
     if not folder or not os.path.isdir(folder):
-        return "it is not checked out"
+        return "it is not checked out", "The next `git pull --rebase` there brings it."
     git = Git(Path(folder))
-    try:
-        if tip == superseded:
-            _wait_until_idle(git)
-            git.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, tip := f"{tip}^")
-        if not git.contains(commit, tip):
-            stale = superseded and git.contains(tip, superseded)
-            skip = f" (if the pull stops at the old memory commit {superseded[:8]}, run `git rebase --skip`)"
-            return "it has commits of its own" + (skip if stale else "")
-        if not all(map(layout.is_ours, git.names("diff-tree", "-r", "--name-only", "-z", tip, commit))):
-            return "other files have changed upstream too"
+    if tip == superseded:
         _wait_until_idle(git)
-        flags = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")
-        if git.current_branch() != name:
-            return "it is no longer checked out"
-        result = git.attempt("-c", "gc.auto=0", "-c", "maintenance.auto=false", "merge", *flags, commit)
-    except PoolsError as error:
-        return str(error)
-    return f"your own changes are in the way ({result.complaint})" if result.status else None
+        git.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, tip := f"{tip}^")
+    obstacle = _fast_forward(git, name, tip, commit)
+    return (obstacle, _pull_advice(git, bridge, tip, commit)) if obstacle else None

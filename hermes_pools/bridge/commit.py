@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from ..pools.errors import PoolsError
@@ -46,6 +47,10 @@ def _prepare(git: Git, scratch: Git, tree: str, changes: dict[str, bytes | None]
             target.unlink(missing_ok=True)
         else:
             write_bytes(target, data, private=False)
+    # Hooks also run tools that git ignores, as in node_modules or .venv.
+    for name in git.ignored([name for name in os.listdir(git.root) if name != ".git"]):
+        with suppress(OSError):
+            (scratch.root / name).symlink_to(git.root / name)
     differing = b"".join(
         os.fsencode(path) + b"\0" for path in scratch.names("diff-files", "--name-only", "-z") if path not in changes
     )
@@ -73,7 +78,7 @@ def _commit_through_hooks(
             _prepare(git, scratch, tree, changes)
         settings = (f"core.hooksPath={hooks}", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
         result = scratch.attempt(
-            *(part for each in settings for part in ("-c", each)), "commit", "--quiet", "-m", MESSAGE
+            *(part for each in settings for part in ("-c", each)), "commit", "--quiet", "--allow-empty", "-m", MESSAGE
         )
         if result.status:
             raise PoolsError(
@@ -83,9 +88,10 @@ def _commit_through_hooks(
         commit = scratch.run("rev-parse", "HEAD").text
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    strays = [
-        path for path in git.names("diff-tree", "-r", "--name-only", "-z", base, commit) if not layout.is_ours(path)
-    ]
+    changed = git.names("diff-tree", "-r", "--name-only", "-z", base, commit)
+    if not changed:
+        return base  # A formatter has turned our files back into what they were.
+    strays = [path for path in changed if not layout.is_ours(path)]
     if strays or git.commit_id(f"{commit}^") != base:
         what = strays[0] if strays else "a commit"
         raise PoolsError(

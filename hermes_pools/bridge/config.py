@@ -18,6 +18,7 @@ from ..pools.text import CONTROL, digest, unix_lines
 from ..projects.repository import Repository, repository_of
 
 _NOT_KEYS = re.compile(r"""#.*|'[^'\n]*'?|"(?:[^"\\\n]|\\.)*+"?""")
+_HEADER = "# Yours to edit. `bridge init` and `bridge allow` keep its values, but not its comments.\n"
 POOL_KINDS = ("global", "project", "user", "all")
 DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
 
@@ -112,16 +113,18 @@ def read_bridges(profile: Profile) -> Bridges:
     return to_model(parse_toml(read_text(path) or "", path), Bridges, path)
 
 
-def save_bridge(profile: Profile, bridge: Bridge) -> None:
+def save_bridge(profile: Profile, bridge: Bridge, instead_of: Bridge | None = None) -> None:
+    if bridge in read_bridges(profile).bridge:
+        return
     try:
         import tomli_w
     except ImportError:
         raise missing_library("tomli-w") from None
     with file_lock(profile.machine / "bridges.lock"):
         config = read_bridges(profile)
-        by_root = {each.root: each for each in [*config.bridge, bridge]}
+        by_root = {each.root: each for each in [*config.bridge, bridge] if each != instead_of}
         data = config.but(bridge=list(by_root.values())).model_dump()
-        write_bytes(config_path(profile), tomli_w.dumps(data).encode())
+        write_bytes(config_path(profile), (_HEADER + tomli_w.dumps(data)).encode())
 
 
 def repository_at(folder: Path) -> Repository:

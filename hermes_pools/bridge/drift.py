@@ -10,6 +10,7 @@ from . import layout, remote
 from .config import Bridge
 from .git import Git
 from .plan import Difference, Plan, make_plan
+from .recall import trusted_state
 from .shared import parse_pool
 from .snapshots import Checkout, Committed, Snapshot
 from .state import read_state
@@ -40,7 +41,7 @@ def drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
     tip = remote.last_seen(git, bridge)
     base = Committed(git, tip, bridge.upstream)
-    plan = make_plan(profile, bridge, state, base, checkout)
+    plan = make_plan(profile, bridge, trusted_state(git, state, tip), base, checkout)
     changes = plan.changes(base)
     if not changes:
         return Drift([], {}, plan, base.paths)

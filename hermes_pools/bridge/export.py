@@ -14,6 +14,7 @@ from .config import Bridge
 from .git import Git
 from .merge import Sending
 from .plan import Plan, content_digest, make_plan
+from .recall import trusted_state
 from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
 from .snapshots import Checkout, Committed
 from .state import State, bridge_lock, read_state, save_state
@@ -37,6 +38,7 @@ class _Export:
     def plan(self, sending: Sending) -> Plan:
         """Merge with the newest that git has, and with what the user has typed into the pool files since."""
         tip = remote.last_seen(self.git, self.bridge)
+        self.state = trusted_state(self.git, self.state, tip)
         if tip and not (self.head_id and self.git.contains(self.head_id, tip)):
             base = Committed(self.git, tip, self.bridge.upstream)
         else:

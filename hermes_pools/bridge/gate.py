@@ -16,10 +16,11 @@ from .secrets import find_secrets, masked
 
 class Hold(NamedTuple):
     where: str
-    kind: str  # private, deny, project, secret, threat, conflict or incoming
+    kind: str  # private, deny, project, secret, threat, conflict, incoming or ignored
     reason: str
     text: str
     shown: str
+    still_in: str = ""  # A file that has the text all the same.
 
     @property
     def fingerprint(self) -> str:
@@ -27,7 +28,7 @@ class Hold(NamedTuple):
 
     @property
     def is_alarm(self) -> bool:
-        return self.kind in ("secret", "threat", "conflict", "incoming")
+        return self.kind in ("secret", "threat", "conflict", "incoming") or bool(self.still_in)
 
     @property
     def can_be_allowed(self) -> bool:
@@ -59,7 +60,7 @@ class Gate:
             return ["as flagged earlier"] if f"threat:{digest(text)}" in self._reported else []
         return found
 
-    def _objection(self, text: str, *, general: bool, published: bool) -> tuple[str, str] | None:
+    def objection(self, text: str, *, general: bool, published: bool) -> tuple[str, str] | None:
         if self._deny and any(fnmatchcase(name_key(" ".join(text.split())), pattern) for pattern in self._deny):
             return "deny", "it matches the deny list"
         if self._bridge.allowed and digest(text) in self._bridge.allowed:
@@ -85,12 +86,11 @@ class Gate:
     def stops_entry(self, pool: str, entry: Entry, *, published: bool) -> bool:
         if entry.private:
             self.hold(pool, entry.text, "private", "it is private", f"entry {excerpt(entry.id)}")
-        elif objection := self._objection(entry.text, general=pool in BUILT_IN, published=published):
+        elif objection := self.objection(entry.text, general=pool in BUILT_IN, published=published):
             self.hold(pool, entry.text, *objection)
         return (pool, entry.text) in self.holds
 
-    def stops_file(self, name: str, text: str, *, published: bool, report: bool = True) -> bool:
-        objection = self._objection(f"{text}\n{name}", general=True, published=published)
-        if objection and report:
+    def stops_file(self, name: str, text: str, *, published: bool) -> bool:
+        if objection := self.objection(f"{text}\n{name}", general=True, published=published):
             self.hold(name, f"{text}\n{name}", *objection, shown="")
         return objection is not None

@@ -1,7 +1,7 @@
 """The git program, run in one checkout."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..pools.errors import PoolsError
@@ -78,3 +78,8 @@ class Git:
     def default_branch(self, remote: str) -> str | None:
         reference = self.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")
         return reference and reference.removeprefix(f"refs/remotes/{remote}/")
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        request = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        output = self.attempt("check-ignore", "-z", "--stdin", stdin=request).output if paths else b""
+        return {os.fsdecode(name).removeprefix("./") for name in output.split(b"\0") if name}

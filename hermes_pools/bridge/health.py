@@ -130,7 +130,7 @@ class Health:
             and not schedule.has_crontab_line(self.profile)
         ):
             problems.append(("The sync is gone from your crontab", f"{_SCHEDULE} --system"))
-        for rival in schedule.rival_jobs(self.profile, []) if self.bridges else []:
+        for rival in schedule.rival_jobs(self.profile) if self.bridges else []:
             problems.append(("A job seems to run the old bridge scripts", f"Stop {rival}."))
         yield from (Finding("warning", *problem) for problem in problems)
         if not problems:

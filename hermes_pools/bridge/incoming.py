@@ -9,10 +9,12 @@ from ..pools.pending import Held, Step
 from ..pools.profile import Profile
 from ..pools.store import locked
 from ..pools.text import counted, digest
-from .config import Bridge, machine_id
-from .merge import Offer, mark
-from .plan import Plan, ticket
+from .config import Bridge
+from .merge import Offer, text_mark
+from .plan import Plan
+from .recall import ticket
 from .report import Report
+from .state import State
 
 
 def _held(bridge: Bridge, pool: str, prefix: list[str], offer: Offer) -> Held:
@@ -24,7 +26,7 @@ def _held(bridge: Bridge, pool: str, prefix: list[str], offer: Offer) -> Held:
         source="bridge",
         steps=[Step(before=offer.before, after=after)],
         note=bridge.upstream + (f"; conflict: {offer.conflict[:80]}" if offer.conflict else ""),
-        ticket=[*prefix, offer.shared, mark(after)],
+        ticket=[*prefix, offer.shared, text_mark(offer.before), text_mark(offer.after)],
     )
 
 
@@ -34,24 +36,21 @@ def _queue(profile: Profile, pool: str, prefix: list[str], wanted: list[Held]) -
         for path, held in queue.items():
             if held.ticket[:2] == prefix and held.id not in ids:
                 remove(path)
-    waiting = []
-    for held in wanted:
-        with locked(profile):
-            # The user may have decided it while this sync was pushing.
-            if pending.verdicts(profile, pool).get(held.id) is None:
-                if not queue.path(held.id).exists():
-                    queue.put(held.id, held)
-                waiting.append(held)
+        # The user may have decided some while this sync was pushing.
+        decided = [verdict.ticket for _, verdict in pending.verdicts(profile, pool).items()]
+        waiting = [held for held in wanted if held.ticket not in decided]
+        for held in waiting:
+            if not queue.path(held.id).exists():
+                queue.put(held.id, held)
     return waiting
 
 
-def receive(profile: Profile, bridge: Bridge, plan: Plan, report: Report) -> None:
+def receive(profile: Profile, bridge: Bridge, state: State, plan: Plan, report: Report) -> None:
     """Call this once the state that takes in the plan's verdicts is saved."""
     for file in plan.verdicts:
         remove(file)
-    machine = machine_id(profile)
     for path, offers in plan.offers.items():
-        pool, prefix = plan.settled[path].pool, ticket(bridge, machine, path)
+        pool, prefix = plan.settled[path].pool, ticket(state, path)
         waiting = _queue(profile, pool, prefix, [_held(bridge, pool, prefix, offer) for offer in offers])
         left, reason = len(waiting), ""
         if bridge.accept and waiting:

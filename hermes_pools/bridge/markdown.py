@@ -8,7 +8,7 @@ from ..pools.text import printable
 FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
-_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
+_SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
 _IMPORT = re.compile(r"(?<![^\W_])(\\*)@(?=\S)")
 _STRUCTURE = re.compile(
     r"^(\s*(?:(?:[-*+>]|\d+[.)]) +)*)(#{1,6}(?:\s|$)|`{3}|~{3}|<|[-=_*][-=_* ]*$|>{7}|\|{7}|\[[^\]]*\]:)"

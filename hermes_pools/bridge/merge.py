@@ -51,12 +51,16 @@ class Merged(NamedTuple):
     offers: list[Offer]
 
 
+def text_mark(text: str | None) -> str:
+    return digest(text)[:16] if text else ""
+
+
 def mark(entry: Entry | SharedEntry | None) -> str:
-    return digest(entry.text)[:16] if entry else ""
+    return text_mark(entry.text if entry else None)
 
 
-def version(shared_id: str, text_mark: str) -> str:
-    return digest(shared_id, text_mark)[:16]
+def version(shared_id: str, text: str) -> str:
+    return digest(shared_id, text)[:16]
 
 
 def first_links(entries: Sequence[Entry], pool: SharedPool) -> list[Link]:
@@ -84,17 +88,9 @@ def adopt(links: list[Link], proposed: Sequence[Link], pool: SharedPool) -> list
     return links
 
 
-def decided(links: list[Link], shared: str, after: str, entry: str | None, updated: str) -> list[Link]:
-    """Note the user's verdict on an offer. `entry` is the id that it has here, or None if it was rejected."""
-    if entry is not None:
-        return with_link(links, Link(shared=shared, local=entry, here=after, there=after, updated=updated))
-    old = next((link for link in links if link.shared == shared), Link(shared=shared, local="", here="", there=""))
-    return with_link(links, old.but(there=after))
-
-
 class _Merge:
     def __init__(
-        self, entries: Sequence[Entry], pool: SharedPool, held: Callable[[Entry], bool], sending: Sending
+        self, entries: Sequence[Entry], pool: SharedPool, held: Callable[[str], bool], sending: Sending
     ) -> None:
         self.held, self.sending = held, sending
         self.local = {entry.id: entry for entry in entries}
@@ -114,11 +110,14 @@ class _Merge:
         self.done_shared.add(link.shared)
 
     def may_send(self, entry: Entry) -> bool:
-        return self.sending is Sending.ALL and entry.text not in self.private and not self.held(entry)
+        return self.sending is Sending.ALL and entry.text not in self.private and not self.held(entry.text)
 
     def withdrawn(self, entry: Entry, link: Link | None) -> bool:
         """A deny list takes back what this machine published, but not what it was given."""
-        return entry.text in self.private or bool(link and link.mine and mark(entry) == link.here and self.held(entry))
+        if entry.text in self.private:
+            return True
+        shared = self.upstream.get(link.shared) if link and link.mine else None
+        return bool(link and shared and mark(shared) == link.there and self.held(entry.text) and self.held(shared.text))
 
     def publish(self, entry: Entry, shared_id: str, **flags: str) -> None:
         shared = SharedEntry(id=shared_id, text=entry.text, **flags)
@@ -220,7 +219,7 @@ def merge(
     entries: Sequence[Entry],
     pool: SharedPool,
     links: Sequence[Link],
-    held: Callable[[Entry], bool],
+    held: Callable[[str], bool],
     sending: Sending = Sending.ALL,
 ) -> Merged:
     """The file to publish, the links that hold once it is published, and the changes to offer here."""
@@ -231,17 +230,17 @@ def merge(
 
 
 def machine_entries(
-    entries: Sequence[Entry], published: SharedPool | None, held: Callable[[Entry], bool], sending: Sending
+    entries: Sequence[Entry], published: SharedPool | None, held: Callable[[str], bool], sending: Sending
 ) -> list[SharedEntry]:
     """A machine's own global entries need no merging: its file is the truth, as far as it may be sent."""
     earlier = published.entries if published else []
     by_text, by_id = {entry.text: entry for entry in earlier}, {entry.id: entry for entry in earlier}
     result = {}
     for entry in entries:
-        if held(entry):
+        if held(entry.text):
             continue
         fresh = SharedEntry(id=entry.id, text=entry.text) if sending is Sending.ALL else by_id.get(entry.id)
-        if shared := by_text.get(entry.text) or fresh:
+        if (shared := by_text.get(entry.text) or fresh) and not held(shared.text):
             result[shared.text] = shared
     ids: set[str] = set()
     for text, shared in result.items():

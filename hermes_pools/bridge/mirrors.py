@@ -12,6 +12,7 @@ from . import layout, markdown
 from .claude import auto_memory
 from .config import DEFAULT_TOPICS, Bridge
 from .gate import Gate
+from .git import Git
 from .snapshots import Snapshot
 
 INDEX = "MEMORY.md"
@@ -23,14 +24,21 @@ class Mirrors(NamedTuple):
     owners: dict[str, str]
 
 
-def topic_names(source: Path, bridge: Bridge) -> list[str]:
-    names = [name for name in file_names(source, ".md") if name != INDEX]
-    if not names:
-        return []
+def _selected(names: list[str], patterns: list[str]) -> set[str]:
+    if not names or not patterns:
+        return set()
     from pathspec import GitIgnoreSpec
 
-    spec = GitIgnoreSpec.from_lines(bridge.topics)
-    return [name for name in names if spec.match_file(name) and not CONTROL.search(name) and "\\" not in name]
+    return set(GitIgnoreSpec.from_lines(patterns).match_files(names))
+
+
+def _topic_files(source: Path) -> list[str]:
+    return [name for name in file_names(source, ".md") if name != INDEX]
+
+
+def topic_names(source: Path, bridge: Bridge) -> list[str]:
+    names = [name for name in _topic_files(source) if not CONTROL.search(name) and not set(name) & set("\\\n")]
+    return sorted(_selected(names, bridge.topics))
 
 
 def _read(source: Path, name: str, gate: Gate) -> str | None:
@@ -54,39 +62,54 @@ def _without_links_to(index: str, names: set[str]) -> str:
     return "\n".join(line for line in lines if names.isdisjoint(re.findall(r"[^\s()\[\]/`]+\.md", line)))
 
 
+class _Mirroring:
+    def __init__(self, base: Snapshot, owners: dict[str, str], machine: str, gate: Gate, *, adding: bool) -> None:
+        self.base, self.owners, self.machine, self.gate, self.adding = base, dict(owners), machine, gate, adding
+        # Each of this machine's mirrors goes, unless its source is found again.
+        self.files: dict[str, bytes | None] = {path: None for path, owner in owners.items() if owner == machine}
+
+    def mirror(self, name: str, path: str, text: str | None) -> bool:
+        """Whether the repository will have a copy. `text` is None for a file that cannot be mirrored."""
+        data = None if text is None else markdown.exempt_quoted_conflicts(text).encode()
+        own_copy = f"{path.removesuffix('.md')}.{self.machine}.md"
+        is_anothers = self.owners.get(path, self.machine) != self.machine
+        if own_copy in self.files or (is_anothers and not self.base.has(path, data)):
+            path, is_anothers = own_copy, False
+        # What the shell scripts mirrored has no owner, and was never checked.
+        checked = path in self.owners
+        published = checked and self.base.has(path, data)
+        passes = text is not None and not self.gate.stops_file(name, text, published=published)
+        if is_anothers or (path not in self.base.paths and not (passes and self.adding)):
+            return passes and is_anothers
+        if passes and (self.adding or published):
+            self.files[path], self.owners[path] = data, self.machine
+        elif self.gate.objection(f"{self.base.text(path)}\n{name}", general=True, published=checked):
+            self.files[path] = None
+        else:
+            self.files.pop(path, None)  # The copy that is there stays as it is.
+        return passes
+
+
 def plan_mirrors(
     bridge: Bridge, base: Snapshot, owners: dict[str, str], machine: str, gate: Gate, *, adding: bool
 ) -> Mirrors:
     source = auto_memory(bridge.root)
     if source is None:
         return Mirrors({}, owners)
-    files: dict[str, bytes | None] = {path: None for path, owner in owners.items() if owner == machine}
-    owners = dict(owners)
-
-    def mirror(name: str, path: str, text: str | None) -> bool:
-        data = None if text is None else markdown.exempt_quoted_conflicts(text).encode()
-        own_copy = f"{path.removesuffix('.md')}.{machine}.md"
-        if own_copy in files or (owners.get(path, machine) != machine and not base.has(path, data)):
-            path = own_copy
-        # What the shell scripts mirrored has no owner, and was never checked.
-        published = path in owners and base.has(path, data)
-        if text is not None and (adding or published) and not gate.stops_file(name, text, published=published):
-            if owners.setdefault(path, machine) == machine:
-                files[path] = data
-            return True
-        if path in files and not gate.stops_file(name, base.text(path) or "", published=True, report=False):
-            del files[path]  # The copy that is there stays as it is.
-        return False
-
-    withheld = {name for name in file_names(source, ".md") if name.startswith("user_")}
-    for name in topic_names(source, bridge):
+    work = _Mirroring(base, owners, machine, gate, adding=adding)
+    paths = {name: layout.TOPICS + name for name in topic_names(source, bridge)}
+    asked_for = _selected(list(paths), [pattern for pattern in bridge.topics if pattern not in DEFAULT_TOPICS])
+    paths |= {INDEX: layout.SNAPSHOT} if (source / INDEX).exists() else {}
+    ignored = Git(bridge.root).ignored(set(paths.values()) - base.paths)
+    withheld = set(_topic_files(source))
+    for name, path in paths.items():
+        if path in ignored:
+            gate.hold(name, name, "ignored", f"git ignores {path}", "")
+            continue
         text = _read(source, name, gate)
-        personal = bridge.topics == DEFAULT_TOPICS and _PERSONAL.match(text or "")
-        if not personal and mirror(name, layout.TOPICS + name, text):
+        if name == INDEX:  # It comes last.
+            work.mirror(name, path, text and _without_links_to(text, withheld))
+        elif (name in asked_for or not _PERSONAL.match(text or "")) and work.mirror(name, path, text):
             withheld.discard(name)
-        elif adding or personal:
-            withheld.add(name)
-    if (source / INDEX).exists():
-        index = _read(source, INDEX, gate)
-        mirror(INDEX, layout.SNAPSHOT, index and _without_links_to(index, withheld))
-    return Mirrors(files, {path: owner for path, owner in sorted(owners.items()) if files.get(path, b"") is not None})
+    kept = {path: owner for path, owner in sorted(work.owners.items()) if work.files.get(path, b"") is not None}
+    return Mirrors(work.files, kept)

@@ -1,23 +1,29 @@
 """`bridge init` and `bridge allow`: the owner's decisions about one repository."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ..pools.documents import to_model
 from ..pools.errors import PoolsError, Refused, Unreadable, command
 from ..pools.names import BUILT_IN
+from ..pools.paths import short_path
 from ..pools.profile import Profile
 from ..pools.store import observe
 from ..pools.text import counted, excerpt, timestamp
 from ..projects.detect import detect
-from . import layout, page
-from .config import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, repository_at, save_bridge
+from ..projects.repository import Repository
+from . import layout
+from .claude import auto_memory, claude_home
+from .config import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, read_bridges, repository_at, save_bridge
 from .export import preview
 from .gate import Hold
 from .git import Git
+from .legacy import listed_facts
 from .plan import Plan
 from .runs import Run, runs
 from .snapshots import Checkout
+from .state import bridge_lock, read_state, save_state
 
 
 def _destination(git: Git, typed: str | None) -> dict[str, str]:
@@ -41,8 +47,7 @@ def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
     """The sections and topics that the shell scripts exported here."""
     if layout.MANIFEST in checkout.paths:
         return {}
-    old = page.read_page(checkout, layout.AGENTS)
-    pools = ["global", "project", *(["user"] if old and page.listed_facts(old)["user"] else [])]
+    pools = ["global", "project", *(["user"] if "user" in listed_facts(checkout) else [])]
     topics = sorted(path.removeprefix(layout.TOPICS) for path in checkout.paths if path.startswith(layout.TOPICS))
     # Each name stands for itself alone: a file called *.md must not select everything.
     plain = [name for name in topics if name.endswith(".md") and not set(name) & set("*?[]\\/!#")]
@@ -60,17 +65,23 @@ def _pool_kinds(typed: str) -> list[str]:
     return kinds
 
 
+def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
+    """Starting afresh would drop the deny list."""
+    vanished = (bridge for bridge in read_bridges(profile).bridge if not (bridge.root / ".git").exists())
+    origin = repository.origin
+    return next((bridge for bridge in vanished if origin and read_state(profile, bridge).origin == origin), None)
+
+
 def opt_in(
     profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None
 ) -> tuple[Bridge, Plan]:
     """Running it again changes only what is given."""
     repository = repository_at(folder)
     git, known = Git(repository.root), find_bridge(profile, repository)
-    values: dict[str, object] = (
-        known.model_dump()
-        if known
-        else {"repository": str(repository.main), **_from_scripts(Checkout(repository.root))}
-    )
+    moved = None if known else _before_its_move(profile, repository)
+    values: dict[str, object] = {"repository": known.repository if known else str(repository.main)}
+    known = known or moved
+    values = {**(known.model_dump() if known else _from_scripts(Checkout(repository.root))), **values}
     if branch is not None or not known:
         values |= _destination(git, branch)
     if pools is not None:
@@ -83,11 +94,24 @@ def opt_in(
     for name in BUILT_IN:
         with suppress(Unreadable):
             observe(profile, name)  # An entry's age counts from the day on which it was first seen.
+    with bridge_lock(bridge):
+        save_state(profile, bridge, read_state(profile, known or bridge).but(origin=repository.origin))
     plan = preview(profile, bridge, repository.root)
-    save_bridge(profile, bridge)
+    save_bridge(profile, bridge, moved)
     if runs(profile).get(str(bridge.root)) is None:
         runs(profile).put(str(bridge.root), Run(started=timestamp()))
     return bridge, plan
+
+
+def caveats(profile: Profile, bridge: Bridge) -> Iterator[str]:
+    default = Git(bridge.root).default_branch(bridge.remote)
+    if default and default != bridge.branch:
+        yield f"checkouts of {default} get the memory only when {bridge.branch} is merged into it."
+    source = auto_memory(bridge.root)
+    if source and source.parent.parent != claude_home() / "projects":
+        yield f"autoMemoryDirectory makes {short_path(source)} serve all repositories, and its notes are mirrored here."
+    if not bridge.exports("project") and read_state(profile, bridge).pools:
+        yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
 
 
 def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Hold:

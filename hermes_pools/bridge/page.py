@@ -15,7 +15,7 @@ TITLE = "# Agent memory\n"
 _START, _END = "<!-- BRIDGE:START", "<!-- BRIDGE:END"
 _EMPTY_BLOCK = f"{_START} hermes-pools rewrites what stands between these two lines -->\n{_END} -->\n"
 _HEADING = re.compile(r"^## Synced from Hermes Memory \((\d{4}-\d{2}-\d{2})\)\s*$", re.MULTILINE)
-SECTION_TITLES = {"global": "Environment Facts", "user": "User Profile"}
+_SECTION_TITLES = {"global": "Environment Facts", "user": "User Profile"}
 
 
 class Page(NamedTuple):
@@ -34,8 +34,8 @@ class Page(NamedTuple):
 
 
 def _outline(text: str) -> str:
-    """A digest that line endings and a formatter's blank lines do not change."""
-    return digest("".join(text.lstrip("\ufeff").split()))
+    """A digest that line endings and a Markdown formatter do not change."""
+    return digest(re.sub(r"[\s\ufeff*_\\+|-]", "", text))
 
 
 def _newline(text: str) -> str:
@@ -66,7 +66,7 @@ def read_page(snapshot: Snapshot, path: str) -> Page | None:
 
 def render_body(pools: dict[str, SharedPool]) -> str:
     """Depends on the pool files alone, so that every machine renders the same."""
-    shared: dict[str, list[str]] = {kind: [] for kind in SECTION_TITLES}
+    shared: dict[str, list[str]] = {kind: [] for kind in _SECTION_TITLES}
     projects = []
     for path, pool in sorted(pools.items()):
         texts = [entry.text for entry in pool.entries]
@@ -74,7 +74,7 @@ def render_body(pools: dict[str, SharedPool]) -> str:
             shared[owner[0]] += texts
         else:
             projects.append((f"Project: {markdown.inline(title_of(path, pool))}", texts))
-    machines = [(SECTION_TITLES[kind], list(dict.fromkeys(texts))) for kind, texts in shared.items()]
+    machines = [(_SECTION_TITLES[kind], list(dict.fromkeys(texts))) for kind, texts in shared.items()]
     return markdown.sections(machines + projects).strip("\n")
 
 
@@ -95,48 +95,35 @@ def skeleton(snapshot: Snapshot) -> Page:
     return (read_page(snapshot, layout.AGENTS) or split(TITLE, ""))._replace(block="")
 
 
+def _lost_lines(existing: Page, manifest: Manifest | None, new: Page, *, block_is_known: bool) -> list[str]:
+    text = "".join(new)
+    lost = [] if manifest and _outline(existing.frame) == manifest.frame else _missing(existing.frame, text)
+    if manifest is None:
+        return lost + ([] if block_is_known else _missing(existing.body, text))
+    if _outline(existing.body) not in (manifest.block, _outline(new.body)):
+        lost += _missing(existing.body, text) or ["(lines were deleted from the block, and are back)"]
+    return lost
+
+
 def render(
     existing: Page | None, template: Page | None, manifest: Manifest | None, body: str, *, block_is_known: bool
 ) -> Rendered:
     """With `block_is_known`, what a page without a manifest lists has been taken into the pools."""
-    template_outline = _outline(template.frame) if template else ""
-    # Text that someone has added around the block stays until the template itself changes.
-    edited = bool(existing and (manifest is None or _outline(existing.frame) != manifest.frame))
-    keeps_edit = edited and manifest is not None and manifest.template == template_outline
-    page = (existing if keeps_edit else template) or existing or split(TITLE, "")
-    old_date = _HEADING.search(existing.block) if existing and existing.body == body else None
-    heading = f"## Synced from Hermes Memory ({old_date[1] if old_date else date.today()})"
-    block = "".join(f"{part}\n\n" for part in (heading, body) if part)
-    text = page.head + block.replace("\n", _newline(page.head)) + page.tail
-    lost, undone = [], False
-    if existing:
-        lost = _missing(existing.frame, text) if edited else []
-        if _outline(existing.body) != manifest.block if manifest else not block_is_known:
-            lost += _missing(existing.body, text)
-            undone = manifest is not None and _outline(existing.body) != _outline(body)
-    if undone and not lost:
-        lost = ["(lines were deleted from the block, and are back)"]
-    frame = manifest.frame if keeps_edit and manifest else _outline(page.frame)
-    recorded = (manifest or Manifest()).but(template=template_outline, frame=frame, block=_outline(body))
-    return Rendered(text.encode(), recorded, lost, edited and page.frame == (existing or page).frame)
-
-
-def listed_facts(page: Page) -> dict[str, list[str]]:
-    """The entries in a block that the shell scripts wrote, by the kind of pool."""
-    facts: dict[str, list[str]] = {kind: [] for kind in SECTION_TITLES}
-    section, is_open = facts["global"], False
-    lines = page.body.split("\n")
-    for line, is_code in zip(lines, markdown.fenced(lines), strict=True):
-        if not is_code and re.match(r"#{2,3} (Synced from|Environment Facts|User Profile|Project:)", line):
-            section, is_open = facts["user" if "User Profile" in line else "global"], False
-        elif line.strip() == "§":
-            is_open = False
-        elif line.startswith("- ") and not is_code:
-            section.append(line[2:])
-            is_open = True
-        elif is_open:
-            section[-1] += "\n" + line.removeprefix("  ")
-        elif line.strip():
-            section.append(line)
-            is_open = True
-    return {kind: list(dict.fromkeys(filter(None, map(str.strip, texts)))) for kind, texts in facts.items()}
+    recorded = (manifest or Manifest()).but(
+        template=digest(unix_lines(template.frame)) if template else "", body=digest(body), block=_outline(body)
+    )
+    # What a person or a formatter has done around the block stays until the template itself changes.
+    if existing and manifest and manifest.template == recorded.template:
+        page = existing
+    else:
+        page = template or existing or split(TITLE, "")
+        recorded = recorded.but(frame=_outline(page.frame))
+    same_body = existing and _outline(existing.body) == recorded.block and manifest and manifest.body == recorded.body
+    if existing and (same_body or existing.body == body) and _HEADING.search(existing.block):
+        block = unix_lines(existing.block)
+    else:
+        block = "".join(f"{part}\n\n" for part in (f"## Synced from Hermes Memory ({date.today()})", body) if part)
+    page = page._replace(block=block.replace("\n", _newline(page.head)))
+    lost = _lost_lines(existing, manifest, page, block_is_known=block_is_known) if existing else []
+    keeps_edit = bool(existing and existing.frame == page.frame and (not template or template.frame != page.frame))
+    return Rendered("".join(page).encode(), recorded, lost, keeps_edit)

@@ -1,6 +1,6 @@
 """What a repository's memory files should be, given what they are and what this machine knows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,19 +8,19 @@ from typing import NamedTuple
 from ..pools import pending
 from ..pools.catalog import all_names
 from ..pools.entries import Entry
-from ..pools.history import changes
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import Pool, locked, read_pool
 from ..pools.text import digest
-from . import layout, page
+from . import layout, legacy, page
 from .config import Bridge, machine_id
 from .gate import Gate, Hold
-from .merge import Link, Offer, Sending, adopt, decided, first_links, machine_entries, mark, merge
+from .git import Git
+from .merge import Offer, Sending, machine_entries, merge
 from .mirrors import plan_mirrors
+from .recall import recall, ticket
 from .shared import (
     SCRIPTS,
-    SharedEntry,
     SharedPool,
     encode,
     machine_file,
@@ -28,7 +28,7 @@ from .shared import (
     read_manifest,
     read_pools,
 )
-from .snapshots import Checkout, Snapshot
+from .snapshots import Checkout, Committed, Snapshot
 from .sources import Source, match_files, project_sources
 from .state import PoolState, State
 
@@ -52,16 +52,11 @@ class Plan:
     holds: list[Hold] = field(default_factory=list)
     lost_lines: list[str] = field(default_factory=list)
     keeps_edit: bool = False
-    made_private: bool = False
+    withdraws: bool = False  # Whether something that was published is now held.
     scan_skipped: bool = False
 
     def changes(self, snapshot: Snapshot) -> dict[str, bytes | None]:
         return {path: data for path, data in sorted(self.files.items()) if not snapshot.has(path, data)}
-
-
-def ticket(bridge: Bridge, machine: str, path: str) -> list[str]:
-    """Marks a held write as this bridge's, and says which file it came from."""
-    return [digest(machine, str(bridge.root), bridge.upstream), path]
 
 
 def _differences(name: str, path: str, before: SharedPool | None, after: SharedPool | None) -> list[Difference]:
@@ -71,10 +66,10 @@ def _differences(name: str, path: str, before: SharedPool | None, after: SharedP
 
 
 class _Planner:
-    def __init__(self, profile: Profile, bridge: Bridge, state: State, base: Snapshot, sending: Sending) -> None:
+    def __init__(self, profile: Profile, bridge: Bridge, state: State, base: Committed, sending: Sending) -> None:
         self.profile, self.bridge, self.state, self.base, self.sending = profile, bridge, state, base, sending
         self.machine = machine_id(profile)
-        self.before, self.manifest = read_pools(base), read_manifest(base)
+        self.before, self.manifest = read_pools(base) | legacy.inherited_pools(base), read_manifest(base)
         self.sources = project_sources(profile, bridge)
         self.gate = Gate(profile, bridge, {source.pool for source in self.sources}, state.reported)
         self.plan = Plan(pools=dict(self.before))
@@ -86,22 +81,23 @@ class _Planner:
             pool = self.plan.files[path] = None
         else:
             self.plan.pools[path] = pool
-            same = before and (pool.entries, pool.removed) == (before.entries, before.removed)
+            same = before and path in self.base.paths and dict(pool) == dict(before)
             self.plan.files[path] = self.base.read(path) if same else encode(pool, path)
-        self.plan.outgoing += _differences(name, path, before, pool)
+        others = [each for each in self.plan.outgoing if each.path != path]
+        self.plan.outgoing = others + _differences(name, path, before, pool)
 
-    def held(self, pool: Pool, path: str) -> Callable[[Entry], bool]:
+    def held(self, pool: Pool, path: str) -> Callable[[str], bool]:
+        """Puts the pool through the gate. The result also judges a published text that the pool no longer has."""
         published = {entry.text for entry in self.before[path].entries} if path in self.before else set()
         stopped = {
-            entry.text
+            entry.text: self.gate.stops_entry(pool.name, entry, published=entry.text in published)
             for entry in pool.entries
-            if self.gate.stops_entry(pool.name, entry, published=entry.text in published)
         }
-        return lambda entry: entry.text in stopped
-
-    def note_private(self, pool: Pool, path: str) -> None:
-        withdrawn = {each.before for each in self.plan.outgoing if each.path == path and each.after is None}
-        self.plan.made_private |= any(entry.private and entry.text in withdrawn for entry in pool.entries)
+        general = pool.name in BUILT_IN
+        return lambda text: (
+            stopped.get(text)
+            or bool(text not in stopped and self.gate.objection(text, general=general, published=True))
+        )
 
     def machine_pool(self, kind: str) -> None:
         path = machine_file(kind, self.machine)
@@ -110,51 +106,30 @@ class _Planner:
         elif (pool := read_pool(self.profile, kind)).path.exists():  # A missing file has removed nothing.
             entries = machine_entries(pool.entries, self.before.get(path), self.held(pool, path), self.sending)
             self.put(kind, path, SharedPool(name=kind, entries=entries))
-            self.note_private(pool, path)
 
-    def was_lost(self, pool: Pool, known: PoolState) -> bool:
-        """Whether every entry that it had at the last sync is gone, and the history has no word of why."""
-        had = {link.here for link in known.links or []} - {""}
-        ids = {link.local for link in known.links or []}
-        if not had or any(entry.id in ids or mark(entry) in had for entry in pool.entries):
-            return False
-        edits = (edit for change in changes(self.profile) for edit in change.edits if edit.pool == pool.name)
-        return not any(edit.before and edit.before.id in ids and not edit.after for edit in edits)
-
-    def known_links(self, path: str, pool: Pool, verdicts: Sequence[tuple[Path, pending.Verdict]]) -> PoolState:
-        known, shared = self.state.pools.get(path), self.before.get(path)
-        # A pool or a file that has vanished whole is no reason to remove every entry from the other side.
-        if known is None or known.pool != pool.name or shared is None or self.was_lost(pool, known):
-            known = PoolState(pool=pool.name)
-        shared = shared or SharedPool(entries=[])
-        links = first_links(pool.entries, shared) if known.links is None else known.links
-        links = adopt(links, known.proposed, shared)
-        for file, verdict in sorted(verdicts, key=lambda each: each[1].order):
-            if verdict.ticket[:2] == ticket(self.bridge, self.machine, path):
-                shared_id, after = verdict.ticket[2:]
-                if known.links is not None:
-                    links = decided(
-                        links, shared_id, after, verdict.entry if verdict.approved else None, verdict.updated
-                    )
-                self.plan.verdicts.append(file)
-        return known.but(links=links)
+    def file_for(self, path: str, source: Source) -> SharedPool:
+        folder = min(source.folders, default=None)
+        pool = self.plan.pools.get(path) or SharedPool(name=source.pool, folder=folder, place=source.place, entries=[])
+        # The file follows a moved folder once the move itself is upstream.
+        moved = folder and pool.folder and pool.folder not in source.folders and self.base.has_folder(folder)
+        return pool.but(folder=folder) if moved and not self.base.has_folder(pool.folder or ".") else pool
 
     def project_pool(self, path: str, source: Source) -> None:
         with locked(self.profile, source.pool) as pools:  # An approval changes the pool and leaves its verdict.
-            pool, verdicts = pools[source.pool], list(pending.verdicts(self.profile, source.pool).items())
-        known = self.known_links(path, pool, verdicts)
-        before = self.before.get(path) or SharedPool(
-            name=pool.name, folder=min(source.folders, default=None), place=source.place, entries=[]
+            pool, found = pools[source.pool], pending.verdicts(self.profile, source.pool).items()
+            verdicts = {file: verdict for file, verdict in found if verdict.ticket[:2] == ticket(self.state, path)}
+        earlier = self.state.pools.get(path)
+        known = recall(self.profile, pool, earlier, self.before.get(path), list(verdicts.values()))
+        merged = merge(
+            pool.entries, self.file_for(path, source), known.links or [], self.held(pool, path), self.sending
         )
-        merged = merge(pool.entries, before, known.links or [], self.held(pool, path), self.sending)
         self.put(pool.name, path, merged.pool)
-        self.note_private(pool, path)
         sent = {each.after for each in self.plan.outgoing if each.path == path}
         sent_ids = {entry.id for entry in merged.pool.entries if entry.text in sent}
-        earlier = self.state.pools.get(path, PoolState(pool=pool.name))
-        proposed: list[Link] = [link for link in merged.links if link.shared in sent_ids]
+        proposed = [link for link in merged.links if link.shared in sent_ids]
         proposed = [link for link in known.proposed if link not in proposed] + proposed
-        self.plan.proposing[path] = (earlier if earlier.pool == pool.name else known).but(proposed=proposed)
+        self.plan.verdicts += verdicts
+        self.plan.proposing[path] = (earlier if earlier and earlier.pool == pool.name else known).but(proposed=proposed)
         self.plan.settled[path] = PoolState(pool=pool.name, links=merged.links)
         self.plan.offers[path] = [offer for offer in merged.offers if self.is_safe(pool.name, offer)]
 
@@ -166,38 +141,37 @@ class _Planner:
         return True
 
     def script_facts(self) -> None:
-        """Keep what the shell scripts published, until a machine that has a fact takes it over."""
-        old = page.read_page(self.base, layout.AGENTS) if self.manifest is None else None
-        listed = page.listed_facts(old) if old else {}
-        if not listed and not any(machine_file(kind, SCRIPTS) in self.before for kind in BUILT_IN):
-            return
-        local = [entry for name in all_names(self.profile) for entry in read_pool(self.profile, name).entries]
-        published = [
-            entry
-            for path, pool in self.before.items()
-            if SCRIPTS not in (owner_of(path) or ())
-            for entry in pool.entries
+        """Call this before the project pools are merged, since a section of the scripts' may be one's file."""
+        paths = [path for path in self.before if legacy.is_scripts_file(path) or path not in self.base.paths]
+        names = all_names(self.profile) if paths else []
+        local = [entry for name in names for entry in read_pool(self.profile, name).entries]
+        elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]
+        for path in paths:
+            # Ours stands in for theirs only if it can go out now.
+            replaces = legacy.is_scripts_file(path) and self.sending is Sending.ALL
+            mine = [entry.text for entry in local if replaces or entry.private]
+            pool = legacy.without(self.before[path], mine + elsewhere)
+            is_checked = path in self.base.paths
+            texts = [entry.text for entry in pool.entries]
+            held = [text for text in texts if self.gate.stops_entry(SCRIPTS, Entry(text=text), published=is_checked)]
+            self.put(SCRIPTS, path, legacy.without(pool, held))
+
+    def conclude(self) -> None:
+        """A text that only changes files is no news, and one that is held here may be in another file."""
+        files = {entry.text: path for path, pool in self.plan.pools.items() for entry in pool.entries}
+        plan = self.plan
+        plan.outgoing = [each for each in plan.outgoing if each.pool != SCRIPTS or each.before not in files]
+        plan.holds = [
+            hold._replace(still_in=files.get(hold.text, "")) if hold.kind in ("private", "secret") else hold
+            for hold in self.gate.holds.values()
         ]
-        mine = {" ".join(entry.text.split()) for entry in local}
-        if self.sending is not Sending.ALL:  # Ours cannot go out now, so it cannot stand in for theirs yet.
-            mine = {" ".join(entry.text.split()) for entry in local if entry.private}
-        mine |= {" ".join(entry.text.split()) for entry in published}
-        for kind in BUILT_IN:
-            path = machine_file(kind, SCRIPTS)
-            entries = list(self.before[path].entries) if path in self.before else []
-            for text in listed.get(kind, []):
-                if " ".join(text.split()) not in mine and not self.gate.stops_entry(
-                    SCRIPTS, Entry(text=text), published=False
-                ):
-                    entries.append(SharedEntry(id=digest(text)[:12], text=text))
-            unique = {entry.text: entry for entry in entries if " ".join(entry.text.split()) not in mine}
-            self.put(f"{kind} ({SCRIPTS})", path, SharedPool(name=kind, entries=list(unique.values())))
+        withdrawn = {each.before for each in plan.outgoing} - files.keys()
+        plan.withdraws = any(hold.text in withdrawn for hold in plan.holds)
+        plan.scan_skipped = self.gate.scan_skipped
 
     def retire(self, machine: str, owners: dict[str, str]) -> dict[str, str]:
         for kind in BUILT_IN:
-            path = machine_file(kind, machine)
-            self.plan.outgoing = [each for each in self.plan.outgoing if each.path != path]
-            self.put(f"{kind} ({machine})", path, None)
+            self.put(f"{kind} ({machine})", machine_file(kind, machine), None)
         self.plan.files |= {path: None for path, owner in owners.items() if owner == machine}
         return {path: owner for path, owner in owners.items() if owner != machine}
 
@@ -209,10 +183,11 @@ def _seeds(base: Snapshot, checkout: Checkout) -> dict[str, bytes]:
         layout.CONTEXT: layout.CONTEXT_TEXT,
         layout.RULE: layout.RULE_TEXT,
     }
+    unwanted = base.paths | Git(checkout.root).ignored(texts)
     return {
         path: text.encode()
         for path, text in texts.items()
-        if path not in base.paths and (path not in checkout.paths or checkout.has(path, text.encode()))
+        if path not in unwanted and (path not in checkout.paths or checkout.has(path, text.encode()))
     }
 
 
@@ -220,7 +195,7 @@ def make_plan(
     profile: Profile,
     bridge: Bridge,
     state: State,
-    base: Snapshot,
+    base: Committed,
     checkout: Checkout,
     *,
     sending: Sending = Sending.ALL,
@@ -230,12 +205,12 @@ def make_plan(
     """Merge with the pool files in `base`. The page is `base`'s too or, `for_checkout`, the checkout's."""
     planner = _Planner(profile, bridge, state, base, sending)
     plan = planner.plan
+    planner.script_facts()
     for kind in BUILT_IN:
         planner.machine_pool(kind)
     if bridge.exports("project"):
         for path, source in match_files(planner.sources, planner.before, state).items():
             planner.project_pool(path, source)
-    planner.script_facts()
     owners = planner.manifest.mirrors if planner.manifest else {}
     files, owners = plan_mirrors(bridge, base, owners, planner.machine, planner.gate, adding=sending is Sending.ALL)
     plan.files |= files
@@ -254,10 +229,11 @@ def make_plan(
     )
     plan.files |= seeds
     plan.files[layout.AGENTS] = rendered.data
-    plan.files[layout.MANIFEST] = encode(rendered.manifest.but(mirrors=owners), layout.MANIFEST)
-    plan.lost_lines, plan.holds = rendered.lost, list(planner.gate.holds.values())
-    plan.keeps_edit = rendered.keeps_edit
-    plan.scan_skipped = planner.gate.scan_skipped
+    recorded = rendered.manifest.but(mirrors=owners)
+    same = manifest and dict(manifest) == dict(recorded)
+    plan.files[layout.MANIFEST] = frame.read(layout.MANIFEST) if same else encode(recorded, layout.MANIFEST)
+    plan.lost_lines, plan.keeps_edit = rendered.lost, rendered.keeps_edit
+    planner.conclude()
     return plan
 
 

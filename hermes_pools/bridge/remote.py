@@ -51,8 +51,8 @@ def starting_point(git: Git, bridge: Bridge) -> str:
     )
 
 
-def push(git: Git, bridge: Bridge, commit: str, tip: str | None) -> tuple[bool, str | None]:
-    """Whether the remote has the commit now, and its newest commit. False means that someone else was faster."""
+def push(git: Git, bridge: Bridge, commit: str, tip: str | None) -> bool:
+    """Whether the remote has the commit now. False means that someone else was faster."""
     flags = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
     try:
         result = git.attempt("push", *flags, bridge.remote, f"{commit}:refs/heads/{bridge.branch}")
@@ -62,11 +62,11 @@ def push(git: Git, bridge: Bridge, commit: str, tip: str | None) -> tuple[bool, 
     # Neither a failure nor a success is taken on trust: a hook may have pushed, or the push gone elsewhere.
     now = fetch(git, bridge)
     if now and git.contains(now, commit):
-        return True, now
+        return True
     by_policy = "[remote rejected]" in complaint
     racing = any(words in complaint for words in ("failed to update ref", "cannot lock ref", "failed to lock"))
     if racing or (now != tip and not (by_policy and "declined" in complaint)):
-        return False, now
+        return False
     remedy = "Put that right, then sync again."
     if by_policy:
         remedy = f"If the branch is protected, publish to another: {command('bridge', 'init', '--branch', 'memory')}"

@@ -33,6 +33,8 @@ class Report:
 
 def describe_hold(hold: Hold) -> str:
     what = f"{hold.where}: {hold.shown}" if hold.shown else hold.where
+    if hold.still_in:
+        return f"Not withdrawn: {what} -- {hold.reason}, but {hold.still_in} has the same text. Remove it there too."
     allow = command("bridge", "allow", hold.fingerprint[:8])
     return f"Held back {what} -- {hold.reason.rstrip('.')}." + (
         f" If that is wrong: {allow}" if hold.can_be_allowed else ""

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from shutil import which
@@ -35,7 +34,8 @@ import sys
 COMMAND = {command!a}
 ENVIRONMENT = {environment!a}
 
-sys.exit(subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL))
+status = subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL, stderr=sys.stdout)
+sys.exit(0 if status == 1 else status)  # With 1, the sync has done its job and has something to say.
 '''
 
 
@@ -146,7 +146,7 @@ def task_scheduler_command(profile: Profile, programs: Programs, at: str | None)
     return subprocess.list2cmdline([*creating, "/TR", task])
 
 
-def rival_jobs(profile: Profile, crontab: Sequence[str]) -> list[str]:
+def rival_jobs(profile: Profile) -> list[str]:
     """Jobs that seem to run the shell scripts, which would overwrite agents.md, each with how to stop it."""
     found = []
     ours = our_jobs(profile)
@@ -159,5 +159,8 @@ def rival_jobs(profile: Profile, crontab: Sequence[str]) -> list[str]:
             found.append(
                 f'the Hermes job "{excerpt(str(job.get("name")))}" (hermes cron pause {excerpt(str(job.get("id")))})'
             )
-    lines = [line for line in crontab if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line)]
-    return found + [f'the crontab line "{excerpt(line)}" (crontab -e)' for line in lines]
+    with suppress(PoolsError):
+        for line in read_crontab():
+            if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line):
+                found.append(f'the crontab line "{excerpt(line)}" (crontab -e)')
+    return found

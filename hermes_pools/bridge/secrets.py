@@ -21,13 +21,18 @@ _PREFIXES = (
     r"nvapi-|AGE-SECRET-KEY-"
 )
 _PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pw(?![a-z])|(?<=_)pwd|(?<=_)pass(?![a-z])|密[码碼]|口令|パスワード"
-_KEY = r"secret|token|(?:api|access|private|secret|license|encryption|signing|master|account|_)[ _-]?key|密[钥鑰]|金鑰"
+_LOGIN = r"(?:credentials?|creds|login)"
+_KEY = r"secret|token|(?:api|access|private|secret|license|encryption|signing|master|account)[ _-]?key|密[钥鑰]|金鑰"
 _VALUE = r"""(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[^\s，。；]{1,200})"""
-_ASSIGNED = r"""["'`*]{0,2}[ \t]{0,8}(?:[:=]=?|=>|：)\**[ \t]{0,8}"""
-_WHOSE = r"(?: (?:for|of|to|on|in|at)(?: [\w./@-]{1,40}){1,5}?)?"
-_SAID = rf"(?:{_WHOSE} (?:is|was|(?:set|changed|reset) to)(?: now| still)?:? |[是为為は] ?)"
+_WHOSE = r"(?: (?:for|of|to|on|in|at)(?: [\w./@-]{1,40}){1,5}?| ?\([^)\n]{1,40}\))?"
+_ASSIGNED = rf"""{_WHOSE}["'`*]{{0,2}}[ \t]{{0,8}}(?:[:=]=?|=>|：)\**[ \t]{{0,8}}"""
+_SAID = rf"(?:{_WHOSE} (?:is|was|(?:set|changed|reset) to)(?: now| still| currently)?:? |[是为為は] ?)"
+_NEXT_TO = r"(?: (?:to |[-–—|] )?|:\s{1,12})"
 _PLACEHOLDER = re.compile(
-    r"[$<{%\[(~]|\.{0,2}/|[*x.…_-]+$|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|\w+://|[\w.]+[(\[]|\.env|(?i:your|my)[_-]|(?:os|process|self|env|settings|config|secrets)\."
+    r"""[<{%\[(~] | \$[{(] | \$(?:[A-Z_0-9]+|[a-z_]+)$ | \.{0,2}/ | \.env\b | [*x.…_-]+$ | \w+:// | [\w.]+[(\[]
+    | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$ | (?i:your|my)[_-][A-Za-z_-]*(?i:password|secret|token|key|here)$
+    | (?:os|process|self|envs?|settings|config|secrets)\.""",
+    re.VERBOSE,
 )
 _PROSE = frozenset(
     """
@@ -37,6 +42,7 @@ _PROSE = frozenset(
     true false yes string str text different unique random secret private sensitive mandatory necessary
     available unknown whatever what where when and or but if it its this that their your my our redacted
     password pass 1password bitwarden lastpass keepass keychain vault reset too case-sensitive expired
+    secretstr
     """.split()
 )
 
@@ -50,37 +56,37 @@ def _is_literal(value: str) -> bool:
     return len(bare) >= 3 and not _PLACEHOLDER.match(bare) and bare.lower() not in _PROSE and bare[0].isascii()
 
 
-def _assigned_password(match: re.Match[str]) -> bool:
-    return _is_literal(match["value"]) and not re.fullmatch("[a-z]+(?:ed|ly)", _bare(match["value"]))
-
-
 def _unusual(match: re.Match[str]) -> bool:
     """Quoted, or letters mixed with digits or signs: not a word of the sentence."""
+    value, bare = match["value"], _bare(match["value"])
+    mixed = re.search(r"[A-Za-z]\d|\d[A-Za-z]|[A-Za-z][-_]\d|\w[!@#$%^&*]|^\d{4,}$", bare) and len(bare) > 3
+    is_algorithm = re.fullmatch(r"(?i)sha-?\d+|argon2\w*|base64|pbkdf2|oauth2|i18n", bare)
+    return _is_literal(value) and bool(value[0] in "\"'" or mixed) and not is_algorithm
+
+
+def _password(match: re.Match[str]) -> bool:
+    """A plain word counts too, unless the sentence goes on as if it were part of it."""
     value = match["value"]
-    mixed = re.search(r"[A-Za-z]\d|\d[A-Za-z]|[A-Za-z][-_]\d|\w[!@#$%^&*]|^\d{4,}$", _bare(value))
-    return (
-        _is_literal(value)
-        and bool(value[0] in "\"'" or mixed)
-        and not re.fullmatch(r"(?i)sha-?\d+|argon2\w*|base64|md5|pbkdf2", _bare(value))
-    )
+    rest = match.string[match.end() : match.end() + 10]
+    ends_clause = value[-1] in ".,;)" or re.match(r"[ \t]*(?:$|[\n。，(#]|--?\s)", rest)
+    stands_out = "=" in match[0] or (not is_ordinary(_bare(value)) and re.match(r" (?:for|on|and|until)\b", rest))
+    is_verb = re.fullmatch("[a-z-]+(?:ed|ly|ing)", _bare(value))
+    return _unusual(match) or (_is_literal(value) and not is_verb and bool(ends_clause or stands_out))
 
 
-def _said_password(match: re.Match[str]) -> bool:
-    ends_clause = match["value"][-1] in ".,;" or match.string[match.end() : match.end() + 1] in (
-        "",
-        "\n",
-        "。",
-        "，",
-    )
-    plausible = ends_clause or not is_ordinary(_bare(match["value"]))
-    return _unusual(match) or (_assigned_password(match) and plausible and not _bare(match["value"]).endswith("ing"))
+def _argument(match: re.Match[str]) -> bool:
+    return _is_literal(match["value"]) and not re.fullmatch(r"\d+:\d+", match["value"])
 
 
 def _key_like(match: re.Match[str]) -> bool:
+    """It has a long part that is no word, which a name such as color-gray-500 has not."""
     bare = _bare(match["value"])
-    if not _is_literal(bare) or " " in bare or not bare.isascii() or re.fullmatch(r"[\d_,.]{1,15}[kKmM]?", bare):
-        return False
-    return (len(bare) >= 8 and bool(re.search(r"\d", bare))) or (len(bare) >= 16 and bare.isalpha())
+    parts = re.findall("[A-Za-z0-9]{8,}", bare) if _is_literal(bare) and " " not in bare else []
+    return any(len(part) >= 16 or not (part.isalpha() or part.isdigit()) for part in parts)
+
+
+def _variable(match: re.Match[str]) -> bool:
+    return _is_literal(match["value"]) and len(match["value"]) >= 8 and not re.fullmatch(r"[\d_,.]+", match["value"])
 
 
 def _random(match: re.Match[str]) -> bool:
@@ -111,15 +117,22 @@ _RULES: tuple[_Rule, ...] = (
     ("address with credentials", ("://",), r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,200})@",
      lambda match: not _PLACEHOLDER.match(match["value"]) and match["value"].lower() not in ("password", "pass")),
     ("address with credentials", ("://",), r"://(?P<value>[\w-]{20,200})@", _key_like),
-    ("password", _PASSWORD_CUES, rf"(?i)(?:{_PASSWORD}){_ASSIGNED}{_VALUE}", _assigned_password),
-    ("password", _PASSWORD_CUES, rf"(?i)(?:{_PASSWORD}){_SAID}{_VALUE}", _said_password),
-    ("password", _PASSWORD_CUES, rf"(?i)(?:{_PASSWORD}) (?:to )?{_VALUE}", _unusual),
-    ("password", _PASSWORD_CUES, rf"(?i)(?:set|changed?) (?:\w{{1,30}} ){{0,3}}password to {_VALUE}", _said_password),
-    ("password", _PASSWORD_CUES, rf"(?i){_VALUE} (?:as|is) the (?:[\w-]{{1,30}} ){{0,3}}password", _unusual),
-    ("password", ("curl", "mysql", "sshpass"),
-     rf"(?:curl\b.{{0,200}} (?:-u|--user) ?[^\s:]{{1,60}}:|mysql\w*\b.{{0,200}} -p|sshpass -p ?){_VALUE}",
-     _assigned_password),
-    ("key or token", _KEY_CUES, rf"(?i)(?:{_KEY})(?:{_ASSIGNED}|{_SAID}){_VALUE}", _key_like),
+    ("address with credentials", ("=",), r"(?i)[?&](?:key|sig|signature|auth|code)=(?P<value>[^\s&]{16,200})",
+     _key_like),
+    ("address with credentials", ("@tcp(",), r"\w:(?P<value>[^\s:@]{1,200})@tcp\(", _argument),
+    ("password", _PASSWORD_CUES, rf"(?i)(?:{_PASSWORD})(?:{_ASSIGNED}|{_SAID}){_VALUE}", _password),
+    ("password", _PASSWORD_CUES, rf"(?i)(?:{_PASSWORD}){_NEXT_TO}{_VALUE}", _unusual),
+    ("password", _PASSWORD_CUES, rf"(?i)(?:set|changed?) (?:\w{{1,30}} ){{0,3}}password to {_VALUE}", _password),
+    ("password", (" password",), rf"(?i){_VALUE} (?:as|is) the (?:[\w-]{{1,30}} ){{0,3}}password", _unusual),
+    ("password", ("pwd", "pass"), rf"(?i)(?<![a-z])(?:pwd|pass){_ASSIGNED}{_VALUE}", _unusual),
+    ("password", ("cred", "login"), rf"(?i){_LOGIN}(?:{_ASSIGNED}|{_SAID})[\w.@-]{{1,60}}(?: / |[/:]){_VALUE}", _unusual),
+    ("password", ("curl",), rf"curl\b.{{0,200}} (?:-u|--user) ?[^\s:]{{1,60}}:{_VALUE}", _argument),
+    ("password", ("mysql", "sshpass", "login", "redis-cli"),
+     rf"(?:mysql\w*\b.{{0,200}} -p|(?:sshpass|docker login.{{0,200}}) -p ?|redis-cli.{{0,200}} -a ){_VALUE}",
+     _argument),
+    ("key or token", _KEY_CUES, rf"(?i)(?:{_KEY})(?:{_ASSIGNED}|{_SAID}|{_NEXT_TO}){_VALUE}", _key_like),
+    ("key or token", _KEY_CUES, rf"(?:SECRET|TOKEN|_KEY)(?:_BASE)?[=:] ?{_VALUE}",
+     lambda match: _key_like(match) or ("KEY" not in match[0] and _variable(match))),
     ("random string", (), r"(?<![A-Za-z0-9+/_-])(?P<value>[A-Za-z0-9+/_-]{32,})", _random),
 )  # fmt: skip
 

@@ -56,7 +56,8 @@ class Manifest(Record):
     """What the last export wrote, so that the next can tell a hand edit."""
 
     template: str = ""
-    frame: str = ""
+    body: str = ""
+    frame: str = Field(default="", description="This and `block` leave out what a formatter would change.")
     block: str = ""
     mirrors: dict[str, str] = Field(default={}, description="The machine that each mirror comes from.")
 

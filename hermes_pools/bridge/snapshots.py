@@ -53,7 +53,7 @@ class Snapshot:
 class Committed(Snapshot):
     def __init__(self, git: Git, commit: str | None, where: str) -> None:
         super().__init__(where)
-        self._git, self._blobs = git, {}
+        self._git, self._commit, self._blobs = git, commit, {}
         for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", ".claude") if commit else []:
             facts, _, path = line.partition("\t")
             mode, _, blob, size = facts.split()
@@ -87,6 +87,9 @@ class Committed(Snapshot):
         blob = self._blobs[path][0]
         hashed = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%s" % (len(data), data))
         return hashed.hexdigest() == blob or (self._blobs[path][1] <= MAX_BYTES and super().has(path, data))
+
+    def has_folder(self, folder: str) -> bool:
+        return folder == "." or self._git.ask("cat-file", "-t", f"{self._commit}:{folder}") == "tree"
 
     def overlay(self, path: str, data: bytes) -> None:
         self._blobs[path], self._files[path] = ("", len(data)), data

@@ -15,6 +15,7 @@ from ..projects.places import place_of
 from ..projects.repository import repository_of
 from . import layout
 from .config import Bridge
+from .git import Git
 from .shared import SharedPool, owner_of, title_of
 from .state import PoolState, State
 
@@ -22,11 +23,11 @@ from .state import PoolState, State
 class Source(NamedTuple):
     pool: str
     folders: list[str]  # Relative to the repository. None of them for a hub's other projects.
-    outside: list[Path]
+    everywhere: list[Path]
 
     @property
     def place(self) -> str:
-        origins = [] if self.folders else [place_of(folder).origin for folder in self.outside]
+        origins = [] if self.folders else [place_of(folder).origin for folder in self.everywhere]
         return next((digest(origin)[:16] for origin in origins if origin), "")
 
 
@@ -37,13 +38,16 @@ def _is_rooted(folder: Path, root: Path) -> bool:
 
 def project_sources(profile: Profile, bridge: Bridge) -> list[Source]:
     """The projects of this repository, whether or not it exports them, and a hub's others."""
-    root, sources = bridge.root, []
-    for name in project_names(profile):
-        folders = folders_of(profile, name)
-        inside = [folder.relative_to(root).as_posix() for folder in folders if _is_rooted(folder, root)]
-        if inside or "all" in bridge.pools:
-            sources.append(Source(name, inside, folders))
-    return sources
+    root = bridge.root
+    folders = {name: folders_of(profile, name) for name in project_names(profile)}
+    inside = {
+        name: [folder.relative_to(root).as_posix() for folder in found if _is_rooted(folder, root)]
+        for name, found in folders.items()
+    }
+    # A folder that git ignores is no part of what the repository shares, and neither is its memory.
+    ignored = Git(root).ignored({folder for found in inside.values() for folder in found} - {"."})
+    sources = [Source(name, [each for each in inside[name] if each not in ignored], folders[name]) for name in folders]
+    return [source for source in sources if source.folders or "all" in bridge.pools]
 
 
 def _new_path(name: str, taken: set[str]) -> str:
@@ -55,9 +59,11 @@ def _new_path(name: str, taken: set[str]) -> str:
 
 def _fit(source: Source, path: str, pool: SharedPool, state: State) -> int:
     """How well a file suits a pool; 0 for not at all. Local names differ between machines."""
+    was_its = path in state.pools and state.pools[path].pool == source.pool
     if source.folders or pool.folder is not None:
-        return int(pool.folder in source.folders)
-    if path in state.pools and state.pools[path].pool == source.pool:
+        has_moved = was_its and bool(source.folders) and pool.folder is not None
+        return 2 if pool.folder in source.folders else int(has_moved)
+    if was_its:
         return 3
     if pool.place and (place := source.place):
         return 2 * (pool.place == place)
@@ -67,13 +73,19 @@ def _fit(source: Source, path: str, pool: SharedPool, state: State) -> int:
 def match_files(sources: list[Source], pools: dict[str, SharedPool], state: State) -> dict[str, Source]:
     """The file of each source, whether it exists or is yet to be made."""
     projects = {path: pool for path, pool in pools.items() if not owner_of(path)}
-    fits = [(-_fit(source, path, pool, state), path, source) for source in sources for path, pool in projects.items()]
+    fits = [
+        (-fit, path, source)
+        for source in sources
+        for path, pool in projects.items()
+        if (fit := _fit(source, path, pool, state))
+    ]
     matched: dict[str, Source] = {}
-    for misfit, path, source in sorted(fits):
-        if misfit and path not in matched and source not in matched.values():
+    for _, path, source in sorted(fits):
+        if path not in matched and source not in matched.values():
             matched[path] = source
     for source in sources:
-        if source not in matched.values():
+        has_a_folder = not source.folders or any(folder.is_dir() for folder in source.everywhere)
+        if has_a_folder and source not in matched.values():
             matched[_new_path(source.pool, {*pools, *matched})] = source
     return matched
 

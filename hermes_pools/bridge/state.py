@@ -1,5 +1,6 @@
 """What this machine remembers about one bridge between runs. It holds digests, never an entry's text."""
 
+import os
 from contextlib import AbstractContextManager
 
 from pydantic import Field
@@ -22,6 +23,9 @@ class PoolState(Model):
 
 class State(Record):
     upstream: str
+    id: str = Field(default_factory=lambda: os.urandom(8).hex())
+    origin: str = Field(default="", description="To know the repository again after a move.")
+    seen: str = Field(default="", description="The upstream commit that `pools` describes.")
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
     exported: dict[str, str] = Field(default={}, description="What `export` left in a checkout, by absolute path.")
     reported: list[str] = Field(default=[], description="Alarms and conflicts that the user has been told of.")
@@ -34,7 +38,11 @@ def _states(profile: Profile) -> Records[State]:
 
 def read_state(profile: Profile, bridge: Bridge) -> State:
     state = _states(profile).get(str(bridge.root)) or State(upstream=bridge.upstream)
-    return state if state.upstream == bridge.upstream else state.but(upstream=bridge.upstream, pools={}, unpushed="")
+    return (
+        state
+        if state.upstream == bridge.upstream
+        else state.but(upstream=bridge.upstream, pools={}, unpushed="", seen="")
+    )
 
 
 def save_state(profile: Profile, bridge: Bridge, state: State) -> State:

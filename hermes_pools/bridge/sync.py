@@ -4,6 +4,8 @@ import os
 import random
 import time
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from ..pools.errors import PoolsError, command
@@ -17,8 +19,10 @@ from .commit import make_commit
 from .config import Bridge
 from .git import NESTED, Git
 from .incoming import receive
+from .legacy import inherited_pools
 from .merge import Sending
 from .plan import Plan, make_plan
+from .recall import trusted_state
 from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
 from .runs import record_run
 from .shared import read_pools
@@ -68,7 +72,9 @@ class _Sync:
             retire=self.options.retire,
         )
 
+    @cached_property
     def sending(self) -> Sending:
+        """Decided once, and only after upstream's files have proved readable."""
         if self.options.fix:
             change = quality.compact(self.profile, quality.exported_names(self.profile, self.bridge))
             if change.edits:
@@ -87,13 +93,13 @@ class _Sync:
         own_branch = self.git.current_branch() == self.bridge.branch and not self.options.push
         return (own_branch and self.git.commit_id("HEAD")) or remote.starting_point(self.git, self.bridge)
 
-    def take_in(self, plan: Plan, *, published: bool) -> None:
+    def take_in(self, plan: Plan, seen: str, *, published: bool) -> None:
         pools = {
             path: each if published else each.but(proposed=self.state.pools.get(path, each).proposed)
             for path, each in plan.settled.items()
         }
-        self.save(pools=pools)
-        receive(self.profile, self.bridge, plan, self.report)
+        self.save(pools=pools, seen=seen)
+        receive(self.profile, self.bridge, self.state, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
         earlier = self.state.unpushed
@@ -101,64 +107,68 @@ class _Sync:
         try:
             self.save(exported=take_back_export(self.state.exported))
             obstacle = catch_up(self.git, self.bridge, commit, superseded)
-        except PoolsError as error:
-            obstacle = str(error)
-        if not (superseded and obstacle and self.git.commit_id("HEAD") == superseded):
             self.save(unpushed="")
+        except PoolsError as error:
+            obstacle = str(error), "When that is over, sync again."
         if obstacle and (is_new or superseded):
-            brings = (
-                "The next `git pull --rebase` there brings it." if self.options.push else "The next sync pushes it."
-            )
-            self.report.say(f"Your local branch was left as it is: {obstacle}. {brings}")
+            self.report.say(f"Your local branch was left as it is: {obstacle[0]}. {obstacle[1] * self.options.push}")
 
-    def finish(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
+    def tell_outcome(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
         self.state = tell_findings(self.report, plan, self.state)
-        pushed = self.options.push or not changes
         if not changes:
             if self.report.status < 2:
                 self.report.say(f"Nothing to publish: {self.bridge.upstream} has it all.")
-        elif pushed:
+            return
+        if self.options.push:
             self.report.say(f"Published {commit[:8]} to {self.bridge.upstream}: {summary(plan, changes)}.")
         else:
             self.report.say(f"Committed {commit[:8]}, and did not push: {summary(plan, changes)}.")
+            self.report.say("Sync again before you pull: git cannot merge this commit with another machine's.")
         if plan.lost_lines:
             copy = keep_copy(self.profile, layout.AGENTS, base.read(layout.AGENTS) or b"")
             self.report.say(describe_hand_edit(plan, f"are now only in git's history and in {copy}"), 1)
-        if plan.made_private or (self.options.retire and changes):
+        if plan.withdraws or self.options.retire:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
-        self.take_in(plan if pushed else self.plan(base, Sending.NOTHING), published=pushed)
-        self.update_checkout(commit, is_new=bool(changes))
 
-    def run(self) -> None:
-        repository = repository_of(self.bridge.root)
-        assert repository
+    def attempt(self, tip: str | None, common: Path) -> bool:
+        """False if someone else pushed first."""
+        parent = commit = self.base_commit(tip)
+        base = Committed(self.git, parent, self.bridge.upstream)
+        pools = read_pools(base) | inherited_pools(base)
+        self.state = welcome(self.profile, self.bridge, pools, trusted_state(self.git, self.state, tip))
+        plan = self.plan(base, self.sending)
+        changes = plan.changes(base)
+        if self.sending is not Sending.ALL and not plan.outgoing and layout.MANIFEST not in base.paths:
+            changes = {}  # A blocked first run starts no export.
+        try:
+            if changes:
+                # Saved first, so that the next run knows its own entries if this one dies after the push.
+                self.save(pools=self.state.pools | plan.proposing)
+                commit = make_commit(self.git, common, parent, changes, self.state.unpushed)
+            if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
+                return False
+        except PoolsError:
+            self.take_in(self.plan(base, Sending.NOTHING), tip or "", published=False)
+            raise
+        if self.options.push and not tip:
+            self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
+        self.tell_outcome(plan, base, commit, changes if commit != parent else {})
+        if self.options.push or commit == parent:
+            self.take_in(plan, commit, published=True)
+        else:
+            self.take_in(self.plan(base, Sending.NOTHING), tip or "", published=False)
+        self.update_checkout(commit, is_new=commit != parent)
+        if tip and commit != parent and not self.options.push:
+            self.save(unpushed=commit)
+        return True
+
+    def run(self, common: Path) -> None:
         check_publishable(self.git)
-        tip = remote.fetch(self.git, self.bridge) if self.options.push else remote.last_seen(self.git, self.bridge)
-        sending = None
-        for attempt in range(ATTEMPTS):
-            parent = self.base_commit(tip)
-            base = Committed(self.git, parent, self.bridge.upstream)
-            self.state = welcome(self.profile, self.bridge, read_pools(base), self.state)
-            sending = sending or self.sending()
-            plan = self.plan(base, sending)
-            changes = plan.changes(base)
-            if sending is not Sending.ALL and not plan.outgoing and layout.MANIFEST not in base.paths:
-                changes, plan.lost_lines = {}, []  # A blocked first run starts no export.
-            if not changes:
-                return self.finish(plan, base, parent, changes)
-            # Saved first, so that the next run knows its own entries if this one dies after the push.
-            self.save(pools=self.state.pools | plan.proposing)
-            try:
-                commit = make_commit(self.git, repository.common, parent, changes, self.state.unpushed)
-                landed, now = remote.push(self.git, self.bridge, commit, tip) if self.options.push else (True, tip)
-            except PoolsError:
-                self.take_in(self.plan(base, Sending.NOTHING), published=False)
-                raise
-            if landed:
-                self.finish(plan, base, commit, changes)
-                return self.save(unpushed=commit) if tip and not self.options.push else None
-            time.sleep(random.uniform(0, 0.1 * 2**attempt))
-            tip = remote.fetch(self.git, self.bridge) if attempt else now
+        for number in range(ATTEMPTS):
+            tip = (remote.fetch if self.options.push else remote.last_seen)(self.git, self.bridge)
+            if self.attempt(tip, common):
+                return
+            time.sleep(random.uniform(0, 0.1 * 2**number))
         raise PoolsError(
             f"Nothing was published: others pushed to {self.bridge.upstream} first, {ATTEMPTS} times. Sync again."
         )
@@ -173,10 +183,11 @@ def sync(profile: Profile, bridge: Bridge, options: Options) -> Report:
         repository = repository_of(bridge.root)
         if repository is None or repository.root != bridge.root:
             raise PoolsError(
-                f"{short_path(bridge.root)} is no longer a git repository. Correct or delete its table in bridges.toml."
+                f"{short_path(bridge.root)} is no longer a git repository. If it has moved, run "
+                f"`{command('bridge', 'init')}` in it; if it is gone, delete its table in bridges.toml."
             )
         with bridge_lock(bridge):
-            _Sync(profile, bridge, options, report).run()
+            _Sync(profile, bridge, options, report).run(repository.common)
     except (PoolsError, OSError) as error:
         report.say(str(error), 2)
     if options.push and not options.retire:

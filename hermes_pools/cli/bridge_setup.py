@@ -30,6 +30,7 @@ def init(args: Namespace) -> None:
     if private:
         say(f"Warning: {' and '.join(private)} will be visible to everyone who can read this repository.")
     say("Warning: each sync pushes a commit, which may start the repository's CI.")
+    say(*(f"Warning: {warning}" for warning in opt_in.caveats(profile, bridge)))
     if bridge.accept:
         say("Warning: anyone who can push there can now change this project's memory without your approval.")
     say(f"The settings and the deny list are in {short_path(config_path(profile))}. Next: {command('bridge', 'sync')}")

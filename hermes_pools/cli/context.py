@@ -10,7 +10,8 @@ from ..host.threats import scan
 from ..pools.catalog import existing_pool
 from ..pools.config import read_config
 from ..pools.errors import PoolsError, command
-from ..pools.names import BUILT_IN
+from ..pools.history import DELETED, changes
+from ..pools.names import BUILT_IN, name_key
 from ..pools.profile import Profile
 from ..pools.store import observe
 from ..projects.detect import choose, working_folder
@@ -41,6 +42,18 @@ def here() -> Path:
 
 def named_pool(profile: Profile, args: Namespace) -> str | None:
     return None if args.project is None else existing_pool(profile, args.project)
+
+
+def remembered_pool(profile: Profile, args: Namespace) -> str | None:
+    """Like `named_pool`, but it may be a deleted one, under the name that the history has for it."""
+    try:
+        return named_pool(profile, args)
+    except PoolsError:
+        wanted = name_key(args.project.removesuffix(DELETED))
+        deleted = (change.deleted for change in changes(profile) if name_key(change.deleted or "") == wanted)
+        if name := next(deleted, None):
+            return name + DELETED
+        raise
 
 
 def chosen_pool(profile: Profile, args: Namespace) -> str:

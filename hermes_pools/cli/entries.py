@@ -3,12 +3,10 @@
 from argparse import Namespace
 
 from ..pools import writes
-from ..pools.catalog import existing_pool, selector
-from ..pools.errors import command
+from ..pools.catalog import existing_pool
 from ..pools.operations import Operation
-from ..pools.profile import Profile
 from ..pools.store import Pool
-from .context import chosen_pool, note_skipped_scan, open_profile
+from .context import chosen_pool, note_skipped_scan, open_profile, remembered_pool
 from .output import say
 
 
@@ -43,28 +41,23 @@ def private(args: Namespace) -> None:
         say("If a bridge has published it, the next sync withdraws it. Git's history will still have it.")
 
 
-def _purge(profile: Profile, name: str, old: str) -> None:
-    from ..pools.purge import purge
+def _purge(args: Namespace) -> None:
+    from ..pools.purge import places_with, purge
     from ..projects.sessions import forget_text
 
-    purged = purge(profile, name, old)
-    forget_text(profile, purged.texts)
-    say(
-        f'Removed it from "{name}", and erased it from the history.'
-        if purged.removed
-        else "Erased it from the history."
-    )
-    for other in purged.still_in:
-        say(f'The pool "{other}" still has it. Run: {command("remove", "--purge", *selector(other), "TEXT")}')
-    if purged.still_in_history:
-        say("Other past texts also match what you typed. To erase those too, run the same command again.")
+    profile = open_profile(args)
+    name = remembered_pool(profile, args) or chosen_pool(profile, args)
+    forget_text(profile, purge(profile, name, args.old))
+    say(f'Erased it from "{name}" and from the history.')
     say("Hermes' own transcripts and any git history still have it. Replace a secret that has leaked.")
+    if places := list(places_with(profile, args.old.strip())):
+        say("What you typed is still in:", *(f"  {place}" for place in places))
+        say("To erase it from a pool or its history, run this again with that pool's --project NAME.")
 
 
 def remove(args: Namespace) -> None:
     if args.purge:
-        profile = open_profile(args)
-        _purge(profile, chosen_pool(profile, args), args.old)
+        _purge(args)
     else:
         _write(args, Operation("remove", old_text=args.old), "Removed from")
 

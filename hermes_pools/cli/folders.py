@@ -9,6 +9,7 @@ from ..pools.paths import real_path, short_path
 from ..pools.profile import Profile
 from ..pools.text import counted, excerpt
 from ..projects import register
+from ..projects.bindings import folders_of
 from ..projects.detect import detect
 from ..projects.scan import find_projects
 from .context import here, open_profile
@@ -44,6 +45,7 @@ def _register(profile: Profile, folders: list[Path], args: Namespace) -> int:
     for folder in folders:
         try:
             if args.scan and register.is_unlinked(profile, folder):
+                say(f"{short_path(folder)} stays unlinked. To change that, run in it: {command('init')}")
                 continue
             pool = register.init(profile, folder, args.name, with_marker=not args.no_marker)
         except PoolsError as error:
@@ -52,6 +54,11 @@ def _register(profile: Profile, folders: list[Path], args: Namespace) -> int:
         else:
             done += 1
             say(f'{short_path(folder)} uses the pool "{pool}".')
+            if others := [each for each in folders_of(profile, pool) if each != folder and each.is_dir()]:
+                say(
+                    f"  So does {short_path(others[0])}. For a pool of its own, run in it: "
+                    f"{command('init', '--name', 'NAME')}"
+                )
     if args.scan:
         say(
             f"Registered {counted(done, 'project')}. To move their facts out of global memory, run: {command('triage')}"

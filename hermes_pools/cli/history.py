@@ -8,7 +8,7 @@ from ..pools.history import Change, Edit, changes
 from ..pools.text import hanging
 from ..pools.undo import change_to_undo
 from ..projects import lifecycle
-from .context import catch_up, named_pool, open_profile
+from .context import catch_up, open_profile, remembered_pool
 from .lifecycle import follow
 from .output import say, say_json
 
@@ -47,8 +47,8 @@ def _as_json(change: Change) -> dict[str, object]:
 def log(args: Namespace) -> None:
     profile = open_profile(args)
     catch_up(profile)
-    pool = named_pool(profile, args)
-    wanted = (change for change in changes(profile) if pool is None or pool in change.pools)
+    pool = remembered_pool(profile, args)
+    wanted = (change for change in changes(profile) if change.concerns(pool))
     shown = list(islice(wanted, args.limit if args.limit > 0 else None))
     if args.json:
         say_json({"changes": list(map(_as_json, shown))})
@@ -61,11 +61,10 @@ def log(args: Namespace) -> None:
 def undo(args: Namespace) -> None:
     profile = open_profile(args)
     catch_up(profile)
-    change = change_to_undo(profile, args.id, named_pool(profile, args))
+    change = change_to_undo(profile, args.id, remembered_pool(profile, args))
     undone = lifecycle.undo(profile, change)
     follow(profile, undone)
     if not undone.pools:
-        raise Refused(
-            f"There was nothing left to undo of {change.id} ({change.action}): the pool is already as before it."
-        )
+        why = "a purge is for good" if change.purged else "its entries have been moved, removed or put back since"
+        raise Refused(f"Nothing was undone of {change.id} ({change.action}): {why}. Another undo goes further back.")
     say(f"Undid {change.id} ({change.action}, {change.time}):", *_describe(undone))

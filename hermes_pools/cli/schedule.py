@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from contextlib import suppress
 from shutil import which
 
 from ..bridge import schedule
@@ -81,10 +80,7 @@ def run(args: Namespace) -> None:
         profile,
         Schedule(kind="system" if args.system else "hermes", at=at, since=known.since if known else timestamp()),
     )
-    crontab = []
-    with suppress(PoolsError):
-        crontab = schedule.read_crontab()
-    for rival in schedule.rival_jobs(profile, crontab):
+    for rival in schedule.rival_jobs(profile):
         say(f"Warning: the old bridge scripts would overwrite what a sync writes. Stop {rival}.")
     if not read_bridges(profile).bridge:
         say(f"No repository is bridged yet. Run this in one: {command('bridge', 'init')}")

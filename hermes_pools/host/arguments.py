@@ -8,6 +8,7 @@ from ..pools.text import excerpt
 
 MAX_OPERATIONS = 200
 MAX_TEXT_CHARS = 100_000
+_NO_OBJECT = "Each of the operations must be an object with action, and content or old_text."
 
 
 def _word(value: object) -> str:
@@ -15,10 +16,20 @@ def _word(value: object) -> str:
 
 
 def targets(args: dict[str, Any]) -> set[str]:
-    """Every target that the call names, at its top or inside a batch."""
+    """Every target that the call names, at its top or inside a batch. "" stands for the default."""
+    top, batch = _word(args.get("target")), args.get("operations")
+    items = [item for item in batch if isinstance(item, dict)] if isinstance(batch, list) else []
+    return {_word(item.get("target")) or top for item in items} | ({top} if top or not items else set())
+
+
+def check_texts(args: dict[str, Any]) -> None:
+    """Hermes' own tool fails on these with a Python error, which tells a model nothing."""
     batch = args.get("operations")
-    items = [args, *(batch if isinstance(batch, list) else [])]
-    return {_word(item.get("target")) for item in items if isinstance(item, dict)} - {""}
+    for item in [args, *(batch if isinstance(batch, list) else [])]:
+        if not isinstance(item, dict):
+            raise Refused(_NO_OBJECT)
+        for key in ("content", "new_text", "old_text"):
+            _text(item, key)
 
 
 def is_listing(args: dict[str, Any]) -> bool:
@@ -36,7 +47,7 @@ def _text(item: dict[str, Any], key: str) -> str:
 
 def _operation(item: object) -> Operation:
     if not isinstance(item, dict):
-        raise Refused("Each of the operations must be an object with action, and content or old_text.")
+        raise Refused(_NO_OBJECT)
     action = _word(item.get("action"))
     if action not in ("add", "replace", "patch", "remove"):
         raise Refused(f"Unknown action '{action}'. Use add, replace, patch or remove, or list by itself.")
@@ -51,4 +62,8 @@ def operations(args: dict[str, Any]) -> list[Operation]:
         raise Refused("operations must be a list of objects, each with action, and content or old_text.")
     if len(batch) > MAX_OPERATIONS:
         raise Refused(f"A batch holds {MAX_OPERATIONS} operations at most.")
-    return [_operation(item) for item in batch]
+    parsed = [_operation(item) for item in batch]
+    beside = _text(args, "content") or _text(args, "new_text")
+    if beside.strip() and all(beside != each.content for each in parsed):
+        raise Refused("Give either operations or a single change, not both. Put every change into operations.")
+    return parsed

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from ..bridge.runs import schedule_warnings
-from ..pools import hermes_files, pending
+from ..pools import pending
 from ..pools.catalog import selector
-from ..pools.entries import DELIMITER, Budget
+from ..pools.entries import Budget
 from ..pools.errors import PoolsError, command
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
-from ..pools.store import read_pool
+from ..pools.store import as_hermes_reads, read_pool
 from ..pools.text import counted, excerpt, printable
 from .prompt import header
 
@@ -50,12 +50,12 @@ def _project(profile: Profile, name: str, headers: list[str], problems: list[str
 def banner(profile: Profile, project: str | None, notices: list[str]) -> Banner:
     headers, problems = [], [*notices, *profile.problems]
     try:
-        texts = hermes_files.read_texts(hermes_files.path_of(profile, GLOBAL))
-        budget = Budget(len(DELIMITER.join(texts)), profile.limit(GLOBAL))
+        budget = as_hermes_reads(profile, GLOBAL).budget
         headers.append(f"MEMORY (global) [{budget}]")
         problems += _over(GLOBAL, budget)
+        read_pool(profile, GLOBAL)  # Our record of it may be broken even so.
     except PoolsError as error:
-        headers.append("MEMORY (global) [not loaded]")
+        headers = headers or ["MEMORY (global) [not loaded]"]
         problems.append(str(error))
     if project:
         _project(profile, project, headers, problems)

@@ -3,20 +3,12 @@
 import os
 import sys
 from contextvars import copy_context
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..pools.profile import Profile
+from .installation import lookup
 from .threats import scan
-
-
-def lookup(module: str, name: str) -> Any:
-    """Most of these are no public API, so every caller copes with None."""
-    try:
-        return getattr(sys.modules.get(module) or import_module(module), name, None)
-    except ImportError:
-        return None
 
 
 def home() -> Path:
@@ -84,6 +76,13 @@ def ask_approval(summary: str, detail: str) -> Literal["allow", "deny", "hold"]:
         return "hold"
     decision = gate("memory", inline_summary=summary, inline_detail=detail)
     return "allow" if decision.allow else "deny" if decision.blocked else "hold"
+
+
+def staged_global_texts() -> list[str]:
+    listing = lookup("tools.write_approval", "list_pending")
+    payloads = [record.get("payload") or {} for record in listing("memory")] if listing else []
+    items = [item for each in payloads if each.get("target") == "memory" for item in each.get("operations") or [each]]
+    return [str(item["content"]) for item in items if isinstance(item, dict) and item.get("content")]
 
 
 def terminal_session() -> str | None:

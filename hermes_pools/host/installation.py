@@ -1,15 +1,25 @@
-"""Finding Hermes from outside it: its program, its profiles and its source."""
+"""Finding Hermes: its modules, its program, its profiles and its source."""
 
 import os
 import re
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from ..pools.errors import PoolsError
 from ..pools.files import read_text
 from ..pools.paths import expand
 from ..pools.text import excerpt
+
+
+def lookup(module: str, name: str) -> Any:
+    """A name in Hermes. Most are no public API, so every caller copes with None."""
+    try:
+        return getattr(sys.modules.get(module) or import_module(module), name, None)
+    except ImportError:
+        return None
 
 
 def hermes_program() -> str | None:

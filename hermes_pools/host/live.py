@@ -8,11 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-from ..pools import hermes_files
 from ..pools.errors import PoolsError
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
-from ..pools.store import observe, read_pool
+from ..pools.store import as_hermes_reads, observe, read_pool
 from ..projects.sessions import Frozen, Session, sessions
 from . import hermes
 from .banner import banner
@@ -45,7 +44,7 @@ class Live:
 
     def keep(self, profile: Profile, session: Session) -> None:
         self.session = session
-        if session != self.stored and self.id and self.platform not in ("subagent", "cron"):
+        if session != self.stored and self.id:
             try:
                 sessions(profile).put(self.id, session)
                 self.stored = session
@@ -62,7 +61,7 @@ class Live:
             # Nothing tells us that a program has built its agent without memory, but the prompt shows it.
             with suppress(PoolsError):
                 fresh = self.refresh(profile) is None
-                self.hermes_memory_off = fresh and bool(hermes_files.read_texts(hermes_files.path_of(profile, GLOBAL)))
+                self.hermes_memory_off = fresh and bool(as_hermes_reads(profile, GLOBAL).entries)
         switched_off = hermes.ignores_rules() or hermes.is_batch_run() or platform == "curator"
         self.enabled = profile.settings.memory_enabled and not switched_off and not self.hermes_memory_off
         if not self.enabled:

@@ -13,6 +13,7 @@ from ..projects.sessions import Chosen, Session, chat_key, choices, session_key,
 from . import hermes, review
 from .banner import banner, why
 from .binding import chat_choice, current_session, from_choice
+from .installation import lookup
 
 USAGE = "Usage: /pools [use NAME | use none | pending | approve ID|all | reject ID|all]"
 _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
@@ -28,8 +29,8 @@ class Caller(NamedTuple):
 
 
 def _is_group_admin(source: Any, gateway: Any) -> bool:
-    policy_for = hermes.lookup("gateway.slash_access", "policy_for_source")
-    load = hermes.lookup("gateway.config", "load_gateway_config")
+    policy_for = lookup("gateway.slash_access", "policy_for_source")
+    load = lookup("gateway.config", "load_gateway_config")
     config = getattr(gateway, "config", None) or (load and load())
     policy = policy_for and policy_for(config, source)
     # With nobody named, Hermes treats everybody as an admin.
@@ -41,7 +42,7 @@ def _caller(inbound: tuple[Any, Any] | None) -> Caller:
     source, gateway = inbound or (None, None)
     if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not source):
         source = SimpleNamespace(
-            platform=hermes.lookup("gateway.config", "Platform")(values["PLATFORM"]),
+            platform=lookup("gateway.config", "Platform")(values["PLATFORM"]),
             chat_id=values["CHAT_ID"],
             thread_id=values.get("THREAD_ID"),
             chat_type=values.get("CHAT_TYPE") or "group",
@@ -57,7 +58,9 @@ def _caller(inbound: tuple[Any, Any] | None) -> Caller:
 def _session(profile: Profile, caller: Caller) -> Session:
     """The session as its next turn will have it."""
     if caller.chat:
-        return current_session(profile, "", "", from_choice(profile, chat_choice(profile)), caller.chat)
+        return current_session(
+            profile, "", "", from_choice(profile, chat_choice(profile, in_group=caller.in_group)), caller.chat
+        )
     known = sessions(profile).get(caller.session_id) if caller.session_id else None
     return current_session(profile, caller.session_id or "", "", known, None)
 
@@ -74,7 +77,7 @@ def _status(profile: Profile, caller: Caller) -> str:
     if hermes.ignores_rules():
         lines.append("Memory is off in this session (--ignore-rules).")
     if not (caller.chat or caller.session_id):
-        lines.append(f"{_UNKNOWN}, so this is what a new session in its working folder would get.")
+        lines.append(f"{_UNKNOWN}, so this is for the folder that Hermes was started in.")
     return "\n".join(lines)
 
 

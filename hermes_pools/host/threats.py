@@ -3,17 +3,15 @@
 import sys
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module, util
+from importlib import util
 from types import ModuleType
 
-from .installation import source_folders
+from .installation import lookup, source_folders
 
 _WINDOW, _OVERLAP = 32_000, 2_000  # Hermes looks at the start of a long text only.
 
 
-def _module() -> ModuleType | None:
-    if "hermes_constants" in sys.modules or util.find_spec("hermes_constants"):
-        return import_module("tools.threat_patterns")
+def _from_another_environment() -> ModuleType | None:
     for folder in source_folders():
         path = folder / "tools" / "threat_patterns.py"
         if path.is_file() and (folder / "hermes_constants.py").is_file():
@@ -28,7 +26,10 @@ def _module() -> ModuleType | None:
 @cache
 def _scanner() -> Callable[..., list[str]] | None:
     try:
-        return getattr(_module(), "scan_for_threats", None)
+        if "hermes_constants" in sys.modules or util.find_spec("hermes_constants"):
+            scanner: Callable[..., list[str]] | None = lookup("tools.threat_patterns", "scan_for_threats")
+            return scanner
+        return getattr(_from_another_environment(), "scan_for_threats", None)
     except Exception:  # Another Hermes, written for another Python, can fail in any way.
         return None
 

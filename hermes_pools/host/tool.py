@@ -5,12 +5,12 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from ..pools import pending
-from ..pools.entries import size
+from ..pools.entries import new_entry, size
 from ..pools.errors import PoolsError, Refused, command
 from ..pools.locks import file_lock
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Operation, apply, check
-from ..pools.store import observe, read_pool
+from ..pools.operations import Operation, apply, check, check_size
+from ..pools.store import as_hermes_reads, observe, read_pool
 from ..pools.writes import write
 from . import answers, arguments, hermes
 from .answers import Answer
@@ -37,22 +37,24 @@ class MemoryCall:
     def run(self) -> Any:
         named = arguments.targets(self.args)
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
+        named = {each or ("project" if expects_project else "memory") for each in named}
         if len(named) > 1 and (self.project or "project" in named):
             return answers.failure("One call writes to one target. Make a call for each; nothing was written.")
-        if "project" in named or (expects_project and not named):
+        if "project" in named:
             return self._for_project()
-        target = named.pop() if len(named) == 1 else "memory" if not named else ""
+        target = named.pop() if len(named) == 1 else ""
         if target not in _SHARED or not self.live.enabled:
             if self.project:
                 return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
         if self.project:
+            arguments.check_texts(self.args)
             self.args = {**self.args, "target": target}
         if arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
             if not self._rejected(result, "action", "list"):
                 return result
-            return answers.listing(self.profile, read_pool(self.profile, _SHARED[target]))
+            return answers.listing(self.profile, as_hermes_reads(self.profile, _SHARED[target]))
         if target == "memory" and self.profile.settings.global_max_chars:
             return self._for_limited_global()
         return self._by_hermes(_SHARED[target])
@@ -143,15 +145,18 @@ class MemoryCall:
             return self._guarded(GLOBAL, self._write_global)
 
     def _write_global(self, name: str, operations: list[Operation]) -> Any:
-        pool = read_pool(self.profile, name)
+        pool = as_hermes_reads(self.profile, name)
         entries = apply(pool.entries, operations)
         check(self.profile, pool, entries)
+        if hermes.needs_approval(self.profile) and size(entries) > size(pool.entries):
+            # What waits in Hermes' own queue is approved past us, so its room is kept free now.
+            check_size(pool, [*entries, *map(new_entry, hermes.staged_global_texts())])
         lone_removal = operations[0].action == "remove" and not self.args.get("operations")
         if size(entries) <= self.profile.settings.memory_char_limit or lone_removal:
             result = self._by_hermes(name)
             answer = result if isinstance(result, dict) else answers.parsed(result)
             if answer.get("success") and "usage" in answer:
-                return {**answer, "usage": answers.usage(read_pool(self.profile, name))}
+                return {**answer, "usage": answers.usage(as_hermes_reads(self.profile, name))}
             return result
         if hermes.needs_approval(self.profile) or hermes.is_unattended_review():
             # Hermes would queue the real call, and refuse it on approval as over its own limit.

@@ -1,7 +1,7 @@
 """Every change, as one line in a log that only grows at its end and drops its oldest part when full."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .text import timestamp
 
 SEGMENT_BYTES = 2 * 1024 * 1024
 SEGMENTS = 5
+DELETED = " (deleted)"
 
 
 class Edit(Model):
@@ -41,12 +42,18 @@ class Change(Record):
     renamed: tuple[str, str] | None = None
     deleted: str | None = None
     restored: str | None = None
+    purged: str | None = None
+    ticket: list[str] = Field(default_factory=list, description="That of the held write which this approved.")
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property
     def pools(self) -> list[str]:
-        named = [self.renamed and self.renamed[1], self.deleted, self.restored]
-        return list(dict.fromkeys(name for name in [*(edit.pool for edit in self.edits), *named] if name))
+        named = (self.renamed and self.renamed[1]) or self.deleted or self.restored or self.purged
+        return [named] if named else list(dict.fromkeys(edit.pool for edit in self.edits))
+
+    def concerns(self, pool: str | None) -> bool:
+        names = [edit.pool for edit in self.edits] or self.pools
+        return pool is None or pool in names or pool == f"{self.deleted}{DELETED}"
 
 
 def edits_between(pool: str, before: Sequence[Entry], after: Sequence[Entry]) -> list[Edit]:
@@ -126,10 +133,13 @@ def _parse(line: bytes) -> Change | None:
 
 
 def changes(profile: Profile) -> Iterator[Change]:
-    """Newest first, with each pool under the name that it has today."""
+    """Newest first, with each pool under the name that it has today. A deleted one is not its later namesake."""
     today: dict[str, str] = {}
+    restored_as: dict[str | None, str] = {}
     for age in range(SEGMENTS):
         for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):
+            if change.deleted:
+                today[name_key(change.deleted)] = restored_as.get(change.id, change.deleted + DELETED)
             if today:
                 change = change.but(
                     edits=[edit.but(pool=today.get(name_key(edit.pool), edit.pool)) for edit in change.edits],
@@ -138,27 +148,22 @@ def changes(profile: Profile) -> Iterator[Change]:
             if change.renamed:
                 old, new = change.renamed
                 today[name_key(old)] = today.pop(name_key(new), new)
+            elif change.restored:
+                restored_as[change.undoes] = today.pop(name_key(change.restored), change.restored)
             yield change
 
 
-def erase(profile: Profile, doomed: Callable[[Edit], bool]) -> set[str]:
-    """Drop the doomed edits, and return their texts. The caller holds the write lock."""
-    erased: set[str] = set()
+def erase(profile: Profile, doomed: Mapping[str, Collection[int]]) -> None:
+    """Drop edits, given by their change's id and their place in it. The caller holds the write lock."""
     for age in range(SEGMENTS):
         path = _segment(profile, age)
         lines, kept = _lines(path), []
         for line in lines:
             change = _parse(line)
-            if change is None:
-                if line.rstrip().endswith(b"}"):  # A torn line may hold the text, and is of no use.
-                    kept.append(line)
-                continue
-            edits = [edit for edit in change.edits if not doomed(edit)]
-            erased.update(entry.text for edit in change.edits if doomed(edit) for entry in edit.entries)
-            if len(edits) == len(change.edits):
+            if change and change.id in doomed:
+                rest = change.but(edits=[edit for at, edit in enumerate(change.edits) if at not in doomed[change.id]])
+                kept += [_line(rest)] if rest.pools else []
+            elif change or line.rstrip().endswith(b"}"):  # A torn line may hold the text, and is of no use.
                 kept.append(line)
-            elif (rest := change.but(edits=edits)).pools:
-                kept.append(_line(rest))
         if kept != lines:
             write_bytes(path, b"".join(kept))
-    return erased

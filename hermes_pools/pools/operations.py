@@ -95,7 +95,7 @@ def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
     index = find(entries, old_text)
     entry, others = entries[index], [*entries[:index], *entries[index + 1 :]]
     if action == "remove":
-        return others
+        return [each for each in others if each.text != entry.text]
     if action in ("private", "public"):
         return [each.but(private=action == "private") if each.text == entry.text else each for each in entries]
     if action == "patch":

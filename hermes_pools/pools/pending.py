@@ -41,10 +41,9 @@ class Held(Record):
 class Verdict(Record):
     """Tells whoever queued a write what became of it."""
 
-    id: str
     ticket: list[str]
     approved: bool
-    entry: str = Field(default="", description="The id of the entry that it wrote.")
+    entry: str = Field(default="", description="The id of the entry that the pool has for it now.")
     updated: str = ""
     order: int = Field(default_factory=lambda: time.time_ns())
 
@@ -114,32 +113,36 @@ def apply_steps(entries: Sequence[Entry], steps: Sequence[Step]) -> list[Entry]:
     return result
 
 
-def _write(profile: Profile, pool: Pool, held: Held, action: str) -> Written:
+def _write(profile: Profile, pool: Pool, held: Held) -> Written:
     entries = apply_steps(pool.entries, held.steps)
     check(profile, pool, entries)
-    change = commit(profile, [(pool, entries)], Change(source=held.source, action=action))
+    change = commit(profile, [(pool, entries)], Change(source=held.source, action="approve", ticket=held.ticket))
     return Written(pool.holding(entries), change)
 
 
 def write_now(profile: Profile, held: Held) -> Written:
     """Make a write that the user approved before it was ever queued."""
     with locked(profile, held.pool) as pools:
-        return _write(profile, pools[held.pool], held, "approve")
+        return _write(profile, pools[held.pool], held)
+
+
+def give_verdict(profile: Profile, pool: Pool, ticket: list[str], text: str | None, *, approved: bool) -> None:
+    verdict = Verdict(ticket=ticket, approved=approved)
+    if entry := next((entry for entry in pool.entries if entry.text == text), None):
+        verdict = verdict.but(entry=entry.id, updated=entry.updated)
+    verdicts(profile, pool.name).put(str(verdict.order), verdict)
 
 
 def decide(profile: Profile, held: Held, *, approve: bool) -> None:
     """Approve or reject. A write that cannot be made now raises, and goes on waiting."""
-    with locked(profile, *[held.pool] * approve) as pools:
+    with locked(profile, *([held.pool] if approve or held.ticket else [])) as pools:
         if queue(profile, held.pool).get(held.id) is None:
             raise Refused(f"The write {held.id} was decided meanwhile. Look at what still waits.")
-        verdict = Verdict(id=held.id, ticket=held.ticket, approved=approve)
-        if approve:
-            pool = _write(profile, pools[held.pool], held, "approve").pool
-            texts = {step.after.text for step in held.steps if step.after}
-            if entry := next((entry for entry in pool.entries if entry.text in texts), None):
-                verdict = verdict.but(entry=entry.id, updated=entry.updated)
-        if held.ticket:
-            verdicts(profile, held.pool).put(held.id, verdict)
+        pool = _write(profile, pools[held.pool], held).pool if approve else pools.get(held.pool)
+        if pool and held.ticket:
+            after = held.steps[0].after
+            text = (after.text if after else None) if approve else held.steps[0].before
+            give_verdict(profile, pool, held.ticket, text, approved=approve)
         queue(profile, held.pool).delete(held.id)
 
 
@@ -165,7 +168,7 @@ def transfer(profile: Profile, old: str, new: str) -> None:
     for held in waiting(profile, old):
         queue(profile, new).put(held.id, held.but(pool=new))
     for _, verdict in verdicts(profile, old).items():
-        verdicts(profile, new).put(verdict.id, verdict)
+        verdicts(profile, new).put(str(verdict.order), verdict)
     if name_key(old) != name_key(new):
         discard(profile, old)
 

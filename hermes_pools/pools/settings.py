@@ -20,6 +20,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
+_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects and projects"
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
 
 
@@ -92,6 +93,8 @@ def _lenient(model: type[Typed], data: Any, place: str, problems: list[str]) -> 
         good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
         if one.model_extra and model is ProjectSettings:
             problems.append(f"{place}.{excerpt(str(key))} is none of path, paths and max_chars")
+        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect")):
+            problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
     return good
 
 

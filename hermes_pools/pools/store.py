@@ -66,6 +66,13 @@ def read_pool(profile: Profile, name: str) -> Pool:
     return Pool(name, path, profile.limit(name), _document(path, name) or PoolFile(name=name, entries=[]))
 
 
+def as_hermes_reads(profile: Profile, name: str) -> Pool:
+    """A built-in pool without our record of it, whose faults must not get in Hermes' way. Never to be committed."""
+    path = hermes_files.path_of(profile, name)
+    entries = [Entry(text=text) for text in hermes_files.read_texts(path)]
+    return Pool(name, path, profile.limit(name), PoolFile(name=name, entries=entries))
+
+
 def _catch_up(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     pool, record = _built_in(profile, name)
     if record is None or record.entries != pool.entries:

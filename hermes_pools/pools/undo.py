@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from .catalog import exists
 from .entries import Entry, free_id, size
 from .errors import PoolsError, Refused, command
-from .history import Change, Edit, changes
-from .names import BUILT_IN, name_key
-from .operations import check_size, with_entry
+from .history import DELETED, Change, Edit, changes
+from .names import BUILT_IN
+from .operations import Full, check_size, with_entry
+from .pending import give_verdict
 from .profile import Profile
 from .store import Pool, commit, locked
 from .text import excerpt
@@ -20,8 +21,7 @@ def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) ->
         if change.undoes and change.id not in undone and not change.interrupted:
             undone[change.undoes] = change.id
         if change_id is None:
-            in_pool = pool is None or name_key(pool) in map(name_key, change.pools)
-            if in_pool and not change.undoes and change.id not in undone:
+            if change.concerns(pool) and not change.undoes and change.id not in undone:
                 return change
         elif change.id == change_id.strip().lower():
             if change.id in undone:
@@ -90,11 +90,20 @@ def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
                 )
 
 
+def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
+    try:
+        check_size(pool, entries)
+    except Full as error:
+        raise Refused(f"Nothing was undone. {error.fact} Make room there, or raise its limit.") from None
+
+
 def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
+    if change.purged:
+        return commit(profile, [], undo)
     for name in change.pools:
         if name not in BUILT_IN and not exists(profile, name):
             raise Refused(
-                f'Nothing was undone: the pool "{name}" is gone. '
+                f'Nothing was undone: the pool "{name.removesuffix(DELETED)}" is gone. '
                 f"Undo its deletion first; find that with: {command('log')}"
             )
     with locked(profile, *change.pools) as pools:
@@ -103,6 +112,10 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
         for name, pool in pools.items():
             entries = revert(pool.entries, [edit for edit in change.edits if edit.pool == name])
             if size(entries) > change.sizes.get(name, 0):  # It may go back to a size that it had.
-                check_size(pool, entries)
+                _check_room(pool, entries)
             revised.append((pool, entries))
+        if change.ticket:  # Taking back an approval is a rejection, and no change of this machine's own.
+            for pool, entries in revised:
+                before = next((edit.before.text for edit in change.edits if edit.before), None)
+                give_verdict(profile, pool.holding(entries), change.ticket, before, approved=False)
         return commit(profile, revised, undo)

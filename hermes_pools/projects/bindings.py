@@ -61,7 +61,7 @@ def find_binding(profile: Profile, place: Place) -> Binding | None:
         if moved := records.get(stamp):
             return moved
     # Another repository may have been cloned to the same path.
-    if here and (here.origin == place.origin or not (here.origin or here.stamps)):
+    if here and here.place.may_have_become(place):
         return here
     return records.get(place.keys[-1]) if place.origin else None
 

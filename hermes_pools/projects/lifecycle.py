@@ -1,6 +1,5 @@
 """Renaming and deleting pools, with everything that points at them, and undoing any change."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from ..pools import pending
-from ..pools.catalog import exists, locate, set_file
+from ..pools.catalog import exists, has_custom_file, locate, set_file
 from ..pools.documents import Record, Records, save
 from ..pools.entries import PoolFile
 from ..pools.errors import PoolsError, Refused, command
@@ -17,9 +16,10 @@ from ..pools.history import Change, recording
 from ..pools.names import checked_name, file_name, name_key
 from ..pools.profile import Profile
 from ..pools.store import commit, locked
+from ..pools.text import counted
 from ..pools.undo import revert, undo_edits
 from .bindings import Claim, binding_lock, bindings, claims, folders_of
-from .marker import MARKER, read_marker, write_marker
+from .marker import read_marker, write_marker
 from .sessions import choices, sessions
 
 
@@ -28,6 +28,7 @@ class Deleted(Record):
 
     document: PoolFile
     claim: Claim | None
+    file: str = ""
     pointers: list[str] = Field(description="The files of its bindings, chats and sessions.")
 
 
@@ -50,9 +51,11 @@ def _repoint(profile: Profile, old: str | None, new: str | None, only: list[str]
                 changes: dict[str, object] = {field: new}
                 if field == "pool" and new:
                     changes["answers"] = sorted({*record.answers, name_key(new)})
+                elif path.parent == choices(profile).folder:
+                    changes["deleted"] = new is None
                 elif path.parent == sessions(profile).folder:
                     # Without `blocked`, a running session's next project fact would go to global.
-                    changes |= {"frozen": None, "blocked": new is None}
+                    changes |= {"frozen": None, "blocked": new is None, "root": ""}
                     changes["reason"] = (
                         record.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
                     )
@@ -80,10 +83,11 @@ def _rename_in_config(profile: Profile, old: str, new: str) -> None:
 
 def _rename_markers(folders: list[Path], old: str, new: str) -> None:
     for folder in folders:
-        # A marker that cannot be rewritten still leads to the pool, through the folder's binding.
+        # A marker that is missing or cannot be rewritten does no harm: the binding still leads to the pool.
         with suppress(PoolsError):
-            if os.path.lexists(folder / MARKER) and name_key(read_marker(folder).pool or "") == name_key(old):
-                write_marker(folder, new)
+            marker = read_marker(folder)
+            if name_key(marker.name or "") == name_key(old):
+                write_marker(folder, new, marker.memory_file)
 
 
 def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) -> Change:
@@ -94,7 +98,8 @@ def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) ->
             raise Refused(f'There is a pool named "{locate(profile, new).name}" already. Choose another name.')
         folders, claim = folders_of(profile, old), claims(profile).get(name_key(old))
         change = Change(source="cli", action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
-        path = pool.path.with_name(file_name(new))
+        # A file that a marker has named keeps its name.
+        path = pool.path if has_custom_file(profile, old) else pool.path.with_name(file_name(new))
         with recording(profile, change) as begun:
             _rename_in_config(profile, old, new)
             begun()
@@ -104,6 +109,7 @@ def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) ->
                 with writing(path):
                     replace(pool.path, path)
             set_file(profile, old, None)
+            set_file(profile, new, path.name)
             _repoint(profile, old, new)
             save(path, pool.document.but(name=new))
             pending.transfer(profile, old, new)
@@ -116,11 +122,19 @@ def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) ->
 def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
         pool = pools[name]
+        if number := pending.count(profile, name):
+            raise Refused(
+                f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
+                f"{command('pending', '--project', name)}"
+            )
+        pending.discard(profile, name)
         change = Change(source="cli", action="undo" if undoes else "delete", deleted=name, undoes=undoes)
         change = commit(profile, [(pool, [])], change)
         claim = claims(profile).get(name_key(name))
         pointers = [] if profile.settings.project(name) else _repoint(profile, name, None)
-        _deleted(profile).put(change.id, Deleted(document=pool.holding([]).document, claim=claim, pointers=pointers))
+        _deleted(profile).put(
+            change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
+        )
         remove(pool.path)
         set_file(profile, name, None)
         if not profile.settings.project(name):
@@ -131,7 +145,10 @@ def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
 def _restore(profile: Profile, change: Change, name: str) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
         pool, kept = pools[name], _deleted(profile).get(change.id)
-        if kept and locate(profile, name).exists and not profile.settings.project(name):
+        # An `init` since then has only made an empty pool for the same folder.
+        folders = set(map(str, folders_of(profile, name)))
+        is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
+        if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
             raise Refused(
                 f'Nothing was undone: another pool is named "{name}" now. '
                 f"First run: {command('rename', name, 'NEW-NAME')}"
@@ -139,8 +156,10 @@ def _restore(profile: Profile, change: Change, name: str) -> Change:
         if kept:
             if kept.claim:
                 claims(profile).put(name_key(name), kept.claim)
+            if kept.file and not pool.path.exists():
+                set_file(profile, name, kept.file)
+                pool = pool._replace(path=locate(profile, name).path)
             pool = pool._replace(document=kept.document).holding(pool.entries)
-        # The history may call the pool by the new name of the one that took its place.
         entries = revert(pool.entries, change.edits)
         undo = commit(profile, [(pool, entries)], Change(source="cli", action="undo", restored=name, undoes=change.id))
         save(pool.path, pool.holding(entries).document)

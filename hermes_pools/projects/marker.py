@@ -65,12 +65,13 @@ def is_foreign(marker: Path, working_folder: Path) -> bool:
     return marker.lstat().st_uid not in owners or (marker.exists() and marker.stat().st_uid not in owners)
 
 
-def write_marker(folder: Path, name: str) -> None:
+def write_marker(folder: Path, name: str, memory_file: str | None = None) -> None:
     """Make the marker name this pool. Keys that are not ours stay."""
     path = folder / MARKER
     if path.is_symlink():
         raise unreadable(path, "it is a symbolic link", "Replace it with a file")
     data = parse_json(read_text(path) or "", path)
     others = {key: value for key, value in data.items() if key.lower() not in Marker.model_fields}
-    text = json.dumps({"name": name, **others}, indent=2, ensure_ascii=False)
+    ours = {"name": name, **({"memory_file": memory_file} if memory_file else {})}
+    text = json.dumps({**ours, **others}, indent=2, ensure_ascii=False)
     write_bytes(path, text.encode() + b"\n", private=False)

@@ -32,6 +32,7 @@ _KIND_BEFORE = re.compile(
 )
 _NOUN_BEFORE = re.compile(r"\b(?:an?|my|his|her|their|your|any|each|every|some|no) \Z", re.IGNORECASE)
 _THE_BEFORE = re.compile(r"\b(?:the|our|this|that) \Z", re.IGNORECASE)
+_IN_A_PHRASE = re.compile(r"\b(?:the|an?|to|our|this|that) (?:\w+ )?\Z", re.IGNORECASE)
 _PART_AFTER = re.compile(
     r" (?:app|service|server|site|backend|frontend|api|cli|tests?|test suite|build|database|db|ci)\b",
     re.IGNORECASE,
@@ -40,8 +41,9 @@ _PART_AFTER = re.compile(
 
 class Strength(IntEnum):
     FAINT = 1  # An ordinary word, and not even spelled as the project is.
-    POSSIBLE = 2
-    SURE = 3
+    WORD = 2  # An ordinary word, used as one.
+    POSSIBLE = 3
+    SURE = 4
 
 
 class Mention(NamedTuple):
@@ -90,18 +92,20 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 
 def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
     before, found, after = text[max(0, start - 16) : start], text[start:end], text[end : end + 16]
+    spelled_so = found == term.text or (found == term.text.capitalize() and before.strip()[-1:] in ("", ".", ";"))
     if term.kind == "path":
         return Strength.SURE if found == term.text else Strength.POSSIBLE
     if "/" in term.text:
         return Strength.SURE
     if _NOUN_BEFORE.search(before) and found.isalpha():
-        return Strength.POSSIBLE if found == term.text else Strength.FAINT
+        return Strength.WORD if spelled_so else Strength.FAINT
     if _KIND_AFTER.match(after) or _KIND_BEFORE.search(before):
         return Strength.SURE
     if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
         return Strength.SURE
     if len(found) < 4 if _IS_DENSE.search(found) else is_ordinary(term.text):
-        return Strength.POSSIBLE if found == term.text else Strength.FAINT
+        in_a_phrase = _IN_A_PHRASE.search(before) or _IS_DENSE.search(found)
+        return Strength.FAINT if not spelled_so else Strength.WORD if in_a_phrase else Strength.POSSIBLE
     in_other_path = before[-1:] in ("/", "\\", "@")
     # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
     like_a_noun = found.isalpha() and _THE_BEFORE.search(before) and not _PART_AFTER.match(after)

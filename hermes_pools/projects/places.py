@@ -1,6 +1,7 @@
 """What makes a folder the same place after a move, in a worktree or in another clone."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,18 @@ class Place(NamedTuple):
     @property
     def keys(self) -> list[str]:
         return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
+
+    def may_have_become(self, other: "Place") -> bool:
+        """For two places at one path with no stamp in common: restored from a backup, or another thing altogether?"""
+        if self.origin or other.origin:
+            return self.origin == other.origin or not (self.origin or self.stamps)
+        for kind in ("repository:", "marker:"):
+            facts = [re.findall(r"\d+", stamp)[:3] for stamp in self.stamps + other.stamps if stamp.startswith(kind)]
+            if len(facts) == 2:
+                (old_folder, _, old_time), (folder, _, time) = facts
+                same_time = time in (old_time, old_time[:-9] + "0" * 9)  # An archive keeps whole seconds.
+                return same_time or (kind == "marker:" and folder == old_folder)
+        return True
 
     def is_also(self, other: "Place") -> bool:
         return not set(self.keys).isdisjoint(other.keys)

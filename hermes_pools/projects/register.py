@@ -47,9 +47,10 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
         known = find_binding(profile, place)
         current = (known and known.pool) or _configured(profile, place)
         if name:
-            # A second clone may ask for a pool of its own.
-            own = not known or known.folder == str(place.folder) or not os.path.isdir(known.folder)
-            pool = _wanted(profile, place, name, current if own or name_key(name) == name_key(current or "") else None)
+            # A clone that shares a pool with others may ask for one of its own.
+            others = [each for each in folders_of(profile, current) if each != place.folder] if current else []
+            leaves = any(each.is_dir() for each in others) and name_key(name) != name_key(current or "")
+            pool = _wanted(profile, place, name, None if leaves else current)
         elif current:
             pool = locate(profile, current).name
         else:

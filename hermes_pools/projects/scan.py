@@ -46,6 +46,8 @@ def find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
                 return [folder]
         is_root = MARKER in names or ".git" in names
         has_manifest = depth > 0 and not inside and not names.isdisjoint(_MANIFESTS)
+        # A folder of repositories is no project, even with a Makefile: the next clone there would join it.
+        has_manifest = has_manifest and not any(os.path.lexists(Path(child, ".git")) for child in children)
         found = []
         for child in children:
             path = Path(child.path)

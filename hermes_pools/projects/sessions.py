@@ -24,6 +24,7 @@ class Session(Record):
     reason: str
     notices: list[str] = Field(default_factory=list)
     blocked: bool = False
+    root: str = Field(default="", description="The folder whose marker blocks it, to look at again.")
     environment: str = Field(default="", description="HERMES_PROJECT, as the session last saw it.")
     chosen: str = Field(default="", description="The token of the user's choice that it last followed.")
     first_id: str = Field(default="", description="Its id before a compaction gave it a new one.")
@@ -33,6 +34,7 @@ class Session(Record):
 class Chosen(Record):
     project: str | None
     token: str
+    deleted: bool = False
 
 
 def sessions(profile: Profile) -> Records[Session]:

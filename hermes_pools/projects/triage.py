@@ -12,11 +12,26 @@ from ..pools.writes import receive
 from .mentions import Mention, Mentions, Strength
 
 _GENERAL = re.compile(
-    r"\b(?:(?:all|every|any|other|across|most|each) (?:of )?(?:my |our |the )?(?:other )?(?:projects?|repos?|"
-    r"repositor(?:y|ies))|everywhere|globally|unlike|except|outside(?: of)?|other than|such as|for example|"
-    r"for instance|e\.g)\b|所有(?:的)?(?:專案|项目)|每[個个](?:專案|项目)|除了|例如|比如",
-    re.IGNORECASE,
+    r"""\b(?: projects | repos | repositories | (?:every|any|other|each|new)\ (?:project|repo|repository)
+    | everywhere | globally | unlike | except | outside | other\ than | such\ as | for\ (?:example|instance) | e\.g
+    | not\ (?:just|only) | by\ default,?\ but | in\ both | including | learn(?:ed|t) | (?:works?|worked)\ (?:at|for) )\b
+    | (?:所有|每[個个]|其他)的?(?:專案|项目|仓库|倉庫) | 除了 | 例如 | 比如 | 不[只仅僅止] | 包括""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_STATEMENT_END = re.compile(r"(?<!:)\n|[;；。]|(?<=\w\w)[.!?]\s")
+_ABOUT_THE_USER = re.compile(r"\W*(?:(?:the )?user(?:'s| \w+s\b)|用[户戶]|使用者)", re.IGNORECASE)
+
+
+def _has_other_facts(text: str, mentions: Mentions, *, is_whole_file: bool) -> bool:
+    """An entry about a project names it at the start. One that gets to it later is about more than that."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    first, *later = _STATEMENT_END.split(text)
+    is_list = lines[0].rstrip().endswith((":", "："))
+    if is_whole_file and not is_list and not all(map(mentions.within, lines)):
+        return True
+    return not (is_list or mentions.within(first)) or any(
+        _ABOUT_THE_USER.match(statement) and not mentions.within(statement) for statement in later
+    )
 
 
 class Proposal(NamedTuple):
@@ -28,8 +43,7 @@ class Proposal(NamedTuple):
 
 def _judge(entry: Entry, mentions: Mentions, *, alone: bool) -> Proposal:
     found = mentions.within(entry.text)
-    named = [mention for mention in found if mention.strength >= Strength.POSSIBLE]
-    lines = [line for line in entry.text.splitlines() if line.strip()]
+    named = [mention for mention in found if mention.strength >= Strength.WORD]
     if not found:
         why = "names no project"
     elif len(named) > 1:
@@ -38,8 +52,8 @@ def _judge(entry: Entry, mentions: Mentions, *, alone: bool) -> Proposal:
         why = f"may mean {found[0].project}, but {found[0].evidence} could be an ordinary word here"
     elif general := _GENERAL.search(entry.text):
         why = f'names {found[0].project}, but "{general[0]}" suggests that it holds elsewhere too'
-    elif alone and len(lines) > 1 and not all(map(mentions.within, lines)):
-        why = f'names {found[0].project}, but is the whole file; put a line with only "§" between its facts'
+    elif _has_other_facts(entry.text, mentions, is_whole_file=alone):
+        why = f'names {found[0].project}, but may hold other facts too; a line with only "§" would part them'
     else:
         return Proposal(entry, found[0].project, found[0].evidence, found)
     return Proposal(entry, None, why, found)

@@ -199,7 +199,7 @@ def test_a_repository_of_the_old_scripts_carries_on(tmp_path):
     block = (
         "## Synced from Hermes Memory (2026-04-05)\n\n### Environment Facts\n\n"
         f"- {BASICS}\n- Only the old laptop knew this,\nover two lines.\n"
-        "- Now private.\n\n### User Profile\n\n- Likes tea.\n\n"
+        "- Now private.\n\n### User Profile\n\n- Likes tea.\n\n### Project: old-name\n\n- Uses pnpm.\n\n"
     )
     old_mirror = "> Captured 2026-04-05\n> Source: /home/someone/x.md\n\nOld."
     topics = {f".claude/memory/topics/{name}": old_mirror for name in ("style.md", "feedback_gone.md")}
@@ -224,6 +224,11 @@ def test_a_repository_of_the_old_scripts_carries_on(tmp_path):
     assert (team.published("topics/style.md"), team.published("topics/feedback_gone.md")) == ("New.", old_mirror)
     assert team.published("templates/agents-template.md") + "\n" == OLD_TEMPLATE
     one.bridge("drift")
+    assert "### Project: old-name\n\n- Uses pnpm." in text
+    assert [held["edits"] for held in one.waiting()] == [[{"before": None, "after": "Uses pnpm."}]]
+    one.settings(deny=["tea"])
+    one.sync()
+    assert "tea" not in team.published()
     one.bridge("retire", "scripts")
     assert "old laptop" not in team.published()
 

@@ -150,3 +150,56 @@ def test_a_misspelt_setting_stops_the_bridge(team, one):
     write(path, path.read_text().replace("deny =", "denny ="))
     assert "denny" in one.sync(status=2).err
     assert ".claude/memory/agents.md" not in team.files()
+
+
+def test_personal_topics_stay_out_of_the_index_too_unless_a_pattern_asks_for_them(team, one):
+    personal = "---\ntype: user\n---\n"
+    index = "- [A](health.md) an illness\n- [B](project_me.md) a salary\n- [C](style.md) a habit\nPlain line."
+    one.auto_memory({"MEMORY.md": index, **dict.fromkeys(("health.md", "project_me.md", "style.md"), personal)})
+    one.settings(topics=["project_*.md", "style.md"])
+    one.sync()
+    assert team.published("claude-auto-memory.md") == "- [C](style.md) a habit\nPlain line."
+    assert [name for name in team.files() if "/topics/" in name] == [".claude/memory/topics/style.md"]
+
+
+def test_what_git_ignores_is_not_published(team, one):
+    one.commit(one.repo, {".gitignore": ".claude/memory/topics/\n.claude/rules/\nprivate/\n"})
+    one.auto_memory({"feedback_a.md": "A topic."})
+    one.pools("add", "Looking for a job.", cwd=one.folder("shop/private/job-hunt", marker=""))
+    assert "git ignores .claude/memory/topics/feedback_a.md" in one.sync().out
+    assert not any(map(team.ever_had, ("A topic.", "job", "rules/")))
+    one.bridge("drift")
+
+
+def test_a_moved_repository_keeps_its_deny_list_and_what_it_knew(team, one):
+    one.settings(deny=["acme"])
+    one.do("add", "Acme pays late.")
+    one.sync()
+    one.do("remove", "ship")
+    one.repo = one.repo.rename(one.home / "moved")
+    one.bridge("init")
+    one.sync("--all")
+    assert (team.ever_had("Acme"), "ship" in team.published(), one.waiting()) == (False, False, [])
+
+
+def test_a_new_deny_pattern_withdraws_an_entry_that_was_edited_meanwhile(team, one):
+    one.sync()
+    one.do("replace", "ship", "Always deploy with make ship.")
+    one.settings(deny=["ship"])
+    one.sync()
+    assert "ship" not in team.published()
+
+
+def test_a_private_text_that_another_file_has_is_not_said_to_be_withdrawn(team, one, two):
+    one.pools("private", "--global", "laptop")
+    said = one.sync(status=1).out
+    assert "Not withdrawn" in said
+    assert "git's history" not in said
+
+
+def test_an_ordinary_word_does_not_name_a_project_unless_it_reads_like_one(team, one):
+    one.project("docs")
+    for text in ("Read the docs before asking.", "docs deploys on Fridays."):
+        one.pools("add", "--global", text)
+    one.sync()
+    assert ("Read the docs" in team.published(), "Fridays" in team.published()) == (True, False)

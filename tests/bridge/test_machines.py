@@ -286,3 +286,61 @@ def test_three_machines_with_racing_syncs_converge(team, seed):
             assert process.returncode in (0, 1), said
     settle(*members)
     assert [sorted(member.facts()) for member in members] == [sorted(written - gone)] * 3
+
+
+@pytest.mark.parametrize("accident", ["force-push", "deleted file"])
+def test_an_entry_that_vanishes_upstream_by_accident_is_published_again(team, one, two, accident):
+    one.bridge("init", "--accept")
+    team.outsider.in_repo("pull")
+    one.do("add", "The newest.")
+    one.sync()
+    if accident == "deleted file":
+        team.outsider.in_repo("pull")
+        team.outsider.in_repo("rm", POOL)
+    team.outsider.in_repo("commit", "--allow-empty", "-m", "oops")
+    team.outsider.in_repo("push", "--force")
+    two.sync()
+    one.sync()
+    assert one.facts() == [FACT, "The newest."]
+    assert "The newest." in team.published()
+
+
+@pytest.mark.parametrize("change", [["add", "New."], ["replace", "ship", "Changed."], ["remove", "ship"]])
+@pytest.mark.parametrize("synced_between", [False, True])
+def test_undoing_an_approval_is_a_rejection(team, one, two, change, synced_between):
+    one.do(*change)
+    one.sync()
+    two.sync()
+    two.do("approve", "all")
+    if synced_between:
+        two.sync()
+    tip = team.tip()
+    two.do("undo")
+    two.sync()
+    assert (team.tip(), two.facts(), two.waiting()) == (tip, [FACT], [])
+
+
+def test_a_pool_restored_from_a_backup_catches_up(team, one, two):
+    pool = two.memories / "projects/store.json"
+    backup = pool.read_bytes()
+    one.do("remove", "ship")
+    one.do("add", "Newer.")
+    settle(one, two)
+    write(pool, backup)
+    settle(two, one)
+    assert one.facts() == two.facts() == ["Newer."]
+
+
+def test_a_project_whose_folder_moves_keeps_its_file(tmp_path):
+    team = Team(tmp_path, {"old/api/.hermes-project": ""})
+    one = team.member("one", project=False)
+    one.pools("add", "A fact.", cwd=one.repo / "old/api")
+    one.sync()
+    one.in_repo("mv", "old", "new")
+    one.in_repo("commit", "-m", "move")
+    one.in_repo("push")
+    one.pools("replace", "fact", "Another.", cwd=one.repo / "new/api")
+    one.sync()
+    assert json.loads(team.published("pools/api.json"))["folder"] == "new/api"
+    assert team.published().count("### Project") == 1
+    assert "A fact." not in team.published()

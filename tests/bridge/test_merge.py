@@ -4,12 +4,13 @@ import random
 
 import pytest
 
-from hermes_pools.bridge.merge import Sending, adopt, decided, mark, merge
+from hermes_pools.bridge.merge import Sending, adopt, merge, text_mark
+from hermes_pools.bridge.recall import decided
 from hermes_pools.bridge.shared import SharedPool
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.errors import Refused
 from hermes_pools.pools.operations import Operation, apply
-from hermes_pools.pools.pending import Step, apply_steps
+from hermes_pools.pools.pending import Step, Verdict, apply_steps
 
 
 class Replica:
@@ -39,7 +40,8 @@ class Replica:
         except Refused:
             return
         entry_id = next((entry.id for entry in self.entries if entry.text == offer.after), "")
-        self.links = decided(self.links, offer.shared, mark(after), entry_id, "")
+        ticket = ["", "", offer.shared, text_mark(offer.before), text_mark(offer.after)]
+        self.links = decided(self.links, Verdict(ticket=ticket, approved=True, entry=entry_id))
         self.offers.remove(offer)
 
 

@@ -4,6 +4,7 @@ from hermes_pools.bridge.secrets import find_secrets, masked
 
 # Invented, and put together here so that no scanner takes this file for a leak.
 TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+HEX = "0f3a9c7e5b1d4f60a2c4e6b8d0f13579"
 SECRETS = [
     *(
         (f"use {prefix}{TAIL} for it", TAIL)
@@ -20,6 +21,15 @@ SECRETS = [
     ("password: plumtree", "plumtree"),
     ("**Password:** plumtree", "plumtree"),
     ('{"db_password": "plum tree"}', "plum tree"),
+    *((f"{label} plum99", "plum99") for label in ("Password for staging:", "DB password (staging):", "pass:", "pwd:")),
+    *((text, "plum99") for text in ("Server=db;Pwd=plum99;", "login: admin / plum99", "credentials: admin/plum99")),
+    *((text, "plum99") for text in ("wifi password - plum99", "| password | plum99 |", "password:\n  plum99")),
+    *((text, "plum99") for text in ("password: $plum99!", "password: my_plum99", "The password is currently plum99")),
+    *((text, "plum99") for text in ("docker login -u me -p plum99", "redis-cli -a plum99", "me:plum99@tcp(db:3306)")),
+    *((f"{label}{HEX}", HEX) for label in ("API key for the maps: ", "Use API key ", "--token ", "SECRET_KEY_BASE=")),
+    *((f"{label}{HEX}", HEX) for label in ("Authorization: Token ", "https://example.org/?key=", "MAPS_KEY=")),
+    ("JWT_SECRET=plumtrees", "plumtrees"),
+    ("password: plumtree for now", "plumtree"),
     ("DB_PASS=plumtree", "plumtree"),
     ("PGPASSWORD=plum99 psql", "plum99"),
     ("The password is plumtree.", "plumtree"),
@@ -56,6 +66,20 @@ ORDINARY = [
     "api_key = os.environ['KEY_2']",
     "The token is refreshed every 3600 seconds.",
     "token: optional",
+    "Password: minimum 12 characters",
+    "The password is bcrypt-hashed.",
+    "The password is auto-generated on first boot.",
+    "Forgot password: sends an email",
+    "Reset password: POST /auth/reset",
+    "password: SecretStr",
+    "Password e2e tests are flaky. Password 2FA is required.",
+    "sort_key: created_at_v2",
+    "The design token is color-gray-500",
+    "token: cl100k_base",
+    "SSH private key: id_ed25519",
+    "Kubernetes secret: db-creds-v2",
+    "docker run --name mysql -p3306:3306",
+    "The login is at /auth/v2, and the token endpoint at /oauth2/token.",
     "postgres://user:password@localhost:5432/app",
     "ssh://git@example.org:2222/team/repo and http://localhost:8080/@me",
     "Use sk-learn-compatible-estimators in the task-runner-configuration-v2.",

@@ -304,3 +304,45 @@ def test_git_variables_of_a_calling_hook_are_ignored(team, one):
     elsewhere = str(team.outsider.repo / ".git")
     one.bridge("sync", GIT_DIR=elsewhere, GIT_INDEX_FILE=f"{elsewhere}/index")
     assert one.in_repo("rev-parse", "HEAD") == team.tip() != team.outsider.in_repo("rev-parse", "HEAD")
+
+
+def test_a_hook_finds_the_tools_that_git_ignores(team, one):
+    one.commit(one.repo, {".gitignore": "node_modules/"})
+    one.hook("lint", "exit 0", one.repo / "node_modules")
+    one.hook("pre-commit", "./node_modules/hooks/lint")
+    one.sync()
+    assert (one.repo / "node_modules/hooks/lint").exists()
+
+
+def test_a_formatting_hook_does_not_cause_a_commit_every_day(team, one):
+    one.do("add", "Use *pnpm*.")
+    one.hook("pre-commit", "f=.claude/memory/agents.md; sed -i.bak 's/[*]/_/g' $f; git add $f")
+    one.sync()
+    tip = team.tip()
+    assert "_pnpm_" in team.published()
+    assert one.sync("--quiet").text == ""
+    assert team.tip() == tip
+    one.bridge("drift")
+
+
+def test_when_a_pull_would_stop_the_message_says_how_to_go_on(team, one):
+    one.bridge("export")
+    one.in_repo("add", ".")
+    one.in_repo("commit", "-m", "export")
+    one.do("add", "More.")
+    remedy = one.sync().out.rpartition("then run: ")[2].strip().removesuffix(".")
+    one.in_repo("pull", "--rebase", status=1)
+    one.run("sh", "-c", remedy, cwd=one.repo, GIT_EDITOR="true")
+    assert one.in_repo("rev-parse", "HEAD") == team.tip()
+
+    team.push({".claude/memory/notes.md": "theirs"})
+    write(one.repo / ".claude/memory/notes.md", "mine")
+    one.do("add", "Still more.")
+    assert "moved your own version of .claude/memory/notes.md aside" in one.sync().out
+
+
+def test_a_new_branch_is_started_even_with_nothing_new_to_publish(team, one):
+    one.sync()
+    assert "only when memory is merged" in one.bridge("init", "--branch", "memory").out
+    assert "Started the branch origin/memory" in one.sync().out
+    assert team.at_remote("rev-parse", "memory") == team.tip()

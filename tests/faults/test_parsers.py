@@ -88,12 +88,12 @@ EXPORT = [["bridge", "export", "--force"], ["bridge", "drift"]]
 INPUTS = {
     "marker": ("shop/sub/.hermes-project", as_json(documents(*fields(Marker))), [["add", "x"], ["init"], ["list"]]),
     "pool": (
-        ".hermes/memories/projects/shop.json",
+        "hermes/memories/projects/shop.json",
         as_json(pool_files),
         [["bridge", "quality"], ["add", "x"], ["show"], ["undo"]],
     ),
     "settings": (
-        ".hermes/config.yaml",
+        "hermes/config.yaml",
         as_json(documents(*fields(Settings, ProjectSettings)).map(lambda section: {"memory": section}))
         | as_json(documents("a", *fields(ProjectSettings)).map(lambda each: {"memory": {"projects": {"a": each}}}))
         | soup(
@@ -114,7 +114,7 @@ INPUTS = {
         [["status"], ["list"], ["validate"], ["triage"]],
     ),
     "MEMORY.md": (
-        ".hermes/memories/MEMORY.md",
+        "hermes/memories/MEMORY.md",
         soup("§", "\n", "\r", " ", "shop", "9999-99-99", "0000-01-01", "\0", "İ") | st.binary(max_size=20),
         [["triage", "--apply"], ["add", "--global", "x"], ["bridge", "quality", "--fix"], ["undo"]],
     ),
@@ -126,7 +126,7 @@ INPUTS = {
         EXPORT,
     ),
     "bridges.toml": (
-        ".hermes/plugin-data/hermes-pools/bridges.toml",
+        "hermes/plugin-data/hermes-pools/bridges.toml",
         bridges.map(lambda values: as_toml({"repository": "~/shop", "branch": "main", **values}))
         | soup(*fields(Bridges), *"[]=.\"'\n{}"),
         [["bridge", "drift"], ["validate"]],
@@ -146,7 +146,7 @@ def test_any_file_gives_a_result_or_a_message(team, kind):
     folder, clean = one.folder("shop/sub"), shutil.copytree(one.hermes_home, team.folder / "clean")
 
     def outside():
-        ours = ("one/.hermes/", "one/shop/.claude/", "one/shop/sub/.hermes-project")
+        ours = ("one/hermes/", "one/shop/.claude/", "one/shop/sub/.hermes-project")
         return {name: data for name, data in files_in(team.folder).items() if not name.startswith(ours)}
 
     before = outside()
@@ -176,7 +176,7 @@ def test_any_pool_file_that_arrives_gives_a_result_or_a_message(team):
         one.do("validate")
 
     check()
-    assert {path.name for path in one.home.iterdir()} == {".gitconfig", ".hermes", "bin", "shop"}
+    assert {path.name for path in one.home.iterdir()} == {".gitconfig", "hermes", "bin", "shop"}
 
 
 def test_any_tool_arguments_are_applied_or_refused(machine):

@@ -60,7 +60,7 @@ def files_in(folder):
 class Machine:
     def __init__(self, folder, model=None):
         self.home = Path(os.path.realpath(folder))
-        self.hermes_home = self.home / ".hermes"
+        self.hermes_home = self.home / "hermes"  # Under pytest, Hermes 0.22 takes ~/.hermes for a real home.
         self.memories = self.hermes_home / "memories"
         self.state = self.hermes_home / "plugin-data/hermes-pools"
         self.model = model
@@ -88,6 +88,7 @@ class Machine:
             self.configure(
                 model={"provider": "custom", "default": "scripted", **address},
                 security={"tirith_enabled": False, "allow_lazy_installs": False},
+                telemetry={"shared_metrics": {"enabled": False, "send": False, "offer_version": 2}},
                 plugins={"enabled": ["hermes-pools"]},
             )
 

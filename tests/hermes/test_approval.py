@@ -64,3 +64,9 @@ def test_the_interactive_cli_asks_inline(host):
 
     assert [result["success"] for result in script.results] == [True, False]
     assert (host.texts("shop"), host.waiting()) == (["Wanted."], [])
+
+
+def test_writes_in_hermes_own_queue_count_against_a_lower_global_limit(host):
+    host.configure(memory={"write_approval": True, "global_max_chars": 100})
+    script = unattended(host, host.folder("elsewhere"), save("a" * 80, "memory"), save("b" * 80, "memory"))
+    assert [result["success"] for result in script.results] == [True, False]

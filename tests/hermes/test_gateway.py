@@ -26,12 +26,18 @@ def test_a_binding_is_one_chats_and_survives_new_and_a_restart(host):
         assert gateway.turn(DIRECT).block.endswith("From the chat.")
         # With no admins named, Hermes would let anybody in a group run the command.
         gateway.say("/pools use shop", TOPIC, "group_allow_admin_from")
+    host.configure(terminal={"cwd": "~/code/blog"})
     with Gateway(host) as gateway:
+        assert gateway.turn({**DIRECT, "chat_id": "dm-3"}).project == "blog"
         assert "PROJECT MEMORY: shop" in gateway.say("/pools", DIRECT, "MEMORY (global)")
         assert gateway.turn(DIRECT).project == "shop"
         gateway.say("/pools use none", DIRECT, "has no project")
         assert gateway.turn(DIRECT).project is None
         assert gateway.turn(TOPIC).project is None
+        gateway.say("/pools use shop", DIRECT, "From the next turn")
+        host.pools("delete", "shop")
+        gateway.say("/pools", DIRECT, "its pool was deleted")
+        assert gateway.turn(DIRECT, save("Not for global.", None)).results[0]["success"] is False
 
 
 def test_in_a_group_only_admins_decide_and_other_projects_stay_unseen(host):

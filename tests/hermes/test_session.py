@@ -62,7 +62,8 @@ def test_a_resumed_session_keeps_its_project_and_its_bytes(host):
     (shop / ".hermes-project").unlink()
     resumed = host.chat(blog, save("A third fact."), flags=["--resume", session_id(first)])
 
-    assert resumed.system == first.system
+    assert resumed.block == first.block
+    assert resumed.system.replace("code/blog", "code/shop") == first.system  # Hermes itself names the folder.
     assert resumed.requests[0]["tools"] == first.requests[0]["tools"]
     assert "PROJECT MEMORY: shop [" in resumed.output.out
     assert host.texts("shop") == ["An old fact.", "A new fact.", "A third fact."]
@@ -189,6 +190,8 @@ def test_a_marker_that_names_a_taken_pool_gets_a_notice_and_nothing_else(host):
         in script.output.out
     )
     assert (host.texts("shop"), host.texts("global")) == (["A shop fact."], [])
+    host.pools("link", "shop", cwd=stranger)
+    assert host.chat(stranger, flags=["--resume", session_id(script)]).project == "shop"
 
 
 def test_a_hermes_project_gives_its_folders_one_pool(host):

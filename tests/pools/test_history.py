@@ -125,7 +125,20 @@ def test_purge_erases_every_version_everywhere(machine):
     machine.pools("replace", "s3cr3t", "the door code is s3cr3t", cwd=shop)
     machine.pools("remove", "--purge", "door code", cwd=shop)
     assert not [name for name, data in files_in(machine.hermes_home).items() if b"s3cr3t" in data]
-    assert [change["edits"][0]["after"] for change in log(machine)] == ["keep me"]
+    assert [change["edits"][0]["after"] for change in log(machine)[1:]] == ["keep me"]
+    assert "a purge is for good" in machine.pools("undo", status=1).err
+    assert machine.texts("shop") == ["keep me"]
+
+
+def test_purge_leaves_other_pools_alone_and_names_what_still_has_the_text(machine):
+    shop, blog = machine.project("shop", "key s3cr3t"), machine.project("blog", "key s3cr3t opens the blog")
+    machine.pools("add", "--global", "s3cr3t again")
+    machine.pools("delete", "blog")
+    said = machine.pools("remove", "--purge", "s3cr3t", cwd=shop).out
+    assert 'the pool "global"' in said
+    assert 'the history of "blog (deleted)"' in said
+    machine.pools("undo", "--project", "blog")
+    assert machine.texts(machine.project_at(blog)) == ["key s3cr3t opens the blog"]
 
 
 def test_purge_finds_a_text_that_only_the_history_has(machine):

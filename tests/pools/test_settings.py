@@ -21,6 +21,7 @@ def test_each_pool_has_its_own_budget(machine):
         ("global_max_chars: lots", "memory.global_max_chars"),
         ("global_max_chars: true", "expected a number"),
         ("global_max_chars: 0", "greater than 0"),
+        ("global_max_char: 5", "is none of global_max_chars"),
         ("projects: [api]", "should map each name"),
         ("projects: {api: code/api}", "absolute path"),
         ("projects: {global: ~/x}", "reserved"),

@@ -245,3 +245,27 @@ def test_detection_starts_no_subprocess(machine, mocker):
     machine.git(main, "worktree", "add", "../feature")
     mocker.patch.object(subprocess, "Popen", side_effect=AssertionError)
     assert machine.project_at(machine.home / "feature") == "shop"
+
+
+@pytest.mark.parametrize("with_git", [True, False])
+def test_a_path_keeps_its_pool_through_a_restore_but_not_for_something_new(machine, with_git):
+    def create():
+        return (
+            machine.repository("api", files={".hermes-project": ""}) if with_git else machine.folder("api", marker="")
+        )
+
+    api = create()
+    assert machine.project_at(api) == "api"
+    shutil.copytree(api.rename(machine.home / "backup"), api)
+    assert machine.project_at(api) == "api"
+    old = api.rename(machine.home / "api-old")
+    assert machine.project_at(create()) == "home-api"
+    assert machine.project_at(old) == "api"
+
+
+def test_a_second_clone_is_told_that_it_shares_and_can_have_its_own_pool(machine):
+    first, second = (machine.repository(name, "https://example.invalid/starter") for name in ("first", "second"))
+    machine.pools("init", first)
+    assert "So does ~/first" in machine.pools("init", second).out
+    machine.pools("init", "--name", "second", second)
+    assert (machine.project_at(first), machine.project_at(second)) == ("first", "second")

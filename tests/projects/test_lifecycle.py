@@ -1,5 +1,7 @@
 import json
 
+from hermes_pools.pools.entries import new_entry
+from hermes_pools.pools.pending import Held, Step, hold
 from tests.harness.machine import write
 
 
@@ -61,3 +63,42 @@ def test_undoing_a_delete_does_not_pour_its_entries_into_a_namesake(machine):
 def test_the_built_in_pools_cannot_be_renamed_or_deleted(machine):
     assert "reserved" in machine.pools("delete", "global", status=2).err
     assert "reserved" in machine.pools("rename", "user", "x", status=2).err
+
+
+def test_a_deleted_pools_past_does_not_pass_to_its_namesake(machine):
+    first = machine.project("api", "Of the first.")
+    machine.pools("remove", "first", cwd=first)
+    removal = machine.pools("log", "--json").json["changes"][0]["id"]
+    machine.pools("delete", "api")
+    assert machine.project_at(machine.folder("other/api", marker="")) == "api"
+    assert "is gone" in machine.pools("undo", removal, status=1).err
+    assert machine.pools("log", "--project", "api", "--json").json["changes"][:-1] == []
+    assert machine.texts("api") == []
+
+
+def test_a_pool_with_writes_waiting_is_not_deleted(machine):
+    machine.project("shop")
+    with machine.profile() as profile:
+        hold(profile, Held(pool="shop", source="tool", steps=[Step(after=new_entry("Waiting."))]))
+    assert "1 write waiting" in machine.pools("delete", "shop", status=1).err
+    machine.pools("rename", "shop", "store")
+    machine.pools("approve", "all", "--project", "store")
+    assert machine.texts("store") == ["Waiting."]
+
+
+def test_a_delete_can_be_undone_after_an_init_in_its_folder(machine):
+    shop = machine.project("shop", "A fact.")
+    machine.pools("delete", "shop")
+    machine.pools("init", cwd=shop)
+    machine.pools("undo")
+    assert machine.texts(machine.project_at(shop)) == ["A fact."]
+
+
+def test_a_memory_file_outlasts_a_rename_and_a_delete(machine):
+    folder = machine.folder("x", marker={"name": "shop", "memory_file": "notes.json"})
+    machine.pools("add", "A fact.", cwd=folder)
+    for arguments in (["rename", "shop", "store"], ["delete", "store"], ["undo"]):
+        machine.pools(*arguments)
+    assert json.loads((folder / ".hermes-project").read_text()) == {"name": "store", "memory_file": "notes.json"}
+    assert machine.texts(machine.project_at(folder)) == ["A fact."]
+    assert [path.name for path in (machine.memories / "projects").iterdir()] == ["notes.json"]

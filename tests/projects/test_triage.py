@@ -38,6 +38,17 @@ CASES = {
     "使用者每天早上看新聞": None,
     "Release steps:\n1. cd ~/code/shop-web\n2. make ship": "shop-web",
     "Prefers tabs.": None,
+    "User prefers short answers.\nshop-web deploys with make ship.": None,
+    "The machine is a Mac; shop-web uses pnpm.": None,
+    "shop-web uses pnpm. User prefers tabs.": None,
+    "Use uv for Python, not just in shop-web": None,
+    "Use pnpm by default, but shop-web uses yarn": None,
+    "Always run tests first (learned the hard way in shop-web).": None,
+    "New projects should copy the lint config from ~/code/shop-web": None,
+    "所有仓库都用pnpm，包括shop-web": None,
+    "Shop calls shop-web over gRPC.": None,
+    "In both shop-web and API, use pnpm": None,
+    "User works at Quillon as an engineer.": None,
 }
 
 
@@ -70,8 +81,8 @@ def test_a_large_memory_moves_as_far_as_it_fits_and_is_undone_as_one(machine, pr
 
 
 def test_a_file_with_no_delimiter_is_not_moved_for_one_of_its_lines(machine, projects):
-    machine.write_global("- Prefers tabs.\n- quillon uses pnpm.\n- The laptop runs Debian.")
-    assert "is the whole file" in machine.pools("triage", "--apply").out
+    machine.write_global("- quillon uses pnpm.\n- Prefers tabs.\n- The laptop runs Debian.")
+    assert "may hold other facts" in machine.pools("triage", "--apply").out
     assert machine.texts("quillon") == []
 
 
@@ -99,6 +110,7 @@ def test_scan_registers_repositories_and_plain_folders_but_no_dependencies(machi
     machine.git(machine.home / "code/one", "worktree", "add", "../one-feature")
     for path in (
         "site/package.json",
+        "group/Makefile",
         "site/sub/package.json",
         "notes/todo.txt",
         "group/tool/go.mod",
