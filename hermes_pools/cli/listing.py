@@ -74,7 +74,7 @@ def _print_fancy(rows: list[Row], table: list[list[str]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    view = Table(box=None, header_style="dim", padding=(0, 1, 0, 0))
+    view = Table(box=None, header_style="dim", pad_edge=False)
     for at, title in enumerate(_TITLES):
         view.add_column(
             title,

@@ -12,13 +12,15 @@ from .threats import scan
 
 
 def home() -> Path:
-    return Path(lookup("hermes_constants", "get_hermes_home")())
+    path: Path = lookup("hermes_constants", "get_hermes_home")()
+    return path
 
 
-def profile() -> Profile:
-    """Hermes has the config parsed already, with its own overrides applied."""
+def profile(known: Profile | None = None) -> Profile:
+    """Hermes has the config parsed already, and hands out the same object until the file changes."""
     load = lookup("hermes_cli.config", "load_config_readonly") or lookup("hermes_cli.config", "load_config")
-    return Profile(home(), load(), scan)
+    config = load()
+    return known if known and known.config is config else Profile(home(), config, scan)
 
 
 def working_folder() -> Path | None:

@@ -5,7 +5,6 @@ import os
 import sys
 from collections import OrderedDict
 from contextlib import suppress
-from pathlib import Path
 from threading import Lock
 
 from ..pools.errors import PoolsError
@@ -34,12 +33,19 @@ class Live:
         self.hermes_memory_off = False
         self.announced: tuple[str | None] | None = None
         self.failures = 0
+        self.file = ""
+        self.signature = (0, 0, 0)
 
     def refresh(self, profile: Profile) -> Session | None:
         """Take up what another process has done to the record, as `rename` and `delete` do."""
-        stored = sessions(profile).get(self.id) if self.id else None
-        if stored is not None and stored != self.stored:
-            self.session = self.stored = stored
+        try:
+            status = os.stat(self.file)
+        except OSError:
+            return self.session
+        if (signature := (status.st_ino, status.st_mtime_ns, status.st_size)) != self.signature:
+            stored, self.signature = sessions(profile).get(self.id), signature
+            if stored is not None and stored != self.stored:
+                self.session = self.stored = stored
         return self.session
 
     def keep(self, profile: Profile, session: Session) -> None:
@@ -55,8 +61,10 @@ class Live:
 
     def begin_turn(self, turn: str, platform: str, *, has_global_block: bool) -> None:
         first = self.turn is None
-        profile = self.profile = hermes.profile()
+        profile = self.profile = hermes.profile(self.profile)
         self.turn, self.platform, self.failures = turn, platform, 0
+        if first and self.id:
+            self.file = str(sessions(profile).path(self.id))
         if first and not platform and not has_global_block:
             # Nothing tells us that a program has built its agent without memory, but the prompt shows it.
             with suppress(PoolsError):
@@ -119,12 +127,12 @@ class Live:
             )
 
 
-_sessions: OrderedDict[tuple[Path, str], Live] = OrderedDict()
+_sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()
 _lock = Lock()
 
 
 def live(session_id: str) -> Live:
-    key = (hermes.home(), session_id)
+    key = (str(hermes.home()), session_id)
     with _lock:
         found = _sessions.get(key)
         if found is None:

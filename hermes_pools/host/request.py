@@ -9,11 +9,13 @@ from .live import live
 from .shapes import Request, conversation, system_texts, texts_of, with_project_tool, with_system_text
 
 _SUMMARY = "[CONTEXT COMPACTION"
+_NOT_SAID = ("system", "developer", "tool")
 _HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
 
 
 def _text(message: object) -> str:
-    return "".join(texts_of(message.get("content"))) if isinstance(message, dict) else ""
+    content = message.get("content") if isinstance(message, dict) and message.get("role") not in _NOT_SAID else ""
+    return content if isinstance(content, str) else "".join(texts_of(content))
 
 
 def _epoch(request: Request, figures: re.Match[str] | None) -> str:
@@ -21,7 +23,7 @@ def _epoch(request: Request, figures: re.Match[str] | None) -> str:
     head = conversation(request)[:_HEAD]
     summary = 0
     for index, message in enumerate(head):
-        if isinstance(message, dict) and message.get("role") != "tool" and _SUMMARY in (text := _text(message)):
+        if _SUMMARY in (text := _text(message)):
             following = _text(head[index + 1])[:200] if index + 1 < len(head) else ""
             summary = crc32((text + following).encode(errors="replace"), summary)
     return f"{figures[0] if figures else ''}|{summary}"

@@ -1,6 +1,7 @@
 """What the model is told about the `memory` tool in a project."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 _GUIDE = (
@@ -17,6 +18,7 @@ _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
 
 
+@lru_cache(maxsize=8)
 def extend_description(description: str) -> str:
     return f"{_ONLY_GLOBAL.sub(_WHEN, description)}\n\n{_GUIDE}".lstrip()
 

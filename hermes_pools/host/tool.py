@@ -28,7 +28,7 @@ class MemoryCall:
         self.live = live(context.get("session_id") or "")
         if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
             self.live.begin_turn("", "", has_global_block=True)
-        self.profile = hermes.profile()
+        self.profile = hermes.profile(self.live.profile)
         self.session = self.live.session
         with suppress(PoolsError):
             self.session = self.live.refresh(self.profile)

@@ -12,7 +12,7 @@ Scan = Callable[[str], list[str] | None]
 
 
 class Profile:
-    """Made afresh for each piece of work: one process serves many profiles, and configs change."""
+    """Never kept in a global: one process serves many profiles, and their configs change."""
 
     def __init__(self, home: Path, config: Mapping[str, Any], scan: Scan) -> None:
         self.home = home
