@@ -44,6 +44,8 @@ def _sync_of_one_change(member):
 
 def bridge(folder):
     member = _bridged(Team(folder / "drift"), 180)
+    for number in range(14):
+        fill(member, f"project-{number}", 16)
     times = _beside_hermes(member, member.repo, "bridge", "drift")
     yield Row("`bridge drift`, 180 entries / `hermes project list`", *times, 0.7)
     members = _bridged(Team(folder / "large"), 180, 230), _bridged(Team(folder / "small"), 18)

@@ -37,7 +37,7 @@ def whole_run(folder):
 
             return lambda _: run
 
-        times = side_by_side(40, contender(0), contender(1))
+        times = side_by_side(50, contender(0), contender(1))
     yield Row("`hermes -z` with a full pool / without the plugin", *times, 1.02)
     yield Row("Its peak memory", *map(median, peaks), 5, "MB")
 

@@ -48,7 +48,7 @@ def ignores_rules() -> bool:
 
 
 def is_batch_run() -> bool:
-    return Path(sys.argv[0]).stem == "batch_runner" if sys.argv else False
+    return bool(sys.argv) and sys.argv[0].endswith("batch_runner.py")
 
 
 def is_background_review() -> bool:

@@ -13,7 +13,6 @@ from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe, read_pool
 from ..projects.sessions import Frozen, Session, sessions
 from . import hermes
-from .banner import banner
 from .binding import chat_of, current_session
 from .prompt import render_block, unloaded_block
 
@@ -115,6 +114,8 @@ class Live:
         self.announced = (session.project,)
         if earlier == self.announced or self.platform != "cli" or os.environ.get("HERMES_INTERACTIVE") != "1":
             return
+        from .banner import banner
+
         shown = banner(profile, session.project, session.notices)
         if session.project and profile.scan("") is None:
             shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -79,9 +80,7 @@ def attach(ctx: Any) -> None:
     ctx.register_middleware("tool_execution", on_tool)
     ctx.register_hook("subagent_start", on_subagent_start)
     ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
-    ctx.register_command(
-        "pools",
-        on_slash_command,
-        "Memory budgets, this session's project, and held writes",
-        "[use|pending|approve|reject]",
-    )
+    # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
+    if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]):
+        summary = "Memory budgets, this session's project, and held writes"
+        ctx.register_command("pools", on_slash_command, summary, "[use|pending|approve|reject]")

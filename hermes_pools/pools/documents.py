@@ -129,6 +129,8 @@ def to_model(data: object, model: type[M], where: str | Path) -> M:
         version = next((str(value) for key, value in data.items() if key.lower() == "version"), "")
         if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", version) and float(version) > VERSION:
             raise unreadable(where, f"it has the newer format version {version}", "Upgrade hermes-pools")
+        if data.get("version") == str(VERSION):
+            data = {**data, "version": VERSION}
     try:
         return model.model_validate(data)
     except ValidationError as error:

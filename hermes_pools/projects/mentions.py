@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +17,8 @@ from .repository import repository_of
 from .words import is_ordinary
 
 # Scripts without spaces between words, and Korean, which joins particles to them.
-_DENSE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_LETTER = f"[^\\W{_DENSE}]"
-_IS_DENSE = re.compile(f"[{_DENSE}]")
-_TOKEN = re.compile(f"[{_DENSE}]|{_LETTER}+")
-_JOINED_BEFORE = re.compile(rf"{_LETTER}[-.]?\Z")
-_JOINED_AFTER = re.compile(rf"[-.]?{_LETTER}")
+_DENSE = ("\u0e00-\u0eff", "\u1000-\u109f", "\u1780-\u17ff", "\u3040-\u30ff", "\u3400-\u9fff", "\uac00-\ud7af")
+_RUN = re.compile(r"\w+")
 _KIND_AFTER = re.compile(
     r"""[`"'」』”]? ?(?:(?:project|repo|repository|codebase|monorepo)(?![a-z])"""
     "|專案|专案|项目|項目|仓库|倉庫|プロジェクト|프로젝트)",
@@ -85,9 +82,31 @@ def _fold(text: str) -> str:
     return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
 
 
+def _is_dense(text: str) -> bool:
+    # A regular expression with these ranges would take longer to compile than most commands take to run.
+    return not text.isascii() and any(span[0] <= each <= span[-1] for each in text for span in _DENSE)
+
+
+def _tokens(text: str) -> Iterator[tuple[int, str]]:
+    """Each word with its place. In a dense script, each character."""
+    for run in _RUN.finditer(text):
+        at = run.start()
+        for dense, group in [(False, run[0])] if run[0].isascii() else groupby(run[0], _is_dense):
+            word = "".join(group)
+            yield from enumerate(word, at) if dense else [(at, word)]
+            at += len(word)
+
+
+def _joins(edge: str, outward: str) -> bool:
+    """Whether the characters beyond a match's edge carry its word on, as in "shop-web" or "shopping"."""
+    neighbour = outward[1:2] if outward[:1] in ("-", ".") else outward[:1]
+    return bool(_RUN.match(neighbour)) and not _is_dense(edge + neighbour)
+
+
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    before = _IS_DENSE.match(text[start]) or not _JOINED_BEFORE.search(text, max(0, start - 2), start)
-    return bool(before and (_IS_DENSE.match(text[end - 1]) or not _JOINED_AFTER.match(text, end)))
+    return not _joins(text[start], text[max(0, start - 2) : start][::-1]) and not _joins(
+        text[end - 1], text[end : end + 2]
+    )
 
 
 def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
@@ -103,8 +122,8 @@ def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
         return Strength.SURE
     if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
         return Strength.SURE
-    if len(found) < 4 if _IS_DENSE.search(found) else is_ordinary(term.text):
-        in_a_phrase = _IN_A_PHRASE.search(before) or _IS_DENSE.search(found)
+    if len(found) < 4 if _is_dense(found) else is_ordinary(term.text):
+        in_a_phrase = _IN_A_PHRASE.search(before) or _is_dense(found)
         return Strength.FAINT if not spelled_so else Strength.WORD if in_a_phrase else Strength.POSSIBLE
     in_other_path = before[-1:] in ("/", "\\", "@")
     # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
@@ -121,19 +140,20 @@ class Mentions:
             for term in dict.fromkeys(_terms(profile, project)):
                 term = term._replace(text=unicodedata.normalize("NFKC", term.text))
                 folded = _fold(term.text)
-                if tokens := list(_TOKEN.finditer(folded)):
-                    self._index[tokens[-1][0]].append((tokens[-1].start(), folded, term))
+                if tokens := list(_tokens(folded)):
+                    offset, last = tokens[-1]
+                    self._index[last].append((offset, folded, term))
 
     def _spans(self, text: str) -> dict[tuple[int, int], list[_Term]]:
         folded = _fold(text)
         spans = defaultdict(list)
-        if not self._index.keys().isdisjoint(_TOKEN.findall(folded)):
-            for token in _TOKEN.finditer(folded):
-                for offset, wanted, term in self._index.get(token[0], ()):
-                    start = token.start() - offset
-                    end = start + len(wanted)
-                    if start >= 0 and folded.startswith(wanted, start) and _stands_alone(text, start, end):
-                        spans[start, end].append(term)
+        if folded.isascii() and self._index.keys().isdisjoint(_RUN.findall(folded)):
+            return {}
+        for at, token in _tokens(folded):
+            for offset, wanted, term in self._index.get(token, ()):
+                start, end = at - offset, at - offset + len(wanted)
+                if start >= 0 and folded.startswith(wanted, start) and _stands_alone(text, start, end):
+                    spans[start, end].append(term)
         return spans
 
     def within(self, text: str) -> list[Mention]:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -119,4 +120,7 @@ def test_hermes_validator_accepts_the_plugin(host):
         pytest.skip("this Hermes has no `plugins validate`")
     said = host.hermes("plugins", "validate", host.hermes_home / "plugins/hermes-pools").text
     assert "passed" in said
-    assert "⚠" not in said
+    assert "security scan — safe" in said
+    # Installed from a wheel, Hermes takes every library beside it for a part of itself.
+    assert said.count("⚠") == said.count("⚠ private core imports")
+    assert set(re.findall(r"\.py:\d+\s+(\w+)", said)) <= {"pydantic", "pathspec", "rich", "ruamel", "tomli_w"}

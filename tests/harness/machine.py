@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
@@ -153,8 +154,11 @@ class Machine:
     def git(self, cwd, *arguments, status=0):
         return self.run("git", "-c", "core.quotePath=false", *arguments, cwd=cwd, status=status).out.rstrip("\n")
 
-    def hermes(self, *arguments, **options):
-        return self.run(HERMES, *arguments, **options)
+    def hermes(self, *arguments, status=0, **options):
+        outcome = self.run(HERMES, *arguments, status=None, **options)
+        # With or without the plugin, 0.22.2 now and then crashes while Python shuts down, after its work.
+        crashed_at_exit = outcome.status in (-signal.SIGSEGV, -signal.SIGBUS) and "Done." in outcome.out
+        return outcome if crashed_at_exit else outcome.expect(status)
 
     def chat(self, cwd, *steps, flags=(), **environment):
         """One turn in the real Hermes. Returns its script, with the terminal's output as `output`."""

@@ -39,7 +39,7 @@ def test_a_pool_is_private_readable_json(machine, shop, pool):
         '["one", "two"]',
         '{"entries": ["one", {"text": " two "}, ""]}',
         '{"Version": 1, "ENTRIES": [{"Text": "one", "id": 1, "updated": "2026-01-02"}, {"text": "two", "id": 1}]}',
-        '{"name": null, "entries": [{"text": "one", "created": null}, "two"]}',
+        '{"version": "1", "name": null, "entries": [{"text": "one", "created": null}, "two"]}',
     ],
 )
 def test_hand_typed_forms_load_and_keep_their_ids(machine, shop, pool, typed):
