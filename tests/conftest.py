@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.harness.machine import Machine
 from tests.harness.model import Model
+from tests.harness.team import Team
 
 settings.register_profile(
     "seeded",
@@ -27,6 +28,11 @@ def _away_from_the_real_home(tmp_path, monkeypatch):
 @pytest.fixture
 def machine(tmp_path):
     return Machine(tmp_path / "home")
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path)
 
 
 @pytest.fixture

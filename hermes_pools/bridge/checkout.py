@@ -88,9 +88,7 @@ def take_back_export(exported: dict[str, str], keep: Collection[str] = ()) -> di
 def _local_branch(git: Git, bridge: Bridge) -> tuple[str, str, str] | None:
     """The name, commit and checkout of the branch that follows the publishing branch."""
     listing = git.run(
-        "for-each-ref",
-        "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)%00%(upstream)",
-        "refs/heads",
+        "for-each-ref", "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)%00%(upstream)", "refs/heads"
     )
     branches = [fields for line in listing.text.splitlines() if len(fields := line.split("\0")) == 4]
     upstream = f"refs/remotes/{bridge.upstream}"

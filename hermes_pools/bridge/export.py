@@ -64,10 +64,7 @@ class _Export:
                 if plan.lost_lines:
                     report.say(describe_hand_edit(plan, f"are now only in {keep_copy(self.profile, path, old)}"), 1)
             elif users and path not in self.merged_in and path != layout.MANIFEST:
-                report.say(
-                    f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.",
-                    1,
-                )
+                report.say(f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", 1)
             # A file that still holds the user's edit is theirs, and no sync may take it back.
             keeps_edit = path in self.merged_in or (path == layout.AGENTS and plan.keeps_edit)
             if users and keeps_edit:

@@ -1,25 +1,20 @@
-"""The health of the pools, the bridges and their schedule."""
+"""The health of the pools and the bridges."""
 
 import os
 import shutil
-import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..pools.catalog import project_names
-from ..pools.documents import parse_json
 from ..pools.errors import PoolsError, command
-from ..pools.files import file_names, read_text
-from ..pools.locks import file_lock
+from ..pools.files import file_names
 from ..pools.names import GLOBAL, USER
 from ..pools.paths import real_path, short_path
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.text import counted, excerpt, hours_since
-from ..projects.hermes_records import cron_jobs
-from . import layout, schedule
+from ..pools.text import counted
+from . import layout
 from .checks import Finding, Status
 from .claude import auto_memory, claude_home
 from .config import Bridge, read_bridges, repository_at
@@ -28,31 +23,7 @@ from .git import Git
 from .mirrors import INDEX, topic_names
 from .quality import fullness, room_remedy
 from .report import conflicts
-from .runs import OVERDUE_HOURS, read_schedule, runs
-
-_SYNC = f"Run in that repository: {command('bridge', 'sync')}"
-_SCHEDULE = f"Run: {command('bridge', 'schedule')}"
-
-
-def gateway_is_running(home: Path) -> bool:
-    if sys.platform != "win32" and (home / "gateway.lock").exists():
-        try:
-            with file_lock(home / "gateway.lock", 0):
-                return False
-        except PoolsError:
-            return True
-    record = parse_json(read_text(home / "gateway.pid") or "", home / "gateway.pid")
-    pid = record.get("pid") if isinstance(record, dict) else record
-    if not isinstance(pid, int) or pid <= 0:
-        return False
-    try:
-        if sys.platform != "win32":  # There, this call would interrupt the process.
-            os.kill(pid, 0)
-    except (ProcessLookupError, OverflowError):
-        return False
-    except PermissionError:
-        pass
-    return True
+from .schedule_health import SYNC_REMEDY, cron_output, gateway, jobs, last_run
 
 
 def _folder_size(folder: Path) -> Iterator[Finding]:
@@ -100,79 +71,13 @@ class Health:
 
         return run
 
-    def gateway(self) -> Iterator[Finding]:
-        if gateway_is_running(self.profile.home):
-            yield Finding("ok", "The gateway is running")
-        elif schedule.our_jobs(self.profile):
-            remedy = f"Run `hermes gateway start`, or do without it: {command('bridge', 'schedule', '--system')}"
-            yield Finding("critical", "The gateway is down, so the daily sync does not run", remedy)
-        else:
-            yield Finding("skipped", "The gateway is not running, and no sync depends on it")
-
-    def jobs(self) -> Iterator[Finding]:
-        jobs, ours, planned = (
-            cron_jobs(self.profile),
-            schedule.our_jobs(self.profile),
-            read_schedule(self.profile),
-        )
-        problems = []
-        for job in ours:
-            if not job.get("enabled", True) or job.get("state") == "paused":
-                problems.append(("The sync job is paused", f"Run: hermes cron resume {job.get('id')}"))
-            elif job.get("last_status") not in (None, "ok"):
-                problems.append((f"The sync job failed: {excerpt(str(job.get('last_error')), 200)}", _SYNC))
-        if planned and planned.kind == "hermes" and not ours:
-            problems.append(("The sync job is gone from Hermes", _SCHEDULE))
-        if (
-            planned
-            and planned.kind == "system"
-            and sys.platform != "win32"
-            and not schedule.has_crontab_line(self.profile)
-        ):
-            problems.append(("The sync is gone from your crontab", f"{_SCHEDULE} --system"))
-        for rival in schedule.rival_jobs(self.profile) if self.bridges else []:
-            problems.append(("A job seems to run the old bridge scripts", f"Stop {rival}."))
-        yield from (Finding("warning", *problem) for problem in problems)
-        if not problems:
-            active = sum(bool(job.get("enabled", True)) for job in jobs)
-            yield Finding(
-                "ok" if jobs or planned else "skipped", f"{counted(len(jobs), 'Hermes job')}, {active} active"
-            )
-
-    def cron_output(self) -> Iterator[Finding]:
-        ours, planned = schedule.our_jobs(self.profile), read_schedule(self.profile)
-        if not ours:
-            yield Finding("skipped", "No Hermes job carries the sync")
-            return
-        times = [file.stat().st_mtime for file in (self.profile.home / "cron" / "output").glob("*/*")]
-        hours = (time.time() - max(times)) / 3600 if times else hours_since(planned.since) if planned else 0
-        message = f"The newest cron output is {hours:.0f} hours old" if times else "No cron job has run yet"
-        if hours > OVERDUE_HOURS:
-            yield Finding("warning", message, "See whether jobs fire: hermes cron status")
-        else:
-            yield Finding("ok" if times else "skipped", message)
-
-    def last_run(self, bridge: Bridge) -> Iterator[Finding]:
-        run, planned = runs(self.profile).get(str(bridge.root)), read_schedule(self.profile)
-        if planned is None:
-            yield Finding("skipped", "no sync is scheduled")
-        elif run and run.error:
-            yield Finding("warning", f"the last sync failed: {run.error}", _SYNC)
-        else:
-            succeeded = run.succeeded if run else ""
-            hours = hours_since(succeeded or max(planned.since, run.started if run else ""))
-            message = f"the last sync succeeded {hours:.0f} hours ago" if succeeded else "no sync has succeeded yet"
-            yield (
-                Finding("warning", message, _SYNC)
-                if hours > OVERDUE_HOURS
-                else Finding("ok" if succeeded else "skipped", message)
-            )
-
     def drift(self, bridge: Bridge) -> Iterator[Finding]:
         found = self._drift(bridge)
         number = counted(len(found.entries) + len(found.files), "change")
         yield (
-            Finding("warning", f"{bridge.upstream} lacks {number}", _SYNC) if found.found else Finding("ok", "no drift")
+            Finding("warning", f"{bridge.upstream} lacks {number}", SYNC_REMEDY)
+            if found.found
+            else Finding("ok", "no drift")
         )
         for message in conflicts(found.plan).values():
             yield Finding("warning", message, f"Use {command('remove')}, replace or confirm, then sync.")
@@ -220,7 +125,7 @@ class Health:
         elif number := sum(path.startswith(layout.TOPICS) for path in self._drift(bridge).published):
             yield Finding("ok", f"{counted(number, 'topic')} mirrored")
         else:
-            remedy = _SYNC if topic_names(source, bridge) else "Add patterns to `topics` in bridges.toml."
+            remedy = SYNC_REMEDY if topic_names(source, bridge) else "Add patterns to `topics` in bridges.toml."
             yield Finding("warning", "none of Claude Code's topic files is mirrored", remedy)
 
     def snapshot(self, bridge: Bridge) -> Iterator[Finding]:
@@ -232,17 +137,17 @@ class Health:
         if any(hold.where == INDEX for hold in found.plan.holds):
             yield Finding("warning", "the auto-memory snapshot is held back", f"See why: {command('bridge', 'drift')}")
         elif any(layout.is_mirror(path) and not path.startswith(layout.TOPICS) for path in found.files):
-            yield Finding("warning", "the auto-memory snapshot is behind its source", _SYNC)
+            yield Finding("warning", "the auto-memory snapshot is behind its source", SYNC_REMEDY)
         else:
             yield Finding("ok", "the auto-memory snapshot is current")
 
     def checks(self) -> list[tuple[str, Callable[[], Iterable[Finding]]]]:
         profile = self.profile
         return [
-            ("gateway", self.gateway),
-            ("cron-jobs", self.jobs),
-            ("cron-output", self.cron_output),
-            ("last-sync", self._each_bridge(self.last_run)),
+            ("gateway", partial(gateway, profile)),
+            ("cron-jobs", partial(jobs, profile)),
+            ("cron-output", partial(cron_output, profile)),
+            ("last-sync", self._each_bridge(partial(last_run, profile))),
             ("drift", self._each_bridge(self.drift)),
             ("hermes-budgets", lambda: self.budgets([GLOBAL, USER])),
             (

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..pools.documents import Model
-from ..pools.entries import Entry, free_id
+from ..pools.entries import Entry, Fact, free_id
 from ..pools.text import digest
 from .shared import SharedEntry, SharedPool
 
@@ -55,7 +55,7 @@ def text_mark(text: str | None) -> str:
     return digest(text)[:16] if text else ""
 
 
-def mark(entry: Entry | SharedEntry | None) -> str:
+def mark(entry: Fact | None) -> str:
     return text_mark(entry.text if entry else None)
 
 
@@ -136,10 +136,8 @@ class _Merge:
 
     def pair_equal_texts(self, links: Sequence[Link]) -> None:
         """The same text on both sides is one entry in agreement, however each side came by it."""
-        by_shared, by_text = (
-            {link.shared: link for link in links},
-            {e.text: e for e in reversed(self.local.values())},
-        )
+        by_shared = {link.shared: link for link in links}
+        by_text = {entry.text: entry for entry in reversed(self.local.values())}
         for shared in self.upstream.values():
             entry, old = by_text.get(shared.text), by_shared.get(shared.id)
             if entry and not self.withdrawn(entry, old):
@@ -149,14 +147,7 @@ class _Merge:
                     self.result[shared.id] = shared.but(conflict="", rival="")
                 mine = bool(old and same and old.mine)
                 self.keep(
-                    Link(
-                        shared=shared.id,
-                        local=entry.id,
-                        here=text,
-                        there=text,
-                        mine=mine,
-                        updated=entry.updated,
-                    )
+                    Link(shared=shared.id, local=entry.id, here=text, there=text, mine=mine, updated=entry.updated)
                 )
 
     def follow(self, link: Link, taken: set[str]) -> None:

@@ -52,10 +52,7 @@ def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
     # Each name stands for itself alone: a file called *.md must not select everything.
     plain = [name for name in topics if name.endswith(".md") and not set(name) & set("*?[]\\/!#")]
     defaults = tuple(pattern.partition("*")[0] for pattern in DEFAULT_TOPICS)
-    return {
-        "pools": pools,
-        "topics": [*DEFAULT_TOPICS, *(name for name in plain if not name.startswith(defaults))],
-    }
+    return {"pools": pools, "topics": [*DEFAULT_TOPICS, *(name for name in plain if not name.startswith(defaults))]}
 
 
 def _pool_kinds(typed: str) -> list[str]:

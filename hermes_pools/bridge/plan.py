@@ -19,15 +19,7 @@ from .git import Git
 from .merge import Offer, Sending, machine_entries, merge
 from .mirrors import plan_mirrors
 from .recall import recall, ticket
-from .shared import (
-    SCRIPTS,
-    SharedPool,
-    encode,
-    machine_file,
-    owner_of,
-    read_manifest,
-    read_pools,
-)
+from .shared import SCRIPTS, SharedPool, encode, machine_file, owner_of, read_manifest, read_pools
 from .snapshots import Checkout, Committed, Snapshot
 from .sources import Source, match_files, project_sources
 from .state import PoolState, State

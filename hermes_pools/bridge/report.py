@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..pools.errors import command
 from ..pools.files import write_bytes
 from ..pools.paths import short_path
-from ..pools.profile import Profile
+from ..pools.profile import SCAN_SKIPPED, Profile
 from ..pools.text import digest, excerpt, printable
 from . import layout
 from .gate import Hold
@@ -14,8 +14,6 @@ from .quality import Quality
 from .secrets import masked
 from .shared import title_of
 from .state import State
-
-SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load."
 
 
 @dataclass
@@ -71,8 +69,7 @@ def tell_quality(report: Report, quality: Quality, *, force: bool) -> bool:
     details = f"See why with: {command('bridge', 'quality')}"
     if quality.verdict == "block" and not force:
         report.say(
-            f"Blocked: the quality score is {quality.score}, so nothing is added. {details}, or pass --force.",
-            2,
+            f"Blocked: the quality score is {quality.score}, so nothing is added. {details}, or pass --force.", 2
         )
         return False
     if quality.verdict != "pass":

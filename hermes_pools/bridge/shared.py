@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from ..pools.documents import Record, Typed, parse_json, to_model, within_limit
-from ..pools.entries import Id, Text, free_id
+from ..pools.entries import Fact, free_id
 from ..pools.files import unreadable
 from ..pools.names import name_from, name_of_file
 from ..pools.text import CONTROL, digest
@@ -26,17 +26,11 @@ def _inside(folder: str) -> str:
     return path.as_posix()
 
 
-class SharedEntry(Typed):
+class SharedEntry(Fact):
     """An exported entry. A bare string is short for {"text": ...}."""
 
-    id: Id = ""
-    text: Text
     conflict: str = Field(default="", description="Why a person should look at this entry.")
     rival: str = Field(default="", description="The id of the other edit, where there were two.")
-
-    @classmethod
-    def long_form(cls, data: object) -> object:
-        return {"text": data} if isinstance(data, str) else data
 
 
 class SharedPool(Typed):

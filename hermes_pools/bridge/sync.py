@@ -63,13 +63,7 @@ class _Sync:
 
     def plan(self, base: Committed, sending: Sending) -> Plan:
         return make_plan(
-            self.profile,
-            self.bridge,
-            self.state,
-            base,
-            self.checkout,
-            sending=sending,
-            retire=self.options.retire,
+            self.profile, self.bridge, self.state, base, self.checkout, sending=sending, retire=self.options.retire
         )
 
     @cached_property
@@ -116,8 +110,9 @@ class _Sync:
     def tell_outcome(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
         self.state = tell_findings(self.report, plan, self.state)
         if not changes:
+            nothing = f"Nothing to publish: {self.bridge.upstream} has it all."
             if self.report.status < 2:
-                self.report.say(f"Nothing to publish: {self.bridge.upstream} has it all.")
+                self.report.say(nothing if self.options.push else "Nothing new to commit.")
             return
         if self.options.push:
             self.report.say(f"Published {commit[:8]} to {self.bridge.upstream}: {summary(plan, changes)}.")

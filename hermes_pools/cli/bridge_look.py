@@ -89,13 +89,7 @@ def quality(args: Namespace) -> int:
     result = scoring.score(pools)
     findings = [*result.findings, *scoring.similar_findings(pools)]
     if args.json:
-        say_json(
-            {
-                "score": result.score,
-                "verdict": result.verdict,
-                "findings": [each._asdict() for each in findings],
-            }
-        )
+        say_json({"score": result.score, "verdict": result.verdict, "findings": [each._asdict() for each in findings]})
     else:
         say(
             f"Quality: {result.score}/100, {result.verdict}",

@@ -44,9 +44,7 @@ def sync(args: Namespace) -> int:
     options = Options(fix=args.fix, force=args.force, push=not args.no_push)
     statuses = [
         show_report(
-            run_sync(profile, bridge, options),
-            quiet=args.quiet,
-            title=f"{short_path(bridge.root)}:" * args.all,
+            run_sync(profile, bridge, options), quiet=args.quiet, title=f"{short_path(bridge.root)}:" * args.all
         )
         for bridge in bridges
     ]

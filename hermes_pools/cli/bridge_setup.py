@@ -4,9 +4,10 @@ from argparse import Namespace
 
 from ..bridge import claude, layout, opt_in
 from ..bridge.config import bridge_at, config_path, repository_at
-from ..bridge.report import SCAN_SKIPPED, describe_hold
+from ..bridge.report import describe_hold
 from ..pools.errors import command
 from ..pools.paths import short_path
+from ..pools.profile import SCAN_SKIPPED
 from ..pools.text import hanging
 from .context import here, open_profile
 from .output import say

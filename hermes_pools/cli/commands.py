@@ -69,10 +69,7 @@ def _set_up(add: AddCommand) -> None:
     link.add_argument("name", metavar="NAME")
     add("unlink", "folders:unlink", "leave this folder without a project; the pool stays", "")
     chat = add(
-        "chat",
-        "setup:chat",
-        "start Hermes in a project; other arguments go to Hermes",
-        '--project shop -q "Deploy it"',
+        "chat", "setup:chat", "start Hermes in a project; other arguments go to Hermes", '--project shop -q "Deploy it"'
     )
     chat.add_argument("--project", metavar="NAME", required=True, help='the project, or "none"')
 
@@ -81,11 +78,7 @@ def _look(add: AddCommand) -> None:
     here, every = "the current project", "every pool"
     add("list", "listing:run", "show every pool with its budget", "--json", json=True)
     status = add(
-        "status",
-        "look:status",
-        "show the budgets in force here, and why this project was chosen",
-        "",
-        json=True,
+        "status", "look:status", "show the budgets in force here, and why this project was chosen", "", json=True
     )
     status.add_argument("--project", metavar="NAME", help="show this project instead")
     add("show", "look:show", "show a pool's entries", "--global", pool=here, json=True)
@@ -93,12 +86,7 @@ def _look(add: AddCommand) -> None:
     search.add_argument("text", metavar="TEXT")
     _switch(search, "--removed", "search the texts that only the history still holds")
     log = add(
-        "log",
-        "history:log",
-        "show the history of changes, newest first",
-        "--project shop",
-        pool=every,
-        json=True,
+        "log", "history:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
     )
     log.add_argument(
         "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
@@ -158,10 +146,7 @@ def _review(add: AddCommand) -> None:
 def _bridge(add: AddCommand) -> None:
     force = "pass a blocking quality score, but never the secret check"
     init = add(
-        "init",
-        "bridge_setup:init",
-        "opt this repository in, and show what would be published",
-        "--pools project",
+        "init", "bridge_setup:init", "opt this repository in, and show what would be published", "--pools project"
     )
     init.add_argument("--pools", metavar="LIST", help="some of global, project, user and all (default: global,project)")
     init.add_argument("--branch", metavar="NAME", help="where to publish (default: this branch's upstream)")

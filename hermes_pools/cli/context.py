@@ -12,7 +12,7 @@ from ..pools.config import read_config
 from ..pools.errors import PoolsError, command
 from ..pools.history import DELETED, changes
 from ..pools.names import BUILT_IN, name_key
-from ..pools.profile import Profile
+from ..pools.profile import SCAN_SKIPPED, Profile
 from ..pools.store import observe
 from ..projects.detect import choose, working_folder
 from .output import warn
@@ -79,4 +79,4 @@ def catch_up(profile: Profile) -> None:
 
 def note_skipped_scan(profile: Profile) -> None:
     if profile.scan("") is None:
-        warn("Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load.")
+        warn(SCAN_SKIPPED)

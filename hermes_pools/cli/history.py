@@ -33,11 +33,7 @@ def _describe(change: Change) -> list[str]:
 
 def _as_json(change: Change) -> dict[str, object]:
     edits = [
-        {
-            "pool": edit.pool,
-            "before": edit.before and edit.before.text,
-            "after": edit.after and edit.after.text,
-        }
+        {"pool": edit.pool, "before": edit.before and edit.before.text, "after": edit.after and edit.after.text}
         for edit in change.edits
     ]
     facts = change.model_dump(mode="json", include={"id", "time", "source", "action", "undoes", "renamed"})

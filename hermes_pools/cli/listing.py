@@ -77,10 +77,7 @@ def _print_fancy(rows: list[Row], table: list[list[str]]) -> None:
     view = Table(box=None, header_style="dim", pad_edge=False)
     for at, title in enumerate(_TITLES):
         view.add_column(
-            title,
-            justify="right" if at in _RIGHT else "left",
-            no_wrap=title not in ("POOL", "FOLDER"),
-            overflow="fold",
+            title, justify="right" if at in _RIGHT else "left", no_wrap=title not in ("POOL", "FOLDER"), overflow="fold"
         )
     for row, cells in zip(rows, table, strict=True):
         texts = [Text(cell) for cell in cells]

@@ -25,8 +25,7 @@ def status(args: Namespace) -> int:
         choice = choose(profile, working_folder())
     else:
         choice = Choice(
-            None if name_key(args.project) == NONE else existing_project(profile, args.project),
-            "--project names it",
+            None if name_key(args.project) == NONE else existing_project(profile, args.project), "--project names it"
         )
     shown = banner(profile, choice.project, list(choice.notices))
     if args.json:

@@ -6,8 +6,8 @@ from shutil import which
 
 from ..bridge import schedule
 from ..bridge.config import read_bridges
-from ..bridge.health import gateway_is_running
 from ..bridge.runs import Schedule, read_schedule, save_schedule
+from ..bridge.schedule_health import gateway_is_running
 from ..host.installation import hermes_program, profile_name, required_program
 from ..pools.errors import PROGRAM, PoolsError, command
 from ..pools.profile import Profile

@@ -50,13 +50,7 @@ def chat(args: Namespace) -> int:
     while passed[:1] in (["--"], ["chat"]):
         del passed[0]
     one_shot = any(each.startswith(("-z", "--oneshot")) for each in passed)  # It is no flag of `hermes chat`.
-    arguments = [
-        required_program(),
-        "-p",
-        profile_name(profile.home),
-        *([] if one_shot else ["chat"]),
-        *passed,
-    ]
+    arguments = [required_program(), "-p", profile_name(profile.home), *([] if one_shot else ["chat"]), *passed]
     environment = {**os.environ, ENVIRONMENT: choice.project or "none", "HERMES_HOME": str(profile.home)}
     if sys.platform == "win32":  # There, exec would hand the console back to the shell.
         return subprocess.call(arguments, env=environment)

@@ -70,12 +70,7 @@ def _as_json(proposed: Plan, after: dict[str, Pool], moved: dict[str, str], chan
         for each in proposed.proposals
     ]
     pools = [
-        {
-            "name": name,
-            "limit": pool.limit,
-            "before": pool.budget.chars,
-            "after": after.get(name, pool).budget.chars,
-        }
+        {"name": name, "limit": pool.limit, "before": pool.budget.chars, "after": after.get(name, pool).budget.chars}
         for name, pool in proposed.before.items()
     ]
     return {"entries": entries, "pools": pools, "change": change}

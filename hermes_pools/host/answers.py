@@ -5,7 +5,7 @@ from typing import Any
 
 from ..pools.errors import PoolsError
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Ambiguous, Full, NoMatch
+from ..pools.operations import Full
 from ..pools.profile import Profile
 from ..pools.store import Pool
 from .prompt import visible_text
@@ -13,12 +13,7 @@ from .prompt import visible_text
 Answer = dict[str, Any]
 MOST_FAILURES = 3
 PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
-_DONE = {
-    "add": "Entry added.",
-    "replace": "Entry replaced.",
-    "patch": "Entry patched.",
-    "remove": "Entry removed.",
-}
+_DONE = {"add": "Entry added.", "replace": "Entry replaced.", "patch": "Entry patched.", "remove": "Entry removed."}
 
 
 def parsed(result: object) -> Answer:
@@ -27,10 +22,6 @@ def parsed(result: object) -> Answer:
     except ValueError:
         return {}
     return answer if isinstance(answer, dict) else {}
-
-
-def encoded(answer: Answer) -> str:
-    return json.dumps(answer, ensure_ascii=False)
 
 
 def _naming(pool: Pool) -> Answer:
@@ -70,10 +61,6 @@ def saved(pool: Pool, actions: list[str], *, changed: bool) -> Answer:
 def staged(pool: Pool, held_id: str) -> Answer:
     message = "Not saved yet: the write waits for the user's approval, under /pools pending. Do not repeat it."
     return {"success": True, "staged": True, "pending_id": held_id, **_naming(pool), "message": message}
-
-
-def can_be_retried(error: PoolsError) -> bool:
-    return isinstance(error, Full | NoMatch | Ambiguous)
 
 
 def refusal(profile: Profile, pool: Pool, error: PoolsError, *, in_project: bool) -> Answer:

@@ -39,17 +39,12 @@ def plugin(profile: Profile) -> Iterator[Finding]:
     else:
         environment = {**os.environ, "HERMES_HOME": str(profile.home)}
         result = process.run(
-            [program, "-p", profile_name(profile.home), "pools", "--version"],
-            seconds=60,
-            environment=environment,
+            [program, "-p", profile_name(profile.home), "pools", "--version"], seconds=60, environment=environment
         )
         if result.status or "hermes-pools " not in result.text:
             remedy = f"{_SETUP}. It needs Hermes 0.17 or later; `hermes logs` may say more."
             yield Finding(
-                "critical",
-                "The plugin is enabled, but Hermes does not load it",
-                remedy,
-                partial(_set_up, profile),
+                "critical", "The plugin is enabled, but Hermes does not load it", remedy, partial(_set_up, profile)
             )
         elif not result.text.endswith(__version__):
             yield Finding("warning", f"Hermes loads {result.text.splitlines()[-1]}, and this is {__version__}", _SETUP)
@@ -65,10 +60,7 @@ def copy(profile: Profile) -> Iterator[Finding]:
         yield Finding("ok", "The installed copy matches this program")
     else:
         yield Finding(
-            "warning",
-            f"{short_path(folder)} differs from this program",
-            _SETUP,
-            partial(deployment.install, profile),
+            "warning", f"{short_path(folder)} differs from this program", _SETUP, partial(deployment.install, profile)
         )
 
 

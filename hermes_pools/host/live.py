@@ -121,11 +121,7 @@ class Live:
             shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
         if session.project or shown.problems or shown.waiting:
             for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
-            print(
-                "\n".join(shown.lines("/pools pending")),
-                file=sys.stderr if for_scripts else sys.stdout,
-                flush=True,
-            )
+            print("\n".join(shown.lines("/pools pending")), file=sys.stderr if for_scripts else sys.stdout, flush=True)
 
 
 _sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()

@@ -43,7 +43,7 @@ def on_tool(tool_name: str, args: dict[str, Any], next_call: NextCall, **context
         # If this raised, Hermes would run the call itself, and a project fact could land in global.
         log.exception("hermes-pools could not handle a memory call")
         shared = isinstance(args, dict) and args.get("target") in ("memory", "user")
-        if shared and not results and not hasattr(error, "status") and "'project'" not in repr(args):
+        if shared and not results and "'project'" not in repr(args):
             return next_call(args)
         if shared and results and '"success": true' in str(results[0]):
             return results[0]

@@ -27,10 +27,7 @@ def describe(writes: Sequence[Held]) -> str:
     lines = []
     for held in writes:
         note = f" ({held.note})" if held.note else ""
-        lines += [
-            printable(f"{held.id}  {held.pool}  from {held.source}, {held.time}{note}"),
-            *describe_steps(held),
-        ]
+        lines += [printable(f"{held.id}  {held.pool}  from {held.source}, {held.time}{note}"), *describe_steps(held)]
     return "\n".join(lines) or "Nothing waits for approval."
 
 

@@ -31,10 +31,7 @@ def extend_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """Add to the schema that this Hermes offers, copying only what changes."""
     fields = dict(parameters.get("properties", {}))
     target = _offering(fields.get("target", {"type": "string", "enum": ["memory", "user"]}), "project")
-    fields["target"] = {
-        **target,
-        "description": "'project' (the default), or a store that all sessions share.",
-    }
+    fields["target"] = {**target, "description": "'project' (the default), or a store that all sessions share."}
     fields["action"] = _offering(fields.get("action", {"type": "string", "enum": []}), "list")
     extended = {**parameters, "properties": fields}
     required = [name for name in extended.pop("required", []) if name != "target"]

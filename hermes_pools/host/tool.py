@@ -6,10 +6,10 @@ from typing import Any
 
 from ..pools import pending
 from ..pools.entries import new_entry, size
-from ..pools.errors import PoolsError, Refused, command
+from ..pools.errors import PoolsError, command
 from ..pools.locks import file_lock
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Operation, apply, check, check_size
+from ..pools.operations import Ambiguous, Full, NoMatch, Operation, apply, check, check_size
 from ..pools.store import as_hermes_reads, observe, read_pool
 from ..pools.writes import write
 from . import answers, arguments, hermes
@@ -35,6 +35,12 @@ class MemoryCall:
         self.project = self.session.project if self.session and self.live.enabled else None
 
     def run(self) -> Any:
+        try:
+            return self._route()
+        except PoolsError as error:
+            return answers.failure(str(error))
+
+    def _route(self) -> Any:
         named = arguments.targets(self.args)
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
         named = {each or ("project" if expects_project else "memory") for each in named}
@@ -93,9 +99,7 @@ class MemoryCall:
     def _guarded(self, name: str, attempt: Callable[[str, list[Operation]], Any]) -> Any:
         try:
             result = attempt(name, arguments.operations(self.args))
-        except Refused as error:
-            if not answers.can_be_retried(error):
-                return answers.failure(str(error))
+        except (Full, NoMatch, Ambiguous) as error:
             self.live.failures += 1
             if self.live.failures > answers.MOST_FAILURES:
                 return answers.give_up()

@@ -31,18 +31,21 @@ Time = Annotated[str, AfterValidator(_time)]
 Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class Entry(Typed):
-    """One fact. A bare string is short for {"text": ...}."""
-
+class Fact(Typed):
     id: Id = ""
     text: Text
-    created: Time = ""
-    updated: Time = Field(default="", description="When it was last written or confirmed.")
-    private: bool = Field(default=False, description="No bridge exports a private entry.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
         return {"text": data} if isinstance(data, str) else data
+
+
+class Entry(Fact):
+    """One fact. A bare string is short for {"text": ...}."""
+
+    created: Time = ""
+    updated: Time = Field(default="", description="When it was last written or confirmed.")
+    private: bool = Field(default=False, description="No bridge exports a private entry.")
 
 
 class PoolFile(Typed):

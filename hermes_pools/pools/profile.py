@@ -9,6 +9,7 @@ from .settings import parse_settings
 
 Scan = Callable[[str], list[str] | None]
 """The names of the threat patterns that a text matches, or None if no scan is at hand."""
+SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load."
 
 
 class Profile:

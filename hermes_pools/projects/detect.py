@@ -174,11 +174,7 @@ def detect(profile: Profile, folder: Path, *, adopt: bool = True) -> Choice:
     except PoolsError as error:
         where = short_path(search.blocker or search.start)
         return Choice(
-            None,
-            f"the project of {where} cannot be used",
-            search.blocker,
-            (*search.notices, str(error)),
-            True,
+            None, f"the project of {where} cannot be used", search.blocker, (*search.notices, str(error)), True
         )
     nothing = "no marker or registered folder" if profile.settings.auto_detect_projects else "no registered folder"
     choice = choice or Choice(None, f"{nothing} at or above {short_path(search.start)}")

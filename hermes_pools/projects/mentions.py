@@ -31,8 +31,7 @@ _NOUN_BEFORE = re.compile(r"\b(?:an?|my|his|her|their|your|any|each|every|some|n
 _THE_BEFORE = re.compile(r"\b(?:the|our|this|that) \Z", re.IGNORECASE)
 _IN_A_PHRASE = re.compile(r"\b(?:the|an?|to|our|this|that) (?:\w+ )?\Z", re.IGNORECASE)
 _PART_AFTER = re.compile(
-    r" (?:app|service|server|site|backend|frontend|api|cli|tests?|test suite|build|database|db|ci)\b",
-    re.IGNORECASE,
+    r" (?:app|service|server|site|backend|frontend|api|cli|tests?|test suite|build|database|db|ci)\b", re.IGNORECASE
 )
 
 

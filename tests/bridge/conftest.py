@@ -1,12 +1,5 @@
 import pytest
 
-from tests.harness.team import Team
-
-
-@pytest.fixture
-def team(tmp_path):
-    return Team(tmp_path)
-
 
 @pytest.fixture
 def one(team):

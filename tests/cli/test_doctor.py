@@ -14,7 +14,6 @@ from hermes_pools.pools.locks import file_lock
 from tests.bridge.test_schedule import age
 from tests.harness.gateway import Gateway, add_platform
 from tests.harness.machine import write
-from tests.harness.team import Team
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +21,6 @@ def disk(mocker):
     usage = SimpleNamespace(used=50, free=50)
     mocker.patch("shutil.disk_usage", return_value=usage)
     return usage
-
-
-@pytest.fixture
-def team(tmp_path):
-    return Team(tmp_path)
 
 
 @pytest.fixture

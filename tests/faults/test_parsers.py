@@ -18,7 +18,6 @@ from hermes_pools.pools.writes import write as write_pool
 from hermes_pools.projects.marker import Marker
 from tests.harness.machine import PROGRAM, files_in, write
 from tests.harness.saved import SAVED_AS
-from tests.harness.team import Team
 
 ODD = [
     "",
@@ -132,11 +131,6 @@ INPUTS = {
         [["bridge", "drift"], ["validate"]],
     ),
 }
-
-
-@pytest.fixture
-def team(tmp_path):
-    return Team(tmp_path)
 
 
 @pytest.mark.parametrize("kind", INPUTS)

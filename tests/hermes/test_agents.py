@@ -5,7 +5,7 @@ import re
 import threading
 
 from tests.harness.machine import HERMES, HERMES_PYTHON, write
-from tests.harness.model import memory, save
+from tests.harness.model import memory, memory_tool_of, save
 from tests.harness.terminal import Terminal
 
 AGENTS = """
@@ -81,6 +81,9 @@ def test_a_cron_job_gets_its_workdirs_project_and_no_other(host):
 
     assert with_folder.block.endswith("A shop fact.")
     assert without.project is None
+    # It may write only where Hermes gives cron jobs memory at all.
+    may_write = memory_tool_of(with_folder.requests[0]) and with_folder.results[0]["success"]
+    assert host.texts("shop") == ["A shop fact.", "From cron."][: 2 if may_write else 1]
     assert host.texts("global") == []
 
 
