@@ -26,7 +26,8 @@ def _profile_option(parser: Parser) -> None:
 
 
 def _group(parser: Parser, prefix: str) -> AddCommand:
-    group = parser.add_subparsers(metavar="COMMAND", required=True, parser_class=_CommandParser)
+    group = parser.add_subparsers(metavar="COMMAND", parser_class=_CommandParser)
+    parser.set_defaults(pools_handler="", pools_help=parser.format_help)
 
     def add(name: str, handler: str, summary: str, example: str, *, pool: str = "", json: bool = False) -> Parser:
         command = group.add_parser(

@@ -18,6 +18,9 @@ def dispatch(args: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    if not args.pools_handler:
+        warn(args.pools_help().rstrip())
+        return 2
     module, _, function = args.pools_handler.partition(":")
     try:
         status: int = getattr(import_module(f".{module}", __package__), function)(args) or 0

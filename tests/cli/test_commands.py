@@ -110,3 +110,8 @@ def test_list_imports_nothing_heavy(machine):
     loaded = set(machine.run(sys.executable, "-c", code, cwd=machine.project("shop")).out.split())
     assert "hermes_pools.cli.listing" in loaded
     assert not loaded & {"rich", "jsonschema", "pathspec", "tomli_w", "subprocess", "hermes_pools.bridge"}
+
+
+def test_without_a_command_the_commands_are_listed(machine):
+    assert "triage" in machine.pools(status=2).err
+    assert "bootstrap" in machine.pools("bridge", status=2).err

@@ -4,6 +4,8 @@ import json
 import re
 import threading
 
+import pytest
+
 from tests.harness.machine import HERMES, HERMES_PYTHON, write
 from tests.harness.model import memory, memory_tool_of, save
 from tests.harness.terminal import Terminal
@@ -58,6 +60,8 @@ def test_an_agent_built_without_memory_and_a_batch_run_get_no_project(host):
 
 
 def test_a_subagent_reads_its_parents_project(host):
+    if re.search(r"v0\.1\d\..*Python: 3\.1[4-9]", host.hermes("--version").out, re.DOTALL):
+        pytest.skip("this Hermes cannot start subagents on this Python")
     shop, _ = host.project("shop"), host.project("blog", "A blog fact.")
     child = host.model.script()
     parent = host.model.script(("delegate_task", {"goal": child.prompt}))
