@@ -4,7 +4,7 @@ The upstream branch puts all machines' changes in one order. So each machine nee
 each entry, what both sides held when they last agreed: whichever side differs from that has changed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -73,19 +73,20 @@ def first_links(entries: Sequence[Entry], pool: SharedPool) -> list[Link]:
     ]
 
 
-def with_link(links: Iterable[Link], link: Link) -> list[Link]:
-    kept = (each for each in links if each.shared != link.shared and not (link.local and each.local == link.local))
-    return [*kept, link]
+def adopt(links: list[Link], proposed: Sequence[Link], pool: SharedPool) -> tuple[list[Link], list[Link]]:
+    """Take up versions that reached upstream unseen: after a kill, or through the user's own commit.
 
-
-def adopt(links: list[Link], proposed: Sequence[Link], pool: SharedPool) -> list[Link]:
-    """Take up versions that reached upstream unseen: after a kill, or through the user's own commit."""
+    Returns the links, and the versions that are still only proposed.
+    """
     present, removed = {version(entry.id, mark(entry)) for entry in pool.entries}, set(pool.removed)
+    waiting = []
     for link in proposed:
         published = version(link.shared, link.there)
         if published in present or (published in removed and not link.again):
-            links = with_link(links, link)
-    return links
+            links = [*(each for each in links if each.shared != link.shared and each.local != link.local), link]
+        else:
+            waiting.append(link)
+    return links, waiting
 
 
 class _Merge:

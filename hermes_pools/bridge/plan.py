@@ -119,10 +119,12 @@ class _Planner:
         sent = {each.after for each in self.plan.outgoing if each.path == path}
         sent_ids = {entry.id for entry in merged.pool.entries if entry.text in sent}
         proposed = [link for link in merged.links if link.shared in sent_ids]
-        proposed = [link for link in known.proposed if link not in proposed] + proposed
+        earlier = earlier if earlier and earlier.pool == pool.name else PoolState(pool=pool.name)
+        proposed = [link for link in earlier.proposed if link not in proposed] + proposed
         self.plan.verdicts += verdicts
-        self.plan.proposing[path] = (earlier if earlier and earlier.pool == pool.name else known).but(proposed=proposed)
-        self.plan.settled[path] = PoolState(pool=pool.name, links=merged.links)
+        self.plan.proposing[path] = earlier.but(proposed=proposed)
+        unsent = known.proposed if self.sending is Sending.NOTHING else []
+        self.plan.settled[path] = PoolState(pool=pool.name, links=merged.links, proposed=unsent)
         self.plan.offers[path] = [offer for offer in merged.offers if self.is_safe(pool.name, offer)]
 
     def is_safe(self, name: str, offer: Offer) -> bool:

@@ -12,7 +12,7 @@ from ..pools.store import Pool
 from ..pools.text import digest
 from . import layout
 from .git import Git
-from .merge import Link, adopt, first_links, mark, version, with_link
+from .merge import Link, adopt, first_links, mark, version
 from .shared import SharedPool
 from .state import PoolState, State
 
@@ -58,8 +58,11 @@ def decided(links: list[Link], verdict: Verdict) -> list[Link]:
     here = after if verdict.approved else before
     link = Link(shared=shared, local=verdict.entry, here=here, there=after, updated=verdict.updated)
     old = next((each for each in links if each.shared == shared), None)
-    # The entry may have been edited here since the change was offered.
-    return with_link(links, old.but(there=after) if old and old.here == here else link)
+    if old and old.here == here:  # The entry may have been edited here since the change was offered.
+        link = old.but(there=after)
+    # The entry may have been given the id of one that was removed here, and that removal has yet to go out.
+    others = [each.but(local="") if each.local == link.local else each for each in links if each is not old]
+    return [*others, link]
 
 
 def recall(
@@ -68,11 +71,12 @@ def recall(
     if known is None or known.pool != pool.name or shared is None:
         known = PoolState(pool=pool.name)
     shared = shared or SharedPool(entries=[])
-    if known.links is None:
-        return known.but(links=adopt(first_links(pool.entries, shared), known.proposed, shared))
-    links = adopt(known.links, known.proposed, shared)
-    for verdict in sorted(verdicts, key=lambda each: each.order):
-        links = decided(links, verdict)
-    if _is_another_copy(profile, pool, links, shared):
-        return PoolState(pool=pool.name, links=first_links(pool.entries, shared))
-    return known.but(links=links)
+    links, proposed = adopt(
+        first_links(pool.entries, shared) if known.links is None else known.links, known.proposed, shared
+    )
+    if known.links is not None:
+        for verdict in sorted(verdicts, key=lambda each: each.order):
+            links = decided(links, verdict)
+        if _is_another_copy(profile, pool, links, shared):
+            links, proposed = first_links(pool.entries, shared), []
+    return known.but(links=links, proposed=proposed)

@@ -87,12 +87,8 @@ class _Sync:
         own_branch = self.git.current_branch() == self.bridge.branch and not self.options.push
         return (own_branch and self.git.commit_id("HEAD")) or remote.starting_point(self.git, self.bridge)
 
-    def take_in(self, plan: Plan, seen: str, *, published: bool) -> None:
-        pools = {
-            path: each if published else each.but(proposed=self.state.pools.get(path, each).proposed)
-            for path, each in plan.settled.items()
-        }
-        self.save(pools=pools, seen=seen)
+    def take_in(self, plan: Plan, seen: str) -> None:
+        self.save(pools=plan.settled, seen=seen)
         receive(self.profile, self.bridge, self.state, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
@@ -143,15 +139,15 @@ class _Sync:
             if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
                 return False
         except PoolsError:
-            self.take_in(self.plan(base, Sending.NOTHING), tip or "", published=False)
+            self.take_in(self.plan(base, Sending.NOTHING), tip or "")
             raise
         if self.options.push and not tip:
             self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
         self.tell_outcome(plan, base, commit, changes if commit != parent else {})
         if self.options.push or commit == parent:
-            self.take_in(plan, commit, published=True)
+            self.take_in(plan, commit)
         else:
-            self.take_in(self.plan(base, Sending.NOTHING), tip or "", published=False)
+            self.take_in(self.plan(base, Sending.NOTHING), tip or "")
         self.update_checkout(commit, is_new=commit != parent)
         if tip and commit != parent and not self.options.push:
             self.save(unpushed=commit)

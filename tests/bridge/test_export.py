@@ -2,7 +2,7 @@ import re
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -136,6 +136,9 @@ pieces = [
 pieces += ["\n", "\n", "\n\n", " ", "    ", "\t", "- ", "> ", "1. ", "*", "word", "---", "<div>", "[a]: b", "\x1b"]
 
 
+@example("x\\@types/node")
+@example("- \t-")
+@example("```<!-- BRIDGE:END -->@types/node```")
 @given(st.lists(st.sampled_from(pieces), min_size=1, max_size=12).map("".join).map(str.strip).filter(bool))
 def test_any_entry_stays_text_in_one_bullet(text):
     rendered = markdown.sections([("Title", [text, "next"])])

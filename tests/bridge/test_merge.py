@@ -23,13 +23,14 @@ class Replica:
 
     def sync(self, upstream, outcome="done"):
         """The outcomes are those of a real run: it ends, its push is refused, or it dies before or after it."""
-        links = adopt(self.links, self.proposed, upstream)
+        links, _ = adopt(self.links, self.proposed, upstream)
         merged = merge(self.entries, upstream, links, lambda _: False)
         sent = {entry.id for entry in merged.pool.entries if entry not in upstream.entries}
         self.proposed += [link for link in merged.links if link.shared in sent and link.mine]
         if outcome == "done":
             self.links, self.offers, self.proposed = merged.links, merged.offers, []
         elif outcome == "refused":
+            links, self.proposed = adopt(self.links, self.proposed, upstream)
             _, self.links, self.offers = merge(self.entries, upstream, links, lambda _: False, Sending.NOTHING)
         return merged.pool if outcome in ("done", "died after") else upstream
 
@@ -73,18 +74,19 @@ def play(seed, next_text, outcomes):
     return written - {""}, gone, set(final)
 
 
+SEEDS = [*range(200), 821, 905, 1318]  # In the last three, an incoming entry takes the id of a removed one.
 OUTCOMES = {"clean runs": ["done"], "failing runs": ["done", "done", "refused", "died before", "died after"]}
 
 
 @pytest.mark.parametrize("outcomes", OUTCOMES.values(), ids=OUTCOMES)
 def test_replicas_converge_and_no_fact_is_lost_or_brought_back(outcomes):
-    for seed in range(200):
+    for seed in SEEDS:
         written, gone, final = play(seed, lambda _, step: f"fact {step}", outcomes)
         assert final == written - gone, seed
 
 
 @pytest.mark.parametrize("outcomes", OUTCOMES.values(), ids=OUTCOMES)
 def test_replicas_converge_when_they_write_the_same_texts(outcomes):
-    for seed in range(200):
+    for seed in SEEDS:
         written, gone, final = play(seed, lambda chance, _: f"fact {chance.randrange(8)}", outcomes)
         assert written - gone <= final <= written, seed
