@@ -11,7 +11,7 @@ from tests.harness.model import memory, memory_tool_of, save
 from tests.harness.terminal import Terminal
 
 AGENTS = """
-import json, sys, threading
+import json, os, sys, threading
 from agent.runtime_cwd import set_session_cwd
 from hermes_cli.plugins import discover_plugins
 from run_agent import AIAgent
@@ -25,6 +25,7 @@ discover_plugins()
 threads = [threading.Thread(target=work, args=job) for job in json.loads(sys.argv[2])]
 for thread in threads: thread.start()
 for thread in threads: thread.join()
+os._exit(0)  # Hermes 0.22.2 may crash while Python shuts down.
 """
 
 
