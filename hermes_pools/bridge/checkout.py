@@ -27,10 +27,6 @@ _UNDER_WAY = {
 }
 
 
-class Busy(PoolsError):
-    """The checkout cannot be touched just now."""
-
-
 def check_publishable(git: Git) -> None:
     probes = (layout.AGENTS, layout.MANIFEST, f"{layout.POOLS}pool.json")
     if ignored := git.ignored(probes):
@@ -50,11 +46,11 @@ def _wait_until_idle(git: Git) -> None:
     folder = Path(git.run("rev-parse", "--absolute-git-dir").text)
     for name, what in _UNDER_WAY.items():
         if (folder / name).exists():
-            raise Busy(f"{what} is under way")
+            raise PoolsError(f"{what} is under way")
     deadline = time.monotonic() + INDEX_WAIT_SECONDS
     while (folder / "index.lock").exists():
         if time.monotonic() > deadline:
-            raise Busy(f"another git holds {short_path(folder / 'index.lock')} (if none runs, delete that file)")
+            raise PoolsError(f"another git holds {short_path(folder / 'index.lock')} (if none runs, delete that file)")
         time.sleep(0.1)
 
 
@@ -106,7 +102,7 @@ def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
     if dirty := sorted(theirs.intersection(line[3:] for line in status)):
         advice += f", once you have moved your own version of {', '.join(dirty)} aside"
     mine = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
-    differing = git.names("diff-tree", "-r", "--name-only", "-z", tip, commit, "--", ".claude") if mine else []
+    differing = git.changed(tip, commit, ".claude") if mine else []
     if clashing := sorted(theirs.intersection(mine, differing)):
         take = shlex.join(["git", "checkout", bridge.upstream, "--", *clashing])
         advice += f". It will stop at the older export in your commits; then run: {take} && git rebase --continue"
@@ -116,7 +112,7 @@ def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
 def _fast_forward(git: Git, name: str, tip: str, commit: str) -> str | None:
     if not git.contains(commit, tip):
         return "it has commits of its own"
-    if not all(map(layout.is_ours, git.names("diff-tree", "-r", "--name-only", "-z", tip, commit))):
+    if not all(map(layout.is_ours, git.changed(tip, commit))):
         return "other files have changed upstream too"
     _wait_until_idle(git)
     if git.current_branch() != name:

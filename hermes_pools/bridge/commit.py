@@ -88,7 +88,7 @@ def _commit_through_hooks(
         commit = scratch.run("rev-parse", "HEAD").text
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    changed = git.names("diff-tree", "-r", "--name-only", "-z", base, commit)
+    changed = git.changed(base, commit)
     if not changed:
         return base  # A formatter has turned our files back into what they were.
     strays = [path for path in changed if not layout.is_ours(path)]

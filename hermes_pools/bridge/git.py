@@ -60,6 +60,9 @@ class Git:
         """The output of a call that is given -z."""
         return [os.fsdecode(name) for name in self.run(*arguments).output.split(b"\0") if name]
 
+    def changed(self, old: str, new: str, *paths: str) -> list[str]:
+        return self.names("diff-tree", "-r", "--name-only", "-z", old, new, "--", *paths)
+
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
 

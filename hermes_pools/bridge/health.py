@@ -21,7 +21,7 @@ from .config import Bridge, read_bridges, repository_at
 from .drift import Drift, drift
 from .git import Git
 from .mirrors import INDEX, topic_names
-from .quality import fullness, room_remedy
+from .quality import fullness, is_nearly_full, room_remedy
 from .report import conflicts
 from .schedule_health import SYNC_REMEDY, cron_output, gateway, jobs, last_run
 
@@ -90,7 +90,7 @@ class Health:
                 yield Finding("critical", str(error), "Mend the file; until then the pool takes no writes.")
                 continue
             label, chars = pool.path.name if pool.kind != "project" else f'Pool "{name}"', pool.budget.chars
-            status: Status = "critical" if chars > pool.limit else "warning" if chars * 10 > pool.limit * 9 else "ok"
+            status: Status = "critical" if chars > pool.limit else "warning" if is_nearly_full(pool) else "ok"
             yield Finding(status, f"{label} is {fullness(pool)}", "" if status == "ok" else room_remedy(pool))
 
     def disk(self) -> Iterator[Finding]:

@@ -48,6 +48,10 @@ def exported_names(profile: Profile, bridge: Bridge) -> list[str]:
     return [*filter(bridge.exports, BUILT_IN), *(source.pool for source in projects)]
 
 
+def is_nearly_full(pool: Pool) -> bool:
+    return pool.budget.chars * 10 > pool.limit * 9
+
+
 def fullness(pool: Pool) -> str:
     return f"{round(100 * pool.budget.chars / pool.limit)}% full ({pool.budget.fraction} chars)"
 
@@ -65,7 +69,7 @@ def _size_findings(pool: Pool, *, missing: bool) -> Iterator[Finding]:
         yield Finding(-30 if missing else -25, pool.name, f"{label} is {'missing' if missing else 'empty'}", add)
     if chars > pool.limit:
         yield Finding(-20, pool.name, f"{label} is over its limit: {fullness(pool)}", room_remedy(pool))
-    elif chars * 10 > pool.limit * 9:
+    elif is_nearly_full(pool):
         yield Finding(-5, pool.name, f"{label} is {fullness(pool)}", room_remedy(pool))
     if pool.name == GLOBAL and 0 < chars < 200:
         yield Finding(-15, pool.name, f"{label} has only {counted(chars, 'character')}", add)
@@ -149,3 +153,7 @@ def compact(profile: Profile, names: Sequence[str]) -> Change:
                 if len(parts) - 1 > hermes_files.serialise(entries).decode().count("§"):
                     write_bytes(pool.path, hermes_files.serialise(entries))
         return commit(profile, revised, Change(source="bridge", action="compact"))
+
+
+def describe_compaction(change: Change) -> str:
+    return f"Compacted {counted(len(change.edits), 'entry')}. To take that back: {command('undo', change.id)}"

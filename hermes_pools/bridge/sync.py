@@ -72,9 +72,7 @@ class _Sync:
         if self.options.fix:
             change = quality.compact(self.profile, quality.exported_names(self.profile, self.bridge))
             if change.edits:
-                self.report.say(
-                    f"Compacted {counted(len(change.edits), 'entry')}. To take that back: {command('undo', change.id)}"
-                )
+                self.report.say(quality.describe_compaction(change))
         if self.options.retire:
             return Sending.REMOVALS
         score = quality.score(quality.exported_pools(self.profile, self.bridge))

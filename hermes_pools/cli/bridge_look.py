@@ -10,7 +10,7 @@ from ..bridge.plan import Difference
 from ..bridge.report import conflicts, describe_hold
 from ..bridge.secrets import masked
 from ..pools.errors import command
-from ..pools.text import counted, hanging
+from ..pools.text import hanging
 from .context import here, open_profile
 from .output import say, say_json, warn
 
@@ -83,7 +83,7 @@ def quality(args: Namespace) -> int:
     bridge = find_bridge(profile, repository) or Bridge(repository=str(repository.main), branch="HEAD")
     if args.fix:
         change = scoring.compact(profile, scoring.exported_names(profile, bridge))
-        done = f"Compacted {counted(len(change.edits), 'entry')}. To take that back: {command('undo', change.id)}"
+        done = scoring.describe_compaction(change)
         (warn if args.json else say)(done if change.edits else "There was nothing to compact.")
     pools = scoring.exported_pools(profile, bridge)
     result = scoring.score(pools)
