@@ -14,7 +14,8 @@ from benchmarks.timing import side_by_side
 
 discover_plugins()
 hermes, writes, operations = (
-    import_module(f"hermes_plugins.hermes_pools.{name}") for name in ("host.hermes", "pools.writes", "pools.operations")
+    import_module(f"hermes_plugins.hermes_pools.{name}")
+    for name in ("hermes.runtime", "pools.writes", "pools.operations")
 )
 request = json.loads(Path(sys.argv[1]).read_text())
 FACT = "The release script needs a clean tree, and tags the commit that it builds."

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+from .base.version import __version__
+
 TYPE_CHECKING = False  # Importing `typing` here would slow every start.
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
-    from typing import Any
 
-__version__ = "0.1.0"
+    from .hermes.interfaces import PluginContext
+
+__all__ = ["__version__", "register"]
 
 
-def register(ctx: Any) -> None:
+def register(ctx: PluginContext) -> None:
     """Hermes' entry point. The real work is imported when it is first needed."""
-    from .host.plugin import attach
+    from .hermes.plugin import attach
 
     attach(ctx)
     ctx.register_cli_command("pools", "Project memory pools and their git bridge", _build_parser, _dispatch)
 
 
 def _build_parser(parser: ArgumentParser) -> None:
-    from .cli.main import build
+    from .cli.commands import build
 
     build(parser)
 

@@ -5,6 +5,8 @@ import ast
 import json
 import re
 import shlex
+import shutil
+import subprocess
 import sys
 
 import jsonschema
@@ -12,32 +14,36 @@ import pytest
 
 import hermes_pools
 from scripts import generate
-from tests.harness.machine import ROOT, write
+from tests.harness.machine import PROGRAM, ROOT, write
 
 PACKAGE = ROOT / "hermes_pools"
-MAY_IMPORT = {
-    "pools": set(),
-    "projects": {"pools"},
-    "bridge": {"projects", "pools"},
-    "host": {"bridge", "projects", "pools"},
-    "cli": {"host", "bridge", "projects", "pools"},
-}
-LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "tomli_w"}
+LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "markdown_it", "tomli_w"}
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_point_one_way_and_only_host_reaches_for_hermes(layer):
-    for path in (PACKAGE / layer).glob("*.py"):
+def test_every_import_is_relative_or_of_a_declared_library():
+    """Hermes loads the package under another name, and its own modules are only ever looked up."""
+    for path in PACKAGE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
-                assert node.module.split(".")[0] in MAY_IMPORT[layer], path
-            elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+            if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
                 names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
-                tops = {name.split(".")[0] for name in names}
-                assert tops <= sys.stdlib_module_names | LIBRARIES, path
-                assert "importlib" not in tops or layer == "host" or path.name == "main.py", path
-                assert "rich" not in tops or layer == "cli", path
-                assert "subprocess" not in tops or layer not in ("pools", "projects"), path
+                assert {name.split(".")[0] for name in names} <= sys.stdlib_module_names | LIBRARIES, path
+
+
+@pytest.mark.parametrize(
+    ("module", "line"),
+    [
+        ("pools/store.py", "from .. import cli"),
+        ("bridge/git/remote.py", "from ...actions.write import write"),
+        ("bridge/gate/secrets.py", "from ..sync import Options"),
+    ],
+)
+def test_the_import_linter_catches_an_import_that_points_up(tmp_path, module, line):
+    shutil.copytree(PACKAGE, tmp_path / "hermes_pools", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    write(tmp_path / "hermes_pools" / module, f"{line}\n")
+    result = subprocess.run([PROGRAM.with_name("lint-imports")], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert f"hermes_pools.{module.removesuffix('.py').replace('/', '.')} ->" in result.stdout
 
 
 def test_the_schemas_are_those_of_the_models():

@@ -1,1 +1,1 @@
-"""Memory into git and back: rendering, quality, drift, merging. A consumer of the pools."""
+"""Carries memory through git. Start at sync.py; the folders are the steps of a sync."""

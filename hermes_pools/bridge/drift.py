@@ -4,22 +4,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pools.errors import Unreadable
+from ..base.errors import Unreadable
 from ..pools.profile import Profile
-from . import layout, remote
-from .config import Bridge
-from .git import Git
-from .plan import Difference, Plan, make_plan
-from .recall import trusted_state
-from .shared import parse_pool
-from .snapshots import Checkout, Committed, Snapshot
-from .state import read_state
+from . import layout
+from .files.pool_files import parse_pool
+from .files.snapshots import Checkout, Committed, Snapshot
+from .git import remote
+from .git.program import Git
+from .merging.baseline import trusted_state
+from .merging.state import read_state
+from .plan import OutgoingEdit, Plan, make_plan
+from .settings import Bridge
 
 NOT_EXPORTED, NOT_COMMITTED, NOT_PUSHED = "not exported", "not committed", "not pushed"
 
 
 class Drift(NamedTuple):
-    entries: list[tuple[Difference, str]]
+    entries: list[tuple[OutgoingEdit, str]]
     files: dict[str, str]
     plan: Plan
     published: set[str]
@@ -32,12 +33,12 @@ class Drift(NamedTuple):
 def _texts(snapshot: Snapshot, path: str) -> set[str] | None:
     with suppress(Unreadable):
         if (text := snapshot.text(path)) is not None:
-            return {entry.text for entry in parse_pool(text, path).entries}
+            return {entry.in_full for entry in parse_pool(text, path).entries}
         return set() if layout.MANIFEST in snapshot.paths else None
     return None
 
 
-def drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
+def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
     tip = remote.last_seen(git, bridge)
     base = Committed(git, tip, bridge.upstream)
@@ -53,7 +54,7 @@ def drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     paths = {each.path for each in plan.outgoing}
     known = [({path: _texts(snapshot, path) for path in paths}, stage) for snapshot, stage in stages]
 
-    def entry_stage(each: Difference) -> str:
+    def entry_stage(each: OutgoingEdit) -> str:
         for by_path, stage in known:
             texts = by_path[each.path]
             if texts is not None and each.before not in texts and (each.after is None or each.after in texts):

@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from pathlib import Path
 
-from ..pools.files import remove, write_bytes
-from ..pools.paths import short_path
+from ..base.files import remove, write_bytes
+from ..base.paths import short_path
+from ..base.text import counted
 from ..pools.profile import Profile
-from ..pools.text import counted
-from . import layout, quality, remote
-from .checkout import take_back_export
-from .config import Bridge
-from .git import Git
-from .merge import Sending
-from .plan import Plan, content_digest, make_plan
-from .recall import trusted_state
+from . import layout, quality
+from .files.snapshots import Checkout, Committed
+from .git import remote
+from .git.checkout import take_back_export
+from .git.line_endings import file_digest
+from .git.program import Git
+from .merging.baseline import trusted_state
+from .merging.merge import Sending
+from .merging.state import State, bridge_lock, read_state, save_state
+from .plan import Plan, make_plan
 from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
-from .snapshots import Checkout, Committed
-from .state import State, bridge_lock, read_state, save_state
+from .settings import Bridge
 
 
 class _Export:
@@ -30,10 +32,10 @@ class _Export:
         self.merged_in: set[str] = set()
 
     def is_users(self, path: str) -> bool:
-        """Whether the checkout's file holds something that neither git nor an export could give back."""
+        """Whether the user has edited this file in the checkout, so that neither git nor an export could restore it."""
         data = self.checkout.read(path)
         written = self.state.exported.get(str(self.checkout.root / path))
-        return data is not None and written != content_digest(data) and not self.head.has(path, data)
+        return data is not None and written != file_digest(data) and not self.head.has(path, data)
 
     def plan(self, sending: Sending) -> Plan:
         """Merge with the newest that git has, and with what the user has typed into the pool files since."""
@@ -70,7 +72,7 @@ class _Export:
             if users and keeps_edit:
                 exported.pop(str(root / path), None)
             else:
-                exported[str(root / path)] = content_digest(data)
+                exported[str(root / path)] = file_digest(data)
         state = tell_findings(report, plan, self.state)
         save_state(self.profile, self.bridge, state.but(exported=exported, pools=state.pools | plan.proposing))
         for path, data in changes.items():
@@ -84,7 +86,7 @@ def preview(profile: Profile, bridge: Bridge, root: Path) -> Plan:
     return _Export(profile, bridge, root).plan(Sending.ALL)
 
 
-def export(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool, force: bool) -> Report:
+def export_files(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool, force: bool) -> Report:
     report = Report()
     with bridge_lock(bridge):
         work = _Export(profile, bridge, root)

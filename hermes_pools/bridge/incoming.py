@@ -1,60 +1,64 @@
 """Changes from the repository, put where they wait for approval."""
 
+from ..base.errors import command
+from ..base.files import remove
+from ..base.text import counted, digest
 from ..pools import pending
+from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.entries import new_entry
-from ..pools.errors import command
-from ..pools.files import remove
-from ..pools.pending import Held, Step
+from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import locked
-from ..pools.text import counted, digest
-from .config import Bridge
-from .merge import Offer, text_mark
+from .merging.baseline import ticket
+from .merging.links import content_digest
+from .merging.merge import IncomingEdit
+from .merging.state import State
 from .plan import Plan
-from .recall import ticket
 from .report import Report
-from .state import State
+from .settings import Bridge
 
 
-def _held(bridge: Bridge, pool: str, prefix: list[str], offer: Offer) -> Held:
+def _pending_write(bridge: Bridge, pool: str, prefix: list[str], edit: IncomingEdit) -> PendingWrite:
     # With the id that it has upstream, a copy of this pool can later tell what was removed there.
-    after = None if offer.after is None else new_entry(offer.after).but(id=offer.shared)
-    return Held(
-        id=digest(*prefix, offer.shared, offer.before or "", offer.after or "")[:8],
+    after = new_entry(edit.after).but(id=edit.upstream_id) if edit.after else None
+    contents = [side.in_full if side else "" for side in (edit.before, edit.after)]
+    return PendingWrite(
+        id=digest(*prefix, edit.upstream_id, *contents)[:8],
         pool=pool,
         source="bridge",
-        steps=[Step(before=offer.before, after=after)],
-        note=bridge.upstream + (f"; conflict: {offer.conflict[:80]}" if offer.conflict else ""),
-        ticket=[*prefix, offer.shared, text_mark(offer.before), text_mark(offer.after)],
+        edits=[PendingEdit(before=edit.before, after=after)],
+        note=bridge.upstream + (f"; conflict: {edit.conflict[:80]}" if edit.conflict else ""),
+        ticket=[*prefix, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)],
     )
 
 
-def _queue(profile: Profile, pool: str, prefix: list[str], wanted: list[Held]) -> list[Held]:
-    queue, ids = pending.queue(profile, pool), {held.id for held in wanted}
+def _queue(profile: Profile, pool: str, prefix: list[str], wanted: list[PendingWrite]) -> list[PendingWrite]:
+    """Make the queue hold exactly the wanted writes from this file, and return those that are still undecided."""
+    queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
     with locked(profile):
-        for path, held in queue.items():
-            if held.ticket[:2] == prefix and held.id not in ids:
+        for path, write in queue.items():
+            if write.ticket[:2] == prefix and write.id not in ids:
                 remove(path)
         # The user may have decided some while this sync was pushing.
         decided = [verdict.ticket for _, verdict in pending.verdicts(profile, pool).items()]
-        waiting = [held for held in wanted if held.ticket not in decided]
-        for held in waiting:
-            if not queue.path(held.id).exists():
-                queue.put(held.id, held)
+        waiting = [write for write in wanted if write.ticket not in decided]
+        for write in waiting:
+            if not queue.path(write.id).exists():
+                queue.put(write.id, write)
     return waiting
 
 
 def receive(profile: Profile, bridge: Bridge, state: State, plan: Plan, report: Report) -> None:
-    """Call this once the state that takes in the plan's verdicts is saved."""
+    """Queue the plan's incoming changes. Save the state first, since this deletes the verdicts that it has used."""
     for file in plan.verdicts:
         remove(file)
-    for path, offers in plan.offers.items():
+    for path, incoming in plan.incoming.items():
         pool, prefix = plan.settled[path].pool, ticket(state, path)
-        waiting = _queue(profile, pool, prefix, [_held(bridge, pool, prefix, offer) for offer in offers])
+        waiting = _queue(profile, pool, prefix, [_pending_write(bridge, pool, prefix, edit) for edit in incoming])
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
-            refused = pending.decide_all(profile, waiting, approve=True)
+            refused = decide_all(profile, waiting, approve=True)
             left, reason = len(refused), next((f" {error}" for error in refused.values()), "")
             if left < len(waiting):
                 report.say(f'Took {counted(len(waiting) - left, "change")} into "{pool}".')

@@ -8,7 +8,7 @@ SNAPSHOT = f"{FOLDER}/claude-auto-memory.md"
 MANIFEST = f"{FOLDER}/manifest.json"
 POOLS = f"{FOLDER}/pools/"
 TOPICS = f"{FOLDER}/topics/"
-RULE = ".claude/rules/hermes-pools.md"
+RULES_FILE = ".claude/rules/hermes-pools.md"
 PAGE = (AGENTS, TEMPLATE, MANIFEST)
 
 # Claude Code loads its rules folder and follows the import. A CLAUDE.md would stop it from loading AGENTS.md.
@@ -32,7 +32,7 @@ This file is yours: hermes-pools creates it once and never changes it.
 
 
 def is_ours(path: str) -> bool:
-    return path == RULE or path.startswith(f"{FOLDER}/")
+    return path == RULES_FILE or path.startswith(f"{FOLDER}/")
 
 
 def is_pool(path: str) -> bool:

@@ -1,29 +1,28 @@
 """`bridge init` and `bridge allow`: the owner's decisions about one repository."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from ..pools.documents import to_model
-from ..pools.errors import PoolsError, Refused, Unreadable, command
-from ..pools.names import BUILT_IN
-from ..pools.paths import short_path
+from ..base.documents import to_model
+from ..base.errors import PoolsError, Refused, command
+from ..base.paths import short_path
+from ..base.text import counted, excerpt, timestamp
 from ..pools.profile import Profile
-from ..pools.store import observe
-from ..pools.text import counted, excerpt, timestamp
-from ..projects.detect import detect
+from ..pools.store import observe_built_in
+from ..projects.claim import claim
 from ..projects.repository import Repository
+from ..projects.resolve import resolve
 from . import layout
-from .claude import auto_memory, claude_home
-from .config import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, read_bridges, repository_at, save_bridge
+from .claude.auto_memory import auto_memory, claude_home
 from .export import preview
-from .gate import Hold
-from .git import Git
-from .legacy import listed_facts
+from .files.old_scripts import listed_facts
+from .files.snapshots import Checkout
+from .gate.rules import Withheld
+from .git.program import Git
+from .merging.state import bridge_lock, read_state, save_state
 from .plan import Plan
-from .runs import Run, runs
-from .snapshots import Checkout
-from .state import bridge_lock, read_state, save_state
+from .schedule.runs import Run, runs
+from .settings import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, read_bridges, repository_at, save_bridge
 
 
 def _destination(git: Git, typed: str | None) -> dict[str, str]:
@@ -63,7 +62,7 @@ def _pool_kinds(typed: str) -> list[str]:
 
 
 def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
-    """Starting afresh would drop the deny list."""
+    """The bridge that this repository had at its old path. Starting afresh would drop its deny list."""
     vanished = (bridge for bridge in read_bridges(profile).bridge if not (bridge.root / ".git").exists())
     origin = repository.origin
     return next((bridge for bridge in vanished if origin and read_state(profile, bridge).origin == origin), None)
@@ -72,7 +71,7 @@ def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
 def opt_in(
     profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None
 ) -> tuple[Bridge, Plan]:
-    """Running it again changes only what is given."""
+    """Bridge the repository, and plan its first sync. Running it again changes only the options that are given."""
     repository = repository_at(folder)
     git, known = Git(repository.root), find_bridge(profile, repository)
     moved = None if known else _before_its_move(profile, repository)
@@ -87,10 +86,8 @@ def opt_in(
         values["accept"] = accept
     bridge = to_model(values, Bridge, "the options")
     for start in dict.fromkeys((repository.main, folder)):
-        detect(profile, start)
-    for name in BUILT_IN:
-        with suppress(Unreadable):
-            observe(profile, name)  # An entry's age counts from the day on which it was first seen.
+        claim(profile, resolve(profile, start))
+    observe_built_in(profile)  # An entry's age counts from the day on which it was first seen.
     with bridge_lock(bridge):
         save_state(profile, bridge, read_state(profile, known or bridge).but(origin=repository.origin))
     plan = preview(profile, bridge, repository.root)
@@ -100,7 +97,14 @@ def opt_in(
     return bridge, plan
 
 
-def caveats(profile: Profile, bridge: Bridge) -> Iterator[str]:
+def warnings(profile: Profile, bridge: Bridge) -> Iterator[str]:
+    """What the owner should know before the first sync."""
+    personal = [name for kind, name in (("global", "Global entries"), ("user", "USER.md")) if bridge.exports(kind)]
+    if personal:
+        yield f"{' and '.join(personal)} will be visible to everyone who can read this repository."
+    yield "each sync pushes a commit, which may start the repository's CI."
+    if bridge.accept:
+        yield "anyone who can push there can now change this project's memory without your approval."
     default = Git(bridge.root).default_branch(bridge.remote)
     if default and default != bridge.branch:
         yield f"checkouts of {default} get the memory only when {bridge.branch} is merged into it."
@@ -111,12 +115,12 @@ def caveats(profile: Profile, bridge: Bridge) -> Iterator[str]:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
 
 
-def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Hold:
+def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
-    holds, wanted = preview(profile, bridge, root).holds, typed.strip()
-    found = [hold for hold in holds if len(wanted) >= 6 and hold.fingerprint.startswith(wanted.lower())]
-    found = found or [hold for hold in holds if wanted and wanted in hold.text]
-    if len({hold.fingerprint for hold in found}) != 1:
+    withheld, wanted = preview(profile, bridge, root).withheld, typed.strip()
+    found = [each for each in withheld if len(wanted) >= 6 and each.fingerprint.startswith(wanted.lower())]
+    found = found or [each for each in withheld if wanted and wanted in each.text]
+    if len({each.fingerprint for each in found}) != 1:
         raise PoolsError(
             f'{counted(len(found), "held text")} matched "{excerpt(typed)}". '
             f"See the ids with: {command('bridge', 'export', '--dry-run')}"

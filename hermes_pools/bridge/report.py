@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from ..pools.errors import command
-from ..pools.files import write_bytes
-from ..pools.paths import short_path
+from ..base.errors import command
+from ..base.files import write_bytes
+from ..base.paths import short_path
+from ..base.text import digest, excerpt, printable
 from ..pools.profile import SCAN_SKIPPED, Profile
-from ..pools.text import digest, excerpt, printable
 from . import layout
-from .gate import Hold
-from .plan import Plan, content_digest
+from .files.pool_files import title_of
+from .gate.rules import Withheld
+from .gate.secrets import masked
+from .git.line_endings import file_digest
+from .merging.state import State
+from .plan import Plan
 from .quality import Quality
-from .secrets import masked
-from .shared import title_of
-from .state import State
 
 
 @dataclass
@@ -29,14 +30,13 @@ class Report:
             self.status = max(self.status, status)
 
 
-def describe_hold(hold: Hold) -> str:
-    what = f"{hold.where}: {hold.shown}" if hold.shown else hold.where
-    if hold.still_in:
-        return f"Not withdrawn: {what} -- {hold.reason}, but {hold.still_in} has the same text. Remove it there too."
-    allow = command("bridge", "allow", hold.fingerprint[:8])
-    return f"Held back {what} -- {hold.reason.rstrip('.')}." + (
-        f" If that is wrong: {allow}" if hold.can_be_allowed else ""
-    )
+def describe_withheld(withheld: Withheld) -> str:
+    what = f"{withheld.where}: {withheld.shown}" if withheld.shown else withheld.where
+    reason = withheld.reason.rstrip(".")
+    if withheld.still_in:
+        return f"Not withdrawn: {what} -- {reason}, but {withheld.still_in} has the same text. Remove it there too."
+    allow = command("bridge", "allow", withheld.fingerprint[:8])
+    return f"Held back {what} -- {reason}." + (f" If that is wrong: {allow}" if withheld.can_be_allowed else "")
 
 
 def conflicts(plan: Plan) -> dict[str, str]:
@@ -54,18 +54,18 @@ def conflicts(plan: Plan) -> dict[str, str]:
 def tell_findings(report: Report, plan: Plan, state: State) -> State:
     """Name all that was held or flagged. Only what the user has not heard of raises the status."""
     known = set(state.reported)
-    for hold in plan.holds:
-        report.say(describe_hold(hold), int(hold.is_alarm and hold.key not in known))
+    for withheld in plan.withheld:
+        report.say(describe_withheld(withheld), 1 if withheld.is_alarm and withheld.key not in known else 0)
     flagged = conflicts(plan)
     for key, message in flagged.items():
-        report.say(message, int(key not in known))
+        report.say(message, 0 if key in known else 1)
     if plan.scan_skipped:
         report.say(SCAN_SKIPPED)
-    return state.but(reported=sorted({*(hold.key for hold in plan.holds if hold.is_alarm), *flagged}))
+    return state.but(reported=sorted({*(withheld.key for withheld in plan.withheld if withheld.is_alarm), *flagged}))
 
 
 def tell_quality(report: Report, quality: Quality, *, force: bool) -> bool:
-    """Whether the score lets additions through."""
+    """Report a low score, and return whether it lets additions through."""
     details = f"See why with: {command('bridge', 'quality')}"
     if quality.verdict == "block" and not force:
         report.say(
@@ -78,7 +78,7 @@ def tell_quality(report: Report, quality: Quality, *, force: bool) -> bool:
 
 
 def keep_copy(profile: Profile, path: str, data: bytes) -> str:
-    copy = profile.machine / "replaced" / f"{content_digest(data)[:8]}-{path.rpartition('/')[2]}"
+    copy = profile.machine / "replaced" / f"{file_digest(data)[:8]}-{path.rpartition('/')[2]}"
     write_bytes(copy, data)
     return short_path(copy)
 

@@ -3,32 +3,35 @@
 import os
 import random
 import time
+from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pools.errors import PoolsError, command
-from ..pools.paths import short_path
+from ..base.errors import PoolsError, command
+from ..base.paths import short_path
+from ..base.text import counted, excerpt
 from ..pools.profile import Profile
-from ..pools.text import counted, excerpt
 from ..projects.repository import repository_of
-from . import layout, quality, remote
-from .checkout import catch_up, check_publishable, take_back_export
-from .commit import make_commit
-from .config import Bridge
-from .git import NESTED, Git
+from . import layout, quality
+from .compaction import compact, describe_compaction
+from .files.old_scripts import inherited_pools
+from .files.pool_files import read_pools
+from .files.snapshots import Checkout, Committed
+from .git import remote
+from .git.checkout import check_publishable, take_back_export, update_local_branch
+from .git.commit import make_commit
+from .git.program import NESTED, Git
 from .incoming import receive
-from .legacy import inherited_pools
-from .merge import Sending
+from .merging.baseline import trusted_state
+from .merging.matching import register_new_projects
+from .merging.merge import Sending
+from .merging.state import State, bridge_lock, read_state, save_state
 from .plan import Plan, make_plan
-from .recall import trusted_state
 from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
-from .runs import record_run
-from .shared import read_pools
-from .snapshots import Checkout, Committed
-from .sources import welcome
-from .state import bridge_lock, read_state, save_state
+from .schedule.runs import record_run
+from .settings import Bridge
 
 ATTEMPTS = 6
 
@@ -40,13 +43,9 @@ class Options(NamedTuple):
     retire: str | None = None
 
 
-def summary(plan: Plan, changes: dict[str, bytes | None]) -> str:
-    counts = {
-        "added": sum(each.before is None for each in plan.outgoing),
-        "changed": sum(None not in (each.before, each.after) for each in plan.outgoing),
-        "removed": sum(each.after is None for each in plan.outgoing),
-    }
-    entries = [f"{counted(number, 'entry')} {verb}" for verb, number in counts.items() if number]
+def _summary(plan: Plan, changes: dict[str, bytes | None]) -> str:
+    counts = Counter(edit.verb for edit in plan.outgoing)
+    entries = [f"{counted(counts[verb], 'entry')} {verb}" for verb in ("added", "changed", "removed") if counts[verb]]
     return ", ".join([*entries, counted(len(changes), "file")])
 
 
@@ -56,8 +55,8 @@ class _Sync:
         self.git, self.checkout = Git(bridge.root), Checkout(bridge.root)
         self.state = self.saved = read_state(profile, bridge)
 
-    def save(self, **changes: object) -> None:
-        self.state = self.state.but(**changes)
+    def save(self, state: State) -> None:
+        self.state = state
         if self.state != self.saved:
             self.saved = save_state(self.profile, self.bridge, self.state)
 
@@ -68,11 +67,11 @@ class _Sync:
 
     @cached_property
     def sending(self) -> Sending:
-        """Decided once, and only after upstream's files have proved readable."""
+        """What may go out. It is decided once, and only after upstream's files have proved readable."""
         if self.options.fix:
-            change = quality.compact(self.profile, quality.exported_names(self.profile, self.bridge))
+            change = compact(self.profile, quality.exported_names(self.profile, self.bridge))
             if change.edits:
-                self.report.say(quality.describe_compaction(change))
+                self.report.say(describe_compaction(change))
         if self.options.retire:
             return Sending.REMOVALS
         score = quality.score(quality.exported_pools(self.profile, self.bridge))
@@ -86,20 +85,21 @@ class _Sync:
         return (own_branch and self.git.commit_id("HEAD")) or remote.starting_point(self.git, self.bridge)
 
     def take_in(self, plan: Plan, seen: str) -> None:
-        self.save(pools=plan.settled, seen=seen)
+        self.save(self.state.but(pools=plan.settled, seen=seen))
         receive(self.profile, self.bridge, self.state, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
         earlier = self.state.unpushed
         superseded = earlier if earlier and not self.git.contains(commit, earlier) else ""
         try:
-            self.save(exported=take_back_export(self.state.exported))
-            obstacle = catch_up(self.git, self.bridge, commit, superseded)
-            self.save(unpushed="")
+            self.save(self.state.but(exported=take_back_export(self.state.exported)))
+            obstacle = update_local_branch(self.git, self.bridge, commit, superseded)
+            self.save(self.state.but(unpushed=""))
         except PoolsError as error:
             obstacle = str(error), "When that is over, sync again."
         if obstacle and (is_new or superseded):
-            self.report.say(f"Your local branch was left as it is: {obstacle[0]}. {obstacle[1] * self.options.push}")
+            cause, advice = obstacle
+            self.report.say(f"Your local branch was left as it is: {cause}. {advice if self.options.push else ''}")
 
     def tell_outcome(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
         self.state = tell_findings(self.report, plan, self.state)
@@ -109,9 +109,9 @@ class _Sync:
                 self.report.say(nothing if self.options.push else "Nothing new to commit.")
             return
         if self.options.push:
-            self.report.say(f"Published {commit[:8]} to {self.bridge.upstream}: {summary(plan, changes)}.")
+            self.report.say(f"Published {commit[:8]} to {self.bridge.upstream}: {_summary(plan, changes)}.")
         else:
-            self.report.say(f"Committed {commit[:8]}, and did not push: {summary(plan, changes)}.")
+            self.report.say(f"Committed {commit[:8]}, and did not push: {_summary(plan, changes)}.")
             self.report.say("Sync again before you pull: git cannot merge this commit with another machine's.")
         if plan.lost_lines:
             copy = keep_copy(self.profile, layout.AGENTS, base.read(layout.AGENTS) or b"")
@@ -120,11 +120,11 @@ class _Sync:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
 
     def attempt(self, tip: str | None, common: Path) -> bool:
-        """False if someone else pushed first."""
+        """Merge, commit and push once. Returns False if someone else pushed first."""
         parent = commit = self.base_commit(tip)
         base = Committed(self.git, parent, self.bridge.upstream)
         pools = read_pools(base) | inherited_pools(base)
-        self.state = welcome(self.profile, self.bridge, pools, trusted_state(self.git, self.state, tip))
+        self.state = register_new_projects(self.profile, self.bridge, pools, trusted_state(self.git, self.state, tip))
         plan = self.plan(base, self.sending)
         changes = plan.changes(base)
         if self.sending is not Sending.ALL and not plan.outgoing and layout.MANIFEST not in base.paths:
@@ -132,7 +132,7 @@ class _Sync:
         try:
             if changes:
                 # Saved first, so that the next run knows its own entries if this one dies after the push.
-                self.save(pools=self.state.pools | plan.proposing)
+                self.save(self.state.but(pools=self.state.pools | plan.proposing))
                 commit = make_commit(self.git, common, parent, changes, self.state.unpushed)
             if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
                 return False
@@ -148,7 +148,7 @@ class _Sync:
             self.take_in(self.plan(base, Sending.NOTHING), tip or "")
         self.update_checkout(commit, is_new=commit != parent)
         if tip and commit != parent and not self.options.push:
-            self.save(unpushed=commit)
+            self.save(self.state.but(unpushed=commit))
         return True
 
     def run(self, common: Path) -> None:
@@ -163,8 +163,8 @@ class _Sync:
         )
 
 
-def sync(profile: Profile, bridge: Bridge, options: Options) -> Report:
-    """Never raises an expected error: the report has it."""
+def sync_bridge(profile: Profile, bridge: Bridge, options: Options) -> Report:
+    """Sync one repository. An expected error is not raised, but put into the report."""
     report = Report()
     if os.environ.get(NESTED):
         return report  # A git hook has called us back from within a sync.

@@ -1,1 +1,1 @@
-"""The commands. Each module parses, calls and prints."""
+"""The adapter for the command line. commands.py lists the commands; the other modules call an action and print."""

@@ -2,29 +2,25 @@
 
 from argparse import Namespace
 
-from ..bridge import quality as scoring
-from ..bridge.config import Bridge, bridge_at, find_bridge, repository_at
+from ..actions.bridge_status import drift_at, score_at
+from ..base.errors import command
+from ..base.text import hanging
+from ..bridge.compaction import describe_compaction
 from ..bridge.drift import Drift
-from ..bridge.drift import drift as find_drift
-from ..bridge.plan import Difference
-from ..bridge.report import conflicts, describe_hold
-from ..bridge.secrets import masked
-from ..pools.errors import command
-from ..pools.text import hanging
-from .context import here, open_profile
+from ..bridge.gate.secrets import masked
+from ..bridge.report import conflicts, describe_withheld
+from ..bridge.settings import Bridge
+from ..pools.room import fullness
+from .context import USER_AT_TERMINAL, here, open_profile
 from .output import say, say_json, warn
-
-
-def _verb(difference: Difference) -> str:
-    return "added" if difference.before is None else "removed" if difference.after is None else "changed"
 
 
 def _print_drift(bridge: Bridge, found: Drift) -> None:
     for each, stage in found.entries:
-        say(f"{each.pool}: {_verb(each)}, {stage}")
+        say(f"{each.pool}: {each.verb}, {stage}")
         say(*(hanging(f"  {sign} ", masked(text)) for sign, text in (("-", each.before), ("+", each.after)) if text))
     say(*(f"{path}: {stage}" for path, stage in found.files.items()))
-    say(*map(describe_hold, found.plan.holds), *conflicts(found.plan).values())
+    say(*map(describe_withheld, found.plan.withheld), *conflicts(found.plan).values())
     if found.found:
         say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
     else:
@@ -37,7 +33,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "entries": [
             {
                 "pool": each.pool,
-                "change": _verb(each),
+                "change": each.verb,
                 "before": each.before and masked(each.before),
                 "after": each.after,
                 "stage": stage,
@@ -47,54 +43,47 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "files": [{"path": path, "stage": stage} for path, stage in found.files.items()],
         "held": [
             {
-                "id": hold.fingerprint[:8],
-                "where": hold.where,
-                "kind": hold.kind,
-                "reason": hold.reason,
-                "shown": hold.shown,
+                "id": each.fingerprint[:8],
+                "where": each.where,
+                "kind": each.kind,
+                "reason": each.reason,
+                "shown": each.shown,
             }
-            for hold in found.plan.holds
+            for each in found.plan.withheld
         ],
     }
 
 
 def drift(args: Namespace) -> int:
-    profile = open_profile(args)
-    bridge, status = bridge_at(profile, here()), 0
+    profile, status = open_profile(args), 0
     if args.fix:
-        from ..bridge.sync import Options, sync
+        from ..actions.bridges import sync
+        from ..bridge.sync import Options
 
-        report = sync(profile, bridge, Options())
+        [(_, report)] = sync(profile, USER_AT_TERMINAL, here(), Options())
         status = report.status
         (warn if args.json or status == 2 else say)(*report.lines)
         if not args.json:
             return status
-    found = find_drift(profile, bridge, repository_at(here()).root)
+    bridge, found = drift_at(profile, USER_AT_TERMINAL, here())
     if args.json:
         say_json(_drift_json(found))
     else:
         _print_drift(bridge, found)
-    return max(status, int(found.found))
+    return max(status, 1 if found.found else 0)
 
 
 def quality(args: Namespace) -> int:
-    profile, repository = open_profile(args), repository_at(here())
-    # Before `bridge init`, score what it would export.
-    bridge = find_bridge(profile, repository) or Bridge(repository=str(repository.main), branch="HEAD")
-    if args.fix:
-        change = scoring.compact(profile, scoring.exported_names(profile, bridge))
-        done = scoring.describe_compaction(change)
-        (warn if args.json else say)(done if change.edits else "There was nothing to compact.")
-    pools = scoring.exported_pools(profile, bridge)
-    result = scoring.score(pools)
-    findings = [*result.findings, *scoring.similar_findings(pools)]
-    if args.json:
-        say_json({"score": result.score, "verdict": result.verdict, "findings": [each._asdict() for each in findings]})
-    else:
-        say(
-            f"Quality: {result.score}/100, {result.verdict}",
-            *(f"  {pool.name}: {scoring.fullness(pool)}" for pool in pools),
+    pools, result, compaction = score_at(open_profile(args), USER_AT_TERMINAL, here(), fix=args.fix)
+    if compaction:
+        (warn if args.json else say)(
+            describe_compaction(compaction) if compaction.edits else "There was nothing to compact."
         )
-        for each in findings:
+    if args.json:
+        findings = [each._asdict() for each in result.findings]
+        say_json({"score": result.score, "verdict": result.verdict, "findings": findings})
+    else:
+        say(f"Quality: {result.score}/100, {result.verdict}", *(f"  {pool.name}: {fullness(pool)}" for pool in pools))
+        for each in result.findings:
             say(f"{each.points or '':>4}  {each.message}", f"      {each.remedy}")
     return {"pass": 0, "warn": 1, "block": 2}[result.verdict]

@@ -1,11 +1,14 @@
-"""Every command with its flags and an example. Its code is imported only when it runs."""
+"""Every command with its flags and an example.
+
+A handler is "module:function" in this package, and is imported only when its command runs.
+"""
 
 import argparse
 from collections.abc import Callable
 from typing import Any
 
-from .. import __version__
-from ..pools.errors import PROGRAM
+from ..base.errors import PROGRAM
+from ..base.version import __version__
 
 Parser = argparse.ArgumentParser
 AddCommand = Callable[..., Parser]
@@ -58,7 +61,7 @@ def _switch(parser: Parser, flag: str, text: str) -> None:
 
 
 def _set_up(add: AddCommand) -> None:
-    setup = add("setup", "setup:setup", "install and enable the plugin in a Hermes profile", "-p work")
+    setup = add("setup", "setup:run", "install and enable the plugin in a Hermes profile", "-p work")
     _switch(setup, "--remove", "disable and remove the plugin; the memory stays")
     init = add("init", "folders:init", "make folders into projects", "--scan ~/code")
     init.add_argument("folders", nargs="*", metavar="DIR", help="default: the working folder")

@@ -2,27 +2,27 @@
 
 import sys
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 
-from ..host.installation import find_home
-from ..host.threats import scan
+from ..actions.actor import owner
+from ..actions.selection import pool_in_history, pool_to_read, pool_to_write
+from ..base.errors import PoolsError
+from ..base.installation import find_home
+from ..base.yaml_files import read_config
+from ..hermes.threats import scan
 from ..pools.catalog import existing_pool
-from ..pools.config import read_config
-from ..pools.errors import PoolsError, command
-from ..pools.history import DELETED, changes
-from ..pools.names import BUILT_IN, name_key
 from ..pools.profile import SCAN_SKIPPED, Profile
-from ..pools.store import observe
-from ..projects.detect import choose, working_folder
+from ..projects.resolve import working_folder
 from .output import warn
+
+USER_AT_TERMINAL = owner("cli")
 
 
 def home_of(args: Namespace) -> Path:
     if "hermes_cli.main" in sys.modules:  # Hermes has taken -p for itself, and acted on it.
-        from ..host import hermes
+        from ..hermes import runtime
 
-        return hermes.home()
+        return runtime.home()
     return find_home(getattr(args, "profile", None))
 
 
@@ -44,39 +44,24 @@ def named_pool(profile: Profile, args: Namespace) -> str | None:
     return None if args.project is None else existing_pool(profile, args.project)
 
 
-def remembered_pool(profile: Profile, args: Namespace) -> str | None:
-    """Like `named_pool`, but it may be a deleted one, under the name that the history has for it."""
-    try:
-        return named_pool(profile, args)
-    except PoolsError:
-        wanted = name_key(args.project.removesuffix(DELETED))
-        deleted = (change.deleted for change in changes(profile) if name_key(change.deleted or "") == wanted)
-        if name := next(deleted, None):
-            return name + DELETED
-        raise
-
-
-def chosen_pool(profile: Profile, args: Namespace) -> str:
-    """Never falls back to global."""
-    if name := named_pool(profile, args):
-        return name
-    choice = choose(profile, working_folder())
-    if choice.project:
-        warn(*choice.notices)
-        return choice.project
-    advice = f"Run `{command('init')}` in the project's folder, or pick a pool with --project NAME or --global."
-    raise PoolsError(
-        "\n".join([f"No project: {choice.reason}.", *choice.notices, *([] if choice.blocked else [advice])])
-    )
-
-
-def catch_up(profile: Profile) -> None:
-    """Put what Hermes or an editor did to the global files into the history."""
-    for name in BUILT_IN if profile.memories.exists() else ():
-        with suppress(PoolsError):  # Looking must work on a read-only disk too.
-            observe(profile, name, seconds=1)
-
-
 def note_skipped_scan(profile: Profile) -> None:
     if profile.scan("") is None:
         warn(SCAN_SKIPPED)
+
+
+def past_pool(profile: Profile, args: Namespace) -> str | None:
+    """Like `named_pool`, but it may be a deleted one."""
+    return None if args.project is None else pool_in_history(profile, args.project)
+
+
+def open_for_reading(args: Namespace) -> tuple[Profile, str]:
+    """The profile, and the pool that --project or the working folder picks."""
+    profile, pool, notices = pool_to_read(open_profile(args), args.project, working_folder())
+    warn(*notices)
+    return profile, pool
+
+
+def open_for_writing(args: Namespace) -> tuple[Profile, str]:
+    profile, pool, notices = pool_to_write(open_profile(args), args.project, working_folder())
+    warn(*notices)
+    return profile, pool

@@ -3,34 +3,11 @@
 import re
 from argparse import Namespace
 
-from ..bridge.checks import Check, Finding, run_checks
-from ..bridge.health import Health
-from ..host import health
-from ..pools.errors import PoolsError, Unreadable
+from ..doctor.checks import examine
 from .context import open_profile
 from .output import say, say_json
 
 _STATUS = {"warning": 1, "critical": 2}
-
-
-def _examine(args: Namespace) -> list[Check]:
-    try:
-        profile = open_profile(args, quietly=True)
-    except Unreadable as error:
-        return [Check("settings", Finding("critical", str(error), "Every other check needs that file."))]
-    return list(run_checks([*health.checks(profile), *Health(profile).checks()]))
-
-
-def _repair(checks: list[Check]) -> list[str]:
-    done = []
-    for _, finding in checks:
-        if finding.repair:
-            try:
-                finding.repair()
-                done.append(f"Repaired: {finding.message}.")
-            except PoolsError as error:
-                done.append(f"Could not repair: {finding.message}. {error}")
-    return done
 
 
 def _cell(text: str) -> str:
@@ -38,12 +15,9 @@ def _cell(text: str) -> str:
 
 
 def run(args: Namespace) -> int:
-    checks = _examine(args)
-    repairs = _repair(checks) if args.fix else []
-    if repairs:
-        checks = _examine(args)
-    status = max(_STATUS.get(check.finding.status, 0) for check in checks)
-    verdict = ("ok", "warning", "critical")[status]
+    examination = examine(lambda: open_profile(args, quietly=True), fix=args.fix)
+    checks, repairs, verdict = examination.checks, examination.repairs, examination.verdict
+    status = _STATUS.get(verdict, 0)
     if args.json:
         rows = [
             {"check": name, "status": each.status, "message": each.message, "remedy": each.remedy}

@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
-from ..pools import writes
+from ..actions import write
+from ..actions.selection import pool_in_history
 from ..pools.catalog import existing_pool
 from ..pools.operations import Operation
 from ..pools.store import Pool
-from .context import chosen_pool, note_skipped_scan, open_profile, remembered_pool
+from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
 
 
@@ -15,9 +16,9 @@ def _state(pool: Pool) -> str:
 
 
 def _write(args: Namespace, operation: Operation, done: str, unchanged: str = "Nothing to change in") -> None:
-    profile = open_profile(args)
-    written = writes.write(profile, chosen_pool(profile, args), [operation], "cli")
-    say(f"{done if written.change.edits else unchanged} {_state(written.pool)}")
+    profile, pool = open_for_writing(args)
+    outcome = write.write(profile, USER_AT_TERMINAL, pool, [operation])
+    say(f"{done if outcome.change else unchanged} {_state(outcome.pool)}")
     if operation.content:
         note_skipped_scan(profile)
 
@@ -42,15 +43,17 @@ def private(args: Namespace) -> None:
 
 
 def _purge(args: Namespace) -> None:
-    from ..pools.purge import places_with, purge
-    from ..projects.sessions import forget_text
+    from ..actions.manage import purge
 
-    profile = open_profile(args)
-    name = remembered_pool(profile, args) or chosen_pool(profile, args)
-    forget_text(profile, purge(profile, name, args.old))
-    say(f'Erased it from "{name}" and from the history.')
+    if args.project is None:
+        profile, pool = open_for_writing(args)
+    else:
+        profile = open_profile(args)
+        pool = pool_in_history(profile, args.project)
+    places = purge(profile, USER_AT_TERMINAL, pool, args.old)
+    say(f'Erased it from "{pool}" and from the history.')
     say("Hermes' own transcripts and any git history still have it. Replace a secret that has leaked.")
-    if places := list(places_with(profile, args.old.strip())):
+    if places:
         say("What you typed is still in:", *(f"  {place}" for place in places))
         say("To erase it from a pool or its history, run this again with that pool's --project NAME.")
 
@@ -63,9 +66,7 @@ def remove(args: Namespace) -> None:
 
 
 def move(args: Namespace) -> None:
-    profile = open_profile(args)
-    origin, target = chosen_pool(profile, args), existing_pool(profile, args.to)
-    moved = writes.move(profile, origin, {args.old: target}, "move", exact=False)
-    if moved.refused:
-        raise moved.refused[args.old]
+    profile, origin = open_for_writing(args)
+    target = existing_pool(profile, args.to)
+    moved = write.move(profile, USER_AT_TERMINAL, origin, args.old, target)
     say(f"Moved from {_state(moved.after[origin])} to {_state(moved.after[target])}")

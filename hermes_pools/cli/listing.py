@@ -1,23 +1,14 @@
 """`list`."""
 
-import unicodedata
 from argparse import Namespace
 from datetime import datetime
-from pathlib import Path
-from typing import NamedTuple
 
-from ..pools import hermes_files
-from ..pools.catalog import all_names, locate
-from ..pools.entries import Budget
-from ..pools.errors import PoolsError
-from ..pools.names import BUILT_IN
-from ..pools.paths import short_path
-from ..pools.profile import Profile
-from ..pools.store import read_pool
-from ..pools.text import printable
-from ..projects.bindings import folders_of
-from ..projects.detect import choose, working_folder
-from .context import open_profile
+from ..actions.look import PoolSummary, list_pools
+from ..base.paths import short_path
+from ..base.text import printable
+from ..pools.names import kind_of
+from ..projects.resolve import resolve_current, working_folder
+from .context import USER_AT_TERMINAL, open_profile
 from .output import is_fancy, say, say_json, warn
 
 _TITLES = ("", "POOL", "BUDGET", "", "CHARS", "ENTRIES", "FOLDER", "LAST CHANGE")
@@ -25,40 +16,27 @@ _RIGHT = (3, 4, 5)
 _BAR = 10
 
 
-class Row(NamedTuple):
-    name: str
-    path: Path
-    budget: Budget
-    entries: int
-    active: bool
-    error: str = ""
-
-
-def _row(profile: Profile, name: str, current: str | None) -> Row:
-    try:
-        pool = read_pool(profile, name)
-    except PoolsError as error:
-        path = hermes_files.path_of(profile, name) if name in BUILT_IN else locate(profile, name).path
-        return Row(name, path, Budget(0, profile.limit(name)), 0, name == current, str(error))
-    return Row(name, pool.path, pool.budget, len(pool.entries), name == current)
-
-
-def _filled(row: Row) -> int:
+def _filled(row: PoolSummary) -> int:
     return min(_BAR, -(-_BAR * row.budget.chars // row.budget.limit))
 
 
-def _cells(profile: Profile, row: Row) -> list[str]:
-    folders = [] if row.name in BUILT_IN else folders_of(profile, row.name)
-    where = short_path(folders[0]) + f" +{len(folders) - 1}" * (len(folders) > 1) if folders else "-"
+def _cells(row: PoolSummary) -> list[str]:
+    where = short_path(row.folders[0]) if row.folders else "-"
+    if len(row.folders) > 1:
+        where += f" +{len(row.folders) - 1}"
     changed = f"{datetime.fromtimestamp(row.path.stat().st_mtime):%Y-%m-%d %H:%M}" if row.path.exists() else "-"
     bar = f"[{'#' * _filled(row):-<{_BAR}}]"
     figures = [bar, f"{row.budget.percent}%", row.budget.fraction, str(row.entries)]
     figures = ["unreadable", "", "", ""] if row.error else figures
-    return ["*" * row.active, row.name, *figures, printable(where).replace("\n", "\\n"), changed]
+    return ["*" if row.active else "", row.name, *figures, printable(where).replace("\n", "\\n"), changed]
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
+    if text.isascii():  # Most lists need no more, and importing rich would slow them.
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _print_plain(table: list[list[str]]) -> None:
@@ -69,7 +47,7 @@ def _print_plain(table: list[list[str]]) -> None:
         say("  ".join(gaps[at] + cell if at in _RIGHT else cell + gaps[at] for at, cell in enumerate(line)).rstrip())
 
 
-def _print_fancy(rows: list[Row], table: list[list[str]]) -> None:
+def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -88,10 +66,10 @@ def _print_fancy(rows: list[Row], table: list[list[str]]) -> None:
     Console().print(view)
 
 
-def _as_json(row: Row) -> dict[str, object]:
+def _as_json(row: PoolSummary) -> dict[str, object]:
     return {
         "name": row.name,
-        "kind": row.name if row.name in BUILT_IN else "project",
+        "kind": kind_of(row.name),
         "chars": row.budget.chars,
         "limit": row.budget.limit,
         "entries": row.entries,
@@ -103,14 +81,14 @@ def _as_json(row: Row) -> dict[str, object]:
 
 def run(args: Namespace) -> int:
     profile = open_profile(args)
-    choice = choose(profile, working_folder())
-    rows = [_row(profile, name, choice.project) for name in all_names(profile)]
+    current = resolve_current(profile, working_folder())
+    rows = list_pools(profile, USER_AT_TERMINAL, current)
     if args.json:
         say_json({"pools": list(map(_as_json, rows))})
     elif is_fancy():
-        _print_fancy(rows, [_cells(profile, row) for row in rows])
+        _print_fancy(rows, [_cells(row) for row in rows])
     else:
-        _print_plain([_cells(profile, row) for row in rows])
+        _print_plain([_cells(row) for row in rows])
     errors = [row.error for row in rows if row.error]
-    warn(*choice.notices, *errors)
-    return int(bool(errors))
+    warn(*current.notices, *errors)
+    return 1 if errors else 0

@@ -6,7 +6,7 @@ import os
 import sys
 from importlib import import_module
 
-from ..pools.errors import PROGRAM, PoolsError
+from ..base.errors import PROGRAM, PoolsError
 from .commands import build
 
 __all__ = ["build", "dispatch", "main", "run"]

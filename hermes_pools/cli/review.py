@@ -2,45 +2,48 @@
 
 from argparse import Namespace
 
-from ..host import review
-from ..pools.errors import command
-from ..pools.pending import Held, waiting
-from .context import chosen_pool, named_pool, note_skipped_scan, open_profile
+from ..actions import review
+from ..actions.plain_text import describe_decided, describe_waiting
+from ..base.errors import command
+from ..pools.pending import PendingWrite
+from .context import USER_AT_TERMINAL, named_pool, note_skipped_scan, open_for_reading, open_profile
 from .output import say, say_json
 
 
-def _as_json(held: Held) -> dict[str, object]:
-    edits = [{"before": step.before, "after": step.after and step.after.text} for step in held.steps]
-    return {**held.model_dump(mode="json", include={"id", "pool", "source", "time", "note"}), "edits": edits}
+def _as_json(write: PendingWrite) -> dict[str, object]:
+    edits = [
+        {"before": edit.before and edit.before.text, "after": edit.after and edit.after.text} for edit in write.edits
+    ]
+    return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note"}), "edits": edits}
 
 
 def pending(args: Namespace) -> None:
     profile = open_profile(args)
-    writes = waiting(profile, named_pool(profile, args))
+    writes = review.waiting(profile, USER_AT_TERMINAL, named_pool(profile, args))
     if args.json:
         say_json({"pending": list(map(_as_json, writes))})
         return
-    say(review.describe(writes))
+    say(describe_waiting(writes))
     if writes:
         say(f"Decide with `{command('approve', 'ID')}` or `{command('reject', 'ID')}`; `all` takes those of one pool.")
 
 
-def _decide(args: Namespace, *, approving: bool) -> int:
-    profile = open_profile(args)
+def _decide(args: Namespace, *, approve: bool) -> int:
     if args.id.lower() == "all":
-        writes = waiting(profile, chosen_pool(profile, args))
+        profile, pool = open_for_reading(args)
+        decided = review.decide_pool(profile, USER_AT_TERMINAL, pool, approve=approve)
     else:
-        writes = review.pick(waiting(profile, named_pool(profile, args)), args.id)
-    outcome, complete = review.decide(profile, writes, approve=approving)
-    say(outcome)
-    if approving and writes:
+        profile = open_profile(args)
+        decided = review.decide_one(profile, USER_AT_TERMINAL, args.id, named_pool(profile, args), approve=approve)
+    say(describe_decided(decided))
+    if approve and decided.writes:
         note_skipped_scan(profile)
-    return int(not complete)
+    return 1 if decided.refused else 0
 
 
 def approve(args: Namespace) -> int:
-    return _decide(args, approving=True)
+    return _decide(args, approve=True)
 
 
 def reject(args: Namespace) -> int:
-    return _decide(args, approving=False)
+    return _decide(args, approve=False)

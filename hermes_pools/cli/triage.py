@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from ..pools import writes
+from ..actions import triage
+from ..base.errors import PoolsError, command
+from ..base.text import counted, excerpt, hanging
 from ..pools.catalog import existing_project, project_names
-from ..pools.errors import PoolsError, command
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import Pool
-from ..pools.text import counted, excerpt, hanging
-from ..projects.triage import Plan, Proposal, plan
-from .context import catch_up, open_profile
+from ..projects.triage.proposals import Proposal, Triage
+from .context import USER_AT_TERMINAL, open_profile
 from .output import ask, can_ask, say, say_json, warn
 
 
@@ -58,7 +58,7 @@ def _choose(profile: Profile, proposals: list[Proposal], sure: dict[str, str]) -
     return {each.entry.text: targets[each.entry.text] for each in proposals if each.entry.text in targets}
 
 
-def _as_json(proposed: Plan, after: dict[str, Pool], moved: dict[str, str], change: str | None) -> dict[str, object]:
+def _as_json(proposed: Triage, after: dict[str, Pool], moved: dict[str, str], change: str | None) -> dict[str, object]:
     entries = [
         {
             "text": each.entry.text,
@@ -78,10 +78,9 @@ def _as_json(proposed: Plan, after: dict[str, Pool], moved: dict[str, str], chan
 
 def run(args: Namespace) -> int:
     profile = open_profile(args)
-    catch_up(profile)
     if not project_names(profile):
         warn(f"There are no projects to move facts to. Register them with: {command('init', '--scan', 'DIR')}")
-    proposed = plan(profile)
+    proposed = triage.preview(profile, USER_AT_TERMINAL)
     targets = {each.entry.text: each.project for each in proposed.proposals if each.project}
     if args.json and not args.apply:
         say_json(_as_json(proposed, proposed.after, {}, None))
@@ -97,7 +96,7 @@ def run(args: Namespace) -> int:
             )
             return 0
         targets = _choose(profile, proposed.proposals, targets)
-    moved = writes.move(profile, GLOBAL, targets, "triage", exact=True)
+    moved = triage.move_to_projects(profile, USER_AT_TERMINAL, targets)
     done = {text: project for text, project in targets.items() if text not in moved.refused}
     warn(*(f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()))
     if args.json:
@@ -106,4 +105,4 @@ def run(args: Namespace) -> int:
         say(*_outcome(moved.before, moved.after, list(done.values()), "moved"))
         if done:
             say(f"To take it all back: {command('undo', moved.change.id)}")
-    return int(bool(moved.refused))
+    return 1 if moved.refused else 0

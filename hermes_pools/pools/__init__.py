@@ -1,1 +1,1 @@
-"""Entries, operations, budgets, the stores and their history. Knows no Hermes, git or terminal."""
+"""Entries, budgets, the store, the history and the writes that wait. Nothing here knows of folders or git."""

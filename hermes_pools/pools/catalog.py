@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from .documents import Record, load, save
-from .errors import PoolsError, command
-from .files import file_names
+from ..base.documents import load, save
+from ..base.errors import PoolsError, command
+from ..base.files import file_names
+from ..base.migrations import Versioned
 from .names import BUILT_IN, GLOBAL, checked_name, file_name, name_fault, name_key, name_of_file
 from .profile import Profile
 
 
-class FileNames(Record):
+class FileNames(Versioned):
     """The pools whose file a marker's `memory_file` has named."""
 
     files: dict[str, str] = Field(default_factory=dict)
@@ -31,7 +32,8 @@ def _folders(profile: Profile) -> tuple[Path, Path]:
 
 def _custom_files(profile: Profile) -> dict[str, str]:
     record = load(profile.ledger / "files.json", FileNames)
-    return {name: os.path.basename(file) for name, file in record.files.items()} if record else {}
+    stored = {name: os.path.basename(file) for name, file in record.files.items()} if record else {}
+    return stored | profile.unclaimed
 
 
 def set_file(profile: Profile, name: str, file: str | None) -> None:
@@ -85,7 +87,7 @@ def project_names(profile: Profile) -> list[str]:
         for folder in _folders(profile)
         for file in file_names(folder, ".json")
     ]
-    on_disk = {name for name in names if name_fault(name) is None}
+    on_disk = {name for name in (*names, *profile.unclaimed) if name_fault(name) is None}
     keys = set(map(name_key, on_disk))
     configured = {name for key, name in profile.settings.project_names.items() if key not in keys}
     return sorted(on_disk | configured, key=lambda name: (name_key(name), name))
@@ -96,7 +98,7 @@ def all_names(profile: Profile) -> list[str]:
 
 
 def existing_project(profile: Profile, typed: str) -> str:
-    """The project that the user means; a typing error must not start a new pool."""
+    """The project that the user has named. It must exist, so that a typing error cannot start a new pool."""
     name = checked_name(typed)
     if exists(profile, name):
         return locate(profile, name).name

@@ -1,14 +1,16 @@
 """The pool file's format, and how a pool's size is counted."""
 
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, JsonValue
 
-from .documents import Typed
-from .text import digest, parse_time, timestamp, unix_lines
+from ..base.migrations import Versioned
+from ..base.models import Typed, plain_key
+from ..base.text import digest, parse_time, timestamp, unix_lines
 
 DELIMITER = "\n§\n"
 
@@ -31,16 +33,55 @@ Time = Annotated[str, AfterValidator(_time)]
 Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class Fact(Typed):
-    id: Id = ""
+# These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
+_BOOKKEEPING = frozenset({"id", "created", "updated", "private", "conflict", "rival"})
+
+
+class Content(Typed):
+    """What an entry says: its text, and any other key that it has. A bare string is short for {"text": ...}.
+
+    A field that is added here, with a default, travels through the history, approval, undo and the bridge.
+    """
+
     text: Text
 
     @classmethod
     def long_form(cls, data: object) -> object:
         return {"text": data} if isinstance(data, str) else data
 
+    @property
+    def details(self) -> dict[str, JsonValue]:
+        """The content apart from the text."""
+        if self.model_fields_set - _BOOKKEEPING == {"text"}:
+            return {}
+        values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
+        return {key: value for key, value in values.items() if plain_key(key) not in _BOOKKEEPING}
 
-class Entry(Fact):
+    @property
+    def content(self) -> "Content":
+        """The content alone, without an entry's id, dates and flags."""
+        return Content.model_validate({"text": self.text, **self.details})
+
+    @property
+    def in_full(self) -> str:
+        """All of the content as one text, to show, check or compare."""
+        details = self.details
+        return f"{self.text}\n{json.dumps(details, ensure_ascii=False, sort_keys=True)}" if details else self.text
+
+    def saying(self, content: "Content") -> Self:
+        """A copy with other content, and the same id, dates and flags."""
+        return self.changed_like(self.content, content.content)
+
+    def with_details_of(self, other: "Content") -> Self:
+        """A copy that also has the details which only `other` has."""
+        return self.saying(Content.model_validate({"text": self.text, **other.details, **self.details}))
+
+
+class Identified(Typed):
+    id: Id = ""
+
+
+class Entry(Content, Identified):
     """One fact. A bare string is short for {"text": ...}."""
 
     created: Time = ""
@@ -48,7 +89,7 @@ class Entry(Fact):
     private: bool = Field(default=False, description="No bridge exports a private entry.")
 
 
-class PoolFile(Typed):
+class PoolFile(Typed, Versioned):
     """A memory pool. A bare list is short for {"entries": [...]}."""
 
     version: Literal[1] = 1
@@ -62,15 +103,17 @@ class PoolFile(Typed):
         return {"entries": data} if isinstance(data, list) else data
 
 
-def new_entry(text: str, *, private: bool = False) -> Entry:
+def new_entry(content: str | Content, *, private: bool = False) -> Entry:
     now = timestamp()
-    return Entry(id=os.urandom(6).hex(), text=text, created=now, updated=now, private=private)
+    values = {"text": content} if isinstance(content, str) else dict(content.content)
+    return Entry.model_validate(
+        {**values, "id": os.urandom(6).hex(), "created": now, "updated": now, "private": private}
+    )
 
 
-def free_id(wanted: str, text: str, taken: Iterable[str]) -> str:
-    """The wanted id or, failing that, one that the same input always gives."""
-    used = {"", *taken}
-    while wanted in used:
+def free_id(wanted: str, text: str, taken: Container[str]) -> str:
+    """The wanted id if it is free. Otherwise another, which is always the same for the same input."""
+    while not wanted or wanted in taken:
         wanted = digest(wanted, text)[:12]
     return wanted
 
@@ -86,7 +129,7 @@ def completed(entries: Sequence[Entry], path: Path) -> list[Entry]:
             wanted = entry.id or digest(entry.text)[:12]
             date = entry.created or entry.updated or timestamp(path.stat().st_mtime)
             entry = entry.but(
-                id=free_id(wanted, entry.text, ids) if wanted in ids else wanted,
+                id=free_id(wanted, entry.text, ids),
                 created=date,
                 updated=entry.updated or date,
             )

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .documents import MAX_ITEMS
+from ..base.files import read_text, unreadable
+from ..base.nesting import MAX_ITEMS
+from ..base.text import digest, parse_time, timestamp, unix_lines
 from .entries import DELIMITER, Entry, free_id
-from .files import read_text, unreadable
 from .names import GLOBAL
 from .profile import Profile
-from .text import digest, parse_time, timestamp, unix_lines
 
 _MOST_COMPARISONS = 400
 
@@ -32,11 +32,13 @@ def serialise(entries: Sequence[Entry]) -> bytes:
 
 
 def would_split(text: str) -> bool:
+    """Whether Hermes would read this text as two entries."""
     # Also a first or last line: there the neighbouring delimiter supplies the other line break.
     return "§" in text.split("\n")
 
 
 def _date_in(text: str, now: str) -> str:
+    """The latest past date that the text names, or else now."""
     for date in sorted(re.findall(r"(?<![0-9])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])", text), reverse=True):
         try:
             if parse_time(date) <= parse_time(now):
@@ -47,6 +49,7 @@ def _date_in(text: str, now: str) -> str:
 
 
 def _predecessor(text: str, gone: list[Entry]) -> Entry | None:
+    """The vanished entry that this new text most likely is a rewording of."""
     from difflib import get_close_matches
 
     close = get_close_matches(text[:400], [entry.text[:400] for entry in gone], 1, cutoff=0.6)
@@ -72,6 +75,6 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     for text in texts:
         if text not in entries:
             wanted, date = digest(text)[:12], _date_in(text, now)
-            entry_id = free_id(wanted, text, ids) if wanted in ids else wanted
+            entry_id = free_id(wanted, text, ids)
             entries[text] = Entry(id=entry_id, text=text, created=date, updated=date, private=private)
     return [entries[text] for text in texts]

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from .documents import VERSION, Model, Record
+from ..base.files import open_private, replace, write_all, write_bytes, writing
+from ..base.migrations import FROM_A_FILE, NewerFormat, Versioned
+from ..base.models import Model
+from ..base.text import timestamp
 from .entries import Entry, Time
-from .files import open_private, replace, write_all, write_bytes, writing
 from .names import name_key
 from .profile import Profile
-from .text import timestamp
 
 SEGMENT_BYTES = 2 * 1024 * 1024
 SEGMENTS = 5
@@ -20,6 +21,8 @@ DELETED = " (deleted)"
 
 
 class Edit(Model):
+    """What a change did to one entry. An added one has no `before`, and a removed one no `after`."""
+
     pool: str
     before: Entry | None = None
     after: Entry | None = None
@@ -31,7 +34,9 @@ class Edit(Model):
         return [entry for entry in (self.before, self.after) if entry]
 
 
-class Change(Record):
+class Change(Versioned):
+    """One line of the history, and one step for `undo`."""
+
     id: str = Field(default_factory=lambda: os.urandom(4).hex())
     time: Time = Field(default_factory=timestamp)
     source: str
@@ -43,7 +48,7 @@ class Change(Record):
     deleted: str | None = None
     restored: str | None = None
     purged: str | None = None
-    ticket: list[str] = Field(default_factory=list, description="That of the held write which this approved.")
+    ticket: list[str] = Field(default_factory=list, description="The ticket of the pending write that this approved.")
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property
@@ -101,7 +106,7 @@ def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
         with writing(path):
             os.lseek(descriptor, max(0, end - 1), os.SEEK_SET)
             torn = os.read(descriptor, 1) not in (b"", b"\n")
-            write_all(descriptor, b" \n" * torn + _line(change).rstrip())
+            write_all(descriptor, (b" \n" if torn else b"") + _line(change).rstrip())
         yield lambda: begun.append(True)
         with suppress(OSError):
             os.write(descriptor, b"\n")
@@ -124,16 +129,17 @@ def _lines(path: Path) -> list[bytes]:
 def _parse(line: bytes) -> Change | None:
     """None for a line that a crash tore, or that a later release wrote."""
     try:
-        change = Change.model_validate_json(line)
-    except ValidationError:
-        return None
-    if change.version > VERSION:
+        change = Change.model_validate_json(line, context=FROM_A_FILE)
+    except (ValidationError, NewerFormat):
         return None
     return change if line.endswith(b"}\n") else change.but(interrupted=True)
 
 
 def changes(profile: Profile) -> Iterator[Change]:
-    """Newest first, with each pool under the name that it has today. A deleted one is not its later namesake."""
+    """The history, newest first, with each pool under the name that it has today.
+
+    A deleted pool is called "NAME (deleted)", so that its past does not pass to a later pool of that name.
+    """
     today: dict[str, str] = {}
     restored_as: dict[str | None, str] = {}
     for age in range(SEGMENTS):
@@ -153,7 +159,7 @@ def changes(profile: Profile) -> Iterator[Change]:
             yield change
 
 
-def erase(profile: Profile, doomed: Mapping[str, Collection[int]]) -> None:
+def drop_edits(profile: Profile, doomed: Mapping[str, Collection[int]]) -> None:
     """Drop edits, given by their change's id and their place in it. The caller holds the write lock."""
     for age in range(SEGMENTS):
         path = _segment(profile, age)

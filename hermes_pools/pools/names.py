@@ -4,8 +4,8 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from .errors import PoolsError
-from .text import excerpt
+from ..base.errors import PoolsError
+from ..base.text import excerpt
 
 GLOBAL = "global"
 USER = "user"
@@ -17,8 +17,13 @@ _JOINERS = "\u200c\u200d"  # Persian and Indic spelling needs them.
 _UNSAFE = re.compile(r'[%<>:"|?*]|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)).', re.IGNORECASE)
 
 
+def kind_of(pool: str) -> str:
+    """One of "global", "user" and "project"."""
+    return pool if pool in BUILT_IN else "project"
+
+
 def name_key(name: str) -> str:
-    """Names with one key are one name, since some file system cannot tell them apart."""
+    """The form in which names are compared. It ignores what some file system cannot tell apart."""
     if name.isascii():
         return name.lower()
     visible = name.translate(dict.fromkeys(map(ord, _JOINERS)))
@@ -44,7 +49,7 @@ def name_fault(name: str) -> str | None:
 
 
 def valid_name(name: str) -> str:
-    """For models: the name in its stored form, or ValueError."""
+    """The name in its stored form. A bad one raises ValueError, as a validator should."""
     name = unicodedata.normalize("NFC", name.strip())
     if problem := name_fault(name):
         raise ValueError(problem)

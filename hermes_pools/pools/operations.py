@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ..base.errors import Refused, command
+from ..base.files import MAX_BYTES
+from ..base.text import counted, excerpt, timestamp, unix_lines
 from .entries import Entry, clean, new_entry, size
-from .errors import Refused, command
-from .files import MAX_BYTES
 from .hermes_files import would_split
 from .names import BUILT_IN, GLOBAL
 from .profile import Profile
 from .store import Pool
-from .text import counted, excerpt, timestamp, unix_lines
 
-Action = Literal["add", "replace", "patch", "remove", "confirm", "private", "public"]
+Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public"]
 _PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
 
 
 class Operation(NamedTuple):
-    action: Action
+    action: Verb
     content: str = ""
     old_text: str = ""
     private: bool = False
@@ -66,9 +66,12 @@ def find(entries: Sequence[Entry], old_text: str) -> int:
 
 
 def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None) -> list[Entry]:
-    """Insert an entry, unless its text is there already. A private copy makes the one that stays private."""
+    """Insert an entry. If its text is there already, that entry gains its details and its privacy instead."""
     if any(each.text == entry.text for each in entries):
-        return [each.but(private=True) if entry.private and each.text == entry.text else each for each in entries]
+        return [
+            each.with_details_of(entry).but(private=each.private or entry.private) if each.text == entry.text else each
+            for each in entries
+        ]
     index = len(entries) if index is None else index
     return [*entries[:index], entry, *entries[index:]]
 
@@ -106,6 +109,7 @@ def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
 
 
 def apply(entries: Sequence[Entry], operations: Sequence[Operation]) -> list[Entry]:
+    """The entries after all of the operations. If one fails, the error says which."""
     result = list(entries)
     for number, operation in enumerate(operations, 1):
         try:
@@ -126,7 +130,7 @@ def apply(entries: Sequence[Entry], operations: Sequence[Operation]) -> list[Ent
 
 
 def check_size(pool: Pool, entries: Sequence[Entry]) -> None:
-    """A pool that is over its limit may still shrink."""
+    """Refuse entries that do not fit the budget. A pool that is over its limit may still shrink."""
     needed = size(entries)
     if needed > MAX_BYTES or (needed > pool.limit and needed > size(pool.entries)):
         raise Full(pool, needed)

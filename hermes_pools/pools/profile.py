@@ -1,8 +1,8 @@
 """One Hermes profile: where its files are, and the rules in force there."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from pathlib import Path
-from typing import Any
 
 from .names import GLOBAL, USER
 from .settings import parse_settings
@@ -13,9 +13,9 @@ SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Session
 
 
 class Profile:
-    """Never kept in a global: one process serves many profiles, and their configs change."""
+    """A home and its settings. Never keep one in a global: one process serves many, and their settings change."""
 
-    def __init__(self, home: Path, config: Mapping[str, Any], scan: Scan) -> None:
+    def __init__(self, home: Path, config: Mapping[str, object], scan: Scan) -> None:
         self.home = home
         self.config = config
         self.scan = scan
@@ -24,6 +24,24 @@ class Profile:
         self.ledger = self.memories / "pools"
         # `hermes profile export` leaves this folder out, as it should: it describes this machine.
         self.machine = home / "plugin-data" / "hermes-pools"
+        self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
+
+    def showing(self, pool: str, file: str) -> "Profile":
+        """A copy in which a pool that nobody has claimed yet can be listed and read as if it were there."""
+        view = copy(self)
+        view.unclaimed = {pool: file}
+        return view
+
+    def section(self, name: str) -> Mapping[str, object]:
+        """A top-level section of config.yaml, empty if it is missing or malformed."""
+        section = self.config.get(name)
+        return section if isinstance(section, Mapping) else {}
+
+    @property
+    def asks_for_approval(self) -> bool:
+        """Whether memory.write_approval is on, in any spelling that Hermes accepts."""
+        value = str(self.section("memory").get("write_approval"))
+        return value.strip().lower() in ("on", "true", "yes", "1", "approve", "enabled")
 
     @property
     def config_path(self) -> Path:

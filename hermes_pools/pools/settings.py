@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from .documents import Typed, fault
+from ..base.models import Typed, fault
+from ..base.paths import expand
+from ..base.text import excerpt
 from .names import name_key, valid_name
-from .paths import expand
-from .text import excerpt
 
 
 def _not_a_switch(value: object) -> object:
@@ -77,7 +77,7 @@ def _is_absolute(path: str) -> bool:
     return os.path.isabs(path) and "\0" not in path
 
 
-def _lenient(model: type[Typed], data: Any, place: str, problems: list[str]) -> dict[str, Any]:
+def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) -> dict[str, Any]:
     """Validate key by key, so that one bad value does not cost the user all the others."""
     good: dict[str, Any] = {}
     data = model.long_form(data)
@@ -122,7 +122,7 @@ def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings
     return projects
 
 
-def parse_settings(config: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+def parse_settings(config: Mapping[str, object]) -> tuple[Settings, list[str]]:
     """The usable settings, and a message for each one that is not."""
     problems: list[str] = []
     section = config.get("memory") or {}

@@ -1,18 +1,19 @@
 """Reading pools, and writing them under a lock, history first."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.documents import dump, load, save
+from ..base.errors import PoolsError
+from ..base.files import write_bytes
+from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import locate
-from .documents import dump, load, save
 from .entries import Budget, Entry, PoolFile, completed, size
-from .files import write_bytes
 from .history import Change, edits_between, recording
-from .locks import file_lock
-from .names import BUILT_IN
+from .names import BUILT_IN, kind_of
 from .profile import Profile
 
 OUTSIDE = "outside"
@@ -27,7 +28,7 @@ class Pool(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return self.name if self.name in BUILT_IN else "project"
+        return kind_of(self.name)
 
     @property
     def entries(self) -> list[Entry]:
@@ -42,6 +43,7 @@ class Pool(NamedTuple):
 
 
 def record_path(profile: Profile, name: str) -> Path:
+    """Where we keep the ids, dates and flags of the entries of `global` or `user`."""
     return profile.ledger / f"{name}.json"
 
 
@@ -59,7 +61,7 @@ def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
 
 
 def read_pool(profile: Profile, name: str) -> Pool:
-    """Needs no lock, since files are replaced whole. A pool without a file is empty."""
+    """Read a pool. That needs no lock, since files are replaced whole. A pool without a file is empty."""
     if name in BUILT_IN:
         return _built_in(profile, name)[0]
     name, path, _ = locate(profile, name)
@@ -67,13 +69,17 @@ def read_pool(profile: Profile, name: str) -> Pool:
 
 
 def as_hermes_reads(profile: Profile, name: str) -> Pool:
-    """A built-in pool without our record of it, whose faults must not get in Hermes' way. Never to be committed."""
+    """Read `global` or `user` from Hermes' file alone, so that a fault in our record of it cannot stop Hermes.
+
+    The entries have no ids, dates or flags, so the result must never be committed.
+    """
     path = hermes_files.path_of(profile, name)
     entries = [Entry(text=text) for text in hermes_files.read_texts(path)]
     return Pool(name, path, profile.limit(name), PoolFile(name=name, entries=entries))
 
 
 def _catch_up(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
+    """Bring our record of `global` or `user` up to date with Hermes' file. The caller holds the write lock."""
     pool, record = _built_in(profile, name)
     if record is None or record.entries != pool.entries:
         with ExitStack() as stack:
@@ -147,3 +153,10 @@ def commit(profile: Profile, revised: Sequence[tuple[Pool, Sequence[Entry]]], ch
             _write(profile, pool, entries)
             begun()
     return change
+
+
+def observe_built_in(profile: Profile, seconds: float | None = None) -> None:
+    """Observe both of Hermes' files where that is possible. Looking must work on a read-only disk too."""
+    for name in BUILT_IN:
+        with suppress(PoolsError):
+            observe(profile, name, seconds=seconds)

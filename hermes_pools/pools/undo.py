@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from ..base.errors import PoolsError, Refused, command
+from ..base.text import excerpt
+from .approval import give_verdict
 from .catalog import exists
 from .entries import Entry, free_id, size
-from .errors import PoolsError, Refused, command
 from .history import DELETED, Change, Edit, changes
 from .names import BUILT_IN
 from .operations import Full, check_size, with_entry
-from .pending import give_verdict
 from .profile import Profile
 from .store import Pool, commit, locked
-from .text import excerpt
 
 
 def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) -> Change:
@@ -34,6 +34,7 @@ def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) ->
 
 
 def _restore(entries: list[Entry], edit: Edit, entry: Entry) -> list[Entry]:
+    """Put a removed entry back where it stood."""
     ids = [each.id for each in entries]
     index = ids.index(edit.follows) + 1 if edit.follows in ids else min(edit.index, len(entries))
     restored = entry.but(id=free_id(entry.id, entry.text, ids))
@@ -42,17 +43,17 @@ def _restore(entries: list[Entry], edit: Edit, entry: Entry) -> list[Entry]:
     return with_entry(entries, restored, index)
 
 
-def _revert_one(entries: list[Entry], edit: Edit, before: Entry | None, after: Entry) -> list[Entry]:
+def _revert_one(entries: list[Entry], edit: Edit, after: Entry) -> list[Entry]:
+    """Take back the addition or the change of one entry."""
+    before = edit.before
     current = next((entry for entry in entries if entry.id == after.id), None) or next(
         (entry for entry in entries if entry.text == after.text), None
     )
     if current is None and before is None:
         return entries
-    if current is not None and before is not None and before.text == after.text:
-        fields = [field for field in ("private", "updated") if getattr(before, field) != getattr(after, field)]
-        reverted = current.but(**{field: getattr(before, field) for field in fields})
-        return [reverted if entry is current else entry for entry in entries]
-    if before is not None and any(entry.text == before.text for entry in entries):
+    if current and before and before.text == after.text:
+        return [current.changed_like(after, before) if entry is current else entry for entry in entries]
+    if before and any(entry.text == before.text for entry in entries):
         return [entry for entry in entries if entry is not current or entry.text != after.text]
     if current is None or current.text != after.text:
         raise Refused(
@@ -61,7 +62,7 @@ def _revert_one(entries: list[Entry], edit: Edit, before: Entry | None, after: E
         )
     if before is None:
         return [entry for entry in entries if entry is not current]
-    reverted = current.but(text=before.text, updated=before.updated, private=before.private or current.private)
+    reverted = current.changed_like(after, before).but(private=before.private or current.private)
     return [reverted if entry is current else entry for entry in entries]
 
 
@@ -70,7 +71,7 @@ def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
     # Last first, then the removed ones in their old order, so that each finds its neighbour.
     for edit in reversed(edits):
         if edit.after:
-            result = _revert_one(result, edit, edit.before, edit.after)
+            result = _revert_one(result, edit, edit.after)
     for edit in edits:
         if edit.before and not edit.after:
             result = _restore(result, edit, edit.before)
@@ -78,7 +79,7 @@ def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
 
 
 def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
-    """Putting back an entry that has since moved on, or been removed, would not be an undo."""
+    """Refuse to undo a move whose entry has since been moved on or removed: that would duplicate or revive it."""
     origins = {edit.before.text: edit.pool for edit in change.edits if edit.before and not edit.after}
     for edit in change.edits:
         if edit.after and not edit.before and (origin := origins.get(edit.after.text)):

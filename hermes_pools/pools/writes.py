@@ -1,10 +1,10 @@
-"""The writes that the tool and the commands share."""
+"""Changing one pool, and moving entries between pools."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ..base.errors import Refused
 from .entries import Entry, free_id
-from .errors import Refused
 from .history import Change
 from .operations import Operation, apply, check, find, with_entry
 from .profile import Profile
@@ -29,7 +29,7 @@ def write(profile: Profile, name: str, operations: Sequence[Operation], source: 
 
 def receive(profile: Profile, pool: Pool, entry: Entry) -> Pool:
     """The pool with an entry from another one, dates and flag kept. Sessions scan it when they load it."""
-    entry_id = free_id(entry.id, entry.text, (each.id for each in pool.entries))
+    entry_id = free_id(entry.id, entry.text, {each.id for each in pool.entries})
     entries = with_entry(pool.entries, entry.but(id=entry_id))
     check(profile, pool, entries, scan=False)
     return pool.holding(entries)
@@ -42,7 +42,7 @@ class Moved(NamedTuple):
     refused: dict[str, Refused]
 
 
-def move(profile: Profile, origin: str, targets: Mapping[str, str], action: str, *, exact: bool) -> Moved:
+def move(profile: Profile, origin: str, targets: Mapping[str, str], change: Change, *, exact: bool) -> Moved:
     """Move entries to the pools that `targets` gives for them. One that cannot go stays where it is.
 
     With `exact`, the keys are whole texts, so that an entry edited meanwhile is not moved unseen.
@@ -63,5 +63,5 @@ def move(profile: Profile, origin: str, targets: Mapping[str, str], action: str,
                 refused[old] = error
         after[origin] = before[origin].holding(staying)
         revised = [(before[name], after[name].entries) for name in before]
-        change = commit(profile, revised, Change(source="cli", action=action))
+        change = commit(profile, revised, change)
     return Moved(before, after, change, refused)

@@ -1,1 +1,1 @@
-"""Markers, registered folders and repository identity: which project, and why."""
+"""Which project a folder, a session or a text belongs to, and why."""

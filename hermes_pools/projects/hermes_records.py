@@ -3,10 +3,10 @@
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..pools.documents import parse_json
-from ..pools.files import read_text, unreadable
+from ..base.documents import read_json
+from ..base.files import unreadable
 from ..pools.profile import Profile
 
 
@@ -16,7 +16,7 @@ class HermesProject(NamedTuple):
     folder: Path
 
 
-def _query(path: Path, statement: str, *values: str) -> list[tuple[Any, ...]]:
+def _query(path: Path, statement: str, *values: str) -> list[tuple[str, ...]]:
     if not os.path.exists(path):
         return []
     import sqlite3
@@ -50,10 +50,29 @@ def continued_session(profile: Profile, session_id: str) -> str | None:
     return str(rows[0][0]) if rows else None
 
 
-def cron_jobs(profile: Profile) -> list[dict[str, Any]]:
+class CronJob(NamedTuple):
+    """One of Hermes' cron jobs. What it lacks is empty."""
+
+    enabled: bool
+    id: str
+    name: str
+    prompt: str
+    script: str
+    skills: str
+    workdir: str
+    deliver: str
+    state: str
+    last_status: str
+    last_error: str
+
+
+def cron_jobs(profile: Profile) -> list[CronJob]:
     path = profile.home / "cron" / "jobs.json"
-    data = parse_json(read_text(path) or "", path)
+    data = read_json(path)
     jobs = data.get("jobs", []) if isinstance(data, dict) else data
     if not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
         raise unreadable(path, "it holds no list of jobs")
-    return jobs
+    return [
+        CronJob(bool(job.get("enabled", True)), *(str(job.get(key) or "") for key in CronJob._fields[1:]))
+        for job in jobs
+    ]

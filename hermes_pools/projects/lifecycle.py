@@ -1,29 +1,32 @@
 """Renaming and deleting pools, with everything that points at them, and undoing any change."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from ..base.documents import M, Records, save
+from ..base.errors import PoolsError, Refused, command
+from ..base.files import remove, replace, writing
+from ..base.migrations import Versioned
+from ..base.text import counted
 from ..pools import pending
 from ..pools.catalog import exists, has_custom_file, locate, set_file
-from ..pools.documents import Record, Records, save
 from ..pools.entries import PoolFile
-from ..pools.errors import PoolsError, Refused, command
-from ..pools.files import remove, replace, writing
 from ..pools.history import Change, recording
 from ..pools.names import checked_name, file_name, name_key
 from ..pools.profile import Profile
 from ..pools.store import commit, locked
-from ..pools.text import counted
 from ..pools.undo import revert, undo_edits
-from .bindings import Claim, binding_lock, bindings, claims, folders_of
+from .bindings import Binding, Claim, bindings, claims, folders_of
+from .claim import binding_lock
 from .marker import read_marker, write_marker
-from .sessions import choices, sessions
+from .sessions import Session, choices, sessions
 
 
-class Deleted(Record):
+class Deleted(Versioned):
     """What pointed at a deleted pool. Its entries are in the history."""
 
     document: PoolFile
@@ -37,35 +40,32 @@ def _deleted(profile: Profile) -> Records[Deleted]:
 
 
 def _repoint(profile: Profile, old: str | None, new: str | None, only: list[str] | None = None) -> list[str]:
-    """Make bindings, chats and sessions follow a pool, and name the files of those that did."""
+    """Make the bindings, chats and sessions of one pool use another or none, and name the files that changed."""
     changed = []
-    kinds: list[tuple[Records[Any], str]] = [
-        (bindings(profile), "pool"),
-        (choices(profile), "project"),
-        (sessions(profile), "project"),
-    ]
-    for records, field in kinds:
+
+    def rewrite(records: Records[M], pool_of: Callable[[M], str | None], revise: Callable[[M], M]) -> None:
         for path, record in records.items():
             file = f"{path.parent.name}/{path.name}"
-            if name_key(getattr(record, field) or "") == name_key(old or "") and (only is None or file in only):
-                changes: dict[str, object] = {field: new}
-                if field == "pool" and new:
-                    changes["answers"] = sorted({*record.answers, name_key(new)})
-                elif path.parent == choices(profile).folder:
-                    changes["deleted"] = new is None
-                elif path.parent == sessions(profile).folder:
-                    # Without `blocked`, a running session's next project fact would go to global.
-                    changes |= {"frozen": None, "blocked": new is None, "root": ""}
-                    changes["reason"] = (
-                        record.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
-                    )
-                save(path, record.but(**changes))
+            if name_key(pool_of(record) or "") == name_key(old or "") and (only is None or file in only):
+                save(path, revise(record))
                 changed.append(file)
+
+    def revise_binding(binding: Binding) -> Binding:
+        return binding.but(pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers)
+
+    def revise_session(session: Session) -> Session:
+        reason = session.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
+        # Without `blocked`, a running session's next project fact would go to global.
+        return session.but(project=new, reason=reason, frozen=None, blocked=new is None, root="")
+
+    rewrite(bindings(profile), lambda binding: binding.pool, revise_binding)
+    rewrite(choices(profile), lambda choice: choice.project, lambda choice: choice.but(project=new, deleted=not new))
+    rewrite(sessions(profile), lambda session: session.project, revise_session)
     return changed
 
 
 def _rename_in_config(profile: Profile, old: str, new: str) -> None:
-    from ..pools.config import edit_config
+    from ..base.yaml_files import edit_config
 
     def edit(config: dict[str, Any]) -> None:
         projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
@@ -90,14 +90,14 @@ def _rename_markers(folders: list[Path], old: str, new: str) -> None:
                 write_marker(folder, new, marker.memory_file)
 
 
-def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) -> Change:
+def rename(profile: Profile, old: str, typed: str, source: str, undoes: str | None = None) -> Change:
     new = checked_name(typed)
     with binding_lock(profile), locked(profile, old) as pools:
         pool = pools[old]
         if new == old or (name_key(new) != name_key(old) and exists(profile, new) and locate(profile, new).name != old):
             raise Refused(f'There is a pool named "{locate(profile, new).name}" already. Choose another name.')
         folders, claim = folders_of(profile, old), claims(profile).get(name_key(old))
-        change = Change(source="cli", action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
+        change = Change(source=source, action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
         # A file that a marker has named keeps its name.
         path = pool.path if has_custom_file(profile, old) else pool.path.with_name(file_name(new))
         with recording(profile, change) as begun:
@@ -119,7 +119,7 @@ def rename(profile: Profile, old: str, typed: str, undoes: str | None = None) ->
     return change
 
 
-def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
+def delete(profile: Profile, name: str, source: str, undoes: str | None = None) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
         pool = pools[name]
         if number := pending.count(profile, name):
@@ -128,7 +128,7 @@ def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
                 f"{command('pending', '--project', name)}"
             )
         pending.discard(profile, name)
-        change = Change(source="cli", action="undo" if undoes else "delete", deleted=name, undoes=undoes)
+        change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
         change = commit(profile, [(pool, [])], change)
         claim = claims(profile).get(name_key(name))
         pointers = [] if profile.settings.project(name) else _repoint(profile, name, None)
@@ -142,7 +142,7 @@ def delete(profile: Profile, name: str, undoes: str | None = None) -> Change:
     return change
 
 
-def _restore(profile: Profile, change: Change, name: str) -> Change:
+def _restore(profile: Profile, change: Change, name: str, source: str) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
         pool, kept = pools[name], _deleted(profile).get(change.id)
         # An `init` since then has only made an empty pool for the same folder.
@@ -161,23 +161,23 @@ def _restore(profile: Profile, change: Change, name: str) -> Change:
                 pool = pool._replace(path=locate(profile, name).path)
             pool = pool._replace(document=kept.document).holding(pool.entries)
         entries = revert(pool.entries, change.edits)
-        undo = commit(profile, [(pool, entries)], Change(source="cli", action="undo", restored=name, undoes=change.id))
+        undo = commit(profile, [(pool, entries)], Change(source=source, action="undo", restored=name, undoes=change.id))
         save(pool.path, pool.holding(entries).document)
         _repoint(profile, None, name, kept.pointers if kept else [])
         _deleted(profile).delete(change.id)
     return undo
 
 
-def undo(profile: Profile, change: Change) -> Change:
+def undo(profile: Profile, change: Change, source: str) -> Change:
     if change.deleted:
-        return _restore(profile, change, change.deleted)
+        return _restore(profile, change, change.deleted, source)
     if name := change.restored or (change.renamed and change.renamed[1]):
         if not exists(profile, name):
             raise Refused(
                 f'Nothing was undone: the pool "{name}" has been renamed or deleted since. '
                 f"Undo that first; find it with: {command('log')}"
             )
-        return (
-            rename(profile, name, change.renamed[0], change.id) if change.renamed else delete(profile, name, change.id)
-        )
-    return undo_edits(profile, change, Change(source="cli", action="undo", undoes=change.id))
+        if change.renamed:
+            return rename(profile, name, change.renamed[0], source, change.id)
+        return delete(profile, name, source, change.id)
+    return undo_edits(profile, change, Change(source=source, action="undo", undoes=change.id))

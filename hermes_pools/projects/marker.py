@@ -7,8 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ..pools.documents import Typed, load, parse_json
-from ..pools.files import read_text, unreadable, write_bytes
+from ..base.documents import load
+from ..base.files import unreadable, write_bytes
+from ..base.models import Typed
 from ..pools.names import MAX_NAME_CHARS, file_name, name_fault, name_key, name_of_file, valid_name
 
 MARKER = ".hermes-project"
@@ -70,8 +71,7 @@ def write_marker(folder: Path, name: str, memory_file: str | None = None) -> Non
     path = folder / MARKER
     if path.is_symlink():
         raise unreadable(path, "it is a symbolic link", "Replace it with a file")
-    data = parse_json(read_text(path) or "", path)
-    others = {key: value for key, value in data.items() if key.lower() not in Marker.model_fields}
+    others = (load(path, Marker) or Marker()).model_extra or {}
     ours = {"name": name, **({"memory_file": memory_file} if memory_file else {})}
     text = json.dumps({**ours, **others}, indent=2, ensure_ascii=False)
     write_bytes(path, text.encode() + b"\n", private=False)

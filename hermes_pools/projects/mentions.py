@@ -9,12 +9,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.paths import short_path
 from ..pools.catalog import project_names
-from ..pools.paths import short_path
 from ..pools.profile import Profile
 from .bindings import folders_of
+from .ordinary_words import is_ordinary
 from .repository import repository_of
-from .words import is_ordinary
 
 # Scripts without spaces between words, and Korean, which joins particles to them.
 _DENSE = ("\u0e00-\u0eff", "\u1000-\u109f", "\u1780-\u17ff", "\u3040-\u30ff", "\u3400-\u9fff", "\uac00-\ud7af")
@@ -76,12 +76,13 @@ def _terms(profile: Profile, project: str) -> Iterator[_Term]:
 
 
 def _fold(text: str) -> str:
-    """Lower case with every character in its place."""
+    """The text in lower case, at the same length, so that positions still match."""
     lower = text.lower()
     return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
 
 
 def _is_dense(text: str) -> bool:
+    """Whether the text has a character of a script that puts no spaces between words."""
     # A regular expression with these ranges would take longer to compile than most commands take to run.
     return not text.isascii() and any(span[0] <= each <= span[-1] for each in text for span in _DENSE)
 
@@ -131,7 +132,7 @@ def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
 
 
 class Mentions:
-    """Looks each word of a text up in an index, so that more projects do not make it slower."""
+    """Finds the projects that a text names. It looks words up in an index, so more projects cost no more time."""
 
     def __init__(self, profile: Profile, projects: list[str] | None = None) -> None:
         self._index: dict[str, list[tuple[int, str, _Term]]] = defaultdict(list)

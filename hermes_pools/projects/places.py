@@ -16,10 +16,11 @@ class Place(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
+        """The keys under which this place's binding is stored, the most specific first."""
         return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
 
     def may_have_become(self, other: "Place") -> bool:
-        """For two places at one path with no stamp in common: restored from a backup, or another thing altogether?"""
+        """Whether `other`, found at this place's path with new stamps, is this place restored from a backup."""
         if self.origin or other.origin:
             return self.origin == other.origin or not (self.origin or self.stamps)
         for kind in ("repository:", "marker:"):
@@ -35,7 +36,10 @@ class Place(NamedTuple):
 
 
 def _stamp(folder: Path, witness: str) -> str | None:
-    """File systems reuse inode numbers at once, so a file's time has to vouch for the folder's."""
+    """Identify a folder by its inode and by a file in it.
+
+    File systems reuse inode numbers at once, so the number alone would fit a new folder too.
+    """
     try:
         status = os.stat(os.path.join(folder, witness))
         return f"{os.stat(folder).st_ino}:{status.st_ino}:{status.st_mtime_ns}"

@@ -1,18 +1,19 @@
-"""The user's own say in which folder uses which pool: `init`, `link` and `unlink`."""
+"""Registering a folder by hand: `init`, `link` and `unlink`."""
 
 import os
 from pathlib import Path
 
+from ..base.errors import PoolsError, Refused, command
+from ..base.paths import short_path
 from ..pools.catalog import locate
-from ..pools.errors import PoolsError, Refused, command
 from ..pools.names import checked_name, name_key
-from ..pools.paths import short_path
 from ..pools.profile import Profile
-from .bindings import bind, binding_lock, create_pool, find_binding, folders_of, is_taken, own_name
-from .detect import detect, settle, taken_error
+from .bindings import find_binding, folders_of, is_taken, own_name
+from .claim import bind, binding_lock, create_pool, record
 from .marker import MARKER, Marker, read_marker, write_marker
 from .places import Place, place_in, place_of
 from .repository import repository_of
+from .resolve import pool_of_place, resolve, taken_error
 
 
 def _marker_in(folder: Path) -> Marker | None:
@@ -40,10 +41,12 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
     if not folder.is_dir():
         raise PoolsError(f"{short_path(folder)} is not a folder. Check the path.")
     marker, place = _marker_in(folder), place_of(folder)
-    known = find_binding(profile, place)
-    if marker and marker.request and not name and not (known and known.pool is None):
-        settle(profile, place, marker, place.folder.name)
     with binding_lock(profile):
+        known = find_binding(profile, place)
+        if marker and marker.request and not name and not (known and known.pool is None):
+            _, requested = pool_of_place(profile, place, marker, place.folder.name)
+            if requested:
+                record(profile, requested)
         known = find_binding(profile, place)
         current = (known and known.pool) or _configured(profile, place)
         if name:
@@ -69,7 +72,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
 
 
 def _root_to_link(profile: Profile, start: Path) -> Path:
-    """The nearest root in this repository. Outside one, a folder below a working project is taken by itself."""
+    """The folder that `link` binds: the nearest root in this repository, but never a project that merely holds it."""
     repository = repository_of(start)
     for folder in (start, *start.parents):
         known = find_binding(profile, place_in(repository, folder))
@@ -92,7 +95,7 @@ def link(profile: Profile, start: Path, pool: str) -> Path:
 
 def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
     """Leave this folder without a project, whatever its marker says. The pool stays."""
-    choice = detect(profile, start)
+    choice = resolve(profile, start)
     if not choice.project or not choice.root:
         raise Refused(f"There is nothing to unlink: {choice.reason}.")
     place = place_of(choice.root)

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pools.errors import Unreadable
-from ..pools.files import read_bytes
+from ..base.errors import Unreadable
+from ..base.files import read_bytes
 
 
 class Repository(NamedTuple):
@@ -62,13 +62,13 @@ def _repository(root: Path, main: Path, common: Path) -> Repository:
 
 
 def _own_checkout(git_folder: Path) -> Path | None:
-    """A submodule's git folder names its checkout."""
+    """The checkout that a submodule's git folder names."""
     path = _setting(_read(git_folder / "config"), "core", "worktree")
     return _resolve(git_folder, path) if path else None
 
 
 def _linked(root: Path) -> Repository | None:
-    """Anyone can ship a `.git` file, so it counts only if the repository points back at it."""
+    """The worktree or submodule behind a `.git` file. Anyone can ship one, so the repository must point back."""
     line = _read(root / ".git")
     if not line.startswith("gitdir:"):
         return None

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from ..pools.documents import Record, Records
+from ..base.documents import Records
+from ..base.migrations import Versioned
+from ..base.text import printable
 from ..pools.profile import Profile
-from ..pools.text import printable
 
 
-class Frozen(Record):
+class Frozen(Versioned):
     """What the session's requests carry, kept so that the provider's prompt cache survives a resume."""
 
     block: str
@@ -19,7 +20,9 @@ class Frozen(Record):
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
 
 
-class Session(Record):
+class Session(Versioned):
+    """A session's project, and why it has it."""
+
     project: str | None
     reason: str
     notices: list[str] = Field(default_factory=list)
@@ -31,7 +34,9 @@ class Session(Record):
     frozen: Frozen | None = None
 
 
-class Chosen(Record):
+class UserChoice(Versioned):
+    """What `/pools use` chose for a chat or a session. A session follows each `token` once."""
+
     project: str | None
     token: str
     deleted: bool = False
@@ -41,11 +46,11 @@ def sessions(profile: Profile) -> Records[Session]:
     return Records(profile.machine / "sessions", Session)
 
 
-def choices(profile: Profile) -> Records[Chosen]:
-    return Records(profile.machine / "choices", Chosen)
+def choices(profile: Profile) -> Records[UserChoice]:
+    return Records(profile.machine / "choices", UserChoice)
 
 
-def chat_key(platform: str, chat_id: object, thread_id: object) -> str:
+def chat_key(platform: str, chat_id: str | int, thread_id: str | int | None) -> str:
     return json.dumps(["chat", platform, str(chat_id), str(thread_id or "")])
 
 

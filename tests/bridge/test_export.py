@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hermes_pools.bridge import markdown, page
+from hermes_pools.bridge.files import markdown, page
 from tests.harness.machine import files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.team import BASICS, Team
@@ -204,7 +204,7 @@ def test_a_repository_of_the_old_scripts_carries_on(tmp_path):
         f"- {BASICS}\n- Only the old laptop knew this,\nover two lines.\n"
         "- Now private.\n\n### User Profile\n\n- Likes tea.\n\n### Project: old-name\n\n- Uses pnpm.\n\n"
     )
-    old_mirror = "> Captured 2026-04-05\n> Source: /home/someone/x.md\n\nOld."
+    old_mirror = "> Captured 2026-04-05\n> LocalProject: /home/someone/x.md\n\nOld."
     topics = {f".claude/memory/topics/{name}": old_mirror for name in ("style.md", "feedback_gone.md")}
     team = Team(
         tmp_path,

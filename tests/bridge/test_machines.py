@@ -233,7 +233,7 @@ def test_projects_are_matched_by_their_folder_and_never_reach_an_unrelated_pool(
     one.pools("add", "About the folder.", cwd=one.repo / "client")
     one.sync()
     write(two.memories / "projects/client.json", '["Confidential."]')
-    assert two.project_at(two.repo / "b/api") == "api"
+    assert two.claim(two.repo / "b/api") == "api"
     two.bridge("init", "--accept")
     two.sync()
     assert [two.texts(two.project_at(two.repo / place)) for place in ("a/api", "b/api", "client")] == [

@@ -4,13 +4,15 @@ import random
 
 import pytest
 
-from hermes_pools.bridge.merge import Sending, adopt, merge, text_mark
-from hermes_pools.bridge.recall import decided
-from hermes_pools.bridge.shared import SharedPool
+from hermes_pools.base.errors import Refused
+from hermes_pools.bridge.files.pool_files import SharedPool
+from hermes_pools.bridge.merging.baseline import adopt, decided
+from hermes_pools.bridge.merging.links import content_digest
+from hermes_pools.bridge.merging.merge import Sending, merge
+from hermes_pools.pools.approval import apply_edits
 from hermes_pools.pools.entries import new_entry
-from hermes_pools.pools.errors import Refused
 from hermes_pools.pools.operations import Operation, apply
-from hermes_pools.pools.pending import Step, Verdict, apply_steps
+from hermes_pools.pools.pending import PendingEdit, Verdict
 
 
 class Replica:
@@ -26,22 +28,22 @@ class Replica:
         links, _ = adopt(self.links, self.proposed, upstream)
         merged = merge(self.entries, upstream, links, lambda _: False)
         sent = {entry.id for entry in merged.pool.entries if entry not in upstream.entries}
-        self.proposed += [link for link in merged.links if link.shared in sent and link.mine]
+        self.proposed += [link for link in merged.links if link.upstream_id in sent and link.published_here]
         if outcome == "done":
-            self.links, self.offers, self.proposed = merged.links, merged.offers, []
+            self.links, self.offers, self.proposed = merged.links, merged.incoming, []
         elif outcome == "refused":
             links, self.proposed = adopt(self.links, self.proposed, upstream)
             _, self.links, self.offers = merge(self.entries, upstream, links, lambda _: False, Sending.NOTHING)
         return merged.pool if outcome in ("done", "died after") else upstream
 
     def approve(self, offer):
-        after = offer.after and new_entry(offer.after).but(id=offer.shared)
+        after = offer.after and new_entry(offer.after).but(id=offer.upstream_id)
         try:
-            self.entries = apply_steps(self.entries, [Step(before=offer.before, after=after)])
+            self.entries = apply_edits(self.entries, [PendingEdit(before=offer.before, after=after)])
         except Refused:
             return
-        entry_id = next((entry.id for entry in self.entries if entry.text == offer.after), "")
-        ticket = ["", "", offer.shared, text_mark(offer.before), text_mark(offer.after)]
+        entry_id = next((entry.id for entry in self.entries if entry.content == offer.after), "")
+        ticket = ["", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after)]
         self.links = decided(self.links, Verdict(ticket=ticket, approved=True, entry=entry_id))
         self.offers.remove(offer)
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from hermes_pools.pools.text import timestamp
+from hermes_pools.base.text import timestamp
 from tests.harness.machine import write
 
 
@@ -86,7 +86,7 @@ def test_a_crontab_that_cannot_be_read_is_not_overwritten(one):
 
 
 def test_windows_gets_the_task_scheduler_command(one, mocker):
-    mocker.patch("hermes_pools.cli.schedule.sys", platform="win32", executable=sys.executable)
+    mocker.patch("hermes_pools.actions.schedule.sys", platform="win32", executable=sys.executable)
     said = one.bridge("schedule", "--system", "--at", "6:30").out
     assert "schtasks /Create /F /SC DAILY /ST 06:30" in said
     assert 'bridge sync --all --fix --quiet"' in said

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from hermes_pools.base.locks import file_lock
 from hermes_pools.pools import pending
 from hermes_pools.pools.entries import new_entry
-from hermes_pools.pools.locks import file_lock
 from tests.bridge.test_schedule import age
 from tests.harness.gateway import Gateway, add_platform
 from tests.harness.machine import write
@@ -62,13 +62,13 @@ def test_a_healthy_install_with_no_bridge_and_no_gateway(host):
 
 def test_fix_enables_the_plugin_renews_its_copy_and_aligns_the_limits(host):
     host.configure(plugins={"enabled": []}, memory={"global_max_chars": 3000})
-    write(host.hermes_home / "plugins/hermes-pools/pools/text.py", "old = True")
+    write(host.hermes_home / "plugins/hermes-pools/base/text.py", "old = True")
     assert states(host).items() >= {"plugin": "critical", "copy": "warning", "limits": "warning"}.items()
     assert states(host, "--fix").items() >= {"plugin": "ok", "copy": "ok", "limits": "ok"}.items()
 
 
 def test_a_plugin_that_hermes_cannot_load_is_critical(host):
-    write(host.hermes_home / "plugins/hermes-pools/host/plugin.py", "raise ImportError")
+    write(host.hermes_home / "plugins/hermes-pools/hermes/plugin.py", "raise ImportError")
     assert states(host)["plugin"] == "critical"
 
 
@@ -78,7 +78,9 @@ def test_settings_markers_pools_folders_and_approvals(one):
     shutil.rmtree(one.project("lost"))
     write(one.memories / "projects/shop.json", "{")
     with one.profile() as profile:
-        pending.hold(profile, pending.Held(pool="lost", source="tool", steps=[pending.Step(after=new_entry("x"))]))
+        pending.hold(
+            profile, pending.PendingWrite(pool="lost", source="tool", edits=[pending.PendingEdit(after=new_entry("x"))])
+        )
     expected = {"settings": "warning", "markers": "critical", "folders": "warning", "approvals": "warning"}
     assert states(one).items() >= {**expected, "project-budgets": "critical"}.items()
     write(one.hermes_home / "config.yaml", "a: [")

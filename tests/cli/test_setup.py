@@ -123,4 +123,11 @@ def test_hermes_validator_accepts_the_plugin(host):
     assert "security scan — safe" in said
     # Installed from a wheel, Hermes takes every library beside it for a part of itself.
     assert said.count("⚠") == said.count("⚠ private core imports")
-    assert set(re.findall(r"\.py:\d+\s+(\w+)", said)) <= {"pydantic", "pathspec", "rich", "ruamel", "tomli_w"}
+    assert set(re.findall(r"\.py:\d+\s+(\w+)", said)) <= {
+        "pydantic",
+        "pathspec",
+        "markdown_it",
+        "rich",
+        "ruamel",
+        "tomli_w",
+    }

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from hermes_pools.bridge.config import machine_id, read_bridges
-from hermes_pools.bridge.runs import read_schedule, runs
-from hermes_pools.bridge.state import read_state
+from hermes_pools.bridge.machine import machine_id
+from hermes_pools.bridge.merging.state import read_state
+from hermes_pools.bridge.schedule.runs import read_schedule, runs
+from hermes_pools.bridge.settings import read_bridges
 from hermes_pools.pools import pending
 from hermes_pools.projects.bindings import find_binding, folders_of
 from hermes_pools.projects.marker import read_marker

@@ -7,6 +7,7 @@ PRELUDE = """
 import sys
 from argparse import Namespace
 from hermes_pools.cli.context import open_profile
+from hermes_pools.pools.history import Change
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.writes import move, write
 profile, me, count = open_profile(Namespace()), sys.argv[1], int(sys.argv[2])
@@ -22,7 +23,7 @@ for number in range(count):
     text = f"<{{me}}.{{number}}>"
     write(profile, "shop", [Operation("add", text)], "cli")
     for origin, target in (("shop", "global"), ("global", "blog")):
-        assert not move(profile, origin, {{text: target}}, "move", exact=True).refused
+        assert not move(profile, origin, {{text: target}}, Change(source="cli", action="move"), exact=True).refused
     print(text)
 """
 HERMES_STORE = """

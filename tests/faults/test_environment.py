@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hermes_pools.pools.locks import file_lock
+from hermes_pools.base.locks import file_lock
 from tests.harness.machine import HERMES, PROGRAM, files_in
 from tests.harness.model import memory, save
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_pools.bridge.config import Bridge, Bridges
-from hermes_pools.bridge.shared import SharedPool
-from hermes_pools.host import arguments
+from hermes_pools.actions.memory_tool import arguments
+from hermes_pools.base.errors import Refused
+from hermes_pools.bridge.files.pool_files import SharedPool
+from hermes_pools.bridge.settings import Bridge, Bridges
 from hermes_pools.pools.entries import Entry, PoolFile
-from hermes_pools.pools.errors import Refused
 from hermes_pools.pools.settings import ProjectSettings, Settings
 from hermes_pools.pools.writes import write as write_pool
 from hermes_pools.projects.marker import Marker

@@ -177,7 +177,7 @@ class Machine:
 
     def project(self, name, *facts):
         folder = self.folder(f"code/{name}", marker="")
-        self.pools("status", cwd=folder, status=None)
+        self.claim(folder)
         for fact in facts:
             self.pools("add", "--", fact, cwd=folder)
         return folder
@@ -205,6 +205,14 @@ class Machine:
 
     def texts(self, pool):
         return [entry["text"] for entry in self.pools("show", "--project", pool, "--json").json["entries"]]
+
+    def claim(self, folder):
+        """The folder's project, claimed as a session that starts there would claim it."""
+        from hermes_pools.projects.claim import claim
+        from hermes_pools.projects.resolve import resolve
+
+        with self.profile() as profile:
+            return claim(profile, resolve(profile, folder)).project
 
     def project_at(self, folder, **environment):
         return self.pools("status", "--json", cwd=folder, status=None, **environment).json["project"]

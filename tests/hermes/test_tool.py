@@ -177,7 +177,7 @@ def test_hermes_switches_turn_the_project_off_too(host, switch):
 def test_a_fault_in_the_plugin_ends_no_session_and_sends_nothing_to_global(host):
     shop = host.project("shop")
     for module in ("request.py", "tool.py"):
-        write(host.hermes_home / "plugins/hermes-pools/host" / module, "raise RuntimeError('a bug')")
+        write(host.hermes_home / "plugins/hermes-pools/hermes" / module, "raise RuntimeError('a bug')")
     script = host.chat(shop, save("One."), memory(action="add", content="Two."), save("Global.", "memory"))
 
     assert [result["success"] for result in script.results] == [False, False, True]

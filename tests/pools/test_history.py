@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hermes_pools.base.errors import Refused
 from hermes_pools.pools import history
 from hermes_pools.pools.entries import new_entry
-from hermes_pools.pools.errors import Refused
 from hermes_pools.pools.operations import Operation, apply
 from hermes_pools.pools.undo import revert
 from tests.harness.machine import files_in, write

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_pools.pools import files, locks, paths
-from hermes_pools.pools.errors import PoolsError
-from hermes_pools.pools.locks import file_lock
+from hermes_pools.base import files, locks, paths
+from hermes_pools.base.errors import PoolsError
+from hermes_pools.base.locks import file_lock
 from tests.harness.machine import HERMES_PYTHON, PROGRAM, write
 from tests.harness.saved import SAVED_AS
 

@@ -91,7 +91,7 @@ def test_a_moved_folder_keeps_its_pool(machine, how):
         old = machine.folder("code/shop", marker="" if how == "empty marker" else {"name": "shop"})
     machine.pools("add", "A fact.", cwd=old)
     new = old.rename(machine.home / "renamed")
-    assert machine.project_at(new) == "shop"
+    assert machine.project_at(new) == machine.claim(new) == "shop"
     assert "~/renamed " in machine.pools("list").out
     assert machine.project_at(machine.folder("code/shop", marker="")) == "code-shop"
 
@@ -106,7 +106,7 @@ def test_a_copy_or_a_newcomer_does_not_inherit_a_pool(machine):
 def test_another_repository_at_the_same_path_is_another_place(machine):
     marker = {".hermes-project": '{"name": "shop"}'}
     folder = machine.repository("shop", "https://example.invalid/ours/shop", marker)
-    assert machine.project_at(folder) == "shop"
+    assert machine.claim(folder) == "shop"
     machine.git(folder, "remote", "set-url", "origin", "https://example.invalid/moved/shop")
     assert machine.project_at(folder) == "shop"
     shutil.rmtree(folder)
@@ -117,7 +117,7 @@ def test_clones_of_one_origin_share_a_pool_for_each_place_in_it(machine):
     markers = {"a/api/.hermes-project": "", "b/api/.hermes-project": ""}
     one = machine.repository("one", "git@Example.invalid:team/mono.git", markers)
     two = machine.repository("two", "https://user:pw@example.invalid/team/mono/", markers)
-    assert [machine.project_at(root / place) for root in (one, two) for place in ("a/api", "b/api")] == [
+    assert [machine.claim(root / place) for root in (one, two) for place in ("a/api", "b/api")] == [
         "api",
         "b-api",
     ] * 2
@@ -255,11 +255,11 @@ def test_a_path_keeps_its_pool_through_a_restore_but_not_for_something_new(machi
         )
 
     api = create()
-    assert machine.project_at(api) == "api"
+    assert machine.claim(api) == "api"
     shutil.copytree(api.rename(machine.home / "backup"), api)
-    assert machine.project_at(api) == "api"
+    assert machine.claim(api) == "api"
     old = api.rename(machine.home / "api-old")
-    assert machine.project_at(create()) == "home-api"
+    assert machine.claim(create()) == "home-api"
     assert machine.project_at(old) == "api"
 
 

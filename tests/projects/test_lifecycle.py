@@ -1,7 +1,7 @@
 import json
 
 from hermes_pools.pools.entries import new_entry
-from hermes_pools.pools.pending import Held, Step, hold
+from hermes_pools.pools.pending import PendingEdit, PendingWrite, hold
 from tests.harness.machine import write
 
 
@@ -70,7 +70,7 @@ def test_a_deleted_pools_past_does_not_pass_to_its_namesake(machine):
     machine.pools("remove", "first", cwd=first)
     removal = machine.pools("log", "--json").json["changes"][0]["id"]
     machine.pools("delete", "api")
-    assert machine.project_at(machine.folder("other/api", marker="")) == "api"
+    assert machine.claim(machine.folder("other/api", marker="")) == "api"
     assert "is gone" in machine.pools("undo", removal, status=1).err
     assert machine.pools("log", "--project", "api", "--json").json["changes"][:-1] == []
     assert machine.texts("api") == []
@@ -79,7 +79,7 @@ def test_a_deleted_pools_past_does_not_pass_to_its_namesake(machine):
 def test_a_pool_with_writes_waiting_is_not_deleted(machine):
     machine.project("shop")
     with machine.profile() as profile:
-        hold(profile, Held(pool="shop", source="tool", steps=[Step(after=new_entry("Waiting."))]))
+        hold(profile, PendingWrite(pool="shop", source="tool", edits=[PendingEdit(after=new_entry("Waiting."))]))
     assert "1 write waiting" in machine.pools("delete", "shop", status=1).err
     machine.pools("rename", "shop", "store")
     machine.pools("approve", "all", "--project", "store")

@@ -1,0 +1,69 @@
+"""Making folders into projects, and changing which pool a folder uses."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, Refused, command
+from ..base.paths import short_path
+from ..pools.catalog import existing_project, exists
+from ..pools.profile import Profile
+from ..projects import register
+from ..projects.bindings import folders_of
+from ..projects.resolve import resolve
+from ..projects.scan import find_projects
+from .actor import Actor
+
+
+class Registered(NamedTuple):
+    pool: str
+    shared_with: list[Path]  # Other folders that use the same pool.
+
+
+def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
+    """The projects below these folders."""
+    for top in tops:
+        if not top.is_dir():
+            raise PoolsError(f"{short_path(top)} is not a folder. Check the path.")
+    found = list(dict.fromkeys(folder for top in tops for folder in find_projects(top, progress)))
+    if not found:
+        raise Refused(f"Found no projects. To register one folder, run this in it: {command('init')}")
+    return found
+
+
+def init(
+    profile: Profile, actor: Actor, folder: Path, name: str | None, *, with_marker: bool, scanned: bool = False
+) -> Registered | None:
+    """Make the folder a project. One that a scan has found stays as it is if the user unlinked it, and gives None."""
+    actor.check_is_owner()
+    if scanned and register.is_unlinked(profile, folder):
+        return None
+    pool = register.init(profile, folder, name, with_marker=with_marker)
+    return Registered(pool, [each for each in folders_of(profile, pool) if each != folder and each.is_dir()])
+
+
+class Linked(NamedTuple):
+    pool: str
+    root: Path
+    overruled_by: str = ""  # Why the folder itself has another project even so.
+
+
+def link(profile: Profile, actor: Actor, folder: Path, typed: str) -> Linked:
+    """Let the project root of this folder use a pool that exists."""
+    actor.check_is_owner()
+    pool = existing_project(profile, typed)
+    root = register.link(profile, folder, pool)
+    found = resolve(profile, folder)
+    return Linked(pool, root, "" if found.project == pool else found.reason)
+
+
+class Unlinked(NamedTuple):
+    pool: str
+    root: Path
+    pool_exists: bool  # False if the folder had never used it.
+
+
+def unlink(profile: Profile, actor: Actor, folder: Path) -> Unlinked:
+    actor.check_is_owner()
+    pool, root = register.unlink(profile, folder)
+    return Unlinked(pool, root, exists(profile, pool))

@@ -1,0 +1,65 @@
+"""Reading: the list of pools, one pool, and the history."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import PoolsError
+from ..pools import hermes_files
+from ..pools.catalog import all_names, locate
+from ..pools.entries import Budget
+from ..pools.history import Change, changes
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from ..pools.store import Pool, observe_built_in, read_pool
+from ..projects.bindings import folders_of
+from ..projects.resolve import Resolution
+from .actor import Actor
+from .selection import as_if_claimed
+
+
+class PoolSummary(NamedTuple):
+    name: str
+    path: Path
+    budget: Budget
+    entries: int
+    active: bool  # Whether it is the current project's.
+    folders: list[Path]
+    error: str = ""
+
+
+def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
+    active = name == current.project
+    folders = [] if name in BUILT_IN else folders_of(profile, name)
+    if active and current.unrecorded:
+        folders = list(dict.fromkeys([*filter(Path.is_dir, folders), current.unrecorded.place.folder]))
+    try:
+        pool = read_pool(profile, name)
+    except PoolsError as error:
+        path = hermes_files.path_of(profile, name) if name in BUILT_IN else locate(profile, name).path
+        return PoolSummary(name, path, Budget(0, profile.limit(name)), 0, active, folders, str(error))
+    return PoolSummary(name, pool.path, pool.budget, len(pool.entries), active, folders)
+
+
+def list_pools(profile: Profile, actor: Actor, current: Resolution) -> list[PoolSummary]:
+    """Every pool that the actor reaches. One that cannot be read is listed with its error."""
+    profile = as_if_claimed(profile, current)
+    return [_summary(profile, name, current) for name in all_names(profile) if actor.reaches(name)]
+
+
+def catch_up(profile: Profile) -> None:
+    """Put what Hermes or an editor did to the global files into the history, without waiting long for a lock."""
+    if profile.memories.exists():
+        observe_built_in(profile, seconds=1)
+
+
+def show(profile: Profile, actor: Actor, name: str) -> Pool:
+    actor.check_reach(name)
+    catch_up(profile)
+    return read_pool(profile, name)
+
+
+def log(profile: Profile, actor: Actor, pool: str | None) -> Iterator[Change]:
+    """The changes to one pool or to all, newest first."""
+    catch_up(profile)
+    return (change for change in changes(profile) if change.concerns(pool) and all(map(actor.reaches, change.pools)))

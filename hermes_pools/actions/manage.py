@@ -1,0 +1,61 @@
+"""Renaming and deleting pools, undoing a change, and erasing a text for good."""
+
+from typing import NamedTuple
+
+from ..base.errors import Refused
+from ..bridge.merging.state import follow_pool
+from ..pools.catalog import existing_project
+from ..pools.history import Change
+from ..pools.profile import Profile
+from ..pools.purge import erase, places_with
+from ..pools.store import observe_built_in
+from ..pools.undo import change_to_undo
+from ..projects import lifecycle
+from ..projects.sessions import forget_text
+from .actor import Actor
+
+
+def _tell_bridges(profile: Profile, change: Change) -> Change:
+    """The pools know nothing of the bridges, whose state has to follow a rename or a deletion."""
+    if change.renamed:
+        follow_pool(profile, *change.renamed)
+    elif change.deleted:
+        follow_pool(profile, change.deleted, None)
+    return change
+
+
+def rename(profile: Profile, actor: Actor, old: str, new: str) -> Change:
+    actor.check_is_owner()
+    return _tell_bridges(profile, lifecycle.rename(profile, existing_project(profile, old), new, actor.source))
+
+
+def delete(profile: Profile, actor: Actor, name: str) -> Change:
+    actor.check_is_owner()
+    return _tell_bridges(profile, lifecycle.delete(profile, existing_project(profile, name), actor.source))
+
+
+class Undone(NamedTuple):
+    original: Change
+    undo: Change
+
+
+def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Undone:
+    """Take back the change with this id, or else the last one in the pool, or else the last one of all."""
+    actor.check_may_manage()
+    observe_built_in(profile)
+    original = change_to_undo(profile, change_id, pool)
+    actor.check_reach(*original.pools)
+    undone = _tell_bridges(profile, lifecycle.undo(profile, original, actor.source))
+    if not undone.pools:
+        why = "a purge is for good" if original.purged else "its entries have been moved, removed or put back since"
+        raise Refused(
+            f"Nothing was undone of {original.id} ({original.action}): {why}. Another undo goes further back."
+        )
+    return Undone(original, undone)
+
+
+def purge(profile: Profile, actor: Actor, pool: str, old_text: str) -> list[str]:
+    """Erase an entry from the pool, its history and running sessions. Returns the places that still have the text."""
+    actor.check_is_owner()
+    forget_text(profile, erase(profile, pool, old_text, actor.source))
+    return list(places_with(profile, old_text.strip()))

@@ -1,0 +1,94 @@
+"""Scheduling the daily sync, with Hermes' cron or the system's, and never with both."""
+
+import sys
+from collections.abc import Sequence
+from shutil import which
+from typing import NamedTuple
+
+from ..base.errors import PROGRAM, PoolsError
+from ..base.installation import hermes_program, profile_flags, required_program
+from ..base.text import timestamp
+from ..bridge.schedule.gateway import gateway_is_running
+from ..bridge.schedule.hermes_job import remove_hermes_job, set_hermes_job
+from ..bridge.schedule.job import Programs, daily
+from ..bridge.schedule.old_jobs import rival_jobs
+from ..bridge.schedule.runs import Schedule, read_schedule, save_schedule
+from ..bridge.schedule.system_job import crontab_line, set_crontab_line, task_scheduler_command
+from ..bridge.settings import read_bridges
+from ..pools.profile import Profile
+from .actor import Actor
+
+
+class Scheduled(NamedTuple):
+    at: str
+    deliver: str = ""  # Where a Hermes job sends its messages.
+    gateway_is_down: bool = False
+    to_run: str = ""  # A Task Scheduler command, which on Windows is left to the user.
+    rivals: Sequence[str] = ()
+    has_bridges: bool = True
+
+
+def _programs(profile: Profile) -> Programs:
+    flags, hermes = profile_flags(profile.home), hermes_program()
+    if PROGRAM == "hermes-pools":
+        own = [sys.executable, "-P", "-m", "hermes_pools", *flags]
+    else:
+        own = [required_program(), *flags, "pools"]
+    return Programs(own, [hermes, *flags] if hermes else None)
+
+
+def _leave_system(profile: Profile, programs: Programs, known: Schedule | None) -> tuple[bool, str]:
+    """Remove our crontab line. Returns whether there was one, and what the user has to run on Windows."""
+    was_system = known is not None and known.kind == "system"
+    to_run = task_scheduler_command(profile, programs, None) if was_system and sys.platform == "win32" else ""
+    try:
+        return set_crontab_line(profile, None), to_run
+    except PoolsError:
+        if was_system:
+            raise
+        return False, to_run  # Some users may not use cron at all.
+
+
+def _use_system(profile: Profile, programs: Programs, at: str) -> Scheduled:
+    to_run = task_scheduler_command(profile, programs, at) if sys.platform == "win32" else ""
+    if not to_run:
+        if not which("crontab"):
+            raise PoolsError("There is no `crontab` program. Install cron, or leave out --system to use Hermes' own.")
+        set_crontab_line(profile, crontab_line(profile, programs, at))
+    remove_hermes_job(profile, programs)
+    return Scheduled(at, to_run=to_run)
+
+
+def schedule(profile: Profile, actor: Actor, at: str | None, deliver: str | None, *, system: bool) -> Scheduled:
+    actor.check_is_owner()
+    programs, known = _programs(profile), read_schedule(profile)
+    at = (at or (known.at if known else "04:00")).strip()
+    daily(at)
+    if system and deliver:
+        raise PoolsError(
+            "--deliver is for Hermes' own job. With --system, cron mails the output; leave one of them out."
+        )
+    if system:
+        done = _use_system(profile, programs, at)
+    else:
+        deliver = set_hermes_job(profile, programs, at, deliver)
+        _, to_run = _leave_system(profile, programs, known)
+        done = Scheduled(at, deliver, not gateway_is_running(profile.home), to_run)
+    save_schedule(
+        profile, Schedule(kind="system" if system else "hermes", at=at, since=known.since if known else timestamp())
+    )
+    return done._replace(rivals=rival_jobs(profile), has_bridges=bool(read_bridges(profile).bridge))
+
+
+class Unscheduled(NamedTuple):
+    was_scheduled: bool
+    to_run: str
+
+
+def unschedule(profile: Profile, actor: Actor) -> Unscheduled:
+    actor.check_is_owner()
+    programs, known = _programs(profile), read_schedule(profile)
+    had_job = remove_hermes_job(profile, programs)
+    had_line, to_run = _leave_system(profile, programs, known)
+    save_schedule(profile, None)
+    return Unscheduled(had_job or had_line or known is not None, to_run)

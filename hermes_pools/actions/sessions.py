@@ -1,0 +1,99 @@
+"""The project of a session: found at its start, and kept until the user chooses another."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from ..base.errors import PoolsError, command
+from ..pools.profile import Profile
+from ..projects.claim import claim
+from ..projects.hermes_records import continued_session
+from ..projects.resolve import ENVIRONMENT, Resolution, resolve, resolve_current
+from ..projects.sessions import Session, UserChoice, choices, session_key, sessions
+from .actor import Actor, NotAllowed
+from .selection import named_project
+
+_MOST_ANCESTORS = 20
+
+
+def new_session(profile: Profile, found: Resolution) -> Session:
+    project, notices = found.project, list(found.notices)
+    # The name goes into the prompt, and may come from a stranger's marker.
+    if project and (threats := profile.scan(project.replace("\u200c", "").replace("\u200d", ""))):
+        notices.append(f"Hermes' threat scan flags the project's name ({', '.join(threats)}). Rename the project.")
+        project = None
+    return Session(
+        project=project,
+        reason=found.reason,
+        notices=notices,
+        blocked=found.blocked or project != found.project,
+        root=str(found.root) if found.blocked and found.root else "",
+        environment=os.environ.get(ENVIRONMENT, ""),
+    )
+
+
+def _switched(session: Session, new: Session) -> Session:
+    """The new session. If its project is the same, it keeps the bytes that the model has seen."""
+    return new.but(frozen=session.frozen) if new.project == session.project else new
+
+
+def _following_choice(profile: Profile, session: Session, key: str) -> Session:
+    choice = choices(profile).get(key)
+    if choice is None or choice.token == session.chosen:
+        return session
+    reason = "its pool was deleted" if choice.deleted else "it was set with /pools use"
+    chosen = new_session(profile, Resolution(choice.project, reason, blocked=choice.deleted))
+    return _switched(session, chosen.but(chosen=choice.token))
+
+
+def _inherited(profile: Profile, session_id: str) -> Session | None:
+    """The record of the session that this one continues under a new id."""
+    earlier: str | None = session_id
+    for _ in range(_MOST_ANCESTORS):
+        try:
+            earlier = continued_session(profile, earlier or "")
+        except PoolsError:
+            return None
+        if earlier is None:
+            return None
+        if session := sessions(profile).get(earlier):
+            followed = _following_choice(profile, session, session_key(earlier))
+            return followed.but(frozen=None, first_id=session.first_id or earlier)
+    return None
+
+
+def session_for_turn(
+    profile: Profile,
+    session_id: str,
+    chat: str | None,
+    known: Session | None,
+    first_project: Callable[[], Resolution],
+    *,
+    claims: bool = True,
+) -> Session:
+    """The session as it stands at the start of a turn. Without `claims`, this only looks ahead."""
+
+    def start(found: Resolution) -> Session:
+        return new_session(profile, claim(profile, found) if claims else found)
+
+    session = known or _inherited(profile, session_id)
+    if session is None:
+        session = start(first_project())
+    elif os.environ.get(ENVIRONMENT, "") not in ("", session.environment) and not (chat and session.chosen):
+        session = _switched(session, start(resolve_current(profile, None)).but(chosen=session.chosen))
+    elif session.root and not (again := resolve(profile, Path(session.root))).blocked:
+        session = start(again).but(chosen=session.chosen)  # The user has mended or linked it.
+    return _following_choice(profile, session, chat or session_key(session_id))
+
+
+def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | None:
+    """Bind the chat or session with this key to a project, or to "none", from its next turn on."""
+    actor.check_may_manage()
+    try:
+        project = named_project(profile, typed)
+    except PoolsError:
+        if actor.is_overheard:  # The error would suggest other projects' names.
+            raise NotAllowed(f"There is no such project. Its owner can see the names with: {command('list')}") from None
+        raise
+    choices(profile).put(key, UserChoice(project=project, token=os.urandom(8).hex()))
+    return project

@@ -1,0 +1,115 @@
+"""Installing the plugin in a profile: its copy there, and its line in config.yaml."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..base.errors import PoolsError
+from ..base.files import read_text, unreadable, writing
+from ..base.paths import short_path
+from ..base.yaml_files import edit_config, section_of
+from ..bridge.schedule.runs import read_schedule
+from ..pools.profile import Profile
+
+NAME = "hermes-pools"
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def plugin_folder(profile: Profile) -> Path:
+    return profile.home / "plugins" / NAME
+
+
+def _content(folder: Path) -> dict[Path, bytes]:
+    files = (path for pattern in ("*.py", "*.txt", "plugin.yaml") for path in folder.rglob(pattern))
+    return {path.relative_to(folder): path.read_bytes().replace(b"\r\n", b"\n") for path in files}
+
+
+def is_current(profile: Profile) -> bool:
+    return _content(plugin_folder(profile)) == _content(PACKAGE)
+
+
+def _discard(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
+    elif folder.exists():
+        shutil.rmtree(folder)
+
+
+def _check_ours(folder: Path) -> None:
+    if folder.is_dir() and any(folder.iterdir()) and f"name: {NAME}" not in (read_text(folder / "plugin.yaml") or ""):
+        raise PoolsError(f"{short_path(folder)} holds something other than this plugin. Move it away, then try again.")
+
+
+def install(profile: Profile) -> bool:
+    """Copy the plugin into the profile, which works in any Python environment. Returns whether anything changed."""
+    folder = plugin_folder(profile)
+    if is_current(profile):
+        return False
+    _check_ours(folder)
+    fresh, stale = profile.machine / "plugin.new", profile.machine / "plugin.old"
+    with writing(folder):
+        _discard(fresh)
+        _discard(stale)
+        for path, data in _content(PACKAGE).items():
+            (fresh / path).parent.mkdir(parents=True, exist_ok=True)
+            (fresh / path).write_bytes(data)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        if os.path.lexists(folder):
+            shutil.move(folder, stale)
+        shutil.move(fresh, folder)
+        _discard(stale)
+    return True
+
+
+def uninstall(profile: Profile) -> None:
+    _check_ours(plugin_folder(profile))
+    with writing(plugin_folder(profile)):
+        _discard(plugin_folder(profile))
+
+
+def is_listed(profile: Profile, key: str) -> bool:
+    names = profile.section("plugins").get(key)
+    return isinstance(names, list) and NAME in names
+
+
+def set_enabled(profile: Profile, enabled: bool) -> bool:
+    def edit(config: dict[str, Any]) -> None:
+        if not enabled and not is_listed(profile, "enabled"):
+            return
+        plugins = section_of(config, "plugins")
+        if plugins.get("enabled") is None:
+            plugins["enabled"] = []
+        if not isinstance(plugins["enabled"], list):
+            raise unreadable(profile.config_path, "plugins.enabled should be a list")
+        names = plugins.get("disabled" if enabled else "enabled")
+        while isinstance(names, list) and NAME in names:
+            names.remove(NAME)
+        if enabled and NAME not in plugins["enabled"]:
+            plugins["enabled"].append(NAME)
+
+    return edit_config(profile.config_path, edit)
+
+
+def set_up(profile: Profile) -> bool:
+    """Install and enable the plugin. Returns whether anything changed."""
+    return any([install(profile), set_enabled(profile, True)])
+
+
+def take_down(profile: Profile) -> bool:
+    """Disable and remove the plugin, and leave the memory. Returns whether a daily sync is still scheduled."""
+    set_enabled(profile, False)
+    uninstall(profile)
+    return read_schedule(profile) is not None
+
+
+def limit_mismatch(profile: Profile) -> str | None:
+    ours, hermes = profile.settings.global_limit, profile.settings.memory_char_limit
+    if ours == hermes:
+        return None
+    return f"global_max_chars is {ours:,}, but Hermes' memory_char_limit is {hermes:,}"
+
+
+def align_limits(profile: Profile) -> None:
+    limit = profile.settings.global_limit
+    edit_config(profile.config_path, lambda config: section_of(config, "memory").update(memory_char_limit=limit))

@@ -1,0 +1,83 @@
+"""The banner: the budgets in force, and anything that the user should know about them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, command
+from ..base.text import counted, excerpt, printable
+from ..bridge.schedule.runs import schedule_warnings
+from ..pools import pending
+from ..pools.catalog import selector
+from ..pools.entries import Budget
+from ..pools.names import GLOBAL
+from ..pools.profile import Profile
+from ..pools.store import as_hermes_reads, read_pool
+from ..projects.resolve import Resolution
+from .actor import Actor
+from .look import catch_up
+from .prompt_block import header
+from .selection import as_if_claimed
+
+
+class Banner(NamedTuple):
+    headers: list[str]
+    problems: list[str]
+    waiting: int
+
+    def lines(self, review: str) -> list[str]:
+        news = [f"{counted(self.waiting, 'write')} waiting for approval: {review}"] if self.waiting else []
+        return [*self.headers, *news, *(f"! {printable(problem)}" for problem in self.problems)]
+
+
+def _over(name: str, budget: Budget) -> list[str]:
+    if budget.chars <= budget.limit:
+        return []
+    return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
+
+
+def _project(profile: Profile, name: str, headers: list[str], problems: list[str]) -> None:
+    try:
+        pool = read_pool(profile, name)
+    except PoolsError as error:
+        headers.append(f"PROJECT MEMORY: {name} [not loaded]")
+        problems.append(str(error))
+        return
+    headers.append(header(pool))
+    problems += _over(name, pool.budget)
+    for entry in pool.entries:
+        if threats := profile.scan(entry.text):
+            problems.append(
+                f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "
+                f"{excerpt(entry.id, 24)}. Reword or remove it; see it with: {command('show', *selector(name))}"
+            )
+
+
+def banner(profile: Profile, actor: Actor, project: str | None, notices: Sequence[str]) -> Banner:
+    headers, problems = [], [*notices, *profile.problems]
+    try:
+        budget = as_hermes_reads(profile, GLOBAL).budget
+        headers.append(f"MEMORY (global) [{budget}]")
+        problems += _over(GLOBAL, budget)
+        read_pool(profile, GLOBAL)  # Our record of it may be broken even so.
+    except PoolsError as error:
+        headers = headers or ["MEMORY (global) [not loaded]"]
+        problems.append(str(error))
+    if project:
+        _project(profile, project, headers, problems)
+    if not profile.settings.memory_enabled:
+        problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
+    problems += schedule_warnings(profile)
+    if actor.is_overheard and problems:  # They name folders and other projects.
+        problems = [f"Something needs the owner's attention: {command('status')}"]
+    waiting = sum(pending.count(profile, name) for name in (GLOBAL, project) if name and actor.reaches(name))
+    return Banner(headers, problems, waiting)
+
+
+def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
+    """The banner that a session would get with this project."""
+    catch_up(profile)
+    return banner(as_if_claimed(profile, current), actor, current.project, current.notices)
+
+
+def why(project: str | None, reason: str) -> str:
+    return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")

@@ -1,0 +1,1 @@
+"""Files, locks, documents and their migrations, text, errors and other programs. Nothing here knows of pools."""

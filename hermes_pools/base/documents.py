@@ -1,0 +1,120 @@
+"""JSON files read into models, with the place of any fault."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from .errors import Refused
+from .files import MAX_BYTES, file_names, read_text, remove, unreadable, write_bytes
+from .migrations import FROM_A_FILE, NewerFormat
+from .models import Model, Typed, fault
+from .nesting import MAX_DEPTH, parse_within_limits
+from .paths import short_path
+from .text import digest, excerpt
+
+M = TypeVar("M", bound=Model)
+_OWN_DEPTH = MAX_DEPTH + 4  # Our records hold the user's entries a few levels further down than a pool does.
+
+
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f'the key "{excerpt(key)}" is given twice')
+            seen.add(key)
+    return mapping
+
+
+def parse_json(text: str, where: str | Path, *, depth: int = MAX_DEPTH) -> object:
+    """An empty file reads as an empty object."""
+    if not text.strip():
+        return {}
+    try:
+        data = parse_within_limits(lambda: json.loads(text, object_pairs_hook=_unique_keys), where, depth=depth)
+        if "\\ud" in text or "\\uD" in text:
+            json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        if conflict := re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
+            line = text.count("\n", 0, conflict.start()) + 1
+            raise unreadable(where, f"line {line} is a conflict marker", "Resolve the conflict") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise unreadable(where, f"broken JSON at {place} ({error.msg})") from None
+    except UnicodeEncodeError:
+        raise unreadable(where, "a \\u escape stands for half a character") from None
+    except ValueError as error:
+        raise unreadable(where, str(error)) from None
+    return data
+
+
+def to_model(data: object, model: type[M], where: str | Path) -> M:
+    """Check what a file holds, and bring it up to today's format."""
+    try:
+        return model.model_validate(data, context=FROM_A_FILE)
+    except NewerFormat as error:
+        raise unreadable(where, f"it has the newer format version {error}", "Upgrade hermes-pools") from None
+    except ValidationError as error:
+        raise unreadable(where, fault(error)) from None
+
+
+def read_json(path: Path) -> object:
+    """A missing file reads as an empty object."""
+    return parse_json(read_text(path) or "", path)
+
+
+def load(path: Path, model: type[M]) -> M | None:
+    text = read_text(path)
+    if text is None:
+        return None
+    depth = MAX_DEPTH if issubclass(model, Typed) else _OWN_DEPTH
+    return to_model(parse_json(text, path, depth=depth), model, path)
+
+
+def within_limit(data: bytes, where: str | Path) -> bytes:
+    """Refuse to write a file that would be too large to read again."""
+    if len(data) > MAX_BYTES:
+        raise Refused(f"{short_path(where)} would grow past {MAX_BYTES >> 20} MiB. Remove entries first.")
+    return data
+
+
+def dump(document: Model, where: str | Path) -> bytes:
+    return within_limit(document.model_dump_json(indent=2).encode() + b"\n", where)
+
+
+def save(path: Path, document: Model) -> None:
+    write_bytes(path, dump(document, path))
+
+
+class Records(Generic[M]):
+    """One small file for each key, so that finding a record costs the same however many there are."""
+
+    def __init__(self, folder: Path, model: type[M]) -> None:
+        self.folder = folder
+        self.model = model
+
+    def path(self, key: str) -> Path:
+        return self.folder / f"{digest(key)}.json"
+
+    def get(self, key: str) -> M | None:
+        return load(self.path(key), self.model)
+
+    def put(self, key: str, record: M) -> None:
+        save(self.path(key), record)
+
+    def delete(self, key: str) -> None:
+        remove(self.path(key))
+
+    def items(self) -> Iterator[tuple[Path, M]]:
+        for name in file_names(self.folder, ".json"):
+            if record := load(self.folder / name, self.model):
+                yield self.folder / name, record
+
+    def rewrite(self, revise: Callable[[M], M]) -> None:
+        for path, record in self.items():
+            if (revised := revise(record)) != record:
+                save(path, revised)

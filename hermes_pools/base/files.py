@@ -1,0 +1,147 @@
+"""Bounded reads of files as editors save them, and atomic, durable writes."""
+
+import json
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .errors import PoolsError, Unreadable
+from .paths import short_path
+
+MAX_BYTES = 2 * 1024 * 1024
+BINARY: int = getattr(os, "O_BINARY", 0)
+
+
+def unreadable(where: str | Path, fault: str, remedy: str = "Mend it in an editor") -> Unreadable:
+    return Unreadable(f"Cannot read {short_path(where)}: {fault}. {remedy}; it is left untouched.")
+
+
+def too_large(where: str | Path) -> Unreadable:
+    return unreadable(where, f"it is larger than the limit of {MAX_BYTES >> 20} MiB", "Shorten it")
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe would wait for ever.
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | BINARY)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise unreadable(path, "it is not a regular file", "Replace it with one")
+            if status.st_size > MAX_BYTES:
+                raise too_large(path)
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall()
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise unreadable(path, error.strerror or str(error), "Check the file and its permissions") from None
+
+
+def decode(data: bytes, where: str | Path, *, keep_bom: bool = False) -> str:
+    """With `keep_bom`, UTF-8's byte order mark stays in the text, for a file that is to be written back."""
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode("utf-8" if keep_bom and encoding == "utf-8-sig" else encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise unreadable(where, f"line {line} is in an unknown encoding", "Save it as UTF-8") from None
+
+
+def read_text(path: Path) -> str | None:
+    data = read_bytes(path)
+    return None if data is None else decode(data, path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a message that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise PoolsError(
+            f"Cannot write {short_path(path)}: {error.strerror or error}. "
+            "Check the free space and the permissions there, then try again."
+        ) from None
+
+
+def open_private(path: Path, flags: int) -> int:
+    """Open a file that only the user can read, creating it and its folder if need be."""
+    try:
+        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
+    os.fsync(descriptor)
+
+
+def write_bytes(path: Path, data: bytes, *, private: bool = True) -> None:
+    """Replace a file, or the file that a symlink points to, in one step that survives a power cut."""
+    from tempfile import mkstemp
+
+    with writing(path):
+        if path.is_symlink():
+            path = path.resolve()
+        if not os.path.isdir(path.parent):
+            path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        descriptor, draft = mkstemp(prefix=".pools-", suffix=".tmp", dir=path.parent)
+        try:
+            try:
+                write_all(descriptor, data)
+            finally:
+                os.close(descriptor)
+            if not private:
+                os.chmod(draft, stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644)
+            replace(draft, path)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete the half-written copies that a crash in `write_bytes` has left."""
+    for draft in folder.glob(".pools-*.tmp"):
+        remove(draft)
+
+
+def replace(source: str | Path, target: Path) -> None:
+    if sys.platform == "win32":
+        # Windows refuses while a reader or a virus scanner has the target open.
+        for _ in range(20):
+            with suppress(PermissionError):
+                return os.replace(source, target)
+            time.sleep(0.05)
+        return os.replace(source, target)
+    os.replace(source, target)
+    with suppress(OSError):  # Some network file systems cannot sync a folder.
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    return None
+
+
+def remove(path: Path) -> None:
+    with writing(path):
+        path.unlink(missing_ok=True)
+
+
+def file_names(folder: Path, suffix: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if name.endswith(suffix) and name[0] != ".")
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,71 @@
+"""Where Hermes is installed: its program, its profiles and its source. Nothing here imports it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from .errors import PoolsError
+from .files import read_text
+from .paths import expand
+from .text import excerpt
+
+
+def hermes_program() -> str | None:
+    from shutil import which
+
+    if "hermes_cli.main" in sys.modules and Path(sys.argv[0]).stem == "hermes":
+        return os.path.abspath(sys.argv[0])
+    found = which("hermes") or which("hermes", path=os.path.dirname(sys.executable))
+    return found and os.path.abspath(found)
+
+
+def required_program() -> str:
+    if program := hermes_program():
+        return program
+    raise PoolsError("There is no `hermes` program on the PATH. Install Hermes Agent, or add its folder to PATH.")
+
+
+def _root() -> Path:
+    if chosen := os.environ.get("HERMES_HOME", "").strip():
+        home = Path(os.path.abspath(expand(chosen)))
+        return home.parent.parent if home.parent.name == "profiles" else home
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"
+
+
+def find_home(profile: str | None) -> Path:
+    """The home that `hermes` would use with the same flags and environment."""
+    root = _root()
+    chosen = Path(os.path.abspath(expand(os.environ.get("HERMES_HOME", "").strip() or str(root))))
+    if profile is None and chosen != root:
+        return chosen
+    name = (profile or read_text(root / "active_profile") or "").strip().lower() or "default"
+    if name == "default":
+        return root
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name) or not (root / "profiles" / name).is_dir():
+        raise PoolsError(f'There is no Hermes profile "{excerpt(name)}". See them with: hermes profile list')
+    return root / "profiles" / name
+
+
+def profile_flags(home: Path) -> list[str]:
+    """With `environment_for`, these make `hermes` use this home, whichever profile is the sticky one."""
+    return ["-p", home.name if home.parent.name == "profiles" else "default"]
+
+
+def environment_for(home: Path) -> dict[str, str]:
+    """The environment in which to start `hermes` for this home."""
+    return {**os.environ, "HERMES_HOME": str(home)}
+
+
+def source_folders() -> Iterator[Path]:
+    """Where a Hermes that has its own environment may keep its modules."""
+    if program := hermes_program():
+        environment = Path(os.path.realpath(program)).parent.parent
+        yield from environment.glob("lib/python3*/site-packages")
+        yield environment / "Lib" / "site-packages"
+        if (environment / "pyvenv.cfg").exists():
+            yield environment.parent
+    yield _root() / "hermes-agent"

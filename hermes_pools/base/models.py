@@ -1,0 +1,71 @@
+"""The base classes of everything that is stored or typed, and how their faults are worded."""
+
+from functools import cache
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from .text import excerpt
+
+
+class Model(BaseModel):
+    """Immutable, and keeps unknown keys, which may be a later release's or the user's."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        """A copy with some fields changed."""
+        return self.model_copy(update=changes)
+
+    def changed_like(self, before: "Model", after: "Model") -> Self:
+        """A copy with the change that turns `before` into `after`. Keys that this change left alone stay."""
+        old, new = dict(before), dict(after)
+        kept = {key: value for key, value in self if key in new or key not in old}
+        changed = {key: value for key, value in new.items() if key not in old or old[key] != value}
+        return self.model_validate(kept | changed)
+
+
+def plain_key(key: object) -> str:
+    """A key as a model spells it: "Max-Chars" is max_chars."""
+    return str(key).strip().lower().replace("-", "_")
+
+
+class Typed(Model):
+    """Something that people type: keys in any letter case, null for "not set", and short forms."""
+
+    @classmethod
+    def long_form(cls, data: object) -> object:
+        """Spell out a short form, such as a bare string for an entry."""
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: object) -> object:
+        data = cls.long_form(data)
+        known = _field_names(cls)
+        if not isinstance(data, dict) or (known.issuperset(data) and None not in data.values()):
+            return data
+        tidy: dict[str, object] = {}
+        for key, value in data.items():
+            field = plain_key(key)
+            if field not in known:
+                tidy[str(key)] = value
+            elif field in tidy:
+                raise ValueError(f'"{field}" is given twice')
+            elif value is not None:
+                tidy[field] = value
+        return tidy
+
+
+@cache
+def _field_names(model: type[Model]) -> frozenset[str]:
+    return frozenset(model.model_fields)
+
+
+def fault(error: ValidationError) -> str:
+    """The first problem and its place, without the value, which may be a secret."""
+    first = error.errors(include_url=False, include_input=False)[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+    message = "expected keys and values" if first["type"] == "model_type" else first["msg"]
+    message = message.removeprefix("Value error, ")
+    return f"{excerpt(place.lstrip('.'))}: {message}" if place else message

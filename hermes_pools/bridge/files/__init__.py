@@ -1,0 +1,1 @@
+"""The files that the bridge keeps in a repository: reading and rendering them."""

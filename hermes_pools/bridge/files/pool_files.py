@@ -1,0 +1,111 @@
+"""The pool files and the manifest in a repository. Anyone who can push may have written them."""
+
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from ...base.documents import parse_json, to_model, within_limit
+from ...base.files import unreadable
+from ...base.migrations import Versioned
+from ...base.models import Typed
+from ...base.text import CONTROL, digest
+from ...pools.entries import Content, Identified, free_id
+from ...pools.names import name_from, name_of_file
+from .. import layout
+from .snapshots import Snapshot
+
+MACHINE_FILE = re.compile(r"(global|user)\.([0-9a-z]{1,32})\.json")
+SCRIPTS = "scripts"  # Stands in for a machine, and holds what the shell scripts had published.
+
+
+def _inside(folder: str) -> str:
+    path = PurePosixPath(folder)
+    if path.is_absolute() or {"..", ".git"} & set(path.parts) or re.search(r"[\\:]", folder) or CONTROL.search(folder):
+        raise ValueError('expected a folder inside the repository, such as "." or "packages/api"')
+    return path.as_posix()
+
+
+class SharedEntry(Content, Identified):
+    """An exported entry. A bare string is short for {"text": ...}."""
+
+    conflict: str = Field(default="", description="Why a person should look at this entry.")
+    rival: str = Field(default="", description="The id of the other edit, where there were two.")
+
+
+def shared_entry(shared_id: str, content: Content) -> SharedEntry:
+    return SharedEntry(id=shared_id, text=content.text).saying(content)
+
+
+class SharedPool(Typed, Versioned):
+    """A file in .claude/memory/pools/: a project's entries, or one machine's global or user entries."""
+
+    version: Literal[1] = 1
+    name: str = ""
+    folder: Annotated[str, AfterValidator(_inside)] | None = Field(
+        default=None, description="The project's folder in the repository. Absent for a hub's other projects."
+    )
+    place: str = Field(default="", description="In a hub: a digest of the project's origin.")
+    entries: list[SharedEntry]
+    removed: list[str] = Field(default=[], description="Digests of the versions that were removed or replaced.")
+
+
+class Manifest(Versioned):
+    """What the last export wrote, so that the next can tell a hand edit."""
+
+    template: str = ""
+    body: str = ""
+    frame: str = Field(default="", description="This and `block` leave out what a formatter would change.")
+    block: str = ""
+    mirrors: dict[str, str] = Field(default={}, description="The machine that each mirror comes from.")
+
+
+def machine_file(kind: str, machine: str) -> str:
+    return f"{layout.POOLS}{kind}.{machine}.json"
+
+
+def owner_of(path: str) -> tuple[str, str] | None:
+    """The kind ("global" or "user") and the machine of a machine's own file. None for a project's file."""
+    match = MACHINE_FILE.fullmatch(path.removeprefix(layout.POOLS))
+    return (match[1], match[2]) if match else None
+
+
+def title_of(path: str, pool: SharedPool) -> str:
+    return name_from(pool.name or name_of_file(path.removeprefix(layout.POOLS)))
+
+
+def parse_pool(text: str, where: str) -> SharedPool:
+    pool = to_model(parse_json(text, where), SharedPool, where)
+    entries: dict[str, SharedEntry] = {}
+    ids: set[str] = set()
+    for entry in pool.entries:
+        if entry.text and entry.text not in entries:
+            if not entry.id or entry.id in ids:  # Typed or copied by hand.
+                entry = entry.but(id=free_id(digest(entry.text)[:12], entry.text, ids))
+            ids.add(entry.id)
+            entries[entry.text] = entry
+    return pool.but(entries=list(entries.values()))
+
+
+def read_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
+    paths = sorted(filter(layout.is_pool, snapshot.paths))
+    return {path: parse_pool(snapshot.text(path) or "", snapshot.label(path)) for path in paths}
+
+
+def read_manifest(snapshot: Snapshot) -> Manifest | None:
+    text, where = snapshot.text(layout.MANIFEST), snapshot.label(layout.MANIFEST)
+    manifest = None if text is None else to_model(parse_json(text, where), Manifest, where)
+    for path in manifest.mirrors if manifest else ():
+        if not layout.is_mirror(path) or ".." in path.split("/") or "\\" in path:
+            raise unreadable(where, "mirrors names a file that is no mirror")
+    return manifest
+
+
+def encode(document: SharedPool | Manifest, path: str) -> bytes:
+    data = {"version": document.version, **document.model_dump(mode="json", exclude_defaults=True)}
+    text = json.dumps(data, indent=2, ensure_ascii=False)
+    # A commit hook may look for conflict markers anywhere in a line.
+    text = re.sub(r"([<=>])\1{6,}", lambda run: f"\\u{ord(run[1]):04x}" * len(run[0]), text)
+    return within_limit(text.encode() + b"\n", path)

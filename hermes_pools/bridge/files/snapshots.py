@@ -1,0 +1,122 @@
+"""The bridge's files as a commit or a checkout has them."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...base.errors import PoolsError
+from ...base.files import MAX_BYTES, decode, read_bytes, too_large
+from ...base.paths import short_path
+from .. import layout
+from ..git.line_endings import same_text
+from ..git.program import Git
+
+_FOLDERS = (".claude", layout.FOLDER, ".claude/rules")
+
+
+def _link_error(path: str, where: str) -> PoolsError:
+    return PoolsError(
+        f"{path} is a symbolic link or a submodule in {where}, and the bridge follows neither. "
+        "Replace it with a plain file or folder."
+    )
+
+
+class Snapshot:
+    """Files by their path in the repository."""
+
+    def __init__(self, where: str, files: dict[str, bytes] | None = None) -> None:
+        self.where = where
+        self._files = files or {}
+        self.paths = set(self._files)
+
+    def read(self, path: str) -> bytes | None:
+        return self._files.get(path)
+
+    def label(self, path: str) -> str:
+        return f"{path} in {self.where}"
+
+    def text(self, path: str, *, keep_bom: bool = False) -> str | None:
+        data = self.read(path)
+        return None if data is None else decode(data, self.label(path), keep_bom=keep_bom)
+
+    def has(self, path: str, data: bytes | None) -> bool:
+        return same_text(self.read(path), data)
+
+
+class Committed(Snapshot):
+    """The files of one commit, read from git when they are first needed."""
+
+    def __init__(self, git: Git, commit: str | None, where: str) -> None:
+        super().__init__(where)
+        self._git, self._commit, self._blobs = git, commit, {}
+        for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", ".claude") if commit else []:
+            facts, _, path = line.partition("\t")
+            mode, _, blob, size = facts.split()
+            if layout.is_ours(path) or path in _FOLDERS:
+                if not mode.startswith("100") or path in _FOLDERS:
+                    raise _link_error(path, where)
+                self._blobs[path] = (blob, int(size))
+        self.paths = set(self._blobs)
+
+    def _load(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in dict.fromkeys(paths) if self._blobs[path][1] <= MAX_BYTES]
+        request = "".join(f"{self._blobs[path][0]}\n" for path in wanted).encode()
+        output, at = self._git.run("cat-file", "--batch", stdin=request).output, 0
+        for path in wanted:
+            at = output.index(b"\n", at) + 1
+            self._files[path] = output[at : at + self._blobs[path][1]]
+            at += self._blobs[path][1] + 1
+
+    def read(self, path: str) -> bytes | None:
+        if path in self._blobs and path not in self._files:
+            if self._blobs[path][1] > MAX_BYTES:
+                raise too_large(self.label(path))
+            # One call for all that every run needs. Of the many mirrors, most are never read.
+            usual = [each for each in self._blobs if layout.is_pool(each) or each in layout.PAGE]
+            self._load([path, *(each for each in usual if each not in self._files)])
+        return self._files.get(path)
+
+    def has(self, path: str, data: bytes | None) -> bool:
+        if data is None or path not in self._blobs:
+            return data is None and path not in self._blobs
+        blob = self._blobs[path][0]
+        hashed = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%s" % (len(data), data))
+        return hashed.hexdigest() == blob or (self._blobs[path][1] <= MAX_BYTES and super().has(path, data))
+
+    def has_folder(self, folder: str) -> bool:
+        return folder == "." or self._git.ask("cat-file", "-t", f"{self._commit}:{folder}") == "tree"
+
+    def overlay(self, path: str, data: bytes) -> None:
+        self._blobs[path], self._files[path] = ("", len(data)), data
+        self.paths.add(path)
+
+
+class Checkout(Snapshot):
+    """The files in the working tree. Symbolic links are refused, so that nothing outside it is touched."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(short_path(root))
+        self.root = root
+        for path in (*_FOLDERS, layout.RULES_FILE):
+            if os.path.realpath(root / path) != str(root / path):
+                raise _link_error(path, self.where)
+        self._walk(layout.FOLDER)
+        if (root / layout.RULES_FILE).exists():
+            self.paths.add(layout.RULES_FILE)
+
+    def _walk(self, folder: str) -> None:
+        if not (self.root / folder).is_dir():
+            return
+        with os.scandir(self.root / folder) as listing:
+            for child in list(listing):
+                path = f"{folder}/{child.name}"
+                if child.is_symlink() or (hasattr(child, "is_junction") and child.is_junction()):
+                    raise _link_error(path, self.where)
+                if child.is_dir():
+                    self._walk(path)
+                else:
+                    self.paths.add(path)
+
+    def read(self, path: str) -> bytes | None:
+        return read_bytes(self.root / path) if path in self.paths else None

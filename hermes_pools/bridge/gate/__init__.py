@@ -1,0 +1,1 @@
+"""Deciding which texts must not leave this machine."""

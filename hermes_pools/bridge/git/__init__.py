@@ -1,0 +1,1 @@
+"""Running git: fetching, committing and pushing without disturbing the user's work."""

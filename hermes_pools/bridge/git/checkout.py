@@ -1,0 +1,143 @@
+"""The user's own checkout, which a sync leaves as it was, or brings up to date where that is safe."""
+
+import os
+import shlex
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from ...base.errors import PoolsError
+from ...base.files import read_bytes, remove
+from ...base.paths import short_path
+from ...projects.repository import repository_of
+from .. import layout
+from ..settings import Bridge
+from .line_endings import file_digest
+from .program import Git
+
+INDEX_WAIT_SECONDS = 5.0
+_UNDER_WAY = {
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "BISECT_LOG": "a bisection",
+}
+
+
+def check_publishable(git: Git) -> None:
+    probes = (layout.AGENTS, layout.MANIFEST, f"{layout.POOLS}pool.json")
+    if ignored := git.ignored(probes):
+        raise PoolsError(
+            f"Git ignores {min(ignored)} here, so nothing was published. "
+            f"Stop ignoring {layout.FOLDER}/ and {layout.RULES_FILE}; `git check-ignore -v` shows the rule."
+        )
+    filters = git.names("check-attr", "-z", "filter", "--", *probes)[2::3]
+    if name := next((name for name in filters if name not in ("unspecified", "unset")), None):
+        raise PoolsError(
+            f'Files in {layout.FOLDER}/ go through the git filter "{name}", which a sync would bypass, '
+            "so nothing was published. Exempt that folder in .gitattributes."
+        )
+
+
+def _wait_until_idle(git: Git) -> None:
+    folder = Path(git.run("rev-parse", "--absolute-git-dir").text)
+    for name, what in _UNDER_WAY.items():
+        if (folder / name).exists():
+            raise PoolsError(f"{what} is under way")
+    deadline = time.monotonic() + INDEX_WAIT_SECONDS
+    while (folder / "index.lock").exists():
+        if time.monotonic() > deadline:
+            raise PoolsError(f"another git holds {short_path(folder / 'index.lock')} (if none runs, delete that file)")
+        time.sleep(0.1)
+
+
+def take_back_export(exported: dict[str, str], keep: Collection[str] = ()) -> dict[str, str]:
+    """Undo the files that `export` wrote and nobody has touched since, which would be in the way of `git pull`."""
+    by_root: dict[Path, list[str]] = {}
+    for file, written in exported.items():
+        repository = repository_of(Path(file.rpartition(f"{os.sep}.claude{os.sep}")[0]))
+        untouched = os.path.realpath(file) == file and file_digest(read_bytes(Path(file))) == written
+        if file not in keep and repository and untouched:
+            by_root.setdefault(repository.root, []).append(Path(file).relative_to(repository.root).as_posix())
+    for root, paths in by_root.items():
+        git = Git(root)
+        _wait_until_idle(git)
+        tracked = set(git.names("ls-files", "-z", "--", ".claude")).intersection(paths)
+        git.run(
+            "checkout-index",
+            "--force",
+            "-u",
+            "-z",
+            "--stdin",
+            stdin=b"".join(os.fsencode(path) + b"\0" for path in tracked),
+        )
+        for path in set(paths) - tracked:
+            remove(root / path)
+            with suppress(OSError):
+                os.removedirs((root / path).parent)
+    return {file: written for file, written in exported.items() if file in keep}
+
+
+def _local_branch(git: Git, bridge: Bridge) -> tuple[str, str, str] | None:
+    """The name, commit and checkout of the branch that follows the publishing branch."""
+    listing = git.run(
+        "for-each-ref", "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)%00%(upstream)", "refs/heads"
+    )
+    branches = [fields for line in listing.text.splitlines() if len(fields := line.split("\0")) == 4]
+    upstream = f"refs/remotes/{bridge.upstream}"
+    same_name = [each for each in branches if each[0] == bridge.branch and each[3] in (upstream, "")]
+    following = [each for each in branches if each[3] == upstream]
+    found = same_name or (following if len(following) == 1 else [])
+    return (found[0][0], found[0][1], found[0][2]) if found else None
+
+
+def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
+    """What it takes for the user's own pull to bring the commit."""
+    theirs = set(git.names("diff", "--name-only", "--no-renames", "-z", f"{tip}...{commit}", "--", ".claude"))
+    status = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".claude")
+    advice = "The next `git pull --rebase` there brings it"
+    if dirty := sorted(theirs.intersection(line[3:] for line in status)):
+        advice += f", once you have moved your own version of {', '.join(dirty)} aside"
+    mine = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
+    differing = git.changed(tip, commit, ".claude") if mine else []
+    if clashing := sorted(theirs.intersection(mine, differing)):
+        take = shlex.join(["git", "checkout", bridge.upstream, "--", *clashing])
+        advice += f". It will stop at the older export in your commits; then run: {take} && git rebase --continue"
+    return advice + "."
+
+
+def _fast_forward(git: Git, name: str, tip: str, commit: str) -> str | None:
+    if not git.contains(commit, tip):
+        return "it has commits of its own"
+    if not all(map(layout.is_ours, git.changed(tip, commit))):
+        return "other files have changed upstream too"
+    _wait_until_idle(git)
+    if git.current_branch() != name:
+        return "it is no longer checked out"
+    flags = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")
+    result = git.attempt("-c", "gc.auto=0", "-c", "maintenance.auto=false", "merge", *flags, commit)
+    return "your own changes are in the way" if result.status else None
+
+
+def update_local_branch(git: Git, bridge: Bridge, commit: str, superseded: str) -> tuple[str, str] | None:
+    """Fast-forward the local branch if only memory files would change. Otherwise say why not, and what to do.
+
+    `superseded` is an earlier commit of ours that was never pushed, and never will be.
+    """
+    local = _local_branch(git, bridge)
+    if local is None:
+        return None
+    name, tip, folder = local
+    if tip != superseded and git.contains(tip, commit):
+        return None
+    if not folder or not os.path.isdir(folder):
+        return "it is not checked out", "The next `git pull --rebase` there brings it."
+    git = Git(Path(folder))
+    if tip == superseded:
+        _wait_until_idle(git)
+        git.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, tip := f"{tip}^")
+    obstacle = _fast_forward(git, name, tip, commit)
+    return (obstacle, _pull_advice(git, bridge, tip, commit)) if obstacle else None

@@ -1,0 +1,73 @@
+"""The publishing branch on the remote: seeing it, and moving it forward."""
+
+import time
+
+from ...base.errors import PoolsError, command
+from ...base.process import TimedOut
+from ..settings import Bridge
+from .program import Git
+
+
+def last_seen(git: Git, bridge: Bridge) -> str | None:
+    return git.commit_id(f"refs/remotes/{bridge.upstream}")
+
+
+def fetch(git: Git, bridge: Bridge) -> str | None:
+    """The branch's commit on the remote now, or None if the remote has no such branch."""
+    refspec = f"+refs/heads/{bridge.branch}:refs/remotes/{bridge.upstream}"
+    # FETCH_HEAD may be in use by the user's own `git pull`.
+    flags = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+    for pause in (0.5, 1, 0):
+        result = git.attempt("fetch", *flags, bridge.remote, refspec)
+        if not result.status:
+            return last_seen(git, bridge)
+        if "couldn't find remote ref" in result.complaint:
+            return None
+        if "cannot lock ref" not in result.complaint:
+            break
+        time.sleep(pause)
+    if git.ask("remote", "get-url", bridge.remote) is None:
+        raise PoolsError(
+            f'Nothing was published: this repository has no remote "{bridge.remote}". '
+            f"Add one, then run: git push -u {bridge.remote} {bridge.branch}"
+        )
+    raise PoolsError(
+        f"Cannot fetch {bridge.upstream}: {result.complaint}\nCheck the connection and your access, then sync again."
+    )
+
+
+def starting_point(git: Git, bridge: Bridge) -> str:
+    """The commit at which to start a branch that the remote lacks. It must be one that is published already."""
+    current = git.current_branch()
+    if current != bridge.branch and not git.commit_id(f"refs/heads/{bridge.branch}"):
+        upstream = git.upstream_of(current)
+        branch = git.default_branch(bridge.remote) or (upstream and upstream[0] == bridge.remote and upstream[1])
+        if branch and (commit := fetch(git, bridge.but(branch=branch))):
+            return commit
+    first = "" if git.commit_id("HEAD") else "make a first commit and "
+    raise PoolsError(
+        f"Nothing was published: there is no upstream branch {bridge.upstream}, and a sync never pushes your "
+        f"own commits. To start it, {first}run: git push -u {bridge.remote} {current or bridge.branch}"
+    )
+
+
+def push(git: Git, bridge: Bridge, commit: str, tip: str | None) -> bool:
+    """Whether the remote has the commit now. False means that someone else was faster."""
+    flags = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+    try:
+        result = git.attempt("push", *flags, bridge.remote, f"{commit}:refs/heads/{bridge.branch}")
+        complaint = result.complaint if result.status else "git reported success, but the branch lacks the commit"
+    except TimedOut as error:
+        complaint = str(error)
+    # Neither a failure nor a success is taken on trust: a hook may have pushed, or the push gone elsewhere.
+    now = fetch(git, bridge)
+    if now and git.contains(now, commit):
+        return True
+    by_policy = "[remote rejected]" in complaint
+    racing = any(words in complaint for words in ("failed to update ref", "cannot lock ref", "failed to lock"))
+    if racing or (now != tip and not (by_policy and "declined" in complaint)):
+        return False
+    remedy = "Put that right, then sync again."
+    if by_policy:
+        remedy = f"If the branch is protected, publish to another: {command('bridge', 'init', '--branch', 'memory')}"
+    raise PoolsError(f"Nothing was published: the push to {bridge.upstream} was refused. {complaint}\n{remedy}")

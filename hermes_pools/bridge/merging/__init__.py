@@ -1,0 +1,1 @@
+"""Merging a pool with its file in the repository, and what a machine remembers for that."""

@@ -1,0 +1,197 @@
+"""Merging a project's pool with its file upstream, entry by entry, with no clocks.
+
+The upstream branch puts all machines' changes in one order. So each machine needs only to remember, for
+each entry, what both sides held when they last agreed: whichever side differs from that has changed.
+"""
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ...pools.entries import Content, Entry, free_id
+from ..files.pool_files import SharedEntry, SharedPool, shared_entry
+from .links import SyncLink, agreement, content_digest
+
+MOST_REMOVALS = 10_000
+TWO_EDITS = "edited differently on two machines"
+EDIT_AND_REMOVAL = "edited on one machine and removed on another"
+
+
+class Sending(Enum):
+    """Which of this machine's changes may go out in this run."""
+
+    ALL = auto()
+    REMOVALS = auto()
+    NOTHING = auto()
+
+
+IsWithheld = Callable[[Content], bool]
+
+
+class IncomingEdit(NamedTuple):
+    """A change upstream that this machine has yet to approve."""
+
+    upstream_id: str
+    before: Content | None
+    after: Content | None
+    conflict: str = ""
+
+
+class Merged(NamedTuple):
+    pool: SharedPool
+    links: list[SyncLink]
+    incoming: list[IncomingEdit]
+
+
+class _Merge:
+    def __init__(self, entries: Sequence[Entry], pool: SharedPool, withheld: IsWithheld, sending: Sending) -> None:
+        self.withheld, self.sending = withheld, sending
+        self.local = {entry.id: entry for entry in entries}
+        self.private = {entry.text for entry in entries if entry.private}
+        self.upstream = {entry.id: entry for entry in pool.entries}
+        self.result = dict(self.upstream)
+        self.removed = dict.fromkeys(pool.removed)
+        self.links: list[SyncLink] = []
+        self.incoming: list[IncomingEdit] = []
+        self.done_local: set[str] = set()
+        self.done_upstream: set[str] = set()
+        self.published = {entry.text for entry in pool.entries}
+
+    def keep(self, link: SyncLink) -> None:
+        self.links.append(link)
+        self.done_local.add(link.local_id)
+        self.done_upstream.add(link.upstream_id)
+
+    def offer(self, upstream_id: str, entry: Entry | None, shared: SharedEntry | None) -> None:
+        before, after = entry and entry.content, shared and shared.content
+        self.incoming.append(IncomingEdit(upstream_id, before, after, shared.conflict if shared else ""))
+
+    def may_send(self, entry: Entry) -> bool:
+        return self.sending is Sending.ALL and entry.text not in self.private and not self.withheld(entry)
+
+    def is_withdrawn(self, entry: Entry, link: SyncLink | None) -> bool:
+        """Whether the entry counts as removed here: it is private, or we published it and now deny it."""
+        if entry.text in self.private:
+            return True
+        shared = self.upstream.get(link.upstream_id) if link and link.published_here else None
+        if link is None or shared is None or content_digest(shared) != link.upstream_digest:
+            return False
+        return self.withheld(entry) and self.withheld(shared)
+
+    def publish(self, entry: Entry, upstream_id: str, conflict: str = "", rival: str = "") -> None:
+        self.result[upstream_id] = shared_entry(upstream_id, entry).but(conflict=conflict, rival=rival)
+        self.published.add(entry.text)
+        link = agreement(upstream_id, entry, published_here=True)
+        self.keep(link.but(was_removed_before=link.version in self.removed))
+        self.removed.pop(link.version, None)
+
+    def publish_new(self, entry: Entry, taken: set[str], conflict: str = "", rival: str = "") -> str:
+        upstream_id = free_id(entry.id, entry.text, taken)
+        taken.add(upstream_id)
+        self.publish(entry, upstream_id, conflict, rival)
+        return upstream_id
+
+    def merge_details(self, entry: Entry, shared: SharedEntry, old: SyncLink | None) -> SyncLink:
+        """Merge two entries that have one text and different details, and return their link."""
+        here, there = content_digest(entry), content_digest(shared)
+        changed_here = old is None or old.local_digest != here
+        changed_there = old is None or old.upstream_digest != there
+        link = agreement(shared.id, entry, published_here=bool(old and old.published_here))
+        if changed_here and self.may_send(entry):
+            if old and not changed_there and old.local_digest == old.upstream_digest:
+                shared = shared.saying(entry)
+            else:  # Each side may have keys of its own. Where they clash, the user is asked about upstream's.
+                shared, changed_there = shared.with_details_of(entry), True
+            self.result[shared.id] = shared
+        elif old and (changed_here or not changed_there):
+            return old
+        if changed_there and content_digest(shared) != here:
+            self.offer(shared.id, entry, shared)
+        return link
+
+    def pair_equal_texts(self, links: Sequence[SyncLink]) -> None:
+        """Link the entries that have the same text on both sides, however each side came by it."""
+        by_upstream_id = {link.upstream_id: link for link in links}
+        by_text = {entry.text: entry for entry in reversed(self.local.values())}
+        for shared in self.upstream.values():
+            entry, old = by_text.get(shared.text), by_upstream_id.get(shared.id)
+            if entry is None or self.is_withdrawn(entry, old):
+                continue
+            if entry.details != shared.details:
+                self.keep(self.merge_details(entry, shared, old).but(local_id=entry.id))
+                continue
+            unchanged = old if old and old.local_digest == content_digest(entry) else None
+            if shared.conflict and unchanged and unchanged.updated not in ("", entry.updated):
+                self.result[shared.id] = shared.but(conflict="", rival="")  # The user has confirmed it.
+            self.keep(agreement(shared.id, entry, published_here=bool(unchanged and unchanged.published_here)))
+
+    def follow(self, link: SyncLink, taken: set[str]) -> None:
+        """Carry over whatever has changed, on either side, since the link was made."""
+        local_now, upstream_now = self.local.get(link.local_id), self.upstream.get(link.upstream_id)
+        if local_now and self.is_withdrawn(local_now, link):
+            local_now = None
+        changed_here = content_digest(local_now) != link.local_digest
+        changed_there = content_digest(upstream_now) != link.upstream_digest
+        entry = None if link.local_id in self.done_local else local_now
+        shared = None if link.upstream_id in self.done_upstream else upstream_now
+        if entry is None and shared is None:
+            return
+        if not changed_here and (entry or not link.local_digest):
+            if link.upstream_id in self.done_upstream:  # Its text there is now that of another entry here.
+                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, taken))
+            self.keep(link)
+            if changed_there:
+                self.removed[link.version] = None  # A hand edit leaves no such note.
+                self.offer(link.upstream_id, entry, shared)
+        elif (entry and not self.may_send(entry)) or self.sending is Sending.NOTHING:
+            self.keep(link)
+        elif shared and not changed_there and link.local_digest == link.upstream_digest:
+            self.removed[link.version] = None
+            self.done_upstream.add(link.upstream_id)
+            if entry:
+                self.publish(entry, link.upstream_id)
+            else:
+                del self.result[link.upstream_id]
+        else:
+            self.keep_both(link, entry, shared, taken, flag=changed_here and changed_there)
+
+    def keep_both(
+        self, link: SyncLink, entry: Entry | None, shared: SharedEntry | None, taken: set[str], *, flag: bool
+    ) -> None:
+        """Keep each side's text as an entry of its own. With `flag`, mark them as a conflict."""
+        conflict = (TWO_EDITS if entry and shared else EDIT_AND_REMOVAL) if flag else ""
+        rival = shared.id if shared and flag else ""
+        new_id = self.publish_new(entry, taken, conflict, rival) if entry else ""
+        if shared and flag:
+            self.result[shared.id] = shared.but(conflict=conflict, rival=new_id)
+        if shared and content_digest(shared) == link.upstream_digest:  # It was rejected here, and stays so.
+            self.keep(link.but(local_id="", local_digest=""))
+
+    def run(self, links: Sequence[SyncLink]) -> None:
+        taken = {*self.upstream, *(link.upstream_id for link in links)}
+        self.pair_equal_texts(links)
+        for link in links:
+            self.follow(link, taken)
+        for entry in self.local.values():
+            if entry.id not in self.done_local and entry.text not in self.published and self.may_send(entry):
+                self.publish_new(entry, taken)
+        texts = {entry.text for entry in self.local.values()}
+        for shared in list(self.result.values()):
+            if shared.rival and shared.rival not in self.result:
+                shared = self.result[shared.id] = shared.but(conflict="", rival="")
+            if shared.id not in self.done_upstream and shared.text not in texts:
+                self.offer(shared.id, None, shared)
+
+
+def merge(
+    entries: Sequence[Entry],
+    pool: SharedPool,
+    links: Sequence[SyncLink],
+    withheld: IsWithheld,
+    sending: Sending = Sending.ALL,
+) -> Merged:
+    """The file to publish, the links that hold once it is published, and the changes to offer here."""
+    work = _Merge(entries, pool, withheld, sending)
+    work.run(links)
+    merged = pool.but(entries=list(work.result.values()), removed=list(work.removed)[-MOST_REMOVALS:])
+    return Merged(merged, work.links, work.incoming)

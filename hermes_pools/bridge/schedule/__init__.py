@@ -1,0 +1,1 @@
+"""The daily sync: installing its job, and recording how it went."""

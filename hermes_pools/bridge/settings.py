@@ -1,0 +1,125 @@
+"""bridges.toml: the repositories that this machine's owner has opted in. Nothing in a repository can do that."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from ..base.documents import to_model
+from ..base.errors import PoolsError, command, missing_library
+from ..base.files import write_bytes
+from ..base.locks import file_lock
+from ..base.migrations import Versioned
+from ..base.models import Typed
+from ..base.paths import expand, real_path, short_path
+from ..base.text import CONTROL
+from ..base.toml_files import read_toml
+from ..pools.profile import Profile
+from ..projects.repository import Repository, repository_of
+
+_HEADER = "# Yours to edit. `bridge init` and `bridge allow` keep its values, but not its comments.\n"
+POOL_KINDS = ("global", "project", "user", "all")
+DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
+
+
+def _git_name(name: str) -> str:
+    if not name or name[0] in "-+" or CONTROL.search(name) or set(name) & set(" \t\n~^:?*[\\") or ".." in name:
+        raise ValueError("expected a plain name as git spells it")
+    return name
+
+
+def _absolute(path: str) -> str:
+    if "\0" in path or not os.path.isabs(expand(path)):
+        raise ValueError("expected an absolute path, or one that starts with ~")
+    return path
+
+
+def _patterns(patterns: list[str]) -> list[str]:
+    if patterns != DEFAULT_TOPICS:
+        from pathspec import GitIgnoreSpec
+
+        GitIgnoreSpec.from_lines(patterns)  # Raises a ValueError that names the bad one.
+    return patterns
+
+
+GitName = Annotated[str, AfterValidator(_git_name)]
+Folder = Annotated[str, AfterValidator(_absolute)]
+PoolKind = Annotated[
+    Literal["global", "project", "user", "all"],
+    BeforeValidator(lambda kind: kind.strip().lower() if isinstance(kind, str) else kind),
+]
+
+
+class Bridge(Typed, extra="forbid"):
+    """One repository. An unknown key is an error: a misspelt `deny` must not go unnoticed."""
+
+    repository: Folder
+    remote: GitName = "origin"
+    branch: GitName
+    pools: list[PoolKind] = Field(default=["global", "project"])
+    accept: bool = Field(default=False, description="Take incoming changes without approval.")
+    deny: list[str] = Field(default=[], description="Hold back text with any of these in it; * stands for anything.")
+    topics: Annotated[list[str], AfterValidator(_patterns)] = Field(
+        default=DEFAULT_TOPICS, description="Claude Code's topic files to mirror, as in .gitignore."
+    )
+    allowed: list[str] = Field(default=[], description="Fingerprints of the texts that `bridge allow` released.")
+
+    @property
+    def root(self) -> Path:
+        return real_path(self.repository)
+
+    @property
+    def upstream(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+    def exports(self, kind: str) -> bool:
+        return kind in self.pools or "all" in self.pools
+
+
+class Bridges(Typed, Versioned, extra="forbid"):
+    """bridges.toml."""
+
+    version: Literal[1] = 1
+    watch: list[Folder] = Field(default=[], description="Other repositories that `doctor` checks for unpushed work.")
+    bridge: list[Bridge] = Field(default=[])
+
+
+def bridges_path(profile: Profile) -> Path:
+    return profile.machine / "bridges.toml"
+
+
+def read_bridges(profile: Profile) -> Bridges:
+    path = bridges_path(profile)
+    return to_model(read_toml(path), Bridges, path)
+
+
+def save_bridge(profile: Profile, bridge: Bridge, instead_of: Bridge | None = None) -> None:
+    if bridge in read_bridges(profile).bridge:
+        return
+    try:
+        import tomli_w
+    except ImportError:
+        raise missing_library("tomli-w") from None
+    with file_lock(profile.machine / "bridges.lock"):
+        bridges = read_bridges(profile)
+        by_root = {each.root: each for each in [*bridges.bridge, bridge] if each != instead_of}
+        data = bridges.but(bridge=list(by_root.values())).model_dump()
+        write_bytes(bridges_path(profile), (_HEADER + tomli_w.dumps(data)).encode())
+
+
+def repository_at(folder: Path) -> Repository:
+    if repository := repository_of(folder):
+        return repository
+    raise PoolsError(f"{short_path(folder)} is not in a git repository. Run this inside the one that you mean.")
+
+
+def find_bridge(profile: Profile, repository: Repository) -> Bridge | None:
+    return next((bridge for bridge in read_bridges(profile).bridge if bridge.root == repository.main), None)
+
+
+def bridge_at(profile: Profile, folder: Path) -> Bridge:
+    repository = repository_at(folder)
+    if bridge := find_bridge(profile, repository):
+        return bridge
+    raise PoolsError(f"{short_path(repository.main)} has no bridge on this machine. Run: {command('bridge', 'init')}")

@@ -1,0 +1,1 @@
+"""Every health check. checks.py lists them."""

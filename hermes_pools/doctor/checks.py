@@ -1,0 +1,92 @@
+"""The list of checks, and running them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple
+
+from ..base.errors import PoolsError, Unreadable
+from ..base.paths import real_path
+from ..bridge.claude.auto_memory import claude_home
+from ..bridge.settings import read_bridges
+from ..pools.catalog import project_names
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from . import disk, plugin, projects, schedule, unpushed
+from .bridges import BridgeChecks
+from .findings import Check, Finding, or_else
+
+Verdict = Literal["ok", "warning", "critical"]
+
+
+def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
+    bridges = BridgeChecks(profile)
+    return {
+        "plugin": partial(plugin.plugin, profile),
+        "copy": partial(plugin.copy, profile),
+        "settings": partial(plugin.settings, profile),
+        "limits": partial(plugin.limits, profile),
+        "markers": partial(projects.markers, profile),
+        "folders": partial(projects.folders, profile),
+        "approvals": partial(projects.approvals, profile),
+        "gateway": partial(schedule.gateway, profile),
+        "cron-jobs": partial(schedule.jobs, profile),
+        "cron-output": partial(schedule.cron_output, profile),
+        "last-sync": bridges.each_bridge(partial(schedule.last_sync, profile)),
+        "drift": bridges.each_bridge(bridges.drift),
+        "hermes-budgets": partial(projects.budgets, profile, BUILT_IN),
+        "project-budgets": lambda: or_else(
+            projects.budgets(profile, project_names(profile)), Finding("skipped", "No project pools")
+        ),
+        "disk": partial(disk.disk, profile),
+        "hermes-size": partial(disk.folder_size, profile.home),
+        "claude-size": partial(disk.folder_size, claude_home()),
+        "unpushed": partial(unpushed.bridged, profile),
+        "watched": partial(unpushed.watched, profile),
+        "submodules": lambda: unpushed.submodules(bridge.root for bridge in bridges.bridges),
+        "watched-submodules": lambda: unpushed.submodules(map(real_path, read_bridges(profile).watch)),
+        "topics": bridges.each_bridge(bridges.topics),
+        "snapshot": bridges.each_bridge(bridges.snapshot),
+    }
+
+
+def _run(open_profile: Callable[[], Profile]) -> Iterator[Check]:
+    try:
+        profile = open_profile()
+    except Unreadable as error:
+        yield Check("settings", Finding("critical", str(error), "Every other check needs that file."))
+        return
+    for name, check in _checks(profile).items():
+        try:
+            for finding in check():
+                yield Check(name, finding)
+        except (PoolsError, OSError) as error:  # One check that cannot run does not stop the others.
+            yield Check(name, Finding("critical", str(error), "Put that right, then run this again."))
+
+
+def _repair(checks: list[Check]) -> list[str]:
+    done = []
+    for _, finding in checks:
+        if finding.repair:
+            try:
+                finding.repair()
+                done.append(f"Repaired: {finding.message}.")
+            except PoolsError as error:
+                done.append(f"Could not repair: {finding.message}. {error}")
+    return done
+
+
+class Examination(NamedTuple):
+    checks: list[Check]
+    repairs: list[str]
+
+    @property
+    def verdict(self) -> Verdict:
+        statuses = {check.finding.status for check in self.checks}
+        return "critical" if "critical" in statuses else "warning" if "warning" in statuses else "ok"
+
+
+def examine(open_profile: Callable[[], Profile], *, fix: bool) -> Examination:
+    """Run every check. With `fix`, make the safe repairs, and check again with the settings as they are then."""
+    checks = list(_run(open_profile))
+    repairs = _repair(checks) if fix else []
+    return Examination(list(_run(open_profile)) if repairs else checks, repairs)

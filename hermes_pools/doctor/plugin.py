@@ -1,0 +1,71 @@
+"""Checks that Hermes loads this plugin, with valid settings."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ..actions import setup
+from ..base import process
+from ..base.errors import command
+from ..base.installation import environment_for, hermes_program, profile_flags
+from ..base.paths import short_path
+from ..base.version import __version__
+from ..bridge.settings import read_bridges
+from ..pools.profile import Profile
+from .findings import Finding
+
+_SETUP = "Run: hermes-pools setup"
+
+
+def plugin(profile: Profile) -> Iterator[Finding]:
+    program = hermes_program()
+    if program is None:
+        yield Finding("skipped", "There is no `hermes` program on the PATH")
+    elif setup.is_listed(profile, "disabled"):  # The user's own doing, so not ours to repair.
+        yield Finding("critical", "The plugin is disabled in config.yaml", _SETUP)
+    elif not setup.is_listed(profile, "enabled"):
+        yield Finding("critical", "The plugin is not enabled in config.yaml", _SETUP, partial(setup.set_up, profile))
+    else:
+        result = process.run(
+            [program, *profile_flags(profile.home), "pools", "--version"],
+            seconds=60,
+            environment=environment_for(profile.home),
+        )
+        if result.status or "hermes-pools " not in result.text:
+            remedy = f"{_SETUP}. It needs Hermes 0.17 or later; `hermes logs` may say more."
+            yield Finding(
+                "critical", "The plugin is enabled, but Hermes does not load it", remedy, partial(setup.set_up, profile)
+            )
+        elif not result.text.endswith(__version__):
+            yield Finding("warning", f"Hermes loads {result.text.splitlines()[-1]}, and this is {__version__}", _SETUP)
+        else:
+            yield Finding("ok", "The plugin is enabled, and Hermes loads it")
+
+
+def copy(profile: Profile) -> Iterator[Finding]:
+    folder = setup.plugin_folder(profile)
+    if not folder.is_dir():
+        yield Finding("skipped", f"There is no copy in {short_path(folder.parent)}")
+    elif setup.is_current(profile):
+        yield Finding("ok", "The installed copy matches this program")
+    else:
+        yield Finding(
+            "warning", f"{short_path(folder)} differs from this program", _SETUP, partial(setup.install, profile)
+        )
+
+
+def settings(profile: Profile) -> Iterator[Finding]:
+    read_bridges(profile)
+    remedy = f"Edit {short_path(profile.config_path)}."
+    yield from [Finding("warning", problem, remedy) for problem in profile.problems] or [
+        Finding("ok", "The settings are valid")
+    ]
+
+
+def limits(profile: Profile) -> Iterator[Finding]:
+    if mismatch := setup.limit_mismatch(profile):
+        remedy = f"Set memory.memory_char_limit to the same, or run: {command('doctor', '--fix')}"
+        yield Finding("warning", mismatch, remedy, partial(setup.align_limits, profile))
+    elif profile.settings.global_max_chars:
+        yield Finding("ok", "The two global limits agree")
+    else:
+        yield Finding("skipped", "global_max_chars is not set")

@@ -1,0 +1,63 @@
+"""Checks of the pools, their folders and their markers."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from ..base.errors import PoolsError, command
+from ..base.paths import short_path
+from ..base.text import counted
+from ..pools import pending
+from ..pools.catalog import project_names, selector
+from ..pools.profile import Profile
+from ..pools.room import fullness, is_nearly_full, room_remedy
+from ..pools.store import read_pool
+from ..projects.bindings import folders_of
+from ..projects.marker import MARKER, read_marker
+from ..projects.resolve import resolve_current, working_folder
+from .findings import Finding, Status
+
+
+def markers(profile: Profile) -> Iterator[Finding]:
+    folders = [folder for name in project_names(profile) for folder in folders_of(profile, name)]
+    marked = [folder for folder in folders if os.path.lexists(folder / MARKER)]
+    here = resolve_current(profile, working_folder())
+    problems = dict.fromkeys(here.notices if here.blocked else ())
+    for folder in marked:
+        try:
+            read_marker(folder)
+        except PoolsError as error:
+            problems[str(error)] = None
+    yield from (Finding("critical", problem, "Until then, sessions there have no project.") for problem in problems)
+    if not problems:
+        yield Finding("ok" if marked else "skipped", f"{counted(len(marked), 'marker')} can be read")
+
+
+def folders(profile: Profile) -> Iterator[Finding]:
+    rooted = {name: found for name in project_names(profile) if (found := folders_of(profile, name))}
+    lost = {name: found for name, found in rooted.items() if not any(folder.is_dir() for folder in found)}
+    for name, found in lost.items():
+        remedy = f"Run this where it is now: {command('link', name)} -- or, if it is gone: {command('delete', name)}"
+        yield Finding("warning", f'Pool "{name}" has lost its folder {short_path(found[0])}', remedy)
+    if not lost:
+        yield (Finding("ok", "Every pool has its folder") if rooted else Finding("skipped", "No pool has a folder yet"))
+
+
+def approvals(profile: Profile) -> Iterator[Finding]:
+    pools = dict.fromkeys(write.pool for write in pending.waiting(profile))
+    for name in pools:
+        message = f'{counted(pending.count(profile, name), "write")} for "{name}" waiting for approval'
+        yield Finding("warning", message, f"Run: {command('pending', *selector(name))}")
+    if not pools:
+        yield Finding("ok", "Nothing waits for approval")
+
+
+def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
+    for name in names:
+        try:
+            pool = read_pool(profile, name)
+        except PoolsError as error:
+            yield Finding("critical", str(error), "Mend the file; until then the pool takes no writes.")
+            continue
+        label, chars = pool.path.name if pool.kind != "project" else f'Pool "{name}"', pool.budget.chars
+        status: Status = "critical" if chars > pool.limit else "warning" if is_nearly_full(pool) else "ok"
+        yield Finding(status, f"{label} is {fullness(pool)}", "" if status == "ok" else room_remedy(pool))

@@ -1,0 +1,86 @@
+"""Checking the files that people edit, against our models and their schemas."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.documents import parse_json, to_model
+from ..base.errors import PoolsError, missing_library
+from ..base.files import read_text
+from ..base.paths import short_path
+from ..base.text import excerpt
+from ..base.toml_files import read_toml
+from ..base.yaml_files import read_config
+from ..bridge.settings import bridges_path
+from ..pools.catalog import locate, project_names
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from ..pools.settings import parse_settings
+from ..pools.store import record_path
+from ..projects.bindings import folders_of
+from ..projects.marker import MARKER
+from ..projects.resolve import working_folder
+from .schemas import MODELS, schema
+
+
+def _possible_files(home: Path) -> Iterator[Path]:
+    try:
+        config = read_config(home / "config.yaml")
+    except PoolsError:
+        config = {}  # It is reported below, with the others.
+    profile = Profile(home, config, lambda _: None)
+    yield from (profile.config_path, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
+    for name in project_names(profile):
+        yield locate(profile, name).path
+        yield from (folder / MARKER for folder in folders_of(profile, name))
+    if start := working_folder():
+        yield from (folder / MARKER for folder in (start, *start.parents))
+
+
+def _read(path: Path) -> tuple[str, object]:
+    """The kind of file, and its content."""
+    text = read_text(path)
+    if text is None:
+        raise PoolsError(f"There is no file {short_path(path)}. Check the path.")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return "settings", read_config(path)
+    if path.suffix.lower() == ".toml":
+        return "bridges", read_toml(path)
+    data = parse_json(text, path)
+    if MARKER[1:] in path.name.lower() or (isinstance(data, dict) and "memory_file" in data):
+        return "marker", data
+    return "shared-pool" if path.parent.parts[-3:] == (".claude", "memory", "pools") else "pool", data
+
+
+class Validation(NamedTuple):
+    path: Path
+    errors: list[str]  # These keep the file from loading.
+    notes: list[str]  # It loads, but is not as its schema has it.
+
+
+def _check(path: Path) -> Validation:
+    try:
+        from jsonschema import Draft202012Validator
+        from jsonschema.exceptions import best_match
+    except ImportError:
+        raise missing_library("jsonschema") from None
+    try:
+        kind, data = _read(path)
+        if kind != "settings":
+            to_model(data, MODELS[kind], path)
+        elif errors := parse_settings(read_config(path))[1]:
+            return Validation(path, errors, [])
+    except PoolsError as error:
+        return Validation(path, [str(error)], [])
+    stray = best_match(Draft202012Validator(schema(kind)).iter_errors(data)) if data else None
+    notes = [f"It loads, but the {kind} schema says of {stray.json_path}: {excerpt(stray.message)}"] if stray else []
+    return Validation(path, [], notes)
+
+
+def validate(paths: Iterable[Path]) -> list[Validation]:
+    return [_check(path) for path in dict.fromkeys(paths)]
+
+
+def files_in_use(home: Path) -> list[Path]:
+    return [path for path in _possible_files(home) if os.path.lexists(path)]

@@ -1,0 +1,1 @@
+"""The adapter for Hermes sessions, and the only code that imports Hermes."""

@@ -1,0 +1,43 @@
+"""Who has typed /pools, according to Hermes and never to the message."""
+
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from ..projects.sessions import chat_key
+from . import runtime
+from .interfaces import Gateway, Inbound, MessageSource
+from .lookup import lookup
+
+
+class Caller(NamedTuple):
+    session_id: str | None = None
+    chat: str | None = None
+    in_group: bool = False
+    is_admin: bool = False
+
+
+def _is_group_admin(source: MessageSource, gateway: Gateway | None) -> bool:
+    policy_for = lookup("gateway.slash_access", "policy_for_source")
+    load = lookup("gateway.config", "load_gateway_config")
+    config = getattr(gateway, "config", None) or (load and load())
+    policy = policy_for and policy_for(config, source)
+    # With nobody named, Hermes treats everybody as an admin.
+    return bool(policy and policy.enabled and policy.is_admin(source.user_id))
+
+
+def find_caller(inbound: Inbound | None) -> Caller:
+    values = runtime.session_values()
+    source, gateway = inbound or (None, None)
+    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not source):
+        source = SimpleNamespace(
+            platform=lookup("gateway.config", "Platform")(values["PLATFORM"]),
+            chat_id=values["CHAT_ID"],
+            thread_id=values.get("THREAD_ID"),
+            chat_type=values.get("CHAT_TYPE") or "group",
+            user_id=values.get("USER_ID"),
+        )
+    if source is None:
+        return Caller(runtime.terminal_session() or (values.get("ID") if values.get("KEY") else None))
+    in_group = str(source.chat_type).lower() not in ("dm", "direct", "private")
+    chat = chat_key(source.platform.value, source.chat_id, source.thread_id)
+    return Caller(None, chat, in_group, in_group and _is_group_admin(source, gateway))

@@ -1,0 +1,151 @@
+"""The sessions that this process is serving. The disk is consulted once a turn, not once a request."""
+
+import logging
+import os
+import sys
+from collections import OrderedDict
+from contextlib import suppress
+from threading import Lock
+
+from ..actions.memory_tool.failures import Failures
+from ..actions.prompt_block import render_block, unloaded_block
+from ..actions.sessions import session_for_turn
+from ..base.errors import PoolsError
+from ..pools.names import GLOBAL
+from ..pools.profile import Profile
+from ..pools.store import as_hermes_reads, observe_built_in, read_pool
+from ..projects.sessions import Frozen, Session, sessions
+from . import runtime
+from .session_project import chat_of, first_project
+
+log = logging.getLogger(__name__)
+_MOST_SESSIONS = 1024
+
+
+class Live:
+    """One session, as this process holds it between requests."""
+
+    def __init__(self, session_id: str) -> None:
+        self.id = session_id
+        self.platform = ""
+        self.turn: str | None = None
+        self.session: Session | None = None
+        self.stored: Session | None = None
+        self.profile: Profile | None = None
+        self.enabled = False
+        self.hermes_memory_off = False
+        self.announced: tuple[str | None] | None = None
+        self.failures = Failures()
+        self.file = ""
+        self.signature = (0, 0, 0)
+
+    def refresh(self, profile: Profile) -> Session | None:
+        """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
+        try:
+            status = os.stat(self.file)
+        except OSError:
+            return self.session
+        if (signature := (status.st_ino, status.st_mtime_ns, status.st_size)) != self.signature:
+            stored, self.signature = sessions(profile).get(self.id), signature
+            if stored is not None and stored != self.stored:
+                self.session = self.stored = stored
+        return self.session
+
+    def keep(self, profile: Profile, session: Session) -> None:
+        self.session = session
+        if session != self.stored and self.id:
+            try:
+                sessions(profile).put(self.id, session)
+                self.stored = session
+            except PoolsError as error:
+                log.warning("%s", error)
+                if str(error) not in session.notices:
+                    self.session = session.but(notices=[*session.notices, str(error)])
+
+    def begin_turn(self, turn: str, platform: str, *, has_global_block: bool) -> None:
+        first = self.turn is None
+        profile = self.profile = runtime.profile(self.profile)
+        self.turn, self.platform, self.failures = turn, platform, Failures()
+        if first and self.id:
+            self.file = str(sessions(profile).path(self.id))
+        if first and not platform and not has_global_block:
+            # Nothing tells us that a program has built its agent without memory, but the prompt shows it.
+            with suppress(PoolsError):
+                fresh = self.refresh(profile) is None
+                self.hermes_memory_off = fresh and bool(as_hermes_reads(profile, GLOBAL).entries)
+        switched_off = runtime.ignores_rules() or runtime.is_batch_run() or platform == "curator"
+        self.enabled = profile.settings.memory_enabled and not switched_off and not self.hermes_memory_off
+        if not self.enabled:
+            return
+        try:
+            known = self.refresh(profile)
+            if known is None or not runtime.is_background_review():
+                chat = chat_of(platform, runtime.session_values())
+                self.session = session_for_turn(
+                    profile, self.id, chat, known, lambda: first_project(profile, self.id, platform)
+                )
+        except PoolsError as error:
+            reason = "the session's own record cannot be read"
+            self.session = self.stored = Session(project=None, reason=reason, notices=[str(error)], blocked=True)
+        if first:
+            observe_built_in(profile, seconds=0)
+
+    def frozen(self, epoch: str) -> Frozen:
+        """What to put into this request: the same bytes as before, until Hermes compacts."""
+        session, profile = self.session, self.profile
+        assert session and profile
+        frozen = session.frozen
+        if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
+            block = ""
+            if session.project:
+                try:
+                    block = render_block(profile, read_pool(profile, session.project))
+                except PoolsError:
+                    block = unloaded_block(session.project)
+                    epoch = ""  # Try again with the next request.
+            frozen = Frozen(block=block, global_limit=profile.settings.global_max_chars, epoch=epoch)
+            self.keep(profile, session.but(frozen=frozen))
+        elif session is not self.stored and session != self.stored:
+            self.keep(profile, session)
+        return frozen
+
+    def announce(self) -> None:
+        """Print the banner once for each project. Hermes has no API for that, but its classic CLI shows the print."""
+        session, profile = self.session, self.profile
+        if not session or not profile or self.announced == (session.project,):
+            return
+        earlier = live(session.first_id).announced if session.first_id and not self.announced else None
+        self.announced = (session.project,)
+        if earlier == self.announced or self.platform != "cli" or os.environ.get("HERMES_INTERACTIVE") != "1":
+            return
+        from ..actions.actor import owner
+        from ..actions.status import banner
+
+        shown = banner(profile, owner("session"), session.project, session.notices)
+        if session.project and profile.scan("") is None:
+            shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
+        if session.project or shown.problems or shown.waiting:
+            for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
+            print("\n".join(shown.lines("/pools pending")), file=sys.stderr if for_scripts else sys.stdout, flush=True)
+
+
+_sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()
+_lock = Lock()
+
+
+def live(session_id: str) -> Live:
+    key = (str(runtime.home()), session_id)
+    with _lock:
+        found = _sessions.get(key)
+        if found is None:
+            found = _sessions[key] = Live(session_id)
+            if len(_sessions) > _MOST_SESSIONS:
+                _sessions.popitem(last=False)
+        _sessions.move_to_end(key)
+    return found
+
+
+def adopt(parent_id: str, child_id: str) -> None:
+    """Give a subagent its parent's project, whatever folder it works in."""
+    if parent := live(parent_id).session:
+        live(child_id).session = parent.but(frozen=None)

@@ -1,0 +1,94 @@
+"""The callbacks that Hermes calls. No fault gets past them, and nothing heavy is imported until one runs."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from ..actions.memory_tool.arguments import Arguments
+    from .interfaces import Gateway, Inbound, MessageEvent, PluginContext
+    from .request_shapes import Request
+
+log = logging.getLogger(__name__)
+Response = TypeVar("Response")
+
+# Before 0.22, a gateway's slash command can learn its chat only from this hook, earlier in the same task.
+_inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
+
+
+def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
+    try:
+        from .request import revise_request
+
+        given = (str(context.get(key) or "") for key in ("api_mode", "session_id", "turn_id", "platform"))
+        request = revise_request(request, *given)
+    except Exception:
+        log.exception("hermes-pools left this request as it was")
+    return next_call(request)
+
+
+def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], str], **context: object) -> str:
+    if tool_name != "memory":
+        return next_call(args)
+    results: list[str] = []
+
+    def once(passed: Arguments) -> str:
+        results.append("")
+        results[0] = next_call(passed)
+        return results[0]
+
+    try:
+        from .tool import MemoryCall
+
+        result = MemoryCall(args, once, str(context.get("session_id") or "")).run()
+        return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
+    except Exception as error:
+        # If this raised, Hermes would run the call itself, and a project fact could land in global.
+        log.exception("hermes-pools could not handle a memory call")
+        shared = isinstance(args, dict) and args.get("target") in ("memory", "user")
+        if shared and not results and "'project'" not in repr(args):
+            return next_call(args)
+        if shared and results and '"success": true' in str(results[0]):
+            return results[0]
+        return json.dumps({"success": False, "error": f"Nothing was saved. {error}"})
+
+
+def on_subagent_start(parent_session_id: str | None = None, child_session_id: str | None = None, **_: object) -> None:
+    if parent_session_id and child_session_id:
+        from .live_sessions import adopt
+
+        adopt(parent_session_id, child_session_id)
+
+
+def on_gateway_message(event: MessageEvent, gateway: Gateway | None = None, **_: object) -> None:
+    # This runs before Hermes has authorised the sender, so it only takes note.
+    _inbound.set((event.source, gateway))
+
+
+def on_slash_command(text: str) -> str:
+    try:
+        from .slash import run
+
+        return run(text, _inbound.get())
+    except Exception:
+        # If this raised, a gateway would hand the command to the model as a message.
+        log.exception("hermes-pools could not handle /pools")
+        return "/pools failed. Hermes' log has the details."
+
+
+def attach(ctx: PluginContext) -> None:
+    if not hasattr(ctx, "register_middleware"):
+        raise RuntimeError("hermes-pools needs Hermes 0.17 or later. Run: hermes update")
+    ctx.register_middleware("llm_execution", on_request)
+    ctx.register_middleware("tool_execution", on_tool)
+    ctx.register_hook("subagent_start", on_subagent_start)
+    ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
+    # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
+    if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]):
+        summary = "Memory budgets, this session's project, and held writes"
+        ctx.register_command("pools", on_slash_command, summary, "[use|pending|approve|reject]")

@@ -1,0 +1,48 @@
+"""What a model request gains: the project block, the global limit in force and the extended tool."""
+
+import re
+from zlib import crc32
+
+from . import system_prompt
+from .live_sessions import live
+from .request_shapes import Request, conversation, system_texts, texts_of, with_project_tool, with_system_text
+
+_SUMMARY = "[CONTEXT COMPACTION"
+_NOT_SAID = ("system", "developer", "tool")
+_HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
+
+
+def _text(message: object) -> str:
+    content = message.get("content") if isinstance(message, dict) and message.get("role") not in _NOT_SAID else ""
+    return content if isinstance(content, str) else "".join(texts_of(content))
+
+
+def _epoch(request: Request, figures: re.Match[str] | None) -> str:
+    """A value that changes when Hermes compacts the conversation, which no hook reports, or reloads its memory."""
+    head = conversation(request)[:_HEAD]
+    summary = 0
+    for index, message in enumerate(head):
+        if _SUMMARY in (text := _text(message)):
+            following = _text(head[index + 1])[:200] if index + 1 < len(head) else ""
+            summary = crc32((text + following).encode(errors="replace"), summary)
+    return f"{figures[0] if figures else ''}|{summary}"
+
+
+def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str) -> Request:
+    texts = system_texts(request, mode)
+    text, figures = texts[-1] if texts else None, None
+    for each in reversed(texts):
+        if figures := system_prompt.global_figures(each):
+            text = each
+            break
+    current = live(session_id)
+    if turn != current.turn or not turn:
+        current.begin_turn(turn, platform, has_global_block=figures is not None)
+    if not current.enabled:
+        return request
+    frozen = current.frozen(_epoch(request, figures))
+    current.announce()
+    if frozen.block or (figures and frozen.global_limit):
+        revised = system_prompt.revise(text or "", figures, frozen.block, frozen.global_limit)
+        request = with_system_text(request, mode, text, revised)
+    return with_project_tool(request) if frozen.block else request

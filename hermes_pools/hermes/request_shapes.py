@@ -1,0 +1,85 @@
+"""Where each of the four request shapes keeps its system text, its tools and its conversation.
+
+A request shares its parts with Hermes' own state, so nothing here changes one in place.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from .tool_schema import extend_description, extend_parameters
+
+Request = dict[str, Any]
+# Under an Anthropic subscription, Hermes sends its tools under other names.
+_TOOL_NAMES = ("memory", "mcp_memory", "mcp__memory", "mcp__context_notes")
+
+
+def _system_message(request: Request) -> dict[str, Any] | None:
+    messages = request.get("messages")
+    return messages[0] if messages and messages[0].get("role") in ("system", "developer") else None
+
+
+def _system_key(request: Request, mode: str) -> str | None:
+    if mode == "codex_responses" or "input" in request:
+        return "instructions"
+    return "system" if mode in ("anthropic_messages", "bedrock_converse") or "system" in request else None
+
+
+def texts_of(content: object) -> list[str]:
+    """A string, or a list of parts between cache markers."""
+    if isinstance(content, list):
+        return [part["text"] for part in content if isinstance(part, dict) and isinstance(part.get("text"), str)]
+    return [content] if isinstance(content, str) else []
+
+
+def system_texts(request: Request, mode: str) -> list[str]:
+    key = _system_key(request, mode)
+    return texts_of(request.get(key) if key else (_system_message(request) or {}).get("content"))
+
+
+def with_system_text(request: Request, mode: str, old: str | None, new: str) -> Request:
+    def swap(content: object) -> object:
+        if old is None:
+            return [{"text": new}] if mode == "bedrock_converse" else new
+        if not isinstance(content, list):
+            return new
+        return [
+            {**part, "text": new} if isinstance(part, dict) and part.get("text") is old else part for part in content
+        ]
+
+    if key := _system_key(request, mode):
+        return {**request, key: swap(request.get(key))}
+    messages = list(request.get("messages", []))
+    if message := _system_message(request):
+        messages[0] = {**message, "content": swap(message.get("content"))}
+    else:
+        messages.insert(0, {"role": "system", "content": new})
+    return {**request, "messages": messages}
+
+
+def conversation(request: Request) -> list[Any]:
+    messages = request.get("messages") or request.get("input")
+    return messages if isinstance(messages, list) else []
+
+
+def _inside(mapping: Request, path: tuple[str, ...], revise: Callable[[Any], Any]) -> Any:
+    return {**mapping, path[0]: _inside(mapping[path[0]], path[1:], revise)} if path else revise(mapping)
+
+
+def _extended_spec(spec: dict[str, Any]) -> dict[str, Any]:
+    spec = {**spec, "description": extend_description(spec.get("description", ""))}
+    path = next(path for path in (("parameters",), ("input_schema",), ("inputSchema", "json")) if path[0] in spec)
+    extended: dict[str, Any] = _inside(spec, path, extend_parameters)
+    return extended
+
+
+def _extended_tools(tools: list[Any]) -> list[Any]:
+    for index, tool in enumerate(tools):
+        path = ("function",) if "function" in tool else ("toolSpec",) if "toolSpec" in tool else ()
+        if (tool[path[0]] if path else tool).get("name") in _TOOL_NAMES:
+            return [*tools[:index], _inside(tool, path, _extended_spec), *tools[index + 1 :]]
+    return tools
+
+
+def with_project_tool(request: Request) -> Request:
+    path = ("tools",) if request.get("tools") else ("toolConfig", "tools") if request.get("toolConfig") else None
+    return _inside(request, path, _extended_tools) if path else request

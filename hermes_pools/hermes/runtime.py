@@ -1,0 +1,79 @@
+"""Everything that we ask of the running Hermes, and what we do when a name has moved."""
+
+import os
+import sys
+from contextvars import copy_context
+from pathlib import Path
+
+from ..pools.profile import Profile
+from .lookup import lookup
+from .threats import scan
+
+
+def home() -> Path:
+    path: Path = lookup("hermes_constants", "get_hermes_home")()
+    return path
+
+
+def profile(known: Profile | None = None) -> Profile:
+    """The current profile. `known` is reused while Hermes hands out the same parsed config."""
+    load = lookup("hermes_cli.config", "load_config_readonly") or lookup("hermes_cli.config", "load_config")
+    config = load()
+    return known if known and known.config is config else Profile(home(), config, scan)
+
+
+def agent_folder() -> Path | None:
+    resolve = lookup("agent.runtime_cwd", "resolve_agent_cwd")
+    try:
+        return Path(resolve() if resolve else os.environ.get("TERMINAL_CWD") or os.getcwd())
+    except OSError:
+        return None
+
+
+def session_values() -> dict[str, str]:
+    """Hermes' HERMES_SESSION_* values for this very task.
+
+    Its own getter falls back to the environment, which holds those of whichever session set them last.
+    """
+    return {
+        variable.name.removeprefix("HERMES_SESSION_"): value
+        for variable, value in copy_context().items()
+        if variable.name.startswith("HERMES_SESSION_") and isinstance(value, str)
+    }
+
+
+def ignores_rules() -> bool:
+    return os.environ.get("HERMES_IGNORE_RULES", "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def is_batch_run() -> bool:
+    return bool(sys.argv) and sys.argv[0].endswith("batch_runner.py")
+
+
+def is_background_review() -> bool:
+    origin = lookup("tools.skill_provenance", "get_current_write_origin")
+    return bool(origin and origin() == "background_review")
+
+
+def is_unattended_review() -> bool:
+    unattended = lookup("tools.skill_provenance", "is_unattended_review")
+    return bool(unattended()) if unattended else is_background_review()
+
+
+def mirrors_refused_writes() -> bool:
+    """Hermes 0.17 hands a write to the external memory provider even when it has refused it."""
+    return not hasattr(lookup("agent.memory_manager", "MemoryManager"), "notify_memory_tool_write")
+
+
+def staged_global_texts() -> list[str]:
+    """The texts that wait in Hermes' own approval queue for global memory."""
+    listing = lookup("tools.write_approval", "list_pending")
+    payloads = [record.get("payload") or {} for record in listing("memory")] if listing else []
+    items = [item for each in payloads if each.get("target") == "memory" for item in each.get("operations") or [each]]
+    return [str(item["content"]) for item in items if isinstance(item, dict) and item.get("content")]
+
+
+def terminal_session() -> str | None:
+    """The id of the classic CLI's session, which exists before its agent does."""
+    manager = lookup("hermes_cli.plugins", "get_plugin_manager")
+    return getattr(getattr(manager and manager(), "_cli_ref", None), "session_id", None)

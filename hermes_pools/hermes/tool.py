@@ -1,0 +1,159 @@
+"""Routing a `memory` call: project writes are ours, and global ones stay Hermes' as far as its limit allows."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from ..actions.actor import Decision, agent
+from ..actions.memory_tool import answers, arguments
+from ..actions.memory_tool.answers import Answer
+from ..actions.memory_tool.arguments import Arguments
+from ..actions.memory_tool.calls import MemoryTool
+from ..actions.plain_text import describe_edits
+from ..actions.write import may_have_to_wait, rehearse
+from ..base.errors import PoolsError, command
+from ..base.locks import file_lock
+from ..pools.entries import new_entry, size
+from ..pools.names import GLOBAL, USER
+from ..pools.operations import check_size
+from ..pools.pending import PendingWrite
+from ..pools.store import as_hermes_reads, observe
+from . import runtime
+from .live_sessions import live
+from .lookup import lookup
+
+_SHARED = {"memory": GLOBAL, "user": USER}
+Result = Answer | str  # An answer of ours, or Hermes' result as it came.
+
+
+def _parsed(result: Result) -> Answer:
+    try:
+        answer = json.loads(result) if isinstance(result, str) else result
+    except ValueError:
+        return {}
+    return answer if isinstance(answer, dict) else {}
+
+
+def _is_unknown_to_hermes(result: Result, field: str, value: str) -> bool:
+    """Whether the call got as far as Hermes' memory tool, which does not know this value."""
+    answer = _parsed(result)
+    error = str(answer.get("error")).lower()
+    return answer.get("success") is False and field in error and f"'{value}'" in error
+
+
+def _ask_user(write: PendingWrite) -> Decision:
+    """Ask the user inline, wherever Hermes would."""
+    gate = lookup("tools.write_approval", "evaluate_gate")
+    if gate is None:
+        return "wait"
+    decision = gate("memory", inline_summary=f'change the pool "{write.pool}"', inline_detail=describe_edits(write))
+    return "allow" if decision.allow else "deny" if decision.blocked else "wait"
+
+
+class MemoryCall:
+    """One call of the tool. `next_call` passes it on to the other plugins and to Hermes."""
+
+    def __init__(self, args: Arguments, next_call: Callable[[Arguments], str], session_id: str) -> None:
+        self.args, self.next_call = args, next_call
+        self.live = live(session_id)
+        if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
+            self.live.begin_turn("", "", has_global_block=True)
+        self.profile = runtime.profile(self.live.profile)
+        self.session = self.live.session
+        with suppress(PoolsError):
+            self.session = self.live.refresh(self.profile)
+        self.project = self.session.project if self.session and self.live.enabled else None
+        source = "review" if runtime.is_background_review() else "tool"
+        self.actor = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
+        self.tool = MemoryTool(self.profile, self.actor, self.live.failures, in_project=self.project is not None)
+
+    def run(self) -> Result:
+        try:
+            return self._route()
+        except PoolsError as error:
+            return answers.failure(str(error))
+
+    def _route(self) -> Result:
+        expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
+        named = {each or ("project" if expects_project else "memory") for each in arguments.targets(self.args)}
+        if len(named) > 1 and (self.project or "project" in named):
+            return answers.failure("One call writes to one target. Make a call for each; nothing was written.")
+        if "project" in named:
+            return self._for_project()
+        target = named.pop() if len(named) == 1 else ""
+        if target not in _SHARED or not self.live.enabled:
+            if self.project:
+                return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
+            return self.next_call(self.args)
+        if self.project:
+            arguments.check_types(self.args)  # Hermes would fail with a Python error, which tells a model nothing.
+            self.args = {**self.args, "target": target}
+        if arguments.is_listing(self.args):
+            result = self.next_call({**self.args, "target": target, "action": "list"})
+            return (
+                self.tool.list_entries(_SHARED[target]) if _is_unknown_to_hermes(result, "action", "list") else result
+            )
+        if target == "memory" and self.profile.settings.global_max_chars:
+            return self._for_limited_global()
+        return self._by_hermes(_SHARED[target])
+
+    def _veto(self) -> Result | None:
+        """Pass the call down as a project call, so that other plugins, guardrails and Hermes' switches can stop it."""
+        result = self.next_call({**({} if runtime.mirrors_refused_writes() else self.args), "target": "project"})
+        return None if _is_unknown_to_hermes(result, "target", "project") else result or answers.failure("Blocked.")
+
+    def _for_project(self) -> Result:
+        if not self.live.enabled:
+            return answers.failure("Memory is switched off for this session, so nothing was saved.")
+        if not self.project:
+            # A notice may name another project, and the answer may be read out in a group.
+            why = "it cannot be used; /pools says why" if self.session and self.session.blocked else "it has none"
+            return answers.failure(
+                f"Nothing was saved to this session's project: {why}. The user can run `{command('init')}` in the "
+                "project's folder and start a new session, or choose a project with /pools use NAME. "
+                "Use target='memory' only for a fact that holds in every project."
+            )
+        return self._veto() or self.tool.call(self.project, self.args)
+
+    def _by_hermes(self, name: str) -> Result:
+        """Let Hermes make the write, and record it in our history."""
+        with suppress(PoolsError):
+            observe(self.profile, name)
+        result = self.next_call(self.args)
+        with suppress(PoolsError):
+            observe(self.profile, name, "tool")
+        answer = _parsed(result)
+        is_full = answer.get("success") is False and "usage" in answer and "limit" in str(answer.get("error"))
+        if self.project and name == GLOBAL and is_full:
+            return {**answer, "error": f"{answer['error']} {answers.PROJECT_HINT}"}
+        return result
+
+    def _for_limited_global(self) -> Result:
+        with ExitStack() as stack:
+            settings = self.profile.settings
+            if settings.global_limit < settings.memory_char_limit and not self.profile.asks_for_approval:
+                # Hermes checks only its own limit, so two sessions could each pass ours and together break it.
+                stack.enter_context(file_lock(self.profile.ledger / "limit.lock"))
+            return self.tool.counting_failures(GLOBAL, self._write_global)
+
+    def _write_global(self) -> Result:
+        """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
+        pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args)
+        entries = rehearse(self.profile, pool, operations)
+        if self.profile.asks_for_approval and size(entries) > size(pool.entries):
+            # What waits in Hermes' own queue is approved past us, so its room is kept free now.
+            check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])
+        lone_removal = operations[0].action == "remove" and not self.args.get("operations")
+        if size(entries) <= self.profile.settings.memory_char_limit or lone_removal:
+            result = self._by_hermes(GLOBAL)
+            answer = _parsed(result)
+            if answer.get("success") and "usage" in answer:
+                return {**answer, "usage": answers.usage(as_hermes_reads(self.profile, GLOBAL))}
+            return result
+        if may_have_to_wait(self.profile, self.actor):
+            # Hermes would queue the real call, and refuse it on approval as over its own limit.
+            return self._veto() or self.tool.write(GLOBAL, operations)
+        result = self.next_call(self.args)
+        answer = _parsed(result)
+        is_over_hermes_limit = answer.get("success") is False and answer.keys() & {"usage", "done"}
+        return self.tool.write(GLOBAL, operations) if is_over_hermes_limit else result

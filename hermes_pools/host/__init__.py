@@ -1,1 +1,0 @@
-"""The only code that imports Hermes: middleware, request shapes, the banner and /pools."""

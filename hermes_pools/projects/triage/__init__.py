@@ -1,0 +1,1 @@
+"""Finding the global entries that belong to one project."""
