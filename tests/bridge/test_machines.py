@@ -165,14 +165,13 @@ def test_a_hand_edit_of_the_pool_file_comes_back_as_a_change(team, one):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("{", "broken JSON"),
-        ("", "entries"),
-        ("<<<<<<< HEAD\n", "conflict marker"),
-        (" " * 3_000_000, "2 MiB"),
-        ('{"version": 9}', "newer format"),
-        ('{"folder": "../other", "entries": ["x"]}', "inside the repository"),
+        pytest.param("{", "broken JSON", id="broken JSON"),
+        pytest.param("", "entries", id="empty"),
+        pytest.param("<<<<<<< HEAD\n", "conflict marker", id="conflict marker"),
+        pytest.param(" " * 3_000_000, "2 MiB", id="too large"),
+        pytest.param('{"version": 9}', "newer format", id="newer version"),
+        pytest.param('{"folder": "../other", "entries": ["x"]}', "inside the repository", id="folder outside"),
     ],
-    ids=range(6),
 )
 def test_a_bad_pool_file_upstream_gives_a_message_and_changes_nothing(team, one, content, cause):
     one.sync()

@@ -25,27 +25,27 @@ def stale(count):
 @pytest.mark.parametrize(
     ("memory", "project", "expected"),
     [
-        ([BASICS], [], (100, "pass")),
-        (None, [], (70, "pass")),
-        ([], [], (75, "pass")),
-        (["x" * 199], [], (85, "pass")),
-        (["x" * 1980], [], (100, "pass")),
-        (["x" * 2200], [], (95, "pass")),
-        (["x" * 2201], ["y" * 2501], (60, "warn")),
-        (["性" * 989], [], (100, "pass")),
-        ([BASICS], stale(2), (94, "pass")),
-        ([BASICS], stale(40), (70, "pass")),
-        ([BASICS], [{"text": "recent", "updated": days_ago(89)}], (100, "pass")),
-        (
+        pytest.param([BASICS], [], (100, "pass"), id="healthy"),
+        pytest.param(None, [], (70, "pass"), id="no MEMORY.md"),
+        pytest.param([], [], (75, "pass"), id="empty MEMORY.md"),
+        pytest.param(["x" * 199], [], (85, "pass"), id="too short"),
+        pytest.param(["x" * 1980], [], (100, "pass"), id="at 90% of the budget"),
+        pytest.param(["x" * 2200], [], (95, "pass"), id="at the budget"),
+        pytest.param(["x" * 2201], ["y" * 2501], (60, "warn"), id="two pools over budget"),
+        pytest.param(["性" * 989], [], (100, "pass"), id="characters, not bytes"),
+        pytest.param([BASICS], stale(2), (94, "pass"), id="two stale entries"),
+        pytest.param([BASICS], stale(40), (70, "pass"), id="the cost of staleness is capped"),
+        pytest.param([BASICS], [{"text": "recent", "updated": days_ago(89)}], (100, "pass"), id="not stale yet"),
+        pytest.param(
             [BASICS, f"Seen {days_ago(400)}, due 2999-01-01, 2026-13-45.", f"{days_ago(400)} and {days_ago(3)}"],
             [],
             (97, "pass"),
+            id="dates in the text",
         ),
-        ([BASICS, "a", "b"], ["a", "b"], (100, "pass")),
-        ([BASICS, "a", "b", "c"], ["a", "b", "c"], (95, "pass")),
-        (None, ["y" * 2501], (50, "block")),
+        pytest.param([BASICS, "a", "b"], ["a", "b"], (100, "pass"), id="two duplicates"),
+        pytest.param([BASICS, "a", "b", "c"], ["a", "b", "c"], (95, "pass"), id="three duplicates"),
+        pytest.param(None, ["y" * 2501], (50, "block"), id="no MEMORY.md and over budget"),
     ],
-    ids=range(15),
 )
 def test_the_score(one, memory, project, expected):
     one.write_global(*memory or []) if memory is not None else (one.memories / "MEMORY.md").unlink()

@@ -39,12 +39,11 @@ def test_a_bad_setting_is_named_and_the_others_still_hold(machine, line, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("memory:\n\tx: 1", "line 2"),
-        ("a: hunter2\na: 2", "duplicate key"),
-        ("a: " + "[" * 100_000, "32 levels"),
-        ("- a", "keys"),
+        pytest.param("memory:\n\tx: 1", "line 2", id="tab"),
+        pytest.param("a: hunter2\na: 2", "duplicate key", id="key twice"),
+        pytest.param("a: " + "[" * 100_000, "32 levels", id="too deep"),
+        pytest.param("- a", "keys", id="a list"),
     ],
-    ids=range(4),
 )
 def test_a_config_that_cannot_be_read_stops_a_command_with_the_place(machine, text, cause):
     write(machine.hermes_home / "config.yaml", text)

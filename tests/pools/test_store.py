@@ -70,21 +70,22 @@ def test_files_as_editors_save_them_read_like_clean_ones(machine, shop, pool, sa
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{\n"entries": ["a" "b"]}', "line 2, column 17"),
-        ('[\n<<<<<<< HEAD\n"a"\n=======\n"b"\n>>>>>>> x\n]', "line 2 is a conflict marker"),
-        ('[\n"café"]'.encode("cp1252"), "line 2 is in an unknown encoding"),
-        ('{"version": 2, "entries": {}}', "newer format version 2"),
-        ('{"entries": ["a"], "entries": ["b"]}', '"entries" is given twice'),
-        ('{"entires": ["a"]}', "entries: Field required"),
-        ('["a", {"text": 5}]', "entries[1].text"),
-        ('[{"text": "a", "updated": "05/04/2026"}]', "expected a date"),
-        ('["\\ud83d"]', "half a character"),
-        ("[" * 40 + "]" * 40, "32 levels"),
-        ("[" * 1_000_000, "32 levels"),
-        ("[" + "{}," * 30_000 + "{}]", "20,000 items"),
-        (" " * (files.MAX_BYTES + 1), "2 MiB"),
+        pytest.param('{\n"entries": ["a" "b"]}', "line 2, column 17", id="missing comma"),
+        pytest.param(
+            '[\n<<<<<<< HEAD\n"a"\n=======\n"b"\n>>>>>>> x\n]', "line 2 is a conflict marker", id="conflict marker"
+        ),
+        pytest.param('[\n"café"]'.encode("cp1252"), "line 2 is in an unknown encoding", id="cp1252"),
+        pytest.param('{"version": 2, "entries": {}}', "newer format version 2", id="newer version"),
+        pytest.param('{"entries": ["a"], "entries": ["b"]}', '"entries" is given twice', id="key twice"),
+        pytest.param('{"entires": ["a"]}', "entries: Field required", id="misspelt key"),
+        pytest.param('["a", {"text": 5}]', "entries[1].text", id="text is a number"),
+        pytest.param('[{"text": "a", "updated": "05/04/2026"}]', "expected a date", id="bad date"),
+        pytest.param('["\\ud83d"]', "half a character", id="lone surrogate"),
+        pytest.param("[" * 40 + "]" * 40, "32 levels", id="too deep"),
+        pytest.param("[" * 1_000_000, "32 levels", id="too deep to parse"),
+        pytest.param("[" + "{}," * 30_000 + "{}]", "20,000 items", id="too many items"),
+        pytest.param(" " * (files.MAX_BYTES + 1), "2 MiB", id="too large"),
     ],
-    ids=range(13),
 )
 def test_an_unreadable_pool_is_reported_refuses_writes_and_stays_untouched(machine, shop, pool, content, cause):
     before = write(pool, content).read_bytes()
