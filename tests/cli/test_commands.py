@@ -18,7 +18,8 @@ def test_list_as_json(machine):
         ("shop", "project", True),
     ]
     path = str(machine.memories / "projects/shop.json")
-    assert pools[3] == {
+    [shop] = [pool for pool in pools if pool["name"] == "shop"]
+    assert shop == {
         "name": "shop",
         "kind": "project",
         "chars": 9,
