@@ -1,28 +1,118 @@
+import json
 import shutil
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from hermes_pools.bridge.machine import machine_id
-from hermes_pools.bridge.merging.state import read_state
-from hermes_pools.bridge.schedule.runs import read_schedule, runs
-from hermes_pools.bridge.settings import read_bridges
+from hermes_pools.base.documents import dump, to_model
+from hermes_pools.base.models import Model
+from hermes_pools.base.toml_files import read_toml
+from hermes_pools.bridge.files.pool_files import Manifest, SharedPool
+from hermes_pools.bridge.machine import Machine, machine_id
+from hermes_pools.bridge.merging.state import State, read_state, save_state
+from hermes_pools.bridge.schedule.runs import Run, Schedule, read_schedule, runs
+from hermes_pools.bridge.settings import Bridges, read_bridges
 from hermes_pools.pools import pending
-from hermes_pools.projects.bindings import find_binding, folders_of
-from hermes_pools.projects.marker import read_marker
+from hermes_pools.pools.catalog import FileNames
+from hermes_pools.pools.entries import PoolFile
+from hermes_pools.pools.history import Change
+from hermes_pools.projects.bindings import Binding, Claim, find_binding, folders_of
+from hermes_pools.projects.lifecycle import Deleted
+from hermes_pools.projects.marker import Marker, read_marker
 from hermes_pools.projects.places import Place
-from hermes_pools.projects.sessions import chat_key, choices, sessions
+from hermes_pools.projects.sessions import Session, UserChoice, chat_key, choices, sessions
 from tests.harness.machine import files_in, write
 from tests.harness.team import BASICS, Team
 
 V1 = Path(__file__).with_name("v1")
 SHOP = ["Deploy with make ship.", "ça va, 性能 🧪\nsecond line"]
+# The first pattern that matches a sample gives its model.
+MODELS = {
+    "marker.json": Marker,
+    "home/memories/pools/files.json": FileNames,
+    "home/memories/pools/history.jsonl": Change,
+    "home/memories/pools/pending/*/verdicts/*": pending.Verdict,
+    "home/memories/pools/pending/*": pending.PendingWrite,
+    "home/memories/*.json": PoolFile,
+    "*/bindings/*": Binding,
+    "*/bridges.toml": Bridges,
+    "*/bridges/*": State,
+    "*/choices/*": UserChoice,
+    "*/claims/*": Claim,
+    "*/deleted/*": Deleted,
+    "*/machine.json": Machine,
+    "*/runs/*": Run,
+    "*/schedule.json": Schedule,
+    "*/sessions/*": Session,
+    "repository/*/manifest.json": Manifest,
+    "repository/*/pools/*": SharedPool,
+}
 
 
 @pytest.fixture
 def old(machine):
     shutil.copytree(V1 / "home", machine.hermes_home)
     return machine
+
+
+def documents_in(path):
+    if path.suffix == ".toml":
+        return [read_toml(path)]
+    text = path.read_bytes()
+    return [json.loads(each) for each in (text.splitlines() if path.suffix == ".jsonl" else [text])]
+
+
+def unknown_keys(value):
+    """The keys that no field took. A field that is renamed without a migration leaves one, and loses its value."""
+    if isinstance(value, Model):
+        return [*(value.model_extra or {}), *unknown_keys(dict(value))]
+    if isinstance(value, dict):
+        return unknown_keys(list(value.values()))
+    return [key for each in value for key in unknown_keys(each)] if isinstance(value, list) else []
+
+
+@pytest.mark.parametrize("name", sorted(name for name in files_in(V1) if not name.endswith(".md")))
+def test_every_sample_is_read_whole_and_survives_being_written(name):
+    model = next(model for pattern, model in MODELS.items() if fnmatch(name, pattern))
+    documents = [to_model(data, model, name) for data in documents_in(V1 / name)]
+    assert documents
+    assert unknown_keys(documents) == []
+    assert [to_model(json.loads(dump(each, name)), model, name) for each in documents] == documents
+
+
+def test_a_migrated_pending_write_is_saved_in_todays_format_and_approved(old):
+    with old.profile() as profile:
+        queue = pending.queue(profile, "shop")
+        [(path, migrated)] = queue.items()
+        queue.put(migrated.id, migrated)
+        assert pending.waiting(profile) == [migrated]
+    saved = json.loads(path.read_bytes())
+    assert saved["version"] > 1
+    assert "steps" not in saved
+    old.pools("approve", "all", "--project", "shop")
+    assert (old.texts("shop"), old.waiting()) == ([*SHOP, "From a teammate."], [])
+
+
+def test_a_migrated_bridge_state_is_saved_in_todays_format_with_its_links(old):
+    with old.profile() as profile:
+        [bridge] = read_bridges(profile).bridge
+        migrated = save_state(profile, bridge, read_state(profile, bridge))
+        assert read_state(profile, bridge) == migrated
+    [path] = old.state.glob("bridges/*")
+    saved = json.loads(path.read_bytes())
+    assert saved["version"] > 1
+    assert (
+        saved["pools"][".claude/memory/pools/shop.json"]["links"][0].items()
+        >= {
+            "upstream_id": "64e23d12d2f6",
+            "local_id": "64e23d12d2f6",
+            "local_digest": "3a3170ef390c8150",
+            "upstream_digest": "3a3170ef390c8150",
+            "published_here": True,
+            "was_removed_before": False,
+        }.items()
+    )
 
 
 def test_pools_and_their_flags(old):
@@ -69,3 +159,4 @@ def test_a_repositorys_files_need_no_new_commit(tmp_path):
     one = team.member("one", "--pools", "project", "--accept")
     assert "Nothing to publish" in one.sync().out
     assert one.facts() == [*SHOP, "From a teammate.", "Not wanted here."]
+    assert {name: (one.repo / name).read_bytes() for name in files} == files
