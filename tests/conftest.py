@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.harness.machine import Machine
 from tests.harness.model import Model
+from tests.harness.release import extract
 from tests.harness.team import Team
 
 settings.register_profile(
@@ -33,6 +34,12 @@ def machine(tmp_path):
 @pytest.fixture
 def team(tmp_path):
     return Team(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The program as an earlier release had it: `released.run(machine, "list")`."""
+    return extract(tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture
