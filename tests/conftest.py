@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.harness.hermes_watch import HermesWatch
 from tests.harness.machine import Machine
 from tests.harness.model import Model
 from tests.harness.release import extract
@@ -17,6 +18,30 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that start Hermes or are slow")
+
+
+@pytest.hookimpl(tryfirst=True)  # Before -m looks at the markers.
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "model" in item.fixturenames:  # Only Hermes talks to it. `host` uses it too.
+            item.add_marker(pytest.mark.hermes)
+    if config.getoption("--quick"):
+        left_out = {item for item in items if item.get_closest_marker("hermes") or item.get_closest_marker("slow")}
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.fixture(autouse=True)
+def _only_marked_tests_start_hermes(request, tmp_path):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        watch = HermesWatch(tmp_path, monkeypatch)
+        yield
+    if not request.node.get_closest_marker("hermes") and (signs := watch.signs()):
+        pytest.fail(f"This test starts Hermes. Mark it with @pytest.mark.hermes. Seen: {signs[0]}", pytrace=False)
 
 
 @pytest.fixture(autouse=True)

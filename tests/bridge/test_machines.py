@@ -267,6 +267,7 @@ def test_an_entry_pushed_by_hand_and_then_removed_does_not_come_back(team, one):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_three_machines_with_racing_syncs_converge(team, seed):
     chance = random.Random(seed)
     members = [team.member(name, "--accept") for name in ("one", "two", "three")]

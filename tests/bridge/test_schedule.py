@@ -46,6 +46,7 @@ def test_the_hermes_job_is_silent_when_all_is_well_and_speaks_up_when_not(team, 
     one.do("status")
 
 
+@pytest.mark.hermes
 def test_one_job_is_left_however_often_it_runs_and_only_ours_is_removed(one):
     write(one.hermes_home / "scripts/old.sh", "cp MEMORY.md repo/.claude/memory/agents.md")
     one.hermes("cron", "create", "0 4 * * *", "--name", "nightly", "--no-agent", "--script", "old.sh")

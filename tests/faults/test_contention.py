@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 from tests.faults.sizes import WRITERS, WRITES
 from tests.harness.machine import HERMES_PYTHON
 
@@ -37,6 +39,7 @@ for number in range(int(sys.argv[1])):
 """
 
 
+@pytest.mark.hermes
 def test_no_acknowledged_write_is_lost(machine):
     machine.configure(memory={"project_max_chars": 10**6, "memory_char_limit": 10**6})
     pools = ["shop", "blog", "wiki"]

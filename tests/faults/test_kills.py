@@ -73,6 +73,7 @@ def prepare(member, kind, fact):
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 @pytest.mark.parametrize("kind", ["write", "move", "triage", "undo", "sync"])
+@pytest.mark.slow
 def test_after_a_kill_every_file_opens_no_fact_is_gone_and_the_next_run_finishes(tmp_path, kind):
     team, chance = Team(tmp_path), random.Random(kind)
     one = team.member("one", "--pools", "project")

@@ -133,6 +133,7 @@ def test_parallel_processes_lose_no_write(machine, shop):
     assert sorted(machine.texts("shop")) == [f"fact {number}" for number in range(8)]
 
 
+@pytest.mark.hermes
 def test_memory_md_is_byte_for_byte_what_hermes_writes(machine):
     texts = ["ça va\n\n  indented § sign", "性能 🧪", "see § 4"]
     code = f"from tools.memory_tool import MemoryStore\nfor text in {texts!r}: MemoryStore().add('user', text)"
