@@ -1,4 +1,7 @@
+import argparse
 import os
+import shutil
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,9 +22,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Every command builds the parser, and argparse would search the disk for a translation of each of its phrases.
+argparse._ = cache(argparse._)
+MEMORY_DISK = "/dev/shm"
+
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out the tests that start Hermes or are slow")
+
+
+def pytest_configure(config):
+    """Under --quick, keep the temporary folders in memory if there is room, and hooks may be run from there."""
+    if config.getoption("--quick") and os.access(MEMORY_DISK, os.W_OK):
+        may_run_programs = not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+        if may_run_programs and shutil.disk_usage(MEMORY_DISK).free > 2**30:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m looks at the markers.

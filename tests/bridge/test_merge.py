@@ -81,6 +81,7 @@ OUTCOMES = {"clean runs": ["done"], "failing runs": ["done", "done", "refused", 
 
 
 @pytest.mark.parametrize("outcomes", OUTCOMES.values(), ids=OUTCOMES)
+@pytest.mark.slow
 def test_replicas_converge_and_no_fact_is_lost_or_brought_back(outcomes):
     for seed in SEEDS:
         written, gone, final = play(seed, lambda _, step: f"fact {step}", outcomes)
@@ -88,6 +89,7 @@ def test_replicas_converge_and_no_fact_is_lost_or_brought_back(outcomes):
 
 
 @pytest.mark.parametrize("outcomes", OUTCOMES.values(), ids=OUTCOMES)
+@pytest.mark.slow
 def test_replicas_converge_when_they_write_the_same_texts(outcomes):
     for seed in SEEDS:
         written, gone, final = play(seed, lambda chance, _: f"fact {chance.randrange(8)}", outcomes)

@@ -205,6 +205,7 @@ def test_success_is_reported_only_if_the_remote_has_the_commit(team, one):
     one.bridge("drift", status=1)
 
 
+@pytest.mark.slow
 def test_a_git_call_that_hangs_is_stopped(one, mocker):
     one.hook("pre-commit", "sleep 600")
     mocker.patch.object(program, "SECONDS", 3)
@@ -295,6 +296,7 @@ def test_all_carries_on_past_a_repository_that_fails(team, one):
     assert "make ship" in team.published()
 
 
+@pytest.mark.slow
 def test_two_syncs_at_once_make_one_commit(team, one):
     running = [one.start(PROGRAM, "bridge", "sync", "--quiet", cwd=one.repo) for _ in range(3)]
     assert [(*process.communicate(), process.returncode) for process in running] == [("", "", 0)] * 3

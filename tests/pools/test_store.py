@@ -127,6 +127,7 @@ def test_a_pool_over_a_lowered_limit_loads_whole_and_can_only_shrink(machine):
     assert machine.texts("shop") == ["a" * 40, "b" * 50]
 
 
+@pytest.mark.slow
 def test_parallel_processes_lose_no_write(machine, shop):
     running = [machine.start(PROGRAM, "add", f"fact {number}", cwd=shop) for number in range(8)]
     assert [(process.communicate()[1], process.returncode) for process in running] == [("", 0)] * 8
@@ -144,6 +145,7 @@ def test_memory_md_is_byte_for_byte_what_hermes_writes(machine):
 
 
 @pytest.mark.parametrize(("lock", "pool"), [("MEMORY.md.lock", "global"), ("pools/write.lock", "shop")])
+@pytest.mark.slow
 def test_a_lock_holder_that_hangs_gives_a_message_and_reads_go_on(machine, shop, mocker, lock, pool):
     mocker.patch.object(locks, "WAIT_SECONDS", 0.05)
     with file_lock(machine.memories / lock):
