@@ -90,6 +90,10 @@ ORDINARY = [
     "密碼是存在保險庫裡的",
     "cache_key: user-profile",
     "The foreign_key is customer_id.",
+    "chatid=1029384756",
+    "the password is in the vault",
+    "run pwd first",
+    "pwd prints the folder",
 ]
 
 
@@ -102,3 +106,21 @@ def test_a_secret_is_found_and_masked(text, secret):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_passes(text):
     assert list(find_secrets(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Admin password: root / Lp40zzq7", "Admin password: root / ****"),
+        ("后台账号密码: root / Xk29fjw1", "后台账号密码: root / ****"),
+        ("pwd kettlepass", "pwd ****"),
+        ("senha loja4821", "senha ****"),
+        ("API key: billing-dev-2031", "API key: ****"),
+        ("İzmir ofis şifresi: deniz3412", "İzmir ofis şifresi: ****"),
+        ("密碼：ｐｌｕｍ９９，請勿外傳", "密碼：****，請勿外傳"),
+        ("4821 is the door code.", "**** is the door code."),
+        ("amqp:" + "//svc:p/a#s?@(1@mq:5672", "amqp:" + "//svc:****@mq:5672"),
+    ],
+)
+def test_only_the_value_is_masked(text, shown):
+    assert masked(text) == shown

@@ -1,0 +1,123 @@
+"""Decide whether a word is a label's value. The weaker the word's shape, the firmer the link must be.
+
+`gap` is the text between a label and a word after it, and `rest` is what follows the word.
+"""
+
+from typing import NamedTuple
+
+from ...projects.ordinary_words import is_ordinary
+from . import secret_prose as prose
+from .secret_labels import Sense
+from .secret_links import Link, is_direct, words_of
+from .secret_patterns import compiled
+from .secret_values import Shape, is_hash, shape_of
+
+# The weakest link that is enough for each shape. Plain words have rules of their own.
+_FOR_PASSWORDS = {Shape.RANDOM: Link.DOUBTFUL, Shape.MIXED: Link.NEAR, Shape.NAME: Link.NEXT_TO}
+_ENOUGH = {
+    Sense.PASSWORD: {**_FOR_PASSWORDS, Shape.NUMBER: Link.NEXT_TO},
+    Sense.PIN: {Shape.RANDOM: Link.NEAR, Shape.MIXED: Link.NEXT_TO, Shape.NAME: Link.SAID, Shape.NUMBER: Link.NEAR},
+    Sense.KEY: {**_FOR_PASSWORDS, Shape.NAME: Link.SAID, Shape.NUMBER: Link.NEXT_TO},
+    Sense.LOGIN: {Shape.RANDOM: Link.NEAR},
+    Sense.AMBIGUOUS: {Shape.RANDOM: Link.NEAR, Shape.MIXED: Link.NEXT_TO},
+}
+# These also mean "password", and a short value is likelier after them than after "key".
+_PASSWORD_TOO = ("pass", "clave", "пасс", "رمز", "รหัส")
+_CLAUSE_END = r"\**[ \t]*(?:$|[\n.,;，；、()（）#|`]|--?\s| ?(?:です|입니다|이다|है|است))"
+_AFTER_USER = r" (?:as \S+ with|with \S+ and) $"
+_ASIDE = r" (?:for|on|and|until|but|if|with|unless|para|pour|für|und|et|y|e)\b"
+
+
+class Sentence(NamedTuple):
+    """A label and the text within reach on both sides."""
+
+    before: str
+    label: str
+    after: str
+    sense: Sense
+
+    @property
+    def lead(self) -> str:
+        """The last few words before the label."""
+        return self.before[-40:].lower()
+
+
+def _means_password_too(sentence: Sentence) -> bool:
+    return sentence.label.lower() in _PASSWORD_TOO and not sentence.lead.endswith(("test ", "tests "))
+
+
+def _is_number_enough(sentence: Sentence, word: str, link: Link, gap: str, rest: str) -> bool:
+    if rest.lstrip().lower().startswith(prose.UNITS):
+        return False
+    is_year = compiled(r"(?:19|20)\d\d").fullmatch(word)
+    may_be_verb = sentence.label in ("pin", "Pin")
+    may_be_ticket = word.startswith("#")
+    if is_year or may_be_verb or may_be_ticket:
+        return sentence.sense in (Sense.PASSWORD, Sense.PIN) and link >= Link.NEXT_TO and not gap.endswith("(")
+    follows_owner = bool(gap) and is_direct(gap) and not rest.strip()
+    counts_something = compiled(r" [a-z]{4}").match(rest)
+    if sentence.sense is Sense.PASSWORD and ((len(word) >= 6 and not counts_something) or follows_owner):
+        return link >= Link.NEAR
+    return _meets_table(sentence, Shape.NUMBER, link)
+
+
+def _meets_table(sentence: Sentence, shape: Shape, link: Link) -> bool:
+    enough = _ENOUGH[sentence.sense].get(shape, Link.SAID if _means_password_too(sentence) else None)
+    return enough is not None and link >= enough
+
+
+def _describes_another_word(sentence: Sentence, shape: Shape, gap: str) -> bool:
+    """As in "our key customer is Studio54" and "the password grace period is 4320"."""
+    match = compiled(r" ([a-z]+)(?: [a-z]+)? (?:is|are|was|be)(?: the)? $").match(gap)
+    if not match or match[1] in prose.VERBS | prose.PREPOSITIONS | prose.FILLERS | {"number", "value", "to", "i", "we"}:
+        return False
+    return shape <= Shape.NAME or sentence.sense is Sense.AMBIGUOUS
+
+
+def is_enough(sentence: Sentence, word: str, link: Link, gap: str, rest: str) -> bool:
+    """For a word with digits or signs."""
+    shape = shape_of(word)
+    if _describes_another_word(sentence, shape, gap):
+        return False
+    if is_hash(word):
+        is_long = len(word) >= 32 and sentence.sense is Sense.KEY
+        return sentence.sense is not Sense.LOGIN and link >= (Link.NEAR if is_long else Link.NEXT_TO)
+    if shape is Shape.NUMBER:
+        return _is_number_enough(sentence, word, link, gap, rest)
+    if shape is Shape.MIXED and _means_password_too(sentence) and sentence.label.lower() != "pass":
+        return link >= Link.NEAR
+    if sentence.sense is Sense.LOGIN and compiled(_AFTER_USER).search(gap):
+        return shape >= Shape.MIXED
+    return _meets_table(sentence, shape, link)
+
+
+def _is_terse_password(sentence: Sentence, word: str) -> bool:
+    """For "pwd kettlepass", where nothing links the two."""
+    lead = words_of(sentence.before.lower().rpartition(",")[2])
+    is_terse = len(lead) <= 4 and {"the", "a", "no"}.isdisjoint(lead[-1:])
+    # After a label in another script, a Latin word stands out even if it is short.
+    pattern = "[a-z-]{7,}" if sentence.label[0].isascii() else "[a-z-]{5,}"
+    is_unusual = compiled(pattern).fullmatch(word) and not is_ordinary(word)
+    return bool(is_unusual) and (is_terse or "user" in lead) and _takes_plain_word(sentence, word, Link.NEXT_TO, "")
+
+
+def _takes_plain_word(sentence: Sentence, word: str, link: Link, gap: str) -> bool:
+    if link is not Link.ASSIGNED:
+        return sentence.sense is Sense.PASSWORD and word.isascii() and not word.endswith(prose.ADJECTIVE_ENDINGS)
+    if sentence.sense is Sense.KEY:
+        return len(word) >= 12 and "_" not in word
+    if _means_password_too(sentence):
+        return gap == "=" or (len(word) >= 7 and not is_ordinary(word))
+    return sentence.sense is Sense.PASSWORD
+
+
+def is_plain_password(sentence: Sentence, word: str, link: Link, gap: str, rest: str) -> bool:
+    """A word without digits or signs counts if nothing suggests that it is part of the sentence."""
+    if link < Link.NEXT_TO or not is_direct(gap):
+        return False
+    script_changes = rest[:1].isalpha()
+    ends_clause = script_changes or bool(compiled(_CLAUSE_END).match(rest))
+    if link is Link.NEXT_TO:
+        return ends_clause and _is_terse_password(sentence, word)
+    stands_out = gap.endswith("=") or (bool(compiled(_ASIDE).match(rest)) and not is_ordinary(word))
+    return (ends_clause or stands_out) and _takes_plain_word(sentence, word, link, gap)
