@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from hermes_pools.bridge.gate.secrets import find_secrets, masked
+from hermes_pools.bridge.gate.secrets.find import find_secrets, masked
 
 SETS = sorted((Path(__file__).parent.parent / "tests/bridge/secret_notes").glob("*.txt"))
 

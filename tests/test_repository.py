@@ -17,7 +17,7 @@ from scripts import generate
 from tests.harness.machine import PROGRAM, ROOT, write
 
 PACKAGE = ROOT / "hermes_pools"
-LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "markdown_it", "tomli_w"}
+LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "markdown_it", "tomli_w", "tomlkit"}
 
 
 def test_every_import_is_relative_or_of_a_declared_library():
@@ -34,7 +34,7 @@ def test_every_import_is_relative_or_of_a_declared_library():
     [
         ("pools/store.py", "from .. import cli"),
         ("bridge/git/remote.py", "from ...actions.write import write"),
-        ("bridge/gate/secrets.py", "from ..sync import Options"),
+        ("bridge/gate/rules.py", "from ..sync import Options"),
     ],
 )
 def test_the_import_linter_catches_an_import_that_points_up(tmp_path, module, line):

@@ -1,16 +1,24 @@
 """Looking at a bridge without changing it: its drift and its quality."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.errors import PoolsError
 from ..bridge import quality
 from ..bridge.compaction import compact
+from ..bridge.consent import Scope, checked_consent, scope_of
 from ..bridge.drift import Drift, find_drift
+from ..bridge.files.snapshots import Committed
+from ..bridge.git import remote
+from ..bridge.git.program import Git
 from ..bridge.quality import Quality
-from ..bridge.settings import Bridge, bridge_at, find_bridge, repository_at
+from ..bridge.schedule.runs import Run, runs
+from ..bridge.settings import Bridge, bridge_at, bridged_repository, find_bridge, read_bridges, repository_at
+from ..bridge.state import Consent, read_state
 from ..pools.history import Change
 from ..pools.profile import Profile
-from ..pools.store import Pool
+from ..pools.store import Pool, read_pool
 from .actor import Actor
 
 
@@ -18,6 +26,43 @@ def drift_at(profile: Profile, actor: Actor, folder: Path) -> tuple[Bridge, Drif
     actor.check_is_owner()
     bridge = bridge_at(profile, folder)
     return bridge, find_drift(profile, bridge, repository_at(folder).root)
+
+
+def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:
+    if not is_bridged:
+        return scope_of(profile, bridge, Consent(remote=bridge.remote, addresses=[], clone=""), lambda _: True)
+    git = Git(bridged_repository(bridge).root)
+    consent = checked_consent(profile, bridge, read_state(profile, bridge), git, pushing=False)
+    return scope_of(
+        profile,
+        bridge,
+        consent,
+        lambda folder: Committed(git, remote.last_seen(git, bridge), bridge.upstream).has_folder(folder),
+    )
+
+
+class BridgeSummary(NamedTuple):
+    bridge: Bridge
+    address: str  # The one that the owner agreed to.
+    projects: list[str]
+    waiting: list[str]
+    last_success: str
+    problem: str
+
+
+def summarise_bridges(profile: Profile, actor: Actor) -> Iterator[BridgeSummary]:
+    """Every bridge, without asking its remote. One that cannot run is listed with its problem."""
+    actor.check_is_owner()
+    for bridge in read_bridges(profile).bridge:
+        run = runs(profile).get(str(bridge.root)) or Run(started="")
+        try:
+            scope = _scope(profile, bridge)
+        except PoolsError as error:
+            yield BridgeSummary(bridge, "", [], [], run.succeeded, str(error))
+            continue
+        waiting = scope.waiting if bridge.exports("project") else []
+        projects, waits = ([each.pool for each in found] for found in (scope.exported(bridge), waiting))
+        yield BridgeSummary(bridge, "".join(scope.consent.addresses[:1]), projects, waits, run.succeeded, run.error)
 
 
 class Scored(NamedTuple):
@@ -31,6 +76,7 @@ def score_at(profile: Profile, actor: Actor, folder: Path, *, fix: bool) -> Scor
     actor.check_is_owner()
     repository = repository_at(folder)
     bridge = find_bridge(profile, repository) or Bridge(repository=str(repository.main), branch="HEAD")
-    compaction = compact(profile, quality.exported_names(profile, bridge)) if fix else None
-    pools = quality.exported_pools(profile, bridge)
+    names = _scope(profile, bridge, is_bridged=bridge.branch != "HEAD").pool_names(bridge)
+    compaction = compact(profile, names) if fix else None
+    pools = [read_pool(profile, name) for name in names]
     return Scored(pools, Quality([*quality.score(pools).findings, *quality.similar_findings(pools)]), compaction)

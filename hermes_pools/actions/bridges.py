@@ -1,41 +1,61 @@
 """Setting up a repository's bridge, running it, and looking at it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
+from ..base.paths import short_path
 from ..base.text import excerpt
 from ..bridge import layout, opt_in
 from ..bridge.claude.bootstrap import set_import
 from ..bridge.export import export_files
-from ..bridge.files.pool_files import owner_of, read_manifest, read_pools
+from ..bridge.files.pool_files import machine_file, owner_of, read_manifest, read_pools
 from ..bridge.files.snapshots import Committed
 from ..bridge.gate.rules import Withheld
 from ..bridge.git import remote
 from ..bridge.git.program import Git
 from ..bridge.machine import machine_id
-from ..bridge.plan import Plan
+from ..bridge.opt_in import BridgeProposal
+from ..bridge.plan import withdrawal_id
+from ..bridge.planner import mirror_owner
 from ..bridge.report import Report
 from ..bridge.settings import Bridge, bridge_at, read_bridges, repository_at
+from ..bridge.state import read_state
 from ..bridge.sync import Options, sync_bridge
+from ..pools.names import BUILT_IN
+from ..pools.operations import Operation
 from ..pools.profile import Profile
+from ..pools.store import read_pool
 from .actor import Actor
 from .look import catch_up
+from .write import write
 
 
-class OptedIn(NamedTuple):
-    bridge: Bridge
-    plan: Plan  # What the next sync would do.
-    warnings: list[str]
-
-
-def init(
+def propose(
     profile: Profile, actor: Actor, folder: Path, pools: str | None, branch: str | None, accept: bool | None
-) -> OptedIn:
+) -> BridgeProposal:
+    """Work out what bridging the repository would publish."""
     actor.check_is_owner()
-    bridge, plan = opt_in.opt_in(profile, folder, pools, branch, accept)
-    return OptedIn(bridge, plan, list(opt_in.warnings(profile, bridge)))
+    return opt_in.propose(profile, folder, pools, branch, accept)
+
+
+def init(profile: Profile, actor: Actor, proposal: BridgeProposal) -> list[str]:
+    """Bridge the repository as proposed, and return what the owner should be warned of."""
+    actor.check_is_owner()
+    opt_in.opt_in(profile, proposal)
+    return list(opt_in.warnings(profile, proposal))
+
+
+def remove(profile: Profile, actor: Actor, folder: Path) -> Bridge:
+    """Stop bridging the repository at this folder, which need not exist any more."""
+    actor.check_is_owner()
+    by_path = next((each for each in read_bridges(profile).bridge if each.root == folder), None)
+    if by_path is None and not folder.is_dir():
+        raise PoolsError(f"No bridge is at {short_path(folder)}. See them with: {command('bridge', 'list')}")
+    bridge = by_path or bridge_at(profile, folder)
+    opt_in.opt_out(profile, bridge)
+    return bridge
 
 
 def allow(profile: Profile, actor: Actor, folder: Path, typed: str) -> Withheld:
@@ -67,17 +87,21 @@ class Publisher(NamedTuple):
     texts: list[str]
 
 
+def _fetched(bridge: Bridge) -> Committed:
+    git = Git(bridge.root)
+    return Committed(git, remote.fetch(git, bridge), bridge.upstream)
+
+
 def publishers(profile: Profile, actor: Actor, folder: Path) -> list[Publisher]:
     actor.check_is_owner()
     bridge = bridge_at(profile, folder)
-    git = Git(bridge.root)
-    upstream = Committed(git, remote.fetch(git, bridge), bridge.upstream)
-    manifest = read_manifest(upstream)
-    texts: dict[str, list[str]] = {machine: [] for machine in (manifest.mirrors.values() if manifest else ())}
+    upstream, state, machine = _fetched(bridge), read_state(profile, bridge), machine_id(profile)
+    manifest, ours = read_manifest(upstream), {machine, state.consent and mirror_owner(machine, state, state.consent)}
+    texts: dict[str, list[str]] = {each: [] for each in (manifest.mirrors.values() if manifest else ())}
     for path, pool in read_pools(upstream).items():
         if owner := owner_of(path):
             texts.setdefault(owner[1], []).extend(entry.text for entry in pool.entries)
-    return [Publisher(machine, machine == machine_id(profile), found) for machine, found in texts.items()]
+    return [Publisher(each, each in ours, found) for each, found in texts.items()]
 
 
 def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
@@ -92,6 +116,28 @@ def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
             f"That is this machine. To stop its global entries: {command('bridge', 'init', '--pools', 'project')}"
         )
     return sync_bridge(profile, bridge_at(profile, folder), Options(retire=found.machine))
+
+
+def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str]) -> Report:
+    """Take back published entries or mirrors that a sync has left, since nobody had removed them."""
+    actor.check_is_owner()
+    bridge, ids = bridge_at(profile, folder), frozenset(each.strip().lower() for each in typed)
+    upstream, state = _fetched(bridge), read_state(profile, bridge)
+    pools = {path: each.pool for path, each in state.pools.items()}
+    pools |= {machine_file(kind, machine_id(profile)): kind for kind in BUILT_IN}
+    entries = {
+        withdrawal_id(path, entry.text): (pools[path], entry.text)
+        for path, file in read_pools(upstream).items()
+        for entry in (file.entries if path in pools else ())
+    }
+    if unknown := ids - entries.keys() - {withdrawal_id(path) for path in upstream.paths if layout.is_mirror(path)}:
+        ids_are_in = command("bridge", "drift")
+        raise PoolsError(f'Nothing that is published has the id "{excerpt(min(unknown))}". See the ids: {ids_are_in}')
+    for name, text in (entries[each] for each in ids if each in entries):
+        # With --accept, or after an approval, the entry has come back here meanwhile.
+        if back := next((entry for entry in read_pool(profile, name).entries if entry.text == text), None):
+            write(profile, actor, name, [Operation("remove", old_text=back.id)])
+    return sync_bridge(profile, bridge, Options(withdraw=ids))
 
 
 class Bootstrapped(NamedTuple):

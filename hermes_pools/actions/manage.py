@@ -1,9 +1,11 @@
 """Renaming and deleting pools, undoing a change, and erasing a text for good."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from ..base.errors import Refused
-from ..bridge.merging.state import follow_pool
+from ..base.errors import Refused, Unreadable
+from ..bridge.state import follow_pool
 from ..pools.catalog import existing_project
 from ..pools.history import Change
 from ..pools.profile import Profile
@@ -15,28 +17,36 @@ from ..projects.sessions import forget_text
 from .actor import Actor
 
 
-def _tell_bridges(profile: Profile, change: Change) -> Change:
+class Done(NamedTuple):
+    change: Change
+    skipped: list[Unreadable]  # Records that may point at the pool, but could not be read.
+
+
+def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Change]) -> Done:
     """The pools know nothing of the bridges, whose state has to follow a rename or a deletion."""
+    skipped: list[Unreadable] = []
+    change = make_change(skipped)
     if change.renamed:
-        follow_pool(profile, *change.renamed)
+        follow_pool(profile, *change.renamed, skipped)
     elif change.deleted:
-        follow_pool(profile, change.deleted, None)
-    return change
+        follow_pool(profile, change.deleted, None, skipped)
+    return Done(change, skipped)
 
 
-def rename(profile: Profile, actor: Actor, old: str, new: str) -> Change:
+def rename(profile: Profile, actor: Actor, old: str, new: str) -> Done:
     actor.check_is_owner()
-    return _tell_bridges(profile, lifecycle.rename(profile, existing_project(profile, old), new, actor.source))
+    return _with_bridges(profile, partial(lifecycle.rename, profile, existing_project(profile, old), new, actor.source))
 
 
-def delete(profile: Profile, actor: Actor, name: str) -> Change:
+def delete(profile: Profile, actor: Actor, name: str) -> Done:
     actor.check_is_owner()
-    return _tell_bridges(profile, lifecycle.delete(profile, existing_project(profile, name), actor.source))
+    return _with_bridges(profile, partial(lifecycle.delete, profile, existing_project(profile, name), actor.source))
 
 
 class Undone(NamedTuple):
     original: Change
     undo: Change
+    skipped: list[Unreadable]
 
 
 def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Undone:
@@ -45,17 +55,18 @@ def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None
     observe_built_in(profile)
     original = change_to_undo(profile, change_id, pool)
     actor.check_reach(*original.pools)
-    undone = _tell_bridges(profile, lifecycle.undo(profile, original, actor.source))
+    undone, skipped = _with_bridges(profile, partial(lifecycle.undo, profile, original, actor.source))
     if not undone.pools:
         why = "a purge is for good" if original.purged else "its entries have been moved, removed or put back since"
         raise Refused(
             f"Nothing was undone of {original.id} ({original.action}): {why}. Another undo goes further back."
         )
-    return Undone(original, undone)
+    return Undone(original, undone, skipped)
 
 
 def purge(profile: Profile, actor: Actor, pool: str, old_text: str) -> list[str]:
     """Erase an entry from the pool, its history and running sessions. Returns the places that still have the text."""
     actor.check_is_owner()
-    forget_text(profile, erase(profile, pool, old_text, actor.source))
-    return list(places_with(profile, old_text.strip()))
+    skipped: list[Unreadable] = []
+    forget_text(profile, erase(profile, pool, old_text, actor.source), skipped)
+    return [*places_with(profile, old_text.strip()), *(f"perhaps a session's record. {error}" for error in skipped)]

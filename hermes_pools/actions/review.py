@@ -1,5 +1,6 @@
 """Looking at the writes that wait for approval, and deciding them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused
@@ -35,6 +36,12 @@ def decide_one(profile: Profile, actor: Actor, typed_id: str, pool: str | None, 
     return Decided(writes, approve, decide_all(profile, writes, approve=approve))
 
 
-def decide_pool(profile: Profile, actor: Actor, pool: str, *, approve: bool) -> Decided:
+def decide_pool(profile: Profile, actor: Actor, pool: str | None, *, approve: bool) -> Decided:
+    """Decide all writes of one pool or, for None, of every pool that the actor reaches."""
     writes = waiting(profile, actor, pool)
     return Decided(writes, approve, decide_all(profile, writes, approve=approve))
+
+
+def pools_waiting(profile: Profile, actor: Actor) -> dict[str, int]:
+    """How many writes wait in each pool that has any."""
+    return Counter(write.pool for write in waiting(profile, actor))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import PoolsError
-from ..base.files import read_text, unreadable, writing
+from ..base.files import give_to_owner_of, make_folder, read_text, unreadable, writing
 from ..base.paths import short_path
 from ..base.yaml_files import edit_config, section_of
 from ..bridge.schedule.runs import read_schedule
@@ -52,9 +52,10 @@ def install(profile: Profile) -> bool:
         _discard(fresh)
         _discard(stale)
         for path, data in _content(PACKAGE).items():
-            (fresh / path).parent.mkdir(parents=True, exist_ok=True)
+            make_folder((fresh / path).parent)
             (fresh / path).write_bytes(data)
-        folder.parent.mkdir(parents=True, exist_ok=True)
+            give_to_owner_of(fresh / path, fresh)
+        make_folder(folder.parent)
         if os.path.lexists(folder):
             shutil.move(folder, stale)
         shutil.move(fresh, folder)

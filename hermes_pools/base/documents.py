@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from .errors import Refused
+from .errors import Refused, Unreadable
 from .files import MAX_BYTES, file_names, read_text, remove, unreadable, write_bytes
 from .migrations import FROM_A_FILE, NewerFormat
 from .models import Model, Typed, fault
@@ -78,7 +78,11 @@ def load(path: Path, model: type[M]) -> M | None:
 def within_limit(data: bytes, where: str | Path) -> bytes:
     """Refuse to write a file that would be too large to read again."""
     if len(data) > MAX_BYTES:
-        raise Refused(f"{short_path(where)} would grow past {MAX_BYTES >> 20} MiB. Remove entries first.")
+        raise Refused(
+            f"{short_path(where)} would be over {MAX_BYTES >> 20} MiB with every entry's id and dates, "
+            "so nothing was changed. "
+            "Shorten the pool's file in an editor, for example by moving entries to another pool's file."
+        )
     return data
 
 
@@ -109,12 +113,20 @@ class Records(Generic[M]):
     def delete(self, key: str) -> None:
         remove(self.path(key))
 
-    def items(self) -> Iterator[tuple[Path, M]]:
+    def items(self, skipped: list[Unreadable] | None = None) -> Iterator[tuple[Path, M]]:
+        """Each record with its file. Given `skipped`, the error of one that cannot be read goes there."""
         for name in file_names(self.folder, ".json"):
-            if record := load(self.folder / name, self.model):
+            try:
+                record = load(self.folder / name, self.model)
+            except Unreadable as error:
+                if skipped is None:
+                    raise
+                skipped.append(error)
+                continue
+            if record:
                 yield self.folder / name, record
 
-    def rewrite(self, revise: Callable[[M], M]) -> None:
-        for path, record in self.items():
+    def rewrite(self, revise: Callable[[M], M], skipped: list[Unreadable]) -> None:
+        for path, record in self.items(skipped):
             if (revised := revise(record)) != record:
                 save(path, revised)

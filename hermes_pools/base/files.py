@@ -72,19 +72,48 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
+def give_to_owner_of(path: str | Path, model: Path) -> None:
+    """When root works in a user's home, what it makes must be that user's, or they could not use it."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        status = model.stat()
+        if (status.st_uid, status.st_gid) != (0, 0):
+            with suppress(OSError):  # Some file systems have no owners.
+                os.chown(path, status.st_uid, status.st_gid, follow_symlinks=False)
+
+
+def make_folder(folder: Path, mode: int = 0o777) -> None:
+    if not os.path.isdir(folder):
+        make_folder(folder.parent)
+        folder.mkdir(mode, exist_ok=True)
+        give_to_owner_of(folder, folder.parent)
+
+
 def open_private(path: Path, flags: int) -> int:
-    """Open a file that only the user can read, creating it and its folder if need be."""
+    """Open a file. If it is missing, create it and its folder so that only the user can read them."""
     try:
-        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+        return os.open(path, flags | BINARY)
     except FileNotFoundError:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+        make_folder(path.parent, 0o700)
+        descriptor = os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+        give_to_owner_of(path, path.parent)
+        return descriptor
 
 
 def write_all(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
     os.fsync(descriptor)
+
+
+def _take_access(draft: str, path: Path, mode_if_new: int) -> None:
+    """Give the draft the owner and the mode of the file that it replaces."""
+    try:
+        model, mode = path, stat.S_IMODE(path.stat().st_mode)
+    except FileNotFoundError:
+        model, mode = path.parent, mode_if_new
+    give_to_owner_of(draft, model)
+    if mode != 0o600:
+        os.chmod(draft, mode)
 
 
 def write_bytes(path: Path, data: bytes, *, private: bool = True) -> None:
@@ -94,16 +123,14 @@ def write_bytes(path: Path, data: bytes, *, private: bool = True) -> None:
     with writing(path):
         if path.is_symlink():
             path = path.resolve()
-        if not os.path.isdir(path.parent):
-            path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        make_folder(path.parent, 0o700 if private else 0o777)
         descriptor, draft = mkstemp(prefix=".pools-", suffix=".tmp", dir=path.parent)
         try:
             try:
                 write_all(descriptor, data)
             finally:
                 os.close(descriptor)
-            if not private:
-                os.chmod(draft, stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644)
+            _take_access(draft, path, 0o600 if private else 0o644)
             replace(draft, path)
         except BaseException:
             with suppress(OSError):

@@ -24,8 +24,11 @@ def _take(descriptor: int) -> bool:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
+    except OSError as error:
+        # Windows says "permission denied" for a lock that is held, and Wine gives no cause at all.
+        if sys.platform == "win32" or isinstance(error, BlockingIOError | PermissionError):
+            return False
+        raise
     return True
 
 

@@ -12,15 +12,18 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 
 from .files import read_text, unreadable, write_bytes
-from .nesting import parse_within_limits
+from .nesting import MAX_DEPTH, parse_within_limits, too_deep
 from .text import excerpt, unix_lines
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    loader = YAML(typ="safe", pure=True)  # The C version would crash on a deep enough file.
+    loader.max_depth = MAX_DEPTH + 1  # From ruamel.yaml 0.19, this stops at once.
     try:
-        # The C version of the loader would crash on a deep enough file, where this one raises RecursionError.
-        config = parse_within_limits(lambda: YAML(typ="safe", pure=True).load(text), path)
+        config = parse_within_limits(lambda: loader.load(text), path)
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:  # Bad tagged values too.
+        if type(error).__name__ == "MaxDepthExceededError":
+            raise too_deep(path) from None
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         # The message for a duplicate key goes on to quote its values, which may be secrets.

@@ -34,8 +34,8 @@ def _compacted(entries: Sequence[Entry]) -> list[Entry]:
     for entry in entries:
         text = tidied(entry.text)
         first = kept.get(text, entry)
-        kept[text] = first.with_details_of(entry).but(
-            text=text, private=first.private or entry.private, updated=max(first.updated, entry.updated)
+        kept[text] = (
+            first.with_details_of(entry).as_private_as(entry).but(text=text, updated=max(first.updated, entry.updated))
         )
     return list(kept.values())
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 from ..base.errors import Unreadable
 from ..pools.profile import Profile
 from . import layout
+from .consent import checked_consent, scope_of
 from .files.pool_files import parse_pool
 from .files.snapshots import Checkout, Committed, Snapshot
 from .git import remote
 from .git.program import Git
-from .merging.baseline import trusted_state
-from .merging.state import read_state
-from .plan import OutgoingEdit, Plan, make_plan
+from .plan import OutgoingEdit, Plan
+from .planner import PlanRequest, make_plan
 from .settings import Bridge
+from .state import read_state
 
 NOT_EXPORTED, NOT_COMMITTED, NOT_PUSHED = "not exported", "not committed", "not pushed"
 
@@ -42,7 +43,9 @@ def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
     tip = remote.last_seen(git, bridge)
     base = Committed(git, tip, bridge.upstream)
-    plan = make_plan(profile, bridge, trusted_state(git, state, tip), base, checkout)
+    consent = checked_consent(profile, bridge, state, git, pushing=False)
+    scope = scope_of(profile, bridge, consent, base.has_folder)
+    plan = make_plan(profile, bridge, state, scope, base, checkout, PlanRequest())
     changes = plan.changes(base)
     if not changes:
         return Drift([], {}, plan, base.paths)

@@ -7,29 +7,40 @@ from pathlib import Path
 from ..base.files import remove, write_bytes
 from ..base.paths import short_path
 from ..base.text import counted
+from ..pools.private_flags import remember_all_private
 from ..pools.profile import Profile
-from . import layout, quality
+from ..pools.store import read_pool
+from . import layout
+from .consent import checked_consent, scope_of
+from .files.pool_files import read_manifest
 from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export
 from .git.line_endings import file_digest
 from .git.program import Git
-from .merging.baseline import trusted_state
+from .machine import remember_seal, step_aside
 from .merging.merge import Sending
-from .merging.state import State, bridge_lock, read_state, save_state
-from .plan import Plan, make_plan
-from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
+from .plan import Plan
+from .planner import PlanRequest, make_plan
+from .quality_gate import plan_within_quality
+from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, tell_findings
 from .settings import Bridge
+from .state import State, bridge_lock, read_state, save_state
 
 
 class _Export:
-    def __init__(self, profile: Profile, bridge: Bridge, root: Path) -> None:
-        self.profile, self.bridge = profile, bridge
-        self.state: State = read_state(profile, bridge)
+    def __init__(self, profile: Profile, bridge: Bridge, root: Path, state: State) -> None:
+        self.profile, self.bridge, self.state = profile, bridge, state
         self.git, self.checkout = Git(root), Checkout(root)
         self.head_id = self.git.commit_id("HEAD")
         self.head = Committed(self.git, self.head_id, "HEAD")
         self.merged_in: set[str] = set()
+        tip = remote.last_seen(self.git, bridge)
+        upstream = Committed(self.git, tip, bridge.upstream) if tip else self.head
+        consent = checked_consent(profile, bridge, state, self.git, pushing=False)
+        self.scope = scope_of(profile, bridge, consent, upstream.has_folder)
+        is_behind = tip and not (self.head_id and self.git.contains(self.head_id, tip))
+        self.base = upstream if is_behind else self._head_with_users_edits()
 
     def is_users(self, path: str) -> bool:
         """Whether the user has edited this file in the checkout, so that neither git nor an export could restore it."""
@@ -37,18 +48,17 @@ class _Export:
         written = self.state.exported.get(str(self.checkout.root / path))
         return data is not None and written != file_digest(data) and not self.head.has(path, data)
 
+    def _head_with_users_edits(self) -> Committed:
+        """HEAD, with what the user has typed into the pool files since."""
+        base = Committed(self.git, self.head_id, self.checkout.where)
+        self.merged_in = set(filter(self.is_users, filter(layout.is_pool, self.checkout.paths)))
+        for path in self.merged_in:
+            base.overlay(path, self.checkout.read(path) or b"")
+        return base
+
     def plan(self, sending: Sending) -> Plan:
-        """Merge with the newest that git has, and with what the user has typed into the pool files since."""
-        tip = remote.last_seen(self.git, self.bridge)
-        self.state = trusted_state(self.git, self.state, tip)
-        if tip and not (self.head_id and self.git.contains(self.head_id, tip)):
-            base = Committed(self.git, tip, self.bridge.upstream)
-        else:
-            base = Committed(self.git, self.head_id, self.checkout.where)
-            self.merged_in = set(filter(self.is_users, filter(layout.is_pool, self.checkout.paths)))
-            for path in self.merged_in:
-                base.overlay(path, self.checkout.read(path) or b"")
-        return make_plan(self.profile, self.bridge, self.state, base, self.checkout, sending=sending, for_checkout=True)
+        request = PlanRequest(sending, for_checkout=True)
+        return make_plan(self.profile, self.bridge, self.state, self.scope, self.base, self.checkout, request)
 
     def diff(self, changes: dict[str, bytes | None]) -> Iterator[str]:
         for path, data in changes.items():
@@ -64,17 +74,24 @@ class _Export:
             users, old = self.is_users(path), self.checkout.read(path) or b""
             if path == layout.AGENTS:
                 if plan.lost_lines:
-                    report.say(describe_hand_edit(plan, f"are now only in {keep_copy(self.profile, path, old)}"), 1)
+                    report.warn(
+                        describe_hand_edit(plan, f"are now only in {keep_copy(self.profile, path, old)}"), HAND_EDIT
+                    )
             elif users and path not in self.merged_in and path != layout.MANIFEST:
-                report.say(f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", 1)
+                report.warn(
+                    f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", HAND_EDIT
+                )
             # A file that still holds the user's edit is theirs, and no sync may take it back.
             keeps_edit = path in self.merged_in or (path == layout.AGENTS and plan.keeps_edit)
             if users and keeps_edit:
                 exported.pop(str(root / path), None)
             else:
                 exported[str(root / path)] = file_digest(data)
-        state = tell_findings(report, plan, self.state)
-        save_state(self.profile, self.bridge, state.but(exported=exported, pools=state.pools | plan.proposing))
+        reported = tell_findings(report, plan, self.state.reported)
+        remember_seal(self.profile, plan.seal)
+        save_state(
+            self.profile, self.bridge, plan.while_on_its_way(self.state).but(exported=exported, reported=reported)
+        )
         for path, data in changes.items():
             if data is None:
                 remove(root / path)
@@ -82,25 +99,31 @@ class _Export:
                 write_bytes(root / path, data, private=False)
 
 
-def preview(profile: Profile, bridge: Bridge, root: Path) -> Plan:
-    return _Export(profile, bridge, root).plan(Sending.ALL)
+def preview(profile: Profile, bridge: Bridge, root: Path, state: State) -> Plan:
+    remember_all_private(profile)
+    return _Export(profile, bridge, root, state).plan(Sending.ALL)
 
 
 def export_files(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool, force: bool) -> Report:
     report = Report()
     with bridge_lock(bridge):
-        work = _Export(profile, bridge, root)
-        adding = tell_quality(report, quality.score(quality.exported_pools(profile, bridge)), force=force)
-        plan = work.plan(Sending.ALL if adding else Sending.REMOVALS)
+        work = _Export(profile, bridge, root, read_state(profile, bridge))
+        if not dry_run:
+            remember_all_private(profile)
+            manifest = read_manifest(work.base)
+            if message := step_aside(profile, manifest.seals if manifest else {}):
+                report.say(message)
+        pools = [read_pool(profile, name) for name in work.scope.pool_names(bridge)]
+        plan, is_blocked = plan_within_quality(pools, work.plan, work.base, report, force=force)
         changes = plan.changes(work.checkout)
-        if not adding and layout.MANIFEST not in work.checkout.paths:
+        if is_blocked and layout.MANIFEST not in work.checkout.paths:
             return report
         if dry_run:
             for line in work.diff(changes):
                 report.say(line)
             if plan.lost_lines:
-                report.say(describe_hand_edit(plan, "would go"), 1)
-            tell_findings(report, plan, work.state)
+                report.warn(describe_hand_edit(plan, "would go"), HAND_EDIT)
+            tell_findings(report, plan, work.state.reported, everything=True)
         else:
             work.write(plan, changes, report)
     verb = "Would write" if dry_run else "Wrote"

@@ -10,10 +10,10 @@ from ..pools.entries import new_entry
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import locked
-from .merging.baseline import ticket
-from .merging.links import content_digest
+from .files.authors import authors_of
+from .files.snapshots import Committed
+from .links import content_digest
 from .merging.merge import IncomingEdit
-from .merging.state import State
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
@@ -33,29 +33,38 @@ def _pending_write(bridge: Bridge, pool: str, prefix: list[str], edit: IncomingE
     )
 
 
-def _queue(profile: Profile, pool: str, prefix: list[str], wanted: list[PendingWrite]) -> list[PendingWrite]:
+def _changed_content(write: PendingWrite) -> str:
+    content = write.edits[0].after or write.edits[0].before
+    return content.in_full if content else ""
+
+
+def _queue(
+    profile: Profile, base: Committed, pool: str, prefix: list[str], wanted: list[PendingWrite]
+) -> list[PendingWrite]:
     """Make the queue hold exactly the wanted writes from this file, and return those that are still undecided."""
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
+    new = {write.id: _changed_content(write) for write in wanted if not queue.path(write.id).exists()}
+    authors = authors_of(base, prefix[1], new.values()) if new else {}
     with locked(profile):
         for path, write in queue.items():
-            if write.ticket[:2] == prefix and write.id not in ids:
+            if write.ticket[:1] == prefix[:1] and write.id not in ids:
                 remove(path)
         # The user may have decided some while this sync was pushing.
-        decided = [verdict.ticket for _, verdict in pending.verdicts(profile, pool).items()]
-        waiting = [write for write in wanted if write.ticket not in decided]
+        decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items()}
+        waiting = [write for write in wanted if tuple(write.ticket) not in decided]
         for write in waiting:
-            if not queue.path(write.id).exists():
-                queue.put(write.id, write)
+            if write.id in new:
+                queue.put(write.id, write.but(author=authors.get(new[write.id], "")))
     return waiting
 
 
-def receive(profile: Profile, bridge: Bridge, state: State, plan: Plan, report: Report) -> None:
+def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, report: Report) -> None:
     """Queue the plan's incoming changes. Save the state first, since this deletes the verdicts that it has used."""
     for file in plan.verdicts:
         remove(file)
     for path, incoming in plan.incoming.items():
-        pool, prefix = plan.settled[path].pool, ticket(state, path)
-        waiting = _queue(profile, pool, prefix, [_pending_write(bridge, pool, prefix, edit) for edit in incoming])
+        pool, prefix = plan.state.pools[path].pool, plan.state.ticket_for(path)
+        waiting = _queue(profile, base, pool, prefix, [_pending_write(bridge, pool, prefix, edit) for edit in incoming])
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
             refused = decide_all(profile, waiting, approve=True)

@@ -1,7 +1,8 @@
-"""`bridge init` and `bridge allow`: the owner's decisions about one repository."""
+"""`bridge init`, `bridge allow` and `bridge remove`: the owner's decisions about one repository."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.documents import to_model
 from ..base.errors import PoolsError, Refused, command
@@ -14,32 +15,21 @@ from ..projects.repository import Repository
 from ..projects.resolve import resolve
 from . import layout
 from .claude.auto_memory import auto_memory, claude_home
+from .consent import consent_to_all_here, is_another_repository, new_consent
+from .edit_settings import replace_bridge
 from .export import preview
 from .files.old_scripts import listed_facts
 from .files.snapshots import Checkout
+from .gate.contacts import find_contacts
 from .gate.rules import Withheld
+from .git import remote
+from .git.destination import destination, other_authors
 from .git.program import Git
-from .merging.state import bridge_lock, read_state, save_state
 from .plan import Plan
+from .report import describe_withheld
 from .schedule.runs import Run, runs
-from .settings import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, read_bridges, repository_at, save_bridge
-
-
-def _destination(git: Git, typed: str | None) -> dict[str, str]:
-    remotes, current = git.run("remote").text.split(), git.current_branch()
-    upstream = git.upstream_of(current)
-    remote = upstream[0] if upstream else "origin" if "origin" in remotes or not remotes else remotes[0]
-    if typed:
-        prefix, _, rest = typed.partition("/")
-        remote, typed = (prefix, rest) if rest and prefix in remotes else (remote, typed)
-        if typed.startswith("-") or git.ask("check-ref-format", f"refs/heads/{typed}") is None:
-            raise PoolsError(f'"{excerpt(typed)}" cannot name a git branch. Choose another for --branch.')
-    branch = typed or (upstream[1] if upstream else git.default_branch(remote) or current)
-    if not branch:
-        raise PoolsError(
-            f"HEAD is detached. Name the branch to publish to: {command('bridge', 'init', '--branch', 'main')}"
-        )
-    return {"remote": remote, "branch": branch}
+from .settings import DEFAULT_TOPICS, POOL_KINDS, Bridge, find_bridge, read_bridges, repository_at
+from .state import State, bridge_lock, read_state, save_state
 
 
 def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
@@ -68,18 +58,32 @@ def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
     return next((bridge for bridge in vanished if origin and read_state(profile, bridge).origin == origin), None)
 
 
-def opt_in(
+class BridgeProposal(NamedTuple):
+    """What `bridge init` would set up. Nothing of it is saved yet."""
+
+    bridge: Bridge
+    replaces: Bridge | None
+    is_first: bool
+    state: State
+    plan: Plan  # What the next sync would do.
+    other_authors: list[str]
+
+
+def propose(
     profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None
-) -> tuple[Bridge, Plan]:
-    """Bridge the repository, and plan its first sync. Running it again changes only the options that are given."""
+) -> BridgeProposal:
+    """For a repository that is bridged already, only the options that are given change."""
     repository = repository_at(folder)
-    git, known = Git(repository.root), find_bridge(profile, repository)
-    moved = None if known else _before_its_move(profile, repository)
-    values: dict[str, object] = {"repository": known.repository if known else str(repository.main)}
-    known = known or moved
-    values = {**(known.model_dump() if known else _from_scripts(Checkout(repository.root))), **values}
+    git, in_place = Git(repository.root), find_bridge(profile, repository)
+    replaces = in_place or _before_its_move(profile, repository)
+    state = read_state(profile, replaces) if replaces else None
+    # Another repository at the old path keeps nothing of the old bridge but its deny list.
+    known = None if in_place and state and is_another_repository(in_place, state, git) else replaces
+    values: dict[str, object] = known.model_dump() if known else {**_from_scripts(Checkout(repository.root))}
+    values["repository"] = in_place.repository if in_place else str(repository.main)
+    values["deny"] = replaces.deny if replaces else []
     if branch is not None or not known:
-        values |= _destination(git, branch)
+        values["remote"], values["branch"] = destination(git, repository, branch)
     if pools is not None:
         values["pools"] = _pool_kinds(pools)
     if accept is not None:
@@ -88,36 +92,84 @@ def opt_in(
     for start in dict.fromkeys((repository.main, folder)):
         claim(profile, resolve(profile, start))
     observe_built_in(profile)  # An entry's age counts from the day on which it was first seen.
+
+    state = read_state(profile, known or bridge).for_upstream(bridge.upstream)
+    if not known and is_another_repository(bridge, state, git):
+        state = State(upstream=bridge.upstream, objections=state.objections)
+    consent = new_consent(
+        profile, bridge, git, branch_was_chosen=branch is not None or bool(known and not state.consent)
+    )
+    if earlier := state.consent:
+        may_start = consent.may_start_branch or (branch is None and known is not None and earlier.may_start_branch)
+        consent = consent.but(separate_mirrors=earlier.separate_mirrors, may_start_branch=may_start)
+    state = state.but(origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent))
+    authors = other_authors(git, remote.last_seen(git, bridge) or git.commit_id("HEAD"))
+    return BridgeProposal(
+        bridge, replaces, known is None, state, preview(profile, bridge, repository.root, state), authors
+    )
+
+
+def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
+    bridge, planned = proposal.bridge, proposal.plan.state
+    replace_bridge(profile, proposal.replaces, bridge)
     with bridge_lock(bridge):
-        save_state(profile, bridge, read_state(profile, known or bridge).but(origin=repository.origin))
-    plan = preview(profile, bridge, repository.root)
-    save_bridge(profile, bridge, moved)
+        stored = read_state(profile, bridge)
+        state = stored if stored.id == proposal.state.id else proposal.state  # A sync may have run meanwhile.
+        save_state(
+            profile, bridge, state.but(origin=planned.origin, consent=planned.consent, objections=planned.objections)
+        )
     if runs(profile).get(str(bridge.root)) is None:
         runs(profile).put(str(bridge.root), Run(started=timestamp()))
-    return bridge, plan
 
 
-def warnings(profile: Profile, bridge: Bridge) -> Iterator[str]:
-    """What the owner should know before the first sync."""
-    personal = [name for kind, name in (("global", "Global entries"), ("user", "USER.md")) if bridge.exports(kind)]
-    if personal:
-        yield f"{' and '.join(personal)} will be visible to everyone who can read this repository."
+def opt_out(profile: Profile, bridge: Bridge) -> None:
+    """Stop bridging. What was removed and what was withheld stay on record, in case it is bridged again."""
+    replace_bridge(profile, bridge, None)
+    runs(profile).delete(str(bridge.root))
+
+
+def contact_warnings(plan: Plan) -> Iterator[str]:
+    texts = [(f'{edit.pool}: "{excerpt(edit.after, 50)}"', edit.after) for edit in plan.outgoing if edit.after]
+    texts += [
+        (path, data.decode(errors="replace")) for path, data in plan.files.items() if data and layout.is_mirror(path)
+    ]
+    for where, text in texts:
+        if kinds := find_contacts(text):
+            yield f"{where} has {' and '.join(kinds)}. To keep it back, mark it private or add it to the deny list."
+
+
+def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
+    """What the owner should know before the first sync, with what matters most at the end."""
+    bridge, git = proposal.bridge, Git(proposal.bridge.root)
     yield "each sync pushes a commit, which may start the repository's CI."
-    if bridge.accept:
-        yield "anyone who can push there can now change this project's memory without your approval."
-    default = Git(bridge.root).default_branch(bridge.remote)
+    default = git.default_branch(bridge.remote)
     if default and default != bridge.branch:
         yield f"checkouts of {default} get the memory only when {bridge.branch} is merged into it."
     source = auto_memory(bridge.root)
     if source and source.parent.parent != claude_home() / "projects":
         yield f"autoMemoryDirectory makes {short_path(source)} serve all repositories, and its notes are mirrored here."
-    if not bridge.exports("project") and read_state(profile, bridge).pools:
+    if not bridge.exports("project") and proposal.state.pools:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
+    if bridge.accept:
+        yield "anyone who can push there can now change this project's memory without your approval."
+    yield from contact_warnings(proposal.plan)
+    personal = [name for kind, name in (("global", "Global entries"), ("user", "USER.md")) if bridge.exports(kind)]
+    if personal:
+        warning = f"{' and '.join(personal)} will be visible to everyone who can read this repository."
+        if proposal.other_authors:
+            warning += f" {describe_authors(proposal)} For that, run: {command('bridge', 'init', '--pools', 'project')}"
+        yield warning
+
+
+def describe_authors(proposal: BridgeProposal) -> str:
+    names = [excerpt(name, 30) for name in proposal.other_authors]
+    shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return f"It has other authors ({shown}), so we recommend publishing the project alone."
 
 
 def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
-    withheld, wanted = preview(profile, bridge, root).withheld, typed.strip()
+    withheld, wanted = preview(profile, bridge, root, read_state(profile, bridge)).withheld, typed.strip()
     found = [each for each in withheld if len(wanted) >= 6 and each.fingerprint.startswith(wanted.lower())]
     found = found or [each for each in withheld if wanted and wanted in each.text]
     if len({each.fingerprint for each in found}) != 1:
@@ -125,7 +177,9 @@ def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
             f'{counted(len(found), "held text")} matched "{excerpt(typed)}". '
             f"See the ids with: {command('bridge', 'export', '--dry-run')}"
         )
+    if found[0].kind == "inferred":
+        raise Refused(describe_withheld(found[0]))
     if not found[0].can_be_allowed:
         raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
-    save_bridge(profile, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
+    replace_bridge(profile, bridge, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
     return found[0]

@@ -10,12 +10,9 @@ from ..base.text import counted, excerpt, hours_since
 from ..pools.catalog import selector
 from ..pools.entries import Entry
 from ..pools.names import BUILT_IN, GLOBAL
-from ..pools.profile import Profile
-from ..pools.room import fullness, is_nearly_full, room_remedy
-from ..pools.store import Pool, read_pool
-from .gate.secrets import masked
-from .merging.matching import local_projects
-from .settings import Bridge
+from ..pools.room import is_nearly_full, room_remedy
+from ..pools.store import Pool
+from .gate.secrets.find import masked
 
 STALE_DAYS = 90
 BLOCKING, PASSING = 50, 70
@@ -40,9 +37,9 @@ class Quality(NamedTuple):
         return "block" if self.score <= BLOCKING else "warn" if self.score < PASSING else "pass"
 
 
-def exported_names(profile: Profile, bridge: Bridge) -> list[str]:
-    projects = local_projects(profile, bridge) if bridge.exports("project") else []
-    return [*filter(bridge.exports, BUILT_IN), *(project.pool for project in projects)]
+def fullness(pool: Pool) -> str:
+    """Rounded to the nearest percent, as the report of the old scripts was."""
+    return f"{round(100 * pool.budget.chars / pool.limit)}% full ({pool.budget.fraction} chars)"
 
 
 def _size_findings(pool: Pool, *, missing: bool) -> Iterator[Deduction]:
@@ -97,5 +94,8 @@ def score(pools: Sequence[Pool]) -> Quality:
     return Quality([*sizes, *_age_findings(pools), *_duplicate_findings(pools)])
 
 
-def exported_pools(profile: Profile, bridge: Bridge) -> list[Pool]:
-    return [read_pool(profile, name) for name in exported_names(profile, bridge)]
+def blocks_additions(pools: Sequence[Pool]) -> bool:
+    """Whether the score stops a sync from adding. A file that is missing or empty is no reason to hold other facts."""
+    if any(pool.budget.chars > pool.limit for pool in pools):
+        return score(pools).verdict == "block"
+    return score([pool for pool in pools if pool.entries]).verdict == "block"

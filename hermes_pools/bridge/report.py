@@ -1,20 +1,22 @@
 """What an export or a sync has to tell the user."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ..base.errors import command
 from ..base.files import write_bytes
 from ..base.paths import short_path
-from ..base.text import digest, excerpt, printable
+from ..base.text import counted, digest, excerpt, printable
+from ..pools.catalog import selector
 from ..pools.profile import SCAN_SKIPPED, Profile
 from . import layout
 from .files.pool_files import title_of
 from .gate.rules import Withheld
-from .gate.secrets import masked
+from .gate.secrets.find import masked
 from .git.line_endings import file_digest
-from .merging.state import State
-from .plan import Plan
-from .quality import Quality
+from .plan import Leftover, Plan
+
+HAND_EDIT = "an edit by hand was replaced"
 
 
 @dataclass
@@ -22,12 +24,33 @@ class Report:
     status: int = 0
     lines: list[str] = field(default_factory=list)
     urgent: list[str] = field(default_factory=list)  # What --quiet prints.
+    reasons: list[str] = field(default_factory=list)  # For status 1, in a few words each.
 
-    def say(self, line: str, status: int = 0) -> None:
+    def say(self, line: str) -> None:
         self.lines.append(printable(line))
-        if status:
-            self.urgent.append(printable(line))
-            self.status = max(self.status, status)
+
+    def _urge(self, line: str, status: int) -> None:
+        self.say(line)
+        self.urgent.append(printable(line))
+        self.status = max(self.status, status)
+
+    def warn(self, line: str, reason: str) -> None:
+        self._urge(line, 1)
+        self.reasons += [] if reason in self.reasons else [reason]
+
+    def fail(self, line: str) -> None:
+        self._urge(line, 2)
+
+    def extend(self, other: "Report") -> None:
+        self.lines += other.lines
+        self.urgent += other.urgent
+        self.reasons += other.reasons
+        self.status = max(self.status, other.status)
+
+    @property
+    def in_full(self) -> list[str]:
+        """The lines, and then why the status is 1, which a last line such as "Published" would hide."""
+        return [*self.lines, f"Needs your attention: {'; '.join(self.reasons)}."] if self.status == 1 else self.lines
 
 
 def describe_withheld(withheld: Withheld) -> str:
@@ -35,6 +58,9 @@ def describe_withheld(withheld: Withheld) -> str:
     reason = withheld.reason.rstrip(".")
     if withheld.still_in:
         return f"Not withdrawn: {what} -- {reason}, but {withheld.still_in} has the same text. Remove it there too."
+    if withheld.kind == "inferred":
+        release = command("private", "--off", withheld.entry_id, *selector(withheld.where))
+        return f"Held back {what} -- {reason}. To make it public: {release}"
     allow = command("bridge", "allow", withheld.fingerprint[:8])
     return f"Held back {what} -- {reason}." + (f" If that is wrong: {allow}" if withheld.can_be_allowed else "")
 
@@ -51,30 +77,52 @@ def conflicts(plan: Plan) -> dict[str, str]:
     }
 
 
-def tell_findings(report: Report, plan: Plan, state: State) -> State:
-    """Name all that was held or flagged. Only what the user has not heard of raises the status."""
-    known = set(state.reported)
-    for withheld in plan.withheld:
-        report.say(describe_withheld(withheld), 1 if withheld.is_alarm and withheld.key not in known else 0)
-    flagged = conflicts(plan)
-    for key, message in flagged.items():
-        report.say(message, 0 if key in known else 1)
+def describe_leftover(leftover: Leftover) -> str:
+    what = f'{leftover.where}: "{excerpt(masked(leftover.text), 60)}"' if leftover.text else leftover.where
+    return f"{what} {leftover.reason}. It stays; to take it back: {command('bridge', 'withdraw', leftover.id)}"
+
+
+def waiting_for_consent(plan: Plan) -> dict[str, str]:
+    """A message for each project and topic that is not published until the owner agrees, by a key for it."""
+    remedy = f"To publish it, run: {command('bridge', 'init')}"
+    projects = {
+        f"project {name}": f'The project "{name}" is not published: this bridge was not set up for it. {remedy}'
+        for name in plan.waiting_projects
+    }
+    topics = {
+        f"topic {name}": f"Claude Code's topic {name} is not mirrored: this bridge was not set up for it. {remedy}"
+        for name in plan.waiting_topics
+    }
+    return {f"consent:{digest(key)}": message for key, message in (projects | topics).items()}
+
+
+def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, everything: bool = False) -> list[str]:
+    """Name what was withheld, flagged or left, each only once unless `everything`. Returns what the user now knows."""
+    known = set(reported)
+    withheld = {each.key: each for each in plan.withheld}
+    for key, each in withheld.items():
+        if key not in known and each.is_alarm:
+            report.warn(describe_withheld(each), "something was held back")
+        elif key not in known or everything:
+            report.say(describe_withheld(each))
+    if not everything and (earlier := len(known.intersection(withheld))):
+        report.say(f"{counted(earlier, 'text')} still held back. See which with: {command('bridge', 'drift')}")
+    leftovers = {f"leftover:{each.id}": each for each in plan.leftovers}
+    for key, leftover in leftovers.items():
+        if key not in known and not leftover.text:
+            report.warn(describe_leftover(leftover), "a published file needs a decision")
+        elif key not in known or everything:
+            report.say(describe_leftover(leftover))
+    flagged, waiting = conflicts(plan), waiting_for_consent(plan)
+    for messages, reason in ((flagged, "there is a conflict"), (waiting, "something waits for your consent")):
+        for key, message in messages.items():
+            if key in known:
+                report.say(message)
+            else:
+                report.warn(message, reason)
     if plan.scan_skipped:
         report.say(SCAN_SKIPPED)
-    return state.but(reported=sorted({*(withheld.key for withheld in plan.withheld if withheld.is_alarm), *flagged}))
-
-
-def tell_quality(report: Report, quality: Quality, *, force: bool) -> bool:
-    """Report a low score, and return whether it lets additions through."""
-    details = f"See why with: {command('bridge', 'quality')}"
-    if quality.verdict == "block" and not force:
-        report.say(
-            f"Blocked: the quality score is {quality.score}, so nothing is added. {details}, or pass --force.", 2
-        )
-        return False
-    if quality.verdict != "pass":
-        report.say(f"The quality score is only {quality.score}. {details}")
-    return True
+    return sorted({*withheld, *leftovers, *flagged, *waiting})
 
 
 def keep_copy(profile: Profile, path: str, data: bytes) -> str:

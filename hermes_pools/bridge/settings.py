@@ -7,18 +7,15 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..base.documents import to_model
-from ..base.errors import PoolsError, command, missing_library
-from ..base.files import write_bytes
-from ..base.locks import file_lock
+from ..base.errors import PoolsError, command
 from ..base.migrations import Versioned
 from ..base.models import Typed
 from ..base.paths import expand, real_path, short_path
 from ..base.text import CONTROL
 from ..base.toml_files import read_toml
 from ..pools.profile import Profile
-from ..projects.repository import Repository, repository_of
+from ..projects.repository import Repository, main_worktree, repository_of
 
-_HEADER = "# Yours to edit. `bridge init` and `bridge allow` keep its values, but not its comments.\n"
 POOL_KINDS = ("global", "project", "user", "all")
 DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
 
@@ -94,28 +91,33 @@ def read_bridges(profile: Profile) -> Bridges:
     return to_model(read_toml(path), Bridges, path)
 
 
-def save_bridge(profile: Profile, bridge: Bridge, instead_of: Bridge | None = None) -> None:
-    if bridge in read_bridges(profile).bridge:
-        return
-    try:
-        import tomli_w
-    except ImportError:
-        raise missing_library("tomli-w") from None
-    with file_lock(profile.machine / "bridges.lock"):
-        bridges = read_bridges(profile)
-        by_root = {each.root: each for each in [*bridges.bridge, bridge] if each != instead_of}
-        data = bridges.but(bridge=list(by_root.values())).model_dump()
-        write_bytes(bridges_path(profile), (_HEADER + tomli_w.dumps(data)).encode())
-
-
 def repository_at(folder: Path) -> Repository:
-    if repository := repository_of(folder):
+    """The repository around a folder. For the folder that holds a bare one, that is its main worktree."""
+    repository = repository_of(folder)
+    if repository and repository.holds_only_worktrees:
+        worktree = main_worktree(repository.common)
+        repository = repository_of(worktree) if worktree else None
+    if repository:
         return repository
     raise PoolsError(f"{short_path(folder)} is not in a git repository. Run this inside the one that you mean.")
 
 
+def bridged_repository(bridge: Bridge) -> Repository:
+    repository = repository_of(bridge.root)
+    if repository is None or repository.root != bridge.root:
+        raise PoolsError(
+            f"{short_path(bridge.root)} is no longer a git repository. If it has moved, run "
+            f"`{command('bridge', 'init')}` in it; if it is gone: {command('bridge', 'remove', str(bridge.root))}"
+        )
+    return repository
+
+
 def find_bridge(profile: Profile, repository: Repository) -> Bridge | None:
-    return next((bridge for bridge in read_bridges(profile).bridge if bridge.root == repository.main), None)
+    def is_for_it(bridge: Bridge) -> bool:
+        other = repository_of(bridge.root) if repository.is_bare else None
+        return bridge.root == repository.main or (other is not None and other.common == repository.common)
+
+    return next(filter(is_for_it, read_bridges(profile).bridge), None)
 
 
 def bridge_at(profile: Profile, folder: Path) -> Bridge:

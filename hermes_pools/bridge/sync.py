@@ -5,33 +5,37 @@ import random
 import time
 from collections import Counter
 from contextlib import suppress
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import PoolsError, command
-from ..base.paths import short_path
+from ..base.errors import PoolsError
 from ..base.text import counted, excerpt
+from ..pools.private_flags import remember_all_private
 from ..pools.profile import Profile
-from ..projects.repository import repository_of
-from . import layout, quality
+from ..pools.store import read_pool
+from . import layout
 from .compaction import compact, describe_compaction
+from .consent import Scope, checked_consent, scope_of
+from .files.git_rules import GitRules
 from .files.old_scripts import inherited_pools
-from .files.pool_files import read_pools
+from .files.pool_files import read_manifest, read_pools
 from .files.snapshots import Checkout, Committed
 from .git import remote
-from .git.checkout import check_publishable, take_back_export, update_local_branch
+from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
-from .git.program import NESTED, Git
+from .git.program import NESTED, Git, is_inside_a_commit
 from .incoming import receive
-from .merging.baseline import trusted_state
-from .merging.matching import register_new_projects
+from .machine import remember_seal, step_aside
+from .merging.matching import files_without_project, register_new_projects
 from .merging.merge import Sending
-from .merging.state import State, bridge_lock, read_state, save_state
-from .plan import Plan, make_plan
-from .report import Report, describe_hand_edit, keep_copy, tell_findings, tell_quality
+from .plan import Plan
+from .planner import PlanRequest, make_plan
+from .quality_gate import plan_within_quality
+from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, tell_findings
 from .schedule.runs import record_run
-from .settings import Bridge
+from .settings import Bridge, bridged_repository
+from .state import Consent, State, bridge_lock, read_state, save_state
 
 ATTEMPTS = 6
 
@@ -41,6 +45,7 @@ class Options(NamedTuple):
     force: bool = False
     push: bool = True
     retire: str | None = None
+    withdraw: frozenset[str] = frozenset()
 
 
 def _summary(plan: Plan, changes: dict[str, bytes | None]) -> str:
@@ -50,51 +55,70 @@ def _summary(plan: Plan, changes: dict[str, bytes | None]) -> str:
 
 
 class _Sync:
-    def __init__(self, profile: Profile, bridge: Bridge, options: Options, report: Report) -> None:
-        self.profile, self.bridge, self.options, self.report = profile, bridge, options, report
+    def __init__(self, profile: Profile, bridge: Bridge, options: Options, report: Report, common: Path) -> None:
+        self.profile, self.bridge, self.options, self.report, self.common = profile, bridge, options, report, common
         self.git, self.checkout = Git(bridge.root), Checkout(bridge.root)
         self.state = self.saved = read_state(profile, bridge)
+        self.notes = Report()  # What only the last attempt should say.
 
     def save(self, state: State) -> None:
         self.state = state
         if self.state != self.saved:
             self.saved = save_state(self.profile, self.bridge, self.state)
 
-    def plan(self, base: Committed, sending: Sending) -> Plan:
-        return make_plan(
-            self.profile, self.bridge, self.state, base, self.checkout, sending=sending, retire=self.options.retire
-        )
+    def plan(self, scope: Scope, base: Committed, sending: Sending) -> Plan:
+        request = PlanRequest(sending, retire=self.options.retire, withdraw=self.options.withdraw)
+        return make_plan(self.profile, self.bridge, self.state, scope, base, self.checkout, request)
 
-    @cached_property
-    def sending(self) -> Sending:
-        """What may go out. It is decided once, and only after upstream's files have proved readable."""
-        if self.options.fix:
-            change = compact(self.profile, quality.exported_names(self.profile, self.bridge))
-            if change.edits:
-                self.report.say(describe_compaction(change))
-        if self.options.retire:
-            return Sending.REMOVALS
-        score = quality.score(quality.exported_pools(self.profile, self.bridge))
-        return Sending.ALL if tell_quality(self.report, score, force=self.options.force) else Sending.REMOVALS
+    def base_commit(self, tip: str | None, consent: Consent) -> str:
+        own_branch = not tip and not self.options.push and self.git.current_branch() == self.bridge.branch
+        if commit := tip or (own_branch and self.git.commit_id("HEAD")):
+            return commit
+        was_there = bool(self.state.last_commit or remote.last_seen(self.git, self.bridge))
+        return remote.starting_point(self.git, self.bridge, may_start=consent.may_start_branch, was_there=was_there)
 
-    def base_commit(self, tip: str | None) -> str:
-        if tip:
-            return tip
-        self.state = self.state.but(pools={})  # What we remember is of a branch that is gone.
-        own_branch = self.git.current_branch() == self.bridge.branch and not self.options.push
-        return (own_branch and self.git.commit_id("HEAD")) or remote.starting_point(self.git, self.bridge)
+    def prepare(self, base: Committed, consent: Consent) -> Scope:
+        """Settle who we are and what we may send. Nothing changes here until upstream's files have proved readable."""
+        profile, bridge = self.profile, self.bridge
+        pools, manifest = read_pools(base) | inherited_pools(base), read_manifest(base)
+        if message := step_aside(profile, manifest.seals if manifest else {}):
+            self.report.say(message)
+        remember_all_private(profile)
+        scope = scope_of(profile, bridge, consent, base.has_folder)
+        if unknown := files_without_project(scope.own + scope.waiting, pools, self.state):
+            self.state = register_new_projects(profile, bridge, unknown, self.state)
+            scope = scope_of(profile, bridge, consent, base.has_folder)
+        if self.options.fix and (change := compact(profile, scope.pool_names(bridge))).edits:
+            self.report.say(describe_compaction(change))
+        return scope
 
-    def take_in(self, plan: Plan, seen: str) -> None:
-        self.save(self.state.but(pools=plan.settled, seen=seen))
-        receive(self.profile, self.bridge, self.state, plan, self.report)
+    def plan_changes(self, scope: Scope, base: Committed) -> tuple[Plan, dict[str, bytes | None]]:
+        self.notes = Report()
+        if self.options.retire or self.options.withdraw:
+            plan, is_blocked = self.plan(scope, base, Sending.REMOVALS), True
+        else:
+            pools = [read_pool(self.profile, name) for name in scope.pool_names(self.bridge)]
+            make = partial(self.plan, scope, base)
+            plan, is_blocked = plan_within_quality(pools, make, base, self.notes, force=self.options.force)
+        changes = plan.changes(base)
+        takes_back = plan.outgoing or None in changes.values()
+        # A blocked first run starts no export.
+        return plan, {} if is_blocked and not takes_back and layout.MANIFEST not in base.paths else changes
+
+    def take_in(self, plan: Plan, base: Committed, seen: str) -> None:
+        merged = {path: plan.state.pools[path].but(seen=seen) for path in plan.incoming}
+        self.save(plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported))
+        receive(self.profile, self.bridge, base, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
         earlier = self.state.unpushed
         superseded = earlier if earlier and not self.git.contains(commit, earlier) else ""
+        obstacle: tuple[str, str] | None = "your own commit is under way", "The next `git pull --rebase` brings it."
         try:
-            self.save(self.state.but(exported=take_back_export(self.state.exported)))
-            obstacle = update_local_branch(self.git, self.bridge, commit, superseded)
-            self.save(self.state.but(unpushed=""))
+            if not is_inside_a_commit(self.common):
+                self.save(self.state.but(exported=take_back_export(self.state.exported)))
+                obstacle = update_local_branch(self.git, self.bridge, commit, superseded)
+                self.save(self.state.but(unpushed=""))
         except PoolsError as error:
             obstacle = str(error), "When that is over, sync again."
         if obstacle and (is_new or superseded):
@@ -102,7 +126,8 @@ class _Sync:
             self.report.say(f"Your local branch was left as it is: {cause}. {advice if self.options.push else ''}")
 
     def tell_outcome(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
-        self.state = tell_findings(self.report, plan, self.state)
+        self.report.extend(self.notes)
+        self.state = self.state.but(reported=tell_findings(self.report, plan, self.state.reported))
         if not changes:
             nothing = f"Nothing to publish: {self.bridge.upstream} has it all."
             if self.report.status < 2:
@@ -115,47 +140,44 @@ class _Sync:
             self.report.say("Sync again before you pull: git cannot merge this commit with another machine's.")
         if plan.lost_lines:
             copy = keep_copy(self.profile, layout.AGENTS, base.read(layout.AGENTS) or b"")
-            self.report.say(describe_hand_edit(plan, f"are now only in git's history and in {copy}"), 1)
-        if plan.withdraws or self.options.retire:
+            self.report.warn(describe_hand_edit(plan, f"are now only in git's history and in {copy}"), HAND_EDIT)
+        if plan.withdraws or self.options.retire or self.options.withdraw:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
 
-    def attempt(self, tip: str | None, common: Path) -> bool:
+    def attempt(self, tip: str | None) -> bool:
         """Merge, commit and push once. Returns False if someone else pushed first."""
-        parent = commit = self.base_commit(tip)
+        consent = checked_consent(self.profile, self.bridge, self.state, self.git, pushing=self.options.push)
+        parent = commit = self.base_commit(tip, consent)
         base = Committed(self.git, parent, self.bridge.upstream)
-        pools = read_pools(base) | inherited_pools(base)
-        self.state = register_new_projects(self.profile, self.bridge, pools, trusted_state(self.git, self.state, tip))
-        plan = self.plan(base, self.sending)
-        changes = plan.changes(base)
-        if self.sending is not Sending.ALL and not plan.outgoing and layout.MANIFEST not in base.paths:
-            changes = {}  # A blocked first run starts no export.
+        scope = self.prepare(base, consent)
+        plan, changes = self.plan_changes(scope, base)
         try:
             if changes:
-                # Saved first, so that the next run knows its own entries if this one dies after the push.
-                self.save(self.state.but(pools=self.state.pools | plan.proposing))
-                commit = make_commit(self.git, common, parent, changes, self.state.unpushed)
+                GitRules(base).check_publishable([path for path, data in changes.items() if data is not None])
+                remember_seal(self.profile, plan.seal)
+                self.save(plan.while_on_its_way(self.state))
+                commit = make_commit(self.git, self.common, parent, changes, self.state.unpushed)
             if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
                 return False
         except PoolsError:
-            self.take_in(self.plan(base, Sending.NOTHING), tip or "")
+            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")
             raise
         if self.options.push and not tip:
             self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
         self.tell_outcome(plan, base, commit, changes if commit != parent else {})
         if self.options.push or commit == parent:
-            self.take_in(plan, commit)
+            self.take_in(plan, base, commit)
         else:
-            self.take_in(self.plan(base, Sending.NOTHING), tip or "")
+            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")
         self.update_checkout(commit, is_new=commit != parent)
         if tip and commit != parent and not self.options.push:
             self.save(self.state.but(unpushed=commit))
         return True
 
-    def run(self, common: Path) -> None:
-        check_publishable(self.git)
+    def run(self) -> None:
         for number in range(ATTEMPTS):
             tip = (remote.fetch if self.options.push else remote.last_seen)(self.git, self.bridge)
-            if self.attempt(tip, common):
+            if self.attempt(tip):
                 return
             time.sleep(random.uniform(0, 0.1 * 2**number))
         raise PoolsError(
@@ -169,17 +191,12 @@ def sync_bridge(profile: Profile, bridge: Bridge, options: Options) -> Report:
     if os.environ.get(NESTED):
         return report  # A git hook has called us back from within a sync.
     try:
-        repository = repository_of(bridge.root)
-        if repository is None or repository.root != bridge.root:
-            raise PoolsError(
-                f"{short_path(bridge.root)} is no longer a git repository. If it has moved, run "
-                f"`{command('bridge', 'init')}` in it; if it is gone, delete its table in bridges.toml."
-            )
+        repository = bridged_repository(bridge)
         with bridge_lock(bridge):
-            _Sync(profile, bridge, options, report).run(repository.common)
+            _Sync(profile, bridge, options, report, repository.common).run()
     except (PoolsError, OSError) as error:
-        report.say(str(error), 2)
-    if options.push and not options.retire:
+        report.fail(str(error))
+    if options.push and not options.retire and not options.withdraw:
         with suppress(PoolsError):
             record_run(profile, str(bridge.root), excerpt(report.urgent[-1], 300) if report.status == 2 else "")
     return report

@@ -7,10 +7,10 @@ from ..base.errors import command
 from ..base.text import hanging
 from ..bridge.compaction import describe_compaction
 from ..bridge.drift import Drift
-from ..bridge.gate.secrets import masked
-from ..bridge.report import conflicts, describe_withheld
+from ..bridge.gate.secrets.find import masked
+from ..bridge.quality import fullness
+from ..bridge.report import conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
-from ..pools.room import fullness
 from .context import USER_AT_TERMINAL, here, open_profile
 from .output import say, say_json, warn
 
@@ -21,6 +21,7 @@ def _print_drift(bridge: Bridge, found: Drift) -> None:
         say(*(hanging(f"  {sign} ", masked(text)) for sign, text in (("-", each.before), ("+", each.after)) if text))
     say(*(f"{path}: {stage}" for path, stage in found.files.items()))
     say(*map(describe_withheld, found.plan.withheld), *conflicts(found.plan).values())
+    say(*map(describe_leftover, found.plan.leftovers), *waiting_for_consent(found.plan).values())
     if found.found:
         say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
     else:
@@ -41,11 +42,15 @@ def _drift_json(found: Drift) -> dict[str, object]:
             for each, stage in found.entries
         ],
         "files": [{"path": path, "stage": stage} for path, stage in found.files.items()],
+        "left": [
+            {"id": each.id, "where": each.where, "shown": masked(each.text), "reason": each.reason}
+            for each in found.plan.leftovers
+        ],
         "held": [
             {
                 "id": each.fingerprint[:8],
                 "where": each.where,
-                "kind": each.kind,
+                "kind": "private" if each.kind == "inferred" else each.kind,
                 "reason": each.reason,
                 "shown": each.shown,
             }
@@ -62,7 +67,7 @@ def drift(args: Namespace) -> int:
 
         [(_, report)] = sync(profile, USER_AT_TERMINAL, here(), Options())
         status = report.status
-        (warn if args.json or status == 2 else say)(*report.lines)
+        (warn if args.json or status == 2 else say)(*report.in_full)
         if not args.json:
             return status
     bridge, found = drift_at(profile, USER_AT_TERMINAL, here())

@@ -13,7 +13,7 @@ from .output import say, warn
 
 
 def show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
-    lines = report.urgent if quiet else report.lines
+    lines = report.urgent if quiet else report.in_full
     if lines:
         (warn if report.status == 2 else say)(*([title] if title else []), *lines)
     return report.status
@@ -34,6 +34,10 @@ def sync(args: Namespace) -> int:
     if not statuses and not args.quiet:
         say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
     return max(statuses, default=0)
+
+
+def withdraw(args: Namespace) -> int:
+    return show_report(bridges.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
 
 
 def retire(args: Namespace) -> int:

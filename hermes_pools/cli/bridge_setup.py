@@ -3,31 +3,106 @@
 from argparse import Namespace
 
 from ..actions import bridges
-from ..base.errors import command
-from ..base.paths import short_path
+from ..actions.bridge_status import BridgeSummary, summarise_bridges
+from ..base.errors import Refused, command
+from ..base.paths import real_path, short_path
 from ..base.text import hanging
 from ..bridge import layout
-from ..bridge.report import describe_withheld
+from ..bridge.opt_in import BridgeProposal, contact_warnings, describe_authors
+from ..bridge.report import describe_leftover, describe_withheld
 from ..bridge.settings import bridges_path
 from ..pools.profile import SCAN_SKIPPED
 from .context import USER_AT_TERMINAL, here, open_profile
-from .output import say
+from .output import can_ask, confirm, say, say_json
+
+
+def _preview(proposal: BridgeProposal) -> None:
+    plan = proposal.plan
+    entries = [hanging(f"  {each.pool}: ", each.after) for each in plan.outgoing if each.after]
+    mirrors = [f"  {path}" for path, data in plan.files.items() if data and layout.is_mirror(path)]
+    say("The next sync would publish:" if entries or mirrors else "There is nothing new to publish yet.")
+    say(*entries, *mirrors, *map(describe_withheld, plan.withheld), *map(describe_leftover, plan.leftovers))
+    if plan.scan_skipped:
+        say(SCAN_SKIPPED)
+    if (
+        proposal.bridge.exports("project")
+        and not plan.incoming
+        and not any(pool.folder for pool in plan.pools.values())
+    ):
+        say(f"No project pool is rooted in this repository. To start one, run: {command('init')}")
+
+
+def _ask_for_pools(proposal: BridgeProposal) -> str:
+    """The kinds of pool that the user agrees to publish, as --pools takes them."""
+    bridge = proposal.bridge
+    say(*(f"Warning: {warning}" for warning in contact_warnings(proposal.plan)))
+    say(f"Everyone who can read {bridge.upstream} will see what is published, and git's history keeps it.")
+    if proposal.other_authors:
+        say(describe_authors(proposal))
+    questions = {
+        "project": "Publish this repository's project memory?",
+        "global": "Publish your global memory (MEMORY.md) too?",
+        "user": "Publish your user profile (USER.md) too?",
+    }
+    kinds = [kind for kind in questions if bridge.exports(kind) and confirm(questions[kind], default=kind == "project")]
+    if not kinds:
+        raise Refused("Nothing was set up.")
+    return ",".join(kinds)
 
 
 def init(args: Namespace) -> None:
     profile = open_profile(args)
-    bridge, plan, warnings = bridges.init(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept)
+    proposal = bridges.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept)
+    asks = proposal.is_first and args.pools is None and can_ask()
+    if asks:
+        _preview(proposal)
+        proposal = bridges.propose(
+            profile, USER_AT_TERMINAL, here(), _ask_for_pools(proposal), args.branch, args.accept
+        )
+    warnings, bridge = bridges.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")
-    entries = [hanging(f"  {each.pool}: ", each.after) for each in plan.outgoing if each.after]
-    mirrors = [f"  {path}" for path, data in plan.files.items() if data and layout.is_mirror(path)]
-    say("The next sync would publish:" if entries or mirrors else "There is nothing new to publish yet.")
-    say(*entries, *mirrors, *map(describe_withheld, plan.withheld))
-    if plan.scan_skipped:
-        say(SCAN_SKIPPED)
-    if bridge.exports("project") and not plan.settled and not any(pool.folder for pool in plan.pools.values()):
-        say(f"No project pool is rooted in this repository. To start one, run: {command('init')}")
-    say(*(f"Warning: {warning}" for warning in warnings))
+    if not asks:
+        _preview(proposal)
     say(f"The settings and the deny list are in {short_path(bridges_path(profile))}. Next: {command('bridge', 'sync')}")
+    say(*(f"Warning: {warning}" for warning in warnings))
+
+
+def _as_json(summary: BridgeSummary) -> dict[str, object]:
+    return {
+        "repository": str(summary.bridge.root),
+        **summary.bridge.model_dump(include={"remote", "branch", "pools", "accept"}),
+        "address": summary.address,
+        "projects": summary.projects,
+        "waiting": summary.waiting,
+        "synced": summary.last_success or None,
+        "problem": summary.problem or None,
+    }
+
+
+def list_bridges(args: Namespace) -> None:
+    summaries = list(summarise_bridges(open_profile(args), USER_AT_TERMINAL))
+    if args.json:
+        say_json({"bridges": list(map(_as_json, summaries))})
+        return
+    if not summaries:
+        say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
+    for bridge, address, projects, waiting, last_success, problem in summaries:
+        facts = {
+            "Publishes": ", ".join(bridge.pools),
+            "Projects": ", ".join(projects),
+            "Waiting for `bridge init`": ", ".join(waiting),
+            "Incoming changes": "accepted without approval" if bridge.accept else "wait for approval",
+            "Last good sync": last_success or "none yet",
+            "Problem": problem,
+        }
+        say(f"{short_path(bridge.root)} -> {bridge.upstream}" + (f" ({address})" if address else ""))
+        say(*(hanging(f"  {label}: ", value) for label, value in facts.items() if value))
+
+
+def remove(args: Namespace) -> None:
+    bridge = bridges.remove(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
+    say(f"{short_path(bridge.root)} is no longer bridged. Your memory here stays as it is.")
+    say(f"So does what was published. To take that out of {bridge.upstream}, delete {layout.FOLDER}/ there and push.")
 
 
 def allow(args: Namespace) -> None:

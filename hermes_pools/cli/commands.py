@@ -15,6 +15,16 @@ AddCommand = Callable[..., Parser]
 _OLD = "a part of the entry that only it has, or its id"
 
 
+class _Once(argparse.Action):
+    """Stores a value. Given twice with two values, argparse's own would let the last one win silently."""
+
+    def __call__(self, parser: Parser, namespace: argparse.Namespace, value: object, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("pools_given", {})
+        if flag and given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice. Give it once.")
+        setattr(namespace, self.dest, value)
+
+
 class _CommandParser(Parser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed, unknown = super().parse_known_args(args, namespace)
@@ -41,6 +51,7 @@ def _group(parser: Parser, prefix: str) -> AddCommand:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        command.register("action", None, _Once)
         command.set_defaults(pools_handler=handler)
         _profile_option(command)
         if pool:
@@ -99,6 +110,7 @@ def _look(add: AddCommand) -> None:
     validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
     doctor = add("doctor", "doctor:run", "check the plugin, the pools, the bridges and their schedule", "--fix")
     _switch(doctor, "--fix", "make the safe repairs")
+    _switch(doctor, "--verbose", "also show the checks that passed or were skipped")
     form = doctor.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--markdown", action="store_true", help="print a Markdown table")
@@ -115,6 +127,7 @@ def _change(add: AddCommand) -> None:
     _switch(new, "--private", "no bridge exports it")
     replace = on_entry("replace", "replace a whole entry", '"make ship" "Deploy with make release"')
     replace.add_argument("text", metavar="NEW")
+    _switch(replace, "--part", "replace only OLD, and keep the rest of the entry")
     remove = on_entry("remove", "remove an entry", '"make ship"')
     _switch(remove, "--purge", "erase it from the history too; this cannot be undone")
     on_entry("confirm", "renew an entry's date", '"make ship"')
@@ -145,6 +158,7 @@ def _review(add: AddCommand) -> None:
     for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
         command = add(name, f"review:{name}", summary, "all", pool='for "all", the current project')
         command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
+        _switch(command, "--all-pools", 'with "all": those of every pool')
 
 
 def _bridge(add: AddCommand) -> None:
@@ -155,6 +169,11 @@ def _bridge(add: AddCommand) -> None:
     init.add_argument("--pools", metavar="LIST", help="some of global, project, user and all (default: global,project)")
     init.add_argument("--branch", metavar="NAME", help="where to publish (default: this branch's upstream)")
     init.add_argument("--accept", action=argparse.BooleanOptionalAction, help="take incoming changes without approval")
+    add(
+        "list", "bridge_setup:list_bridges", "show the bridged repositories, and what each may get", "--json", json=True
+    )
+    remove = add("remove", "bridge_setup:remove", "stop bridging a repository; what is published stays", "~/code/old")
+    remove.add_argument("folder", nargs="?", metavar="DIR", help="default: this repository")
     export = add("export", "bridge_run:export", "write the memory files, and leave git alone", "--dry-run")
     _switch(export, "--dry-run", "show the difference, and write nothing")
     _switch(export, "--force", force)
@@ -170,6 +189,8 @@ def _bridge(add: AddCommand) -> None:
     _switch(sync, "--quiet", "print only what needs attention")
     allow = add("allow", "bridge_setup:allow", "release one exact text that was held back by mistake", "9c1d04ab")
     allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
+    withdraw = add("withdraw", "bridge_run:withdraw", "take back what is published but no longer here", "4e7a01c9")
+    withdraw.add_argument("ids", nargs="+", metavar="ID", help="the id that a sync or `bridge drift` showed with it")
     retire = add("retire", "bridge_run:retire", "withdraw what another machine has published", "5be0c7d2")
     retire.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
     bootstrap = add(

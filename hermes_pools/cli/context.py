@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..actions.actor import owner
 from ..actions.selection import pool_in_history, pool_to_read, pool_to_write
-from ..base.errors import PoolsError
+from ..base.errors import PoolsError, Unreadable
 from ..base.installation import find_home
 from ..base.yaml_files import read_config
 from ..hermes.threats import scan
@@ -65,3 +65,7 @@ def open_for_writing(args: Namespace) -> tuple[Profile, str]:
     profile, pool, notices = pool_to_write(open_profile(args), args.project, working_folder())
     warn(*notices)
     return profile, pool
+
+
+def note_skipped_files(skipped: list[Unreadable]) -> None:
+    warn(*(f"Passed over one file. {error}" for error in skipped))

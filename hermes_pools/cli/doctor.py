@@ -2,6 +2,7 @@
 
 import re
 from argparse import Namespace
+from collections import Counter
 
 from ..doctor.checks import examine
 from .context import open_profile
@@ -30,8 +31,10 @@ def run(args: Namespace) -> int:
         say(*(f"| {name} | {each.status} | {_cell(each.message)} | {_cell(each.remedy)} |" for name, each in checks))
     else:
         say(*repairs)
-        for name, each in checks:
+        for name, each in (check for check in checks if args.verbose or check.finding.status in _STATUS):
             label = each.status.upper() if each.status in _STATUS else each.status
             say(f"{label:9}{name:20}{each.message}", *([f"{'':29}{each.remedy}"] if each.remedy else []))
-        say(("All is well.", "Something needs attention.", "Something is broken.")[status])
+        counts = ", ".join(f"{number} {name}" for name, number in Counter(each.status for _, each in checks).items())
+        conclusion = {"ok": "All is well.", "warning": "Something needs attention.", "critical": "Something is broken."}
+        say(f"Checks: {counts}{'' if args.verbose else ' (--verbose shows each)'}. {conclusion[verdict]}")
     return status

@@ -4,7 +4,10 @@ from argparse import Namespace
 
 from ..actions import write
 from ..actions.selection import pool_in_history
-from ..pools.catalog import existing_pool
+from ..base.errors import command
+from ..base.text import hanging
+from ..pools.catalog import existing_pool, selector
+from ..pools.history import Edit
 from ..pools.operations import Operation
 from ..pools.store import Pool
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
@@ -15,12 +18,17 @@ def _state(pool: Pool) -> str:
     return f"{pool.name} [{pool.budget}]"
 
 
-def _write(args: Namespace, operation: Operation, done: str, unchanged: str = "Nothing to change in") -> None:
+def _write(args: Namespace, operation: Operation, done: str, unchanged: str = "Nothing to change in") -> list[Edit]:
     profile, pool = open_for_writing(args)
     outcome = write.write(profile, USER_AT_TERMINAL, pool, [operation])
     say(f"{done if outcome.change else unchanged} {_state(outcome.pool)}")
+    edits = outcome.change.edits if outcome.change else []
     if operation.content:
         note_skipped_scan(profile)
+        for entry in (edit.after for edit in edits if edit.after and edit.after.private_by_inference):
+            release = command("private", "--off", entry.id, *selector(pool))
+            say(f"It is private, since it has words of a private entry. To make it public: {release}")
+    return edits
 
 
 def add(args: Namespace) -> None:
@@ -28,7 +36,12 @@ def add(args: Namespace) -> None:
 
 
 def replace(args: Namespace) -> None:
-    _write(args, Operation("replace", args.text, args.old), "Replaced in")
+    edits = _write(args, Operation("patch" if args.part else "replace", args.text, args.old), "Replaced in")
+    for edit in edits:
+        say(*(hanging(f"  {sign} ", entry.text) for sign, entry in (("-", edit.before), ("+", edit.after)) if entry))
+    old = args.old.strip()
+    if not args.part and any(edit.before and old in edit.before.text and old != edit.before.text for edit in edits):
+        say(f"That replaced the whole entry. To change only a part, run `{command('undo')}`, then add --part.")
 
 
 def confirm(args: Namespace) -> None:

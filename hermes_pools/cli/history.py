@@ -7,7 +7,7 @@ from ..actions import look, manage
 from ..base.errors import command
 from ..base.text import hanging
 from ..pools.history import Change, Edit
-from .context import USER_AT_TERMINAL, open_profile, past_pool
+from .context import USER_AT_TERMINAL, note_skipped_files, open_profile, past_pool
 from .output import say, say_json
 
 
@@ -53,5 +53,6 @@ def log(args: Namespace) -> None:
 
 def undo(args: Namespace) -> None:
     profile = open_profile(args)
-    original, undone = manage.undo(profile, USER_AT_TERMINAL, args.id, past_pool(profile, args))
+    original, undone, skipped = manage.undo(profile, USER_AT_TERMINAL, args.id, past_pool(profile, args))
+    note_skipped_files(skipped)
     say(f"Undid {original.id} ({original.action}, {original.time}):", *_describe(undone))

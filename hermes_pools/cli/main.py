@@ -17,7 +17,8 @@ def dispatch(args: argparse.Namespace) -> int:
 
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            # A pipe or a file on Windows would otherwise get the local code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     if not args.pools_handler:
         warn(args.pools_help().rstrip())
         return 2

@@ -34,5 +34,9 @@ def ask(question: str) -> str:
     return input(printable(question) + " ").strip()
 
 
-def confirm(question: str) -> bool:
-    return can_ask() and ask(f"{question} [y/N]").lower() in ("y", "yes")
+def confirm(question: str, *, default: bool = False) -> bool:
+    """Without a terminal, the answer is no."""
+    if not can_ask():
+        return False
+    answer = ask(f"{question} {'[Y/n]' if default else '[y/N]'}").lower()
+    return answer in ("y", "yes") if answer else default

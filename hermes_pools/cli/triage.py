@@ -15,8 +15,7 @@ from .output import ask, can_ask, say, say_json, warn
 
 
 def _shift(before: Pool, after: Pool) -> str:
-    old, new = (100 * pool.budget.chars // pool.limit for pool in (before, after))
-    return f"{before.name} {old}% → {new}%"
+    return f"{before.name} {before.budget.share}% → {after.budget.share}%"
 
 
 def _outcome(before: dict[str, Pool], after: dict[str, Pool], targets: list[str], verb: str) -> list[str]:

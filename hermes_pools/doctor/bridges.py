@@ -10,10 +10,10 @@ from ..base.paths import short_path
 from ..base.text import counted
 from ..bridge import layout
 from ..bridge.claude.auto_memory import auto_memory
-from ..bridge.claude.mirrors import INDEX, topic_names
+from ..bridge.claude.topics import INDEX, select_topics
 from ..bridge.drift import Drift, find_drift
-from ..bridge.report import conflicts
-from ..bridge.settings import Bridge, read_bridges, repository_at
+from ..bridge.report import conflicts, waiting_for_consent
+from ..bridge.settings import Bridge, bridged_repository, read_bridges
 from ..pools.profile import Profile
 from .findings import Finding
 from .schedule import SYNC_REMEDY
@@ -32,7 +32,7 @@ class BridgeChecks:
 
     def _drift(self, bridge: Bridge) -> Drift:
         if bridge.root not in self._drifts:
-            self._drifts[bridge.root] = find_drift(self.profile, bridge, repository_at(bridge.root).root)
+            self._drifts[bridge.root] = find_drift(self.profile, bridge, bridged_repository(bridge).root)
         return self._drifts[bridge.root]
 
     def each_bridge(self, check: Callable[[Bridge], Iterable[Finding]]) -> Callable[[], Iterator[Finding]]:
@@ -43,7 +43,9 @@ class BridgeChecks:
                 try:
                     findings = list(check(bridge))
                 except PoolsError as error:
-                    findings = [Finding("critical", str(error), "Put that right, or delete its table in bridges.toml.")]
+                    findings = [
+                        Finding("critical", str(error), f"Put that right, or run in it: {command('bridge', 'remove')}")
+                    ]
                 yield from (each._replace(message=f"{short_path(bridge.root)}: {each.message}") for each in findings)
 
         return run
@@ -58,6 +60,8 @@ class BridgeChecks:
         )
         for message in conflicts(found.plan).values():
             yield Finding("warning", message, f"Use {command('remove')}, replace or confirm, then sync.")
+        for message in waiting_for_consent(found.plan).values():
+            yield Finding("warning", message, "Until then it stays on this machine.")
 
     def topics(self, bridge: Bridge) -> Iterator[Finding]:
         source = auto_memory(bridge.root)
@@ -66,7 +70,11 @@ class BridgeChecks:
         elif number := len([path for path in self._drift(bridge).published if path.startswith(layout.TOPICS)]):
             yield Finding("ok", f"{counted(number, 'topic')} mirrored")
         else:
-            remedy = SYNC_REMEDY if topic_names(source, bridge) else "Add patterns to `topics` in bridges.toml."
+            remedy = (
+                SYNC_REMEDY
+                if any(select_topics(source, bridge.topics))
+                else "Add patterns to `topics` in bridges.toml."
+            )
             yield Finding("warning", "none of Claude Code's topic files is mirrored", remedy)
 
     def snapshot(self, bridge: Bridge) -> Iterator[Finding]:

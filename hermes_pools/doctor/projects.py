@@ -8,8 +8,10 @@ from ..base.paths import short_path
 from ..base.text import counted
 from ..pools import pending
 from ..pools.catalog import project_names, selector
+from ..pools.hermes_files import broken_delimiters
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.room import fullness, is_nearly_full, room_remedy
+from ..pools.room import is_nearly_full, room_remedy
 from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..projects.marker import MARKER, read_marker
@@ -60,4 +62,11 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
             continue
         label, chars = pool.path.name if pool.kind != "project" else f'Pool "{name}"', pool.budget.chars
         status: Status = "critical" if chars > pool.limit else "warning" if is_nearly_full(pool) else "ok"
-        yield Finding(status, f"{label} is {fullness(pool)}", "" if status == "ok" else room_remedy(pool))
+        yield Finding(
+            status,
+            f"{label} is {pool.budget.share}% full ({pool.budget.fraction} chars)",
+            "" if status == "ok" else room_remedy(pool),
+        )
+        for line in broken_delimiters(pool.path) if name in BUILT_IN else ():
+            message = f'{label}, line {line}: spaces beside the "§" join two entries into one'
+            yield Finding("warning", message, f"Delete them in {short_path(pool.path)}.")

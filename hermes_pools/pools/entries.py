@@ -19,6 +19,11 @@ def clean(text: str) -> str:
     return unix_lines(text).strip()
 
 
+def text_digest(text: str) -> str:
+    """Stands for an entry's text wherever that must not be kept."""
+    return digest(text)[:16]
+
+
 def _time(text: str) -> str:
     try:
         if text:
@@ -34,7 +39,7 @@ Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-_BOOKKEEPING = frozenset({"id", "created", "updated", "private", "conflict", "rival"})
+_BOOKKEEPING = frozenset({"id", "created", "updated", "private", "private_by_inference", "conflict", "rival"})
 
 
 class Content(Typed):
@@ -87,6 +92,25 @@ class Entry(Content, Identified):
     created: Time = ""
     updated: Time = Field(default="", description="When it was last written or confirmed.")
     private: bool = Field(default=False, description="No bridge exports a private entry.")
+    private_by_inference: bool = Field(
+        default=False,
+        exclude_if=lambda inferred: not inferred,
+        description="It took over private words. Unlike the user's own mark, this withdraws nothing that is published.",
+    )
+
+    @property
+    def is_declared_private(self) -> bool:
+        """Whether the user has marked it."""
+        return self.private and not self.private_by_inference
+
+    def inferred_private(self) -> "Entry":
+        return self if self.private else self.but(private=True, private_by_inference=True)
+
+    def as_private_as(self, other: "Entry") -> "Entry":
+        """A copy with the stronger of the two entries' privacy."""
+        if other.is_declared_private:
+            return self.but(private=True, private_by_inference=False)
+        return self.inferred_private() if other.private else self
 
 
 class PoolFile(Typed, Versioned):
@@ -147,9 +171,14 @@ class Budget(NamedTuple):
     limit: int
 
     @property
+    def share(self) -> int:
+        """How full it is, in percent, rounded down exactly as Hermes does it, so that both show one figure."""
+        return int(self.chars / self.limit * 100)
+
+    @property
     def percent(self) -> int:
-        """Rounded down and capped as Hermes does it, so that both show one figure."""
-        return min(100, int(self.chars / self.limit * 100))
+        """The share for a header, where Hermes stops at 100."""
+        return min(100, self.share)
 
     @property
     def fraction(self) -> str:

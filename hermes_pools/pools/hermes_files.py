@@ -76,5 +76,12 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
         if text not in entries:
             wanted, date = digest(text)[:12], _date_in(text, now)
             entry_id = free_id(wanted, text, ids)
-            entries[text] = Entry(id=entry_id, text=text, created=date, updated=date, private=private)
+            entry = Entry(id=entry_id, text=text, created=date, updated=date)
+            entries[text] = entry.inferred_private() if private else entry
     return [entries[text] for text in texts]
+
+
+def broken_delimiters(path: Path) -> list[int]:
+    """The lines that have a "§" and spaces. Hermes does not split there, so two entries become one."""
+    lines = unix_lines(read_text(path) or "").split("\n")
+    return [number for number, line in enumerate(lines, 1) if line != "§" and line.strip() == "§"]

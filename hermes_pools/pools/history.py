@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from ..base.files import open_private, replace, write_all, write_bytes, writing
-from ..base.migrations import FROM_A_FILE, NewerFormat, Versioned
+from ..base.migrations import FROM_A_FILE, NewerFormat, RawDocument, Versioned
 from ..base.models import Model
 from ..base.text import timestamp
 from .entries import Entry, Time
@@ -34,9 +34,26 @@ class Edit(Model):
         return [entry for entry in (self.before, self.after) if entry]
 
 
+class Approved(Model):
+    """A pending write whose author wants to hear if its approval is undone."""
+
+    ticket: list[str]
+    replaced: str = Field(default="", description="The id of the entry that it changed or removed.")
+
+
+def ticket_becomes_a_list(change: RawDocument) -> RawDocument:
+    """In version 1, a change approved one write at most."""
+    ticket = change.pop("ticket", None)
+    replaced = next((edit["before"]["id"] for edit in change.get("edits", []) if edit.get("before")), "")
+    return {**change, "tickets": [{"ticket": ticket, "replaced": replaced}] if ticket else []}
+
+
 class Change(Versioned):
     """One line of the history, and one step for `undo`."""
 
+    migrations = (ticket_becomes_a_list,)
+
+    version: int = 2
     id: str = Field(default_factory=lambda: os.urandom(4).hex())
     time: Time = Field(default_factory=timestamp)
     source: str
@@ -48,7 +65,8 @@ class Change(Versioned):
     deleted: str | None = None
     restored: str | None = None
     purged: str | None = None
-    ticket: list[str] = Field(default_factory=list, description="The ticket of the pending write that this approved.")
+    purged_texts: list[str] = Field(default_factory=list, description="Digests, so that a bridge can withdraw them.")
+    tickets: list[Approved] = Field(default_factory=list)
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property

@@ -1,12 +1,12 @@
 """What a write does to a list of entries, and whether the pool may take the result. No files here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ..base.errors import Refused, command
 from ..base.files import MAX_BYTES
 from ..base.text import counted, excerpt, timestamp, unix_lines
-from .entries import Entry, clean, new_entry, size
+from .entries import Budget, Entry, clean, new_entry, size
 from .hermes_files import would_split
 from .names import BUILT_IN, GLOBAL
 from .profile import Profile
@@ -32,11 +32,9 @@ class Ambiguous(Refused):
 
 
 class Full(Refused):
-    def __init__(self, pool: Pool, needed: int) -> None:
-        self.fact = (
-            f'Pool "{pool.name}" is at {pool.budget.fraction} chars, and this change would take it to {needed:,}.'
-        )
-        remedy = f"run {command('triage')}" if pool.name == GLOBAL else "raise its limit in config.yaml"
+    def __init__(self, pool: str, budget: Budget, needed: int) -> None:
+        self.fact = f'Pool "{pool}" is at {budget.fraction} chars, and this change would take it to {needed:,}.'
+        remedy = f"run {command('triage')}" if pool == GLOBAL else "raise its limit in config.yaml"
         super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}.")
 
 
@@ -45,14 +43,14 @@ def _loosely(text: str) -> str:
 
 
 def find(entries: Sequence[Entry], old_text: str) -> int:
-    """The index of the one entry meant by its whole text, its id or a part of its text."""
+    """The index of the one entry meant by its id, its whole text or a part of its text."""
     old = clean(old_text)
     if not old:
         raise NoMatch("No text was given to pick an entry by. Give a part of the entry that you mean.")
     loose = _loosely(old)
     matches = (
-        [index for index, entry in enumerate(entries) if entry.text == old]
-        or [index for index, entry in enumerate(entries) if entry.id == old and len(old) >= 8]
+        [index for index, entry in enumerate(entries) if entry.id == old]
+        or [index for index, entry in enumerate(entries) if entry.text == old]
         or [index for index, entry in enumerate(entries) if old in entry.text]
         or [index for index, entry in enumerate(entries) if loose in _loosely(entry.text)]
     )
@@ -69,8 +67,7 @@ def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None)
     """Insert an entry. If its text is there already, that entry gains its details and its privacy instead."""
     if any(each.text == entry.text for each in entries):
         return [
-            each.with_details_of(entry).but(private=each.private or entry.private) if each.text == entry.text else each
-            for each in entries
+            each.with_details_of(entry).as_private_as(entry) if each.text == entry.text else each for each in entries
         ]
     index = len(entries) if index is None else index
     return [*entries[:index], entry, *entries[index:]]
@@ -100,7 +97,8 @@ def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
     if action == "remove":
         return [each for each in others if each.text != entry.text]
     if action in ("private", "public"):
-        return [each.but(private=action == "private") if each.text == entry.text else each for each in entries]
+        flags = {"private": action == "private", "private_by_inference": False}
+        return [each.but(**flags) if each.text == entry.text else each for each in entries]
     if action == "patch":
         _content(content)
         content = _patched(entry.text, unix_lines(old_text), content)
@@ -125,23 +123,33 @@ def apply(entries: Sequence[Entry], operations: Sequence[Operation]) -> list[Ent
         before, after = {entry.text for entry in entries}, {entry.text for entry in result}
         if any(entry.private and entry.text not in after for entry in entries):
             # The model cannot see the flag, and may have merged a private entry into another.
-            result = [entry if entry.text in before else entry.but(private=True) for entry in result]
+            result = [entry if entry.text in before else entry.inferred_private() for entry in result]
     return result
 
 
+def check_growth(pool: Pool, before: int, after: int) -> None:
+    """Refuse a size that does not fit the budget. A pool that is over its limit may still shrink."""
+    if after > MAX_BYTES or after > max(pool.limit, before):
+        raise Full(pool.name, Budget(before, pool.limit), after)
+
+
 def check_size(pool: Pool, entries: Sequence[Entry]) -> None:
-    """Refuse entries that do not fit the budget. A pool that is over its limit may still shrink."""
-    needed = size(entries)
-    if needed > MAX_BYTES or (needed > pool.limit and needed > size(pool.entries)):
-        raise Full(pool, needed)
+    check_growth(pool, size(pool.entries), size(entries))
 
 
 def check(profile: Profile, pool: Pool, entries: Sequence[Entry], *, scan: bool = True) -> None:
     """Refuse entries that this pool must not hold."""
     check_size(pool, entries)
     known = {entry.text for entry in pool.entries}
-    for text in [entry.text for entry in entries if entry.text not in known]:
-        if scan and (threats := profile.scan(text)):
+    check_texts(profile, pool, [entry.text for entry in entries if entry.text not in known], scan=scan)
+
+
+def check_texts(profile: Profile, pool: Pool, texts: Iterable[str], *, scan: bool = True) -> None:
+    """Refuse new texts that this pool must not hold, whatever its budget."""
+    # Hermes loads its own two files itself, and so makes no exception for joiners.
+    find_threats = profile.scan_as_hermes if pool.name in BUILT_IN else profile.scan
+    for text in texts:
+        if scan and (threats := find_threats(text)):
             raise Refused(
                 f"Blocked: Hermes' threat scan flags this text ({', '.join(threats)}), "
                 "and memory goes into the system prompt. Put it in other words."

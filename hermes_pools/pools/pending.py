@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import Field
 
 from ..base.documents import Records
+from ..base.errors import Unreadable
 from ..base.files import file_names, remove
 from ..base.migrations import RawDocument, Versioned
 from ..base.models import Model
@@ -45,6 +46,7 @@ class PendingWrite(Versioned):
     order: int = Field(default_factory=lambda: time.time_ns())
     edits: list[PendingEdit]
     note: str = ""
+    author: str = Field(default="", description="Who committed it, for a change from a repository.")
     ticket: list[str] = Field(
         default_factory=list, description="Set by whoever wants a verdict, to know this write by."
     )
@@ -108,16 +110,17 @@ def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
     return write
 
 
-def transfer(profile: Profile, old: str, new: str) -> None:
+def transfer(profile: Profile, old: str, new: str, skipped: list[Unreadable]) -> None:
     """Move a renamed pool's pending writes and verdicts to its new name."""
-    for write in waiting(profile, old):
+    for _, write in queue(profile, old).items(skipped):
         queue(profile, new).put(write.id, write.but(pool=new))
-    for _, verdict in verdicts(profile, old).items():
-        verdicts(profile, new).put(str(verdict.order), verdict)
+    for path, verdict in verdicts(profile, old).items(skipped) if name_key(old) != name_key(new) else ():
+        verdicts(profile, new).put(path.name, verdict)
     if name_key(old) != name_key(new):
         discard(profile, old)
 
 
 def discard(profile: Profile, pool: str) -> None:
-    for path, _ in [*queue(profile, pool).items(), *verdicts(profile, pool).items()]:
+    """Delete a pool's pending writes and verdicts. A file that cannot be read is left alone."""
+    for path, _ in [*queue(profile, pool).items([]), *verdicts(profile, pool).items([])]:
         remove(path)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from pathlib import Path
 
+from ..base.joiners import without_needed_joiners
 from .names import GLOBAL, USER
 from .settings import parse_settings
 
@@ -18,13 +19,17 @@ class Profile:
     def __init__(self, home: Path, config: Mapping[str, object], scan: Scan) -> None:
         self.home = home
         self.config = config
-        self.scan = scan
+        self.scan_as_hermes = scan
         self.settings, self.problems = parse_settings(config)
         self.memories = home / "memories"
         self.ledger = self.memories / "pools"
         # `hermes profile export` leaves this folder out, as it should: it describes this machine.
         self.machine = home / "plugin-data" / "hermes-pools"
         self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
+
+    def scan(self, text: str) -> list[str] | None:
+        """Hermes' threat scan, except that a joiner which a script or an emoji needs is not taken for hidden text."""
+        return self.scan_as_hermes(without_needed_joiners(text))
 
     def showing(self, pool: str, file: str) -> "Profile":
         """A copy in which a pool that nobody has claimed yet can be listed and read as if it were there."""

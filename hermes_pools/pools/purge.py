@@ -1,6 +1,7 @@
 """Erasing a text for good, as for a secret saved by mistake."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
@@ -9,8 +10,8 @@ from ..base.paths import short_path
 from ..base.text import excerpt
 from . import history, pending
 from .catalog import all_names
-from .entries import Entry, clean
-from .history import Change, Edit
+from .entries import Entry, clean, text_digest
+from .history import Change
 from .names import BUILT_IN
 from .operations import NoMatch, find
 from .pending import PendingWrite
@@ -18,23 +19,22 @@ from .profile import Profile
 from .store import commit, locked, observe, read_pool
 
 
-def _erase_past(profile: Profile, name: str, text: str, entry: Entry | None) -> set[str]:
-    """Erase the text from this pool's history, and the same entries from that of pools they have moved through."""
-    past = [(change.id, at, edit) for change in history.changes(profile) for at, edit in enumerate(change.edits)]
-    own = [edit for _, _, edit in past if edit.pool == name]
-    found = [each for edit in own for each in edit.entries if text in each.text or (entry and each.id == entry.id)]
-    texts = {each.text for each in found}
-    ids = {each.id for each in found if entry and len(each.id) >= 8}  # A hand-typed "1" may be any pool's.
+def _versions(past: Sequence[Entry], entry: Entry | None, text: str) -> list[Entry]:
+    """The entry's earlier versions. Without an entry, the past texts that match the typed one best."""
+    if entry:
+        return [each for each in past if each.id == entry.id or each.text == text]
+    word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+    return [each for each in past if word.search(each.text)] or [each for each in past if text in each.text]
 
-    def is_doomed(edit: Edit) -> bool:
-        return any(each.text in texts or each.id in ids for each in edit.entries)
 
+def _erase_past(profile: Profile, texts: set[str], ids: set[str]) -> None:
+    """Drop these texts and entries from the history of every pool, since they may have moved."""
     doomed: dict[str, set[int]] = {}
-    for change_id, at, edit in past:
-        if is_doomed(edit):
-            doomed.setdefault(change_id, set()).add(at)
+    for change in history.changes(profile):
+        for at, edit in enumerate(change.edits):
+            if any(each.text in texts or each.id in ids for each in edit.entries):
+                doomed.setdefault(change.id, set()).add(at)
     history.drop_edits(profile, doomed)
-    return texts
 
 
 def _has(write: PendingWrite, text: str) -> bool:
@@ -55,16 +55,25 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             if not clean(old_text):
                 raise
         text = entry.text if entry else clean(old_text)
-        change = Change(source=source, action="purge", purged=name)
-        if entry:
+        past = [
+            each
+            for change in history.changes(profile)
+            for edit in change.edits
+            if edit.pool == name
+            for each in edit.entries
+        ]
+        waiting = pending.waiting(profile, name)
+        past += [edit.after for write in waiting for edit in write.edits if edit.after]
+        versions = _versions(past, entry, text) + ([entry] if entry else [])
+        texts = {each.text for each in versions}
+        if texts:
+            change = Change(source=source, action="purge", purged=name, purged_texts=sorted(map(text_digest, texts)))
             commit(profile, [(pool, [each for each in pool.entries if each.text != text])], change)
-        texts = _erase_past(profile, name, text, entry)
-        for write in pending.waiting(profile, name):
-            if _has(write, text):
+        # A hand-typed id such as "1" may be any pool's.
+        _erase_past(profile, texts, {each.id for each in versions if entry and len(each.id) >= 8})
+        for write in waiting:
+            if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
-                texts.add(text)
-        if texts and not entry:
-            commit(profile, [], change)
         for folder in {pool.path.parent, profile.ledger, profile.memories}:
             remove_drafts(folder)
     if not texts:

@@ -10,10 +10,6 @@ def is_nearly_full(pool: Pool) -> bool:
     return pool.budget.chars * 10 > pool.limit * 9
 
 
-def fullness(pool: Pool) -> str:
-    return f"{round(100 * pool.budget.chars / pool.limit)}% full ({pool.budget.fraction} chars)"
-
-
 def room_remedy(pool: Pool) -> str:
     if pool.name == GLOBAL:
         return f"Move project facts out with: {command('triage')}"

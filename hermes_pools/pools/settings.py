@@ -35,6 +35,7 @@ class ProjectSettings(Typed):
         ),
     ] = Field(default_factory=list)
     max_chars: Limit | None = None
+    isolated: bool = Field(default=False, description="True keeps it out of a bridge with --pools all.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -69,6 +70,10 @@ class Settings(Typed):
     def project_names(self) -> dict[str, str]:
         return {name_key(name): name for name in self.projects}
 
+    def is_isolated(self, name: str) -> bool:
+        project = self.project(name)
+        return project is not None and project.isolated
+
     def project(self, name: str) -> ProjectSettings | None:
         return self.projects.get(self.project_names.get(name_key(name), ""))
 
@@ -92,7 +97,7 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             continue
         good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
         if one.model_extra and model is ProjectSettings:
-            problems.append(f"{place}.{excerpt(str(key))} is none of path, paths and max_chars")
+            problems.append(f"{place}.{excerpt(str(key))} is none of path, paths, max_chars and isolated")
         elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect")):
             problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
     return good

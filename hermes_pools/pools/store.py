@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import dump, load, save
-from ..base.errors import PoolsError
+from ..base.errors import PoolsError, Unreadable
 from ..base.files import write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
-from .catalog import locate
+from .catalog import all_names, locate
 from .entries import Budget, Entry, PoolFile, completed, size
-from .history import Change, edits_between, recording
+from .history import Change, Edit, edits_between, recording
 from .names import BUILT_IN, kind_of
+from .privacy import after_change, is_unnoted, private_notes, remember, with_privacy
+from .private_texts import add_notes, private_texts
 from .profile import Profile
 
 OUTSIDE = "outside"
@@ -56,6 +58,7 @@ def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
     path = hermes_files.path_of(profile, name)
     record = _document(record_path(profile, name), name)
     entries = hermes_files.reconcile(record.entries if record else [], hermes_files.read_texts(path))
+    entries = with_privacy(profile, entries)
     document = record.but(entries=entries) if record else PoolFile(name=name, entries=entries)
     return Pool(name, path, profile.limit(name), document), record
 
@@ -65,7 +68,30 @@ def read_pool(profile: Profile, name: str) -> Pool:
     if name in BUILT_IN:
         return _built_in(profile, name)[0]
     name, path, _ = locate(profile, name)
-    return Pool(name, path, profile.limit(name), _document(path, name) or PoolFile(name=name, entries=[]))
+    pool = Pool(name, path, profile.limit(name), _document(path, name) or PoolFile(name=name, entries=[]))
+    return pool.holding(with_privacy(profile, pool.entries))
+
+
+def readable_pools(profile: Profile) -> Iterator[Pool]:
+    for name in all_names(profile):
+        with suppress(Unreadable):
+            yield read_pool(profile, name)
+
+
+def unrecorded_edits(profile: Profile, pool: Pool) -> list[Edit]:
+    """What Hermes or an editor has done to `global` or `user` that the history does not have yet."""
+    record = _document(record_path(profile, pool.name), pool.name)
+    return edits_between(pool.name, record.entries, pool.entries) if record else []
+
+
+def remember_private(profile: Profile, name: str, entries: Sequence[Entry], beside: Sequence[Entry]) -> None:
+    """Put those of the entries that are private into the record of private texts, if they are not there yet."""
+    if not any(entry.private for entry in entries):
+        return
+    known = private_texts(profile)
+    if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
+        notes = private_notes(name, unnoted, beside)
+        remember(profile, notes, lambda: (entry for pool in readable_pools(profile) for entry in pool.entries))
 
 
 def as_hermes_reads(profile: Profile, name: str) -> Pool:
@@ -81,7 +107,11 @@ def as_hermes_reads(profile: Profile, name: str) -> Pool:
 def _catch_up(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     """Bring our record of `global` or `user` up to date with Hermes' file. The caller holds the write lock."""
     pool, record = _built_in(profile, name)
+    if record:  # Before the record forgets an entry that has left the file.
+        remember_private(profile, name, record.entries, record.entries)
+        pool = pool.holding(with_privacy(profile, pool.entries))
     if record is None or record.entries != pool.entries:
+        remember_private(profile, name, pool.entries, pool.entries)
         with ExitStack() as stack:
             if record and (edits := edits_between(name, record.entries, pool.entries)):
                 change = Change(source=source, action="edit", edits=edits, sizes={name: size(record.entries)})
@@ -129,8 +159,18 @@ def _write(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
     write_bytes(record, data)
 
 
+def _settle_privacy(profile: Profile, pool: Pool, entries: Sequence[Entry], change: Change) -> Sequence[Entry]:
+    """Record what is private before and after a change, and flag the entries that take private words over."""
+    remember_private(profile, pool.name, pool.entries, pool.entries)
+    flagged, public = after_change(profile, pool.entries, entries, is_from_teammate=bool(change.tickets))
+    add_notes(profile, public)
+    remember_private(profile, pool.name, flagged, flagged)
+    return flagged
+
+
 def commit(profile: Profile, revised: Sequence[tuple[Pool, Sequence[Entry]]], change: Change) -> Change:
     """Give pools that `locked` has read their new entries, as one change in the history."""
+    revised = [(pool, _settle_privacy(profile, pool, entries, change)) for pool, entries in revised]
     edits = {pool.name: edits_between(pool.name, pool.entries, entries) for pool, entries in revised}
     revised = [(pool, entries) for pool, entries in revised if edits[pool.name]]
     change = change.but(

@@ -62,15 +62,18 @@ def _revert_one(entries: list[Entry], edit: Edit, after: Entry) -> list[Entry]:
         )
     if before is None:
         return [entry for entry in entries if entry is not current]
-    reverted = current.changed_like(after, before).but(private=before.private or current.private)
+    reverted = current.changed_like(after, before).as_private_as(before).as_private_as(current)
     return [reverted if entry is current else entry for entry in entries]
 
 
 def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
-    result = list(entries)
+    # Additions that still stand go in one pass, since a change may have thousands.
+    added = {(edit.after.id, edit.after.text) for edit in edits if edit.after and not edit.before}
+    added &= {(entry.id, entry.text) for entry in entries}
+    result = [entry for entry in entries if (entry.id, entry.text) not in added]
     # Last first, then the removed ones in their old order, so that each finds its neighbour.
     for edit in reversed(edits):
-        if edit.after:
+        if edit.after and (edit.after.id, edit.after.text) not in added:
             result = _revert_one(result, edit, edit.after)
     for edit in edits:
         if edit.before and not edit.after:
@@ -98,6 +101,14 @@ def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
         raise Refused(f"Nothing was undone. {error.fact} Make room there, or raise its limit.") from None
 
 
+def _reject_approved(profile: Profile, pool: Pool, change: Change) -> None:
+    """Taking back an approval is a rejection, and no change of this machine's own."""
+    texts = {edit.before.id: edit.before.text for edit in change.edits if edit.before}
+    by_text = {entry.text: entry for entry in pool.entries}
+    for approved in change.tickets:
+        give_verdict(profile, pool.name, approved.ticket, by_text.get(texts.get(approved.replaced, "")), approved=False)
+
+
 def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
     if change.purged:
         return commit(profile, [], undo)
@@ -115,8 +126,6 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
             if size(entries) > change.sizes.get(name, 0):  # It may go back to a size that it had.
                 _check_room(pool, entries)
             revised.append((pool, entries))
-        if change.ticket:  # Taking back an approval is a rejection, and no change of this machine's own.
-            for pool, entries in revised:
-                before = next((edit.before.text for edit in change.edits if edit.before), None)
-                give_verdict(profile, pool.holding(entries), change.ticket, before, approved=False)
+        for pool, entries in revised:
+            _reject_approved(profile, pool.holding(entries), change)
         return commit(profile, revised, undo)

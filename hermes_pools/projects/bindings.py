@@ -55,7 +55,14 @@ def find_binding(profile: Profile, place: Place) -> Binding | None:
     # Another repository may have been cloned to the same path.
     if here and here.place.may_have_become(place):
         return here
-    return records.get(place.keys[-1]) if place.origin else None
+    clone = records.get(place.keys[-1]) if place.origin else None
+    return clone if clone and not has_left_its_origin(clone) else None
+
+
+def has_left_its_origin(binding: Binding) -> bool:
+    """Whether the bound clone now points to another repository, as one made from a starter does."""
+    now = place_of(Path(binding.folder))
+    return now.origin != binding.origin and not set(now.stamps).isdisjoint(binding.stamps)
 
 
 def folders_of(profile: Profile, pool: str) -> list[Path]:

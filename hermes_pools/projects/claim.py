@@ -11,7 +11,7 @@ from ..pools.entries import PoolFile
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..pools.store import locked
-from .bindings import Binding, Claim, bindings, claims, find_binding
+from .bindings import Binding, Claim, bindings, claims, find_binding, has_left_its_origin
 from .places import Place
 from .resolve import NewBinding, Resolution, blocked, resolve
 
@@ -52,8 +52,12 @@ def bind(
     for key in reversed(place.keys):
         other = records.get(key)
         # Of two clones with different pools, the first stays the one that further clones follow.
-        if other != binding and not (key.startswith("origin:") and other and other.folder not in (folder, *left)):
+        is_anothers = key.startswith("origin:") and other and other.folder not in (folder, *left)
+        if other != binding and not (other and is_anothers and not has_left_its_origin(other)):
             records.put(key, binding)
+    former_origin = records.get(f"origin:{known.origin}") if known.origin != place.origin else None
+    if former_origin and former_origin.folder == known.folder:
+        records.delete(f"origin:{known.origin}")
     for gone in left:
         records.delete(f"folder:{gone}")
 

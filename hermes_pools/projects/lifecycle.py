@@ -1,50 +1,39 @@
-"""Renaming and deleting pools, with everything that points at them, and undoing any change."""
+"""Renaming and deleting pools, with everything that points at them, and undoing any change.
+
+A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from ..base.documents import M, Records, save
-from ..base.errors import PoolsError, Refused, command
+from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import remove, replace, writing
-from ..base.migrations import Versioned
 from ..base.text import counted
 from ..pools import pending
 from ..pools.catalog import exists, has_custom_file, locate, set_file
-from ..pools.entries import PoolFile
 from ..pools.history import Change, recording
 from ..pools.names import checked_name, file_name, name_key
 from ..pools.profile import Profile
 from ..pools.store import commit, locked
 from ..pools.undo import revert, undo_edits
-from .bindings import Binding, Claim, bindings, claims, folders_of
+from .bindings import Binding, bindings, claims, folders_of
 from .claim import binding_lock
+from .deleted import Deleted, deleted_pools
 from .marker import read_marker, write_marker
 from .sessions import Session, choices, sessions
 
 
-class Deleted(Versioned):
-    """What pointed at a deleted pool. Its entries are in the history."""
-
-    document: PoolFile
-    claim: Claim | None
-    file: str = ""
-    pointers: list[str] = Field(description="The files of its bindings, chats and sessions.")
-
-
-def _deleted(profile: Profile) -> Records[Deleted]:
-    return Records(profile.machine / "deleted", Deleted)
-
-
-def _repoint(profile: Profile, old: str | None, new: str | None, only: list[str] | None = None) -> list[str]:
+def _repoint(
+    profile: Profile, old: str | None, new: str | None, skipped: list[Unreadable], only: list[str] | None = None
+) -> list[str]:
     """Make the bindings, chats and sessions of one pool use another or none, and name the files that changed."""
     changed = []
 
     def rewrite(records: Records[M], pool_of: Callable[[M], str | None], revise: Callable[[M], M]) -> None:
-        for path, record in records.items():
+        for path, record in records.items(skipped):
             file = f"{path.parent.name}/{path.name}"
             if name_key(pool_of(record) or "") == name_key(old or "") and (only is None or file in only):
                 save(path, revise(record))
@@ -90,7 +79,9 @@ def _rename_markers(folders: list[Path], old: str, new: str) -> None:
                 write_marker(folder, new, marker.memory_file)
 
 
-def rename(profile: Profile, old: str, typed: str, source: str, undoes: str | None = None) -> Change:
+def rename(
+    profile: Profile, old: str, typed: str, source: str, skipped: list[Unreadable], undoes: str | None = None
+) -> Change:
     new = checked_name(typed)
     with binding_lock(profile), locked(profile, old) as pools:
         pool = pools[old]
@@ -110,16 +101,16 @@ def rename(profile: Profile, old: str, typed: str, source: str, undoes: str | No
                     replace(pool.path, path)
             set_file(profile, old, None)
             set_file(profile, new, path.name)
-            _repoint(profile, old, new)
+            _repoint(profile, old, new, skipped)
             save(path, pool.document.but(name=new))
-            pending.transfer(profile, old, new)
+            pending.transfer(profile, old, new, skipped)
             if name_key(old) != name_key(new):
                 claims(profile).delete(name_key(old))
         _rename_markers(folders, old, new)
     return change
 
 
-def delete(profile: Profile, name: str, source: str, undoes: str | None = None) -> Change:
+def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], undoes: str | None = None) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
         pool = pools[name]
         if number := pending.count(profile, name):
@@ -131,8 +122,8 @@ def delete(profile: Profile, name: str, source: str, undoes: str | None = None) 
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
         change = commit(profile, [(pool, [])], change)
         claim = claims(profile).get(name_key(name))
-        pointers = [] if profile.settings.project(name) else _repoint(profile, name, None)
-        _deleted(profile).put(
+        pointers = [] if profile.settings.project(name) else _repoint(profile, name, None, skipped)
+        deleted_pools(profile).put(
             change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
         )
         remove(pool.path)
@@ -142,9 +133,9 @@ def delete(profile: Profile, name: str, source: str, undoes: str | None = None) 
     return change
 
 
-def _restore(profile: Profile, change: Change, name: str, source: str) -> Change:
+def _restore(profile: Profile, change: Change, name: str, source: str, skipped: list[Unreadable]) -> Change:
     with binding_lock(profile), locked(profile, name) as pools:
-        pool, kept = pools[name], _deleted(profile).get(change.id)
+        pool, kept = pools[name], deleted_pools(profile).get(change.id)
         # An `init` since then has only made an empty pool for the same folder.
         folders = set(map(str, folders_of(profile, name)))
         is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
@@ -163,14 +154,14 @@ def _restore(profile: Profile, change: Change, name: str, source: str) -> Change
         entries = revert(pool.entries, change.edits)
         undo = commit(profile, [(pool, entries)], Change(source=source, action="undo", restored=name, undoes=change.id))
         save(pool.path, pool.holding(entries).document)
-        _repoint(profile, None, name, kept.pointers if kept else [])
-        _deleted(profile).delete(change.id)
+        _repoint(profile, None, name, skipped, kept.pointers if kept else [])
+        deleted_pools(profile).delete(change.id)
     return undo
 
 
-def undo(profile: Profile, change: Change, source: str) -> Change:
+def undo(profile: Profile, change: Change, source: str, skipped: list[Unreadable]) -> Change:
     if change.deleted:
-        return _restore(profile, change, change.deleted, source)
+        return _restore(profile, change, change.deleted, source, skipped)
     if name := change.restored or (change.renamed and change.renamed[1]):
         if not exists(profile, name):
             raise Refused(
@@ -178,6 +169,6 @@ def undo(profile: Profile, change: Change, source: str) -> Change:
                 f"Undo that first; find it with: {command('log')}"
             )
         if change.renamed:
-            return rename(profile, name, change.renamed[0], source, change.id)
-        return delete(profile, name, source, change.id)
+            return rename(profile, name, change.renamed[0], source, skipped, change.id)
+        return delete(profile, name, source, skipped, change.id)
     return undo_edits(profile, change, Change(source=source, action="undo", undoes=change.id))

@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.paths import short_path
+from ..base.words import is_dense, is_ordinary
 from ..pools.catalog import project_names
 from ..pools.profile import Profile
 from .bindings import folders_of
-from .ordinary_words import is_ordinary
 from .repository import repository_of
 
-# Scripts without spaces between words, and Korean, which joins particles to them.
-_DENSE = ("\u0e00-\u0eff", "\u1000-\u109f", "\u1780-\u17ff", "\u3040-\u30ff", "\u3400-\u9fff", "\uac00-\ud7af")
 _RUN = re.compile(r"\w+")
 _KIND_AFTER = re.compile(
     r"""[`"'」』”]? ?(?:(?:project|repo|repository|codebase|monorepo)(?![a-z])"""
@@ -29,7 +27,8 @@ _KIND_BEFORE = re.compile(
 )
 _NOUN_BEFORE = re.compile(r"\b(?:an?|my|his|her|their|your|any|each|every|some|no) \Z", re.IGNORECASE)
 _THE_BEFORE = re.compile(r"\b(?:the|our|this|that) \Z", re.IGNORECASE)
-_IN_A_PHRASE = re.compile(r"\b(?:the|an?|to|our|this|that) (?:\w+ )?\Z", re.IGNORECASE)
+_STATEMENT_START = re.compile(r"(?:\A|[.;!?] |\n)[-* ]*\Z")
+_VERB_AFTER = re.compile(r" [a-z]{2,}[^\Ws]s\b")  # As in "docs deploys on Fridays", where "docs" must be a name.
 _PART_AFTER = re.compile(
     r" (?:app|service|server|site|backend|frontend|api|cli|tests?|test suite|build|database|db|ci)\b", re.IGNORECASE
 )
@@ -81,17 +80,11 @@ def _fold(text: str) -> str:
     return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
 
 
-def _is_dense(text: str) -> bool:
-    """Whether the text has a character of a script that puts no spaces between words."""
-    # A regular expression with these ranges would take longer to compile than most commands take to run.
-    return not text.isascii() and any(span[0] <= each <= span[-1] for each in text for span in _DENSE)
-
-
 def _tokens(text: str) -> Iterator[tuple[int, str]]:
     """Each word with its place. In a dense script, each character."""
     for run in _RUN.finditer(text):
         at = run.start()
-        for dense, group in [(False, run[0])] if run[0].isascii() else groupby(run[0], _is_dense):
+        for dense, group in [(False, run[0])] if run[0].isascii() else groupby(run[0], is_dense):
             word = "".join(group)
             yield from enumerate(word, at) if dense else [(at, word)]
             at += len(word)
@@ -100,7 +93,7 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
 def _joins(edge: str, outward: str) -> bool:
     """Whether the characters beyond a match's edge carry its word on, as in "shop-web" or "shopping"."""
     neighbour = outward[1:2] if outward[:1] in ("-", ".") else outward[:1]
-    return bool(_RUN.match(neighbour)) and not _is_dense(edge + neighbour)
+    return bool(_RUN.match(neighbour)) and not is_dense(edge + neighbour)
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
@@ -122,9 +115,9 @@ def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
         return Strength.SURE
     if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
         return Strength.SURE
-    if len(found) < 4 if _is_dense(found) else is_ordinary(term.text):
-        in_a_phrase = _IN_A_PHRASE.search(before) or _is_dense(found)
-        return Strength.FAINT if not spelled_so else Strength.WORD if in_a_phrase else Strength.POSSIBLE
+    if len(found) < 4 if is_dense(found) else is_ordinary(term.text):
+        is_subject = found == term.text and _STATEMENT_START.search(before) and _VERB_AFTER.match(after)
+        return Strength.FAINT if not spelled_so else Strength.POSSIBLE if is_subject else Strength.WORD
     in_other_path = before[-1:] in ("/", "\\", "@")
     # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
     like_a_noun = found.isalpha() and _THE_BEFORE.search(before) and not _PART_AFTER.match(after)

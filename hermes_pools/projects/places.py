@@ -47,14 +47,20 @@ def _stamp(folder: Path, witness: str) -> str | None:
         return None
 
 
+def repository_stamp(repository: Repository) -> str | None:
+    return _stamp(repository.common, "description")  # Git writes this file once and never again.
+
+
 def place_in(repository: Repository | None, folder: Path) -> Place:
     origin, stamps = "", []
-    if repository and folder.is_relative_to(repository.root):
+    if repository is None and os.path.lexists(os.path.join(folder, ".git")):
+        around = repository_of(folder)
+        repository = around if around and around.holds_only_worktrees else None
+    if repository and repository.is_vouched_for and folder.is_relative_to(repository.root):
         inside = folder.relative_to(repository.root).as_posix()
         folder = repository.in_main(folder)
         origin = repository.origin and f"{repository.origin}//{inside}"
-        # Git writes this file once and never again.
-        if stamp := _stamp(repository.common, "description"):
+        if stamp := repository_stamp(repository):
             stamps.append(f"repository:{stamp}//{inside}")
     if stamp := _stamp(folder, MARKER):
         stamps.append(f"marker:{stamp}")
@@ -63,3 +69,9 @@ def place_in(repository: Repository | None, folder: Path) -> Place:
 
 def place_of(folder: Path) -> Place:
     return place_in(repository_of(folder), folder)
+
+
+def default_name(place: Place) -> str:
+    """What a project in this place is called if nobody names it."""
+    repository = repository_of(place.folder)
+    return repository.name if repository and repository.root == place.folder else place.folder.name

@@ -11,7 +11,7 @@ from ..pools.profile import Profile
 from .bindings import find_binding, folders_of, is_taken, own_name
 from .claim import bind, binding_lock, create_pool, record
 from .marker import MARKER, Marker, read_marker, write_marker
-from .places import Place, place_in, place_of
+from .places import Place, default_name, place_in, place_of
 from .repository import repository_of
 from .resolve import pool_of_place, resolve, taken_error
 
@@ -44,7 +44,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
     with binding_lock(profile):
         known = find_binding(profile, place)
         if marker and marker.request and not name and not (known and known.pool is None):
-            _, requested = pool_of_place(profile, place, marker, place.folder.name)
+            _, requested = pool_of_place(profile, place, marker, default_name(place))
             if requested:
                 record(profile, requested)
         known = find_binding(profile, place)
@@ -57,7 +57,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
         elif current:
             pool = locate(profile, current).name
         else:
-            wanted = (marker and marker.pool) or place.folder.name
+            wanted = (marker and marker.pool) or default_name(place)
             former = known and name_key(wanted) in known.former and not folders_of(profile, wanted)
             pool = locate(profile, wanted).name if former else own_name(profile, place, wanted)
         if with_marker and (marker is None or (name and marker.request and marker.pool != pool)):
@@ -65,7 +65,8 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
             marker = read_marker(folder)
         # A worktree's marker is missing from the other checkouts until it is committed.
         by_marker = marker is not None and profile.settings.auto_detect_projects and place.folder == folder
-        registered = not with_marker or not by_marker
+        repository = repository_of(folder)
+        registered = not with_marker or not by_marker or bool(repository and repository.is_bare)
         bind(profile, place_of(folder), pool, request=marker.request if marker else "", registered=registered)
         create_pool(profile, pool)
     return pool

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import Unreadable
-from ..base.files import read_bytes
+from ..base.files import file_names, read_bytes
 
 
 class Repository(NamedTuple):
@@ -14,6 +14,20 @@ class Repository(NamedTuple):
     main: Path  # The main checkout, where `root` is a linked worktree.
     common: Path  # The git folder that all worktrees share.
     origin: str
+    is_bare: bool = False  # All of its checkouts are worktrees, and `main` is the one of its default branch.
+    is_vouched_for: bool = True  # False if nothing shows that the git folder is this checkout's.
+
+    @property
+    def name(self) -> str:
+        """What a project at its root is called. The worktrees of a bare one are named after branches."""
+        if not self.is_bare:
+            return self.main.name
+        return self.common.parent.name if self.common.name.startswith(".") else self.common.name.removesuffix(".git")
+
+    @property
+    def holds_only_worktrees(self) -> bool:
+        """Whether `root` is no checkout, but the folder around a bare repository."""
+        return self.is_bare and self.common.parent == self.root
 
     def in_main(self, folder: Path) -> Path:
         return self.main / folder.relative_to(self.root)
@@ -56,9 +70,32 @@ def normalise_origin(url: str, root: Path) -> str:
     return address.removesuffix(".git").rstrip("/")
 
 
+def _is_bare(git_folder: Path) -> bool:
+    """With settings for each worktree, git keeps this one in a second file."""
+    configs = (_read(git_folder / name) for name in ("config.worktree", "config"))
+    return any(_setting(config, "core", "bare").lower() == "true" for config in configs)
+
+
 def _repository(root: Path, main: Path, common: Path) -> Repository:
     url = _setting(_read(common / "config"), 'remote "origin"', "url")
-    return Repository(root, main, common, normalise_origin(url, main))
+    return Repository(root, main, common, normalise_origin(url, main), _is_bare(common))
+
+
+def _git_folder_of(root: Path) -> Path | None:
+    """Where a `.git` file points."""
+    line = _read(root / ".git")
+    return _resolve(root, line.removeprefix("gitdir:").strip()) if line.startswith("gitdir:") else None
+
+
+def main_worktree(common: Path) -> Path | None:
+    """The worktree of a bare repository that has its default branch, or else the first that still exists."""
+    found = []
+    for name in file_names(common / "worktrees", ""):
+        folder = common / "worktrees" / name
+        checkout = _resolve(folder, _read(folder / "gitdir")).parent
+        if _git_folder_of(checkout) == folder:
+            found.append((_read(folder / "HEAD") != _read(common / "HEAD"), checkout))
+    return min(found)[1] if found else None
 
 
 def _own_checkout(git_folder: Path) -> Path | None:
@@ -69,16 +106,21 @@ def _own_checkout(git_folder: Path) -> Path | None:
 
 def _linked(root: Path) -> Repository | None:
     """The worktree or submodule behind a `.git` file. Anyone can ship one, so the repository must point back."""
-    line = _read(root / ".git")
-    if not line.startswith("gitdir:"):
+    git_folder = _git_folder_of(root)
+    if git_folder is None:
         return None
-    git_folder = _resolve(root, line.removeprefix("gitdir:").strip())
     if git_folder.parent.name == "worktrees" and (back := _read(git_folder / "gitdir")):
         if _resolve(git_folder, back) != root / ".git":
             return None
         common = git_folder.parent.parent
+        if _is_bare(common):
+            return _repository(root, main_worktree(common) or root, common)
         return _repository(root, common.parent if common.name == ".git" else _own_checkout(common) or root, common)
-    return _repository(root, root, git_folder) if _own_checkout(git_folder) == root else None
+    if git_folder.parent == root or _own_checkout(git_folder) == root:
+        return _repository(root, root, git_folder)
+    # As `git init --separate-git-dir` leaves it.
+    is_separate = git_folder.name != ".git" and (git_folder / "objects").is_dir() and not _is_bare(git_folder)
+    return Repository(root, root, git_folder, "", is_vouched_for=False) if is_separate else None
 
 
 def repository_of(folder: Path) -> Repository | None:
@@ -87,7 +129,11 @@ def repository_of(folder: Path) -> Repository | None:
         if os.path.islink(entry):
             return None
         if os.path.isfile(entry):
-            return _linked(root)
-        if os.path.isfile(os.path.join(entry, "HEAD")):
-            return _repository(root, root, Path(entry))
+            found = _linked(root)
+        elif os.path.isfile(os.path.join(entry, "HEAD")):
+            found = _repository(root, root, Path(entry))
+        else:
+            continue
+        # The folder that holds a bare repository stands for its root, but what else lies in it is not checked out.
+        return None if found and found.holds_only_worktrees and root != folder else found
     return None

@@ -16,7 +16,7 @@ from ..pools.profile import Profile
 from .bindings import Binding, find_binding, folders_of, is_taken, own_name
 from .hermes_records import hermes_projects
 from .marker import MARKER, Marker, is_foreign, read_marker
-from .places import Place, place_in
+from .places import Place, default_name, place_in
 from .repository import Repository, repository_of
 
 ENVIRONMENT = "HERMES_PROJECT"
@@ -123,7 +123,7 @@ class _Search:
             self.notices.append(f"Ignored {short_path(path)}: it belongs to another user.")
             return None
         self.blocker = folder
-        return self._at(place, read_marker(folder), place.folder.name, f"the marker {short_path(path)}", folder)
+        return self._at(place, read_marker(folder), default_name(place), f"the marker {short_path(path)}", folder)
 
     def _registered(self, folder: Path, place: Place) -> Resolution | None:
         known = find_binding(self.profile, place)

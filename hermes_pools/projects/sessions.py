@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from ..base.documents import Records
+from ..base.errors import Unreadable
 from ..base.migrations import Versioned
 from ..base.text import printable
 from ..pools.profile import Profile
@@ -58,7 +59,7 @@ def session_key(session_id: str) -> str:
     return json.dumps(["session", session_id])
 
 
-def forget_text(profile: Profile, texts: Iterable[str]) -> None:
+def forget_text(profile: Profile, texts: Iterable[str], skipped: list[Unreadable]) -> None:
     """Drop the frozen blocks that hold any of these. Their sessions load the pool afresh."""
     # A block quotes some lines, so compare the words alone.
     wanted = [re.sub(r"\W", "", printable(text)) for text in texts]
@@ -67,4 +68,4 @@ def forget_text(profile: Profile, texts: Iterable[str]) -> None:
         block = re.sub(r"\W", "", session.frozen.block) if session.frozen else ""
         return session.but(frozen=None) if block and any(text in block for text in wanted) else session
 
-    sessions(profile).rewrite(revise)
+    sessions(profile).rewrite(revise, skipped)

@@ -6,8 +6,8 @@ import pytest
 
 from hermes_pools.base.errors import Refused
 from hermes_pools.bridge.files.pool_files import SharedPool
+from hermes_pools.bridge.links import content_digest
 from hermes_pools.bridge.merging.baseline import adopt, decided
-from hermes_pools.bridge.merging.links import content_digest
 from hermes_pools.bridge.merging.merge import Sending, merge
 from hermes_pools.pools.approval import apply_edits
 from hermes_pools.pools.entries import new_entry
@@ -44,7 +44,7 @@ class Replica:
             return
         entry_id = next((entry.id for entry in self.entries if entry.content == offer.after), "")
         ticket = ["", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after)]
-        self.links = decided(self.links, Verdict(ticket=ticket, approved=True, entry=entry_id))
+        self.links = decided(self.links, [Verdict(ticket=ticket, approved=True, entry=entry_id)])
         self.offers.remove(offer)
 
 

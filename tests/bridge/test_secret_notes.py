@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.secrets import SETS, measure
 from hermes_pools.bridge.gate.contacts import find_contacts
-from hermes_pools.bridge.gate.secrets import masked
+from hermes_pools.bridge.gate.secrets.find import masked
 
 
 @pytest.mark.parametrize("path", SETS, ids=lambda path: path.stem)

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_pools.bridge.gate.secrets import find_secrets, masked
+from hermes_pools.bridge.gate.secrets.find import find_secrets, masked
 
 # Invented, and put together here so that no scanner takes this file for a leak.
 TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

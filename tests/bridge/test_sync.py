@@ -201,6 +201,7 @@ def test_a_lost_race_is_retried_a_bounded_number_of_times(team, one, mocker, riv
 def test_success_is_reported_only_if_the_remote_has_the_commit(team, one):
     one.git(one.home, "clone", "--bare", team.remote, "elsewhere.git")
     one.in_repo("config", "remote.origin.pushurl", one.home / "elsewhere.git")
+    one.bridge("init")
     assert "lacks the commit" in one.sync(status=2).err
     one.bridge("drift", status=1)
 

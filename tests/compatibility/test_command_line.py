@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from hermes_pools.cli.main import build
+from hermes_pools.cli.commands import build
 from tests.harness.machine import Machine, write
 from tests.harness.team import BASICS, Member, Team
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hermes_pools.bridge.merging.state import State
+from hermes_pools.bridge.state import State
 from tests.bridge.test_schedule import fire
 from tests.harness.machine import PROGRAM, ROOT
 from tests.harness.release import extract

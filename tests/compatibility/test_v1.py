@@ -10,15 +10,15 @@ from hermes_pools.base.models import Model
 from hermes_pools.base.toml_files import read_toml
 from hermes_pools.bridge.files.pool_files import Manifest, SharedPool
 from hermes_pools.bridge.machine import Machine, machine_id
-from hermes_pools.bridge.merging.state import State, read_state, save_state
 from hermes_pools.bridge.schedule.runs import Run, Schedule, read_schedule, runs
 from hermes_pools.bridge.settings import Bridges, read_bridges
+from hermes_pools.bridge.state import State, read_state, save_state
 from hermes_pools.pools import pending
 from hermes_pools.pools.catalog import FileNames
 from hermes_pools.pools.entries import PoolFile
 from hermes_pools.pools.history import Change
 from hermes_pools.projects.bindings import Binding, Claim, find_binding, folders_of
-from hermes_pools.projects.lifecycle import Deleted
+from hermes_pools.projects.deleted import Deleted
 from hermes_pools.projects.marker import Marker, read_marker
 from hermes_pools.projects.places import Place
 from hermes_pools.projects.sessions import Session, UserChoice, chat_key, choices, sessions
@@ -110,7 +110,6 @@ def test_a_migrated_bridge_state_is_saved_in_todays_format_with_its_links(old):
             "local_digest": "3a3170ef390c8150",
             "upstream_digest": "3a3170ef390c8150",
             "published_here": True,
-            "was_removed_before": False,
         }.items()
     )
 

@@ -1,45 +1,21 @@
-"""Copies of Claude Code's auto memory, each owned by the machine that it comes from."""
+"""Copies of Claude Code's auto memory. Each belongs to the machine, or the second clone, that it comes from."""
 
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from ...base.errors import Unreadable
 from ...base.files import file_names, read_text
-from ...base.text import CONTROL, unix_lines
+from ...base.text import unix_lines
 from .. import layout
 from ..files import markdown
+from ..files.git_rules import GitRules
 from ..files.snapshots import Snapshot
 from ..gate.rules import Gate
-from ..git.program import Git
-from ..settings import DEFAULT_TOPICS, Bridge
+from ..settings import Bridge
 from .auto_memory import auto_memory
-
-INDEX = "MEMORY.md"
-_PERSONAL = re.compile(r"\A---\n(?:.*\n){0,20}?\s*type: *[\"']?user\b")
-
-
-class Mirrors(NamedTuple):
-    files: dict[str, bytes | None]
-    owners: dict[str, str]
-
-
-def _selected(names: list[str], patterns: list[str]) -> set[str]:
-    if not names or not patterns:
-        return set()
-    from pathspec import GitIgnoreSpec
-
-    return set(GitIgnoreSpec.from_lines(patterns).match_files(names))
-
-
-def _topic_files(source: Path) -> list[str]:
-    return [name for name in file_names(source, ".md") if name != INDEX]
-
-
-def topic_names(source: Path, bridge: Bridge) -> list[str]:
-    names = [name for name in _topic_files(source) if not CONTROL.search(name) and not set(name) & set("\\\n")]
-    return sorted(_selected(names, bridge.topics))
+from .index import publishable_index
+from .topics import INDEX, select_topics, topic_files
 
 
 def _read(source: Path, name: str, gate: Gate) -> str | None:
@@ -57,23 +33,25 @@ def _read(source: Path, name: str, gate: Gate) -> str | None:
     return text
 
 
-def _without_links_to(index: str, names: set[str]) -> str:
-    """The index without the lines that point to these topics. Such a line sums its topic up."""
-    lines = index.split("\n")
-    return "\n".join(line for line in lines if names.isdisjoint(re.findall(r"[^\s()\[\]/`]+\.md", line)))
+class Mirrors(NamedTuple):
+    files: dict[str, bytes | None]
+    owners: dict[str, str]
+    doubtful: dict[str, str]  # The old scripts' mirrors that would not be published today, each with the reason.
+    waiting: list[str]  # Topics that the next `bridge init` will add.
 
 
 class _Mirroring:
-    def __init__(self, base: Snapshot, owners: dict[str, str], machine: str, gate: Gate, *, adding: bool) -> None:
-        self.base, self.owners, self.machine, self.gate, self.adding = base, dict(owners), machine, gate, adding
-        # Each of this machine's mirrors goes, unless its source is found again.
-        self.files: dict[str, bytes | None] = {path: None for path, owner in owners.items() if owner == machine}
+    def __init__(self, base: Snapshot, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool) -> None:
+        self.base, self.owners, self.owner, self.gate, self.adding = base, dict(owners), owner, gate, adding
+        # Each of our own mirrors goes, unless its source is found again.
+        self.files: dict[str, bytes | None] = {path: None for path, each in owners.items() if each == owner}
+        self.doubtful: dict[str, str] = {}
 
     def mirror(self, name: str, path: str, text: str | None) -> bool:
         """Whether the repository will have a copy. `text` is None for a file that cannot be mirrored."""
         data = None if text is None else markdown.exempt_quoted_conflicts(text).encode()
-        own_copy = f"{path.removesuffix('.md')}.{self.machine}.md"
-        is_anothers = self.owners.get(path, self.machine) != self.machine
+        own_copy = _own_copy_of(path, self.owner)
+        is_anothers = self.owners.get(path, self.owner) != self.owner
         if own_copy in self.files or (is_anothers and not self.base.has(path, data)):
             path, is_anothers = own_copy, False
         # What the shell scripts mirrored has no owner, and was never checked.
@@ -83,34 +61,41 @@ class _Mirroring:
         if is_anothers or (path not in self.base.paths and not (passes and self.adding)):
             return passes and is_anothers
         if passes and (self.adding or published):
-            self.files[path], self.owners[path] = data, self.machine
-        elif self.gate.objection(f"{self.base.text(path)}\n{name}", general=True, published=checked):
+            self.files[path], self.owners[path] = data, self.owner
+            return True
+        objection = self.gate.objection(f"{self.base.text(path)}\n{name}", general=True, published=checked)
+        if objection and objection[0] == "deny":
             self.files[path] = None
         else:
             self.files.pop(path, None)  # The copy that is there stays as it is.
+            self.doubtful |= {path: objection[1]} if objection else {}
         return passes
 
 
+def _own_copy_of(path: str, owner: str) -> str:
+    """Where a mirror goes when another machine has a different one of its name."""
+    return f"{path.removesuffix('.md')}.{owner}.md"
+
+
 def plan_mirrors(
-    bridge: Bridge, base: Snapshot, owners: dict[str, str], machine: str, gate: Gate, *, adding: bool
+    bridge: Bridge, rules: GitRules, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool, by_type: bool
 ) -> Mirrors:
     source = auto_memory(bridge.root)
-    if source is None:
-        return Mirrors({}, owners)
-    work = _Mirroring(base, owners, machine, gate, adding=adding)
-    paths = {name: layout.TOPICS + name for name in topic_names(source, bridge)}
-    asked_for = _selected(list(paths), [pattern for pattern in bridge.topics if pattern not in DEFAULT_TOPICS])
+    if source is None or not file_names(source, ".md"):  # A folder that is away has removed nothing.
+        return Mirrors({}, owners, {}, [])
+    work, selection = _Mirroring(rules.base, owners, owner, gate, adding=adding), select_topics(source, bridge.topics)
+    paths = {name: layout.TOPICS + name for name in (*selection.by_name, *(selection.by_type if by_type else ()))}
     paths |= {INDEX: layout.SNAPSHOT} if (source / INDEX).exists() else {}
-    ignored = Git(bridge.root).ignored(set(paths.values()) - base.paths)
-    withheld = set(_topic_files(source))
+    ignored = rules.ignored(paths.values())
+    mirrored: set[str] = set()
     for name, path in paths.items():
         if path in ignored:
             gate.withhold(name, name, "ignored", f"git ignores {path}", "")
             continue
         text = _read(source, name, gate)
-        if name == INDEX:  # It comes last.
-            work.mirror(name, path, text and _without_links_to(text, withheld))
-        elif (name in asked_for or not _PERSONAL.match(text or "")) and work.mirror(name, path, text):
-            withheld.discard(name)
-    kept = {path: owner for path, owner in sorted(work.owners.items()) if work.files.get(path, b"") is not None}
-    return Mirrors(work.files, kept)
+        if name == INDEX and text:  # It comes last.
+            text = publishable_index(text, mirrored, set(topic_files(source)) - mirrored)
+        if work.mirror(name, path, text):
+            mirrored.add(name)
+    kept = {path: each for path, each in sorted(work.owners.items()) if work.files.get(path, b"") is not None}
+    return Mirrors(work.files, kept, work.doubtful, [] if by_type else selection.by_type)

@@ -60,6 +60,12 @@ class Manifest(Versioned):
     frame: str = Field(default="", description="This and `block` leave out what a formatter would change.")
     block: str = ""
     mirrors: dict[str, str] = Field(default={}, description="The machine that each mirror comes from.")
+    versions: dict[str, list[str]] = Field(default={}, description="The entries that it wrote into each pool file.")
+    versions_for: str = Field(default="", description="`body`, unless a release without `versions` has written since.")
+    seals: dict[str, str] = Field(default={}, description="For each machine, a digest of all that it has written.")
+
+    def written_versions(self, path: str) -> list[str]:
+        return self.versions.get(path, []) if self.versions_for == self.body else []
 
 
 def machine_file(kind: str, machine: str) -> str:

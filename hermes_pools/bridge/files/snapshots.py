@@ -13,6 +13,7 @@ from ..git.line_endings import same_text
 from ..git.program import Git
 
 _FOLDERS = (".claude", layout.FOLDER, ".claude/rules")
+_RULE_FILES = (".gitignore", ".gitattributes")
 
 
 def _link_error(path: str, where: str) -> PoolsError:
@@ -49,10 +50,14 @@ class Committed(Snapshot):
 
     def __init__(self, git: Git, commit: str | None, where: str) -> None:
         super().__init__(where)
-        self._git, self._commit, self._blobs = git, commit, {}
-        for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", ".claude") if commit else []:
+        self.git, self.commit = git, commit
+        self._blobs: dict[str, tuple[str, int]] = {}
+        self.rule_files: dict[str, str] = {}  # The blob of each .gitignore and .gitattributes that bears on our files.
+        for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", ".claude", *_RULE_FILES) if commit else []:
             facts, _, path = line.partition("\t")
             mode, _, blob, size = facts.split()
+            if path.rpartition("/")[2] in _RULE_FILES and mode.startswith("100") and int(size) <= MAX_BYTES:
+                self.rule_files[path] = blob
             if layout.is_ours(path) or path in _FOLDERS:
                 if not mode.startswith("100") or path in _FOLDERS:
                     raise _link_error(path, where)
@@ -61,12 +66,8 @@ class Committed(Snapshot):
 
     def _load(self, paths: Iterable[str]) -> None:
         wanted = [path for path in dict.fromkeys(paths) if self._blobs[path][1] <= MAX_BYTES]
-        request = "".join(f"{self._blobs[path][0]}\n" for path in wanted).encode()
-        output, at = self._git.run("cat-file", "--batch", stdin=request).output, 0
-        for path in wanted:
-            at = output.index(b"\n", at) + 1
-            self._files[path] = output[at : at + self._blobs[path][1]]
-            at += self._blobs[path][1] + 1
+        for path, data in zip(wanted, self.git.blobs([self._blobs[path][0] for path in wanted]), strict=True):
+            self._files[path] = data or b""
 
     def read(self, path: str) -> bytes | None:
         if path in self._blobs and path not in self._files:
@@ -85,7 +86,11 @@ class Committed(Snapshot):
         return hashed.hexdigest() == blob or (self._blobs[path][1] <= MAX_BYTES and super().has(path, data))
 
     def has_folder(self, folder: str) -> bool:
-        return folder == "." or self._git.ask("cat-file", "-t", f"{self._commit}:{folder}") == "tree"
+        """Whether the commit has ordinary files in this folder, and not just links or submodules."""
+        if folder == ".":
+            return True
+        listing = self.git.ask("ls-tree", "-r", f"{self.commit}:{folder}") if self.commit else None
+        return any(line.startswith("100") for line in (listing or "").split("\n"))
 
     def overlay(self, path: str, data: bytes) -> None:
         self._blobs[path], self._files[path] = ("", len(data)), data

@@ -9,11 +9,16 @@ from ...pools.catalog import project_names
 from ...pools.entries import Entry
 from ...pools.names import BUILT_IN, name_key
 from ...pools.profile import Profile
+from ...projects.deleted import deleted_names
 from ...projects.mentions import Mentions, Strength
 from ..settings import Bridge
-from .secrets import find_secrets, masked
+from ..state import Objection
+from .secrets.find import find_secrets, masked
 
-Kind = Literal["private", "deny", "project", "secret", "threat", "conflict", "incoming", "ignored"]
+Kind = Literal[
+    "private", "inferred", "deny", "project", "secret", "threat", "removed", "conflict", "incoming", "ignored"
+]
+_MOST_OBJECTIONS = 10_000
 
 
 class Withheld(NamedTuple):
@@ -25,6 +30,7 @@ class Withheld(NamedTuple):
     text: str
     shown: str
     still_in: str = ""  # A file that has the text all the same.
+    entry_id: str = ""
 
     @property
     def fingerprint(self) -> str:
@@ -32,69 +38,100 @@ class Withheld(NamedTuple):
 
     @property
     def is_alarm(self) -> bool:
-        return self.kind in ("secret", "threat", "conflict", "incoming") or bool(self.still_in)
+        """Whether it is news to the user, and not the effect of their own setting."""
+        return self.kind in ("inferred", "secret", "threat", "conflict", "incoming") or bool(self.still_in)
 
     @property
     def can_be_allowed(self) -> bool:
-        return self.kind in ("secret", "threat", "project")
+        return self.kind in ("secret", "threat", "project", "removed")
 
     @property
     def key(self) -> str:
-        return f"{self.kind}:{self.fingerprint}"
+        return f"{self.kind}:{self.fingerprint}{':published' if self.still_in else ''}"
 
 
 class Gate:
-    def __init__(self, profile: Profile, bridge: Bridge, own_projects: set[str], reported: list[str]) -> None:
-        self._profile, self._bridge, self._own, self._reported = profile, bridge, own_projects, set(reported)
+    def __init__(
+        self, profile: Profile, bridge: Bridge, own_projects: set[str], objections: dict[str, Objection]
+    ) -> None:
+        self._profile, self._bridge, self._own = profile, bridge, own_projects
         deny = filter(None, (name_key(one_line(pattern)) for pattern in bridge.deny))
         self._deny = ["*" + pattern.replace("[", "[[]").replace("?", "[?]") + "*" for pattern in deny]
+        self._objections = dict(objections)
         self.withheld: dict[tuple[str, str], Withheld] = {}
         self.scan_skipped = False
 
+    @property
+    def objections(self) -> dict[str, Objection]:
+        """The earlier ones and this run's. Each lasts until its text changes or the user allows it."""
+        return dict(list(self._objections.items())[-_MOST_OBJECTIONS:])
+
     @cached_property
     def _others(self) -> tuple[Mentions, set[str]] | None:
+        """The projects that must not be named here. A deleted one is as confidential as it was."""
         projects = project_names(self._profile)
-        others = {name for name in projects if name not in self._own}
-        return (Mentions(self._profile, projects), others) if others and "all" not in self._bridge.pools else None
+        if "all" not in self._bridge.pools:
+            projects = list(dict.fromkeys([*projects, *deleted_names(self._profile)]))
+        others = set(projects) - self._own
+        return (Mentions(self._profile, projects), others) if others else None
 
     def threats(self, text: str) -> list[str]:
         found = self._profile.scan(text)
-        if found is None:
-            self.scan_skipped = True
-            return ["as flagged earlier"] if f"threat:{digest(text)}" in self._reported else []
-        return found
+        self.scan_skipped |= found is None
+        return found or []
 
-    def objection(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
-        """Why the text must not leave, if it must not. A `general` one belongs to no project, and may name none."""
-        if self._deny and any(fnmatchcase(name_key(one_line(text)), pattern) for pattern in self._deny):
-            return "deny", "it matches the deny list"
-        if self._bridge.allowed and digest(text) in self._bridge.allowed:
-            return None
-        # These two look at the text alone, so what has passed them once need not be looked at again.
-        if not published:
-            if secret := next(find_secrets(text), None):
-                line = text.count("\n", 0, secret.start) + 1
-                place = f", line {line}" if line > 1 else ""
-                return "secret", f"it looks like a secret ({secret.kind}{place})"
-            if threats := self.threats(text):
-                return "threat", f"Hermes' threat scan flags it ({', '.join(threats)})"
+    def is_denied(self, text: str) -> bool:
+        return bool(self._deny) and any(fnmatchcase(name_key(one_line(text)), pattern) for pattern in self._deny)
+
+    def is_allowed(self, text: str) -> bool:
+        return bool(self._bridge.allowed) and digest(text) in self._bridge.allowed
+
+    def _examine(self, text: str, *, general: bool) -> Objection | None:
+        if secret := next(find_secrets(text), None):
+            line = text.count("\n", 0, secret.start) + 1
+            place = f", line {line}" if line > 1 else ""
+            return Objection(kind="secret", reason=f"it looks like a secret ({secret.kind}{place})")
+        if threats := self.threats(text):
+            return Objection(kind="threat", reason=f"Hermes' threat scan flags it ({', '.join(threats)})")
         if general and self._others:
             mentions, others = self._others
             for mention in mentions.within(text):
                 if mention.project in others and mention.strength >= Strength.POSSIBLE:
-                    return "project", f'it names the project "{mention.project}"'
+                    return Objection(kind="project", reason=f'it names the project "{mention.project}"')
         return None
+
+    def objection(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
+        """Why the text must not leave, if it must not. A `general` one belongs to no project, and may name none.
+
+        Of what is published, only the user's deny list takes anything back.
+        """
+        if self.is_denied(text):
+            return "deny", "it matches the deny list"
+        if published or self.is_allowed(text):
+            return None
+        earlier = self._objections.get(digest(text))
+        if earlier and earlier.kind == "project" and (not general or "all" in self._bridge.pools):
+            earlier = None  # The user has moved it to a project, or has made this a hub.
+        found = self._examine(text, general=general) or earlier
+        if found is None:
+            return None
+        self._objections[digest(text)] = found
+        return found.kind, found.reason
 
     def withhold(self, where: str, text: str, kind: Kind, reason: str, shown: str | None = None) -> None:
         shown = excerpt(masked(text), 60) if shown is None else shown
         self.withheld[where, text] = Withheld(where, kind, reason, text, shown)
 
     def stops_entry(self, pool: str, entry: Entry, *, published: bool) -> bool:
-        if entry.private:
-            self.withhold(pool, entry.in_full, "private", "it is private", f"entry {excerpt(entry.id)}")
-        elif objection := self.objection(entry.in_full, general=pool in BUILT_IN, published=published):
-            self.withhold(pool, entry.in_full, *objection)
-        return (pool, entry.in_full) in self.withheld
+        text, shown = entry.in_full, f"entry {excerpt(entry.id)}"
+        if entry.is_declared_private:
+            self.withhold(pool, text, "private", "it is private", shown)
+        elif entry.private and not published:
+            reason = "it is private, since it has words of a private entry"
+            self.withheld[pool, text] = Withheld(pool, "inferred", reason, text, shown, entry_id=entry.id)
+        elif objection := self.objection(text, general=pool in BUILT_IN, published=published):
+            self.withhold(pool, text, *objection)
+        return (pool, text) in self.withheld
 
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
         if objection := self.objection(f"{text}\n{name}", general=True, published=published):

@@ -27,21 +27,6 @@ _UNDER_WAY = {
 }
 
 
-def check_publishable(git: Git) -> None:
-    probes = (layout.AGENTS, layout.MANIFEST, f"{layout.POOLS}pool.json")
-    if ignored := git.ignored(probes):
-        raise PoolsError(
-            f"Git ignores {min(ignored)} here, so nothing was published. "
-            f"Stop ignoring {layout.FOLDER}/ and {layout.RULES_FILE}; `git check-ignore -v` shows the rule."
-        )
-    filters = git.names("check-attr", "-z", "filter", "--", *probes)[2::3]
-    if name := next((name for name in filters if name not in ("unspecified", "unset")), None):
-        raise PoolsError(
-            f'Files in {layout.FOLDER}/ go through the git filter "{name}", which a sync would bypass, '
-            "so nothing was published. Exempt that folder in .gitattributes."
-        )
-
-
 def _wait_until_idle(git: Git) -> None:
     folder = Path(git.run("rev-parse", "--absolute-git-dir").text)
     for name, what in _UNDER_WAY.items():

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...base.errors import PoolsError
 from ...base.files import write_bytes, writing
 from .. import layout
-from .program import Git
+from .program import Git, is_inside_a_commit
 
 MESSAGE = "chore(memory): sync shared memory"
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
@@ -106,9 +106,10 @@ def make_commit(git: Git, common: Path, base: str, changes: dict[str, bytes | No
         return earlier
     hooks = git.root / git.run("rev-parse", "--git-path", "hooks").text
     # Later versions of git also take hooks from the config.
-    if any(os.access(hooks / name, os.X_OK) for name in _HOOKS) or git.ask(
+    has_hooks = any(os.access(hooks / name, os.X_OK) for name in _HOOKS) or git.ask(
         "config", "--get-regexp", r"^hook\..*\.event$"
-    ):
+    )
+    if has_hooks and not is_inside_a_commit(common):  # A hook that has started this sync must not be started again.
         return _commit_through_hooks(git, common, hooks, base, tree, changes)
     signing = ["-S"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
     return git.run("commit-tree", *signing, "-p", base, "-m", MESSAGE, tree).text

@@ -1,13 +1,15 @@
 """The git program, run in one checkout."""
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from ...base import process
 from ...base.errors import PoolsError
 from ...base.paths import short_path
 from ...base.process import Result
+from ...projects.repository import normalise_origin
 
 SECONDS = 120.0
 NESTED = "HERMES_POOLS_IN_GIT"
@@ -82,7 +84,43 @@ class Git:
         reference = self.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")
         return reference and reference.removeprefix(f"refs/remotes/{remote}/")
 
-    def ignored(self, paths: Collection[str]) -> set[str]:
+    def addresses(self, remote: str) -> list[str]:
+        """Where the remote is fetched from, and then each place that a push goes to. Empty if there is none."""
+        rows = re.findall(r"^(.*)\t(.+) \((?:fetch|push)\)", self.run("remote", "-v").text, re.MULTILINE)
+        return list(dict.fromkeys(normalise_origin(url, self.root) for name, url in rows if name == remote))
+
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def blobs(self, names: Sequence[str]) -> list[bytes | None]:
+        """The content of several files in one call. A name is a blob's id or COMMIT:PATH."""
+        request = b"".join(os.fsencode(name) + b"\n" for name in names)
+        output, at = self.run("cat-file", "--batch", stdin=request).output, 0
+        found: list[bytes | None] = []
+        for _ in names:
+            start = output.index(b"\n", at) + 1
+            size = output[at : start - 1].rpartition(b" ")[2]  # Or the word "missing".
+            found.append(output[start : start + int(size)] if size.isdigit() else None)
+            at = start + int(size) + 1 if size.isdigit() else start
+        return found
+
+    def ignored(self, paths: Collection[str], *flags: str) -> set[str]:
         request = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-        output = self.attempt("check-ignore", "-z", "--stdin", stdin=request).output if paths else b""
+        output = self.attempt("check-ignore", *flags, "-z", "--stdin", stdin=request).output if paths else b""
         return {os.fsdecode(name).removeprefix("./") for name in output.split(b"\0") if name}
+
+    def filters(self, paths: Collection[str]) -> dict[str, str]:
+        """The filter that .gitattributes gives each of the paths that has one."""
+        request = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        fields = os.fsdecode(self.run("check-attr", "-z", "--stdin", "filter", stdin=request).output).split("\0")
+        return {
+            path: name
+            for path, name in zip(fields[::3], fields[2::3], strict=False)
+            if name not in ("unspecified", "unset")
+        }
+
+
+def is_inside_a_commit(common: Path) -> bool:
+    """Whether a commit hook of this repository has started us. Git tells those hooks its index file."""
+    index = os.environ.get("GIT_INDEX_FILE", "")
+    return bool(index) and (not os.path.isabs(index) or Path(os.path.realpath(index)).is_relative_to(common))

@@ -1,5 +1,7 @@
 """The publishing branch on the remote: seeing it, and moving it forward."""
 
+import re
+import shlex
 import time
 
 from ...base.errors import PoolsError, command
@@ -36,18 +38,30 @@ def fetch(git: Git, bridge: Bridge) -> str | None:
     )
 
 
-def starting_point(git: Git, bridge: Bridge) -> str:
+def _default_branch_now(git: Git, remote: str) -> str | None:
+    found = re.match(r"ref: refs/heads/(\S+)", git.ask("ls-remote", "--symref", remote, "HEAD") or "")
+    return found[1] if found else None
+
+
+def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool) -> str:
     """The commit at which to start a branch that the remote lacks. It must be one that is published already."""
-    current = git.current_branch()
-    if current != bridge.branch and not git.commit_id(f"refs/heads/{bridge.branch}"):
+    current, is_local = git.current_branch(), git.commit_id(f"refs/heads/{bridge.branch}") is not None
+    default = _default_branch_now(git, bridge.remote)
+    if may_start and current != bridge.branch and not is_local:
         upstream = git.upstream_of(current)
-        branch = git.default_branch(bridge.remote) or (upstream and upstream[0] == bridge.remote and upstream[1])
+        branch = default or (upstream and upstream[0] == bridge.remote and upstream[1])
         if branch and (commit := fetch(git, bridge.but(branch=branch))):
             return commit
+    if was_there and default:
+        raise PoolsError(
+            f"Nothing was published: the branch {bridge.upstream} is gone. The remote's default branch is now "
+            f"{default}; to publish there, run: {command('bridge', 'init', '--branch', default)}"
+        )
     first = "" if git.commit_id("HEAD") else "make a first commit and "
+    push = shlex.join(["git", "push", "-u", bridge.remote, bridge.branch if is_local else current or bridge.branch])
     raise PoolsError(
         f"Nothing was published: there is no upstream branch {bridge.upstream}, and a sync never pushes your "
-        f"own commits. To start it, {first}run: git push -u {bridge.remote} {current or bridge.branch}"
+        f"own commits. To start it, {first}run: {push}"
     )
 
 
@@ -69,5 +83,6 @@ def push(git: Git, bridge: Bridge, commit: str, tip: str | None) -> bool:
         return False
     remedy = "Put that right, then sync again."
     if by_policy:
-        remedy = f"If the branch is protected, publish to another: {command('bridge', 'init', '--branch', 'memory')}"
+        other = command("bridge", "init", "--branch", "NAME" if bridge.branch == "memory" else "memory")
+        remedy = f"If the branch is protected, publish to another: {other}"
     raise PoolsError(f"Nothing was published: the push to {bridge.upstream} was refused. {complaint}\n{remedy}")

@@ -1,113 +1,179 @@
-"""Discard the sync links that a force-push or a restored backup has made invalid, and add those of recent decisions.
+"""The links that a merge starts from.
 
-When in doubt, links are forgotten. Then each side's entries count as new to the other, and none is lost.
+The merge takes every difference from a link for somebody's decision. So the links that a force-push or a restored
+backup has made untrue are corrected here first. When in doubt a link is dropped, and then no entry is lost.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ...base.text import digest
-from ...pools.entries import Entry
-from ...pools.history import changes
+from ...pools.entries import Entry, free_id, text_digest
 from ...pools.pending import Verdict
-from ...pools.profile import Profile
-from ...pools.store import Pool
-from .. import layout
-from ..files.pool_files import SharedPool
-from ..git.program import Git
-from .links import SyncLink, agreement, content_digest, version_of
-from .state import PoolState, State
+from ..files.pool_files import SharedEntry, SharedPool
+from ..links import SyncLink, agreement, content_digest, version_digest, version_of
+from ..state import PoolState
+from .local_changes import LocalChanges
+from .merge import Merged
+from .removals import MOST_REMOVALS, striking
 
 
-def ticket(state: State, path: str) -> list[str]:
-    """The start of the ticket of each pending write that came from this file of this bridge."""
-    return [digest(state.id, state.upstream), path]
+class Baseline(NamedTuple):
+    file: SharedPool
+    links: list[SyncLink]
+    absent: list[SharedEntry]  # Published, and gone from the pool with no record of a removal.
 
 
-def trusted_state(git: Git, state: State, tip: str | None) -> State:
-    """Forget the links of each file that a force-push or a deletion took away: nobody removed its entries."""
-    if not state.seen or tip == state.seen:
-        return state
-    vanished = set(state.pools)
-    if tip and git.contains(tip, state.seen):
-        flags = ("--format=", "--name-only", "-z", "--no-renames", "--diff-filter=D")
-        vanished = {path.strip() for path in git.names("log", *flags, f"{state.seen}..{tip}", "--", layout.POOLS)}
-    pools = {path: PoolState(pool=each.pool) if path in vanished else each for path, each in state.pools.items()}
-    return state.but(pools=pools, seen=tip or "")
-
-
-def _first_links(entries: Sequence[Entry], pool: SharedPool) -> list[SyncLink]:
-    """Link the entries that upstream has or once had, for a pool that may be an old copy of another machine's."""
-    known = {*pool.removed, *map(version_of, pool.entries)}
-    return [agreement(entry.id, entry) for entry in entries if version_of(entry) in known]
+def _replacing(links: Sequence[SyncLink], new: Sequence[SyncLink]) -> list[SyncLink]:
+    upstream_ids, local_ids = {link.upstream_id for link in new}, {link.local_id for link in new}
+    return [*(link for link in links if link.upstream_id not in upstream_ids and link.local_id not in local_ids), *new]
 
 
 def adopt(
-    links: list[SyncLink], proposed: Sequence[SyncLink], pool: SharedPool
+    links: list[SyncLink], proposed: Sequence[SyncLink], file: SharedPool
 ) -> tuple[list[SyncLink], list[SyncLink]]:
     """Accept the proposed links whose versions have reached upstream, after a kill or through the user's own commit.
 
     Returns the links, and those that are still only proposed.
     """
-    present, removed = set(map(version_of, pool.entries)), set(pool.removed)
-    waiting = []
-    for link in proposed:
-        if link.version in present or (link.version in removed and not link.was_removed_before):
-            others = (each for each in links if each.upstream_id != link.upstream_id and each.local_id != link.local_id)
-            links = [*others, link]
+    reached = {*map(version_of, file.entries), *file.removed}
+    by_local_id = {link.local_id: link for link in proposed if link.version in reached}
+    adopted = list({link.upstream_id: link for link in by_local_id.values()}.values())
+    return _replacing(links, adopted), [link for link in proposed if link.version not in reached]
+
+
+def decided(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[SyncLink]:
+    """The links after the user has approved or rejected incoming changes."""
+    result = {link.upstream_id: link for link in links}
+    holders = {link.local_id: link.upstream_id for link in links}
+    for verdict in sorted(verdicts, key=lambda each: each.order):
+        upstream_id, before, after = verdict.ticket[2:]
+        kept, old = after if verdict.approved else before, result.pop(upstream_id, None)
+        if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
+            link = old.but(upstream_digest=after)
         else:
-            waiting.append(link)
-    return links, waiting
+            link = SyncLink(
+                upstream_id=upstream_id,
+                local_id=verdict.entry,
+                local_digest=kept,
+                upstream_digest=after,
+                updated=verdict.updated,
+            )
+        # The entry may have been given the id of one that was removed here, and that removal has yet to go out.
+        other = result.get(holders.get(link.local_id, ""))
+        if other and other.local_id == link.local_id:
+            result[other.upstream_id] = other.but(local_id="")
+        result[upstream_id], holders[link.local_id] = link, upstream_id
+    return list(result.values())
 
 
-def _is_another_copy(profile: Profile, pool: Pool, links: Sequence[SyncLink], shared: SharedPool) -> bool:
-    """Whether the pool's file was lost or restored from a backup: it has changed in ways that nobody chose."""
-    by_id, linked = {entry.id: entry for entry in pool.entries}, {link.local_digest for link in links}
-    removed = set(shared.removed)
-    suspects = {each.id for each in pool.entries if content_digest(each) not in linked and version_of(each) in removed}
-    had = {link.local_id for link in links if link.local_digest}
-    if had.isdisjoint(by_id) and linked.isdisjoint(map(content_digest, pool.entries)):
-        suspects |= had
-    if not suspects:
-        return False
-    for change in changes(profile):
-        for edit in change.edits:
-            if edit.pool == pool.name and (key := edit.entries[0].id) in suspects:
-                return content_digest(edit.after) != content_digest(by_id.get(key))
-    return True
+class _Correction:
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        file: SharedPool,
+        known: PoolState,
+        local: LocalChanges,
+        has_seen: Callable[[Entry], bool],
+    ) -> None:
+        self.local, self.has_seen = local, has_seen
+        self.by_id = {entry.id: entry for entry in entries}
+        self.texts = {text_digest(entry.text): entry for entry in entries}
+        self.upstream = {version_of(entry): entry for entry in file.entries}
+        self.upstream_texts = {entry.text for entry in file.entries}
+        self.known_removals = {*known.removed, *known.removed_here}
+        self.removals = {*file.removed, *known.removed_here}
+        self.unsent = set(known.unsent)
+        self.struck: list[str] = []
+        self.absent: list[SharedEntry] = []
 
+    def is_removed(self, entry: Entry, upstream_id: str) -> bool:
+        """Whether this is a removed version that nobody has put back since hearing of its removal."""
+        version, text = version_digest(upstream_id, content_digest(entry)), text_digest(entry.text)
+        is_put_back = version_of(entry) in self.unsent or (
+            text in self.local.written and version in self.known_removals
+        )
+        return version in self.removals and not is_put_back and entry.text not in self.upstream_texts
 
-def decided(links: list[SyncLink], verdict: Verdict) -> list[SyncLink]:
-    """The links after the user has approved or rejected an incoming change."""
-    upstream_id, before, after = verdict.ticket[2:]
-    kept = after if verdict.approved else before
-    link = SyncLink(
-        upstream_id=upstream_id,
-        local_id=verdict.entry,
-        local_digest=kept,
-        upstream_digest=after,
-        updated=verdict.updated,
-    )
-    old = next((each for each in links if each.upstream_id == upstream_id), None)
-    if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
-        link = old.but(upstream_digest=after)
-    # The entry may have been given the id of one that was removed here, and that removal has yet to go out.
-    others = [each.but(local_id="") if each.local_id == link.local_id else each for each in links if each is not old]
-    return [*others, link]
+    def is_from_a_backup(self, entry: Entry) -> bool:
+        """Whether the entry went back to an earlier text without a change in the history."""
+        is_recent = text_digest(entry.text) in self.local.written or version_of(entry) in self.unsent
+        return not is_recent and not entry.is_declared_private and self.has_seen(entry)
+
+    def local_side(self, link: SyncLink) -> SyncLink | None:
+        """Keep a link whose entry has changed here only if somebody changed it."""
+        entry = self.by_id.get(link.local_id)
+        if not link.local_digest:
+            is_stale = entry and not link.upstream_digest and self.is_removed(entry, link.upstream_id)
+            return agreement(link.upstream_id, entry) if entry and is_stale else link
+        if link.local_text in self.texts:
+            return link.but(changed_on_purpose=False) if link.changed_on_purpose else link
+        on_purpose = link.changed_on_purpose or link.local_text in self.local.removed
+        is_stale = entry is not None and self.is_removed(entry, link.upstream_id)
+        if entry and (is_stale or self.is_from_a_backup(entry)):
+            if on_purpose and not is_stale and link.local_digest == link.upstream_digest:
+                self.struck.append(link.version)
+            return agreement(link.upstream_id, entry) if is_stale else None
+        if entry or on_purpose:
+            return link.but(changed_on_purpose=True)
+        if shared := self.upstream.get(link.version):
+            self.absent.append(shared)
+        return None
+
+    def upstream_side(self, link: SyncLink) -> SyncLink:
+        """Let an entry that upstream has lost, and that nobody removed, be published again."""
+        if not link.upstream_digest or link.version in self.upstream or link.version in self.removals:
+            return link
+        if link.local_digest != link.upstream_digest:  # It was rejected here, and stays so if it comes back.
+            return link.but(upstream_digest="") if link.local_digest else link
+        entry = self.by_id.get(link.local_id)
+        if link.changed_on_purpose or (entry and entry.is_declared_private):
+            self.struck.append(link.version)  # Another machine must not publish it again either.
+        return link.but(local_digest="", upstream_digest="", changed_on_purpose=False)
+
+    def unlinked(self, links: Sequence[SyncLink]) -> Iterator[SyncLink]:
+        """Link what was removed on one side while the other side's entry had no link."""
+        local_ids, upstream_ids = {link.local_id for link in links}, {link.upstream_id for link in links}
+        for entry in self.by_id.values():
+            if entry.id not in local_ids and self.is_removed(entry, entry.id):
+                yield agreement(free_id(entry.id, entry.text, upstream_ids), entry)
+        for version, shared in self.upstream.items():
+            is_gone = version in self.local.removed_versions and text_digest(shared.text) not in self.texts
+            if is_gone and shared.id not in upstream_ids:
+                both = content_digest(shared)
+                yield SyncLink(
+                    upstream_id=shared.id,
+                    local_id=shared.id,
+                    local_digest=both,
+                    upstream_digest=both,
+                    changed_on_purpose=True,
+                )
 
 
 def baseline(
-    profile: Profile, pool: Pool, known: PoolState | None, shared: SharedPool | None, verdicts: Sequence[Verdict]
-) -> PoolState:
-    """The links that a merge of this pool can start from."""
-    if known is None or known.pool != pool.name or shared is None:
-        known = PoolState(pool=pool.name)
-    shared = shared or SharedPool(entries=[])
-    links, proposed = adopt(
-        _first_links(pool.entries, shared) if known.links is None else known.links, known.proposed, shared
+    entries: Sequence[Entry], file: SharedPool, known: PoolState, local: LocalChanges, has_seen: Callable[[Entry], bool]
+) -> Baseline:
+    """Correct `known.links`. `has_seen` says whether the history ever had an entry's text."""
+    work = _Correction(entries, file, known, local, has_seen)
+    links = [work.upstream_side(link) for link in map(work.local_side, known.links) if link]
+    links += work.unlinked(links)
+    return Baseline(striking(file, work.struck), links, work.absent)
+
+
+def after_merge(known: PoolState, entries: Sequence[Entry], before: Sequence[SyncLink], merged: Merged) -> PoolState:
+    """What to remember once a merge's file is upstream. `before` are the links from before that merge."""
+    removed, by_local_id = set(merged.pool.removed), {link.local_id: link for link in merged.links}
+    # An entry may have had another id here than upstream, and an old backup would bring it back under that.
+    aliases = (version_digest(link.local_id, link.upstream_digest) for link in before if link.version in removed)
+    removed_here = [each for each in dict.fromkeys([*known.removed_here, *aliases]) if each not in removed]
+    removed.update(removed_here)
+
+    def is_unsent(entry: Entry) -> bool:
+        link = by_local_id.get(entry.id)
+        return link.local_digest not in ("", content_digest(entry)) if link else version_of(entry) in removed
+
+    return known.but(
+        links=merged.links,
+        removed=merged.pool.removed,
+        removed_here=removed_here[-MOST_REMOVALS:],
+        unsent=[version_of(entry) for entry in entries if is_unsent(entry)],
     )
-    if known.links is not None:
-        for verdict in sorted(verdicts, key=lambda each: each.order):
-            links = decided(links, verdict)
-        if _is_another_copy(profile, pool, links, shared):
-            links, proposed = _first_links(pool.entries, shared), []
-    return known.but(links=links, proposed=proposed)

@@ -1,6 +1,7 @@
 """Which project pool here goes with which file in the repository."""
 
 import os
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +10,16 @@ from ...base.text import digest
 from ...pools.catalog import exists, project_names
 from ...pools.names import file_name, name_key
 from ...pools.profile import Profile
-from ...projects.bindings import folders_of, own_name
+from ...projects.bindings import bindings, folders_of, own_name
 from ...projects.claim import bind, binding_lock, claim, create_pool
-from ...projects.places import place_of
-from ...projects.repository import repository_of
+from ...projects.places import default_name, place_of
+from ...projects.repository import Repository, repository_of
 from ...projects.resolve import resolve
 from .. import layout
 from ..files.pool_files import SharedPool, owner_of, title_of
 from ..git.program import Git
-from ..settings import Bridge
-from .state import PoolState, State
+from ..settings import Bridge, bridged_repository
+from ..state import PoolState, State
 
 
 class LocalProject(NamedTuple):
@@ -33,25 +34,45 @@ class LocalProject(NamedTuple):
         return next((digest(origin)[:16] for origin in origins if origin), "")
 
 
-def _is_rooted(folder: Path, root: Path) -> bool:
-    repository = repository_of(folder) if folder.is_relative_to(root) else None
-    return repository is not None and repository.root == root
+def _inside(folder: Path, repository: Repository) -> str | None:
+    """The folder's path in the repository, whichever of its worktrees it lies in."""
+    around = repository_of(folder) if repository.is_bare or folder.is_relative_to(repository.root) else None
+    return folder.relative_to(around.root).as_posix() if around and around.common == repository.common else None
+
+
+def _seen_under_another_path(profile: Profile, repository: Repository, folders: Iterable[Path]) -> dict[str, str]:
+    """The projects of this repository that were bound elsewhere, as in a container, each with its folder here."""
+    candidates = {"."}
+    for folder in folders:
+        if not os.path.isdir(folder) and (binding := bindings(profile).get(f"folder:{folder}")):
+            candidates.update(key.rpartition("//")[2] for key in (binding.origin, *binding.stamps) if "//" in key)
+    found = {}
+    for inside in sorted(candidates):
+        folder = repository.root / inside
+        resolution = resolve(profile, folder, adopt=False)
+        is_known = resolution.unrecorded and not resolution.unrecorded.is_first_use
+        if resolution.project and resolution.root == folder and is_known:
+            found[resolution.project] = inside
+    return found
 
 
 def local_projects(profile: Profile, bridge: Bridge) -> list[LocalProject]:
-    """The projects of this repository, whether or not it exports them, and a hub's others."""
-    root = bridge.root
+    """Every project on this machine, each with the folders that it has in this repository."""
+    repository = bridged_repository(bridge)
     folders = {name: folders_of(profile, name) for name in project_names(profile)}
     inside = {
-        name: [folder.relative_to(root).as_posix() for folder in found if _is_rooted(folder, root)]
-        for name, found in folders.items()
+        name: list(filter(None, (_inside(each, repository) for each in found))) for name, found in folders.items()
     }
+    elsewhere = (folder for name, found in folders.items() if not inside[name] for folder in found)
+    for name, folder in _seen_under_another_path(profile, repository, elsewhere).items():
+        if name in inside and folder not in inside[name]:
+            inside[name].append(folder)
+            folders[name].append(repository.root / folder)
     # A folder that git ignores is no part of what the repository shares, and neither is its memory.
-    ignored = Git(root).ignored({folder for found in inside.values() for folder in found} - {"."})
-    projects = [
+    ignored = Git(bridge.root).ignored({folder for found in inside.values() for folder in found} - {"."})
+    return [
         LocalProject(name, [each for each in inside[name] if each not in ignored], folders[name]) for name in folders
     ]
-    return [project for project in projects if project.folders or "all" in bridge.pools]
 
 
 def _new_path(name: str, taken: set[str]) -> str:
@@ -102,27 +123,30 @@ def _register(profile: Profile, folder: Path) -> None:
     elif choice.root != folder:
         with binding_lock(profile):
             place = place_of(folder)
-            name = own_name(profile, place, folder.name, adopt=False)
+            name = own_name(profile, place, default_name(place), adopt=False)
             bind(profile, place, name, registered=True)
             create_pool(profile, name)
 
 
-def register_new_projects(profile: Profile, bridge: Bridge, pools: dict[str, SharedPool], state: State) -> State:
+def files_without_project(
+    projects: list[LocalProject], pools: dict[str, SharedPool], state: State
+) -> dict[str, SharedPool]:
+    matched = match_files(projects, pools, state)
+    return {path: pool for path, pool in pools.items() if path not in matched and not owner_of(path) and pool.entries}
+
+
+def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, SharedPool], state: State) -> State:
     """Give each of the repository's projects that is new here an empty pool, for its entries to wait in."""
-    if not bridge.exports("project"):
-        return state
-    matched = match_files(local_projects(profile, bridge), pools, state)
-    for path, pool in pools.items():
-        if path in matched or owner_of(path) or not pool.entries:
-            continue
+    repository = bridged_repository(bridge)
+    for path, pool in files.items() if bridge.exports("project") else ():
         if pool.folder is not None:
             folder = bridge.root / pool.folder
-            if folder.is_dir() and Path(os.path.realpath(folder)) == folder and _is_rooted(folder, bridge.root):
+            if folder.is_dir() and Path(os.path.realpath(folder)) == folder and _inside(folder, repository):
                 _register(profile, folder)
-        elif "all" in bridge.pools:
+        elif "all" in bridge.pools and not (path in state.pools and exists(profile, state.pools[path].pool)):
             title = title_of(path, pool)
             names = (title if number == 1 else f"{title}-{number}" for number in count(1))
             name = next(name for name in names if not exists(profile, name))
             create_pool(profile, name)
-            state = state.but(pools={**state.pools, path: PoolState(pool=name)})
+            state = state.with_pools({path: PoolState(pool=name)})
     return state

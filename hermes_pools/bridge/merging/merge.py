@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ...base.text import digest
 from ...pools.entries import Content, Entry, free_id
 from ..files.pool_files import SharedEntry, SharedPool, shared_entry
-from .links import SyncLink, agreement, content_digest
+from ..links import SyncLink, agreement, content_digest, version_digest
+from .removals import MOST_REMOVALS
 
-MOST_REMOVALS = 10_000
 TWO_EDITS = "edited differently on two machines"
 EDIT_AND_REMOVAL = "edited on one machine and removed on another"
 
@@ -47,9 +48,10 @@ class _Merge:
     def __init__(self, entries: Sequence[Entry], pool: SharedPool, withheld: IsWithheld, sending: Sending) -> None:
         self.withheld, self.sending = withheld, sending
         self.local = {entry.id: entry for entry in entries}
-        self.private = {entry.text for entry in entries if entry.private}
+        self.private = {entry.text for entry in entries if entry.is_declared_private}
         self.upstream = {entry.id: entry for entry in pool.entries}
         self.result = dict(self.upstream)
+        self.taken = set(self.upstream)
         self.removed = dict.fromkeys(pool.removed)
         self.links: list[SyncLink] = []
         self.incoming: list[IncomingEdit] = []
@@ -78,18 +80,24 @@ class _Merge:
             return False
         return self.withheld(entry) and self.withheld(shared)
 
-    def publish(self, entry: Entry, upstream_id: str, conflict: str = "", rival: str = "") -> None:
+    def publish(self, entry: Entry, upstream_id: str, conflict: str = "", rival: str = "") -> str:
+        """Put the entry into the file, and return the id that it has there.
+
+        A removed version never returns: a text that is put back gets a new id, so that a removal can hold for good.
+        """
+        wanted = upstream_id
+        while version_digest(upstream_id, content_digest(entry)) in self.removed:
+            upstream_id = free_id(digest(upstream_id, entry.text)[:12], entry.text, self.taken)
+        if upstream_id != wanted:
+            self.result.pop(wanted, None)
+        self.taken.add(upstream_id)
         self.result[upstream_id] = shared_entry(upstream_id, entry).but(conflict=conflict, rival=rival)
         self.published.add(entry.text)
-        link = agreement(upstream_id, entry, published_here=True)
-        self.keep(link.but(was_removed_before=link.version in self.removed))
-        self.removed.pop(link.version, None)
-
-    def publish_new(self, entry: Entry, taken: set[str], conflict: str = "", rival: str = "") -> str:
-        upstream_id = free_id(entry.id, entry.text, taken)
-        taken.add(upstream_id)
-        self.publish(entry, upstream_id, conflict, rival)
+        self.keep(agreement(upstream_id, entry, published_here=True))
         return upstream_id
+
+    def publish_new(self, entry: Entry, conflict: str = "", rival: str = "") -> str:
+        return self.publish(entry, free_id(entry.id, entry.text, self.taken), conflict, rival)
 
     def merge_details(self, entry: Entry, shared: SharedEntry, old: SyncLink | None) -> SyncLink:
         """Merge two entries that have one text and different details, and return their link."""
@@ -125,7 +133,7 @@ class _Merge:
                 self.result[shared.id] = shared.but(conflict="", rival="")  # The user has confirmed it.
             self.keep(agreement(shared.id, entry, published_here=bool(unchanged and unchanged.published_here)))
 
-    def follow(self, link: SyncLink, taken: set[str]) -> None:
+    def follow(self, link: SyncLink) -> None:
         """Carry over whatever has changed, on either side, since the link was made."""
         local_now, upstream_now = self.local.get(link.local_id), self.upstream.get(link.upstream_id)
         if local_now and self.is_withdrawn(local_now, link):
@@ -138,13 +146,14 @@ class _Merge:
             return
         if not changed_here and (entry or not link.local_digest):
             if link.upstream_id in self.done_upstream:  # Its text there is now that of another entry here.
-                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, taken))
+                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken))
             self.keep(link)
             if changed_there:
-                self.removed[link.version] = None  # A hand edit leaves no such note.
                 self.offer(link.upstream_id, entry, shared)
         elif (entry and not self.may_send(entry)) or self.sending is Sending.NOTHING:
             self.keep(link)
+        elif entry and not link.local_digest and not link.upstream_digest and upstream_now is None:
+            self.publish(entry, link.upstream_id)
         elif shared and not changed_there and link.local_digest == link.upstream_digest:
             self.removed[link.version] = None
             self.done_upstream.add(link.upstream_id)
@@ -153,28 +162,26 @@ class _Merge:
             else:
                 del self.result[link.upstream_id]
         else:
-            self.keep_both(link, entry, shared, taken, flag=changed_here and changed_there)
+            self.keep_both(link, entry, shared, flag=changed_here and changed_there)
 
-    def keep_both(
-        self, link: SyncLink, entry: Entry | None, shared: SharedEntry | None, taken: set[str], *, flag: bool
-    ) -> None:
+    def keep_both(self, link: SyncLink, entry: Entry | None, shared: SharedEntry | None, *, flag: bool) -> None:
         """Keep each side's text as an entry of its own. With `flag`, mark them as a conflict."""
         conflict = (TWO_EDITS if entry and shared else EDIT_AND_REMOVAL) if flag else ""
         rival = shared.id if shared and flag else ""
-        new_id = self.publish_new(entry, taken, conflict, rival) if entry else ""
+        new_id = self.publish_new(entry, conflict, rival) if entry else ""
         if shared and flag:
             self.result[shared.id] = shared.but(conflict=conflict, rival=new_id)
         if shared and content_digest(shared) == link.upstream_digest:  # It was rejected here, and stays so.
             self.keep(link.but(local_id="", local_digest=""))
 
     def run(self, links: Sequence[SyncLink]) -> None:
-        taken = {*self.upstream, *(link.upstream_id for link in links)}
+        self.taken.update(link.upstream_id for link in links)
         self.pair_equal_texts(links)
         for link in links:
-            self.follow(link, taken)
+            self.follow(link)
         for entry in self.local.values():
             if entry.id not in self.done_local and entry.text not in self.published and self.may_send(entry):
-                self.publish_new(entry, taken)
+                self.publish_new(entry)
         texts = {entry.text for entry in self.local.values()}
         for shared in list(self.result.values()):
             if shared.rival and shared.rival not in self.result:

@@ -1,15 +1,16 @@
 """Sync links: what this machine and upstream held for an entry when they last agreed."""
 
-from ...base.models import Model
-from ...base.text import digest
-from ...pools.entries import Content, Entry
-from ..files.pool_files import SharedEntry
+from ..base.models import Model
+from ..base.text import digest
+from ..pools.entries import Content, Entry, text_digest
+from .files.pool_files import SharedEntry
 
 
 class SyncLink(Model):
     """Pairs a local entry with one upstream. An empty digest means that the entry was absent on that side.
 
-    The two digests differ after the user has rejected an incoming change.
+    The two digests differ after the user has rejected an incoming change. Both are empty for an entry that upstream
+    has lost, and that is to be published again under its old id.
     """
 
     upstream_id: str
@@ -18,7 +19,12 @@ class SyncLink(Model):
     upstream_digest: str
     published_here: bool = False
     updated: str = ""  # The local entry's date; `confirm` changes it, and so settles a conflict.
-    was_removed_before: bool = False  # This very version had been published and removed earlier.
+    changed_on_purpose: bool = False  # The history has shown that the local entry was edited or removed.
+
+    @property
+    def local_text(self) -> str:
+        """The digest of the local text alone."""
+        return self.local_digest.partition("+")[0]
 
     @property
     def version(self) -> str:
@@ -29,8 +35,9 @@ def content_digest(content: Content | None) -> str:
     """A digest of the text and, after a "+", one of the details if there are any."""
     if content is None:
         return ""
-    text = digest(content.text)[:16]
-    return f"{text}+{digest(content.in_full)[:8]}" if content.details else text
+    return (
+        f"{text_digest(content.text)}+{digest(content.in_full)[:8]}" if content.details else text_digest(content.text)
+    )
 
 
 def version_digest(upstream_id: str, of_content: str) -> str:

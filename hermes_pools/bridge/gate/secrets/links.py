@@ -3,8 +3,8 @@
 from enum import IntEnum
 from functools import lru_cache
 
-from . import secret_prose as prose
-from .secret_patterns import compiled
+from . import prose
+from .patterns import compiled
 
 
 class Link(IntEnum):

@@ -3,9 +3,9 @@
 from enum import IntEnum
 from functools import lru_cache
 
-from ...projects.ordinary_words import is_ordinary
-from .secret_patterns import compiled
-from .secret_prose import NEVER_VALUES, PRODUCTS, PROSE_ENDINGS
+from ....base.words import is_ordinary
+from .patterns import compiled
+from .prose import NEVER_VALUES, PRODUCTS, PROSE_ENDINGS
 
 
 class Shape(IntEnum):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cache
 
-from ...projects.ordinary_words import is_ordinary
-from . import secret_prose as prose
-from .secret_evidence import Sentence, is_enough, is_plain_password
-from .secret_labels import Label, Sense, find_labels
-from .secret_links import Link, is_direct, link_after, link_before
-from .secret_patterns import compiled
-from .secret_values import Shape, is_hash, is_placeholder, shape_of
+from ....base.words import is_ordinary
+from . import prose
+from .evidence import Sentence, is_enough, is_plain_password
+from .labels import Label, Sense, find_labels
+from .links import Link, is_direct, link_after, link_before
+from .patterns import compiled
+from .values import Shape, is_hash, is_placeholder, shape_of
 
 _KINDS = {Sense.PASSWORD: "password", Sense.LOGIN: "password", Sense.PIN: "PIN"}
 _REACH = 160

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from .secret_labels import Sense, find_labels
-from .secret_patterns import compiled
-from .secret_values import Shape, shape_of
+from .labels import Sense, find_labels
+from .patterns import compiled
+from .values import Shape, shape_of
 
 _KINDS = {Sense.PASSWORD: "password", Sense.PIN: "PIN", Sense.KEY: "key or token"}
 _TABLE = r"(?m)^(?P<head>\|.*)\n\|[ :|-]+\r?\n(?P<rows>(?:\|.*\n?)+)"

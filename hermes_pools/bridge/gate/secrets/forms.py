@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from .secret_patterns import compiled
-from .secret_values import Shape, is_placeholder, shape_of
+from .patterns import compiled
+from .values import Shape, is_placeholder, shape_of
 
 _PREFIXES = (
     r"gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|AIza|ya29\.|GOCSPX-|hf_|npm_|"

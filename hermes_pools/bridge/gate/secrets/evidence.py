@@ -5,12 +5,12 @@
 
 from typing import NamedTuple
 
-from ...projects.ordinary_words import is_ordinary
-from . import secret_prose as prose
-from .secret_labels import Sense
-from .secret_links import Link, is_direct, words_of
-from .secret_patterns import compiled
-from .secret_values import Shape, is_hash, shape_of
+from ....base.words import is_ordinary
+from . import prose
+from .labels import Sense
+from .links import Link, is_direct, words_of
+from .patterns import compiled
+from .values import Shape, is_hash, shape_of
 
 # The weakest link that is enough for each shape. Plain words have rules of their own.
 _FOR_PASSWORDS = {Shape.RANDOM: Link.DOUBTFUL, Shape.MIXED: Link.NEAR, Shape.NAME: Link.NEXT_TO}

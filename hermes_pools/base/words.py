@@ -1,0 +1,44 @@
+"""Which words are too common to point to a project or to give a private text away."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def _words(kind: str) -> frozenset[str]:
+    return frozenset(Path(__file__).with_name(f"words_{kind}.txt").read_text(encoding="utf-8").split())
+
+
+def _stems(word: str) -> set[str]:
+    stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "d", "ing", "er", "r", "ers", "ly"))}
+    return stems | {re.sub("ie[sd]$", "y", word), re.sub("ing$", "e", word), re.sub(r"(.)\1(ing|ed|er)$", r"\1", word)}
+
+
+def is_ordinary(name: str) -> bool:
+    """Whether a project of this name could be meant as an everyday noun or as a common tool."""
+    word = name.lower()
+    if len(word) < 4 or re.fullmatch(r"[\d\W]+", word) or not _words("nouns").isdisjoint(_stems(word)):
+        return True
+    # A phrase, such as "side project". With hyphens or underscores it would be a name.
+    return " " in word and all(map(is_ordinary, word.split()))
+
+
+def is_filler(word: str) -> bool:
+    """Whether a lower-case word only holds a sentence together, as "the" and "with" do."""
+    return word in _words("filler")
+
+
+def is_common(word: str) -> bool:
+    """Whether a lower-case word could turn up in any note."""
+    return is_ordinary(word) or is_filler(word) or not _words("prose").isdisjoint(_stems(word))
+
+
+# Scripts without spaces between words, and Korean, which joins particles to them.
+_DENSE = ("\u0e00-\u0eff", "\u1000-\u109f", "\u1780-\u17ff", "\u3040-\u30ff", "\u3400-\u9fff", "\uac00-\ud7af")
+
+
+def is_dense(text: str) -> bool:
+    """Whether the text has a character of a script that puts no spaces between words."""
+    # A regular expression with these ranges would take longer to compile than most commands take to run.
+    return not text.isascii() and any(span[0] <= each <= span[-1] for each in text for span in _DENSE)

@@ -1,0 +1,131 @@
+"""What the owner agreed to: which repository, and which pools. Every export and sync checks both."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, command
+from ..base.paths import short_path
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from ..projects.places import repository_stamp
+from .git import remote
+from .git.program import Git
+from .merging.matching import LocalProject, local_projects
+from .settings import Bridge, bridged_repository, read_bridges
+from .state import Consent, State, read_state
+
+_USUAL_DEFAULTS = ("main", "master")
+
+
+def _first_commits(git: Git, bridge: Bridge) -> list[str]:
+    """The commits that have no parent. A shallow clone does not know them."""
+    tip = None if git.is_shallow() else remote.last_seen(git, bridge) or git.commit_id("HEAD")
+    return git.run("rev-list", "--max-parents=0", tip).text.split() if tip else []
+
+
+def _clone_stamp(bridge: Bridge) -> str:
+    return repository_stamp(bridged_repository(bridge)) or ""
+
+
+def siblings(profile: Profile, bridge: Bridge, addresses: list[str]) -> list[tuple[Bridge, Consent]]:
+    """This machine's other bridged clones that publish to the same branch."""
+    others = (
+        each for each in read_bridges(profile).bridge if each.root != bridge.root and each.branch == bridge.branch
+    )
+    consents = ((each, read_state(profile, each).consent) for each in others if each.root.is_dir())
+    return [(each, consent) for each, consent in consents if consent and consent.addresses[:1] == addresses[:1]]
+
+
+def new_consent(profile: Profile, bridge: Bridge, git: Git, *, branch_was_chosen: bool) -> Consent:
+    """Consent to the repository as it is now, and to no project yet."""
+    addresses = git.addresses(bridge.remote)
+    is_default = bridge.branch in (git.default_branch(bridge.remote), *_USUAL_DEFAULTS)
+    return Consent(
+        remote=bridge.remote,
+        addresses=addresses,
+        clone=_clone_stamp(bridge),
+        first_commits=_first_commits(git, bridge),
+        may_start_branch=branch_was_chosen and not is_default,
+        separate_mirrors=any(not other.separate_mirrors for _, other in siblings(profile, bridge, addresses)),
+    )
+
+
+def is_another_repository(bridge: Bridge, state: State, git: Git) -> bool:
+    """Whether a different repository has taken the bridged one's place on disk."""
+    consent = state.consent
+    if consent is None:  # An older bridge knows only the origin that it had, and the commit that it last saw.
+        if state.last_commit and git.commit_id(state.last_commit):
+            return False
+        return state.origin != bridged_repository(bridge).origin if state.origin else bool(state.last_commit)
+    if consent.clone == _clone_stamp(bridge):
+        return False
+    first = _first_commits(git, bridge)
+    is_unrelated = bool(first and consent.first_commits) and set(first).isdisjoint(consent.first_commits)
+    return is_unrelated or git.addresses(consent.remote)[:1] != consent.addresses[:1] or not consent.addresses
+
+
+def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *, pushing: bool) -> Consent:
+    """The consent on record, if it covers this repository. An older bridge gets it for what it has published."""
+    remedy = f"If memory should go there, run this in it: {command('bridge', 'init')}"
+    if is_another_repository(bridge, state, git):
+        raise PoolsError(
+            f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
+            f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
+        )
+    consent = state.consent
+    if consent is None:
+        published = [each.pool for each in state.pools.values() if each.links or each.proposed]
+        return new_consent(profile, bridge, git, branch_was_chosen=True).but(projects=published)
+    if not pushing:
+        return consent
+    addresses = git.addresses(bridge.remote)
+    # The owner may name another remote in bridges.toml, or add the first one after `bridge init`.
+    if consent.remote != bridge.remote or not consent.addresses:
+        return consent.but(remote=bridge.remote, addresses=addresses)
+    if new := [address for address in addresses if address not in consent.addresses]:
+        raise PoolsError(
+            f'Nothing was published: the remote "{bridge.remote}" now leads to {new[0]}, and this bridge was set up '
+            f"for {consent.addresses[0]}. {remedy}"
+        )
+    return consent.but(clone=_clone_stamp(bridge))
+
+
+class Scope(NamedTuple):
+    """The projects that one run may publish."""
+
+    consent: Consent  # With what this run has added to it.
+    own: list[LocalProject]
+    waiting: list[LocalProject]  # In this repository, and without consent.
+
+    def exported(self, bridge: Bridge) -> list[LocalProject]:
+        return self.own if bridge.exports("project") else []
+
+    def pool_names(self, bridge: Bridge) -> list[str]:
+        return [*filter(bridge.exports, BUILT_IN), *(project.pool for project in self.exported(bridge))]
+
+
+def scope_of(profile: Profile, bridge: Bridge, consent: Consent, is_tracked: Callable[[str], bool]) -> Scope:
+    """`is_tracked` says whether the branch being published has ordinary files in a folder."""
+    own, waiting, nested = [], [], list(consent.nested)
+    for project in local_projects(profile, bridge):
+        name = project.pool
+        by_default = "all" in bridge.pools and not profile.settings.is_isolated(name)
+        if not project.folders:
+            own += [project] if by_default else []
+            is_nested = any(
+                folder.is_relative_to(bridge.root) and (folder / ".git").exists() for folder in project.everywhere
+            )
+            nested += [name] if is_nested and name not in nested else []
+        elif by_default or name in consent.projects or (name not in nested and any(map(is_tracked, project.folders))):
+            own.append(project)
+        else:
+            waiting.append(project)
+    # What only `all` lets through is not recorded, so that narrowing --pools takes it back.
+    added = [] if "all" in bridge.pools else [each.pool for each in own if each.pool not in consent.projects]
+    return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting)
+
+
+def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent) -> Consent:
+    """What `bridge init` records: every project that this repository has now."""
+    projects = [project.pool for project in local_projects(profile, bridge) if project.folders]
+    return consent.but(projects=projects, nested=[], typed_topics=True)

@@ -1,0 +1,90 @@
+"""What the history says was done to the pools since the last sync. Only a removal that it records may travel."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+
+from ...pools.entries import Entry, size, text_digest
+from ...pools.history import Edit, changes
+from ...pools.names import BUILT_IN
+from ...pools.profile import Profile
+from ...pools.store import OUTSIDE, Pool, unrecorded_edits
+from ..links import version_of
+
+_MOST_HANDLED = 5000
+
+
+def _writes_private_text(edit: Edit) -> bool:
+    after = edit.after
+    if after is None or not after.private:
+        return False
+    return edit.before.text != after.text if edit.before else after.private_by_inference
+
+
+@dataclass
+class LocalChanges:
+    """For one pool. The texts are digests."""
+
+    removed: set[str] = field(default_factory=set)  # Removed, replaced, purged or marked private.
+    removed_versions: set[str] = field(default_factory=set)
+    written: set[str] = field(default_factory=set)
+
+    def add(self, edits: Sequence[Edit], *, removals_count: bool = True) -> None:
+        """Take in the edits of one change."""
+        # A public entry that was merged into a private one has not been taken back by anybody.
+        removals_count = removals_count and not any(map(_writes_private_text, edits))
+        for edit in edits:
+            before, after = edit.before, edit.after
+            if after:
+                (self.removed if after.is_declared_private else self.written).add(text_digest(after.text))
+            if before is None or (after and after.text == before.text):
+                continue
+            if after or removals_count or before.is_declared_private:
+                self.removed.add(text_digest(before.text))
+                self.removed_versions.add(version_of(before))
+
+
+def _replaces_the_file(edits: Sequence[Edit], size_before: int) -> bool:
+    """Whether no entry is left of those that the pool had, as when its file is away or is another one."""
+    return size([edit.before for edit in edits if edit.before and not edit.after]) >= size_before
+
+
+class RecentHistory:
+    """Make this while holding the write lock, so that it agrees with the pools that are read then."""
+
+    def __init__(self, profile: Profile, handled: list[str]) -> None:
+        self._profile, known = profile, set(handled)
+        self._by_pool: dict[str, LocalChanges] = defaultdict(LocalChanges)
+        self._purged: set[str] = set()
+        # By id and not by position or time, since a restored backup takes the history back.
+        new = list(takewhile(lambda change: change.id not in known, changes(profile)))
+        self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
+        for change in new:
+            self._purged.update(change.purged_texts)
+            for name in {edit.pool for edit in change.edits}:
+                edits = [edit for edit in change.edits if edit.pool == name]
+                is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
+                self._by_pool[name].add(edits, removals_count=not is_accident)
+
+    def of(self, pool: Pool) -> LocalChanges:
+        found = self._by_pool[pool.name]
+        found.removed |= self._purged
+        if pool.name in BUILT_IN and (edits := unrecorded_edits(self._profile, pool)):
+            added = [edit for edit in edits if not edit.before]
+            found.add(edits, removals_count=len(added) < len(pool.entries))
+        return found
+
+    @cached_property
+    def _past(self) -> set[tuple[str, str]]:
+        return {
+            (edit.pool, each.text)
+            for change in changes(self._profile)
+            for edit in change.edits
+            for each in edit.entries
+        }
+
+    def has_seen(self, pool: str, entry: Entry) -> bool:
+        """Whether the pool ever had this text. One that it never had was typed into its file by hand."""
+        return (pool, entry.text) in self._past

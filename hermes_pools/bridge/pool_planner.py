@@ -1,0 +1,168 @@
+"""Planning the pool files: each pool goes through the gate, and is merged with its file."""
+
+from collections.abc import Container, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from ..pools import pending
+from ..pools.catalog import all_names
+from ..pools.entries import Entry, text_digest
+from ..pools.pending import Verdict
+from ..pools.profile import Profile
+from ..pools.store import Pool, read_pool
+from .files import old_scripts
+from .files.pool_files import SCRIPTS, SharedEntry, SharedPool, encode, owner_of, read_manifest, read_pools
+from .files.snapshots import Committed
+from .gate.rules import Gate
+from .links import version_of
+from .merging.baseline import adopt, after_merge, baseline, decided
+from .merging.local_changes import LocalChanges, RecentHistory
+from .merging.machine_files import own_file, removed_texts
+from .merging.matching import LocalProject
+from .merging.merge import IncomingEdit, IsWithheld, Sending, merge
+from .merging.removals import striking, with_removals
+from .plan import Leftover, OutgoingEdit, Plan, withdrawal_id
+from .state import State
+
+_ABSENT = "is published but no longer here, and no removal is on record"
+
+
+def _outgoing_edits(name: str, path: str, before: SharedPool | None, after: SharedPool | None) -> list[OutgoingEdit]:
+    old, new = ({entry.id: entry.in_full for entry in pool.entries} if pool else {} for pool in (before, after))
+    pairs = [(old.get(key), new.get(key)) for key in old | new]
+    return [OutgoingEdit(name, path, was, now) for was, now in pairs if was != now]
+
+
+class PoolPlanner:
+    def __init__(
+        self, profile: Profile, state: State, base: Committed, gate: Gate, sending: Sending, withdraw: Container[str]
+    ) -> None:
+        self.profile, self.state, self.base, self.gate = profile, state, base, gate
+        self.sending, self.withdraw = sending, withdraw
+        self.before, self.manifest = read_pools(base) | old_scripts.inherited_pools(base), read_manifest(base)
+        self.plan = Plan(state, dict(self.before))
+
+    def put(self, name: str, path: str, pool: SharedPool | None) -> None:
+        """Plan a pool file's new content. None deletes it, and a file with nothing to say is not made."""
+        before = self.before.get(path)
+        if pool is None or not (pool.entries or pool.removed or (before and not owner_of(path))):
+            self.plan.pools.pop(path, None)
+            pool = self.plan.files[path] = None
+        else:
+            self.plan.pools[path] = pool
+            same = before and path in self.base.paths and dict(pool) == dict(before)
+            self.plan.files[path] = self.base.read(path) if same else encode(pool, path)
+        others = [each for each in self.plan.outgoing if each.path != path]
+        self.plan.outgoing = others + _outgoing_edits(name, path, before, pool)
+
+    def _published(self, path: str) -> list[SharedEntry]:
+        return self.before[path].entries if path in self.before else []
+
+    def _through_gate(self, pool: Pool, published: Sequence[SharedEntry], removed: Container[str] = ()) -> IsWithheld:
+        """Put the pool through the gate. The result also judges a published entry that the pool no longer has."""
+        contents, stopped = {entry.in_full for entry in published}, {}
+        for entry in pool.entries:
+            text = entry.in_full
+            stopped[text] = self.gate.stops_entry(pool.name, entry, published=text in contents)
+            if not stopped[text] and text_digest(entry.text) in removed and not self.gate.is_allowed(text):
+                self.gate.withhold(pool.name, text, "removed", "it was removed, and is back with no change on record")
+                stopped[text] = True
+        return lambda content: stopped.get(content.in_full) or self.gate.is_denied(content.in_full)
+
+    def _withdrawn(self, path: str) -> list[SharedEntry]:
+        return [each for each in self._published(path) if withdrawal_id(path, each.text) in self.withdraw]
+
+    def _note_absent(self, name: str, path: str, entries: Iterable[SharedEntry]) -> None:
+        self.plan.leftovers += [Leftover(name, path, entry.text, _ABSENT) for entry in entries]
+
+    def machine_pool(self, pool: Pool, path: str, local: LocalChanges) -> None:
+        published, state = self._published(path), self.plan.state
+        local.removed.update(text_digest(each.text) for each in self._withdrawn(path))
+        removed = removed_texts(pool.entries, state.removed_own.get(pool.name, []), local)
+        withheld = self._through_gate(pool, published, set(removed))
+        entries, absent = own_file(pool.entries, published, set(removed), withheld, self.sending)
+        self.put(pool.name, path, SharedPool(name=pool.name, entries=entries))
+        self._note_absent(pool.name, path, absent)
+        self.plan.state = state.but(removed_own={**state.removed_own, pool.name: removed})
+
+    def _file_for(self, path: str, project: LocalProject) -> SharedPool:
+        folder = min(project.folders, default=None)
+        pool = self.plan.pools.get(path) or SharedPool(
+            name=project.pool, folder=folder, place=project.place, entries=[]
+        )
+        # The file follows a moved folder once the move itself is upstream.
+        moved = folder and pool.folder and pool.folder not in project.folders and self.base.has_folder(folder)
+        return pool.but(folder=folder) if moved and not self.base.has_folder(pool.folder or ".") else pool
+
+    def verdicts_for(self, name: str) -> dict[Path, Verdict]:
+        ticket = self.state.ticket_for("")[0]
+        return {file: each for file, each in pending.verdicts(self.profile, name).items() if each.ticket[0] == ticket}
+
+    def project_pool(
+        self, pool: Pool, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
+    ) -> None:
+        earlier, file = self.state.of_pool(path, pool.name), self._file_for(path, project)
+        written = self.manifest.written_versions(path) if self.manifest else []
+        links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
+        known = earlier.but(links=decided(links, verdicts.values()))
+        file = striking(
+            with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
+        )
+        start = baseline(pool.entries, file, known, history.of(pool), partial(history.has_seen, pool.name))
+        merged = merge(
+            pool.entries, start.file, start.links, self._through_gate(pool, start.file.entries), self.sending
+        )
+        self.put(pool.name, path, merged.pool)
+        self._note_absent(pool.name, path, start.absent)
+
+        sent = {each.after for each in self.plan.outgoing if each.path == path}
+        sent_ids = {entry.id for entry in merged.pool.entries if entry.in_full in sent}
+        on_their_way = {link.version: link for link in merged.links if link.upstream_id in sent_ids}
+        self.plan.proposing[path] = earlier.but(
+            proposed=[*(link for link in earlier.proposed if link.version not in on_their_way), *on_their_way.values()]
+        )
+        settled = after_merge(known, pool.entries, known.links, merged)
+        settled = settled.but(proposed=proposed if self.sending is Sending.NOTHING else [])
+        self.plan.state = self.plan.state.with_pools({path: settled})
+        self.plan.verdicts += verdicts
+        self.plan.incoming[path] = [edit for edit in merged.incoming if self._is_safe(pool.name, edit)]
+
+    def _is_safe(self, name: str, edit: IncomingEdit) -> bool:
+        if edit.after and (threats := self.gate.threats(edit.after.in_full)):
+            reason = f"it came from the repository, and Hermes' threat scan flags it ({', '.join(threats)})"
+            self.gate.withhold(name, edit.after.in_full, "incoming", reason)
+            return False
+        return True
+
+    def script_facts(self) -> None:
+        """Hand the old scripts' facts over. This comes first, since one of their sections may be a project's file."""
+        paths = [path for path in self.before if old_scripts.is_scripts_file(path) or path not in self.base.paths]
+        local = [
+            entry
+            for name in (all_names(self.profile) if paths else [])
+            for entry in read_pool(self.profile, name).entries
+        ]
+        elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]
+        for path in paths:
+            # Ours stands in for theirs only if it can go out now.
+            replaces = old_scripts.is_scripts_file(path) and self.sending is Sending.ALL
+            mine = [entry.text for entry in local if entry.is_declared_private or (replaces and not entry.private)]
+            pool = old_scripts.without(self.before[path], mine + elsewhere)
+            is_checked = path in self.base.paths
+            texts = [entry.text for entry in pool.entries]
+            held = [text for text in texts if self.gate.stops_entry(SCRIPTS, Entry(text=text), published=is_checked)]
+            self.put(SCRIPTS, path, old_scripts.without(pool, held))
+
+    def conclude(self) -> None:
+        """Drop the edits that only move a text between files, and note a withheld text that another file has."""
+        plan = self.plan
+        files = {entry.in_full: path for path, pool in plan.pools.items() for entry in pool.entries}
+        plan.outgoing = [each for each in plan.outgoing if each.pool != SCRIPTS or each.before not in files]
+        plan.withheld = [
+            each._replace(still_in=files.get(each.text, "")) if each.kind in ("private", "secret") else each
+            for each in self.gate.withheld.values()
+        ]
+        withdrawn = {each.before for each in plan.outgoing} - files.keys()
+        plan.withdraws = any(each.text in withdrawn for each in plan.withheld)
+        plan.scan_skipped = self.gate.scan_skipped
+        plan.state = plan.state.but(objections=self.gate.objections)

@@ -1,0 +1,156 @@
+"""What this machine remembers about one bridge between runs. It holds digests, never an entry's text."""
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from pydantic import Field
+
+from ..base.documents import Records
+from ..base.errors import Unreadable
+from ..base.locks import file_lock
+from ..base.migrations import RawDocument, Versioned
+from ..base.models import Model
+from ..base.text import digest
+from ..pools.names import name_key
+from ..pools.profile import Profile
+from .links import SyncLink
+from .settings import Bridge, bridged_repository
+
+LOCK_SECONDS = 120.0
+
+
+class PoolState(Model):
+    """What this machine remembers of one project's file."""
+
+    pool: str
+    seen: str = Field(default="", description="The upstream commit that the links describe.")
+    links: list[SyncLink] = Field(default=[])
+    proposed: list[SyncLink] = Field(default=[], description="Exported or committed, and not yet seen upstream.")
+    removed: list[str] = Field(default=[], description="The file's list of removals, in case git loses it.")
+    removed_here: list[str] = Field(default=[], description="Removed versions under the other ids that they had here.")
+    unsent: list[str] = Field(default=[], description="Versions here that are no old copies, but have yet to go out.")
+
+
+class Consent(Model):
+    """What the owner agreed to with `bridge init`."""
+
+    remote: str
+    addresses: list[str] = Field(description="Where that remote is fetched from, and then where a push goes.")
+    clone: str = Field(description="The stamp of the local repository.")
+    first_commits: list[str] = Field(default=[], description="To know the repository again in a new clone.")
+    projects: list[str] = Field(default=[], description="The pools that may be published.")
+    nested: list[str] = Field(default=[], description="Pools that were seen in another repository inside this one.")
+    typed_topics: bool = Field(default=False, description="Whether a topic's front matter can select it for mirroring.")
+    may_start_branch: bool = Field(default=False, description="True for a branch that only carries memory.")
+    separate_mirrors: bool = Field(default=False, description="True for a second clone, whose topics are its own.")
+
+
+class Objection(Model):
+    kind: Literal["secret", "threat", "project"]
+    reason: str
+
+
+def spell_out_link_keys(state: RawDocument) -> RawDocument:
+    names = {
+        "shared": "upstream_id",
+        "local": "local_id",
+        "here": "local_digest",
+        "there": "upstream_digest",
+        "mine": "published_here",
+        "again": "was_removed_before",
+    }
+    for pool in state.get("pools", {}).values():
+        for key in ("links", "proposed"):
+            if pool.get(key):
+                pool[key] = [{names.get(old, old): value for old, value in link.items()} for link in pool[key]]
+    return state
+
+
+def remember_removals_and_objections(state: RawDocument) -> RawDocument:
+    """Each pool gets its own `seen`, and the alarms that were reported become objections that last."""
+    seen = state.pop("seen", "")
+    for pool in state.get("pools", {}).values():
+        # A removed version is no longer published again under its old id, so such a proposal would mislead.
+        proposed = [link for link in pool.get("proposed", []) if not link.get("was_removed_before")]
+        pool.update(seen=seen, links=pool.get("links") or [], proposed=proposed)
+        for link in (*pool["links"], *proposed):
+            link.pop("was_removed_before", None)
+    reasons = {"secret": "it looks like a secret", "threat": "Hermes' threat scan flags it"}
+    alarms = (key.partition(":") for key in state.get("reported", []))
+    objections = {text: {"kind": kind, "reason": reasons[kind]} for kind, _, text in alarms if kind in reasons}
+    return {**state, "last_commit": seen, "objections": objections}
+
+
+class State(Versioned):
+    migrations = (spell_out_link_keys, remember_removals_and_objections)
+
+    version: int = 3
+    upstream: str
+    id: str = Field(default_factory=lambda: os.urandom(8).hex())
+    origin: str = Field(default="", description="To know the repository again after a move.")
+    ticket: str = Field(default="", description="Marks this bridge's pending writes, once `upstream` has changed.")
+    consent: Consent | None = Field(default=None, description="None for a bridge that is older than this record.")
+    last_commit: str = Field(default="", description="Upstream's, at the end of the last sync.")
+    handled: list[str] = Field(default=[], description="The changes in the history that a sync has taken in.")
+    removed_own: dict[str, list[str]] = Field(default={}, description="The texts removed from `global` and `user`.")
+    objections: dict[str, Objection] = Field(default={}, description="Why each text was withheld, by its digest.")
+    pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
+    exported: dict[str, str] = Field(default={}, description="What `export` left in a checkout, by absolute path.")
+    reported: list[str] = Field(default=[], description="What the user has been told of.")
+    unpushed: str = Field(default="", description="The commit that `sync --no-push` made.")
+
+    def for_upstream(self, upstream: str) -> "State":
+        """The state for this branch. What was removed stays so on another, so little is forgotten."""
+        if upstream == self.upstream:
+            return self
+        return self.but(upstream=upstream, ticket=self.ticket_for("")[0], unpushed="", last_commit="")
+
+    def ticket_for(self, path: str) -> list[str]:
+        """The start of the ticket of each pending write that came from this file."""
+        return [self.ticket or digest(self.id, self.upstream), path]
+
+    def of_pool(self, path: str, name: str) -> PoolState:
+        """What is known about a pool, even if its file had another path then."""
+        candidates = [self.pools[path]] if path in self.pools else []
+        return next((each for each in (*candidates, *self.pools.values()) if each.pool == name), PoolState(pool=name))
+
+    def with_pools(self, pools: dict[str, PoolState]) -> "State":
+        names = {each.pool for each in pools.values()}
+        return self.but(pools={path: each for path, each in self.pools.items() if each.pool not in names} | pools)
+
+
+def _states(profile: Profile) -> Records[State]:
+    return Records(profile.machine / "bridges", State)
+
+
+def read_state(profile: Profile, bridge: Bridge) -> State:
+    return (_states(profile).get(str(bridge.root)) or State(upstream=bridge.upstream)).for_upstream(bridge.upstream)
+
+
+def save_state(profile: Profile, bridge: Bridge, state: State) -> State:
+    _states(profile).put(str(bridge.root), state)
+    return state
+
+
+def bridge_lock(bridge: Bridge) -> AbstractContextManager[None]:
+    """The lock for one export or sync. It lies in the repository, so that it holds across worktrees and profiles."""
+    return file_lock(bridged_repository(bridge).common / "hermes-pools" / "sync.lock", LOCK_SECONDS)
+
+
+def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unreadable]) -> None:
+    """Follow a rename. Forget a deleted pool: a later one of that name has no consent, and has removed nothing."""
+
+    def follow(names: Iterable[str]) -> list[str]:
+        return [name for name in (new if name_key(each) == name_key(old) else each for each in names) if name]
+
+    def revise(state: State) -> State:
+        pools = {path: each.but(pool=name) for path, each in state.pools.items() for name in follow([each.pool])}
+        consent = state.consent
+        return state.but(
+            pools=pools,
+            consent=consent and consent.but(projects=follow(consent.projects), nested=follow(consent.nested)),
+        )
+
+    _states(profile).rewrite(revise, skipped)
