@@ -8,6 +8,7 @@ from ..base.paths import short_path
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.places import repository_stamp
+from . import layout
 from .git import remote
 from .git.program import Git
 from .merging.matching import LocalProject, local_projects
@@ -59,20 +60,26 @@ def is_another_repository(bridge: Bridge, state: State, git: Git) -> bool:
         return state.origin != bridged_repository(bridge).origin if state.origin else bool(state.last_commit)
     if consent.clone == _clone_stamp(bridge):
         return False
-    first = _first_commits(git, bridge)
-    is_unrelated = bool(first and consent.first_commits) and set(first).isdisjoint(consent.first_commits)
-    return is_unrelated or git.addresses(consent.remote)[:1] != consent.addresses[:1] or not consent.addresses
+    return not consent.addresses or git.addresses(consent.remote)[:1] != consent.addresses[:1]
+
+
+def _has_another_history(bridge: Bridge, consent: Consent, git: Git) -> bool:
+    """Whether a new clone from the agreed address has nothing in common with the old one, not even the memory."""
+    if consent.clone == _clone_stamp(bridge) or not consent.first_commits or git.is_shallow():
+        return False
+    traces = (*consent.first_commits, f"refs/remotes/{bridge.upstream}:{layout.MANIFEST}")
+    return all(git.ask("cat-file", "-e", trace) is None for trace in traces)
 
 
 def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *, pushing: bool) -> Consent:
     """The consent on record, if it covers this repository. An older bridge gets it for what it has published."""
     remedy = f"If memory should go there, run this in it: {command('bridge', 'init')}"
-    if is_another_repository(bridge, state, git):
+    consent = state.consent
+    if is_another_repository(bridge, state, git) or (consent and _has_another_history(bridge, consent, git)):
         raise PoolsError(
             f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
             f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
         )
-    consent = state.consent
     if consent is None:
         published = [each.pool for each in state.pools.values() if each.links or each.proposed]
         return new_consent(profile, bridge, git, branch_was_chosen=True).but(projects=published)

@@ -3,4 +3,4 @@
 import os
 
 LONG = bool(os.environ.get("HERMES_POOLS_STRESS"))
-WRITERS, WRITES, KILLS = (16, 5000, 500) if LONG else (4, 200, 40)
+WRITERS, WRITES, KILLS, HISTORIES = (16, 5000, 500, 200) if LONG else (4, 200, 40, 6)
