@@ -8,13 +8,14 @@ from ..pools import pending
 from ..pools.catalog import all_names
 from ..pools.entries import Entry, text_digest
 from ..pools.pending import Verdict
+from ..pools.private_texts import private_texts
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
 from .files import old_scripts
 from .files.pool_files import SCRIPTS, SharedEntry, SharedPool, encode, owner_of, read_manifest, read_pools
 from .files.snapshots import Committed
 from .gate.rules import Gate
-from .links import version_of
+from .links import SyncLink, version_of
 from .merging.baseline import adopt, after_merge, baseline, decided
 from .merging.local_changes import LocalChanges, RecentHistory
 from .merging.machine_files import own_file, removed_texts
@@ -72,12 +73,22 @@ class PoolPlanner:
     def _withdrawn(self, path: str) -> list[SharedEntry]:
         return [each for each in self._published(path) if withdrawal_id(path, each.text) in self.withdraw]
 
+    def _add_private(self, local: LocalChanges, path: str, links: Sequence[SyncLink] = ()) -> None:
+        """Count a private mark as a removal, also when a restored backup has lost its entry and the history."""
+        known, local_ids = private_texts(self.profile), {link.upstream_id: link.local_id for link in links}
+        for shared in self._published(path):
+            note = known.about(shared.text)
+            if note and note.private and note.entry == local_ids.get(shared.id, shared.id):
+                local.removed.add(text_digest(shared.text))
+                local.removed_versions.add(version_of(shared))
+
     def _note_absent(self, name: str, path: str, entries: Iterable[SharedEntry]) -> None:
         self.plan.leftovers += [Leftover(name, path, entry.text, _ABSENT) for entry in entries]
 
     def machine_pool(self, pool: Pool, path: str, local: LocalChanges) -> None:
         published, state = self._published(path), self.plan.state
         local.removed.update(text_digest(each.text) for each in self._withdrawn(path))
+        self._add_private(local, path)
         removed = removed_texts(pool.entries, state.removed_own.get(pool.name, []), local)
         withheld = self._through_gate(pool, published, set(removed))
         entries, absent = own_file(pool.entries, published, set(removed), withheld, self.sending)
@@ -108,7 +119,9 @@ class PoolPlanner:
         file = striking(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
         )
-        start = baseline(pool.entries, file, known, history.of(pool), partial(history.has_seen, pool.name))
+        local = history.of(pool)
+        self._add_private(local, path, known.links)
+        start = baseline(pool.entries, file, known, local, partial(history.has_seen, pool.name))
         merged = merge(
             pool.entries, start.file, start.links, self._through_gate(pool, start.file.entries), self.sending
         )

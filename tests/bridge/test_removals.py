@@ -140,3 +140,15 @@ def test_an_entry_that_is_public_again_is_published_again(team, one, two):
         one.do("private", "ship", *flags)
         settle(one, two)
         assert (one.facts(), two.facts()) == ([FACT], expected)
+
+
+@pytest.mark.parametrize("pool", ["shop", "global"])
+def test_marking_an_entry_private_withdraws_it_even_if_a_backup_without_it_is_restored(team, one, pool):
+    backup = shutil.copytree(one.memories, one.home / "backup")
+    one.pools("add", "--project", pool, "Newer.")
+    one.sync()
+    one.pools("private", "--project", pool, "Newer.")
+    shutil.rmtree(one.memories)
+    shutil.copytree(backup, one.memories)
+    one.sync()
+    assert ("Newer." in team.published(), one.waiting()) == (False, [])
