@@ -166,6 +166,7 @@ def test_a_nested_repository_stays_out_when_its_git_folder_goes(team, one, order
     one.pools("init", cwd=inner)
     one.pools("add", SIDE_FACT, cwd=inner)
     if is_submodule:
+        one.in_repo("fetch", "-q", inner)  # The outer repository then has the commit that its link names.
         one.in_repo("add", "side")
         one.in_repo("commit", "-q", "-m", "Link it")
         one.in_repo("push", "-q")
