@@ -7,10 +7,9 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..bridge import quality
 from ..bridge.compaction import compact
-from ..bridge.consent import Scope, checked_consent, scope_of
+from ..bridge.consent import Scope, checked_consent, consent_to_all_here, scope_of
 from ..bridge.drift import Drift, find_drift
-from ..bridge.files.snapshots import Committed
-from ..bridge.git import remote
+from ..bridge.files.snapshots import last_seen_upstream
 from ..bridge.git.program import Git
 from ..bridge.quality import Quality
 from ..bridge.schedule.runs import Run, runs
@@ -29,16 +28,13 @@ def drift_at(profile: Profile, actor: Actor, folder: Path) -> tuple[Bridge, Drif
 
 
 def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:
-    if not is_bridged:
-        return scope_of(profile, bridge, Consent(remote=bridge.remote, addresses=[], clone=""), lambda _: True)
     git = Git(bridged_repository(bridge).root)
-    consent = checked_consent(profile, bridge, read_state(profile, bridge), git, pushing=False)
-    return scope_of(
-        profile,
-        bridge,
-        consent,
-        lambda folder: Committed(git, remote.last_seen(git, bridge), bridge.upstream).has_folder(folder),
-    )
+    upstream = last_seen_upstream(git, bridge)
+    if is_bridged:
+        consent = checked_consent(profile, bridge, read_state(profile, bridge), git, pushing=False)
+    else:
+        consent = consent_to_all_here(profile, bridge, Consent(remote=bridge.remote, addresses=[], clone=""), upstream)
+    return scope_of(profile, bridge, consent, upstream)
 
 
 class BridgeSummary(NamedTuple):

@@ -99,10 +99,11 @@ def open_private(path: Path, flags: int) -> int:
         return descriptor
 
 
-def write_all(descriptor: int, data: bytes) -> None:
+def write_all(descriptor: int, data: bytes, *, durable: bool = True) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
-    os.fsync(descriptor)
+    if durable:
+        os.fsync(descriptor)
 
 
 def _take_access(draft: str, path: Path, mode_if_new: int) -> None:
@@ -116,8 +117,8 @@ def _take_access(draft: str, path: Path, mode_if_new: int) -> None:
         os.chmod(draft, mode)
 
 
-def write_bytes(path: Path, data: bytes, *, private: bool = True) -> None:
-    """Replace a file, or the file that a symlink points to, in one step that survives a power cut."""
+def write_bytes(path: Path, data: bytes, *, private: bool = True, durable: bool = True) -> None:
+    """Replace a file, or the one that a symlink points to, in one step. If `durable`, that survives a power cut."""
     from tempfile import mkstemp
 
     with writing(path):
@@ -127,11 +128,11 @@ def write_bytes(path: Path, data: bytes, *, private: bool = True) -> None:
         descriptor, draft = mkstemp(prefix=".pools-", suffix=".tmp", dir=path.parent)
         try:
             try:
-                write_all(descriptor, data)
+                write_all(descriptor, data, durable=durable)
             finally:
                 os.close(descriptor)
             _take_access(draft, path, 0o600 if private else 0o644)
-            replace(draft, path)
+            replace(draft, path, durable=durable)
         except BaseException:
             with suppress(OSError):
                 os.unlink(draft)
@@ -144,22 +145,21 @@ def remove_drafts(folder: Path) -> None:
         remove(draft)
 
 
-def replace(source: str | Path, target: Path) -> None:
-    if sys.platform == "win32":
-        # Windows refuses while a reader or a virus scanner has the target open.
-        for _ in range(20):
-            with suppress(PermissionError):
-                return os.replace(source, target)
-            time.sleep(0.05)
-        return os.replace(source, target)
+def replace(source: str | Path, target: Path, *, durable: bool = True) -> None:
+    # Windows refuses while a reader or a virus scanner has the target open.
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            os.replace(source, target)
+            return
+        time.sleep(0.05)
     os.replace(source, target)
-    with suppress(OSError):  # Some network file systems cannot sync a folder.
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    return None
+    if durable:
+        with suppress(OSError):  # Some network file systems cannot sync a folder.
+            folder = os.open(target.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
 
 
 def remove(path: Path) -> None:

@@ -24,14 +24,30 @@ def is_ordinary(name: str) -> bool:
     return " " in word and all(map(is_ordinary, word.split()))
 
 
+def is_foreign_filler(word: str) -> bool:
+    return word in _words("foreign_filler")
+
+
 def is_filler(word: str) -> bool:
     """Whether a lower-case word only holds a sentence together, as "the" and "with" do."""
-    return word in _words("filler")
+    return word in _words("filler") or is_foreign_filler(word)
 
 
 def is_common(word: str) -> bool:
     """Whether a lower-case word could turn up in any note."""
-    return is_ordinary(word) or is_filler(word) or not _words("prose").isdisjoint(_stems(word))
+    is_short = len(re.sub(r"(?:s|ed|ing)$", "", word)) < 4 or re.fullmatch(r"..(.)\1(?:ed|ing)", word)
+    return bool(is_short) or is_ordinary(word) or is_filler(word) or not _words("prose").isdisjoint(_stems(word))
+
+
+@cache
+def _dense_words() -> re.Pattern[str]:
+    longest_first = sorted(_words("dense"), key=lambda word: (-len(word), word))
+    return re.compile("|".join([*longest_first, "[\u3040-\u309f]"]))  # Hiragana is mostly grammar.
+
+
+def without_common_dense_words(run: str) -> list[str]:
+    """What is left of Chinese, Japanese or Korean text between its common words."""
+    return _dense_words().split(run)
 
 
 # Scripts without spaces between words, and Korean, which joins particles to them.

@@ -1,6 +1,5 @@
 """What the owner agreed to: which repository, and which pools. Every export and sync checks both."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
@@ -9,6 +8,7 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.places import repository_stamp
 from . import layout
+from .files.snapshots import Committed
 from .git import remote
 from .git.program import Git
 from .merging.matching import LocalProject, local_projects
@@ -81,6 +81,11 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
             f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
         )
     if consent is None:
+        if state.origin not in ("", now := bridged_repository(bridge).origin):
+            raise PoolsError(
+                f"Nothing was published: this repository's origin is now {now or 'gone'}, and this bridge was set up "
+                f"for {state.origin}. {remedy}"
+            )
         published = [each.pool for each in state.pools.values() if each.links or each.proposed]
         return new_consent(profile, bridge, git, branch_was_chosen=True).but(projects=published)
     if not pushing:
@@ -111,10 +116,9 @@ class Scope(NamedTuple):
         return [*filter(bridge.exports, BUILT_IN), *(project.pool for project in self.exported(bridge))]
 
 
-def scope_of(profile: Profile, bridge: Bridge, consent: Consent, is_tracked: Callable[[str], bool]) -> Scope:
-    """`is_tracked` says whether the branch being published has ordinary files in a folder."""
+def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Scope:
     own, waiting, nested = [], [], list(consent.nested)
-    for project in local_projects(profile, bridge):
+    for project in local_projects(profile, bridge, upstream):
         name = project.pool
         by_default = "all" in bridge.pools and not profile.settings.is_isolated(name)
         if not project.folders:
@@ -123,7 +127,11 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, is_tracked: Cal
                 folder.is_relative_to(bridge.root) and (folder / ".git").exists() for folder in project.everywhere
             )
             nested += [name] if is_nested and name not in nested else []
-        elif by_default or name in consent.projects or (name not in nested and any(map(is_tracked, project.folders))):
+        elif (
+            by_default
+            or name in consent.projects
+            or (name not in nested and any(map(upstream.has_folder, project.folders)))
+        ):
             own.append(project)
         else:
             waiting.append(project)
@@ -132,7 +140,7 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, is_tracked: Cal
     return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting)
 
 
-def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent) -> Consent:
+def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Consent:
     """What `bridge init` records: every project that this repository has now."""
-    projects = [project.pool for project in local_projects(profile, bridge) if project.folders]
+    projects = [project.pool for project in local_projects(profile, bridge, upstream) if project.folders]
     return consent.but(projects=projects, nested=[], typed_topics=True)

@@ -44,7 +44,7 @@ def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     tip = remote.last_seen(git, bridge)
     base = Committed(git, tip, bridge.upstream)
     consent = checked_consent(profile, bridge, state, git, pushing=False)
-    scope = scope_of(profile, bridge, consent, base.has_folder)
+    scope = scope_of(profile, bridge, consent, base)
     plan = make_plan(profile, bridge, state, scope, base, checkout, PlanRequest())
     changes = plan.changes(base)
     if not changes:

@@ -38,7 +38,7 @@ class _Export:
         tip = remote.last_seen(self.git, bridge)
         upstream = Committed(self.git, tip, bridge.upstream) if tip else self.head
         consent = checked_consent(profile, bridge, state, self.git, pushing=False)
-        self.scope = scope_of(profile, bridge, consent, upstream.has_folder)
+        self.scope = scope_of(profile, bridge, consent, upstream)
         is_behind = tip and not (self.head_id and self.git.contains(self.head_id, tip))
         self.base = upstream if is_behind else self._head_with_users_edits()
 

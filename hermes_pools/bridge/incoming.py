@@ -50,7 +50,7 @@ def _queue(
             if write.ticket[:1] == prefix[:1] and write.id not in ids:
                 remove(path)
         # The user may have decided some while this sync was pushing.
-        decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items()}
+        decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
         waiting = [write for write in wanted if tuple(write.ticket) not in decided]
         for write in waiting:
             if write.id in new:

@@ -19,7 +19,7 @@ from .consent import consent_to_all_here, is_another_repository, new_consent
 from .edit_settings import replace_bridge
 from .export import preview
 from .files.old_scripts import listed_facts
-from .files.snapshots import Checkout
+from .files.snapshots import Checkout, last_seen_upstream
 from .gate.contacts import find_contacts
 from .gate.rules import Withheld
 from .git import remote
@@ -102,7 +102,9 @@ def propose(
     if earlier := state.consent:
         may_start = consent.may_start_branch or (branch is None and known is not None and earlier.may_start_branch)
         consent = consent.but(separate_mirrors=earlier.separate_mirrors, may_start_branch=may_start)
-    state = state.but(origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent))
+    state = state.but(
+        origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
+    )
     authors = other_authors(git, remote.last_seen(git, bridge) or git.commit_id("HEAD"))
     return BridgeProposal(
         bridge, replaces, known is None, state, preview(profile, bridge, repository.root, state), authors

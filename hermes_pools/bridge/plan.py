@@ -63,6 +63,11 @@ class Plan:
     withdraws: bool = False  # Whether something that was published is now withheld.
     scan_skipped: bool = False
 
+    @property
+    def all_of_it(self) -> str:
+        """What upstream has once this is there, in words."""
+        return "all that may leave" if self.withheld or self.waiting_projects or self.waiting_topics else "it all"
+
     def changes(self, snapshot: Snapshot) -> dict[str, bytes | None]:
         return {path: data for path, data in sorted(self.files.items()) if not snapshot.has(path, data)}
 

@@ -107,7 +107,7 @@ class PoolPlanner:
 
     def verdicts_for(self, name: str) -> dict[Path, Verdict]:
         ticket = self.state.ticket_for("")[0]
-        return {file: each for file, each in pending.verdicts(self.profile, name).items() if each.ticket[0] == ticket}
+        return {file: each for file, each in pending.verdicts(self.profile, name).items([]) if each.ticket[0] == ticket}
 
     def project_pool(
         self, pool: Pool, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
@@ -126,7 +126,10 @@ class PoolPlanner:
             pool.entries, start.file, start.links, self._through_gate(pool, start.file.entries), self.sending
         )
         self.put(pool.name, path, merged.pool)
-        self._note_absent(pool.name, path, start.absent)
+        missing = {*earlier.absent, *map(version_of, start.absent)}
+        offered = {edit.upstream_id for edit in merged.incoming}
+        absent = [each for each in merged.pool.entries if each.id in offered and version_of(each) in missing]
+        self._note_absent(pool.name, path, absent)
 
         sent = {each.after for each in self.plan.outgoing if each.path == path}
         sent_ids = {entry.id for entry in merged.pool.entries if entry.in_full in sent}
@@ -135,7 +138,9 @@ class PoolPlanner:
             proposed=[*(link for link in earlier.proposed if link.version not in on_their_way), *on_their_way.values()]
         )
         settled = after_merge(known, pool.entries, known.links, merged)
-        settled = settled.but(proposed=proposed if self.sending is Sending.NOTHING else [])
+        settled = settled.but(
+            proposed=proposed if self.sending is Sending.NOTHING else [], absent=list(map(version_of, absent))
+        )
         self.plan.state = self.plan.state.with_pools({path: settled})
         self.plan.verdicts += verdicts
         self.plan.incoming[path] = [edit for edit in merged.incoming if self._is_safe(pool.name, edit)]

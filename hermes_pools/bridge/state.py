@@ -30,6 +30,7 @@ class PoolState(Model):
     proposed: list[SyncLink] = Field(default=[], description="Exported or committed, and not yet seen upstream.")
     removed: list[str] = Field(default=[], description="The file's list of removals, in case git loses it.")
     removed_here: list[str] = Field(default=[], description="Removed versions under the other ids that they had here.")
+    absent: list[str] = Field(default=[], description="Versions that went missing here, and are on offer again.")
     unsent: list[str] = Field(default=[], description="Versions here that are no old copies, but have yet to go out.")
 
 

@@ -84,10 +84,10 @@ class _Sync:
         if message := step_aside(profile, manifest.seals if manifest else {}):
             self.report.say(message)
         remember_all_private(profile)
-        scope = scope_of(profile, bridge, consent, base.has_folder)
+        scope = scope_of(profile, bridge, consent, base)
         if unknown := files_without_project(scope.own + scope.waiting, pools, self.state):
             self.state = register_new_projects(profile, bridge, unknown, self.state)
-            scope = scope_of(profile, bridge, consent, base.has_folder)
+            scope = scope_of(profile, bridge, consent, base)
         if self.options.fix and (change := compact(profile, scope.pool_names(bridge))).edits:
             self.report.say(describe_compaction(change))
         return scope
@@ -129,7 +129,7 @@ class _Sync:
         self.report.extend(self.notes)
         self.state = self.state.but(reported=tell_findings(self.report, plan, self.state.reported))
         if not changes:
-            nothing = f"Nothing to publish: {self.bridge.upstream} has it all."
+            nothing = f"Nothing to publish: {self.bridge.upstream} has {plan.all_of_it}."
             if self.report.status < 2:
                 self.report.say(nothing if self.options.push else "Nothing new to commit.")
             return

@@ -25,7 +25,7 @@ def _print_drift(bridge: Bridge, found: Drift) -> None:
     if found.found:
         say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
     else:
-        say(f"No drift: {bridge.upstream}, as last seen, has it all.")
+        say(f"No drift: {bridge.upstream}, as last seen, has {found.plan.all_of_it}.")
 
 
 def _drift_json(found: Drift) -> dict[str, object]:

@@ -102,7 +102,7 @@ def list_bridges(args: Namespace) -> None:
 def remove(args: Namespace) -> None:
     bridge = bridges.remove(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
     say(f"{short_path(bridge.root)} is no longer bridged. Your memory here stays as it is.")
-    say(f"So does what was published. To take that out of {bridge.upstream}, delete {layout.FOLDER}/ there and push.")
+    say(f"So does what was published, in {layout.FOLDER}/ on {bridge.upstream}, which other machines may be using.")
 
 
 def allow(args: Namespace) -> None:

@@ -12,13 +12,17 @@ from .commands import build
 __all__ = ["build", "dispatch", "main", "run"]
 
 
-def dispatch(args: argparse.Namespace) -> int:
-    from .output import warn
-
+def _write_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             # A pipe or a file on Windows would otherwise get the local code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def dispatch(args: argparse.Namespace) -> int:
+    from .output import warn
+
+    _write_utf8()
     if not args.pools_handler:
         warn(args.pools_help().rstrip())
         return 2
@@ -42,6 +46,7 @@ def dispatch(args: argparse.Namespace) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    _write_utf8()  # Before a usage error can be printed.
     parser = argparse.ArgumentParser(prog=PROGRAM)
     build(parser)
     return dispatch(parser.parse_args(arguments))

@@ -61,9 +61,9 @@ def _decide(args: Namespace, verb: Literal["approve", "reject"]) -> int:
             raise
         decided = review.decide_pool(profile, USER_AT_TERMINAL, pool, approve=approve)
     say(describe_decided(decided))
-    if not decided.writes:
+    if args.id.lower() == "all" and not decided.refused:
         say(*_where_writes_wait(profile, verb))
-    elif approve:
+    if approve and decided.writes:
         note_skipped_scan(profile)
     return 1 if decided.refused else 0
 

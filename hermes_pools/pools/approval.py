@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
+from ..base.documents import dump
 from ..base.errors import Refused
+from ..base.files import write_bytes
 from ..base.text import excerpt, timestamp
 from .entries import DELIMITER, Content, Entry, free_id
 from .history import Approved, Change
@@ -94,7 +96,9 @@ def give_verdict(profile: Profile, pool: str, ticket: list[str], entry: Entry | 
     verdict = Verdict(ticket=ticket, approved=approved)
     if entry:
         verdict = verdict.but(entry=entry.id, updated=entry.updated)
-    verdicts(profile, pool).put(" ".join([str(verdict.order), *ticket]), verdict)
+    # There may be thousands, and one that a power cut loses only means that the user is asked again.
+    path = verdicts(profile, pool).path(" ".join([str(verdict.order), *ticket]))
+    write_bytes(path, dump(verdict, path), durable=False)
 
 
 def _approve(draft: _Draft, writes: Sequence[PendingWrite]) -> dict[str, Refused]:

@@ -76,7 +76,7 @@ def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None)
 def _patched(text: str, old: str, new: str) -> str:
     start = text.find(old)
     if start < 0:
-        raise NoMatch("A patch needs old_text exactly as the entry has it.")
+        raise NoMatch("To change a part of an entry, give that part exactly as the entry has it.")
     if text.find(old, start + 1) >= 0:
         raise Refused(f'"{excerpt(old)}" occurs more than once in that entry. Include the text around it.')
     return text.replace(old, new, 1)

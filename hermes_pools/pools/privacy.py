@@ -43,13 +43,13 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
     public: set[str] = set()
     if any(entry.is_declared_private for entry in entries):
         for wording in map(wording_of, [pool, *(entry.text for entry in beside if not entry.private)]):
-            public |= wording.rare | wording.phrases
+            public |= wording.parts
     notes = []
     for entry in entries:
         note = Note(text=note_key(entry.text), private=True)
         if entry.is_declared_private:  # An inferred one mixes private words with public ones, so only its text counts.
             wording = wording_of(entry.text)
-            telling, words = sorted((wording.rare | wording.longest_phrases) - public), sorted(wording.words - public)
+            telling, words = sorted(wording.telling - public), sorted(wording.words - public)
             note = note.but(entry=entry.id, telling=telling, words=words)
         notes.append(note)
     return notes

@@ -49,6 +49,10 @@ class PrivateTexts:
     def about(self, text: str) -> Note | None:
         return self.notes.get(note_key(text)) if self.notes else None
 
+    def is_quoted_in(self, document: str) -> bool:
+        """For a long text, in which common words would turn up anyway, only the telling ones count."""
+        return bool(self._telling) and not self._telling.isdisjoint(wording_of(document).parts)
+
     def evidence(self, text: str) -> frozenset[str]:
         """What this text has of the private ones."""
         if not self._telling and not self._by_word:
@@ -57,7 +61,7 @@ class PrivateTexts:
             wording = wording_of(text)
             shared = Counter(note.text for word in wording.words for note in self._by_word.get(word, ()))
             mostly = {key for key, number in shared.items() if number >= max(2, len(self.notes[key].words) * 2 / 3)}
-            self._evidence[text] = (wording.rare | wording.phrases) & self._telling | mostly
+            self._evidence[text] = wording.parts & self._telling | mostly
         return self._evidence[text]
 
 

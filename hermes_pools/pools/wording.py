@@ -1,66 +1,83 @@
-"""The parts of a text by which it can be known again in other words, as digests."""
+"""The parts of a text by which it can be known again among other words, as digests."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from ..base.text import digest
-from ..base.words import is_common, is_dense, is_filler
+from ..base.words import is_common, is_dense, is_filler, is_foreign_filler, without_common_dense_words
 
 _COMPOUND = re.compile(r"\w+(?:[-.@:/]\w+)*")
 _PART = re.compile(r"[^\W_]+")
+_THOUSANDS = re.compile(r"(?<=\d)[,.'\u202f](?=\d{3}(?!\d))")
 _YEAR = re.compile(r"(19|20)\d\d")
+_FILE_NAME = re.compile(r".+\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|py|[jt]sx?|sh|go|rs|html|css|sql)")
+_ENDING = re.compile(r"s$|(?<=.{5})[аеёиоуыэюяьйм]{1,2}$")  # An English plural, or a Russian case.
 _PHRASE_WORDS = 3
+_PHRASE_CHARACTERS = 8  # In a script without spaces.
 
 
 class Wording(NamedTuple):
-    rare: frozenset[str]  # Names, codes and uncommon words.
-    phrases: frozenset[str]  # Each run of up to three words, less the fillers.
+    telling: frozenset[str]  # Each of these gives the text away: a name, a code, a rare word or a phrase.
     words: frozenset[str]
-    longest_phrases: frozenset[str]
+    parts: frozenset[str]  # Everything here that could be telling in another text.
 
 
 def _digests(items: Iterable[str]) -> frozenset[str]:
     return frozenset(digest(item)[:10] for item in set(items))
 
 
-def _runs(items: Sequence[str], length: int) -> Iterator[str]:
-    return (" ".join(items[at : at + length]) for at in range(len(items) - length + 1))
+def _runs(items: Sequence[str], length: int) -> list[str]:
+    """Each run of this many items or, if there are fewer, all of them."""
+    return [" ".join(items[at : at + length]) for at in range(max(1, len(items) - length + 1))] if items else []
 
 
-def _is_rare(word: str) -> bool:
+def _key(word: str) -> str:
+    return _ENDING.sub("", word.casefold())
+
+
+def _is_rare(word: str, *, needs_capital: bool) -> bool:
     if word.isdigit():
         return len(word) >= 4 and not _YEAR.fullmatch(word)
-    return (len(word) >= 3 and any(map(str.isdigit, word))) or not is_common(word)
+    if any(map(str.isdigit, word)):
+        return len(word) >= 3
+    return not is_common(word.casefold()) and not (needs_capital and word.islower())
 
 
 def _is_name(compound: str) -> bool:
-    """Whether words that are joined make a name, as in "db-7" or "blue-harbor", unlike "3.11" or "follow-up"."""
+    """Whether joined words make a name, as in "db-7" or "blue-harbor", unlike "3.11", "follow-up" or a file's."""
     parts = _PART.findall(compound)
+    is_long_enough = len(compound) >= (7 if "".join(parts).isdigit() else 4)
     return (
-        len(parts) > 1
-        and len(compound) >= (7 if "".join(parts).isdigit() else 4)
-        and not any(map(is_filler, parts[1:]))
+        len(parts) > 1 and is_long_enough and not any(map(is_filler, parts[1:])) and not _FILE_NAME.fullmatch(compound)
     )
 
 
-def wording_of(text: str) -> Wording:
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    rare: list[str] = []
-    spaced = []
-    # A script without spaces has no words to go by, so each run of three characters counts as a rare one.
-    for dense, characters in groupby(folded, is_dense):
-        run = "".join(characters)
-        if dense:
-            rare += _runs(run, min(len(run), _PHRASE_WORDS)) if len(run) > 1 else []
-        else:
-            spaced.append(run)
-    compounds = _COMPOUND.findall(" ".join(spaced))
-    parts = [part for compound in compounds for part in _PART.findall(compound) if not is_filler(part)]
-    rare += [*filter(_is_name, compounds), *(part.removesuffix("s") for part in parts if _is_rare(part))]
-    words = [part.removesuffix("s") for part in parts]
+def _of_spaced(text: str, *, beside_dense: bool) -> Wording:
+    compounds = _COMPOUND.findall(text)
+    every = [part for compound in compounds for part in _PART.findall(compound)]
+    said = [word for word in every if not is_filler(word.casefold())]
+    # The word lists are English. In another language most words seem rare, so only names count.
+    is_other_language = any(word.isascii() and is_foreign_filler(word.casefold()) for word in every)
+    rare = [_key(word) for word in said if _is_rare(word, needs_capital=not word.isascii() or is_other_language)]
+    names, words = [each for each in map(str.casefold, compounds) if _is_name(each)], list(map(_key, said))
     phrases = [run for length in range(1, _PHRASE_WORDS + 1) for run in _runs(words, length)]
-    longest = _runs(words, min(len(words), _PHRASE_WORDS)) if words else ()
-    return Wording(_digests(rare), _digests(phrases), _digests(words), _digests(longest))
+    longest = [] if beside_dense and len(words) < _PHRASE_WORDS else _runs(words, _PHRASE_WORDS)
+    return Wording(_digests([*rare, *names, *longest]), _digests(words), _digests([*names, *phrases]))
+
+
+def _of_dense(run: str) -> Wording:
+    """Without spaces there are no words to go by. What is left between the common ones counts, in pairs."""
+    rare = [pair for rest in without_common_dense_words(run) if len(rest) > 1 for pair in _runs(rest, 2)]
+    pairs, phrases = _runs(run, 2), _runs(run, _PHRASE_CHARACTERS) if len(run) >= _PHRASE_CHARACTERS else []
+    return Wording(_digests([*rare, *phrases]), _digests(pairs), _digests([*pairs, *phrases]))
+
+
+def wording_of(text: str) -> Wording:
+    text = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text))
+    runs = [(False, text)] if text.isascii() else [(dense, "".join(run)) for dense, run in groupby(text, is_dense)]
+    found = [_of_dense(run) for dense, run in runs if dense]
+    found.append(_of_spaced(" ".join(run for dense, run in runs if not dense), beside_dense=bool(found)))
+    return Wording(*(frozenset[str]().union(*sets) for sets in zip(*found, strict=True)))

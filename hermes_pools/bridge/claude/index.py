@@ -7,7 +7,8 @@ from urllib.parse import unquote
 _POINTER = re.compile(
     r"\]\(<([^<>\n]{1,300})>|\]\(([^()\s]{1,300})|\[\[([^\[\]|#\n]{1,300})|\*\*([^*\n]{1,300}\.md)\*\*", re.IGNORECASE
 )
-_WORD = re.compile(r"[^\s()\[\]<>`*\"',;:|]+")
+_REFERENCE = re.compile(r"\]\[[^\[\]\n]{0,100}\]")  # A link whose target stands elsewhere.
+_WORD = re.compile(r"[^：，。；、（）「」【】\s()\[\]<>`*\"',;:|]+")
 _EMPHASISED = re.compile(r"(?:\*\*|`)([^*`\n]{1,300})(?:\*\*|`)")
 
 
@@ -28,7 +29,16 @@ class _Judge:
         words = (word.rstrip(".!?").strip("_") for word in _WORD.findall(text) if not word.startswith("//"))
         named = {_file(word) for word in words if word.lower().endswith(".md")}
         hinted = named | set(map(_file, _EMPHASISED.findall(text)))
-        if pointers - self.mirrored or hinted & self.others or any(name in text for name in self.others_with_spaces):
+        # In a script without spaces, a file's name runs on from the words before it.
+        is_in_a_word = any(
+            name[at:] in self.others
+            for name in named
+            for at in range(max(0, len(name) - 255), len(name))
+            if not name[:at].isascii()
+        )
+        if pointers - self.mirrored or hinted & self.others or is_in_a_word or _REFERENCE.search(text):
+            return False
+        if any(name in text for name in self.others_with_spaces):
             return False
         # Beside a pointer, an unknown name such as README.md is a file of the project's.
         return bool((pointers | hinted) & self.mirrored) or not (is_item or named)

@@ -50,6 +50,16 @@ class GitRules:
                 found |= git.ignored(new, "--no-index")
         return found
 
+    def ignored_folders(self, folders: Collection[str]) -> set[str]:
+        found = self.git.ignored(folders)
+        if folders and self._upstreams:
+            with self._under_upstreams_rules() as git:
+                by_upstream = {
+                    path.removesuffix("/") for path in git.ignored([f"{each}/" for each in folders], "--no-index")
+                }
+            found |= {folder for folder in by_upstream if not self.base.has_folder(folder)}
+        return found
+
     def check_publishable(self, paths: Collection[str]) -> None:
         """Refuse to commit a file that git would ignore, or would put through a filter such as encryption."""
         if ignored := self.ignored(paths):

@@ -9,8 +9,10 @@ from ...base.errors import PoolsError
 from ...base.files import MAX_BYTES, decode, read_bytes, too_large
 from ...base.paths import short_path
 from .. import layout
+from ..git import remote
 from ..git.line_endings import same_text
 from ..git.program import Git
+from ..settings import Bridge
 
 _FOLDERS = (".claude", layout.FOLDER, ".claude/rules")
 _RULE_FILES = (".gitignore", ".gitattributes")
@@ -89,7 +91,11 @@ class Committed(Snapshot):
         """Whether the commit has ordinary files in this folder, and not just links or submodules."""
         if folder == ".":
             return True
-        listing = self.git.ask("ls-tree", "-r", f"{self.commit}:{folder}") if self.commit else None
+        listing = (
+            self.git.ask("--literal-pathspecs", "ls-tree", "-r", self.commit, "--", f"{folder}/")
+            if self.commit
+            else None
+        )
         return any(line.startswith("100") for line in (listing or "").split("\n"))
 
     def overlay(self, path: str, data: bytes) -> None:
@@ -125,3 +131,8 @@ class Checkout(Snapshot):
 
     def read(self, path: str) -> bytes | None:
         return read_bytes(self.root / path) if path in self.paths else None
+
+
+def last_seen_upstream(git: Git, bridge: Bridge) -> Committed:
+    """The publishing branch as it was last fetched. It has no files if it never was."""
+    return Committed(git, remote.last_seen(git, bridge), bridge.upstream)

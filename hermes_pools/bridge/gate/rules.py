@@ -8,6 +8,7 @@ from ...base.text import digest, excerpt, one_line
 from ...pools.catalog import project_names
 from ...pools.entries import Entry
 from ...pools.names import BUILT_IN, name_key
+from ...pools.private_texts import private_texts
 from ...pools.profile import Profile
 from ...projects.deleted import deleted_names
 from ...projects.mentions import Mentions, Strength
@@ -16,7 +17,7 @@ from ..state import Objection
 from .secrets.find import find_secrets, masked
 
 Kind = Literal[
-    "private", "inferred", "deny", "project", "secret", "threat", "removed", "conflict", "incoming", "ignored"
+    "private", "inferred", "quotes", "deny", "project", "secret", "threat", "removed", "conflict", "incoming", "ignored"
 ]
 _MOST_OBJECTIONS = 10_000
 
@@ -39,11 +40,11 @@ class Withheld(NamedTuple):
     @property
     def is_alarm(self) -> bool:
         """Whether it is news to the user, and not the effect of their own setting."""
-        return self.kind in ("inferred", "secret", "threat", "conflict", "incoming") or bool(self.still_in)
+        return self.kind in ("inferred", "quotes", "secret", "threat", "conflict", "incoming") or bool(self.still_in)
 
     @property
     def can_be_allowed(self) -> bool:
-        return self.kind in ("secret", "threat", "project", "removed")
+        return self.kind in ("secret", "threat", "project", "removed", "quotes")
 
     @property
     def key(self) -> str:
@@ -134,6 +135,10 @@ class Gate:
         return (pool, text) in self.withheld
 
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
-        if objection := self.objection(f"{text}\n{name}", general=True, published=published):
-            self.withhold(name, f"{text}\n{name}", *objection, shown="")
+        whole = f"{text}\n{name}"
+        objection = self.objection(whole, general=True, published=published)
+        if not (objection or published or self.is_allowed(whole)) and private_texts(self._profile).is_quoted_in(whole):
+            objection = "quotes", "it has words of a private entry"
+        if objection:
+            self.withhold(name, whole, *objection, shown="")
         return objection is not None

@@ -10,14 +10,15 @@ from ...base.text import digest
 from ...pools.catalog import exists, project_names
 from ...pools.names import file_name, name_key
 from ...pools.profile import Profile
-from ...projects.bindings import bindings, folders_of, own_name
+from ...projects.bindings import bindings, find_binding, folders_of, own_name
 from ...projects.claim import bind, binding_lock, claim, create_pool
 from ...projects.places import default_name, place_of
 from ...projects.repository import Repository, repository_of
 from ...projects.resolve import resolve
 from .. import layout
+from ..files.git_rules import GitRules
 from ..files.pool_files import SharedPool, owner_of, title_of
-from ..git.program import Git
+from ..files.snapshots import Committed
 from ..settings import Bridge, bridged_repository
 from ..state import PoolState, State
 
@@ -40,6 +41,22 @@ def _inside(folder: Path, repository: Repository) -> str | None:
     return folder.relative_to(around.root).as_posix() if around and around.common == repository.common else None
 
 
+def _was_another_repositorys(profile: Profile, name: str, folder: Path) -> bool:
+    """Whether the pool was bound to this path while a different repository was there."""
+    stored, settings = bindings(profile).get(f"folder:{folder}"), profile.settings.project(name)
+    if stored is None or (settings and folder in settings.folders):
+        return False
+    if not any(stamp.startswith("repository:") for stamp in stored.stamps):
+        return False
+    now = find_binding(profile, place_of(folder))
+    return now is None or name_key(now.pool or "") != name_key(name)
+
+
+def _folders_inside(profile: Profile, name: str, folders: list[Path], repository: Repository) -> list[str]:
+    found = ((folder, _inside(folder, repository)) for folder in folders)
+    return [inside for folder, inside in found if inside and not _was_another_repositorys(profile, name, folder)]
+
+
 def _seen_under_another_path(profile: Profile, repository: Repository, folders: Iterable[Path]) -> dict[str, str]:
     """The projects of this repository that were bound elsewhere, as in a container, each with its folder here."""
     candidates = {"."}
@@ -56,20 +73,18 @@ def _seen_under_another_path(profile: Profile, repository: Repository, folders: 
     return found
 
 
-def local_projects(profile: Profile, bridge: Bridge) -> list[LocalProject]:
+def local_projects(profile: Profile, bridge: Bridge, upstream: Committed) -> list[LocalProject]:
     """Every project on this machine, each with the folders that it has in this repository."""
     repository = bridged_repository(bridge)
     folders = {name: folders_of(profile, name) for name in project_names(profile)}
-    inside = {
-        name: list(filter(None, (_inside(each, repository) for each in found))) for name, found in folders.items()
-    }
+    inside = {name: _folders_inside(profile, name, found, repository) for name, found in folders.items()}
     elsewhere = (folder for name, found in folders.items() if not inside[name] for folder in found)
     for name, folder in _seen_under_another_path(profile, repository, elsewhere).items():
         if name in inside and folder not in inside[name]:
             inside[name].append(folder)
             folders[name].append(repository.root / folder)
     # A folder that git ignores is no part of what the repository shares, and neither is its memory.
-    ignored = Git(bridge.root).ignored({folder for found in inside.values() for folder in found} - {"."})
+    ignored = GitRules(upstream).ignored_folders({folder for found in inside.values() for folder in found} - {"."})
     return [
         LocalProject(name, [each for each in inside[name] if each not in ignored], folders[name]) for name in folders
     ]
