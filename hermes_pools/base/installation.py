@@ -31,9 +31,10 @@ def _root() -> Path:
     if chosen := os.environ.get("HERMES_HOME", "").strip():
         home = Path(os.path.abspath(expand(chosen)))
         return home.parent.parent if home.parent.name == "profiles" else home
+    suffix = os.environ.get("HERMES_DATA_DIR_SUFFIX", "")
     if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "hermes"
-    return Path.home() / ".hermes"
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / f"hermes{suffix}"
+    return Path.home() / f".hermes{suffix}"
 
 
 def find_home(profile: str | None) -> Path:

@@ -11,6 +11,7 @@ from . import layout
 from .files.snapshots import Committed
 from .git import remote
 from .git.program import Git
+from .holder import is_a_copy_of, leave_copied_id, this_holder
 from .merging.matching import LocalProject, local_projects
 from .settings import Bridge, bridged_repository, read_bridges
 from .state import Consent, State, read_state
@@ -41,7 +42,9 @@ def new_consent(profile: Profile, bridge: Bridge, git: Git, *, branch_was_chosen
     """Consent to the repository as it is now, and to no project yet."""
     addresses = git.addresses(bridge.remote)
     is_default = bridge.branch in (git.default_branch(bridge.remote), *_USUAL_DEFAULTS)
+    leave_copied_id(profile)
     return Consent(
+        holder=this_holder(profile),
         remote=bridge.remote,
         addresses=addresses,
         clone=_clone_stamp(bridge),
@@ -75,6 +78,12 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
     """The consent on record, if it covers this repository. An older bridge gets it for what it has published."""
     remedy = f"If memory should go there, run this in it: {command('bridge', 'init')}"
     consent = state.consent
+    if consent and consent.holder and is_a_copy_of(profile, consent.holder):
+        raise PoolsError(
+            f'Nothing was published: this profile is a copy of "{consent.holder.profile}", and only the original was '
+            f"bridged to {short_path(bridge.root)}. {remedy} -- otherwise: "
+            f"{command('bridge', 'remove', str(bridge.root))}"
+        )
     if is_another_repository(bridge, state, git) or (consent and _has_another_history(bridge, consent, git)):
         raise PoolsError(
             f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
@@ -88,6 +97,7 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
             )
         published = [each.pool for each in state.pools.values() if each.links or each.proposed]
         return new_consent(profile, bridge, git, branch_was_chosen=True).but(projects=published)
+    consent = consent.but(holder=this_holder(profile))
     if not pushing:
         return consent
     addresses = git.addresses(bridge.remote)

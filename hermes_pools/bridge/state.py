@@ -34,6 +34,15 @@ class PoolState(Model):
     unsent: list[str] = Field(default=[], description="Versions here that are no old copies, but have yet to go out.")
 
 
+class Holder(Model):
+    """The profile that gave a consent."""
+
+    profile: str
+    inode: int = Field(description="Of the profile's folder.")
+    installation: str = Field(description="For a named profile, the mark of the home that it is in.")
+    machine: str
+
+
 class Consent(Model):
     """What the owner agreed to with `bridge init`."""
 
@@ -46,6 +55,7 @@ class Consent(Model):
     typed_topics: bool = Field(default=False, description="Whether a topic's front matter can select it for mirroring.")
     may_start_branch: bool = Field(default=False, description="True for a branch that only carries memory.")
     separate_mirrors: bool = Field(default=False, description="True for a second clone, whose topics are its own.")
+    holder: Holder | None = Field(default=None, description="None until an older consent is next used.")
 
 
 class Objection(Model):
