@@ -3,17 +3,31 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
 from ..pools.profile import Profile
 from ..projects.claim import claim
-from ..projects.hermes_records import continued_session
-from ..projects.resolve import ENVIRONMENT, Resolution, resolve, resolve_current
+from ..projects.hermes_records import continued_session, session_folder
+from ..projects.resolve import ENVIRONMENT, Resolution, resolve, resolve_name
 from ..projects.sessions import Session, UserChoice, choices, session_key, sessions
 from .actor import Actor, NotAllowed
 from .selection import named_project
 
 _MOST_ANCESTORS = 20
+
+
+class Workspace(NamedTuple):
+    """The folder that the desktop, the TUI or an editor has for a session."""
+
+    folder: Path
+    is_chosen: bool  # False on a resume, when it may only be where Hermes was started this time.
+
+
+def requested_project(profile: Profile, name: str) -> Resolution:
+    from_environment = name == os.environ.get(ENVIRONMENT)
+    reason = f"{ENVIRONMENT} is set" if from_environment else "it was named with chat --project"
+    return resolve_name(profile, name.strip(), reason)
 
 
 def new_session(profile: Profile, found: Resolution) -> Session:
@@ -28,7 +42,6 @@ def new_session(profile: Profile, found: Resolution) -> Session:
         notices=notices,
         blocked=found.blocked or project != found.project,
         root=str(found.root) if found.blocked and found.root else "",
-        environment=os.environ.get(ENVIRONMENT, ""),
     )
 
 
@@ -37,13 +50,22 @@ def _switched(session: Session, new: Session) -> Session:
     return new.but(frozen=session.frozen) if new.project == session.project else new
 
 
+def _after_move(profile: Profile, session_id: str, session: Session, workspace: Workspace) -> Resolution | None:
+    """The project of the folder that the user has moved the session to, unless the old folder has the same."""
+    folder = os.path.realpath(workspace.folder)
+    if session.workspace in ("", folder) or not (workspace.is_chosen or session_folder(profile, session_id) == folder):
+        return None
+    old, new = resolve(profile, Path(session.workspace)), resolve(profile, workspace.folder)
+    return None if (old.project, old.blocked) == (new.project, new.blocked) else new
+
+
 def _following_choice(profile: Profile, session: Session, key: str) -> Session:
     choice = choices(profile).get(key)
     if choice is None or choice.token == session.chosen:
         return session
     reason = "its pool was deleted" if choice.deleted else "it was set with /pools use"
     chosen = new_session(profile, Resolution(choice.project, reason, blocked=choice.deleted))
-    return _switched(session, chosen.but(chosen=choice.token))
+    return _switched(session, chosen.but(chosen=choice.token, environment=session.environment))
 
 
 def _inherited(profile: Profile, session_id: str) -> Session | None:
@@ -70,20 +92,30 @@ def session_for_turn(
     first_project: Callable[[], Resolution],
     *,
     claims: bool = True,
+    requested: str | None = None,
+    workspace: Workspace | None = None,
 ) -> Session:
-    """The session as it stands at the start of a turn. Without `claims`, this only looks ahead."""
+    """The session as it stands at the start of a turn. Without `claims`, this only looks ahead.
+
+    `requested` is the project that the session was started with, if that is not what HERMES_PROJECT says.
+    """
+    name = os.environ.get(ENVIRONMENT, "") if requested is None else requested
 
     def start(found: Resolution) -> Session:
-        return new_session(profile, claim(profile, found) if claims else found)
+        return new_session(profile, claim(profile, found) if claims else found).but(environment=name)
 
     session = known or _inherited(profile, session_id)
     if session is None:
         session = start(first_project())
-    elif os.environ.get(ENVIRONMENT, "") not in ("", session.environment) and not (chat and session.chosen):
-        session = _switched(session, start(resolve_current(profile, None)).but(chosen=session.chosen))
+    elif name.strip() and name != session.environment and not (chat and session.chosen):
+        session = _switched(session, start(requested_project(profile, name)).but(chosen=session.chosen))
+    elif workspace and (moved := _after_move(profile, session_id, session, workspace)):
+        session = _switched(session, start(moved).but(chosen=session.chosen))
     elif session.root and not (again := resolve(profile, Path(session.root))).blocked:
         session = start(again).but(chosen=session.chosen)  # The user has mended or linked it.
-    return _following_choice(profile, session, chat or session_key(session_id))
+    session = _following_choice(profile, session, chat or session_key(session_id))
+    folder = os.path.realpath(workspace.folder) if workspace else session.workspace
+    return session if folder == session.workspace else session.but(workspace=folder)
 
 
 def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | None:

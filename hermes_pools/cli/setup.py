@@ -4,15 +4,16 @@ import os
 import subprocess
 import sys
 from argparse import Namespace
+from itertools import pairwise
 
-from ..actions import setup
+from ..actions import launches, setup
 from ..base.errors import PoolsError, command
 from ..base.installation import environment_for, hermes_program, profile_flags, required_program
 from ..base.paths import short_path
 from ..pools.names import NONE
-from ..projects.resolve import ENVIRONMENT, resolve_name
+from ..projects.resolve import ENVIRONMENT, resolve_name, working_folder
 from .context import open_profile
-from .output import confirm, say, warn
+from .output import can_ask, confirm, say, warn
 
 
 def run(args: Namespace) -> None:
@@ -36,6 +37,11 @@ def run(args: Namespace) -> None:
         say(f"Restart Hermes and its gateway if they are running. Next: {command('init', '--scan')} ~/code")
 
 
+def _resumed_session(passed: list[str]) -> str:
+    words = [word for each in passed for word in (each.split("=", 1) if each.startswith("--resume=") else [each])]
+    return next((value for flag, value in pairwise(words) if flag in ("-r", "--resume")), "")
+
+
 def chat(args: Namespace) -> int:
     profile = open_profile(args, quietly=True)
     choice = resolve_name(profile, args.project, "")
@@ -49,6 +55,17 @@ def chat(args: Namespace) -> int:
     one_shot = any(each.startswith(("-z", "--oneshot")) for each in passed)  # It is no flag of `hermes chat`.
     arguments = [required_program(), *profile_flags(profile.home), *([] if one_shot else ["chat"]), *passed]
     environment = {**environment_for(profile.home), ENVIRONMENT: choice.project or NONE}
+    is_interactive = can_ask() and not one_shot and not any(each.startswith(("-q", "--query")) for each in passed)
+    if is_interactive and (folder := launches.folder_to_move_to(profile, choice.project, working_folder())):
+        os.chdir(folder)
+        environment |= {name: str(folder) for name in ("PWD", "TERMINAL_CWD") if name in environment}
+        say(f'Starting in {short_path(folder)}, the folder of "{choice.project}".')
+        sys.stdout.flush()
+    if here := working_folder():
+        launches.note_launch(profile, choice.project or NONE, here, _resumed_session(passed))
     if sys.platform == "win32":  # There, exec would hand the console back to the shell.
-        return subprocess.call(arguments, env=environment)
+        try:
+            return subprocess.call(arguments, env=environment)
+        finally:
+            launches.end_launch(profile)
     return os.execve(arguments[0], arguments, environment)

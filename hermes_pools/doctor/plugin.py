@@ -30,7 +30,14 @@ def plugin(profile: Profile) -> Iterator[Finding]:
             seconds=60,
             environment=environment_for(profile.home),
         )
-        if result.status or "hermes-pools " not in result.text:
+        is_loaded = not result.status and "hermes-pools " in result.text
+        if not is_loaded and str(profile.section("plugins").get("isolation")).strip().lower() == "host":
+            yield Finding(
+                "critical",
+                "Project memory is off: with plugins.isolation set to host, a plugin cannot take part in a request",
+                "Run: hermes config set plugins.isolation in_process",
+            )
+        elif not is_loaded:
             remedy = f"{_SETUP}. It needs Hermes 0.17 or later; `hermes logs` may say more."
             yield Finding(
                 "critical", "The plugin is enabled, but Hermes does not load it", remedy, partial(setup.set_up, profile)

@@ -7,6 +7,7 @@ from ..projects.sessions import chat_key
 from . import runtime
 from .interfaces import Gateway, Inbound, MessageSource
 from .lookup import lookup
+from .surface import DIRECT_CHAT_TYPES, LOCAL_PLATFORMS, LOCAL_ROUTE, exact_platform
 
 
 class Caller(NamedTuple):
@@ -27,6 +28,9 @@ def _is_group_admin(source: MessageSource, gateway: Gateway | None) -> bool:
 
 def find_caller(inbound: Inbound | None) -> Caller:
     values = runtime.session_values()
+    if values.get("PLATFORM") == LOCAL_ROUTE:  # It has a chat id, but is no chat.
+        is_owner = exact_platform(LOCAL_ROUTE) in (LOCAL_ROUTE, *LOCAL_PLATFORMS)
+        return Caller(values.get("ID") or None, in_group=not is_owner)
     source, gateway = inbound or (None, None)
     if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not source):
         source = SimpleNamespace(
@@ -38,6 +42,6 @@ def find_caller(inbound: Inbound | None) -> Caller:
         )
     if source is None:
         return Caller(runtime.terminal_session() or (values.get("ID") if values.get("KEY") else None))
-    in_group = str(source.chat_type).lower() not in ("dm", "direct", "private")
+    in_group = str(source.chat_type).lower() not in DIRECT_CHAT_TYPES
     chat = chat_key(source.platform.value, source.chat_id, source.thread_id)
     return Caller(None, chat, in_group, in_group and _is_group_admin(source, gateway))

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import OrderedDict
 from contextlib import suppress
+from pathlib import Path
 from threading import Lock
 
 from ..actions.memory_tool.failures import Failures
@@ -14,9 +15,11 @@ from ..base.errors import PoolsError
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in, read_pool
+from ..projects.pruning import prune_when_due
 from ..projects.sessions import Frozen, Session, sessions
-from . import runtime
-from .session_project import chat_of, first_project
+from . import context, folders, runtime
+from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, requested_name, workspace_of
+from .surface import Surface, exact_platform, is_attended, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
@@ -28,6 +31,9 @@ class Live:
     def __init__(self, session_id: str) -> None:
         self.id = session_id
         self.platform = ""
+        self.surface: Surface = "other"
+        self.task_id = ""
+        self.workspace_hint: str | None = None  # None until a turn has had a folder that the user can change.
         self.turn: str | None = None
         self.session: Session | None = None
         self.stored: Session | None = None
@@ -52,7 +58,7 @@ class Live:
         return self.session
 
     def keep(self, profile: Profile, session: Session) -> None:
-        self.session = session
+        self.session = session = session.but(id=self.id, is_a_programs=not self.platform)
         if session != self.stored and self.id:
             try:
                 sessions(profile).put(self.id, session)
@@ -62,10 +68,13 @@ class Live:
                 if str(error) not in session.notices:
                     self.session = session.but(notices=[*session.notices, str(error)])
 
-    def begin_turn(self, turn: str, platform: str, *, has_global_block: bool) -> None:
+    def begin_turn(self, turn: str, platform: str, task_id: str = "", *, has_global_block: bool) -> None:
         first = self.turn is None
         profile = self.profile = runtime.profile(self.profile)
+        platform = exact_platform(platform)
         self.turn, self.platform, self.failures = turn, platform, Failures()
+        if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
+            self.surface, self.task_id = surface_of(platform), task_id
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))
         if first and not platform and not has_global_block:
@@ -77,18 +86,42 @@ class Live:
         self.enabled = profile.settings.memory_enabled and not switched_off and not self.hermes_memory_off
         if not self.enabled:
             return
+        self._choose_project(profile)
+        if first:
+            observe_built_in(profile, seconds=0)
+            prune_when_due(profile)
+
+    def _choose_project(self, profile: Profile) -> None:
         try:
             known = self.refresh(profile)
-            if known is None or not runtime.is_background_review():
-                chat = chat_of(platform, runtime.session_values())
-                self.session = session_for_turn(
-                    profile, self.id, chat, known, lambda: first_project(profile, self.id, platform)
-                )
+            if known is not None and runtime.is_background_review():
+                return
+            was_running = self.workspace_hint is not None
+            if self.platform in MOVABLE_PLATFORMS:
+                self.workspace_hint = folders.workspace_hint(self.task_id)
+            self.session = session_for_turn(
+                profile,
+                self.id,
+                chat_of(self.platform, runtime.session_values()),
+                known,
+                lambda: first_project(profile, self.id, self.platform, self.task_id),
+                requested=requested_name(profile, self.id, self.platform),
+                workspace=workspace_of(self.platform, self.task_id, was_running=was_running),
+            )
         except PoolsError as error:
             reason = "the session's own record cannot be read"
             self.session = self.stored = Session(project=None, reason=reason, notices=[str(error)], blocked=True)
-        if first:
-            observe_built_in(profile, seconds=0)
+
+    def follow_move(self) -> None:
+        """Change the project within a turn, if the session has been moved, as the desktop's `project_switch` does."""
+        if self.workspace_hint is None or not self.enabled or not self.profile:
+            return
+        if folders.workspace_hint(self.task_id) != self.workspace_hint:
+            self._choose_project(self.profile)
+
+    def tool_folder(self) -> Path | None:
+        """Where a relative path in this turn's tool calls starts, or None if its paths are not this machine's."""
+        return folders.tool_folder(self.task_id)
 
     def frozen(self, epoch: str) -> Frozen:
         """What to put into this request: the same bytes as before, until Hermes compacts."""
@@ -110,13 +143,15 @@ class Live:
         return frozen
 
     def announce(self) -> None:
-        """Print the banner once for each project. Hermes has no API for that, but its classic CLI shows the print."""
+        """Show the banner once for each project: a shared gateway posts it, and the classic CLI shows a print."""
         session, profile = self.session, self.profile
         if not session or not profile or self.announced == (session.project,):
             return
         earlier = live(session.first_id).announced if session.first_id and not self.announced else None
         self.announced = (session.project,)
-        if earlier == self.announced or self.platform != "cli" or os.environ.get("HERMES_INTERACTIVE") != "1":
+        can_post = is_attended(self.surface)
+        can_print = self.platform == "cli" and os.environ.get("HERMES_INTERACTIVE") == "1"
+        if earlier == self.announced or not (can_post or (can_print and not runtime.in_shared_gateway())):
             return
         from ..actions.actor import owner
         from ..actions.status import banner
@@ -124,9 +159,14 @@ class Live:
         shown = banner(profile, owner("session"), session.project, session.notices)
         if session.project and profile.scan("") is None:
             shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
-        if session.project or shown.problems or shown.waiting:
+        if not (session.project or shown.problems or shown.waiting):
+            return
+        text = "\n".join(shown.lines("/pools pending"))
+        if can_post:
+            context.call("post_message", text)
+        else:
             for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
-            print("\n".join(shown.lines("/pools pending")), file=sys.stderr if for_scripts else sys.stdout, flush=True)
+            print(text, file=sys.stderr if for_scripts else sys.stdout, flush=True)
 
 
 _sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
+
+from .context import remember
 
 if TYPE_CHECKING:
     from ..actions.memory_tool.arguments import Arguments
@@ -16,6 +19,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 Response = TypeVar("Response")
+_ISOLATED = (
+    "Project memory is off, because plugins.isolation is host. "
+    "To turn it on, run: hermes config set plugins.isolation in_process"
+)
 
 # Before 0.22, a gateway's slash command can learn its chat only from this hook, earlier in the same task.
 _inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
@@ -25,7 +32,7 @@ def on_request(request: Request, next_call: Callable[[Request], Response], **con
     try:
         from .request import revise_request
 
-        given = (str(context.get(key) or "") for key in ("api_mode", "session_id", "turn_id", "platform"))
+        given = (str(context.get(key) or "") for key in ("api_mode", "session_id", "turn_id", "platform", "task_id"))
         request = revise_request(request, *given)
     except Exception:
         log.exception("hermes-pools left this request as it was")
@@ -84,11 +91,16 @@ def on_slash_command(text: str) -> str:
 def attach(ctx: PluginContext) -> None:
     if not hasattr(ctx, "register_middleware"):
         raise RuntimeError("hermes-pools needs Hermes 0.17 or later. Run: hermes update")
+    if os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1":
+        # `next_call` cannot cross into this process, so a middleware here would break Hermes' own memory too.
+        ctx.register_command("pools", lambda _: _ISOLATED, "Why project memory is off", "")
+        return
+    remember(ctx)
     ctx.register_middleware("llm_execution", on_request)
     ctx.register_middleware("tool_execution", on_tool)
     ctx.register_hook("subagent_start", on_subagent_start)
     ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
-    if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]):
+    if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]) or hasattr(ctx, "session_surface"):
         summary = "Memory budgets, this session's project, and held writes"
         ctx.register_command("pools", on_slash_command, summary, "[use|pending|approve|reject]")

@@ -28,7 +28,7 @@ def _epoch(request: Request, figures: re.Match[str] | None) -> str:
     return f"{figures[0] if figures else ''}|{summary}"
 
 
-def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str) -> Request:
+def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
     texts = system_texts(request, mode)
     text, figures = texts[-1] if texts else None, None
     for each in reversed(texts):
@@ -37,7 +37,9 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
             break
     current = live(session_id)
     if turn != current.turn or not turn:
-        current.begin_turn(turn, platform, has_global_block=figures is not None)
+        current.begin_turn(turn, platform, task_id, has_global_block=figures is not None)
+    else:
+        current.follow_move()
     if not current.enabled:
         return request
     frozen = current.frozen(_epoch(request, figures))

@@ -6,6 +6,7 @@ from contextvars import copy_context
 from pathlib import Path
 
 from ..pools.profile import Profile
+from . import context
 from .lookup import lookup
 from .threats import scan
 
@@ -42,7 +43,26 @@ def session_values() -> dict[str, str]:
     }
 
 
+def session_policy() -> object:
+    """How the calling session was started, where one gateway runs them all. That has loaded the module by now."""
+    active = getattr(sys.modules.get("gateway.session_policy"), "active_policy", None)
+    return active() if active else None
+
+
+def in_shared_gateway() -> bool:
+    """Whether this process also runs the terminal's sessions, so that its environment and arguments are nobody's."""
+    if session_policy() is not None:
+        return True
+    return context.offers("session_surface") and bool(session_values().get("PLATFORM"))
+
+
+def is_one_shot() -> bool:
+    return any(each.startswith(("-z", "--oneshot")) for each in sys.argv[1:]) and not in_shared_gateway()
+
+
 def ignores_rules() -> bool:
+    if in_shared_gateway():
+        return bool(getattr(session_policy(), "ignore_rules", False))
     return os.environ.get("HERMES_IGNORE_RULES", "").strip().lower() in ("1", "true", "yes", "on")
 
 

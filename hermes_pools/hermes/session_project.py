@@ -1,25 +1,52 @@
-"""Which project a new Hermes session gets, on each of Hermes' surfaces."""
+"""Which project a Hermes session gets, on each of Hermes' surfaces."""
 
 import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..actions.launches import launched_project
+from ..actions.sessions import Workspace, requested_project
 from ..base.paths import expand
 from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
-from ..projects.resolve import Resolution, resolve_current
+from ..projects.resolve import ENVIRONMENT, Resolution, resolve, working_folder
 from ..projects.sessions import chat_key
-from . import runtime
+from . import context, runtime
+from .folders import workspace
+from .surface import LOCAL_PLATFORMS, LOCAL_ROUTE, exact_platform, is_direct
 
-LOCAL_PLATFORMS = ("", "cli", "tui", "desktop", "acp")
+MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
+_IN_A_FOLDER = ("", LOCAL_ROUTE, *LOCAL_PLATFORMS)
 
 
 def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
     """The key of the chat that a session belongs to, if it is a chat's."""
-    if platform in LOCAL_PLATFORMS or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
+    if platform in _IN_A_FOLDER or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
         return None
     return chat_key(platform, values["CHAT_ID"], values.get("THREAD_ID"))
+
+
+def requested_name(profile: Profile, session_id: str = "", platform: str = "") -> str:
+    """What HERMES_PROJECT or `chat --project` asks for. A shared gateway's environment is no session's."""
+    if not runtime.in_shared_gateway():
+        return os.environ.get(ENVIRONMENT, "")
+    if not session_id or exact_platform(platform) not in (LOCAL_ROUTE, "cli", "tui"):
+        return ""
+    client = runtime.session_values().get("CHAT_ID") or session_id
+    return launched_project(profile, session_id, client, workspace())
+
+
+def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace | None:
+    """The session's folder, on the surfaces where the user can change it."""
+    folder = workspace(task_id) if exact_platform(platform) in MOVABLE_PLATFORMS else None
+    return Workspace(folder, is_chosen=was_running or platform == "acp") if folder else None
+
+
+def _project_at(profile: Profile, requested: str, folder: Path | None, otherwise: str) -> Resolution:
+    if requested.strip():
+        return requested_project(profile, requested)
+    return resolve(profile, folder) if folder else Resolution(None, otherwise)
 
 
 def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
@@ -28,21 +55,27 @@ def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
     if in_group:  # Only an admin decides what a group gets to see.
         return Resolution(None, unbound)
     folder = expand(str(profile.section("terminal").get("cwd") or ""))
-    return resolve_current(profile, Path(folder) if os.path.isabs(folder) else None, unbound)
+    return _project_at(profile, requested_name(profile), Path(folder) if os.path.isabs(folder) else None, unbound)
 
 
-def first_project(profile: Profile, session_id: str, platform: str) -> Resolution:
-    values = runtime.session_values()
+def first_project(profile: Profile, session_id: str, platform: str, task_id: str = "") -> Resolution:
+    values, platform = runtime.session_values(), exact_platform(platform)
     if platform == "subagent":
         return Resolution(None, "Hermes did not say whose subagent this is")
-    if platform == "cron":
+    requested = requested_name(profile, session_id, platform)
+    running = getattr(context.call("current_cron_execution"), "job_id", None)
+    if platform == "cron" or running:
         for job in cron_jobs(profile):
-            if session_id.startswith(f"cron_{job.id}_"):
-                folder = job.workdir
-                return resolve_current(
-                    profile, Path(folder) if os.path.isdir(folder) else None, "the job has no workdir"
-                )
-    elif platform not in LOCAL_PLATFORMS and (values.get("PLATFORM") or "gateway.run" in sys.modules):
-        is_direct = platform == "api_server" or "dm" in values.get("KEY", "").split(":")[:4]
-        return chat_project(profile, in_group=not is_direct)
-    return resolve_current(profile, runtime.agent_folder())
+            if job.id == running or session_id.startswith(f"cron_{job.id}_"):
+                folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
+                return _project_at(profile, requested, folder, "the job has no workdir")
+    elif platform not in _IN_A_FOLDER and (values.get("PLATFORM") or "gateway.run" in sys.modules):
+        is_peer = values.get("PLATFORM") == LOCAL_ROUTE
+        return chat_project(profile, in_group=is_peer or not (platform == "api_server" or is_direct(values)))
+    elif runtime.is_one_shot():
+        # Unlike `hermes chat`, it keeps the TERMINAL_CWD of the session that started it.
+        here = _project_at(profile, requested, working_folder(), "")
+        if here.project or here.root or here.blocked:
+            return here
+    folder = workspace(task_id if platform in MOVABLE_PLATFORMS else "")
+    return _project_at(profile, requested, folder, "the working folder is gone")

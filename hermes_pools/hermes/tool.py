@@ -15,12 +15,13 @@ from ..base.errors import PoolsError, command
 from ..base.locks import file_lock
 from ..pools.entries import new_entry, size
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import check_size
+from ..pools.operations import Full, check_size
 from ..pools.pending import PendingWrite
 from ..pools.store import as_hermes_reads, observe
 from . import runtime
 from .live_sessions import live
 from .lookup import lookup
+from .probe import probe_for, reached_hermes
 
 _SHARED = {"memory": GLOBAL, "user": USER}
 Result = Answer | str  # An answer of ours, or Hermes' result as it came.
@@ -34,11 +35,11 @@ def _parsed(result: Result) -> Answer:
     return answer if isinstance(answer, dict) else {}
 
 
-def _is_unknown_to_hermes(result: Result, field: str, value: str) -> bool:
-    """Whether the call got as far as Hermes' memory tool, which does not know this value."""
+def _cannot_list(result: Result) -> bool:
+    """Whether a listing got as far as Hermes' memory tool, which has no such action."""
     answer = _parsed(result)
     error = str(answer.get("error")).lower()
-    return answer.get("success") is False and field in error and f"'{value}'" in error
+    return answer.get("success") is False and "action" in error and "'list'" in error
 
 
 def _ask_user(write: PendingWrite) -> Decision:
@@ -58,6 +59,7 @@ class MemoryCall:
         self.live = live(session_id)
         if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
             self.live.begin_turn("", "", has_global_block=True)
+        self.live.follow_move()
         self.profile = runtime.profile(self.live.profile)
         self.session = self.live.session
         with suppress(PoolsError):
@@ -90,17 +92,15 @@ class MemoryCall:
             self.args = {**self.args, "target": target}
         if arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
-            return (
-                self.tool.list_entries(_SHARED[target]) if _is_unknown_to_hermes(result, "action", "list") else result
-            )
+            return self.tool.list_entries(_SHARED[target]) if _cannot_list(result) else result
         if target == "memory" and self.profile.settings.global_max_chars:
             return self._for_limited_global()
         return self._by_hermes(_SHARED[target])
 
     def _veto(self) -> Result | None:
         """Pass the call down as a project call, so that other plugins, guardrails and Hermes' switches can stop it."""
-        result = self.next_call({**({} if runtime.mirrors_refused_writes() else self.args), "target": "project"})
-        return None if _is_unknown_to_hermes(result, "target", "project") else result or answers.failure("Blocked.")
+        result = self.next_call({"target": "project"} if runtime.mirrors_refused_writes() else probe_for(self.args))
+        return None if reached_hermes(_parsed(result)) else result or answers.failure("Blocked.")
 
     def _for_project(self) -> Result:
         if not self.live.enabled:
@@ -123,10 +123,18 @@ class MemoryCall:
         with suppress(PoolsError):
             observe(self.profile, name, "tool")
         answer = _parsed(result)
-        is_full = answer.get("success") is False and "usage" in answer and "limit" in str(answer.get("error"))
-        if self.project and name == GLOBAL and is_full:
+        was_refused = answer.get("success") is False and "error" in answer and not answer.get("done")
+        if self.project and name == GLOBAL and was_refused and self._overflows_global():
             return {**answer, "error": f"{answer['error']} {answers.PROJECT_HINT}"}
         return result
+
+    def _overflows_global(self) -> bool:
+        """Hermes words that refusal differently in each version, so this tries the write for itself."""
+        try:
+            rehearse(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args))
+        except PoolsError as error:
+            return isinstance(error, Full)
+        return False
 
     def _for_limited_global(self) -> Result:
         with ExitStack() as stack:

@@ -34,5 +34,6 @@ def extend_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     fields["target"] = {**target, "description": "'project' (the default), or a store that all sessions share."}
     fields["action"] = _offering(fields.get("action", {"type": "string", "enum": []}), "list")
     extended = {**parameters, "properties": fields}
-    required = [name for name in extended.pop("required", []) if name != "target"]
+    # Where Hermes offers only batches it requires `operations`, which a listing has none of.
+    required = [name for name in extended.pop("required", []) if name not in ("target", "operations")]
     return {**extended, "required": required} if required else extended

@@ -50,6 +50,21 @@ def continued_session(profile: Profile, session_id: str) -> str | None:
     return str(rows[0][0]) if rows else None
 
 
+def session_ids(profile: Profile) -> list[str]:
+    return [str(row[0]) for row in _query(profile.home / "state.db", "SELECT id FROM sessions")]
+
+
+def session_start(profile: Profile, session_id: str) -> float | None:
+    rows = _query(profile.home / "state.db", "SELECT started_at FROM sessions WHERE id = ?", session_id)
+    return float(rows[0][0]) if rows and rows[0][0] else None
+
+
+def session_folder(profile: Profile, session_id: str) -> str:
+    """The folder that Hermes has stored for the session, as it does when the user chooses one."""
+    rows = _query(profile.home / "state.db", "SELECT cwd FROM sessions WHERE id = ?", session_id)
+    return os.path.realpath(rows[0][0]) if rows and rows[0][0] else ""
+
+
 class CronJob(NamedTuple):
     """One of Hermes' cron jobs. What it lacks is empty."""
 

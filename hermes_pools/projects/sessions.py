@@ -32,6 +32,9 @@ class Session(Versioned):
     environment: str = Field(default="", description="HERMES_PROJECT, as the session last saw it.")
     chosen: str = Field(default="", description="The token of the user's choice that it last followed.")
     first_id: str = Field(default="", description="Its id before a compaction gave it a new one.")
+    workspace: str = Field(default="", description="Its folder, on a surface where the user can change that.")
+    id: str = Field(default="", description="Hermes' id for it, which the file's name does not show.")
+    is_a_programs: bool = Field(default=False, description="Whether a program may resume it without Hermes' records.")
     frozen: Frozen | None = None
 
 

@@ -1,12 +1,19 @@
-"""Bedrock's request shape, which needs an AWS account to run whole, and the TUI's back end."""
+"""The right project on each of Hermes' surfaces, and Bedrock's request shape, which cannot be run whole."""
 
 import json
-import subprocess
-import threading
+import os
+import sqlite3
+import time
+from contextlib import closing
 
 import pytest
 
-from tests.harness.machine import HERMES_PYTHON
+from hermes_pools.projects.sessions import Session, UserChoice, choices, session_key, sessions
+from tests.harness.clients import Desktop, Editor, skip_without
+from tests.harness.gateway import Gateway, add_platform
+from tests.harness.machine import HERMES_PYTHON, PROGRAM, write
+from tests.harness.model import memory, project_block, save
+from tests.harness.terminal import Terminal
 
 BEDROCK = """
 import copy, json
@@ -41,41 +48,206 @@ def test_the_bedrock_shape_as_hermes_builds_it_gets_the_block_and_the_tool(host)
 
 
 def test_the_tui_gets_its_project_and_pools_with_a_clean_protocol(host):
-    if (
-        "NameError"
-        in subprocess.run(
-            [HERMES_PYTHON, "-c", "import tui_gateway.server"],
-            env=host.environment,
-            cwd=host.home,
-            capture_output=True,
-            text=True,
-        ).stderr
-    ):
-        pytest.skip("this Hermes' TUI cannot be imported")
-    shop, script = host.project("shop", "A shop fact."), host.model.script()
-    command = [HERMES_PYTHON, "-m", "tui_gateway.entry"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=shop, env=host.environment, text=True, **pipes) as backend:
-        watchdog = threading.Timer(120, backend.kill)
-        watchdog.start()
-        messages = map(json.loads, backend.stdout)  # A banner here would be no JSON.
-
-        def call(method, **params):
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}),
-                file=backend.stdin,
-                flush=True,
-            )
-            return next(each for each in messages if each.get("id") == method)["result"]
-
-        try:
-            session = call("session.create")["session_id"]
-            call("prompt.submit", session_id=session, text=script.prompt)
-            next(each for each in messages if each.get("params", {}).get("type") == "message.complete")
-            shown = call("slash.exec", session_id=session, command="pools")["output"]
-        finally:
-            watchdog.cancel()
-            backend.kill()
+    skip_without(host, "tui_gateway.server")
+    with Desktop(host, host.project("shop", "A shop fact."), tui=True) as tui:
+        session = tui.call("session.create")["session_id"]
+        script = tui.turn(session)
+        shown = tui.call("slash.exec", session_id=session, command="pools")["output"]
 
     assert script.block.endswith("A shop fact.")
     assert "PROJECT MEMORY: shop [0% -- 12/2,500 chars]\nChosen because: the marker" in shown
+
+
+def stored_session(host):
+    with closing(sqlite3.connect(host.hermes_home / "state.db")) as database:
+        return database.execute("SELECT id FROM sessions ORDER BY started_at").fetchone()[0]
+
+
+def test_the_desktop_follows_the_users_move_and_not_the_agents_cd(host):
+    skip_without(host, "tui_gateway.server")
+    shop, blog = host.project("shop"), host.project("blog")
+    with Desktop(host) as desktop:
+        session = desktop.call("session.create", cwd=str(shop))["session_id"]
+        desktop.turn(session, ("terminal", {"command": f"cd {blog}"}), save("After cd."))
+        desktop.turn(session, save("A turn later."))
+        desktop.move(session, blog)
+        moved = desktop.turn(session, save("After the move."))
+    with Desktop(host) as desktop:
+        session = desktop.call("session.resume", session_id=stored_session(host))["session_id"]
+        desktop.move(session, shop)
+        resumed = desktop.turn(session)
+
+    assert (moved.project, resumed.project) == ("blog", "shop")
+    assert (host.texts("shop"), host.texts("blog")) == (["After cd.", "A turn later."], ["After the move."])
+
+
+def test_the_desktops_project_switch_counts_within_its_turn(host):
+    skip_without(host, "tui_gateway.server")
+    shop, blog = host.project("shop"), host.project("blog", "A blog fact.")
+    host.hermes("project", "create", "Blog", blog, status=None)
+    if not (host.hermes_home / "projects.db").exists():
+        pytest.skip("this Hermes has no projects")
+    host.configure(tools={"tool_search": {"enabled": "off"}})
+
+    def switch(request):
+        if "desktop_project" in json.dumps(request["tools"]):
+            return ("desktop_project", {"action": "switch", "name": "blog"})
+        return ("project_switch", {"project": "blog"})
+
+    with Desktop(host) as desktop:
+        session = desktop.call("session.create", cwd=str(shop))["session_id"]
+        script = desktop.turn(session, switch, save("After the switch."))
+        following = desktop.turn(session)
+
+    assert (script.project, following.project) == ("shop", "blog")
+    assert project_block(script.requests[1]) == following.block
+    assert (host.texts("shop"), host.texts("blog")) == ([], ["A blog fact.", "After the switch."])
+
+
+def test_a_tui_session_that_is_resumed_from_another_folder_keeps_its_project(host):
+    skip_without(host, "tui_gateway.server")
+    with Desktop(host, host.project("shop"), tui=True) as tui:
+        tui.turn(tui.call("session.create")["session_id"])
+    with Desktop(host, host.project("blog"), tui=True) as tui:
+        assert tui.turn(tui.call("session.resume", session_id=stored_session(host))["session_id"]).project == "shop"
+
+
+def test_each_session_of_an_editor_gets_the_project_of_its_own_folder(host):
+    skip_without(host, "acp")
+    shop, blog = host.project("shop"), host.project("blog")
+    with Editor(host, cwd=host.project("elsewhere")) as editor:
+        first, second, outside = editor.open(shop), editor.open(blog), editor.open(host.home)
+        editor.turn(first, ("terminal", {"command": f"cd {blog}"}), save("For the shop."))
+        editor.turn(second, save("For the blog."))
+        assert editor.turn(outside).project is None
+        assert editor.turn(first).project == "shop"
+        editor.call("session/load", sessionId=outside, cwd=str(blog), mcpServers=[])
+        assert editor.turn(outside).project == "blog"
+
+    assert (host.texts("shop"), host.texts("blog"), host.texts("elsewhere")) == (
+        ["For the shop."],
+        ["For the blog."],
+        [],
+    )
+
+
+def test_under_host_isolation_hermes_memory_works_and_doctor_says_why_ours_is_off(host):
+    skip_without(host, "hermes_cli.plugin_isolation")
+    host.configure(plugins={"isolation": "host"})
+    script = host.chat(host.project("shop", "A shop fact."), save("A global fact.", "memory"))
+
+    assert script.block is None
+    assert host.texts("global") == ["A global fact."]
+    assert "hermes config set plugins.isolation in_process" in " ".join(host.pools("doctor", status=None).text.split())
+
+
+def test_a_one_shot_run_that_a_session_starts_in_another_project_gets_that_project(host):
+    shop, blog, inner = host.project("shop"), host.project("blog"), host.model.script(save("For the blog."))
+    command = f"cd {blog} && {host.bin / 'hermes'} -z '{inner.prompt}' -t memory"
+    host.chat(shop, ("terminal", {"command": command}), flags=["-t", "terminal,memory", "--yolo"])
+
+    assert inner.project == "blog"
+    assert (host.texts("shop"), host.texts("blog")) == ([], ["For the blog."])
+
+
+def test_chat_moves_from_the_home_folder_to_the_projects_if_it_is_interactive(host):
+    shop, script, piped = host.project("shop"), host.model.script(), host.model.script()
+    flags = ("chat", "--project", "shop", "-t", "memory,terminal")
+    with Terminal(host, PROGRAM, *flags) as terminal:
+        terminal.wait_for('Starting in ~/code/shop, the folder of "shop".')
+        terminal.wait_for("❯")
+        terminal.type(script.prompt)
+        terminal.until(lambda: script.requests)
+    with Terminal(host, PROGRAM, *flags, cwd=host.folder("notes")) as elsewhere:
+        elsewhere.wait_for("Hermes")
+
+    assert "Starting in" not in elsewhere.text + host.run(PROGRAM, *flags, "-q", piped.prompt).text
+    assert (script.project, piped.project) == ("shop", "shop")
+    assert str(shop) in script.system
+    assert str(shop) not in piped.system
+
+
+LATER_HERMES = """
+import json, os
+
+def accept_project(tool_name, args, next_call, **_):
+    with open(os.path.expanduser("~/seen"), "a") as file:
+        file.write(json.dumps(args) + "\\n")
+    return next_call({**args, "target": "memory"})
+
+def register(ctx):
+    ctx.register_middleware("tool_execution", accept_project)
+"""
+
+
+def test_the_veto_probe_shows_the_change_and_writes_nothing_where_its_target_is_accepted(host):
+    host.add_plugin("later-hermes", LATER_HERMES)
+    batch = memory(target="project", operations=[{"action": "add", "content": "Two."}])
+    script = host.chat(host.project("shop"), save("One."), batch, memory(action="list", target="project"))
+
+    single, several, _ = map(json.loads, (host.home / "seen").read_text().splitlines())
+    if single == {"target": "project"}:
+        pytest.skip("this Hermes would hand the probe's text to an external provider, so it has none")
+    assert (single["target"], single["action"], single["content"]) == ("project", "add", "One.")
+    assert {"action": "add", "content": "One."} in single["operations"]
+    assert {"action": "add", "content": "Two."} in several["operations"]
+    assert [result["success"] for result in script.results] == [True] * 3
+    assert (host.texts("shop"), host.texts("global")) == (["One.", "Two."], [])
+
+
+WITNESS = """
+import json, os, sys
+
+def note(request, next_call, session_id, **_):
+    response = next_call(request)
+    live = next(module for name, module in list(sys.modules.items()) if name.endswith("hermes.live_sessions")).live
+    with open(os.path.expanduser("~/seen"), "a") as file:
+        file.write(json.dumps([live(session_id).surface, str(live(session_id).tool_folder())]) + "\\n")
+    return response
+
+def register(ctx):
+    ctx.register_middleware("llm_execution", note)
+"""
+
+
+def witnessed(host):
+    return [tuple(json.loads(line)) for line in (host.home / "seen").read_text().splitlines()]
+
+
+def test_a_terminals_tool_folder_follows_cd_and_is_none_under_a_remote_back_end(host):
+    host.add_plugin("witness", WITNESS)
+    shop, blog = host.project("shop"), host.project("blog")
+    host.chat(shop, ("terminal", {"command": f"cd {blog}"}), flags=["-t", "terminal,memory"])
+    host.configure(terminal={"backend": "ssh"})  # With no host, so that Hermes connects to nothing.
+    host.chat(shop)
+
+    assert witnessed(host) == [("local", str(shop)), ("local", str(blog)), ("local", "None")]
+
+
+def test_a_direct_chat_and_a_group_are_told_apart(host):
+    host.add_plugin("witness", WITNESS)
+    add_platform(host)
+    with Gateway(host) as gateway:
+        gateway.turn({"chat_id": "1", "chat_type": "dm", "user_id": "ann"})
+        gateway.turn({"chat_id": "dm", "chat_type": "group", "user_id": "ann"})
+
+    assert [surface for surface, _ in witnessed(host)] == ["direct chat", "group"]
+
+
+def test_only_the_old_records_of_sessions_that_hermes_no_longer_has_are_pruned(host):
+    shop, long_ago = host.project("shop"), (time.time() - 31 * 24 * 3600,) * 2
+    host.chat(shop)
+    resumable = stored_session(host)
+    with host.profile() as profile:
+        records, chosen = sessions(profile), choices(profile)
+    for name in ("gone", "recent", "a program's"):
+        records.put(name, Session(project="shop", reason="", id=name, is_a_programs=name == "a program's"))
+        chosen.put(session_key(name), UserChoice(project="shop", token="1"))
+    for name in ("gone", "a program's", resumable):
+        os.utime(records.path(name), long_ago)
+    write(host.state / "sessions.pruned")
+    os.utime(host.state / "sessions.pruned", long_ago)
+    host.chat(shop)
+
+    assert [name for name in ("gone", "recent", "a program's", resumable) if not records.get(name)] == ["gone"]
+    assert [name for name in ("gone", "recent") if not chosen.get(session_key(name))] == ["gone"]

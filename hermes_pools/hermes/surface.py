@@ -1,0 +1,47 @@
+"""Which of Hermes' surfaces a session is on."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from . import context, runtime
+
+Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
+
+LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
+LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
+DIRECT_CHAT_TYPES = ("dm", "direct", "private")
+# These have a chat id, and may call themselves direct, but no person is known to be at the other end.
+_NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
+
+
+def exact_platform(platform: str) -> str:
+    """The platform, or the client behind it where Hermes has only said "local" or nothing."""
+    return str(context.call("session_surface") or platform) if platform in ("", LOCAL_ROUTE) else platform
+
+
+def is_direct(values: Mapping[str, str]) -> bool:
+    """Before 0.22, only the session's key has the chat's type: agent:PROFILE:PLATFORM:TYPE:…"""
+    kind = values.get("CHAT_TYPE") or "".join(values.get("KEY", "").split(":")[3:4])
+    return kind.lower() in DIRECT_CHAT_TYPES
+
+
+def surface_of(platform: str) -> Surface:
+    """The surface of the calling task's session. `platform` is what Hermes gives to a middleware or a hook."""
+    platform = exact_platform(platform)
+    if platform == "subagent":
+        return "subagent"
+    if platform == "cron" or context.call("current_cron_execution"):
+        return "cron"
+    if platform in LOCAL_PLATFORMS:
+        return "local"
+    values = runtime.session_values()
+    if platform in _NOT_CHATS or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
+        return "other"
+    return "direct chat" if is_direct(values) else "group"
+
+
+def is_attended(surface: Surface) -> bool:
+    """Whether the owner sits before this session of a shared gateway. A script would read our words as the answer."""
+    if surface != "local" or not runtime.in_shared_gateway() or runtime.is_background_review():
+        return False
+    return getattr(runtime.session_policy(), "source", "") not in ("oneshot", "tool", "kanban")
