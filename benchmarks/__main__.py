@@ -4,11 +4,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import commands, sessions
+from . import commands, reach, sessions
 
 GROUPS = (
     sessions.whole_run,
     sessions.in_process,
+    reach.from_home,
+    reach.following,
     commands.listing,
     commands.bridge,
     commands.large_repository,

@@ -4,6 +4,7 @@ description: A memory pool for each project, with its own budget, and a git brid
 kind: standalone
 provides_hooks:
   - pre_gateway_dispatch
+  - pre_llm_call
   - subagent_start
 provides_middleware:
   - llm_execution

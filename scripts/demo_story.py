@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from tests.harness.machine import PROGRAM
-from tests.harness.model import Model, save
+from tests.harness.model import Model, memory, save
 from tests.harness.team import Member, Team
 
 FULL_MEMORY = [
@@ -52,9 +52,9 @@ def pools(machine, folder, *arguments, status=0):
     show(machine.run(PROGRAM, *arguments, cwd=folder, status=status).out)
 
 
-def session(machine, folder, *steps):
-    print(f"\n~/code/{folder.name}$ hermes")
-    script = machine.chat(folder, *steps)
+def session(machine, folder, *steps, saying=""):
+    print(f"\n{str(folder).replace(str(machine.home), '~')}$ hermes")
+    script = machine.chat(folder, *steps, saying=saying)
     show("\n".join(line for line in script.output.out.splitlines() if line.startswith(("MEMORY (", "PROJECT MEM"))))
     return script
 
@@ -64,12 +64,23 @@ def sessions(laptop, shop, notes):
     fact = "Deploy with `make ship`."
     script = session(laptop, shop, save(fact))
     show(f'memory(action="add", target="project", content="{fact}")\n-> {script.results[0]["message"]}')
-    step("The next session there sees it, and no other does")
+    step("The next session there sees it, and one in another project does not")
     for folder, expected in ((shop, True), (notes, False)):
         script = session(laptop, folder)
         assert (fact in script.system) == expected
         show(f"The prompt has the fact: {'yes' if fact in script.system else 'no'}")
     pools(laptop, shop, "list")
+
+
+def from_home(laptop):
+    step("From the home folder, memory follows the conversation")
+    question, fact = "How do we publish Trail Notes?", "The api's health check is at /ready."
+    script = session(laptop, laptop.home, memory(action="add", project="api", content=fact), saying=question)
+    assert "pages branch" in script.said
+    assert "make ship" not in script.system + script.said
+    show(f"You: {question}\nWith your message, the model gets:{script.said.partition(script.prompt)[2]}")
+    show(f'memory(action="add", project="api", content="{fact}")\n-> {script.results[0]["message"]}')
+    assert fact in laptop.texts("api")
 
 
 def bridge(team, laptop, shop):
@@ -99,6 +110,7 @@ def main():
         for arguments in (["setup"], ["init", "--scan", "code", "--yes"], ["triage", "--apply"]):
             pools(laptop, laptop.home, *arguments)
         sessions(laptop, shop, notes)
+        from_home(laptop)
         bridge(team, laptop, shop)
 
 

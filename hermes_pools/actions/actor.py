@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.errors import PoolsError
-from ..pools.names import BUILT_IN, name_key
+from ..pools.names import BUILT_IN, DELETED, name_key
 
 if TYPE_CHECKING:
+    from ..pools.entries import Entry
     from ..pools.pending import PendingWrite
 
 Decision = Literal["allow", "deny", "wait"]
@@ -27,6 +28,7 @@ class OnlyForAdmins(NotAllowed):
 class Actor(NamedTuple):
     source: str  # What the history calls them.
     reach: frozenset[str] | None = None  # The pools that they may read and write. None is all of them.
+    hidden: frozenset[str] = frozenset()  # The keys of pools that they do not reach even so, and never hear of.
     may_manage: bool = True  # To decide pending writes, undo, purge, and change projects, bridges and settings.
     needs_approval: bool = False  # Whether memory.write_approval applies, as it does to a model.
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
@@ -34,7 +36,12 @@ class Actor(NamedTuple):
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
-        return self.reach is None or name_key(pool) in map(name_key, self.reach)
+        key = name_key(pool.removesuffix(DELETED))
+        return key not in self.hidden and (self.reach is None or key in map(name_key, self.reach))
+
+    def may_read(self, entry: "Entry") -> bool:
+        """A private entry is not read out where others listen."""
+        return not (self.is_overheard and entry.private)
 
     def check_reach(self, *pools: str) -> None:
         if not all(map(self.reaches, pools)):
@@ -67,6 +74,11 @@ def agent(
     """A model in a session, which has its project's pool and the two that all sessions share."""
     reach = frozenset([*BUILT_IN, project] if project else BUILT_IN)
     return Actor(source, reach, may_manage=False, needs_approval=True, is_unattended=is_unattended, ask=ask)
+
+
+def person_in_session(source: str, project: str | None) -> Actor:
+    """Someone who types a command in a session that is not a group's, and has the pools that its model has."""
+    return Actor(source, frozenset([*BUILT_IN, project] if project else BUILT_IN))
 
 
 def group_member(source: str, project: str | None, *, is_admin: bool) -> Actor:

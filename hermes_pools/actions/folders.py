@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import short_path
-from ..pools.catalog import existing_project, exists
+from ..pools.catalog import existing_project, exists, find_project
+from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects import register
 from ..projects.bindings import folders_of
 from ..projects.resolve import resolve
 from ..projects.scan import find_projects
-from .actor import Actor
+from .actor import Actor, NotAllowed
 
 
 class Registered(NamedTuple):
@@ -40,6 +41,15 @@ def init(
         return None
     pool = register.init(profile, folder, name, with_marker=with_marker)
     return Registered(pool, [each for each in folders_of(profile, pool) if each != folder and each.is_dir()])
+
+
+def init_without_folder(profile: Profile, actor: Actor, name: str, *, must_be_new: bool = False) -> str:
+    """Start a project that has no folder, such as a trip."""
+    actor.check_may_manage()
+    found = find_project(profile, name)
+    if found and (must_be_new or name_key(found) != name_key(name.strip())):
+        raise NotAllowed("That name is taken. Choose another, or use that project with /pools use NAME.")
+    return register.init_without_folder(profile, name)
 
 
 class Linked(NamedTuple):

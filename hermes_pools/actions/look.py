@@ -56,7 +56,8 @@ def catch_up(profile: Profile) -> None:
 def show(profile: Profile, actor: Actor, name: str) -> Pool:
     actor.check_reach(name)
     catch_up(profile)
-    return read_pool(profile, name)
+    pool = read_pool(profile, name)
+    return pool.holding(list(filter(actor.may_read, pool.entries)))
 
 
 def log(profile: Profile, actor: Actor, pool: str | None) -> Iterator[Change]:

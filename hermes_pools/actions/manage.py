@@ -53,8 +53,10 @@ def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None
     """Take back the change with this id, or else the last one in the pool, or else the last one of all."""
     actor.check_may_manage()
     observe_built_in(profile)
-    original = change_to_undo(profile, change_id, pool)
+    original = change_to_undo(profile, change_id, pool, lambda change: all(map(actor.reaches, change.pools)))
     actor.check_reach(*original.pools)
+    if original.renamed or original.deleted or original.restored:
+        actor.check_is_owner()
     undone, skipped = _with_bridges(profile, partial(lifecycle.undo, profile, original, actor.source))
     if not undone.pools:
         why = "a purge is for good" if original.purged else "its entries have been moved, removed or put back since"

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..base.text import counted, excerpt, hanging, printable
+from ..pools.entries import Entry
+from ..pools.history import Change, Edit
 from ..pools.pending import PendingWrite
+from .actor import Actor
 from .review import Decided
 
 NOTHING_WAITS = "Nothing waits for approval."
@@ -35,3 +38,32 @@ def describe_decided(decided: Decided) -> str:
     lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
     lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
     return "\n".join(lines)
+
+
+def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
+    prefix = f"{edit.pool}: " if named else ""
+    before, after = edit.before, edit.after
+    if before and after and before.in_full == after.in_full:
+        what = "confirmed" if before.private == after.private else "private" if after.private else "not private"
+        return [hanging(f"  = {prefix}", f"[{what}] {after.text}")]
+    return [hanging(f"  {sign} {prefix}", entry.in_full) for sign, entry in (("-", before), ("+", after)) if entry]
+
+
+def describe_change(change: Change) -> list[str]:
+    action = f"undo of {change.undoes}" if change.undoes else change.action
+    pools = " -> ".join(change.renamed) if change.renamed else ", ".join(change.pools)
+    if change.interrupted:
+        pools += " (interrupted)"
+    named = len(change.pools) > 1
+    edits = [line for edit in change.edits for line in _edit_lines(edit, named=named)]
+    return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
+
+
+def describe_entry(entry: Entry) -> str:
+    text = f"[private] {entry.text}" if entry.private else entry.text
+    return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", text)
+
+
+def describe_undone(actor: Actor, original: Change, undo: Change) -> str:
+    shown = undo.but(edits=[edit for edit in undo.edits if all(map(actor.may_read, edit.entries))])
+    return printable("\n".join([f"Undid {original.id} ({original.action}, {original.time}):", *describe_change(shown)]))

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
+from ..base.errors import PoolsError
 from ..base.text import printable
 from ..pools.entries import DELIMITER, Entry
 from ..pools.profile import Profile
-from ..pools.store import Pool
+from ..pools.store import Pool, read_pool
+from ..projects.recent import mark_used, most_recent_first
+from .reach import Reach, Standing
 
 RULE = "═" * 46
+NAMES_CHARS = 400
 
 
 _POSING = re.compile(r"§$|[\W_]*(PROJECT MEMORY|MEMORY \(|USER PROFILE)|.*\[\d+% [^\]]{1,40}chars\]", re.IGNORECASE)
@@ -34,9 +39,51 @@ def _quoted(text: str) -> str:
     return "\n".join(f"> {line}" if poses else line for line, poses in zip(lines, posing, strict=True))
 
 
-def render_block(profile: Profile, pool: Pool) -> str:
+def render_block(profile: Profile, pool: Pool, note: str = "") -> str:
     body = DELIMITER.join(_quoted(visible_text(profile, entry)) for entry in pool.entries)
-    return f"{RULE}\n{header(pool)}\n{RULE}" + (body and f"\n{body}")
+    return "\n".join(filter(None, (RULE, header(pool), note, RULE, body)))
+
+
+def may_be_named(profile: Profile, project: str) -> bool:
+    """A name goes into the prompt, and may come from a stranger's marker."""
+    return not profile.scan(project)
+
+
+def _names_line(profile: Profile, names: list[str]) -> str:
+    line, shown = "Projects with their own memory, which the memory tool takes as `project`: ", list[str]()
+    for name in most_recent_first(profile, names):
+        if len(line + ", ".join([*shown, name])) > NAMES_CHARS - len(f" and {len(names):,} more."):
+            break
+        if may_be_named(profile, name):
+            shown.append(name)
+    more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
+    return f"{line}{', '.join(shown)}{more}." if shown else ""
+
+
+class SystemText(NamedTuple):
+    block: str
+    offers_others: bool  # Whether the tool should take `project`.
+    is_complete: bool = True  # False if a pool could not be read, and should be tried again.
+
+
+def system_text(profile: Profile, standing: Standing) -> SystemText:
+    """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
+    if standing.project is None:
+        others = standing.others(profile)
+        return SystemText(_names_line(profile, others) if profile.settings.follow else "", bool(others))
+    mark_used(profile, standing.project)
+    notes = {standing.project: ""}
+    for name, _ in standing.companions(profile)[0]:
+        if may_be_named(profile, name):
+            notes[name] = f'It applies here too. To change it, give the memory tool project="{name}".'
+    blocks, is_complete = [], True
+    for name, note in notes.items():
+        try:
+            blocks.append(render_block(profile, read_pool(profile, name), note))
+        except PoolsError:
+            blocks.append(unloaded_block(name))
+            is_complete = False
+    return SystemText("\n\n".join(blocks), standing.reach is Reach.ALL or len(notes) > 1, is_complete)
 
 
 def unloaded_block(name: str) -> str:

@@ -31,7 +31,7 @@ def search(profile: Profile, actor: Actor, text: str, only: str | None, *, remov
     wanted = name_key(one_line(text))
 
     def has_it(entry: Entry) -> bool:
-        return wanted in name_key(one_line(entry.text))
+        return wanted in name_key(one_line(entry.text)) and actor.may_read(entry)
 
     matches, errors = [], []
     for name in filter(actor.reaches, [only] if only else all_names(profile)):

@@ -1,15 +1,17 @@
 """Which pool someone means, by its name or by the folder that they are in."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
-from ..pools.catalog import existing_pool, existing_project, locate
-from ..pools.history import DELETED, changes
-from ..pools.names import NONE, name_key
+from ..pools.catalog import existing_pool, existing_project, find_project, locate
+from ..pools.history import changes
+from ..pools.names import BUILT_IN, DELETED, NONE, name_fault, name_key
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..projects.resolve import Resolution, resolve_current
+from .actor import Actor, NotAllowed
 
 
 class NoProject(PoolsError):
@@ -68,6 +70,15 @@ def pool_in_history(profile: Profile, typed: str) -> str:
         raise
 
 
-def named_project(profile: Profile, typed: str) -> str | None:
+def reachable_pool(profile: Profile, actor: Actor, typed: str) -> str:
+    """The named pool. One that is out of reach gets the same answer as one that does not exist."""
+    key = name_key(typed.strip())
+    found = key if key in BUILT_IN else None if name_fault(typed) else find_project(profile, typed)
+    if found is None or not actor.reaches(found):
+        raise NotAllowed("No pool of that name can be reached from here. /pools list shows those that can.")
+    return found
+
+
+def named_project(profile: Profile, typed: str, may_name: Callable[[str], bool] = lambda _: True) -> str | None:
     """The project with this name, or None for "none"."""
-    return None if name_key(typed) == NONE else existing_project(profile, typed)
+    return None if name_key(typed) == NONE else existing_project(profile, typed, may_name)

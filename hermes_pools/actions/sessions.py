@@ -12,6 +12,7 @@ from ..projects.hermes_records import continued_session, session_folder
 from ..projects.resolve import ENVIRONMENT, Resolution, resolve, resolve_name
 from ..projects.sessions import Session, UserChoice, choices, session_key, sessions
 from .actor import Actor, NotAllowed
+from .reach import Reach, Standing, Surface, reach_of
 from .selection import named_project
 
 _MOST_ANCESTORS = 20
@@ -33,7 +34,7 @@ def requested_project(profile: Profile, name: str) -> Resolution:
 def new_session(profile: Profile, found: Resolution) -> Session:
     project, notices = found.project, list(found.notices)
     # The name goes into the prompt, and may come from a stranger's marker.
-    if project and (threats := profile.scan(project.replace("\u200c", "").replace("\u200d", ""))):
+    if project and (threats := profile.scan(project)):
         notices.append(f"Hermes' threat scan flags the project's name ({', '.join(threats)}). Rename the project.")
         project = None
     return Session(
@@ -42,12 +43,14 @@ def new_session(profile: Profile, found: Resolution) -> Session:
         notices=notices,
         blocked=found.blocked or project != found.project,
         root=str(found.root) if found.blocked and found.root else "",
+        folder=str(found.root) if project and found.root else "",
     )
 
 
 def _switched(session: Session, new: Session) -> Session:
     """The new session. If its project is the same, it keeps the bytes that the model has seen."""
-    return new.but(frozen=session.frozen) if new.project == session.project else new
+    is_same = (new.project, new.is_declined) == (session.project, session.is_declined)
+    return new.but(frozen=session.frozen, arrived=session.arrived) if is_same else new
 
 
 def _after_move(profile: Profile, session_id: str, session: Session, workspace: Workspace) -> Resolution | None:
@@ -122,10 +125,15 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | N
     """Bind the chat or session with this key to a project, or to "none", from its next turn on."""
     actor.check_may_manage()
     try:
-        project = named_project(profile, typed)
+        project = named_project(profile, typed, actor.reaches)
     except PoolsError:
         if actor.is_overheard:  # The error would suggest other projects' names.
             raise NotAllowed(f"There is no such project. Its owner can see the names with: {command('list')}") from None
         raise
     choices(profile).put(key, UserChoice(project=project, token=os.urandom(8).hex()))
     return project
+
+
+def standing_of(session: Session, surface: Surface, *, is_owner: bool = False, parent: Reach = Reach.OWN) -> Standing:
+    reach = reach_of(surface, is_owner=is_owner, declined=session.is_declined, parent=parent)
+    return Standing(session.project, reach, Path(session.folder) if session.folder else None)

@@ -12,10 +12,12 @@ from ..pools.entries import Budget
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, read_pool
+from ..projects.companions import Companion
 from ..projects.resolve import Resolution
 from .actor import Actor
 from .look import catch_up
 from .prompt_block import header
+from .reach import Reach, Standing
 from .selection import as_if_claimed
 
 
@@ -23,10 +25,12 @@ class Banner(NamedTuple):
     headers: list[str]
     problems: list[str]
     waiting: int
+    companions: list[Companion]
 
     def lines(self, review: str) -> list[str]:
         news = [f"{counted(self.waiting, 'write')} waiting for approval: {review}"] if self.waiting else []
-        return [*self.headers, *news, *(f"! {printable(problem)}" for problem in self.problems)]
+        reasons = [printable(f'"{name}" loads too, because {reason}.') for name, reason in self.companions]
+        return [*self.headers, *reasons, *news, *(f"! {printable(problem)}" for problem in self.problems)]
 
 
 def _over(name: str, budget: Budget) -> list[str]:
@@ -52,8 +56,9 @@ def _project(profile: Profile, name: str, headers: list[str], problems: list[str
             )
 
 
-def banner(profile: Profile, actor: Actor, project: str | None, notices: Sequence[str]) -> Banner:
-    headers, problems = [], [*notices, *profile.problems]
+def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence[str]) -> Banner:
+    project, (beside, faults) = standing.project, standing.companions(profile)
+    headers, problems = [], [*notices, *profile.problems, *faults]
     try:
         budget = as_hermes_reads(profile, GLOBAL).budget
         headers.append(f"MEMORY (global) [{budget}]")
@@ -62,21 +67,23 @@ def banner(profile: Profile, actor: Actor, project: str | None, notices: Sequenc
     except PoolsError as error:
         headers = headers or ["MEMORY (global) [not loaded]"]
         problems.append(str(error))
-    if project:
-        _project(profile, project, headers, problems)
+    for name in [project, *(each.name for each in beside)] if project else ():
+        _project(profile, name, headers, problems)
     if not profile.settings.memory_enabled:
         problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
     problems += schedule_warnings(profile)
     if actor.is_overheard and problems:  # They name folders and other projects.
         problems = [f"Something needs the owner's attention: {command('status')}"]
     waiting = sum(pending.count(profile, name) for name in (GLOBAL, project) if name and actor.reaches(name))
-    return Banner(headers, problems, waiting)
+    return Banner(headers, problems, waiting, beside)
 
 
 def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
     """The banner that a session would get with this project."""
     catch_up(profile)
-    return banner(as_if_claimed(profile, current), actor, current.project, current.notices)
+    return banner(
+        as_if_claimed(profile, current), actor, Standing(current.project, Reach.ALL, current.root), current.notices
+    )
 
 
 def why(project: str | None, reason: str) -> str:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from ..base.errors import Refused
 from ..pools import pending, writes
 from ..pools.approval import write_now
-from ..pools.entries import Entry
 from ..pools.history import Change
-from ..pools.operations import Operation, apply, check
+from ..pools.operations import Operation, apply_checked
 from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
@@ -34,13 +33,6 @@ def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
     return actor.is_unattended or (actor.needs_approval and profile.asks_for_approval)
 
 
-def rehearse(profile: Profile, pool: Pool, operations: Sequence[Operation]) -> list[Entry]:
-    """The entries that a write would leave, after the same checks. Nothing is written."""
-    entries = apply(pool.entries, operations)
-    check(profile, pool, entries)
-    return entries
-
-
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     """Apply all of the operations or none, now or once the user has approved them."""
     actor.check_reach(name)
@@ -51,7 +43,7 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     if not must_wait and not (actor.needs_approval and profile.asks_for_approval):
         return _made(writes.write(profile, name, operations, actor.source))
     pool = read_pool(profile, name)
-    proposed = pending.proposal(pool, rehearse(profile, pool, operations), actor.source)
+    proposed = pending.proposal(pool, apply_checked(profile, pool, operations), actor.source)
     if not proposed.edits:
         return Outcome(pool)
     decision = "wait" if must_wait else actor.ask(proposed)

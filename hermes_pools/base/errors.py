@@ -16,6 +16,10 @@ class Refused(PoolsError):
     status = 1
 
 
+class NothingToUndo(Refused):
+    """Its message names no pool and no path, so anyone may read it."""
+
+
 class Unreadable(PoolsError):
     """A file that must be left alone until a person has mended it."""
 

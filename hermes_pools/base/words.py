@@ -11,7 +11,8 @@ def _words(kind: str) -> frozenset[str]:
 
 
 def _stems(word: str) -> set[str]:
-    stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "d", "ing", "er", "r", "ers", "ly"))}
+    stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "ing", "er", "ers", "ly"))}
+    stems.add(re.sub("e[dr]$", "e", word))  # "cached" is a form of "cache", but "ledgerd" is a name.
     return stems | {re.sub("ie[sd]$", "y", word), re.sub("ing$", "e", word), re.sub(r"(.)\1(ing|ed|er)$", r"\1", word)}
 
 

@@ -78,11 +78,16 @@ def _set_up(add: AddCommand) -> None:
     init.add_argument("folders", nargs="*", metavar="DIR", help="default: the working folder")
     init.add_argument("--name", metavar="NAME", help="the pool's name (default: the folder's)")
     _switch(init, "--no-marker", "write nothing into the folder")
+    _switch(init, "--no-folder", "with --name: start a project that has no folder, such as a trip")
     _switch(init, "--scan", "register the projects found below DIR")
     _switch(init, "--yes", "do not ask before registering them")
     link = add("link", "folders:link", "let this folder use a pool that exists", "shop")
     link.add_argument("name", metavar="NAME")
     add("unlink", "folders:unlink", "leave this folder without a project; the pool stays", "")
+    config = add("config", "settings:run", "show or change a setting", "aliases storefront --project shop", json=True)
+    config.add_argument("key", nargs="?", metavar="KEY", help="without it, show every setting")
+    config.add_argument("value", nargs="?", metavar="VALUE", help='a list is joined by commas; "" restores the default')
+    config.add_argument("--project", metavar="NAME", help="this project's settings, and not the general ones")
     chat = add(
         "chat", "setup:chat", "start Hermes in a project; other arguments go to Hermes", '--project shop -q "Deploy it"'
     )

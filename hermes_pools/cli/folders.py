@@ -51,6 +51,14 @@ def _register(profile: Profile, chosen: list[Path], args: Namespace) -> int:
 
 def init(args: Namespace) -> int:
     profile = open_profile(args)
+    if args.no_folder:
+        if args.name is None or args.folders or args.scan:
+            raise PoolsError(
+                f"--no-folder takes a name and nothing else: {command('init', '--name', 'NAME', '--no-folder')}"
+            )
+        pool = folders.init_without_folder(profile, USER_AT_TERMINAL, args.name)
+        say(f'The project "{pool}" has no folder. Name it in a message, or run: {command("chat", "--project", pool)}')
+        return 0
     chosen = [real_path(folder) for folder in args.folders] or [here()]
     if args.name is not None and (args.scan or len(chosen) > 1):
         raise PoolsError(

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from ..actions import look
+from ..actions.plain_text import describe_entry
 from ..actions.search import search as find_matches
 from ..actions.selection import named_project
 from ..actions.status import status as banner_for
@@ -10,7 +11,6 @@ from ..actions.status import why
 from ..base.errors import command
 from ..base.paths import short_path
 from ..base.text import excerpt, hanging
-from ..pools.entries import Entry
 from ..projects.resolve import Resolution, resolve_current, working_folder
 from .context import USER_AT_TERMINAL, named_pool, open_for_reading, open_profile
 from .output import say, say_json, warn
@@ -26,17 +26,21 @@ def status(args: Namespace) -> int:
     if args.json:
         root = str(current.root) if current.root else None
         facts = {"project": current.project, "reason": current.reason, "root": root, "home": str(profile.home)}
-        say_json({**facts, "banner": shown.headers, "pending": shown.waiting, "problems": shown.problems})
+        loaded = [{"project": name, "reason": reason} for name, reason in shown.companions]
+        say_json(
+            {
+                **facts,
+                "also_loaded": loaded,
+                "banner": shown.headers,
+                "pending": shown.waiting,
+                "problems": shown.problems,
+            }
+        )
     else:
         say(*shown.lines(command("pending")), why(current.project, current.reason))
         if not (current.project or current.root or current.blocked):
             say(f"To make this folder one, run: {command('init')}")
     return 1 if shown.problems else 0
-
-
-def _line(entry: Entry) -> str:
-    text = f"[private] {entry.text}" if entry.private else entry.text
-    return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", text)
 
 
 def show(args: Namespace) -> None:
@@ -45,7 +49,7 @@ def show(args: Namespace) -> None:
     if args.json:
         say_json(pool.document.model_dump(mode="json"))
     else:
-        say(f"{pool.name} [{pool.budget}] in {short_path(pool.path)}", *map(_line, pool.entries))
+        say(f"{pool.name} [{pool.budget}] in {short_path(pool.path)}", *map(describe_entry, pool.entries))
 
 
 def search(args: Namespace) -> int:

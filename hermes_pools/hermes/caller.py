@@ -3,11 +3,13 @@
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from ..actions.reach import Surface
 from ..projects.sessions import chat_key
 from . import runtime
 from .interfaces import Gateway, Inbound, MessageSource
 from .lookup import lookup
-from .surface import DIRECT_CHAT_TYPES, LOCAL_PLATFORMS, LOCAL_ROUTE, exact_platform
+from .owner import is_owner
+from .surface import DIRECT_CHAT_TYPES, LOCAL_PLATFORMS, LOCAL_ROUTE, NOT_CHATS, exact_platform
 
 
 class Caller(NamedTuple):
@@ -15,6 +17,8 @@ class Caller(NamedTuple):
     chat: str | None = None
     in_group: bool = False
     is_admin: bool = False
+    is_owner: bool = False  # Of a direct chat.
+    surface: Surface = "local"
 
 
 def _is_group_admin(source: MessageSource, gateway: Gateway | None) -> bool:
@@ -29,8 +33,8 @@ def _is_group_admin(source: MessageSource, gateway: Gateway | None) -> bool:
 def find_caller(inbound: Inbound | None) -> Caller:
     values = runtime.session_values()
     if values.get("PLATFORM") == LOCAL_ROUTE:  # It has a chat id, but is no chat.
-        is_owner = exact_platform(LOCAL_ROUTE) in (LOCAL_ROUTE, *LOCAL_PLATFORMS)
-        return Caller(values.get("ID") or None, in_group=not is_owner)
+        is_local = exact_platform(LOCAL_ROUTE) in (LOCAL_ROUTE, *LOCAL_PLATFORMS)
+        return Caller(values.get("ID") or None, in_group=not is_local, surface="local" if is_local else "other")
     source, gateway = inbound or (None, None)
     if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not source):
         source = SimpleNamespace(
@@ -44,4 +48,12 @@ def find_caller(inbound: Inbound | None) -> Caller:
         return Caller(runtime.terminal_session() or (values.get("ID") if values.get("KEY") else None))
     in_group = str(source.chat_type).lower() not in DIRECT_CHAT_TYPES
     chat = chat_key(source.platform.value, source.chat_id, source.thread_id)
-    return Caller(None, chat, in_group, in_group and _is_group_admin(source, gateway))
+    if in_group:
+        return Caller(None, chat, in_group=True, is_admin=_is_group_admin(source, gateway), surface="group")
+    platform = source.platform.value
+    return Caller(
+        None,
+        chat,
+        is_owner=is_owner(platform, source.user_id),
+        surface="other" if platform in NOT_CHATS else "direct chat",
+    )

@@ -9,17 +9,19 @@ from pathlib import Path
 from threading import Lock
 
 from ..actions.memory_tool.failures import Failures
-from ..actions.prompt_block import render_block, unloaded_block
-from ..actions.sessions import session_for_turn
+from ..actions.prompt_block import system_text
+from ..actions.reach import Reach, Standing, Surface
+from ..actions.sessions import session_for_turn, standing_of
 from ..base.errors import PoolsError
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
-from ..pools.store import as_hermes_reads, observe_built_in, read_pool
+from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.pruning import prune_when_due
 from ..projects.sessions import Frozen, Session, sessions
 from . import context, folders, runtime
+from .owner import sender_is_owner
 from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, requested_name, workspace_of
-from .surface import Surface, exact_platform, is_attended, surface_of
+from .surface import exact_platform, is_attended, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
@@ -44,6 +46,23 @@ class Live:
         self.failures = Failures()
         self.file = ""
         self.signature = (0, 0, 0)
+        self.is_owner = False  # Of a direct chat: whether this turn's sender is.
+        self.parent_reach = Reach.OWN
+        self.epoch: str | None = None
+        self.seen: set[str] = set()  # The tags of what has been added to the conversation, and is still in it.
+        self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
+        self.lock = Lock()
+
+    @property
+    def standing(self) -> Standing:
+        if self.session is None or not self.enabled:
+            return Standing(None, Reach.OWN)
+        return standing_of(self.session, self.surface, is_owner=self.is_owner, parent=self.parent_reach)
+
+    @property
+    def follows(self) -> bool:
+        """Whether other projects' facts may arrive unasked."""
+        return bool(self.profile and self.profile.settings.follow) and self.standing.reach is not Reach.OWN
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -75,6 +94,8 @@ class Live:
         self.turn, self.platform, self.failures = turn, platform, Failures()
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
             self.surface, self.task_id = surface_of(platform), task_id
+            self.is_owner = self.surface == "direct chat" and sender_is_owner()
+            self.projects_by_folder = {}
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))
         if first and not platform and not has_global_block:
@@ -129,14 +150,13 @@ class Live:
         assert session and profile
         frozen = session.frozen
         if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
-            block = ""
-            if session.project:
-                try:
-                    block = render_block(profile, read_pool(profile, session.project))
-                except PoolsError:
-                    block = unloaded_block(session.project)
-                    epoch = ""  # Try again with the next request.
-            frozen = Frozen(block=block, global_limit=profile.settings.global_max_chars, epoch=epoch)
+            block, offers_others, is_complete = system_text(profile, self.standing)
+            frozen = Frozen(
+                block=block,
+                offers_others=offers_others,
+                global_limit=profile.settings.global_max_chars,
+                epoch=epoch if is_complete else "",  # Then the next request tries again.
+            )
             self.keep(profile, session.but(frozen=frozen))
         elif session is not self.stored and session != self.stored:
             self.keep(profile, session)
@@ -156,7 +176,7 @@ class Live:
         from ..actions.actor import owner
         from ..actions.status import banner
 
-        shown = banner(profile, owner("session"), session.project, session.notices)
+        shown = banner(profile, owner("session"), self.standing, session.notices)
         if session.project and profile.scan("") is None:
             shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
         if not (session.project or shown.problems or shown.waiting):
@@ -187,5 +207,6 @@ def live(session_id: str) -> Live:
 
 def adopt(parent_id: str, child_id: str) -> None:
     """Give a subagent its parent's project, whatever folder it works in."""
-    if parent := live(parent_id).session:
-        live(child_id).session = parent.but(frozen=None)
+    parent, child = live(parent_id), live(child_id)
+    if parent.session:
+        child.session, child.parent_reach = parent.session.but(frozen=None, arrived=[]), parent.standing.reach

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 Response = TypeVar("Response")
+_TOOLS_WITH_PATHS = ("read_file", "write_file", "search_files", "patch", "terminal")
 _ISOLATED = (
     "Project memory is off, because plugins.isolation is host. "
     "To turn it on, run: hermes config set plugins.isolation in_process"
 )
 
 # Before 0.22, a gateway's slash command can learn its chat only from this hook, earlier in the same task.
-_inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
+inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
 
 
 def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
@@ -39,7 +40,33 @@ def on_request(request: Request, next_call: Callable[[Request], Response], **con
     return next_call(request)
 
 
+def on_user_message(
+    user_message: object = "", conversation_history: object = (), **context: object
+) -> dict[str, str] | None:
+    try:
+        from .following import for_message
+
+        given = (str(context.get(key) or "") for key in ("session_id", "turn_id", "platform", "task_id"))
+        text = for_message(user_message, conversation_history, *given)
+    except Exception:
+        log.exception("hermes-pools added nothing to this message")
+        return None
+    return {"context": text} if text else None
+
+
+def _with_project_facts(tool_name: str, args: Arguments, result: str, session_id: str) -> str:
+    try:
+        from .following import for_tool_result
+
+        return for_tool_result(tool_name, args, result, session_id)
+    except Exception:
+        log.exception("hermes-pools left this result as it was")
+        return result
+
+
 def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], str], **context: object) -> str:
+    if tool_name in _TOOLS_WITH_PATHS:
+        return _with_project_facts(tool_name, args, next_call(args), str(context.get("session_id") or ""))
     if tool_name != "memory":
         return next_call(args)
     results: list[str] = []
@@ -74,14 +101,14 @@ def on_subagent_start(parent_session_id: str | None = None, child_session_id: st
 
 def on_gateway_message(event: MessageEvent, gateway: Gateway | None = None, **_: object) -> None:
     # This runs before Hermes has authorised the sender, so it only takes note.
-    _inbound.set((event.source, gateway))
+    inbound.set((event.source, gateway))
 
 
 def on_slash_command(text: str) -> str:
     try:
         from .slash import run
 
-        return run(text, _inbound.get())
+        return run(text, inbound.get())
     except Exception:
         # If this raised, a gateway would hand the command to the model as a message.
         log.exception("hermes-pools could not handle /pools")
@@ -98,9 +125,10 @@ def attach(ctx: PluginContext) -> None:
     remember(ctx)
     ctx.register_middleware("llm_execution", on_request)
     ctx.register_middleware("tool_execution", on_tool)
+    ctx.register_hook("pre_llm_call", on_user_message)
     ctx.register_hook("subagent_start", on_subagent_start)
     ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
     if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]) or hasattr(ctx, "session_surface"):
         summary = "Memory budgets, this session's project, and held writes"
-        ctx.register_command("pools", on_slash_command, summary, "[use|pending|approve|reject]")
+        ctx.register_command("pools", on_slash_command, summary, "[list|show|search|use|init|undo|pending]")

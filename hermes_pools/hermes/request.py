@@ -3,11 +3,21 @@
 import re
 from zlib import crc32
 
+from ..actions.arrivals import tags_in
 from . import system_prompt
 from .live_sessions import live
-from .request_shapes import Request, conversation, system_texts, texts_of, with_project_tool, with_system_text
+from .request_shapes import (
+    SUMMARY,
+    Request,
+    added_texts,
+    conversation,
+    system_texts,
+    texts_of,
+    with_project_tool,
+    with_system_text,
+)
+from .tool_schema import Offer
 
-_SUMMARY = "[CONTEXT COMPACTION"
 _NOT_SAID = ("system", "developer", "tool")
 _HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
 
@@ -22,7 +32,7 @@ def _epoch(request: Request, figures: re.Match[str] | None) -> str:
     head = conversation(request)[:_HEAD]
     summary = 0
     for index, message in enumerate(head):
-        if _SUMMARY in (text := _text(message)):
+        if SUMMARY in (text := _text(message)):
             following = _text(head[index + 1])[:200] if index + 1 < len(head) else ""
             summary = crc32((text + following).encode(errors="replace"), summary)
     return f"{figures[0] if figures else ''}|{summary}"
@@ -42,9 +52,18 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
         current.follow_move()
     if not current.enabled:
         return request
-    frozen = current.frozen(_epoch(request, figures))
+    epoch = _epoch(request, figures)
+    if current.epoch not in (None, epoch) and current.seen:  # A compaction may have taken arrived facts away.
+        current.seen = tags_in(added_texts(conversation(request)))
+    current.epoch, frozen = epoch, current.frozen(epoch)
     current.announce()
     if frozen.block or (figures and frozen.global_limit):
         revised = system_prompt.revise(text or "", figures, frozen.block, frozen.global_limit)
         request = with_system_text(request, mode, text, revised)
-    return with_project_tool(request) if frozen.block else request
+    offer = Offer(current.standing.project, frozen.offers_others)
+    if not (offer.own or offer.others):
+        return request
+    for each in system_texts(request, mode):
+        if (corrected := system_prompt.with_project_guidance(each)) is not each:
+            request = with_system_text(request, mode, each, corrected)
+    return with_project_tool(request, offer)

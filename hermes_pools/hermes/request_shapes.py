@@ -3,12 +3,13 @@
 A request shares its parts with Hermes' own state, so nothing here changes one in place.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .tool_schema import extend_description, extend_parameters
+from .tool_schema import Offer, extend_description, extend_parameters
 
 Request = dict[str, Any]
+SUMMARY = "[CONTEXT COMPACTION"  # How the message begins that stands for what a compaction took away.
 # Under an Anthropic subscription, Hermes sends its tools under other names.
 _TOOL_NAMES = ("memory", "mcp_memory", "mcp__memory", "mcp__context_notes")
 
@@ -65,21 +66,31 @@ def _inside(mapping: Request, path: tuple[str, ...], revise: Callable[[Any], Any
     return {**mapping, path[0]: _inside(mapping[path[0]], path[1:], revise)} if path else revise(mapping)
 
 
-def _extended_spec(spec: dict[str, Any]) -> dict[str, Any]:
-    spec = {**spec, "description": extend_description(spec.get("description", ""))}
+def _extended_spec(spec: dict[str, Any], offer: Offer) -> dict[str, Any]:
+    spec = {**spec, "description": extend_description(spec.get("description", ""), offer)}
     path = next(path for path in (("parameters",), ("input_schema",), ("inputSchema", "json")) if path[0] in spec)
-    extended: dict[str, Any] = _inside(spec, path, extend_parameters)
+    extended: dict[str, Any] = _inside(spec, path, lambda parameters: extend_parameters(parameters, offer))
     return extended
 
 
-def _extended_tools(tools: list[Any]) -> list[Any]:
+def _extended_tools(tools: list[Any], offer: Offer) -> list[Any]:
     for index, tool in enumerate(tools):
         path = ("function",) if "function" in tool else ("toolSpec",) if "toolSpec" in tool else ()
         if (tool[path[0]] if path else tool).get("name") in _TOOL_NAMES:
-            return [*tools[:index], _inside(tool, path, _extended_spec), *tools[index + 1 :]]
+            return [*tools[:index], _inside(tool, path, lambda spec: _extended_spec(spec, offer)), *tools[index + 1 :]]
     return tools
 
 
-def with_project_tool(request: Request) -> Request:
+def with_project_tool(request: Request, offer: Offer) -> Request:
     path = ("tools",) if request.get("tools") else ("toolConfig", "tools") if request.get("toolConfig") else None
-    return _inside(request, path, _extended_tools) if path else request
+    return _inside(request, path, lambda tools: _extended_tools(tools, offer)) if path else request
+
+
+def added_texts(messages: object) -> Iterator[str]:
+    """The texts of a conversation to which we may have added something: the user's, and the tools' results."""
+    for message in messages if isinstance(messages, list) else ():
+        if isinstance(message, dict) and message.get("role") != "assistant":
+            content = message.get("api_content") or message.get("content") or message.get("output")
+            text = content if isinstance(content, str) else str(content)
+            if SUMMARY not in text[:200]:
+                yield text

@@ -1,23 +1,42 @@
 """The /pools command."""
 
-from ..actions import review
-from ..actions.actor import NotAllowed, OnlyForAdmins, group_member, owner
-from ..actions.plain_text import describe_decided, describe_waiting
-from ..actions.sessions import session_for_turn, use_project
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from ..actions import folders, look, manage, review
+from ..actions.actor import NotAllowed, OnlyForAdmins, group_member, owner, person_in_session
+from ..actions.plain_text import describe_decided, describe_entry, describe_undone, describe_waiting
+from ..actions.reach import Reach
+from ..actions.search import search
+from ..actions.selection import reachable_pool
+from ..actions.sessions import session_for_turn, standing_of, use_project
 from ..actions.status import banner, why
-from ..base.errors import PoolsError, command
-from ..base.text import one_line
+from ..base.errors import NothingToUndo, PoolsError, command
+from ..base.paths import real_path, short_path
+from ..base.text import counted, excerpt, hanging, one_line, printable
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..projects.resolve import Resolution
 from ..projects.sessions import Session, session_key, sessions
 from . import runtime
 from .caller import Caller, find_caller
+from .folders import workspace
 from .interfaces import Inbound
-from .session_project import chat_project, first_project
+from .session_project import chat_project, first_project, requested_name
 
-USAGE = "Usage: /pools [use NAME | use none | pending | approve ID|all | reject ID|all]"
+USAGE = (
+    "Usage: /pools [list | show [NAME] | search TEXT | use NAME | use none | init [NAME] | undo [ID] | pending | "
+    "approve ID|all | reject ID|all]"
+)
 _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
+_MOST_MATCHES = 20
+_NO_REACH = {
+    "direct chat": "This chat reaches no other project, since it is not known to be the owner's. To change that, put "
+    "your user id into allow_admin_from in this platform's settings in Hermes.",
+    "group": "A group reaches no other project.",
+    "other": "This kind of session reaches no other project.",
+}
 
 
 def _session(profile: Profile, caller: Caller) -> Session:
@@ -30,61 +49,125 @@ def _session(profile: Profile, caller: Caller) -> Session:
             chat_project(profile, in_group=caller.in_group) if caller.chat else first_project(profile, session_id, "")
         )
 
-    return session_for_turn(profile, session_id, caller.chat, known, project, claims=False)
+    requested = requested_name(profile, session_id)
+    return session_for_turn(profile, session_id, caller.chat, known, project, claims=False, requested=requested)
 
 
 class _Command:
     def __init__(self, profile: Profile, caller: Caller) -> None:
         self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
         self.is_known = bool(caller.chat or caller.session_id)
+        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner)
+        project, hidden = self.session.project, self.standing.hidden(profile)
         if caller.in_group:
-            self.actor = group_member("session", self.session.project, is_admin=caller.is_admin)
+            self.decider = self.actor = group_member("session", project, is_admin=caller.is_admin)
         else:
-            self.actor = owner("session")
+            # Hermes lets whoever may run commands in a direct chat bind it and decide writes, as with its own memory.
+            self.decider = owner("session")._replace(hidden=hidden)
+            self.actor = self.standing.limit(profile, person_in_session("session", project))
+
+    def _reach(self) -> list[str]:
+        if self.standing.reach is Reach.ALL:
+            arrived = self.session.arrived
+            return [printable(f"Facts have also arrived from: {', '.join(arrived)}.")] if arrived else []
+        if self.session.is_declined:
+            return ["It reaches no other project, since it was set to none."]
+        return [_NO_REACH.get(self.caller.surface, _NO_REACH["other"])]
 
     def status(self) -> str:
         project = self.session.project
-        lines = banner(self.profile, self.actor, project, self.session.notices).lines("/pools pending")
+        lines = banner(self.profile, self.decider, self.standing, self.session.notices).lines("/pools pending")
         if self.actor.is_overheard:
-            return "\n".join([*lines, "This chat is bound to it." if project else "This chat has no project."])
-        lines.append(why(project, self.session.reason))
+            return "\n".join(
+                [*lines, "This chat is bound to it." if project else "This chat has no project.", *self._reach()]
+            )
+        lines += [why(project, self.session.reason), *self._reach()]
         if runtime.ignores_rules():
             lines.append("Memory is off in this session (--ignore-rules).")
         if not self.is_known:
             lines.append(f"{_UNKNOWN}, so this is for the folder that Hermes was started in.")
         return "\n".join(lines)
 
+    def list_pools(self) -> str:
+        lines = []
+        for pool in look.list_pools(self.profile, self.actor, Resolution(self.session.project, "")):
+            state = "cannot be read" if pool.error else f"[{pool.budget}], {counted(pool.entries, 'entry')}"
+            lines.append(printable(f"{pool.name} {state}{' (this session)' if pool.active else ''}"))
+        return "\n".join(lines + ([] if self.standing.reach is Reach.ALL else self._reach()))
+
+    def show(self, typed: str) -> str:
+        if not (typed or self.session.project):
+            return "This session has no project. Name a pool: /pools show NAME"
+        name = reachable_pool(self.profile, self.actor, typed) if typed else self.session.project or ""
+        pool = look.show(self.profile, self.actor, name)
+        return "\n".join([printable(f"{pool.name} [{pool.budget}]"), *map(describe_entry, pool.entries)])
+
+    def search(self, text: str) -> str:
+        matches, errors = search(self.profile, self.actor, text, None)
+        lines = [hanging(f"{match.pool}: ", match.entry.text) for match in matches[:_MOST_MATCHES]]
+        if len(matches) > _MOST_MATCHES:
+            lines.append(f"And {len(matches) - _MOST_MATCHES:,} more. Search for more words.")
+        unread = [f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}"] if errors else []
+        return "\n".join([*(lines or [f'Nothing has "{excerpt(text)}" in it.']), *unread])
+
+    def undo(self, typed: str) -> str:
+        original, undone, _ = manage.undo(self.profile, self.actor, typed or None, None)
+        return describe_undone(self.actor, original, undone)
+
     def use(self, typed: str) -> str:
         if not self.is_known:
             return f"{_UNKNOWN}, so nothing was changed. Start one with: {command('chat', '--project', 'NAME')}"
         key = self.caller.chat or session_key(self.caller.session_id or "")
-        project = use_project(self.profile, self.actor, key, typed)
+        project = use_project(self.profile, self.decider, key, typed)
         outcome = f'uses the project "{project}".' if project else "has no project."
         return f"From the next turn on, this {'chat' if self.caller.chat else 'session'} {outcome}"
 
+    def init(self, typed: str) -> str:
+        """With a name, start a project that has no folder. Without one, make the session's folder a project."""
+        if typed:
+            pool = folders.init_without_folder(self.profile, self.decider, typed, must_be_new=True)
+            started = f'Started the project "{pool}", which has no folder.'
+        else:
+            folder = workspace() if self.caller.surface == "local" and self.is_known else None
+            if folder is None or real_path(folder) == real_path(Path.home()):
+                return "This session is in no folder that could be a project. Give a name: /pools init NAME"
+            registered = folders.init(self.profile, self.decider, real_path(folder), None, with_marker=True)
+            assert registered
+            pool, started = registered.pool, f'{short_path(folder)} uses the pool "{registered.pool}".'
+        return printable(f"{started} {self.use(pool)}" if self.is_known else started)
+
     def pending(self) -> str:
-        return describe_waiting(review.waiting(self.profile, self.actor))
+        return describe_waiting(review.waiting(self.profile, self.decider))
 
     def decide(self, typed: str, *, approve: bool) -> str:
         if typed.lower() != "all":
-            return describe_decided(review.decide_one(self.profile, self.actor, typed, None, approve=approve))
+            return describe_decided(review.decide_one(self.profile, self.decider, typed, None, approve=approve))
         if not self.is_known:
             return f'{_UNKNOWN}, so "all" could mean the wrong pool. Give an id from /pools pending.'
-        decided = review.decide_pool(self.profile, self.actor, self.session.project or GLOBAL, approve=approve)
-        if not decided.writes and review.waiting(self.profile, self.actor):
+        decided = review.decide_pool(self.profile, self.decider, self.session.project or GLOBAL, approve=approve)
+        if not decided.writes and review.waiting(self.profile, self.decider):
             return 'Nothing waits in this pool, and "all" stays within it. Give an id from /pools pending.'
         return describe_decided(decided)
 
     def run(self, verb: str, rest: str) -> str:
         if verb in ("", "status") and not rest:
             return self.status()
-        if verb == "pending" and not rest:
-            return self.pending()
-        if verb == "use" and rest:
-            return self.use(rest)
-        if verb in ("approve", "reject") and rest:
-            return self.decide(rest, approve=verb == "approve")
-        return USAGE
+        without_words = {"list": self.list_pools, "pending": self.pending}
+        with_or_without = {"show": self.show, "init": self.init, "undo": self.undo}
+        with_words: dict[str, Callable[[str], str]] = {
+            "search": self.search,
+            "use": self.use,
+            "approve": partial(self.decide, approve=True),
+            "reject": partial(self.decide, approve=False),
+        }
+        if verb in without_words and not rest:
+            answer = without_words[verb]
+        elif verb in with_or_without or (verb in with_words and rest):
+            answer = partial((with_or_without | with_words)[verb], rest)
+        else:
+            return USAGE
+        self.actor.check_may_manage()
+        return answer()
 
 
 def run(text: str, inbound: Inbound | None) -> str:
@@ -97,7 +180,11 @@ def run(text: str, inbound: Inbound | None) -> str:
             f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "
             "in this platform's settings in Hermes."
         )
-    except (NotAllowed, review.NotWaiting) as error:
+    except (NotAllowed, NothingToUndo, review.NotWaiting) as error:
         return str(error)
     except PoolsError as error:
-        return f"That did not work. The owner can see why with: {command('doctor')}" if caller.in_group else str(error)
+        return (
+            f"That did not work. The owner can see why with: {command('doctor')}"
+            if caller.in_group
+            else printable(str(error))
+        )

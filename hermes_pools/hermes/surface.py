@@ -1,17 +1,15 @@
 """Which of Hermes' surfaces a session is on."""
 
 from collections.abc import Mapping
-from typing import Literal
 
+from ..actions.reach import Surface
 from . import context, runtime
-
-Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
 
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
 DIRECT_CHAT_TYPES = ("dm", "direct", "private")
 # These have a chat id, and may call themselves direct, but no person is known to be at the other end.
-_NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
+NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
 
 
 def exact_platform(platform: str) -> str:
@@ -35,7 +33,7 @@ def surface_of(platform: str) -> Surface:
     if platform in LOCAL_PLATFORMS:
         return "local"
     values = runtime.session_values()
-    if platform in _NOT_CHATS or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
+    if platform in NOT_CHATS or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
         return "other"
     return "direct chat" if is_direct(values) else "group"
 

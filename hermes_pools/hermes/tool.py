@@ -7,15 +7,15 @@ from contextlib import ExitStack, suppress
 from ..actions.actor import Decision, agent
 from ..actions.memory_tool import answers, arguments
 from ..actions.memory_tool.answers import Answer
-from ..actions.memory_tool.arguments import Arguments
+from ..actions.memory_tool.arguments import Arguments, Target
 from ..actions.memory_tool.calls import MemoryTool
 from ..actions.plain_text import describe_edits
-from ..actions.write import may_have_to_wait, rehearse
-from ..base.errors import PoolsError, command
+from ..actions.write import may_have_to_wait
+from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..pools.entries import new_entry, size
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Full, check_size
+from ..pools.operations import Full, apply_checked, check_size
 from ..pools.pending import PendingWrite
 from ..pools.store import as_hermes_reads, observe
 from . import runtime
@@ -66,7 +66,8 @@ class MemoryCall:
             self.session = self.live.refresh(self.profile)
         self.project = self.session.project if self.session and self.live.enabled else None
         source = "review" if runtime.is_background_review() else "tool"
-        self.actor = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
+        actor = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
+        self.actor = self.live.standing.limit(self.profile, actor, self.session.arrived if self.session else ())
         self.tool = MemoryTool(self.profile, self.actor, self.live.failures, in_project=self.project is not None)
 
     def run(self) -> Result:
@@ -77,17 +78,19 @@ class MemoryCall:
 
     def _route(self) -> Result:
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
-        named = {each or ("project" if expects_project else "memory") for each in arguments.targets(self.args)}
-        if len(named) > 1 and (self.project or "project" in named):
+        default = Target("project" if expects_project else "memory")
+        given = (each if each.kind else default for each in arguments.targets(self.args))
+        named = {Target(kind, self._pool_for(name)) if kind == "project" else Target(kind) for kind, name in given}
+        if len(named) > 1 and (self.project or any(each.kind == "project" for each in named)):
             return answers.failure("One call writes to one target. Make a call for each; nothing was written.")
-        if "project" in named:
-            return self._for_project()
-        target = named.pop() if len(named) == 1 else ""
+        target, pool = named.pop() if len(named) == 1 else Target("")
+        if target == "project":
+            return self._veto() or self.tool.call(pool, self.args)
         if target not in _SHARED or not self.live.enabled:
             if self.project:
                 return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
-        if self.project:
+        if self.project or (self.session and self.session.frozen and self.session.frozen.offers_others):
             arguments.check_types(self.args)  # Hermes would fail with a Python error, which tells a model nothing.
             self.args = {**self.args, "target": target}
         if arguments.is_listing(self.args):
@@ -102,18 +105,23 @@ class MemoryCall:
         result = self.next_call({"target": "project"} if runtime.mirrors_refused_writes() else probe_for(self.args))
         return None if reached_hermes(_parsed(result)) else result or answers.failure("Blocked.")
 
-    def _for_project(self) -> Result:
+    def _pool_for(self, typed: str) -> str:
+        """The project that the call names or, if it names none, the session's own."""
         if not self.live.enabled:
-            return answers.failure("Memory is switched off for this session, so nothing was saved.")
-        if not self.project:
-            # A notice may name another project, and the answer may be read out in a group.
-            why = "it cannot be used; /pools says why" if self.session and self.session.blocked else "it has none"
-            return answers.failure(
-                f"Nothing was saved to this session's project: {why}. The user can run `{command('init')}` in the "
-                "project's folder and start a new session, or choose a project with /pools use NAME. "
-                "Use target='memory' only for a fact that holds in every project."
-            )
-        return self._veto() or self.tool.call(self.project, self.args)
+            raise Refused("Memory is switched off for this session, so nothing was saved.")
+        if typed:
+            return self.tool.pool_named(typed)
+        if self.project:
+            return self.project
+        # A notice may name another project, and the answer may be read out in a group.
+        why = "it cannot be used; /pools says why" if self.session and self.session.blocked else "it has none"
+        can_name = 'If the fact is about a project that has memory, repeat the call with project="NAME". Otherwise the'
+        raise Refused(
+            f"Nothing was saved to this session's project: {why}. "
+            f"{can_name if self.live.standing.others(self.profile) else 'The'} user can run `{command('init')}` in the "
+            "project's folder and start a new session, or choose a project with /pools use NAME. "
+            "Use target='memory' only for a fact that holds in every project."
+        )
 
     def _by_hermes(self, name: str) -> Result:
         """Let Hermes make the write, and record it in our history."""
@@ -126,12 +134,16 @@ class MemoryCall:
         was_refused = answer.get("success") is False and "error" in answer and not answer.get("done")
         if self.project and name == GLOBAL and was_refused and self._overflows_global():
             return {**answer, "error": f"{answer['error']} {answers.PROJECT_HINT}"}
+        if answer.get("success"):
+            with suppress(PoolsError):
+                advised = self.tool.with_advice(answer, name, arguments.operations(self.args))
+                return result if advised is answer else advised
         return result
 
     def _overflows_global(self) -> bool:
         """Hermes words that refusal differently in each version, so this tries the write for itself."""
         try:
-            rehearse(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args))
+            apply_checked(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args))
         except PoolsError as error:
             return isinstance(error, Full)
         return False
@@ -147,7 +159,7 @@ class MemoryCall:
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
         pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args)
-        entries = rehearse(self.profile, pool, operations)
+        entries = apply_checked(self.profile, pool, operations)
         if self.profile.asks_for_approval and size(entries) > size(pool.entries):
             # What waits in Hermes' own queue is approved past us, so its room is kept free now.
             check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])

@@ -1,37 +1,54 @@
-"""What the model is told about the `memory` tool in a project."""
+"""What the model is told about the `memory` tool where there are projects."""
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-_GUIDE = (
-    "PROJECT: this session has a project memory with its own budget, shown under PROJECT MEMORY. "
-    "Choose the target by where the fact holds.\n"
-    "- 'project' (the default): true of this project only, such as its commands, layout, conventions, "
-    "decisions and pitfalls. No other project sees it.\n"
-    "- 'memory': true in every project, such as the machine and its tools.\n"
-    "- 'user': who the user is and what they prefer.\n"
-    "action='list' shows a target's entries as they are now."
-)
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
 
 
-@lru_cache(maxsize=8)
-def extend_description(description: str) -> str:
-    return f"{_ONLY_GLOBAL.sub(_WHEN, description)}\n\n{_GUIDE}".lstrip()
+_HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
+
+
+class Offer(NamedTuple):
+    own: str | None  # The session's project.
+    others: bool  # Whether it can reach another.
+
+
+def _targets(offer: Offer) -> str:
+    default = f' This session is in the project "{offer.own}", which is the default.' if offer.own else ""
+    lines = [
+        "TARGETS: choose by where the fact holds.",
+        f"- 'project': true of {'this' if offer.own else 'one'} project only, such as its commands, layout, "
+        f"conventions, decisions and pitfalls. Each project has its own budget.{default}",
+        "- 'memory': true in every project, such as the machine and its tools.",
+        "- 'user': who the user is and what they prefer.",
+    ]
+    if offer.others:
+        which = "another project" if offer.own else "a project"
+        lines.append(f'A fact about {which} takes project="NAME", wherever it comes up. Never save it elsewhere.')
+    return "\n".join([*lines, "action='list' shows a target's entries as they are now."])
+
+
+@lru_cache(maxsize=64)
+def extend_description(description: str, offer: Offer) -> str:
+    kept = _HERMES_TARGETS.sub("", _ONLY_GLOBAL.sub(_WHEN, description))
+    return f"{kept.rstrip()}\n\n{_targets(offer)}".lstrip()
 
 
 def _offering(field: dict[str, Any], value: str) -> dict[str, Any]:
     return {**field, "enum": [*field["enum"], value]} if value not in field.get("enum", [value]) else field
 
 
-def extend_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
+def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any]:
     """Add to the schema that this Hermes offers, copying only what changes."""
     fields = dict(parameters.get("properties", {}))
     target = _offering(fields.get("target", {"type": "string", "enum": ["memory", "user"]}), "project")
-    fields["target"] = {**target, "description": "'project' (the default), or a store that all sessions share."}
+    fields["target"] = {**target, "description": "One of the TARGETS."}
+    if offer.others:
+        fields["project"] = {"type": "string", "description": "A project's name or alias. It implies target='project'."}
     fields["action"] = _offering(fields.get("action", {"type": "string", "enum": []}), "list")
     extended = {**parameters, "properties": fields}
     # Where Hermes offers only batches it requires `operations`, which a listing has none of.

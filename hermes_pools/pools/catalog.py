@@ -1,6 +1,7 @@
 """Which project pools there are, and which file holds each."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,14 +98,21 @@ def all_names(profile: Profile) -> list[str]:
     return [*BUILT_IN, *project_names(profile)]
 
 
-def existing_project(profile: Profile, typed: str) -> str:
-    """The project that the user has named. It must exist, so that a typing error cannot start a new pool."""
+def find_project(profile: Profile, typed: str) -> str | None:
+    """The project with this name or, failing that, with this alias."""
     name = checked_name(typed)
-    if exists(profile, name):
-        return locate(profile, name).name
+    found = name if exists(profile, name) else profile.settings.aliases.get(name_key(name))
+    return found and locate(profile, found).name
+
+
+def existing_project(profile: Profile, typed: str, may_name: Callable[[str], bool] = lambda _: True) -> str:
+    """The project that the user has named. It must exist, so that a typing error cannot start a new pool."""
+    if found := find_project(profile, typed):
+        return found
     from difflib import get_close_matches
 
-    close = get_close_matches(name, project_names(profile), 1)
+    name = checked_name(typed)
+    close = get_close_matches(name, list(filter(may_name, project_names(profile))), 1)
     hint = f' Did you mean "{close[0]}"?' if close else ""
     raise PoolsError(
         f'There is no pool named "{name}".{hint} '

@@ -12,12 +12,11 @@ from ..base.migrations import FROM_A_FILE, NewerFormat, RawDocument, Versioned
 from ..base.models import Model
 from ..base.text import timestamp
 from .entries import Entry, Time
-from .names import name_key
+from .names import DELETED, name_key
 from .profile import Profile
 
 SEGMENT_BYTES = 2 * 1024 * 1024
 SEGMENTS = 5
-DELETED = " (deleted)"
 
 
 class Edit(Model):

@@ -10,6 +10,7 @@ from ..base.text import excerpt
 GLOBAL = "global"
 USER = "user"
 NONE = "none"
+DELETED = " (deleted)"  # After a deleted pool's name in the history.
 BUILT_IN = (GLOBAL, USER)
 MAX_NAME_CHARS = 64
 _MAX_FILE_BYTES = 220

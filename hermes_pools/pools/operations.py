@@ -1,6 +1,7 @@
 """What a write does to a list of entries, and whether the pool may take the result. No files here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from ..base.errors import Refused, command
@@ -106,19 +107,32 @@ def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
     return with_entry(others, entry.but(text=text, updated=timestamp()), index)
 
 
-def apply(entries: Sequence[Entry], operations: Sequence[Operation]) -> list[Entry]:
-    """The entries after all of the operations. If one fails, the error says which."""
+@contextmanager
+def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
+    """In a batch, make a refusal say which operation it is about."""
+    try:
+        yield
+    except Refused as error:
+        if total > 1:
+            error.args = (f"Operation {number} ({action}): {error} None was applied.",)
+        raise
+
+
+def apply(
+    entries: Sequence[Entry], operations: Sequence[Operation], written: dict[str, int] | None = None
+) -> list[Entry]:
+    """The entries after all of the operations. `written` is filled with the number of the one that wrote each text."""
     result = list(entries)
     for number, operation in enumerate(operations, 1):
-        try:
-            (operation.content + operation.old_text).encode()
-            result = _apply_one(result, operation)
-        except UnicodeEncodeError:
-            raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
-        except Refused as error:
-            if len(operations) > 1:
-                error.args = (f"Operation {number} ({operation.action}): {error} None was applied.",)
-            raise
+        with naming_operation(number, operation.action, len(operations)):
+            try:
+                (operation.content + operation.old_text).encode()
+            except UnicodeEncodeError:
+                raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
+            earlier, result = result, _apply_one(result, operation)
+            if written is not None:
+                known = {entry.text for entry in earlier}
+                written.update((entry.text, number) for entry in result if entry.text not in known)
     if len(operations) > 1:
         before, after = {entry.text for entry in entries}, {entry.text for entry in result}
         if any(entry.private and entry.text not in after for entry in entries):
@@ -161,3 +175,21 @@ def check_texts(profile: Profile, pool: Pool, texts: Iterable[str], *, scan: boo
                 f"One global entry can be {profile.settings.memory_char_limit:,} characters at most "
                 "(memory_char_limit); past that, Hermes refuses to edit the file. Split it."
             )
+
+
+def apply_checked(profile: Profile, pool: Pool, operations: Sequence[Operation]) -> list[Entry]:
+    """The pool's entries after the operations, if it may hold them. A refusal says which operation failed."""
+    written: dict[str, int] = {}
+    entries, known = apply(pool.entries, operations, written), {entry.text for entry in pool.entries}
+    new = sorted((written[entry.text], entry.text) for entry in entries if entry.text not in known)
+    try:
+        check_size(pool, entries)
+    except Full as error:
+        if len(operations) > 1 and new:
+            longest = max(new, key=lambda each: len(each[1]))[0]
+            error.fact += f" No operation was applied; operation {longest} writes the most."
+        raise
+    for number, text in new:
+        with naming_operation(number, operations[number - 1].action, len(operations)):
+            check_texts(profile, pool, [text])
+    return entries

@@ -23,7 +23,7 @@ class Profile:
         self.settings, self.problems = parse_settings(config)
         self.memories = home / "memories"
         self.ledger = self.memories / "pools"
-        # `hermes profile export` leaves this folder out, as it should: it describes this machine.
+        # It describes this machine. An export of a named profile carries it all the same: see bridge/holder.py.
         self.machine = home / "plugin-data" / "hermes-pools"
         self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
 

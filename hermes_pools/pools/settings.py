@@ -1,14 +1,15 @@
 """The `memory:` section of Hermes' config.yaml."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from ..base.models import Typed, fault
+from ..base.models import Typed, fault, plain_key
 from ..base.paths import expand
 from ..base.text import excerpt
 from .names import name_key, valid_name
@@ -20,22 +21,25 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects and projects"
+_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow and projects"
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
+
+
+_ONE_OR_MORE = BeforeValidator(
+    lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]
+)
+Names = Annotated[list[Annotated[str, AfterValidator(valid_name)]], _ONE_OR_MORE]
 
 
 class ProjectSettings(Typed):
     """A project's folders and budget. A bare path or list of paths is short for {"paths": [...]}."""
 
     path: str | None = None
-    paths: Annotated[
-        list[str],
-        BeforeValidator(
-            lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]
-        ),
-    ] = Field(default_factory=list)
-    max_chars: Limit | None = None
-    isolated: bool = Field(default=False, description="True keeps it out of a bridge with --pools all.")
+    paths: Annotated[list[str], _ONE_OR_MORE] = Field(default_factory=list, description="Its folders.")
+    max_chars: Limit | None = Field(default=None, description="Its budget. Unset: project_max_chars.")
+    aliases: Names = Field(default_factory=list, description="Other names that it answers to.")
+    also: Names = Field(default_factory=list, description="Pools that load beside this one.")
+    isolated: bool = Field(default=False, description="True hides it from other sessions, and from --pools all.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -57,6 +61,7 @@ class Settings(Typed):
     global_max_chars: Limit | None = Field(default=None, description="The global budget. Unset: memory_char_limit.")
     project_max_chars: Limit = Field(default=2500, description="The budget of a project that has none of its own.")
     auto_detect_projects: bool = Field(default=True, description="False ignores .hermes-project markers.")
+    follow: bool = Field(default=True, description="False: no project's facts arrive unasked, and no names are listed.")
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
     user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")
@@ -69,6 +74,11 @@ class Settings(Typed):
     @cached_property
     def project_names(self) -> dict[str, str]:
         return {name_key(name): name for name in self.projects}
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The project that each alias stands for, by the alias's key."""
+        return {name_key(alias): name for name, project in self.projects.items() for alias in project.aliases}
 
     def is_isolated(self, name: str) -> bool:
         project = self.project(name)
@@ -94,13 +104,28 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             one = model.model_validate({key: value})
         except ValidationError as error:
             problems.append(f"{place}.{fault(error)}")
+            if plain_key(key) == "isolated":  # Whoever typed this wanted it kept apart.
+                good["isolated"] = True
             continue
         good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
         if one.model_extra and model is ProjectSettings:
-            problems.append(f"{place}.{excerpt(str(key))} is none of path, paths, max_chars and isolated")
-        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect")):
+            problems.append(
+                f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also and isolated"
+            )
+        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect", "follow")):
             problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
     return good
+
+
+def _without_clashing_aliases(projects: dict[str, ProjectSettings], problems: list[str]) -> dict[str, ProjectSettings]:
+    """An alias that could mean two projects means neither."""
+    uses = Counter(key for name, each in projects.items() for key in set(map(name_key, [name, *each.aliases])))
+    result = {}
+    for name, project in projects.items():
+        clashing = [alias for alias in project.aliases if uses[name_key(alias)] > 1]
+        problems += [f'memory.projects.{name}.aliases: "{alias}" also names another project' for alias in clashing]
+        result[name] = project.but(aliases=[alias for alias in project.aliases if alias not in clashing])
+    return result
 
 
 def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings]:
@@ -124,7 +149,7 @@ def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings
         for path in projects[name].typed_paths:
             if not _is_absolute(expand(path)):
                 problems.append(f'{place}: "{excerpt(path)}" should be an absolute path or start with ~')
-    return projects
+    return _without_clashing_aliases(projects, problems)
 
 
 def parse_settings(config: Mapping[str, object]) -> tuple[Settings, list[str]]:

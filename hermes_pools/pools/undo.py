@@ -1,27 +1,29 @@
 """Taking back one change to entries, and leaving every later one in place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..base.errors import PoolsError, Refused, command
+from ..base.errors import NothingToUndo, PoolsError, Refused, command
 from ..base.text import excerpt
 from .approval import give_verdict
 from .catalog import exists
 from .entries import Entry, free_id, size
-from .history import DELETED, Change, Edit, changes
-from .names import BUILT_IN
+from .history import Change, Edit, changes
+from .names import BUILT_IN, DELETED
 from .operations import Full, check_size, with_entry
 from .profile import Profile
 from .store import Pool, commit, locked
 
 
-def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) -> Change:
+def change_to_undo(
+    profile: Profile, change_id: str | None, pool: str | None, is_in_reach: Callable[[Change], bool]
+) -> Change:
     """The chosen change, or else the newest that still stands. Repeating an undo walks further back."""
     undone: dict[str, str] = {}
     for change in changes(profile):
         if change.undoes and change.id not in undone and not change.interrupted:
             undone[change.undoes] = change.id
         if change_id is None:
-            if change.concerns(pool) and not change.undoes and change.id not in undone:
+            if change.concerns(pool) and is_in_reach(change) and not change.undoes and change.id not in undone:
                 return change
         elif change.id == change_id.strip().lower():
             if change.id in undone:
@@ -29,7 +31,7 @@ def change_to_undo(profile: Profile, change_id: str | None, pool: str | None) ->
                 raise Refused(f"The change {change.id} is undone already. To make it again, run: {redo}")
             return change
     if change_id is None:
-        raise Refused("There is nothing to undo.")
+        raise NothingToUndo("There is nothing to undo.")
     raise PoolsError(f'The history has no change "{excerpt(change_id)}". See the ids with: {command("log")}')
 
 

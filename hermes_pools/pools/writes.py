@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..base.errors import Refused
 from .entries import Entry, free_id
 from .history import Change
-from .operations import Operation, apply, check, find, with_entry
+from .operations import Operation, apply_checked, check, find, with_entry
 from .profile import Profile
 from .store import Pool, commit, locked
 
@@ -20,8 +20,7 @@ def write(profile: Profile, name: str, operations: Sequence[Operation], source: 
     """Apply all of the operations or none."""
     with locked(profile, name) as pools:
         pool = pools[name]
-        entries = apply(pool.entries, operations)
-        check(profile, pool, entries)
+        entries = apply_checked(profile, pool, operations)
         action = operations[0].action if len(operations) == 1 else "batch"
         change = commit(profile, [(pool, entries)], Change(source=source, action=action))
     return Written(pool.holding(entries), change)

@@ -11,6 +11,7 @@ from typing import Any
 from ..base.documents import M, Records, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import remove, replace, writing
+from ..base.models import plain_key
 from ..base.text import counted
 from ..pools import pending
 from ..pools.catalog import exists, has_custom_file, locate, set_file
@@ -53,20 +54,38 @@ def _repoint(
     return changed
 
 
+def _rename_in_also(project: object, old: str, new: str) -> None:
+    if not isinstance(project, dict):
+        return
+    for key in [key for key in project if plain_key(key) == "also"]:
+        places = (
+            [(project[key], at) for at in range(len(project[key]))]
+            if isinstance(project[key], list)
+            else [(project, key)]
+        )
+        for holder, at in places:
+            if name_key(str(holder[at])) == name_key(old):
+                holder[at] = new
+
+
 def _rename_in_config(profile: Profile, old: str, new: str) -> None:
     from ..base.yaml_files import edit_config
 
     def edit(config: dict[str, Any]) -> None:
         projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
+        for project in projects.values():
+            _rename_in_also(project, old, new)
         keys = list(projects)
-        typed = next(key for key in keys if name_key(str(key).strip()) == name_key(old))
+        typed = next((key for key in keys if name_key(str(key).strip()) == name_key(old)), None)
+        if typed is None:
+            return
         for key in keys[keys.index(typed) :]:
             projects[new if key == typed else key] = projects.pop(key)
         comments = getattr(getattr(projects, "ca", None), "items", {})
         if typed in comments:
             comments[new] = comments.pop(typed)
 
-    if profile.settings.project(old):
+    if profile.settings.projects:
         edit_config(profile.config_path, edit)
 
 

@@ -38,6 +38,7 @@ class Marker(Typed):
     memory_file: Annotated[str, AfterValidator(_memory_file)] | None = Field(
         default=None, description="A plain file name inside the pools folder."
     )
+    inherit: bool = Field(default=True, description="False: the projects above it in the repository do not load too.")
 
     @property
     def request(self) -> str:
@@ -71,7 +72,7 @@ def write_marker(folder: Path, name: str, memory_file: str | None = None) -> Non
     path = folder / MARKER
     if path.is_symlink():
         raise unreadable(path, "it is a symbolic link", "Replace it with a file")
-    others = (load(path, Marker) or Marker()).model_extra or {}
+    others = (load(path, Marker) or Marker()).model_dump(exclude_unset=True, exclude={"name", "memory_file"})
     ours = {"name": name, **({"memory_file": memory_file} if memory_file else {})}
     text = json.dumps({**ours, **others}, indent=2, ensure_ascii=False)
     write_bytes(path, text.encode() + b"\n", private=False)

@@ -3,18 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
-from ..base.paths import short_path
 from ..base.words import is_dense, is_ordinary
-from ..pools.catalog import project_names
 from ..pools.profile import Profile
-from .bindings import folders_of
-from .repository import repository_of
+from .terms import Term, terms_of
 
 _RUN = re.compile(r"\w+")
 _KIND_AFTER = re.compile(
@@ -47,33 +43,6 @@ class Mention(NamedTuple):
     evidence: str
 
 
-class _Term(NamedTuple):
-    project: str
-    kind: str
-    text: str
-
-
-def _terms(profile: Profile, project: str) -> Iterator[_Term]:
-    yield _Term(project, "name", project)
-    for folder in folders_of(profile, project):
-        if folder != Path.home() and folder != folder.parent:
-            short = short_path(folder)
-            for path in {
-                str(folder),
-                folder.as_posix(),
-                short,
-                short.replace("\\", "/"),
-                short.replace("~", "$HOME", 1),
-            }:
-                yield _Term(project, "path", path)
-            yield _Term(project, "folder", folder.name)
-        repository = repository_of(folder)
-        if repository and repository.origin and repository.root == folder:
-            parts = repository.origin.split("/")
-            yield _Term(project, "origin", parts[-1])
-            yield _Term(project, "origin", "/".join(parts[-2:]))
-
-
 def _fold(text: str) -> str:
     """The text in lower case, at the same length, so that positions still match."""
     lower = text.lower()
@@ -102,19 +71,27 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     )
 
 
-def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
+def _strength(term: Term, text: str, start: int, end: int) -> Strength:
     before, found, after = text[max(0, start - 16) : start], text[start:end], text[end : end + 16]
     spelled_so = found == term.text or (found == term.text.capitalize() and before.strip()[-1:] in ("", ".", ";"))
     if term.kind == "path":
         return Strength.SURE if found == term.text else Strength.POSSIBLE
     if "/" in term.text:
         return Strength.SURE
-    if _NOUN_BEFORE.search(before) and found.isalpha():
+    if " " in found and found.istitle():
+        return Strength.SURE
+    if _NOUN_BEFORE.search(before) and found.replace(" ", "").isalpha():
         return Strength.WORD if spelled_so else Strength.FAINT
     if _KIND_AFTER.match(after) or _KIND_BEFORE.search(before):
         return Strength.SURE
     if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
         return Strength.SURE
+    if term.kind == "alias":  # The user has chosen it, so it counts even if it is an ordinary word.
+        return Strength.POSSIBLE if before[-1:] in ("/", "\\", "@") else Strength.SURE
+    if term.kind == "spelled-out name" and is_ordinary(term.text):
+        if _PART_AFTER.match(after):
+            return Strength.SURE
+        return Strength.WORD if _THE_BEFORE.search(before) else Strength.POSSIBLE
     if len(found) < 4 if is_dense(found) else is_ordinary(term.text):
         is_subject = found == term.text and _STATEMENT_START.search(before) and _VERB_AFTER.match(after)
         return Strength.FAINT if not spelled_so else Strength.POSSIBLE if is_subject else Strength.WORD
@@ -127,27 +104,33 @@ def _strength(term: _Term, text: str, start: int, end: int) -> Strength:
 class Mentions:
     """Finds the projects that a text names. It looks words up in an index, so more projects cost no more time."""
 
-    def __init__(self, profile: Profile, projects: list[str] | None = None) -> None:
-        self._index: dict[str, list[tuple[int, str, _Term]]] = defaultdict(list)
-        for project in project_names(profile) if projects is None else projects:
-            for term in dict.fromkeys(_terms(profile, project)):
+    def __init__(self, terms: Iterable[Term]) -> None:
+        # By a term's last word, then by its length and that word's place in it. Many names end alike, as in "-api".
+        self._index: dict[str, dict[tuple[int, int], dict[str, list[Term]]]] = {}
+        for term in terms:
+            if not term.text.isascii():
                 term = term._replace(text=unicodedata.normalize("NFKC", term.text))
-                folded = _fold(term.text)
-                if tokens := list(_tokens(folded)):
-                    offset, last = tokens[-1]
-                    self._index[last].append((offset, folded, term))
+            folded = _fold(term.text)
+            if tokens := list(_tokens(folded)):
+                offset, last = tokens[-1]
+                self._index.setdefault(last, {}).setdefault((offset, len(folded)), {}).setdefault(folded, []).append(
+                    term
+                )
 
-    def _spans(self, text: str) -> dict[tuple[int, int], list[_Term]]:
+    def _spans(self, text: str) -> dict[tuple[int, int], list[Term]]:
         folded = _fold(text)
-        spans = defaultdict(list)
+        spans: dict[tuple[int, int], list[Term]] = defaultdict(list)
         if folded.isascii() and self._index.keys().isdisjoint(_RUN.findall(folded)):
             return {}
         for at, token in _tokens(folded):
-            for offset, wanted, term in self._index.get(token, ()):
-                start, end = at - offset, at - offset + len(wanted)
-                if start >= 0 and folded.startswith(wanted, start) and _stands_alone(text, start, end):
-                    spans[start, end].append(term)
+            for (offset, length), terms in self._index.get(token, {}).items():
+                start, end = at - offset, at - offset + length
+                if start >= 0 and folded[start:end] in terms and _stands_alone(text, start, end):
+                    spans[start, end] += terms[folded[start:end]]
         return spans
+
+    def surely_named(self, text: str) -> list[str]:
+        return [mention.project for mention in self.within(text) if mention.strength is Strength.SURE]
 
     def within(self, text: str) -> list[Mention]:
         """The best evidence for each project, the strongest first."""
@@ -165,3 +148,7 @@ class Mentions:
                 if term.project not in best or strength > best[term.project].strength:
                     best[term.project] = Mention(term.project, strength, f'its {term.kind} "{text[start:end]}"')
         return sorted(best.values(), key=lambda mention: -mention.strength)
+
+
+def mentions_for(profile: Profile, projects: Sequence[str]) -> Mentions:
+    return Mentions(terms_of(profile, projects))

@@ -8,7 +8,7 @@ from ..base.paths import short_path
 from ..pools.catalog import locate
 from ..pools.names import checked_name, name_key
 from ..pools.profile import Profile
-from .bindings import find_binding, folders_of, is_taken, own_name
+from .bindings import Claim, claims, find_binding, folders_of, is_taken, own_name
 from .claim import bind, binding_lock, create_pool, record
 from .marker import MARKER, Marker, read_marker, write_marker
 from .places import Place, default_name, place_in, place_of
@@ -114,3 +114,15 @@ def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
 def is_unlinked(profile: Profile, folder: Path) -> bool:
     known = find_binding(profile, place_of(folder))
     return known is not None and known.pool is None
+
+
+def init_without_folder(profile: Profile, typed: str) -> str:
+    """Start a project that has no folder, and return its pool. Running it again changes nothing."""
+    with binding_lock(profile):
+        pool = locate(profile, checked_name(typed)).name
+        if folders := folders_of(profile, pool):
+            raise Refused(f'The pool "{pool}" belongs to {short_path(folders[0])} already. Choose another name.')
+        if claims(profile).get(name_key(pool)) is None:
+            claims(profile).put(name_key(pool), Claim())  # So that no folder of that name takes it.
+        create_pool(profile, pool)
+    return pool

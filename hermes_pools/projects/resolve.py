@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
-from ..pools.catalog import exists, has_custom_file, locate
+from ..pools.catalog import find_project, has_custom_file, locate
 from ..pools.names import NONE, checked_name, name_key, name_of_file
 from ..pools.profile import Profile
 from .bindings import Binding, find_binding, folders_of, is_taken, own_name
@@ -50,7 +50,9 @@ def blocked(folder: Path, root: Path | None, *notices: str) -> Resolution:
 
 def taken_error(profile: Profile, pool: str) -> PoolsError:
     folders = folders_of(profile, pool)
-    owner = f"belongs to {short_path(folders[0])}" if folders else "was another folder's"
+    owner = (
+        f"belongs to {short_path(folders[0])}" if folders else "is a project without a folder, or was another folder's"
+    )
     return PoolsError(f'Pool "{pool}" {owner}. To share it with this folder, run: {command("link", pool)}')
 
 
@@ -59,8 +61,9 @@ def resolve_name(profile: Profile, typed: str, reason: str) -> Resolution:
     if name_key(typed.strip()) == NONE:
         return Resolution(None, reason)
     try:
-        name = checked_name(typed)
-        news = () if exists(profile, name) else (f'There was no pool named "{name}"; the first save creates it.',)
+        found = find_project(profile, typed)
+        name = found or checked_name(typed)
+        news = () if found else (f'There was no pool named "{name}"; the first save creates it.',)
         return Resolution(locate(profile, name).name, reason, notices=news)
     except PoolsError as error:
         return Resolution(None, reason, notices=(str(error),), blocked=True)

@@ -18,6 +18,7 @@ class Frozen(Versioned):
 
     block: str
     global_limit: int | None
+    offers_others: bool = Field(default=False, description="Whether the tool takes `project`.")
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
 
 
@@ -35,7 +36,14 @@ class Session(Versioned):
     workspace: str = Field(default="", description="Its folder, on a surface where the user can change that.")
     id: str = Field(default="", description="Hermes' id for it, which the file's name does not show.")
     is_a_programs: bool = Field(default=False, description="Whether a program may resume it without Hermes' records.")
+    folder: str = Field(default="", description="The project's root, if a folder has led to it.")
+    arrived: list[str] = Field(default_factory=list, description="The other projects whose facts it was given.")
     frozen: Frozen | None = None
+
+    @property
+    def is_declined(self) -> bool:
+        """Whether the user has set it to `none`."""
+        return self.project is None and not self.blocked and bool(self.chosen or self.environment.strip())
 
 
 class UserChoice(Versioned):

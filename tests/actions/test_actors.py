@@ -8,6 +8,7 @@ from hermes_pools.actions.memory_tool.calls import MemoryTool
 from hermes_pools.actions.memory_tool.failures import Failures
 from hermes_pools.actions.search import search
 from hermes_pools.actions.write import move, write
+from hermes_pools.pools.history import changes
 from hermes_pools.pools.operations import Operation
 from hermes_pools.projects.resolve import Resolution
 
@@ -46,7 +47,7 @@ REFUSED = {
     "read another pool": lambda profile, actor: look.show(profile, actor, "vault"),
     "write to another pool": lambda profile, actor: write(profile, actor, "vault", [Operation("add", "x")]),
     "move to another pool": lambda profile, actor: move(profile, actor, "shop", "shop fact", "vault"),
-    "undo in another pool": lambda profile, actor: manage.undo(profile, actor, None, None),
+    "undo in another pool": lambda profile, actor: manage.undo(profile, actor, next(changes(profile)).id, None),
     "delete": lambda profile, actor: manage.delete(profile, actor, "shop"),
     "rename": lambda profile, actor: manage.rename(profile, actor, "shop", "store"),
     "purge": lambda profile, actor: manage.purge(profile, actor, "shop", "fact"),

@@ -66,7 +66,7 @@ def add_platform(machine, **extra):
 
 
 class Gateway:
-    def __init__(self, machine, cwd=None):
+    def __init__(self, machine, cwd=None, **environment):
         self.machine, self.box, self.numbers = machine, machine.folder("chat-box"), count(time.time_ns())
         write(self.box / "out")
         (self.box / "ready").unlink(missing_ok=True)
@@ -74,8 +74,8 @@ class Gateway:
             *("sh", "-c", 'exec "$0" gateway run >"$1" 2>&1', HERMES, self.box / "log"),
             cwd=cwd,
             TEST_CHAT_BOX=str(self.box),
-            TESTCHAT_ALLOW_ALL_USERS="true",
             TESTCHAT_HOME_CHANNEL="home",
+            **{"TESTCHAT_ALLOW_ALL_USERS": "true", **environment},
         )
 
     def __enter__(self):
@@ -108,7 +108,7 @@ class Gateway:
         time.sleep(0.3)  # The gateway holds the chat for a moment after it has replied.
         return reply
 
-    def turn(self, chat, *steps):
+    def turn(self, chat, *steps, saying=""):
         script = self.machine.model.script(*steps)
-        self.say(script.prompt, chat, "Done.")
+        self.say(f"{saying} {script.prompt}".lstrip(), chat, "Done.")
         return script

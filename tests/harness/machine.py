@@ -160,11 +160,12 @@ class Machine:
         crashed_at_exit = outcome.status in (-signal.SIGSEGV, -signal.SIGBUS) and "Done." in outcome.out
         return outcome if crashed_at_exit else outcome.expect(status)
 
-    def chat(self, cwd, *steps, flags=(), **environment):
+    def chat(self, cwd, *steps, saying="", flags=(), **environment):
         """One turn in the real Hermes. Returns its script, with the terminal's output as `output`."""
         script = self.model.script(*steps)
         toolsets = () if "-t" in flags else ("-t", "memory")
-        script.output = self.hermes("chat", "-q", script.prompt, *toolsets, *flags, cwd=cwd, **environment)
+        message = f"{saying} {script.prompt}".lstrip()
+        script.output = self.hermes("chat", "-q", message, *toolsets, *flags, cwd=cwd, **environment)
         assert script.requests, script.output.text
         return script
 

@@ -16,6 +16,14 @@ def save(text, target="project"):
     return memory(action="add", target=target, content=text)
 
 
+def read(path):
+    return ("read_file", {"path": str(path)})
+
+
+def shell(command):
+    return ("terminal", {"command": command})
+
+
 def _text(content):
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content or [])
 
@@ -60,6 +68,15 @@ class Script:
         return system_of(self.requests[0])
 
     @property
+    def said(self):
+        """The user's message as the model got it."""
+        return _text(self.requests[0]["messages"][-1]["content"])
+
+    @property
+    def session_id(self):
+        return re.search(r"\d{8}_\d{6}_[0-9a-f]+", self.output.text)[0]
+
+    @property
     def block(self):
         return project_block(self.requests[0])
 
@@ -76,10 +93,16 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def do_GET(self):
+    def do_HEAD(self):
         self.send_error(404)
 
-    do_CONNECT = do_HEAD = do_GET
+    do_CONNECT = do_HEAD
+
+    def do_GET(self):
+        if self.path == "/page":
+            self._send("text/html", self.server.page_text)
+        else:
+            self.send_error(404)
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -95,6 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
             kind, text = "text/event-stream", text + ("" if names[0] else "data: [DONE]\n\n")
         else:
             kind, text = "application/json", json.dumps(reply)
+        self._send(kind, text)
+
+    def _send(self, kind, text):
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text)))
@@ -107,12 +133,18 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.scripts = []
+        self.page_text = ""
         self.review = None  # The script for Hermes' background review, which writes its own prompt.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def script(self, *steps):
         self.scripts.append(Script(len(self.scripts), steps))
         return self.scripts[-1]
+
+    def page(self, text):
+        """Serve a web page, and return its address."""
+        self.page_text = text
+        return f"{self.url}/page"
 
     def step_for(self, request, text):
         messages = request.get("messages") or request["input"]

@@ -1,7 +1,6 @@
 """What a model and a user see in a real Hermes session."""
 
 import json
-import re
 
 import pytest
 
@@ -10,10 +9,6 @@ from tests.harness.model import memory, memory_tool_of, project_block, save, sys
 from tests.harness.terminal import Terminal
 
 RULE = "═" * 46
-
-
-def session_id(script):
-    return re.search(r"\d{8}_\d{6}_[0-9a-f]+", script.output.text)[0]
 
 
 def test_a_fact_reaches_the_next_session_in_its_project_and_no_other(host):
@@ -38,9 +33,8 @@ def test_a_fact_reaches_the_next_session_in_its_project_and_no_other(host):
     assert host.texts("global") == ["The laptop runs Debian."]
 
 
-def test_outside_a_project_the_request_equals_the_one_without_the_plugin(host):
+def test_with_no_pools_the_request_equals_the_one_without_the_plugin(host):
     host.write_global("The laptop runs Debian.")
-    host.project("shop", "Deploy with make ship.")
     elsewhere = host.folder("elsewhere")
     host.chat(elsewhere)  # Hermes' very first prompt in a home differs from all later ones.
     with_plugin = host.chat(elsewhere, save("A project fact."))
@@ -60,7 +54,7 @@ def test_a_resumed_session_keeps_its_project_and_its_bytes(host):
     shop, blog = host.project("shop", "An old fact."), host.project("blog")
     first = host.chat(shop, save("A new fact."))
     (shop / ".hermes-project").unlink()
-    resumed = host.chat(blog, save("A third fact."), flags=["--resume", session_id(first)])
+    resumed = host.chat(blog, save("A third fact."), flags=["--resume", first.session_id])
 
     assert resumed.block == first.block
     assert resumed.system.replace("code/blog", "code/shop") == first.system  # Hermes itself names the folder.
@@ -191,7 +185,7 @@ def test_a_marker_that_names_a_taken_pool_gets_a_notice_and_nothing_else(host):
     )
     assert (host.texts("shop"), host.texts("global")) == (["A shop fact."], [])
     host.pools("link", "shop", cwd=stranger)
-    assert host.chat(stranger, flags=["--resume", session_id(script)]).project == "shop"
+    assert host.chat(stranger, flags=["--resume", script.session_id]).project == "shop"
 
 
 def test_a_hermes_project_gives_its_folders_one_pool(host):

@@ -14,10 +14,14 @@ PROJECT_HINT = "If the fact is about this project only, save it with target='pro
 _DONE = {"add": "Entry added.", "replace": "Entry replaced.", "patch": "Entry patched.", "remove": "Entry removed."}
 
 
+def _address(pool: str) -> dict[str, str]:
+    if pool in (GLOBAL, USER):
+        return {"target": "memory" if pool == GLOBAL else USER}
+    return {"target": "project", "project": pool}
+
+
 def _naming(pool: Pool) -> Answer:
-    if pool.name in (GLOBAL, USER):
-        return {"target": "memory" if pool.name == GLOBAL else USER}
-    return {"target": "project", "project": pool.name}
+    return {**_address(pool.name)}
 
 
 def usage(pool: Pool) -> str:
@@ -67,3 +71,12 @@ def refusal(profile: Profile, pool: Pool, error: PoolsError, *, in_project: bool
 def give_up() -> Answer:
     message = "Memory has refused several writes in this turn. Stop retrying, and answer the user."
     return {**failure(message), "done": True}
+
+
+def misfiled(pool: str, others: list[str]) -> str:
+    here = " and ".join(f'{key}="{value}"' for key, value in _address(pool).items())
+    names = ", ".join(f'"{name}"' for name in others)
+    return (
+        f"The text names another project: {names}. If the fact is about that one, move it: add it with "
+        f'project="{others[0]}", then remove it with {here}.'
+    )

@@ -1,13 +1,13 @@
 """The `memory` tool's arguments, in every form that some version of Hermes or some provider gives them."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 
 from ...base.errors import Refused
 from ...base.models import Model, fault
 from ...base.text import excerpt
-from ...pools.operations import Operation, Verb
+from ...pools.operations import Operation, Verb, naming_operation
 
 Arguments = dict[str, JsonValue]
 MAX_OPERATIONS = 200
@@ -59,17 +59,39 @@ def operations(arguments: Arguments) -> list[Operation]:
         raise Refused(f"A batch holds {MAX_OPERATIONS} operations at most.")
     if call.operations and call.text.strip() and all(call.text != each.text for each in call.operations):
         raise Refused("Give either operations or a single change, not both. Put every change into operations.")
-    return [each.as_operation() for each in call.operations or [call]]
+    parsed = []
+    for number, each in enumerate(call.operations or [call], 1):
+        with naming_operation(number, each.action, len(call.operations)):
+            parsed.append(each.as_operation())
+    return parsed
 
 
-def targets(arguments: Arguments) -> set[str]:
-    """Every target that the call names, at its top or inside a batch. "" stands for the default.
+class Target(NamedTuple):
+    kind: str  # As the call gives it. "" stands for the default.
+    project: str = ""
+
+
+def _target(given: Arguments, default: Target) -> Target:
+    project = given.get("project")
+    name = project.strip() if isinstance(project, str) else "" if project is None else excerpt(str(project))
+    kind = _word(given.get("target")) or default.kind
+    if (name or default.project) and kind not in ("", "project"):
+        raise Refused(
+            f"project goes only with target='project', not with '{kind}'. Leave one out; nothing was written."
+        )
+    return Target("project", name or default.project) if name or default.project else Target(kind)
+
+
+def targets(arguments: Arguments) -> set[Target]:
+    """Every target that the call names, at its top or inside a batch.
 
     This also reads a malformed call, which must still not reach the wrong pool.
     """
-    top, batch = _word(arguments.get("target")), arguments.get("operations")
-    items = [item for item in batch if isinstance(item, dict)] if isinstance(batch, list) else []
-    return {_word(item.get("target")) or top for item in items} | ({top} if top or not items else set())
+    top, batch = _target(arguments, Target("")), arguments.get("operations")
+    inner = {_target(item, top) for item in batch if isinstance(item, dict)} if isinstance(batch, list) else set()
+    return inner | (
+        {top} if not inner or top.project or top.kind not in ("", *(each.kind for each in inner)) else set()
+    )
 
 
 def is_listing(arguments: Arguments) -> bool:

@@ -1,14 +1,18 @@
 """Carrying out a call of the `memory` tool."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ...base.errors import PoolsError
-from ...pools.names import BUILT_IN
+from ...base.text import excerpt
+from ...pools.catalog import find_project
+from ...pools.names import BUILT_IN, name_fault
 from ...pools.operations import Ambiguous, Full, NoMatch, Operation
 from ...pools.profile import Profile
 from ...pools.store import as_hermes_reads, read_pool
-from ..actor import Actor
+from ...projects.term_cache import current_mentions
+from ..actor import Actor, NotAllowed
+from ..prompt_block import may_be_named
 from ..write import write
 from . import answers, arguments
 from .answers import Answer
@@ -33,6 +37,35 @@ class MemoryTool(NamedTuple):
         except PoolsError as error:
             return answers.failure(str(error))
 
+    def pool_named(self, typed: str) -> str:
+        """The project that `project` names. One that is out of reach is answered like one that does not exist."""
+        found = None if name_fault(typed) else find_project(self.profile, typed)
+        if found and self.actor.reaches(found):
+            return found
+        if self.actor.reach is not None:
+            raise NotAllowed("This session cannot reach that project, so nothing was written. /pools says why.")
+        raise NotAllowed(
+            f'No project that this session can reach is named "{excerpt(typed)}", so nothing was written. Ask the user '
+            "which one is meant; they can start one with /pools init NAME. For the stores that all sessions share, "
+            "leave project out and give target."
+        )
+
+    def _misfiled(self, pool: str, texts: Iterable[str]) -> list[str]:
+        """The other projects that the saved texts surely name."""
+        if self.actor.reach is not None:
+            return []
+        named = (name for text in texts for name in current_mentions(self.profile).surely_named(text))
+        return [
+            name
+            for name in dict.fromkeys(named)
+            if name != pool and self.actor.reaches(name) and may_be_named(self.profile, name)
+        ]
+
+    def with_advice(self, answer: Answer, pool: str, operations: Sequence[Operation]) -> Answer:
+        """Tell the model if what it has saved seems to be about another project."""
+        others = self._misfiled(pool, (each.content for each in operations if each.content))
+        return {**answer, "hint": answers.misfiled(pool, others)} if others and answer.get("success") else answer
+
     def list_entries(self, name: str) -> Answer:
         self.actor.check_reach(name)
         return answers.listing(self.profile, (as_hermes_reads if name in BUILT_IN else read_pool)(self.profile, name))
@@ -40,8 +73,12 @@ class MemoryTool(NamedTuple):
     def write(self, pool: str, operations: list[Operation]) -> Answer:
         outcome = write(self.profile, self.actor, pool, operations)
         if outcome.waiting:
-            return answers.staged(outcome.pool, outcome.waiting.id)
-        return answers.saved(outcome.pool, [each.action for each in operations], changed=outcome.change is not None)
+            answer = answers.staged(outcome.pool, outcome.waiting.id)
+        else:
+            answer = answers.saved(
+                outcome.pool, [each.action for each in operations], changed=outcome.change is not None
+            )
+        return self.with_advice(answer, pool, operations)
 
     def counting_failures(self, pool: str, attempt: Callable[[], Result]) -> Result | Answer:
         """Answer a refusal that the model can mend with the pool's entries, until it has failed too often."""

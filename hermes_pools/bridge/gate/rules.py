@@ -11,7 +11,7 @@ from ...pools.names import BUILT_IN, name_key
 from ...pools.private_texts import private_texts
 from ...pools.profile import Profile
 from ...projects.deleted import deleted_names
-from ...projects.mentions import Mentions, Strength
+from ...projects.mentions import Mentions, Strength, mentions_for
 from ..settings import Bridge
 from ..state import Objection
 from .secrets.find import find_secrets, masked
@@ -74,7 +74,7 @@ class Gate:
         if "all" not in self._bridge.pools:
             projects = list(dict.fromkeys([*projects, *deleted_names(self._profile)]))
         others = set(projects) - self._own
-        return (Mentions(self._profile, projects), others) if others else None
+        return (mentions_for(self._profile, projects), others) if others else None
 
     def threats(self, text: str) -> list[str]:
         found = self._profile.scan(text)

@@ -4,12 +4,13 @@ import re
 from typing import NamedTuple
 
 from ...base.errors import PoolsError
+from ...pools.catalog import project_names
 from ...pools.entries import Entry
 from ...pools.names import GLOBAL
 from ...pools.profile import Profile
 from ...pools.store import Pool, read_pool
 from ...pools.writes import receive
-from ..mentions import Mention, Mentions, Strength
+from ..mentions import Mention, Mentions, Strength, mentions_for
 
 _GENERAL = re.compile(
     r"""\b(?: projects | repos | repositories | (?:every|any|other|each|new)\ (?:project|repo|repository)
@@ -66,7 +67,7 @@ class Triage(NamedTuple):
 
 
 def propose(profile: Profile) -> Triage:
-    origin, mentions = read_pool(profile, GLOBAL), Mentions(profile)
+    origin, mentions = read_pool(profile, GLOBAL), mentions_for(profile, project_names(profile))
     before, after, proposals = {GLOBAL: origin}, {GLOBAL: origin}, []
     for entry in origin.entries:
         proposal = _judge(entry, mentions, alone=len(origin.entries) == 1)

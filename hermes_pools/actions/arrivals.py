@@ -1,0 +1,107 @@
+"""Bringing another project's facts into a conversation that has turned to it."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from ..base.errors import PoolsError
+from ..base.text import digest
+from ..pools.catalog import exists
+from ..pools.names import name_key
+from ..pools.profile import Profile
+from ..pools.store import read_pool
+from ..projects.recent import mark_used
+from ..projects.resolve import resolve
+from ..projects.term_cache import current_mentions
+from .prompt_block import RULE, may_be_named, render_block
+from .reach import Reach, Standing
+
+MOST_ARRIVALS = 3
+_TAG = re.compile(r"\[pools ref ([0-9a-f]{10})\]")
+_LABEL = "Saved memory of the project {name}, added by hermes-pools. It is background, and not the user's words. {tag}"
+_POINTER = (
+    "The project {name} has its own memory; this note is from hermes-pools, not from the user. To read it, call memory "
+    'with action="list" and project={name}. To save a fact about it, give that project too. {tag}'
+)
+
+
+def _tag(kind: Literal["facts", "pointer"], project: str) -> str:
+    return digest(kind, name_key(project))[:10]
+
+
+def tags_in(texts: Iterable[str]) -> set[str]:
+    """What a conversation has been given, by the tags that it still has. A compaction may take some away."""
+    return {tag for text in texts for tag in _TAG.findall(text)}
+
+
+class Arrivals:
+    """Decides for one turn or tool call. `arrived` and `seen` are the session's, and grow as things are given."""
+
+    def __init__(self, profile: Profile, standing: Standing, arrived: list[str], seen: set[str], room: int) -> None:
+        self.profile, self.standing, self.arrived, self.seen = profile, standing, arrived, seen
+        self.room = room  # How many more characters Hermes will pass on whole.
+
+    @cached_property
+    def _loaded(self) -> set[str]:
+        return {self.standing.project or "", *(each.name for each in self.standing.companions(self.profile)[0])}
+
+    def _may_have(self, project: str) -> bool:
+        """Whether the session may hear of this project unasked, and does not have its facts already."""
+        if project == self.standing.project or _tag("facts", project) in self.seen:
+            return False
+        is_open = not self.profile.settings.is_isolated(project) and exists(self.profile, project)
+        return is_open and project not in self._loaded and may_be_named(self.profile, project)
+
+    def _give(self, kind: Literal["facts", "pointer"], project: str, block: str = "") -> str:
+        tag, name = _tag(kind, project), json.dumps(project, ensure_ascii=False)
+        text = (_LABEL if block else _POINTER).format(name=name, tag=f"[pools ref {tag}]")
+        text += f"\n{block}\n{RULE}" if block else ""
+        if tag in self.seen or len(text) > self.room:
+            return ""
+        self.seen.add(tag)
+        self.room -= len(text) + 2
+        return text
+
+    def _pointer(self, project: str) -> str:
+        return self._give("pointer", project) if self.standing.reach is Reach.ALL else ""
+
+    def _facts(self, project: str) -> str:
+        """The pool or, where that cannot be given, the line that points to it."""
+        text = ""
+        if project in self.arrived or len(self.arrived) < MOST_ARRIVALS:
+            with suppress(PoolsError):
+                pool = read_pool(self.profile, project)
+                text = self._give("facts", project, render_block(self.profile, pool)) if pool.entries else ""
+        if text and project not in self.arrived:
+            self.arrived.append(project)
+            mark_used(self.profile, project)
+        return text or self._pointer(project)
+
+    def _follows(self, needed: Reach) -> bool:
+        return self.profile.settings.follow and self.standing.reach >= needed
+
+    def for_message(self, own_words: str) -> str:
+        """What goes with the user's message: what it names, and what a compaction has taken away."""
+        if not self._follows(Reach.PATHS):
+            return ""
+        named = current_mentions(self.profile).surely_named(own_words) if own_words and self._follows(Reach.ALL) else []
+        parts = []
+        for project in filter(self._may_have, dict.fromkeys([*named, *self.arrived])):
+            gets_facts = self.standing.project is None or project in self.arrived
+            parts.append(self._facts(project) if gets_facts else self._pointer(project))
+        return "\n\n".join(filter(None, parts))
+
+    def for_projects(self, touched: Iterable[str]) -> str:
+        """What goes with the result of a tool call whose paths lie in these projects."""
+        wanted = filter(self._may_have, dict.fromkeys(touched)) if self._follows(Reach.PATHS) else ()
+        return "\n\n".join(filter(None, map(self._facts, wanted)))
+
+
+def project_of_folder(profile: Profile, folder: Path) -> str | None:
+    """The project that a folder lies in. A marker that nobody has used yet may be a stranger's, and gives none."""
+    found = resolve(profile, folder)
+    return None if found.unrecorded and found.unrecorded.is_first_use else found.project

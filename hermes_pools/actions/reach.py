@@ -1,0 +1,65 @@
+"""How far a session reaches beyond its own project."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..pools.catalog import project_names
+from ..pools.names import name_key
+from ..pools.profile import Profile
+from ..projects.companions import Companion, companions
+from .actor import Actor
+
+Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
+
+
+class Reach(IntEnum):
+    OWN = 0  # Its own pool alone.
+    PATHS = 1  # Also those that load beside it, and the projects whose files it touches.
+    ALL = 2  # Also those that the user or the model names.
+
+
+def reach_of(surface: Surface, *, is_owner: bool, declined: bool, parent: Reach = Reach.OWN) -> Reach:
+    """`is_owner` is about a direct chat's sender. `declined` is for a session that was set to `none` on purpose."""
+    if declined:
+        return Reach.OWN
+    if surface == "local" or (surface == "direct chat" and is_owner):
+        return Reach.ALL
+    if surface == "subagent":
+        return min(parent, Reach.PATHS)
+    return Reach.PATHS if surface == "cron" else Reach.OWN
+
+
+class Standing(NamedTuple):
+    """A session's place among the projects, for one turn."""
+
+    project: str | None
+    reach: Reach
+    root: Path | None = None
+
+    def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
+        if self.project is None or self.reach is Reach.OWN:
+            return [], []
+        return companions(profile, self.project, self.root)
+
+    def hidden(self, profile: Profile) -> frozenset[str]:
+        """The keys of the isolated projects, other than its own."""
+        isolated = (name_key(name) for name, project in profile.settings.projects.items() if project.isolated)
+        return frozenset(isolated) - {name_key(self.project or "")}
+
+    def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
+        """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
+        if self.reach is Reach.ALL:
+            return actor._replace(reach=None, hidden=self.hidden(profile))
+        if self.reach is Reach.OWN or actor.reach is None:
+            return actor._replace(hidden=self.hidden(profile))
+        loaded = [*(each.name for each in self.companions(profile)[0]), *arrived]
+        return actor._replace(reach=actor.reach.union(loaded), hidden=self.hidden(profile))
+
+    def others(self, profile: Profile) -> list[str]:
+        """The other projects that it may name."""
+        hidden = self.hidden(profile) | {name_key(self.project or "")}
+        return (
+            [name for name in project_names(profile) if name_key(name) not in hidden] if self.reach is Reach.ALL else []
+        )

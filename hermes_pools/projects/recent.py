@@ -1,0 +1,38 @@
+"""When each project was last used, so that a short list can start with those that matter."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..base.files import open_private
+from ..base.text import digest
+from ..pools.names import file_name, name_key
+from ..pools.profile import Profile
+
+
+def _path(profile: Profile, project: str) -> Path:
+    return profile.machine / "used" / digest(name_key(project))
+
+
+def mark_used(profile: Profile, project: str) -> None:
+    """The mark is an empty file's time. Losing it does no harm."""
+    with suppress(OSError):
+        os.close(open_private(_path(profile, project), os.O_WRONLY))
+        os.utime(_path(profile, project))
+
+
+def _modified(path: Path) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def most_recent_first(profile: Profile, projects: Iterable[str]) -> list[str]:
+    """A session, an arrival and a write each count as a use."""
+
+    def last_use(name: str) -> int:
+        return max(_modified(_path(profile, name)), _modified(profile.memories / "projects" / file_name(name)))
+
+    return sorted(projects, key=last_use, reverse=True)
