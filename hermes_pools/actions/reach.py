@@ -36,12 +36,12 @@ class Standing(NamedTuple):
 
     project: str | None
     reach: Reach
-    root: Path | None = None
+    root: str = ""  # The project's folder, if that is how the session got it.
 
     def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
         if self.project is None or self.reach is Reach.OWN:
             return [], []
-        return companions(profile, self.project, self.root)
+        return companions(profile, self.project, Path(self.root) if self.root else None)
 
     def hidden(self, profile: Profile) -> frozenset[str]:
         """The keys of the isolated projects, other than its own."""

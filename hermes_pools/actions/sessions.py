@@ -108,6 +108,9 @@ def session_for_turn(
         return new_session(profile, claim(profile, found) if claims else found).but(environment=name)
 
     session = known or _inherited(profile, session_id)
+    last_folder = session.workspace if session else ""
+    if workspace and str(workspace.folder) == last_folder:
+        workspace = None  # It has not moved, so the disk need not be asked.
     if session is None:
         session = start(first_project())
     elif name.strip() and name != session.environment and not (chat and session.chosen):
@@ -117,7 +120,7 @@ def session_for_turn(
     elif session.root and not (again := resolve(profile, Path(session.root))).blocked:
         session = start(again).but(chosen=session.chosen)  # The user has mended or linked it.
     session = _following_choice(profile, session, chat or session_key(session_id))
-    folder = os.path.realpath(workspace.folder) if workspace else session.workspace
+    folder = os.path.realpath(workspace.folder) if workspace else last_folder
     return session if folder == session.workspace else session.but(workspace=folder)
 
 
@@ -136,4 +139,4 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | N
 
 def standing_of(session: Session, surface: Surface, *, is_owner: bool = False, parent: Reach = Reach.OWN) -> Standing:
     reach = reach_of(surface, is_owner=is_owner, declined=session.is_declined, parent=parent)
-    return Standing(session.project, reach, Path(session.folder) if session.folder else None)
+    return Standing(session.project, reach, session.folder)

@@ -82,7 +82,10 @@ def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
     """The banner that a session would get with this project."""
     catch_up(profile)
     return banner(
-        as_if_claimed(profile, current), actor, Standing(current.project, Reach.ALL, current.root), current.notices
+        as_if_claimed(profile, current),
+        actor,
+        Standing(current.project, Reach.ALL, str(current.root or "")),
+        current.notices,
     )
 
 
