@@ -39,6 +39,9 @@ def dispatch(args: argparse.Namespace) -> int:
     except OSError as error:
         warn(f"{error.strerror or error}: {error.filename or 'the output'}. Check that, then try again.")
         return 2
+    except UnicodeEncodeError as error:
+        warn(f"This locale ({error.encoding}) cannot spell a name or path. Run the command again with PYTHONUTF8=1.")
+        return 2
     except (KeyboardInterrupt, EOFError):
         warn("Stopped.")
         return 2

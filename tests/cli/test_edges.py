@@ -159,3 +159,10 @@ def test_a_huge_hand_written_pool_is_refused_with_advice_that_works(machine, do)
     write(path, json.dumps(texts[:5000]))
     do("remove", "Fact 7.")
     assert len(machine.texts("shop")) == 4999
+
+
+def test_a_locale_that_cannot_spell_a_pools_file_is_named_as_the_cause(machine):
+    folder = machine.folder("code/cafe", marker={"name": "café"})
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "PYTHONUTF8=1" in machine.run(PROGRAM, "status", cwd=folder, status=2, **ascii_only).err
+    assert "café" in machine.run(PROGRAM, "status", cwd=folder, **{**ascii_only, "PYTHONUTF8": "1"}).out
