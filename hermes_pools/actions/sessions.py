@@ -124,8 +124,11 @@ def session_for_turn(
     return session if folder == session.workspace else session.but(workspace=folder)
 
 
-def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | None:
-    """Bind the chat or session with this key to a project, or to "none", from its next turn on."""
+def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_guest: bool = False) -> str | None:
+    """Bind the chat or session with this key to a project, or to "none", from its next turn on.
+
+    A guest is someone in a direct chat who may run commands, but is not known to be the owner.
+    """
     actor.check_may_manage()
     try:
         project = named_project(profile, typed, actor.reaches)
@@ -133,6 +136,8 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | N
         if actor.is_overheard:  # The error would suggest other projects' names.
             raise NotAllowed(f"There is no such project. Its owner can see the names with: {command('list')}") from None
         raise
+    if is_guest and project and not actor.reaches(project):
+        raise NotAllowed("Only the owner can choose that project. /pools says how a chat is known to be the owner's.")
     choices(profile).put(key, UserChoice(project=project, token=os.urandom(8).hex()))
     return project
 

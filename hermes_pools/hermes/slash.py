@@ -118,7 +118,8 @@ class _Command:
         if not self.is_known:
             return f"{_UNKNOWN}, so nothing was changed. Start one with: {command('chat', '--project', 'NAME')}"
         key = self.caller.chat or session_key(self.caller.session_id or "")
-        project = use_project(self.profile, self.decider, key, typed)
+        is_guest = self.caller.surface != "local" and not (self.caller.is_owner or self.caller.is_admin)
+        project = use_project(self.profile, self.decider, key, typed, is_guest=is_guest)
         outcome = f'uses the project "{project}".' if project else "has no project."
         return f"From the next turn on, this {'chat' if self.caller.chat else 'session'} {outcome}"
 

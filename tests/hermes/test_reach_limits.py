@@ -80,7 +80,8 @@ def test_a_strangers_marker_brings_nothing(host, notes):
 
 def test_in_chats_only_the_owners_direct_chat_reaches(host, notes):
     host.project("shop", "A shop fact.")
-    host.pools("config", "also", "tide-watch", "--project", "shop")
+    host.project("vault")
+    host.configure(memory={"projects": {"shop": {"also": ["tide-watch"]}, "vault": {"isolated": True}}})
     add_platform(
         host,
         allow_admin_from=["owner"],
@@ -105,11 +106,14 @@ def test_in_chats_only_the_owners_direct_chat_reaches(host, notes):
                 assert FACT not in answer
                 assert "tide-watch [" not in answer
         assert "allow_admin_from" in gateway.say("/pools", guest, "reaches no other project")
+        assert "Only the owner" in gateway.say("/pools use vault", guest)
         assert "A shop fact." in gateway.say("/pools show", group)
         for verb in ("undo", "init trip", "show"):
             gateway.say(f"/pools {verb}", {**group, "user_id": "member"}, "group_allow_admin_from")
         assert FACT in gateway.turn(owner, BY_NAME, saying="About tide-watch.").said
         assert FACT in gateway.say("/pools search flood", owner)
+        assert "vault" not in gateway.say("/pools list", owner)
+        gateway.say("/pools use vault", owner, "From the next turn")
     assert host.texts("tide-watch") == [FACT, "Planted."]
 
 
