@@ -141,6 +141,8 @@ def sent(request):
 
 
 def test_each_request_begins_with_the_one_before_across_arrivals_and_a_resume(owner):
+    if "v0.17." in owner.hermes("--version").out:
+        pytest.skip("this Hermes does not keep what a plugin adds to a message")
     first = owner.chat(
         owner.home,
         read("code/ledgerd/notes.txt"),
