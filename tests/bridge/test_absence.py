@@ -170,3 +170,22 @@ def test_a_hand_edit_of_the_pool_is_reported_or_travels_but_is_never_silent(team
     write(path, json.dumps({**pool, "entries": pool["entries"][:1]}))
     said = one.sync().out
     assert (THEIRS in team.published()) == bool(withdrawal_ids(said))
+
+
+def test_a_removal_holds_for_an_entry_that_had_another_id_upstream(team, one):
+    def restore_home():
+        shutil.rmtree(one.hermes_home)
+        shutil.copytree(backup, one.hermes_home)
+
+    one.do("add", "The port is 8080.")
+    backup = shutil.copytree(one.hermes_home, one.home / "backup")
+    one.do("replace", "8080", "The port is 9090.")
+    one.sync()
+    restore_home()
+    one.sync()  # The old text goes out too. Its id is taken, so it gets another.
+    assert "8080" in team.published()
+    one.do("remove", "8080")
+    one.sync()
+    restore_home()
+    one.sync()
+    assert "is 8080" not in team.published()

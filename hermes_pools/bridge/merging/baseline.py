@@ -94,6 +94,10 @@ class _Correction:
         )
         return version in self.removals and not is_put_back and entry.text not in self.upstream_texts
 
+    def id_when_removed(self, entry: Entry) -> str:
+        """Its own id or, if no removal has that, the one that it gets upstream while its own is taken there."""
+        return entry.id if version_of(entry) in self.removals else free_id(entry.id, entry.text, {entry.id})
+
     def is_from_a_backup(self, entry: Entry) -> bool:
         """Whether the entry went back to an earlier text without a change in the history."""
         is_recent = text_digest(entry.text) in self.local.written or version_of(entry) in self.unsent
@@ -134,8 +138,8 @@ class _Correction:
         """Link what was removed on one side while the other side's entry had no link."""
         local_ids, upstream_ids = {link.local_id for link in links}, {link.upstream_id for link in links}
         for entry in self.by_id.values():
-            if entry.id not in local_ids and self.is_removed(entry, entry.id):
-                yield agreement(free_id(entry.id, entry.text, upstream_ids), entry)
+            if entry.id not in local_ids and self.is_removed(entry, old_id := self.id_when_removed(entry)):
+                yield agreement(free_id(old_id, entry.text, upstream_ids), entry)
         for version, shared in self.upstream.items():
             is_gone = version in self.local.removed_versions and text_digest(shared.text) not in self.texts
             if is_gone and shared.id not in upstream_ids:
