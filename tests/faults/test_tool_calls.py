@@ -70,7 +70,7 @@ def call(machine):
     def call(asked):
         write(machine.memories / "projects/shop.json", json.dumps(START))
         before = files_in(machine.hermes_home)
-        assert all(isinstance(target, str) for target in arguments.targets(asked))
+        assert all(isinstance(target.kind, str) for target in arguments.targets(asked))
         with machine.profile() as profile:
             answer = MemoryTool(profile, agent("tool", "shop"), Failures(), in_project=True).call("shop", asked)
         if answer["success"]:
