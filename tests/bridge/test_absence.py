@@ -52,14 +52,20 @@ def test_an_older_backup_does_not_publish_a_removed_fact_again(team, one, two):
     assert (FACT in team.published(), "Likes tea." in team.published()) == (False, False)
 
 
-@pytest.mark.parametrize("pool", ["shop", "global"])
-def test_an_absent_entry_is_reported_with_the_command_that_withdraws_it(team, one, pool):
+def publish_and_lose(one, pool):
+    """Publish a fact, restore a backup that lacks it, and return the id that the next sync shows."""
     one.sync()
     backup = shutil.copytree(one.memories, one.home / "backup")
     one.pools("add", "--project", pool, THEIRS)
     one.sync()
     restore(one, backup)
     [shown] = withdrawal_ids(one.sync(status=None).out)
+    return shown
+
+
+@pytest.mark.parametrize("pool", ["shop", "global"])
+def test_an_absent_entry_is_reported_with_the_command_that_withdraws_it(team, one, pool):
+    shown = publish_and_lose(one, pool)
     assert THEIRS in team.published()
     one.bridge("withdraw", shown)
     assert (THEIRS in team.published(), FACT in team.published()) == (False, True)
@@ -70,12 +76,7 @@ def test_an_absent_entry_is_reported_with_the_command_that_withdraws_it(team, on
 
 @pytest.mark.parametrize("pool", ["shop", "global"])
 def test_drift_shows_an_absent_entrys_id_again(one, pool):
-    one.sync()
-    backup = shutil.copytree(one.memories, one.home / "backup")
-    one.pools("add", "--project", pool, THEIRS)
-    one.sync()
-    restore(one, backup)
-    [shown] = withdrawal_ids(one.sync(status=None).out)
+    shown = publish_and_lose(one, pool)
     assert shown in one.bridge("drift", status=None).out
 
 

@@ -64,14 +64,19 @@ def test_a_copy_beside_its_original_publishes_beside_it(team, one):
     assert_idle(team, lambda: one.bridge("sync", HERMES_HOME=copy), one.sync)
 
 
-def test_a_first_fact_saved_with_the_home_mounted_elsewhere_is_published(team):
-    one = team.member("one", project=False)
-    one.do("init")
+def save_in_a_container(team, one):
+    """Add a fact while the home is mounted at another path."""
     mounted = one.home.rename(team.folder / "mounted")
     one.pools(
         "add", "Saved in a container.", cwd=mounted / "shop", HOME=str(mounted), HERMES_HOME=str(mounted / "hermes")
     )
     mounted.rename(one.home)
+
+
+def test_a_first_fact_saved_with_the_home_mounted_elsewhere_is_published(team):
+    one = team.member("one", project=False)
+    one.do("init")
+    save_in_a_container(team, one)
     one.pools("bridge", "sync", "--all")
     assert "Saved in a container." in team.published()
 
@@ -80,11 +85,7 @@ def test_a_project_first_seen_in_a_container_is_published_from_the_host(team):
     team.push({".hermes-project": ""})
     one = team.member("one", project=False)
     shutil.rmtree(one.state / "bindings", ignore_errors=True)
-    mounted = one.home.rename(team.folder / "mounted")
-    one.pools(
-        "add", "Saved in a container.", cwd=mounted / "shop", HOME=str(mounted), HERMES_HOME=str(mounted / "hermes")
-    )
-    mounted.rename(one.home)
+    save_in_a_container(team, one)
     one.pools("bridge", "sync", "--all")
     assert "Saved in a container." in team.published()
 
