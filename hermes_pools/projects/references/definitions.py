@@ -1,0 +1,48 @@
+"""Read the targets of a makefile and the scripts of a package.json, without running anything."""
+
+import json
+import re
+from collections.abc import Iterator
+
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # Make reads the first of these that exists.
+PACKAGE_FILE = "package.json"
+
+_RULE = re.compile(r"([^:=#]+):(?!:{0,2}=)")
+_INCLUDE = re.compile(r" *(?:-|s)?include[ \t]([^#]*)")
+
+
+def _statements(makefile: str) -> Iterator[str]:
+    """The lines that are neither a recipe nor the body of a variable."""
+    in_variable = False
+    for line in re.sub(r"\\\r?\n", " ", makefile).splitlines():
+        first_word = line.split(maxsplit=1)[:1]
+        if first_word in (["define"], ["endef"]):
+            in_variable = first_word == ["define"]
+        elif not in_variable and not line.startswith("\t"):
+            yield line
+
+
+def make_targets(makefile: str) -> set[str]:
+    """With patterns such as test-%, but not the lone % that stands for any word."""
+    rules = filter(None, map(_RULE.match, _statements(makefile)))
+    return {target for rule in rules for target in rule[1].split()} - {"%"}
+
+
+def included_files(makefile: str) -> list[str]:
+    includes = filter(None, map(_INCLUDE.match, _statements(makefile)))
+    return [name for include in includes for name in include[1].split()]
+
+
+def matches_pattern(target: str, pattern: str) -> bool:
+    start, percent, end = pattern.partition("%")
+    return bool(percent) and len(target) >= len(pattern) and target.startswith(start) and target.endswith(end)
+
+
+def package_scripts(package: str) -> set[str] | None:
+    """None if the file is not JSON, as in the middle of a merge."""
+    try:
+        data = json.loads(package)
+    except (ValueError, RecursionError):
+        return None
+    scripts = data.get("scripts") if isinstance(data, dict) else None
+    return set(scripts) if isinstance(scripts, dict) else set()
