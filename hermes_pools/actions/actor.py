@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.errors import PoolsError
-from ..pools.names import BUILT_IN, DELETED, name_key
+from ..pools.names import BUILT_IN, DELETED, name_key, project_of
 
 if TYPE_CHECKING:
     from ..pools.entries import Entry
@@ -36,7 +36,7 @@ class Actor(NamedTuple):
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
-        key = name_key(pool.removesuffix(DELETED))
+        key = name_key(project_of(pool).removesuffix(DELETED))
         return key not in self.hidden and (self.reach is None or key in map(name_key, self.reach))
 
     def may_read(self, entry: "Entry") -> bool:

@@ -23,7 +23,7 @@ from ..bridge.report import Report
 from ..bridge.settings import Bridge, bridge_at, read_bridges, repository_at
 from ..bridge.state import read_state
 from ..bridge.sync import Options, sync_bridge
-from ..pools.names import BUILT_IN
+from ..pools.names import BUILT_IN, project_of
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import read_pool
@@ -136,7 +136,7 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
     for name, text in (entries[each] for each in ids if each in entries):
         # With --accept, or after an approval, the entry has come back here meanwhile.
         if back := next((entry for entry in read_pool(profile, name).entries if entry.text == text), None):
-            write(profile, actor, name, [Operation("remove", old_text=back.id)])
+            write(profile, actor, project_of(name), [Operation("remove", old_text=back.id)])
     return sync_bridge(profile, bridge, Options(withdraw=ids))
 
 

@@ -9,9 +9,9 @@ from ..pools import hermes_files
 from ..pools.catalog import all_names, locate
 from ..pools.entries import Budget
 from ..pools.history import Change, changes
-from ..pools.names import BUILT_IN
+from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
 from ..pools.profile import Profile
-from ..pools.store import Pool, observe_built_in, read_pool
+from ..pools.store import Pool, observe_built_in, read_archive, read_pool
 from ..projects.bindings import folders_of
 from ..projects.resolve import Resolution
 from .actor import Actor
@@ -54,10 +54,24 @@ def catch_up(profile: Profile) -> None:
 
 
 def show(profile: Profile, actor: Actor, name: str) -> Pool:
+    """A pool, or an archive, with the entries that the actor may read."""
     actor.check_reach(name)
     catch_up(profile)
-    pool = read_pool(profile, name)
+    pool = read_archive(profile, project_of(name)) if is_archive(name) else read_pool(profile, name)
     return pool.holding(list(filter(actor.may_read, pool.entries)))
+
+
+class Shown(NamedTuple):
+    pool: Pool
+    archive: Pool | None  # None for `global` and `user`.
+
+
+def show_all(profile: Profile, actor: Actor, name: str | None) -> list[Shown]:
+    """A pool with its archive or, for None, every pool that the actor reaches."""
+    return [
+        Shown(show(profile, actor, each), None if each in BUILT_IN else show(profile, actor, archive_of(each)))
+        for each in ([name] if name else filter(actor.reaches, all_names(profile)))
+    ]
 
 
 def log(profile: Profile, actor: Actor, pool: str | None) -> Iterator[Change]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..base.text import counted, excerpt, hanging, printable
 from ..pools.entries import Entry
 from ..pools.history import Change, Edit
+from ..pools.names import is_archive
 from ..pools.pending import PendingWrite
 from .actor import Actor
 from .review import Decided
@@ -14,8 +15,12 @@ NOTHING_WAITS = "Nothing waits for approval."
 
 
 def describe_edits(write: PendingWrite) -> str:
-    sides = [(sign, side) for edit in write.edits for sign, side in (("-", edit.before), ("+", edit.after))]
-    return "\n".join(hanging(f"  {sign} ", side.in_full) for sign, side in sides if side)
+    return "\n".join(
+        hanging(f"  {sign} {'[archive] ' if edit.archived else ''}", side.in_full)
+        for edit in write.edits
+        for sign, side in (("-", edit.before), ("+", edit.after))
+        if side
+    )
 
 
 def describe_waiting(writes: Sequence[PendingWrite]) -> str:
@@ -54,13 +59,15 @@ def describe_change(change: Change) -> list[str]:
     pools = " -> ".join(change.renamed) if change.renamed else ", ".join(change.pools)
     if change.interrupted:
         pools += " (interrupted)"
-    named = len(change.pools) > 1
+    named = len(change.edited) > 1 or any(map(is_archive, change.edited))
     edits = [line for edit in change.edits for line in _edit_lines(edit, named=named)]
     return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
 
 
 def describe_entry(entry: Entry) -> str:
     text = f"[private] {entry.text}" if entry.private else entry.text
+    if entry.patterns:
+        text += f"\n[paths: {', '.join(entry.patterns)}]"
     return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", text)
 
 

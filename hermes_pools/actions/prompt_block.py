@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
@@ -23,7 +24,7 @@ def header(pool: Pool) -> str:
     return f"PROJECT MEMORY: {pool.name} [{pool.budget}]"
 
 
-def visible_text(profile: Profile, entry: Entry) -> str:
+def _visible_text(profile: Profile, entry: Entry) -> str:
     """What a model may see of an entry, in the prompt or in a tool result."""
     if threats := profile.scan(entry.text):
         # A hand-typed id is as untrusted as the text.
@@ -32,7 +33,12 @@ def visible_text(profile: Profile, entry: Entry) -> str:
     return entry.text
 
 
-def _quoted(text: str) -> str:
+def shown_texts(profile: Profile, project: str, entries: Sequence[Entry]) -> list[str]:
+    """Every entry of a pool or its archive that a model sees goes through here."""
+    return [_visible_text(profile, entry) for entry in entries]
+
+
+def quoted(text: str) -> str:
     """Keep an entry from ending itself or starting another block."""
     lines = re.sub("═{3,}", "---", printable(text)).split("\n")
     posing = (_POSING.match(unicodedata.normalize("NFKC", line).strip()) for line in lines)
@@ -40,7 +46,7 @@ def _quoted(text: str) -> str:
 
 
 def render_block(profile: Profile, pool: Pool, note: str = "") -> str:
-    body = DELIMITER.join(_quoted(visible_text(profile, entry)) for entry in pool.entries)
+    body = DELIMITER.join(map(quoted, shown_texts(profile, pool.name, pool.entries)))
     return "\n".join(filter(None, (RULE, header(pool), note, RULE, body)))
 
 

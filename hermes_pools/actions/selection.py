@@ -16,6 +16,7 @@ from .actor import Actor, NotAllowed
 
 class NoProject(PoolsError):
     def __init__(self, found: Resolution) -> None:
+        self.is_blocked = found.blocked
         lines = [f"No project: {found.reason}.", *found.notices]
         if not found.blocked:
             lines.append(

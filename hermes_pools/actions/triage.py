@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from ..pools import writes
+from ..pools import moves
 from ..pools.history import Change
+from ..pools.moves import Moved
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
-from ..pools.writes import Moved
 from ..projects.triage.proposals import Triage, propose
 from .actor import Actor
 from .look import catch_up
@@ -22,4 +22,4 @@ def preview(profile: Profile, actor: Actor) -> Triage:
 def move_to_projects(profile: Profile, actor: Actor, targets: Mapping[str, str]) -> Moved:
     """Move the global entries with these texts to these projects, as one change."""
     actor.check_may_manage(GLOBAL, *targets.values())
-    return writes.move(profile, GLOBAL, targets, Change(source=actor.source, action="triage"), exact=True)
+    return moves.move(profile, GLOBAL, targets, Change(source=actor.source, action="triage"), exact=True)

@@ -1,17 +1,23 @@
 """Changing entries, with approval where the actor needs it."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import Refused
-from ..pools import pending, writes
+from ..pools import moves, pending, writes
 from ..pools.approval import write_now
+from ..pools.batches import apply_checked
+from ..pools.entries import Entry
 from ..pools.history import Change
-from ..pools.operations import Operation, apply_checked
+from ..pools.moves import Moved
+from ..pools.operations import Operation
 from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
-from ..pools.writes import Moved, Written
+from ..pools.writes import Written
+from ..projects.bindings import folders_of
 from .actor import Actor
 
 
@@ -23,14 +29,22 @@ class Outcome(NamedTuple):
     pool: Pool  # As it is now.
     change: Change | None = None  # None if nothing has changed.
     waiting: PendingWrite | None = None
+    overflow: Sequence[Entry] = ()  # New entries that went to the archive since they did not fit.
 
 
 def _made(written: Written) -> Outcome:
-    return Outcome(written.pool, written.change if written.change.edits else None)
+    return Outcome(written.pool, written.change if written.change.edits else None, None, written.overflow)
 
 
 def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
     return actor.is_unattended or (actor.needs_approval and profile.asks_for_approval)
+
+
+def _from_project_root(profile: Profile, name: str, pattern: str) -> str:
+    """Models and shells often give a whole path. In a pattern, a leading slash stands for the project's root."""
+    path = Path(os.path.expanduser(pattern))
+    root = next((folder for folder in folders_of(profile, name) if folder in path.parents), None)
+    return f"/{path.relative_to(root).as_posix()}" if root else pattern
 
 
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
@@ -39,25 +53,34 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     verbs = {operation.action for operation in operations}
     if "public" in verbs:
         actor.check_may_manage()
-    must_wait = actor.is_unattended and verbs != {"add"}
-    if not must_wait and not (actor.needs_approval and profile.asks_for_approval):
+    operations = [
+        each._replace(paths=[_from_project_root(profile, name, path) for path in each.paths]) for each in operations
+    ]
+    if not may_have_to_wait(profile, actor):
         return _made(writes.write(profile, name, operations, actor.source))
     pool = read_pool(profile, name)
-    proposed = pending.proposal(pool, apply_checked(profile, pool, operations), actor.source)
+    applied = apply_checked(profile, pool, operations)
+    proposed = pending.proposal(pool.name, applied.revised, actor.source)
     if not proposed.edits:
         return Outcome(pool)
-    decision = "wait" if must_wait else actor.ask(proposed)
+    if actor.is_unattended and (verbs != {"add"} or any(edit.before for edit in proposed.edits)):
+        decision = "wait"
+    elif actor.needs_approval and profile.asks_for_approval:
+        decision = actor.ask(proposed)
+    else:
+        return _made(writes.write(profile, name, operations, actor.source))
     if decision == "deny":
         raise Denied("The user refused this write, so it was not saved.")
     if decision == "wait":
         return Outcome(pool, waiting=pending.hold(profile, proposed))
-    return _made(write_now(profile, proposed))
+    written = write_now(profile, proposed)
+    return _made(written._replace(overflow=[*applied.overflow, *written.overflow]))
 
 
 def move(profile: Profile, actor: Actor, origin: str, old_text: str, target: str) -> Moved:
     """Move one entry to another pool, with its dates and flags."""
     actor.check_may_manage(origin, target)
-    moved = writes.move(profile, origin, {old_text: target}, Change(source=actor.source, action="move"), exact=False)
+    moved = moves.move(profile, origin, {old_text: target}, Change(source=actor.source, action="move"), exact=False)
     if moved.refused:
         raise moved.refused[old_text]
     return moved

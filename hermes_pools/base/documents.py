@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from .errors import Refused, Unreadable
-from .files import MAX_BYTES, file_names, read_text, remove, unreadable, write_bytes
+from .files import file_names, read_text, remove, unreadable, write_bytes
 from .migrations import FROM_A_FILE, NewerFormat
 from .models import Model, Typed, fault
 from .nesting import MAX_DEPTH, parse_within_limits
@@ -68,18 +68,18 @@ def read_json(path: Path) -> object:
 
 
 def load(path: Path, model: type[M]) -> M | None:
-    text = read_text(path)
+    text = read_text(path, model.max_bytes)
     if text is None:
         return None
     depth = MAX_DEPTH if issubclass(model, Typed) else _OWN_DEPTH
     return to_model(parse_json(text, path, depth=depth), model, path)
 
 
-def within_limit(data: bytes, where: str | Path) -> bytes:
+def within_limit(data: bytes, where: str | Path, limit: int) -> bytes:
     """Refuse to write a file that would be too large to read again."""
-    if len(data) > MAX_BYTES:
+    if len(data) > limit:
         raise Refused(
-            f"{short_path(where)} would be over {MAX_BYTES >> 20} MiB with every entry's id and dates, "
+            f"{short_path(where)} would be over {limit >> 20} MiB with every entry's id and dates, "
             "so nothing was changed. "
             "Shorten the pool's file in an editor, for example by moving entries to another pool's file."
         )
@@ -87,7 +87,7 @@ def within_limit(data: bytes, where: str | Path) -> bytes:
 
 
 def dump(document: Model, where: str | Path) -> bytes:
-    return within_limit(document.model_dump_json(indent=2).encode() + b"\n", where)
+    return within_limit(document.model_dump_json(indent=2).encode() + b"\n", where, document.max_bytes)
 
 
 def save(path: Path, document: Model) -> None:

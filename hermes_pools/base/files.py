@@ -13,6 +13,7 @@ from .errors import PoolsError, Unreadable
 from .paths import short_path
 
 MAX_BYTES = 2 * 1024 * 1024
+MAX_ARCHIVE_BYTES = 32 * 1024 * 1024
 BINARY: int = getattr(os, "O_BINARY", 0)
 
 
@@ -20,11 +21,11 @@ def unreadable(where: str | Path, fault: str, remedy: str = "Mend it in an edito
     return Unreadable(f"Cannot read {short_path(where)}: {fault}. {remedy}; it is left untouched.")
 
 
-def too_large(where: str | Path) -> Unreadable:
-    return unreadable(where, f"it is larger than the limit of {MAX_BYTES >> 20} MiB", "Shorten it")
+def too_large(where: str | Path, limit: int = MAX_BYTES) -> Unreadable:
+    return unreadable(where, f"it is larger than the limit of {limit >> 20} MiB", "Shorten it")
 
 
-def read_bytes(path: Path) -> bytes | None:
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes | None:
     """The file's content, or None if there is no such file."""
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
@@ -33,8 +34,8 @@ def read_bytes(path: Path) -> bytes | None:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise unreadable(path, "it is not a regular file", "Replace it with one")
-            if status.st_size > MAX_BYTES:
-                raise too_large(path)
+            if status.st_size > limit:
+                raise too_large(path, limit)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.readall()
         finally:
@@ -55,8 +56,8 @@ def decode(data: bytes, where: str | Path, *, keep_bom: bool = False) -> str:
         raise unreadable(where, f"line {line} is in an unknown encoding", "Save it as UTF-8") from None
 
 
-def read_text(path: Path) -> str | None:
-    data = read_bytes(path)
+def read_text(path: Path, limit: int = MAX_BYTES) -> str | None:
+    data = read_bytes(path, limit)
     return None if data is None else decode(data, path)
 
 

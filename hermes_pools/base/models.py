@@ -1,10 +1,11 @@
 """The base classes of everything that is stored or typed, and how their faults are worded."""
 
 from functools import cache
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from .files import MAX_BYTES
 from .text import excerpt
 
 
@@ -12,6 +13,7 @@ class Model(BaseModel):
     """Immutable, and keeps unknown keys, which may be a later release's or the user's."""
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+    max_bytes: ClassVar[int] = MAX_BYTES  # Of a file that holds one.
 
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed."""

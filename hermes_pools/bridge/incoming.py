@@ -1,5 +1,7 @@
 """Changes from the repository, put where they wait for approval."""
 
+from collections import defaultdict
+
 from ..base.errors import command
 from ..base.files import remove
 from ..base.text import counted, digest
@@ -7,9 +9,11 @@ from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.entries import new_entry
+from ..pools.names import project_of
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import locked
+from . import layout
 from .files.authors import authors_of
 from .files.snapshots import Committed
 from .links import content_digest
@@ -17,44 +21,65 @@ from .merging.merge import IncomingEdit
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
+from .state import State
 
 
-def _pending_write(bridge: Bridge, pool: str, prefix: list[str], edit: IncomingEdit) -> PendingWrite:
+def _pending_edit(state: State, path: str, edit: IncomingEdit) -> PendingEdit:
     # With the id that it has upstream, a copy of this pool can later tell what was removed there.
     after = new_entry(edit.after).but(id=edit.upstream_id) if edit.after else None
-    contents = [side.in_full if side else "" for side in (edit.before, edit.after)]
-    return PendingWrite(
-        id=digest(*prefix, edit.upstream_id, *contents)[:8],
-        pool=pool,
-        source="bridge",
-        edits=[PendingEdit(before=edit.before, after=after)],
-        note=bridge.upstream + (f"; conflict: {edit.conflict[:80]}" if edit.conflict else ""),
-        ticket=[*prefix, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)],
-    )
+    ticket = [*state.ticket_for(path), edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
+    return PendingEdit(before=edit.before, after=after, archived=layout.is_archive_file(path), ticket=ticket)
 
 
-def _changed_content(write: PendingWrite) -> str:
-    content = write.edits[0].after or write.edits[0].before
-    return content.in_full if content else ""
+def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict: str) -> PendingWrite:
+    facts = [
+        fact
+        for edit in edits
+        for fact in (*edit.ticket[:3], *(side.in_full if side else "" for side in (edit.before, edit.after)))
+    ]
+    note = bridge.upstream + (f"; conflict: {conflict[:80]}" if conflict else "")
+    return PendingWrite(id=digest(*facts)[:8], pool=pool, source="bridge", edits=edits, note=note)
 
 
-def _queue(
-    profile: Profile, base: Committed, pool: str, prefix: list[str], wanted: list[PendingWrite]
-) -> list[PendingWrite]:
-    """Make the queue hold exactly the wanted writes from this file, and return those that are still undecided."""
+def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
+    """One write for each change. An entry that was archived or restored is one, so that half cannot be approved."""
+    offers = [(_pending_edit(plan.state, path, edit), edit.conflict) for path in paths for edit in plan.incoming[path]]
+    removals = {(edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after}
+    writes = []
+    for edit, conflict in offers:
+        if edit.after:
+            removal = None if edit.before else removals.pop((not edit.archived, edit.after.text), None)
+            writes.append(([removal, edit] if removal else [edit], conflict))
+    alone = [([edit], "") for edit in removals.values()]
+    return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes)]
+
+
+def _authors(base: Committed, writes: list[PendingWrite]) -> dict[str, str]:
+    """Who committed each write, by its id."""
+    by_path: dict[str, dict[str, str]] = defaultdict(dict)
+    for write in writes:
+        edit = write.edits[-1]
+        if content := edit.after or edit.before:
+            by_path[edit.ticket[1]][write.id] = content.in_full
+    found = {path: authors_of(base, path, contents.values()) for path, contents in by_path.items()}
+    return {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
+
+
+def _queue(profile: Profile, base: Committed, pool: str, mark: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
+    """Make the queue hold exactly the wanted writes of the bridge with this mark, and return the undecided ones."""
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
-    new = {write.id: _changed_content(write) for write in wanted if not queue.path(write.id).exists()}
-    authors = authors_of(base, prefix[1], new.values()) if new else {}
+    authors = _authors(base, [write for write in wanted if not queue.path(write.id).exists()])
     with locked(profile):
         for path, write in queue.items():
-            if write.ticket[:1] == prefix[:1] and write.id not in ids:
+            if any(ticket[0] == mark for ticket in write.tickets) and write.id not in ids:
                 remove(path)
         # The user may have decided some while this sync was pushing.
         decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
-        waiting = [write for write in wanted if tuple(write.ticket) not in decided]
-        for write in waiting:
-            if write.id in new:
-                queue.put(write.id, write.but(author=authors.get(new[write.id], "")))
+    waiting = [write for write in wanted if decided.isdisjoint(map(tuple, write.tickets))]
+    for write in waiting:
+        if write.id in authors:
+            with locked(profile):  # For each, since a whole archive would keep other writers waiting too long.
+                queue.put(write.id, write.but(author=authors[write.id]))
     return waiting
 
 
@@ -62,9 +87,11 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
     """Queue the plan's incoming changes. Save the state first, since this deletes the verdicts that it has used."""
     for file in plan.verdicts:
         remove(file)
-    for path, incoming in plan.incoming.items():
-        pool, prefix = plan.state.pools[path].pool, plan.state.ticket_for(path)
-        waiting = _queue(profile, base, pool, prefix, [_pending_write(bridge, pool, prefix, edit) for edit in incoming])
+    files: dict[str, list[str]] = defaultdict(list)
+    for path in plan.incoming:
+        files[project_of(plan.state.pools[path].pool)].append(path)
+    for pool, paths in files.items():
+        waiting = _queue(profile, base, pool, plan.state.ticket_for("")[0], _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
             refused = decide_all(profile, waiting, approve=True)

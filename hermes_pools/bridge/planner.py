@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ..base.text import digest
-from ..pools.names import BUILT_IN
+from ..pools.catalog import has_archive
+from ..pools.names import BUILT_IN, archive_of
 from ..pools.profile import Profile
 from ..pools.store import locked, read_pool
 from . import layout
@@ -11,7 +12,7 @@ from .claude.mirrors import plan_mirrors
 from .consent import Scope, siblings
 from .files import page
 from .files.git_rules import GitRules
-from .files.pool_files import Manifest, encode, machine_file, owner_of, read_manifest
+from .files.pool_files import Manifest, encode, is_project_file, machine_file, read_manifest
 from .files.snapshots import Checkout, Committed, Snapshot
 from .gate.rules import Gate
 from .git.line_endings import file_digest
@@ -40,8 +41,12 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
     projects = match_files(scope.exported(bridge), planner.before, state)
     with locked(profile):  # A write changes a pool, the history and the verdicts together.
         names = own | {path: project.pool for path, project in projects.items()}
+        for path, project in list(projects.items()):
+            archive = layout.archive_beside(path)
+            if has_archive(profile, project.pool) or archive in planner.before:
+                names[archive], projects[archive] = archive_of(project.pool), project
         pools = {path: read_pool(profile, name) for path, name in names.items()}
-        verdicts = {path: planner.verdicts_for(project.pool) for path, project in projects.items()}
+        verdicts = {path: planner.verdicts_for(names[path]) for path in projects}
         history = RecentHistory(profile, state.handled)
         local = {path: history.of(pools[path]) for path in own}
     planner.plan.state = planner.plan.state.but(handled=history.handled)
@@ -123,7 +128,9 @@ def _plan_manifest(plan: Plan, base: Committed, frame: Snapshot, manifest: Manif
     plan.seal = digest(upstream.seals.get(machine, ""), *written)[:12] if written else ""
     if plan.changes(frame) or not _is_unchanged(manifest, frame):
         versions = {
-            path: list(map(version_of, pool.entries)) for path, pool in sorted(plan.pools.items()) if not owner_of(path)
+            path: list(map(version_of, pool.entries))
+            for path, pool in sorted(plan.pools.items())
+            if is_project_file(path)
         }
         seals = upstream.seals | ({machine: plan.seal} if plan.seal else {})
         manifest = manifest.but(versions=versions, versions_for=manifest.body, seals=seals)

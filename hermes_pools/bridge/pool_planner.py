@@ -5,22 +5,24 @@ from functools import partial
 from pathlib import Path
 
 from ..pools import pending
-from ..pools.catalog import all_names
+from ..pools.catalog import all_names, with_archives
 from ..pools.entries import Entry, text_digest
+from ..pools.names import is_archive
 from ..pools.pending import Verdict
 from ..pools.private_texts import private_texts
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
+from . import layout
 from .files import old_scripts
 from .files.pool_files import SCRIPTS, SharedEntry, SharedPool, encode, owner_of, read_manifest, read_pools
 from .files.snapshots import Committed
 from .gate.rules import Gate
 from .links import SyncLink, version_of
-from .merging.baseline import adopt, after_merge, baseline, decided
+from .merging.baseline import Baseline, adopt, after_merge, baseline, decided
 from .merging.local_changes import LocalChanges, RecentHistory
 from .merging.machine_files import own_file, removed_texts
 from .merging.matching import LocalProject
-from .merging.merge import IncomingEdit, IsWithheld, Sending, merge
+from .merging.merge import IncomingEdit, IsWithheld, Merged, Sending, merge
 from .merging.removals import striking, with_removals
 from .plan import Leftover, OutgoingEdit, Plan, withdrawal_id
 from .state import State
@@ -43,10 +45,10 @@ class PoolPlanner:
         self.before, self.manifest = read_pools(base) | old_scripts.inherited_pools(base), read_manifest(base)
         self.plan = Plan(state, dict(self.before))
 
-    def put(self, name: str, path: str, pool: SharedPool | None) -> None:
+    def put(self, name: str, path: str, pool: SharedPool | None, *, even_empty: bool = False) -> None:
         """Plan a pool file's new content. None deletes it, and a file with nothing to say is not made."""
         before = self.before.get(path)
-        if pool is None or not (pool.entries or pool.removed or (before and not owner_of(path))):
+        if pool is None or not (pool.entries or pool.removed or even_empty or (before and not owner_of(path))):
             self.plan.pools.pop(path, None)
             pool = self.plan.files[path] = None
         else:
@@ -97,6 +99,8 @@ class PoolPlanner:
         self.plan.state = state.but(removed_own={**state.removed_own, pool.name: removed})
 
     def _file_for(self, path: str, project: LocalProject) -> SharedPool:
+        if layout.is_archive_file(path):  # Its pool's file says whose it is.
+            return self.plan.pools.get(path) or SharedPool(name=project.pool, entries=[])
         folder = min(project.folders, default=None)
         pool = self.plan.pools.get(path) or SharedPool(
             name=project.pool, folder=folder, place=project.place, entries=[]
@@ -106,8 +110,29 @@ class PoolPlanner:
         return pool.but(folder=folder) if moved and not self.base.has_folder(pool.folder or ".") else pool
 
     def verdicts_for(self, name: str) -> dict[Path, Verdict]:
-        ticket = self.state.ticket_for("")[0]
-        return {file: each for file, each in pending.verdicts(self.profile, name).items([]) if each.ticket[0] == ticket}
+        """The verdicts on this bridge's changes to a pool, or to an archive."""
+        bridge = self.state.ticket_for("")[0]
+        return {
+            file: each
+            for file, each in pending.verdicts(self.profile, name).items([])
+            if each.ticket[0] == bridge and layout.is_archive_file(each.ticket[1]) == is_archive(name)
+        }
+
+    def _keep_pool_file(self, path: str, project: LocalProject) -> None:
+        """Another machine knows an archive's project by the pool's file, even if that has no entries."""
+        if path not in self.plan.pools:
+            self.put(project.pool, path, self._file_for(path, project), even_empty=True)
+
+    def _merge(self, pool: Pool, path: str, start: Baseline) -> Merged:
+        """An entry that only moves between a pool's file and its archive's is published already."""
+        other = layout.pool_beside(path) if layout.is_archive_file(path) else layout.archive_beside(path)
+        published = [*start.file.entries, *self._published(other)]
+        withheld = self._through_gate(pool, published)
+        if self.sending is not Sending.REMOVALS or other not in self.before:
+            return merge(pool.entries, start.file, start.links, withheld, self.sending)
+        # While nothing new may go out, a move still does. Its removal alone would cost the others that entry.
+        contents = {entry.in_full for entry in published}
+        return merge(pool.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
 
     def project_pool(
         self, pool: Pool, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
@@ -122,10 +147,10 @@ class PoolPlanner:
         local = history.of(pool)
         self._add_private(local, path, known.links)
         start = baseline(pool.entries, file, known, local, partial(history.has_seen, pool.name))
-        merged = merge(
-            pool.entries, start.file, start.links, self._through_gate(pool, start.file.entries), self.sending
-        )
+        merged = self._merge(pool, path, start)
         self.put(pool.name, path, merged.pool)
+        if layout.is_archive_file(path) and path in self.plan.pools:
+            self._keep_pool_file(layout.pool_beside(path), project)
         missing = {*earlier.absent, *map(version_of, start.absent)}
         offered = {edit.upstream_id for edit in merged.incoming}
         absent = [each for each in merged.pool.entries if each.id in offered and version_of(each) in missing]
@@ -157,7 +182,7 @@ class PoolPlanner:
         paths = [path for path in self.before if old_scripts.is_scripts_file(path) or path not in self.base.paths]
         local = [
             entry
-            for name in (all_names(self.profile) if paths else [])
+            for name in (with_archives(self.profile, all_names(self.profile)) if paths else [])
             for entry in read_pool(self.profile, name).entries
         ]
         elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.errors import Unreadable
+from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.locks import file_lock
 from ..base.migrations import RawDocument, Versioned
 from ..base.models import Model
 from ..base.text import digest
-from ..pools.names import name_key
+from ..pools.names import name_key, project_of, renamed
 from ..pools.profile import Profile
 from .links import SyncLink
 from .settings import Bridge, bridged_repository
@@ -95,6 +96,7 @@ def remember_removals_and_objections(state: RawDocument) -> RawDocument:
 
 
 class State(Versioned):
+    max_bytes = 8 * MAX_ARCHIVE_BYTES  # It has a link for every archived entry, and a hub has many archives.
     migrations = (spell_out_link_keys, remember_removals_and_objections)
 
     version: int = 3
@@ -157,7 +159,11 @@ def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unrea
         return [name for name in (new if name_key(each) == name_key(old) else each for each in names) if name]
 
     def revise(state: State) -> State:
-        pools = {path: each.but(pool=name) for path, each in state.pools.items() for name in follow([each.pool])}
+        pools = {
+            path: each.but(pool=renamed(each.pool, name))
+            for path, each in state.pools.items()
+            for name in follow([project_of(each.pool)])
+        }
         consent = state.consent
         return state.but(
             pools=pools,

@@ -11,8 +11,9 @@ from ..bridge.gate.secrets.find import masked
 from ..bridge.quality import fullness
 from ..bridge.report import conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
+from ..pools.names import is_archive, project_of
 from .context import USER_AT_TERMINAL, here, open_profile
-from .output import say, say_json, warn
+from .output import if_archived, say, say_json, warn
 
 
 def _print_drift(bridge: Bridge, found: Drift) -> None:
@@ -33,7 +34,8 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "drift": found.found,
         "entries": [
             {
-                "pool": each.pool,
+                "pool": project_of(each.pool),
+                **if_archived(is_archive(each.pool)),
                 "change": each.verb,
                 "before": each.before and masked(each.before),
                 "after": each.after,

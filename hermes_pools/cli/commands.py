@@ -101,9 +101,17 @@ def _look(add: AddCommand) -> None:
         "status", "look:status", "show the budgets in force here, and why this project was chosen", "", json=True
     )
     status.add_argument("--project", metavar="NAME", help="show this project instead")
-    add("show", "look:show", "show a pool's entries", "--global", pool=here, json=True)
-    search = add("search", "look:search", "find a text in all pools", "pnpm --removed", pool=every, json=True)
-    search.add_argument("text", metavar="TEXT")
+    show = add("show", "show:run", "show a pool's entries", "shop --all --markdown", pool=here, json=True)
+    show.add_argument("name", nargs="?", metavar="NAME", help="the same as --project NAME")
+    part = show.add_mutually_exclusive_group()
+    part.add_argument("--all", action="store_true", help="with its archive; outside a project, every pool")
+    part.add_argument("--archive", action="store_true", help="its archive alone")
+    _switch(show, "--markdown", "print Markdown, which `import` reads back")
+    search = add(
+        "search", "search:run", "search all pools and archives, best first", '"how do we deploy"', pool=every, json=True
+    )
+    search.add_argument("text", metavar="TEXT", help="words, or a plain question")
+    search.add_argument("--limit", type=int, metavar="N", help="how many matches at most")
     _switch(search, "--removed", "search the texts that only the history still holds")
     log = add(
         "log", "history:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
@@ -111,6 +119,9 @@ def _look(add: AddCommand) -> None:
     log.add_argument(
         "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
     )
+    check = add("check", "check:run", "find facts that the repository has overtaken", "--fix", json=True)
+    check.add_argument("--project", metavar="NAME", help="default: the current project, or else every project")
+    _switch(check, "--fix", "correct the entries whose files git knows to be renamed")
     validate = add("validate", "validate:run", "check markers, pools and settings", ".hermes-project", json=True)
     validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
     doctor = add("doctor", "doctor:run", "check the plugin, the pools, the bridges and their schedule", "--fix")
@@ -122,25 +133,45 @@ def _look(add: AddCommand) -> None:
 
 
 def _change(add: AddCommand) -> None:
-    def on_entry(name: str, summary: str, example: str) -> Parser:
+    def on_entry(name: str, summary: str, example: str, *, several: bool = False) -> Parser:
         command = add(name, f"entries:{name}", summary, example, pool="the current project")
-        command.add_argument("old", metavar="OLD", help=_OLD)
+        command.add_argument("old", nargs="+" if several else None, metavar="OLD", help=_OLD)
         return command
 
     new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool="the current project")
     new.add_argument("text", metavar="TEXT")
     _switch(new, "--private", "no bridge exports it")
+    _switch(new, "--archive", "put it into the archive, where it costs no budget")
+    new.add_argument(
+        "--path", action="append", metavar="PATTERN", help="archive it, and recall it for these files; may be repeated"
+    )
     replace = on_entry("replace", "replace a whole entry", '"make ship" "Deploy with make release"')
     replace.add_argument("text", metavar="NEW")
     _switch(replace, "--part", "replace only OLD, and keep the rest of the entry")
-    remove = on_entry("remove", "remove an entry", '"make ship"')
+    remove = on_entry("remove", "remove entries", '"make ship"', several=True)
     _switch(remove, "--purge", "erase it from the history too; this cannot be undone")
-    on_entry("confirm", "renew an entry's date", '"make ship"')
+    on_entry("archive", "take entries out of the prompt, and keep them for recall", '"old API"', several=True)
+    on_entry("restore", "bring archived entries back into the prompt", '"old API"', several=True)
+    on_entry("confirm", "say that an entry still holds", '"make ship"')
+    edit = add("edit", "edit:run", "edit a pool as plain text in $EDITOR", "--global", pool="the current project")
+    _switch(edit, "--archive", "edit its archive")
+    bring = add(
+        "import",
+        "importing:run",
+        "take in another agent's memory, or a file",
+        "CLAUDE.md --apply",
+        pool="the current project",
+        json=True,
+    )
+    bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, or a Markdown, § or pool file")
+    _switch(bring, "--archive", "put all of it into the archive")
+    _switch(bring, "--apply", "import it, and do not only show what would be")
     private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
     _switch(private, "--off", "let it be exported again")
     move = on_entry("move", "move an entry to another pool", '"make ship" --global --to shop')
     move.add_argument("--to", metavar="NAME", required=True, help='a project, "global" or "user"')
     triage = add("triage", "triage:run", "move global entries to the projects that they name", "--apply", json=True)
+    triage.add_argument("--project", metavar="NAME", help="look for other projects' facts in this one, not in global")
     _switch(triage, "--apply", "make the sure moves without asking")
     undo = add("undo", "history:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
     undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")

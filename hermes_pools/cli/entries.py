@@ -1,14 +1,15 @@
-"""The commands that change one entry."""
+"""The commands that change entries."""
 
 from argparse import Namespace
 
 from ..actions import write
 from ..actions.selection import pool_in_history
-from ..base.errors import command
-from ..base.text import hanging
+from ..base.errors import PoolsError, Refused, command
+from ..base.text import excerpt, hanging
 from ..pools.catalog import existing_pool, selector
 from ..pools.history import Edit
-from ..pools.operations import Operation
+from ..pools.names import BUILT_IN, is_archive
+from ..pools.operations import Full, Operation
 from ..pools.store import Pool
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
@@ -18,12 +19,17 @@ def _state(pool: Pool) -> str:
     return f"{pool.name} [{pool.budget}]"
 
 
-def _write(args: Namespace, operation: Operation, done: str, unchanged: str = "Nothing to change in") -> list[Edit]:
+def _write(
+    args: Namespace, operations: list[Operation], done: str, unchanged: str = "Nothing to change in"
+) -> list[Edit]:
     profile, pool = open_for_writing(args)
-    outcome = write.write(profile, USER_AT_TERMINAL, pool, [operation])
-    say(f"{done if outcome.change else unchanged} {_state(outcome.pool)}")
+    outcome = write.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
-    if operation.content:
+    in_archive = "the archive of " if edits and all(is_archive(edit.pool) for edit in edits) else ""
+    say(f"{done if edits else unchanged} {in_archive}{_state(outcome.pool)}")
+    if outcome.overflow:
+        say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
+    if any(operation.content for operation in operations):
         note_skipped_scan(profile)
         for entry in (edit.after for edit in edits if edit.after and edit.after.private_by_inference):
             release = command("private", "--off", entry.id, *selector(pool))
@@ -32,11 +38,33 @@ def _write(args: Namespace, operation: Operation, done: str, unchanged: str = "N
 
 
 def add(args: Namespace) -> None:
-    _write(args, Operation("add", args.text, private=args.private), "Added to", "It is already in")
+    operation = Operation("add", args.text, private=args.private, archive=args.archive, paths=args.path or ())
+    try:
+        _write(args, [operation], "Added to", "It is already in")
+    except Full as error:
+        if error.pool in BUILT_IN:
+            raise
+        flags = ["--archive", *(["--private"] if args.private else []), *selector(error.pool)]
+        raise Refused(
+            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml. To keep it in the archive, "
+            f"where it costs no budget, run: {command('add', *flags, '--', args.text)}"
+        ) from None
+
+
+def archive(args: Namespace) -> None:
+    operations = [Operation("archive", old_text=old) for old in args.old]
+    _write(args, operations, "Archived from", "That is in the archive already. Nothing to change in")
+
+
+def restore(args: Namespace) -> None:
+    operations = [Operation("restore", old_text=old) for old in args.old]
+    edits = _write(args, operations, "Restored to", "That is loaded already. Nothing to change in")
+    for entry in (edit.before for edit in edits if edit.before and edit.before.patterns):
+        say(f'"{excerpt(entry.text)}" now always loads, and has lost its paths: {", ".join(entry.patterns)}')
 
 
 def replace(args: Namespace) -> None:
-    edits = _write(args, Operation("patch" if args.part else "replace", args.text, args.old), "Replaced in")
+    edits = _write(args, [Operation("patch" if args.part else "replace", args.text, args.old)], "Replaced in")
     for edit in edits:
         say(*(hanging(f"  {sign} ", entry.text) for sign, entry in (("-", edit.before), ("+", edit.after)) if entry))
     old = args.old.strip()
@@ -45,12 +73,12 @@ def replace(args: Namespace) -> None:
 
 
 def confirm(args: Namespace) -> None:
-    _write(args, Operation("confirm", old_text=args.old), "Confirmed in", "Confirmed in")
+    _write(args, [Operation("confirm", old_text=args.old)], "Confirmed in", "Confirmed in")
 
 
 def private(args: Namespace) -> None:
     done = "No longer private in" if args.off else "Now private in"
-    _write(args, Operation("public" if args.off else "private", old_text=args.old), done)
+    _write(args, [Operation("public" if args.off else "private", old_text=args.old)], done)
     if not args.off:
         say("If a bridge has published it, the next sync withdraws it. Git's history will still have it.")
 
@@ -58,12 +86,14 @@ def private(args: Namespace) -> None:
 def _purge(args: Namespace) -> None:
     from ..actions.manage import purge
 
+    if len(args.old) > 1:
+        raise PoolsError("--purge cannot be undone, so it takes one entry at a time. Run it for each.")
     if args.project is None:
         profile, pool = open_for_writing(args)
     else:
         profile = open_profile(args)
         pool = pool_in_history(profile, args.project)
-    places = purge(profile, USER_AT_TERMINAL, pool, args.old)
+    places = purge(profile, USER_AT_TERMINAL, pool, args.old[0])
     say(f'Erased it from "{pool}" and from the history.')
     say("Hermes' own transcripts and any git history still have it. Replace a secret that has leaked.")
     if places:
@@ -75,11 +105,12 @@ def remove(args: Namespace) -> None:
     if args.purge:
         _purge(args)
     else:
-        _write(args, Operation("remove", old_text=args.old), "Removed from")
+        _write(args, [Operation("remove", old_text=old) for old in dict.fromkeys(args.old)], "Removed from")
 
 
 def move(args: Namespace) -> None:
     profile, origin = open_for_writing(args)
     target = existing_pool(profile, args.to)
     moved = write.move(profile, USER_AT_TERMINAL, origin, args.old, target)
-    say(f"Moved from {_state(moved.after[origin])} to {_state(moved.after[target])}")
+    in_archive = "the archive of " if moved.archived else ""
+    say(f"Moved from {_state(moved.after[origin])} to {in_archive}{_state(moved.after[target])}")

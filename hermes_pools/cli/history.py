@@ -7,13 +7,19 @@ from ..actions import look, manage
 from ..actions.plain_text import describe_change, describe_undone
 from ..base.errors import command
 from ..pools.history import Change
+from ..pools.names import is_archive, project_of
 from .context import USER_AT_TERMINAL, note_skipped_files, open_profile, past_pool
-from .output import say, say_json
+from .output import if_archived, say, say_json
 
 
 def _as_json(change: Change) -> dict[str, object]:
     edits = [
-        {"pool": edit.pool, "before": edit.before and edit.before.text, "after": edit.after and edit.after.text}
+        {
+            "pool": project_of(edit.pool),
+            **if_archived(is_archive(edit.pool)),
+            "before": edit.before and edit.before.text,
+            "after": edit.after and edit.after.text,
+        }
         for edit in change.edits
     ]
     facts = change.model_dump(mode="json", include={"id", "time", "source", "action", "undoes", "renamed"})

@@ -1,19 +1,14 @@
-"""`status`, `show` and `search`."""
+"""`status`."""
 
 from argparse import Namespace
 
-from ..actions import look
-from ..actions.plain_text import describe_entry
-from ..actions.search import search as find_matches
 from ..actions.selection import named_project
 from ..actions.status import status as banner_for
 from ..actions.status import why
 from ..base.errors import command
-from ..base.paths import short_path
-from ..base.text import excerpt, hanging
 from ..projects.resolve import Resolution, resolve_current, working_folder
-from .context import USER_AT_TERMINAL, named_pool, open_for_reading, open_profile
-from .output import say, say_json, warn
+from .context import USER_AT_TERMINAL, open_profile
+from .output import say, say_json
 
 
 def status(args: Namespace) -> int:
@@ -41,31 +36,3 @@ def status(args: Namespace) -> int:
         if not (current.project or current.root or current.blocked):
             say(f"To make this folder one, run: {command('init')}")
     return 1 if shown.problems else 0
-
-
-def show(args: Namespace) -> None:
-    profile, name = open_for_reading(args)
-    pool = look.show(profile, USER_AT_TERMINAL, name)
-    if args.json:
-        say_json(pool.document.model_dump(mode="json"))
-    else:
-        say(f"{pool.name} [{pool.budget}] in {short_path(pool.path)}", *map(describe_entry, pool.entries))
-
-
-def search(args: Namespace) -> int:
-    profile = open_profile(args)
-    matches, errors = find_matches(
-        profile, USER_AT_TERMINAL, args.text, named_pool(profile, args), removed=args.removed
-    )
-    if args.json:
-        found = [{"pool": pool, **entry.model_dump(mode="json"), "change": change} for pool, entry, change in matches]
-        say_json({"matches": found})
-    elif not matches:
-        say(f'{"Nothing removed" if args.removed else "Nothing"} has "{excerpt(args.text)}" in it.')
-    else:
-        for match in matches:
-            say(hanging(f"{match.pool}: ", match.entry.text))
-            if match.removed_by:
-                say(f"  to bring it back: {command('undo', match.removed_by)}")
-    warn(*errors)
-    return 1 if errors else 0

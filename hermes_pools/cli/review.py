@@ -13,12 +13,17 @@ from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
 from .context import USER_AT_TERMINAL, named_pool, note_skipped_scan, open_profile
-from .output import say, say_json
+from .output import if_archived, say, say_json
 
 
 def _as_json(write: PendingWrite) -> dict[str, object]:
     edits = [
-        {"before": edit.before and edit.before.text, "after": edit.after and edit.after.text} for edit in write.edits
+        {
+            "before": edit.before and edit.before.text,
+            "after": edit.after and edit.after.text,
+            **if_archived(edit.archived),
+        }
+        for edit in write.edits
     ]
     return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note", "author"}), "edits": edits}
 

@@ -14,7 +14,7 @@ from .output import say, say_json
 def _shown(value: JsonValue) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
-    return "" if value is None else json.dumps(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def run(args: Namespace) -> None:

@@ -13,9 +13,10 @@ from ..actions.plain_text import describe_edits
 from ..actions.write import may_have_to_wait
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
+from ..pools.batches import apply_checked
 from ..pools.entries import new_entry, size
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Full, apply_checked, check_size
+from ..pools.operations import Full, check_size
 from ..pools.pending import PendingWrite
 from ..pools.store import as_hermes_reads, observe
 from . import runtime
@@ -159,7 +160,7 @@ class MemoryCall:
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
         pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args)
-        entries = apply_checked(self.profile, pool, operations)
+        entries = apply_checked(self.profile, pool, operations).entries
         if self.profile.asks_for_approval and size(entries) > size(pool.entries):
             # What waits in Hermes' own queue is approved past us, so its room is kept free now.
             check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])

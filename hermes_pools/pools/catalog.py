@@ -1,7 +1,7 @@
 """Which project pools there are, and which file holds each."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..base.documents import load, save
 from ..base.errors import PoolsError, command
 from ..base.files import file_names
 from ..base.migrations import Versioned
-from .names import BUILT_IN, GLOBAL, checked_name, file_name, name_fault, name_key, name_of_file
+from .names import BUILT_IN, GLOBAL, archive_of, checked_name, file_name, name_fault, name_key, name_of_file, project_of
 from .profile import Profile
 
 
@@ -77,6 +77,23 @@ def locate(profile: Profile, name: str) -> Location:
     return Location(name, _folders(profile)[0] / (file if custom else file_name(name)), False)
 
 
+def archive_path(profile: Profile, project: str) -> Path:
+    """An archive's file has the name of its pool's file."""
+    return _folders(profile)[0] / "archive" / locate(profile, project).path.name
+
+
+def has_archive(profile: Profile, name: str) -> bool:
+    return name not in BUILT_IN and os.path.lexists(archive_path(profile, name))
+
+
+def with_archives(profile: Profile, names: Iterable[str]) -> Iterator[str]:
+    """Each name, followed by that of its archive if it has one."""
+    for name in names:
+        yield name
+        if has_archive(profile, name):
+            yield archive_of(name)
+
+
 def exists(profile: Profile, name: str) -> bool:
     return profile.settings.project(name) is not None or locate(profile, name).exists
 
@@ -127,4 +144,4 @@ def existing_pool(profile: Profile, typed: str) -> str:
 
 def selector(pool: str) -> list[str]:
     """The flags that pick this pool on the command line."""
-    return ["--global"] if pool == GLOBAL else ["--project", pool]
+    return ["--global"] if pool == GLOBAL else ["--project", project_of(pool)]

@@ -8,11 +8,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, JsonValue
 
+from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.migrations import Versioned
 from ..base.models import Typed, plain_key
 from ..base.text import digest, parse_time, timestamp, unix_lines
 
 DELIMITER = "\n§\n"
+MAX_ARCHIVED = 10_000
 
 
 def clean(text: str) -> str:
@@ -49,15 +51,26 @@ class Content(Typed):
     """
 
     text: Text
+    # Any value loads, since a file may have had a key of this name before it meant anything.
+    paths: list[str] | JsonValue = Field(
+        default=None,
+        exclude_if=lambda paths: paths is None,
+        description="Patterns as in .gitignore. An archived entry comes back when a file that matches is touched.",
+    )
 
     @classmethod
     def long_form(cls, data: object) -> object:
         return {"text": data} if isinstance(data, str) else data
 
     @property
+    def patterns(self) -> list[str]:
+        given = self.paths if isinstance(self.paths, list) else [self.paths]
+        return [each for each in given if isinstance(each, str) and each.strip()]
+
+    @property
     def details(self) -> dict[str, JsonValue]:
         """The content apart from the text."""
-        if self.model_fields_set - _BOOKKEEPING == {"text"}:
+        if self.model_fields_set - _BOOKKEEPING <= {"text", "paths"} and self.paths is None:
             return {}
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
         return {key: value for key, value in values.items() if plain_key(key) not in _BOOKKEEPING}
@@ -125,6 +138,12 @@ class PoolFile(Typed, Versioned):
         if isinstance(data, dict) and data.keys() <= {"version", "name"}:
             return {**data, "entries": []}
         return {"entries": data} if isinstance(data, list) else data
+
+
+class ArchiveFile(PoolFile):
+    """A project's archive, in the pool format."""
+
+    max_bytes = MAX_ARCHIVE_BYTES
 
 
 def new_entry(content: str | Content, *, private: bool = False) -> Entry:

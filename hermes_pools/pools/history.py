@@ -12,11 +12,11 @@ from ..base.migrations import FROM_A_FILE, NewerFormat, RawDocument, Versioned
 from ..base.models import Model
 from ..base.text import timestamp
 from .entries import Entry, Time
-from .names import DELETED, name_key
+from .names import DELETED, name_key, project_of, renamed
 from .profile import Profile
 
 SEGMENT_BYTES = 2 * 1024 * 1024
-SEGMENTS = 5
+SEGMENTS = 16  # Each holds at least one whole change, however large, as that of an import may be.
 
 
 class Edit(Model):
@@ -38,6 +38,7 @@ class Approved(Model):
 
     ticket: list[str]
     replaced: str = Field(default="", description="The id of the entry that it changed or removed.")
+    archived: bool = False
 
 
 def ticket_becomes_a_list(change: RawDocument) -> RawDocument:
@@ -70,11 +71,17 @@ class Change(Versioned):
 
     @property
     def pools(self) -> list[str]:
+        """The pools that it is about. An archive counts as its project."""
         named = (self.renamed and self.renamed[1]) or self.deleted or self.restored or self.purged
-        return [named] if named else list(dict.fromkeys(edit.pool for edit in self.edits))
+        return [named] if named else list(dict.fromkeys(map(project_of, self.edited)))
+
+    @property
+    def edited(self) -> list[str]:
+        """The pools and archives whose entries it has changed."""
+        return list(dict.fromkeys(edit.pool for edit in self.edits))
 
     def concerns(self, pool: str | None) -> bool:
-        names = [edit.pool for edit in self.edits] or self.pools
+        names = list(map(project_of, self.edited)) or self.pools
         return pool is None or pool in names or pool == f"{self.deleted}{DELETED}"
 
 
@@ -159,14 +166,18 @@ def changes(profile: Profile) -> Iterator[Change]:
     """
     today: dict[str, str] = {}
     restored_as: dict[str | None, str] = {}
+
+    def now_called(name: str) -> str:
+        return renamed(name, today.get(name_key(project_of(name)), project_of(name)))
+
     for age in range(SEGMENTS):
         for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):
             if change.deleted:
                 today[name_key(change.deleted)] = restored_as.get(change.id, change.deleted + DELETED)
             if today:
                 change = change.but(
-                    edits=[edit.but(pool=today.get(name_key(edit.pool), edit.pool)) for edit in change.edits],
-                    sizes={today.get(name_key(pool), pool): chars for pool, chars in change.sizes.items()},
+                    edits=[edit.but(pool=now_called(edit.pool)) for edit in change.edits],
+                    sizes={now_called(pool): chars for pool, chars in change.sizes.items()},
                 )
             if change.renamed:
                 old, new = change.renamed

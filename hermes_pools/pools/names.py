@@ -11,6 +11,7 @@ GLOBAL = "global"
 USER = "user"
 NONE = "none"
 DELETED = " (deleted)"  # After a deleted pool's name in the history.
+_ARCHIVE = "/archive"  # After a project's name. No name has a slash, so this is never a pool of its own.
 BUILT_IN = (GLOBAL, USER)
 MAX_NAME_CHARS = 64
 _MAX_FILE_BYTES = 220
@@ -21,6 +22,25 @@ _UNSAFE = re.compile(r'[%<>:"|?*]|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.
 def kind_of(pool: str) -> str:
     """One of "global", "user" and "project"."""
     return pool if pool in BUILT_IN else "project"
+
+
+def archive_of(project: str) -> str:
+    """The name under which a project's archive is read, written and recorded, like any other pool."""
+    return project + _ARCHIVE
+
+
+def is_archive(name: str) -> bool:
+    return name.endswith(_ARCHIVE)
+
+
+def project_of(name: str) -> str:
+    """The pool that an archive belongs to. Any other name stays as it is."""
+    return name.removesuffix(_ARCHIVE)
+
+
+def renamed(name: str, project: str) -> str:
+    """What a pool or an archive is called once its project has another name."""
+    return archive_of(project) if is_archive(name) else project
 
 
 def name_key(name: str) -> str:

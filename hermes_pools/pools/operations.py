@@ -1,19 +1,21 @@
 """What a write does to a list of entries, and whether the pool may take the result. No files here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import product
 from typing import Literal, NamedTuple
 
 from ..base.errors import Refused, command
 from ..base.files import MAX_BYTES
 from ..base.text import counted, excerpt, timestamp, unix_lines
-from .entries import Budget, Entry, clean, new_entry, size
+from .catalog import selector
+from .entries import MAX_ARCHIVED, Budget, Entry, clean, size
 from .hermes_files import would_split
-from .names import BUILT_IN, GLOBAL
+from .names import BUILT_IN, GLOBAL, USER, is_archive, project_of
 from .profile import Profile
 from .store import Pool
 
-Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public"]
+Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public", "archive", "restore"]
 _PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
 
 
@@ -22,6 +24,8 @@ class Operation(NamedTuple):
     content: str = ""
     old_text: str = ""
     private: bool = False
+    archive: bool = False  # This and `paths` are for "add".
+    paths: Sequence[str] = ()
 
 
 class NoMatch(Refused):
@@ -34,34 +38,57 @@ class Ambiguous(Refused):
 
 class Full(Refused):
     def __init__(self, pool: str, budget: Budget, needed: int) -> None:
+        self.pool = pool
         self.fact = f'Pool "{pool}" is at {budget.fraction} chars, and this change would take it to {needed:,}.'
-        remedy = f"run {command('triage')}" if pool == GLOBAL else "raise its limit in config.yaml"
-        super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}.")
+        if pool == GLOBAL:
+            remedy = f"run {command('triage')}"
+        elif pool == USER:
+            remedy = "raise its limit in config.yaml"
+        else:
+            remedy = f"make room with: {command('archive', 'OLD', *selector(pool))}"
+        super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}{'.' if pool in BUILT_IN else ''}")
+
+
+class ArchiveFull(Refused):
+    def __init__(self, project: str) -> None:
+        super().__init__(
+            f'The archive of "{project}" holds {MAX_ARCHIVED:,} entries at most, so nothing was saved. Remove some; '
+            f"see them with: {command('show', '--archive', *selector(project))}"
+        )
 
 
 def _loosely(text: str) -> str:
     return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
 
 
-def find(entries: Sequence[Entry], old_text: str) -> int:
-    """The index of the one entry meant by its id, its whole text or a part of its text."""
+def find_among(pools: Mapping[str, Sequence[Entry]], old_text: str) -> tuple[str, int]:
+    """The pool and index of the one entry meant by its id, its whole text or a part of its text.
+
+    Of two pools that match equally well, the first wins.
+    """
     old = clean(old_text)
     if not old:
         raise NoMatch("No text was given to pick an entry by. Give a part of the entry that you mean.")
     loose = _loosely(old)
-    matches = (
-        [index for index, entry in enumerate(entries) if entry.id == old]
-        or [index for index, entry in enumerate(entries) if entry.text == old]
-        or [index for index, entry in enumerate(entries) if old in entry.text]
-        or [index for index, entry in enumerate(entries) if loose in _loosely(entry.text)]
-    )
-    if not matches:
-        raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
-    if len({entries[index].text for index in matches}) > 1:
-        raise Ambiguous(
-            f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
-        )
-    return matches[0]
+    ways: list[Callable[[Entry], bool]] = [
+        lambda entry: entry.id == old,
+        lambda entry: entry.text == old,
+        lambda entry: old in entry.text,
+        lambda entry: loose in _loosely(entry.text),
+    ]
+    for is_meant, (name, entries) in product(ways, pools.items()):
+        matches = [index for index, entry in enumerate(entries) if is_meant(entry)]
+        if len({entries[index].text for index in matches}) > 1:
+            raise Ambiguous(
+                f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
+            )
+        if matches:
+            return name, matches[0]
+    raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
+
+
+def find(entries: Sequence[Entry], old_text: str) -> int:
+    return find_among({"": entries}, old_text)[1]
 
 
 def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None) -> list[Entry]:
@@ -83,17 +110,15 @@ def _patched(text: str, old: str, new: str) -> str:
     return text.replace(old, new, 1)
 
 
-def _content(text: str) -> str:
+def checked_text(text: str) -> str:
     if not clean(text):
         raise Refused("An entry cannot be empty. Give its text, or use remove to delete one.")
     return clean(text)
 
 
-def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
-    action, content, old_text, private = operation
-    if action == "add":
-        return with_entry(entries, new_entry(_content(content), private=private))
-    index = find(entries, old_text)
+def changed(entries: Sequence[Entry], index: int, operation: Operation) -> list[Entry]:
+    """The entries after an operation on the one at this index, which stays in its pool or goes altogether."""
+    action, content = operation.action, operation.content
     entry, others = entries[index], [*entries[:index], *entries[index + 1 :]]
     if action == "remove":
         return [each for each in others if each.text != entry.text]
@@ -101,9 +126,9 @@ def _apply_one(entries: Sequence[Entry], operation: Operation) -> list[Entry]:
         flags = {"private": action == "private", "private_by_inference": False}
         return [each.but(**flags) if each.text == entry.text else each for each in entries]
     if action == "patch":
-        _content(content)
-        content = _patched(entry.text, unix_lines(old_text), content)
-    text = entry.text if action == "confirm" else _content(content)
+        checked_text(content)
+        content = _patched(entry.text, unix_lines(operation.old_text), content)
+    text = entry.text if action == "confirm" else checked_text(content)
     return with_entry(others, entry.but(text=text, updated=timestamp()), index)
 
 
@@ -118,44 +143,25 @@ def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
         raise
 
 
-def apply(
-    entries: Sequence[Entry], operations: Sequence[Operation], written: dict[str, int] | None = None
-) -> list[Entry]:
-    """The entries after all of the operations. `written` is filled with the number of the one that wrote each text."""
-    result = list(entries)
-    for number, operation in enumerate(operations, 1):
-        with naming_operation(number, operation.action, len(operations)):
-            try:
-                (operation.content + operation.old_text).encode()
-            except UnicodeEncodeError:
-                raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
-            earlier, result = result, _apply_one(result, operation)
-            if written is not None:
-                known = {entry.text for entry in earlier}
-                written.update((entry.text, number) for entry in result if entry.text not in known)
-    if len(operations) > 1:
-        before, after = {entry.text for entry in entries}, {entry.text for entry in result}
-        if any(entry.private and entry.text not in after for entry in entries):
-            # The model cannot see the flag, and may have merged a private entry into another.
-            result = [entry if entry.text in before else entry.inferred_private() for entry in result]
-    return result
+def has_room(pool: Pool, before: int, after: int) -> bool:
+    """Whether a size fits the budget. A pool that is over its limit may still shrink, and an archive has no budget."""
+    return is_archive(pool.name) or after <= min(MAX_BYTES, max(pool.limit, before))
 
 
 def check_growth(pool: Pool, before: int, after: int) -> None:
-    """Refuse a size that does not fit the budget. A pool that is over its limit may still shrink."""
-    if after > MAX_BYTES or after > max(pool.limit, before):
+    if not has_room(pool, before, after):
         raise Full(pool.name, Budget(before, pool.limit), after)
 
 
+def check_count(pool: Pool, before: int, after: int) -> None:
+    """Refuse more entries than an archive holds."""
+    if is_archive(pool.name) and after > max(MAX_ARCHIVED, before):
+        raise ArchiveFull(project_of(pool.name))
+
+
 def check_size(pool: Pool, entries: Sequence[Entry]) -> None:
+    check_count(pool, len(pool.entries), len(entries))
     check_growth(pool, size(pool.entries), size(entries))
-
-
-def check(profile: Profile, pool: Pool, entries: Sequence[Entry], *, scan: bool = True) -> None:
-    """Refuse entries that this pool must not hold."""
-    check_size(pool, entries)
-    known = {entry.text for entry in pool.entries}
-    check_texts(profile, pool, [entry.text for entry in entries if entry.text not in known], scan=scan)
 
 
 def check_texts(profile: Profile, pool: Pool, texts: Iterable[str], *, scan: bool = True) -> None:
@@ -175,21 +181,3 @@ def check_texts(profile: Profile, pool: Pool, texts: Iterable[str], *, scan: boo
                 f"One global entry can be {profile.settings.memory_char_limit:,} characters at most "
                 "(memory_char_limit); past that, Hermes refuses to edit the file. Split it."
             )
-
-
-def apply_checked(profile: Profile, pool: Pool, operations: Sequence[Operation]) -> list[Entry]:
-    """The pool's entries after the operations, if it may hold them. A refusal says which operation failed."""
-    written: dict[str, int] = {}
-    entries, known = apply(pool.entries, operations, written), {entry.text for entry in pool.entries}
-    new = sorted((written[entry.text], entry.text) for entry in entries if entry.text not in known)
-    try:
-        check_size(pool, entries)
-    except Full as error:
-        if len(operations) > 1 and new:
-            longest = max(new, key=lambda each: len(each[1]))[0]
-            error.fact += f" No operation was applied; operation {longest} writes the most."
-        raise
-    for number, text in new:
-        with naming_operation(number, operations[number - 1].action, len(operations)):
-            check_texts(profile, pool, [text])
-    return entries

@@ -15,7 +15,7 @@ from ..base.models import Model
 from ..base.text import digest, timestamp
 from .entries import Content, Entry, Time
 from .history import edits_between
-from .names import name_key
+from .names import is_archive, name_key, project_of
 from .profile import Profile
 from .store import Pool
 
@@ -25,6 +25,8 @@ class PendingEdit(Model):
 
     before: Content | None = None
     after: Entry | None = None
+    archived: bool = Field(default=False, description="Whether it is for the pool's archive.")
+    ticket: list[str] = Field(default_factory=list, description="Set by whoever wants a verdict, to know it by.")
 
 
 def steps_become_edits_with_content(write: RawDocument) -> RawDocument:
@@ -33,12 +35,18 @@ def steps_become_edits_with_content(write: RawDocument) -> RawDocument:
     return {**write, "edits": edits}
 
 
+def ticket_goes_to_its_edit(write: RawDocument) -> RawDocument:
+    """In version 2, a write with a ticket had one edit. Archiving an entry takes two."""
+    ticket = write.pop("ticket", [])
+    return {**write, "edits": [{**edit, "ticket": ticket} for edit in write["edits"]]}
+
+
 class PendingWrite(Versioned):
     """A change to one pool that waits for approval."""
 
-    migrations = (steps_become_edits_with_content,)
+    migrations = (steps_become_edits_with_content, ticket_goes_to_its_edit)
 
-    version: int = 2
+    version: int = 3
     id: str = Field(default_factory=lambda: os.urandom(4).hex())
     pool: str
     source: str
@@ -47,9 +55,10 @@ class PendingWrite(Versioned):
     edits: list[PendingEdit]
     note: str = ""
     author: str = Field(default="", description="Who committed it, for a change from a repository.")
-    ticket: list[str] = Field(
-        default_factory=list, description="Set by whoever wants a verdict, to know this write by."
-    )
+
+    @property
+    def tickets(self) -> list[list[str]]:
+        return [edit.ticket for edit in self.edits if edit.ticket]
 
 
 class Verdict(Versioned):
@@ -63,7 +72,7 @@ class Verdict(Versioned):
 
 
 def _folder(profile: Profile, pool: str) -> Path:
-    return profile.ledger / "pending" / digest(name_key(pool))
+    return profile.ledger / "pending" / digest(name_key(project_of(pool)))
 
 
 def queue(profile: Profile, pool: str) -> Records[PendingWrite]:
@@ -88,20 +97,21 @@ def waiting(profile: Profile, pool: str | None = None) -> list[PendingWrite]:
     return sorted((write for each in queues for _, write in each.items()), key=lambda write: write.order)
 
 
-def proposal(pool: Pool, entries: Sequence[Entry], source: str) -> PendingWrite:
-    """The write that would give the pool these entries."""
+def proposal(name: str, revised: Sequence[tuple[Pool, Sequence[Entry]]], source: str) -> PendingWrite:
+    """The write that would give a pool and its archive these entries."""
     edits = [
-        PendingEdit(before=edit.before.content if edit.before else None, after=edit.after)
+        PendingEdit(before=edit.before and edit.before.content, after=edit.after, archived=is_archive(pool.name))
+        for pool, entries in revised
         for edit in edits_between(pool.name, pool.entries, entries)
     ]
-    return PendingWrite(pool=pool.name, source=source, edits=edits)
+    return PendingWrite(pool=name, source=source, edits=edits)
 
 
 def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
     """Queue a write. If an equal one waits already, as when a model repeats itself, that one is returned."""
 
-    def contents(each: PendingWrite) -> list[tuple[Content | None, Content | None]]:
-        return [(edit.before, edit.after and edit.after.content) for edit in each.edits]
+    def contents(each: PendingWrite) -> list[tuple[Content | None, Content | None, bool]]:
+        return [(edit.before, edit.after and edit.after.content, edit.archived) for edit in each.edits]
 
     for other in waiting(profile, write.pool):
         if contents(other) == contents(write):

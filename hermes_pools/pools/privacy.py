@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from .entries import Entry
+from .names import project_of
 from .private_texts import Note, PrivateTexts, add_notes, note_key, private_texts
 from .profile import Profile
 from .wording import wording_of
@@ -42,7 +43,7 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
     """Notes for private entries. What the pool's name or a public entry `beside` them says anyway is left out."""
     public: set[str] = set()
     if any(entry.is_declared_private for entry in entries):
-        for wording in map(wording_of, [pool, *(entry.text for entry in beside if not entry.private)]):
+        for wording in map(wording_of, [project_of(pool), *(entry.text for entry in beside if not entry.private)]):
             public |= wording.parts
     notes = []
     for entry in entries:

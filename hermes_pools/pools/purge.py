@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..base.files import read_text, remove_drafts
+from ..base.files import MAX_ARCHIVE_BYTES, read_text, remove_drafts, write_bytes
 from ..base.paths import short_path
-from ..base.text import excerpt
+from ..base.text import excerpt, unix_lines
 from . import history, pending
-from .catalog import all_names
+from .catalog import with_archives
 from .entries import Entry, clean, text_digest
 from .history import Change
-from .names import BUILT_IN
-from .operations import NoMatch, find
+from .names import BUILT_IN, is_archive, project_of
+from .operations import NoMatch, find_among
 from .pending import PendingWrite
 from .profile import Profile
-from .store import commit, locked, observe, read_pool
+from .store import commit, locked, observe, readable_pools
 
 
 def _versions(past: Sequence[Entry], entry: Entry | None, text: str) -> list[Entry]:
@@ -41,16 +41,28 @@ def _has(write: PendingWrite, text: str) -> bool:
     return any(side and text in side.in_full for edit in write.edits for side in (edit.before, edit.after))
 
 
+def _erase_edit_drafts(profile: Profile, texts: set[str]) -> None:
+    """Take the texts out of the drafts that `edit` has kept. The rest of a draft is the user's unsaved work."""
+    for path in profile.machine.glob("drafts/*"):
+        with suppress(Unreadable):
+            draft = kept = unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or "")
+            for text in sorted(texts, key=len, reverse=True):
+                kept = kept.replace(text, "")
+            if kept != draft:
+                write_bytes(path, kept.encode())
+
+
 def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
     """Erase an entry with its earlier versions or, if none matches, the pool's past texts that do."""
     # Our records of the built-in pools may still hold a text that an editor has taken out of their files.
     for built_in in BUILT_IN:
         with suppress(Unreadable):
             observe(profile, built_in)
-    with locked(profile, name) as pools:
-        pool, entry = pools[name], None
+    with locked(profile, *with_archives(profile, [name])) as pools:
+        entry = None
         try:
-            entry = pool.entries[find(pool.entries, old_text)]
+            holder, index = find_among({each: pool.entries for each, pool in pools.items()}, old_text)
+            entry = pools[holder].entries[index]
         except NoMatch:
             if not clean(old_text):
                 raise
@@ -59,7 +71,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             each
             for change in history.changes(profile)
             for edit in change.edits
-            if edit.pool == name
+            if project_of(edit.pool) == name
             for each in edit.entries
         ]
         waiting = pending.waiting(profile, name)
@@ -68,13 +80,18 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         texts = {each.text for each in versions}
         if texts:
             change = Change(source=source, action="purge", purged=name, purged_texts=sorted(map(text_digest, texts)))
-            commit(profile, [(pool, [each for each in pool.entries if each.text != text])], change)
+            commit(
+                profile,
+                [(pool, [each for each in pool.entries if each.text != text]) for pool in pools.values()],
+                change,
+            )
         # A hand-typed id such as "1" may be any pool's.
         _erase_past(profile, texts, {each.id for each in versions if entry and len(each.id) >= 8})
         for write in waiting:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
-        for folder in {pool.path.parent, profile.ledger, profile.memories}:
+        _erase_edit_drafts(profile, texts)
+        for folder in {*(pool.path.parent for pool in pools.values()), profile.ledger, profile.memories}:
             remove_drafts(folder)
     if not texts:
         places = "".join(f" It is in {place}." for place in places_with(profile, text))
@@ -84,12 +101,13 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
 
 def places_with(profile: Profile, text: str) -> Iterator[str]:
     """Name each pool, history, pending write and backup that has the text."""
-    for name in all_names(profile):
-        with suppress(Unreadable):
-            if any(text in entry.text for entry in read_pool(profile, name).entries):
-                yield f'the pool "{name}"'
+    for pool in readable_pools(profile):
+        if any(text in entry.text for entry in pool.entries):
+            yield f'the {"archive of" if is_archive(pool.name) else "pool"} "{project_of(pool.name)}"'
     edits = (edit for change in history.changes(profile) for edit in change.edits)
-    for name in dict.fromkeys(edit.pool for edit in edits if any(text in each.text for each in edit.entries)):
+    for name in dict.fromkeys(
+        project_of(edit.pool) for edit in edits if any(text in each.text for each in edit.entries)
+    ):
         yield f'the history of "{name}"'
     yield from (f"the waiting write {write.id}" for write in pending.waiting(profile) if _has(write, text))
     for file in [*profile.memories.glob("*.bak.*"), *profile.machine.glob("replaced/*")]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
@@ -21,7 +21,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow and projects"
+_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full and projects"
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
 
 
@@ -62,6 +62,9 @@ class Settings(Typed):
     project_max_chars: Limit = Field(default=2500, description="The budget of a project that has none of its own.")
     auto_detect_projects: bool = Field(default=True, description="False ignores .hermes-project markers.")
     follow: bool = Field(default=True, description="False: no project's facts arrive unasked, and no names are listed.")
+    when_full: Annotated[Literal["refuse", "archive"], BeforeValidator(plain_key)] = Field(
+        default="refuse", description="archive: a new entry that does not fit goes to its project's archive."
+    )
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
     user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")
@@ -112,7 +115,7 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             problems.append(
                 f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also and isolated"
             )
-        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect", "follow")):
+        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect", "follow", "when")):
             problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
     return good
 

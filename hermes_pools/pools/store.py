@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import dump, load, save
-from ..base.errors import PoolsError, Unreadable
-from ..base.files import write_bytes
+from ..base.errors import PoolsError, Refused, Unreadable
+from ..base.files import MAX_ARCHIVE_BYTES, write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
-from .catalog import all_names, locate
-from .entries import Budget, Entry, PoolFile, completed, size
+from .catalog import all_names, archive_path, locate, with_archives
+from .entries import ArchiveFile, Budget, Entry, PoolFile, completed, size
 from .history import Change, Edit, edits_between, recording
-from .names import BUILT_IN, kind_of
+from .names import BUILT_IN, archive_of, is_archive, kind_of, project_of
 from .privacy import after_change, is_unnoted, private_notes, remember, with_privacy
 from .private_texts import add_notes, private_texts
 from .profile import Profile
@@ -49,8 +49,8 @@ def record_path(profile: Profile, name: str) -> Path:
     return profile.ledger / f"{name}.json"
 
 
-def _document(path: Path, name: str) -> PoolFile | None:
-    document = load(path, PoolFile)
+def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFile | None:
+    document = load(path, model)
     return document and document.but(name=name, entries=completed(document.entries, path))
 
 
@@ -64,16 +64,28 @@ def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
 
 
 def read_pool(profile: Profile, name: str) -> Pool:
-    """Read a pool. That needs no lock, since files are replaced whole. A pool without a file is empty."""
+    """Read a pool or an archive. That needs no lock, since files are replaced whole. Without a file it is empty."""
     if name in BUILT_IN:
         return _built_in(profile, name)[0]
-    name, path, _ = locate(profile, name)
-    pool = Pool(name, path, profile.limit(name), _document(path, name) or PoolFile(name=name, entries=[]))
+    project, path, _ = locate(profile, project_of(name))
+    if is_archive(name):
+        path = archive_path(profile, project)
+        document = _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[])
+        pool = Pool(archive_of(project), path, MAX_ARCHIVE_BYTES, document)
+    else:
+        document = _document(path, project) or PoolFile(name=project, entries=[])
+        pool = Pool(project, path, profile.limit(project), document)
     return pool.holding(with_privacy(profile, pool.entries))
 
 
+def read_archive(profile: Profile, name: str) -> Pool:
+    if name in BUILT_IN:
+        raise Refused(f'"{name}" is Hermes\' own and has no archive. Only a project has one; put the entry there.')
+    return read_pool(profile, archive_of(name))
+
+
 def readable_pools(profile: Profile) -> Iterator[Pool]:
-    for name in all_names(profile):
+    for name in with_archives(profile, all_names(profile)):
         with suppress(Unreadable):
             yield read_pool(profile, name)
 
@@ -145,6 +157,8 @@ def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float |
 
 def _write(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
     document = pool.holding(entries).document
+    if is_archive(pool.name) and not (home := locate(profile, document.name)).exists:
+        save(home.path, PoolFile(name=home.name, entries=[]))  # A project is known by its pool's file.
     if pool.name not in BUILT_IN:
         save(pool.path, document)
         return

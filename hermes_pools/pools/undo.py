@@ -8,7 +8,7 @@ from .approval import give_verdict
 from .catalog import exists
 from .entries import Entry, free_id, size
 from .history import Change, Edit, changes
-from .names import BUILT_IN, DELETED
+from .names import BUILT_IN, DELETED, is_archive
 from .operations import Full, check_size, with_entry
 from .profile import Profile
 from .store import Pool, commit, locked
@@ -35,14 +35,26 @@ def change_to_undo(
     raise PoolsError(f'The history has no change "{excerpt(change_id)}". See the ids with: {command("log")}')
 
 
-def _restore(entries: list[Entry], edit: Edit, entry: Entry) -> list[Entry]:
-    """Put a removed entry back where it stood."""
+def _put_back(entries: list[Entry], removals: Sequence[Edit]) -> list[Entry]:
+    """Put removed entries back where they stood. There may be thousands, mostly one after the other."""
     ids = [each.id for each in entries]
-    index = ids.index(edit.follows) + 1 if edit.follows in ids else min(edit.index, len(entries))
-    restored = entry.but(id=free_id(entry.id, entry.text, ids))
-    if edit.follows in ids and entries[index - 1].text == entry.text:
-        return [*entries[:index], restored, *entries[index:]]
-    return with_entry(entries, restored, index)
+    taken, texts, index = set(ids), {each.text for each in entries}, -1
+    for edit in removals:
+        assert edit.before
+        if edit.follows not in taken:
+            index = min(edit.index, len(entries))
+        else:
+            index = index + 1 if ids[index : index + 1] == [edit.follows] else ids.index(edit.follows) + 1
+        entry = edit.before.but(id=free_id(edit.before.id, edit.before.text, taken))
+        is_a_repeated_entry = edit.follows in taken and entries[index - 1].text == entry.text
+        if entry.text in texts and not is_a_repeated_entry:
+            entries = with_entry(entries, entry)
+            continue
+        entries.insert(index, entry)
+        ids.insert(index, entry.id)
+        taken.add(entry.id)
+        texts.add(entry.text)
+    return entries
 
 
 def _revert_one(entries: list[Entry], edit: Edit, after: Entry) -> list[Entry]:
@@ -77,23 +89,20 @@ def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
     for edit in reversed(edits):
         if edit.after and (edit.after.id, edit.after.text) not in added:
             result = _revert_one(result, edit, edit.after)
-    for edit in edits:
-        if edit.before and not edit.after:
-            result = _restore(result, edit, edit.before)
-    return result
+    return _put_back(result, [edit for edit in edits if edit.before and not edit.after])
 
 
 def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
     """Refuse to undo a move whose entry has since been moved on or removed: that would duplicate or revive it."""
     origins = {edit.before.text: edit.pool for edit in change.edits if edit.before and not edit.after}
+    texts = {name: {entry.text for entry in pool.entries} for name, pool in pools.items()}
     for edit in change.edits:
-        if edit.after and not edit.before and (origin := origins.get(edit.after.text)):
-            places = [*pools[origin].entries, *pools[edit.pool].entries]
-            if all(entry.text != edit.after.text for entry in places):
-                raise Refused(
-                    f'Nothing was undone: "{excerpt(edit.after.text)}" is no longer in "{edit.pool}". '
-                    f"Undo that later change first; find it with: {command('log')}"
-                )
+        text = edit.after.text if edit.after and not edit.before else ""
+        if text in origins and text not in texts[origins[text]] and text not in texts[edit.pool]:
+            raise Refused(
+                f'Nothing was undone: "{excerpt(text)}" is no longer in "{edit.pool}". '
+                f"Undo that later change first; find it with: {command('log')}"
+            )
 
 
 def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
@@ -105,9 +114,9 @@ def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
 
 def _reject_approved(profile: Profile, pool: Pool, change: Change) -> None:
     """Taking back an approval is a rejection, and no change of this machine's own."""
-    texts = {edit.before.id: edit.before.text for edit in change.edits if edit.before}
+    texts = {edit.before.id: edit.before.text for edit in change.edits if edit.before and edit.pool == pool.name}
     by_text = {entry.text: entry for entry in pool.entries}
-    for approved in change.tickets:
+    for approved in (each for each in change.tickets if each.archived == is_archive(pool.name)):
         give_verdict(profile, pool.name, approved.ticket, by_text.get(texts.get(approved.replaced, "")), approved=False)
 
 
@@ -120,12 +129,14 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
                 f'Nothing was undone: the pool "{name.removesuffix(DELETED)}" is gone. '
                 f"Undo its deletion first; find that with: {command('log')}"
             )
-    with locked(profile, *change.pools) as pools:
+    with locked(profile, *change.edited) as pools:
         _check_moves(change, pools)
         revised = []
         for name, pool in pools.items():
             entries = revert(pool.entries, [edit for edit in change.edits if edit.pool == name])
-            if size(entries) > change.sizes.get(name, 0):  # It may go back to a size that it had.
+            if is_archive(name) or size(entries) > change.sizes.get(
+                name, 0
+            ):  # A pool may go back to a size that it had.
                 _check_room(pool, entries)
             revised.append((pool, entries))
         for pool, entries in revised:

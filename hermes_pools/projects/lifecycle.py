@@ -3,6 +3,7 @@
 A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +13,14 @@ from ..base.documents import M, Records, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import remove, replace, writing
 from ..base.models import plain_key
+from ..base.paths import short_path
 from ..base.text import counted
 from ..pools import pending
-from ..pools.catalog import exists, has_custom_file, locate, set_file
+from ..pools.catalog import archive_path, exists, has_archive, has_custom_file, locate, set_file
 from ..pools.history import Change, recording
-from ..pools.names import checked_name, file_name, name_key
+from ..pools.names import archive_of, checked_name, file_name, is_archive, name_key
 from ..pools.profile import Profile
-from ..pools.store import commit, locked
+from ..pools.store import commit, locked, read_archive
 from ..pools.undo import revert, undo_edits
 from .bindings import Binding, bindings, claims, folders_of
 from .claim import binding_lock
@@ -110,14 +112,18 @@ def rename(
         change = Change(source=source, action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
         # A file that a marker has named keeps its name.
         path = pool.path if has_custom_file(profile, old) else pool.path.with_name(file_name(new))
+        archive = archive_path(profile, old)
+        if name_key(new) != name_key(old) and path != pool.path and has_archive(profile, new):
+            raise Refused(f"{short_path(archive_path(profile, new))} is in the way. Move it, or choose another name.")
         with recording(profile, change) as begun:
             _rename_in_config(profile, old, new)
             begun()
             if claim:
                 claims(profile).put(name_key(new), claim)
-            if pool.path.exists():
-                with writing(path):
-                    replace(pool.path, path)
+            for source_path, target in ((archive, archive.with_name(path.name)), (pool.path, path)):
+                if os.path.lexists(source_path):
+                    with writing(target):
+                        replace(source_path, target)
             set_file(profile, old, None)
             set_file(profile, new, path.name)
             _repoint(profile, old, new, skipped)
@@ -130,8 +136,8 @@ def rename(
 
 
 def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], undoes: str | None = None) -> Change:
-    with binding_lock(profile), locked(profile, name) as pools:
-        pool = pools[name]
+    with binding_lock(profile), locked(profile, name, archive_of(name)) as pools:
+        pool, archive = pools.values()
         if number := pending.count(profile, name):
             raise Refused(
                 f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
@@ -139,12 +145,13 @@ def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], 
             )
         pending.discard(profile, name)
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
-        change = commit(profile, [(pool, [])], change)
+        change = commit(profile, [(pool, []), (archive, [])], change)
         claim = claims(profile).get(name_key(name))
         pointers = [] if profile.settings.project(name) else _repoint(profile, name, None, skipped)
         deleted_pools(profile).put(
             change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
         )
+        remove(archive.path)
         remove(pool.path)
         set_file(profile, name, None)
         if not profile.settings.project(name):
@@ -157,7 +164,8 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         pool, kept = pools[name], deleted_pools(profile).get(change.id)
         # An `init` since then has only made an empty pool for the same folder.
         folders = set(map(str, folders_of(profile, name)))
-        is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
+        is_empty = not pool.entries and not read_archive(profile, name).entries
+        is_stand_in = is_empty and kept and kept.claim and folders <= set(kept.claim.folders)
         if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
             raise Refused(
                 f'Nothing was undone: another pool is named "{name}" now. '
@@ -170,8 +178,14 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
                 set_file(profile, name, kept.file)
                 pool = pool._replace(path=locate(profile, name).path)
             pool = pool._replace(document=kept.document).holding(pool.entries)
-        entries = revert(pool.entries, change.edits)
-        undo = commit(profile, [(pool, entries)], Change(source=source, action="undo", restored=name, undoes=change.id))
+        archive = read_archive(profile, name)
+        entries = revert(pool.entries, [edit for edit in change.edits if not is_archive(edit.pool)])
+        archived = revert(archive.entries, [edit for edit in change.edits if is_archive(edit.pool)])
+        undo = commit(
+            profile,
+            [(pool, entries), (archive, archived)],
+            Change(source=source, action="undo", restored=name, undoes=change.id),
+        )
         save(pool.path, pool.holding(entries).document)
         _repoint(profile, None, name, skipped, kept.pointers if kept else [])
         deleted_pools(profile).delete(change.id)

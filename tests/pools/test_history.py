@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from hermes_pools.base.errors import Refused
 from hermes_pools.pools import history
 from hermes_pools.pools.entries import new_entry
-from hermes_pools.pools.operations import Operation, apply
+from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.undo import revert
+from tests.harness.entries import apply
 from tests.harness.machine import files_in, write
 
 
@@ -107,10 +108,10 @@ def test_a_batch_that_merges_a_private_entry_makes_the_result_private():
 
 def test_history_is_bounded_and_survives_a_torn_line(machine, mocker):
     mocker.patch.object(history, "SEGMENT_BYTES", 1000)
-    shop = machine.project("shop", *(f"fact {number}" for number in range(30)))
+    shop = machine.project("shop", *(f"fact {number}" for number in range(80)))
     assert len(list(machine.memories.glob("pools/history*"))) == history.SEGMENTS
     kept = len(log(machine))
-    assert 8 < kept < 30
+    assert 30 < kept < 80
     mocker.stopall()
     with open(machine.memories / "pools/history.jsonl", "ab") as file:
         file.write(b'{"id": "torn')

@@ -7,7 +7,7 @@ from ...pools.names import GLOBAL, USER
 from ...pools.operations import Full
 from ...pools.profile import Profile
 from ...pools.store import Pool
-from ..prompt_block import visible_text
+from ..prompt_block import shown_texts
 
 Answer = dict[str, JsonValue]
 PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
@@ -33,7 +33,7 @@ def _state(pool: Pool) -> Answer:
 
 
 def _entries(profile: Profile, pool: Pool) -> JsonValue:
-    return [visible_text(profile, entry) for entry in pool.entries]
+    return [*shown_texts(profile, pool.name, pool.entries)]
 
 
 def failure(message: str) -> Answer:

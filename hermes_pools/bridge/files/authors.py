@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from ...base.errors import Unreadable
-from ...base.files import MAX_BYTES, decode
+from ...base.files import MAX_ARCHIVE_BYTES, decode
 from .pool_files import parse_pool
 from .snapshots import Committed
 
@@ -13,7 +13,7 @@ _COMMITS_AT_ONCE = 25
 
 def _contents(data: bytes | None) -> set[str]:
     with suppress(Unreadable):
-        if data and len(data) <= MAX_BYTES:
+        if data and len(data) <= MAX_ARCHIVE_BYTES:
             return {entry.in_full for entry in parse_pool(decode(data, ""), "").entries}
     return set()
 

@@ -70,7 +70,7 @@ def render_body(pools: dict[str, SharedPool]) -> str:
         texts = [entry.text for entry in pool.entries]
         if owner := owner_of(path):
             shared[owner[0]] += texts
-        else:
+        elif not layout.is_archive_file(path):
             projects.append((f"Project: {markdown.inline(title_of(path, pool))}", texts))
     machines = [(_SECTION_TITLES[kind], list(dict.fromkeys(texts))) for kind, texts in shared.items()]
     return markdown.sections(machines + projects).strip("\n")

@@ -79,7 +79,7 @@ def owner_of(path: str) -> tuple[str, str] | None:
 
 
 def title_of(path: str, pool: SharedPool) -> str:
-    return name_from(pool.name or name_of_file(path.removeprefix(layout.POOLS)))
+    return name_from(pool.name or name_of_file(path.rpartition("/")[2]))
 
 
 def parse_pool(text: str, where: str) -> SharedPool:
@@ -114,4 +114,9 @@ def encode(document: SharedPool | Manifest, path: str) -> bytes:
     text = json.dumps(data, indent=2, ensure_ascii=False)
     # A commit hook may look for conflict markers anywhere in a line.
     text = re.sub(r"([<=>])\1{6,}", lambda run: f"\\u{ord(run[1]):04x}" * len(run[0]), text)
-    return within_limit(text.encode() + b"\n", path)
+    return within_limit(text.encode() + b"\n", path, layout.max_bytes(path))
+
+
+def is_project_file(path: str) -> bool:
+    """Whether a pool file has the entries that a project loads."""
+    return not owner_of(path) and not layout.is_archive_file(path)

@@ -67,14 +67,14 @@ class Committed(Snapshot):
         self.paths = set(self._blobs)
 
     def _load(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in dict.fromkeys(paths) if self._blobs[path][1] <= MAX_BYTES]
+        wanted = [path for path in dict.fromkeys(paths) if self._blobs[path][1] <= layout.max_bytes(path)]
         for path, data in zip(wanted, self.git.blobs([self._blobs[path][0] for path in wanted]), strict=True):
             self._files[path] = data or b""
 
     def read(self, path: str) -> bytes | None:
         if path in self._blobs and path not in self._files:
-            if self._blobs[path][1] > MAX_BYTES:
-                raise too_large(self.label(path))
+            if self._blobs[path][1] > layout.max_bytes(path):
+                raise too_large(self.label(path), layout.max_bytes(path))
             # One call for all that every run needs. Of the many mirrors, most are never read.
             usual = [each for each in self._blobs if layout.is_pool(each) or each in layout.PAGE]
             self._load([path, *(each for each in usual if each not in self._files)])
@@ -85,7 +85,9 @@ class Committed(Snapshot):
             return data is None and path not in self._blobs
         blob = self._blobs[path][0]
         hashed = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%s" % (len(data), data))
-        return hashed.hexdigest() == blob or (self._blobs[path][1] <= MAX_BYTES and super().has(path, data))
+        return hashed.hexdigest() == blob or (
+            self._blobs[path][1] <= layout.max_bytes(path) and super().has(path, data)
+        )
 
     def has_folder(self, folder: str) -> bool:
         """Whether the commit has ordinary files in this folder, and not just links or submodules."""
@@ -130,7 +132,7 @@ class Checkout(Snapshot):
                     self.paths.add(path)
 
     def read(self, path: str) -> bytes | None:
-        return read_bytes(self.root / path) if path in self.paths else None
+        return read_bytes(self.root / path, layout.max_bytes(path)) if path in self.paths else None
 
 
 def last_seen_upstream(git: Git, bridge: Bridge) -> Committed:

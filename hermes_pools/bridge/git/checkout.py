@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...base.errors import PoolsError
-from ...base.files import read_bytes, remove
+from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, remove
 from ...base.paths import short_path
 from ...projects.repository import repository_of
 from .. import layout
@@ -44,7 +44,7 @@ def take_back_export(exported: dict[str, str], keep: Collection[str] = ()) -> di
     by_root: dict[Path, list[str]] = {}
     for file, written in exported.items():
         repository = repository_of(Path(file.rpartition(f"{os.sep}.claude{os.sep}")[0]))
-        untouched = os.path.realpath(file) == file and file_digest(read_bytes(Path(file))) == written
+        untouched = os.path.realpath(file) == file and file_digest(read_bytes(Path(file), MAX_ARCHIVE_BYTES)) == written
         if file not in keep and repository and untouched:
             by_root.setdefault(repository.root, []).append(Path(file).relative_to(repository.root).as_posix())
     for root, paths in by_root.items():

@@ -17,7 +17,7 @@ from ...projects.repository import Repository, repository_of
 from ...projects.resolve import resolve
 from .. import layout
 from ..files.git_rules import GitRules
-from ..files.pool_files import SharedPool, owner_of, title_of
+from ..files.pool_files import SharedPool, is_project_file, owner_of, title_of
 from ..files.snapshots import Committed
 from ..settings import Bridge, bridged_repository
 from ..state import PoolState, State
@@ -112,7 +112,7 @@ def _fit(project: LocalProject, path: str, pool: SharedPool, state: State) -> in
 
 def match_files(projects: list[LocalProject], pools: dict[str, SharedPool], state: State) -> dict[str, LocalProject]:
     """The file of each project, whether it exists or is yet to be made."""
-    files = {path: pool for path, pool in pools.items() if not owner_of(path)}
+    files = {path: pool for path, pool in pools.items() if is_project_file(path)}
     fits = [
         (-fit, path, project)
         for project in projects
@@ -147,7 +147,11 @@ def files_without_project(
     projects: list[LocalProject], pools: dict[str, SharedPool], state: State
 ) -> dict[str, SharedPool]:
     matched = match_files(projects, pools, state)
-    return {path: pool for path, pool in pools.items() if path not in matched and not owner_of(path) and pool.entries}
+    return {
+        path: pool
+        for path, pool in pools.items()
+        if path not in matched and is_project_file(path) and (pool.entries or layout.archive_beside(path) in pools)
+    }
 
 
 def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, SharedPool], state: State) -> State:

@@ -7,9 +7,9 @@ from ...base.errors import PoolsError
 from ...pools.catalog import project_names
 from ...pools.entries import Entry
 from ...pools.names import GLOBAL
+from ...pools.placing import Placing
 from ...pools.profile import Profile
 from ...pools.store import Pool, read_pool
-from ...pools.writes import receive
 from ..mentions import Mention, Mentions, Strength, mentions_for
 
 _GENERAL = re.compile(
@@ -74,7 +74,9 @@ def propose(profile: Profile) -> Triage:
         if name := proposal.project:
             try:
                 pool = after.get(name) or read_pool(profile, name)
-                after[name] = receive(profile, pool, entry)
+                placing = Placing(profile, pool)
+                placing.put(entry, overflow=False)
+                after[name] = placing.pool
                 before.setdefault(name, pool)
             except PoolsError as error:
                 proposal = proposal._replace(project=None, why=f"belongs to {name}, but cannot move. {error}")

@@ -1,0 +1,57 @@
+"""`show`."""
+
+from argparse import Namespace
+
+from ..actions import look
+from ..actions.look import Shown
+from ..actions.plain_text import describe_entry
+from ..actions.selection import NoProject
+from ..base.errors import PoolsError
+from ..base.paths import short_path
+from ..base.text import counted
+from ..pools.names import archive_of
+from .context import USER_AT_TERMINAL, open_for_reading, open_profile
+from .output import say, say_json
+
+
+def _chosen(args: Namespace) -> tuple[list[Shown], bool]:
+    """What to show, and whether that is every pool."""
+    if args.name is not None:
+        if args.project not in (None, args.name):
+            raise PoolsError("Two pools are named. Give either NAME or --project NAME.")
+        args.project = args.name
+    try:
+        profile, name = open_for_reading(args)
+    except NoProject as error:
+        if not args.all or error.is_blocked:
+            raise
+        return look.show_all(open_profile(args, quietly=True), USER_AT_TERMINAL, None), True
+    if args.all:
+        return look.show_all(profile, USER_AT_TERMINAL, name), False
+    pool = look.show(profile, USER_AT_TERMINAL, name)
+    if args.archive:
+        return [Shown(pool, look.show(profile, USER_AT_TERMINAL, archive_of(name)))], False
+    return [Shown(pool, None)], False
+
+
+def _as_json(shown: Shown) -> dict[str, object]:
+    """`entries` has the loaded entries alone, whatever else is asked for."""
+    document = shown.pool.document.model_dump(mode="json")
+    if shown.archive:
+        document["archive"] = [entry.model_dump(mode="json") for entry in shown.archive.entries]
+    return document
+
+
+def run(args: Namespace) -> None:
+    chosen, is_every_pool = _chosen(args)
+    if args.json:
+        say_json({"pools": list(map(_as_json, chosen))} if is_every_pool else _as_json(chosen[0]))
+        return
+    for pool, archive in chosen:
+        if not args.archive:
+            say(f"{pool.name} [{pool.budget}] in {short_path(pool.path)}", *map(describe_entry, pool.entries))
+        if archive and (archive.entries or args.archive):
+            title = (
+                f"The archive of {pool.name} [{counted(len(archive.entries), 'entry')}] in {short_path(archive.path)}"
+            )
+            say(title, *map(describe_entry, archive.entries))

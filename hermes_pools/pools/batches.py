@@ -1,0 +1,178 @@
+"""Applying a list of operations to a pool and its archive, all or none. Nothing here writes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..base.errors import Refused, Unreadable
+from .catalog import has_archive
+from .entries import Entry, clean, free_id, new_entry, size
+from .names import archive_of
+from .operations import (
+    Full,
+    NoMatch,
+    Operation,
+    changed,
+    check_size,
+    check_texts,
+    checked_text,
+    find_among,
+    has_room,
+    naming_operation,
+    with_entry,
+)
+from .placing import overflows
+from .profile import Profile
+from .scopes import checked_patterns
+from .store import Pool, read_archive
+
+
+class Applied(NamedTuple):
+    revised: list[tuple[Pool, list[Entry]]]  # The pool and, if that was needed, its archive, with their new entries.
+    overflow: list[Entry]  # New entries that went to the archive since they did not fit.
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Those of the pool itself."""
+        return self.revised[0][1]
+
+
+class _Batch:
+    """The archive is read only when an operation needs it, so that its size does not slow an ordinary add."""
+
+    def __init__(self, profile: Profile, pool: Pool) -> None:
+        self.profile, self.pool, self.loaded = profile, pool, pool.name
+        self.before, self.entries = {pool.name: pool}, {pool.name: list(pool.entries)}
+        self.written: dict[str, int] = {}  # The number of the operation that wrote each text.
+
+    def archive(self) -> str:
+        name = archive_of(self.loaded)
+        if name not in self.before:
+            self.before[name] = read_archive(self.profile, self.loaded)
+            self.entries[name] = list(self.before[name].entries)
+        return name
+
+    def find(self, old_text: str, first: str) -> tuple[str, Entry]:
+        """A broken archive is in the way only if the entry is not in the pool."""
+        fault = None
+        try:
+            if has_archive(self.profile, self.loaded):
+                self.archive()
+        except Unreadable as error:
+            fault = error
+        try:
+            name, index = find_among({first: self.entries[first], **self.entries}, old_text)
+        except NoMatch as error:
+            raise fault or error from None
+        return name, self.entries[name][index]
+
+    def drop(self, name: str, text: str) -> None:
+        self.entries[name] = [each for each in self.entries[name] if each.text != text]
+
+    def shift(self, entry: Entry, origin: str, target: str) -> None:
+        self.drop(origin, entry.text)
+        entry_id = free_id(entry.id, entry.text, {each.id for each in self.entries[target]})
+        self.entries[target] = with_entry(self.entries[target], entry.but(id=entry_id))
+
+    def set_paths(self, name: str, text: str, paths: list[str] | None) -> None:
+        self.entries[name] = [each.but(paths=paths) if each.text == text else each for each in self.entries[name]]
+
+    def add(self, operation: Operation) -> None:
+        entry = new_entry(checked_text(operation.content), private=operation.private)
+        patterns = checked_patterns(operation.paths)
+        name = self.archive() if operation.archive or patterns else self.loaded
+        twin = next((each for each in self.entries[self.loaded] if each.text == entry.text), None)
+        if twin and patterns:
+            self.shift(twin, self.loaded, name)
+        elif twin:
+            name = self.loaded
+        self.entries[name] = with_entry(self.entries[name], entry)
+        if patterns:
+            earlier = next(each.patterns for each in self.entries[name] if each.text == entry.text)
+            self.set_paths(name, entry.text, checked_patterns([*earlier, *patterns]))
+
+    def archive_or_restore(self, operation: Operation) -> None:
+        origin, target = self.loaded, self.archive()
+        if operation.action == "restore":
+            origin, target = target, origin
+        name, entry = self.find(operation.old_text, origin)
+        if name == origin:
+            self.shift(entry, origin, target)
+            if target == self.loaded and entry.patterns:  # It now loads whatever is touched.
+                self.set_paths(target, entry.text, None)
+
+    def change(self, operation: Operation) -> None:
+        name, entry = self.find(operation.old_text, self.loaded)
+        self.entries[name] = changed(self.entries[name], self.entries[name].index(entry), operation)
+        for other in self.entries.keys() - {name}:
+            # An add does not look into the archive, so the text may be in both. The copy must not outlive it.
+            twin = next((at for at, each in enumerate(self.entries[other]) if each.text == entry.text), None)
+            if twin is not None:
+                self.entries[other] = changed(self.entries[other], twin, operation)
+
+    def texts(self) -> set[str]:
+        return {entry.text for entries in self.entries.values() for entry in entries}
+
+    def apply(self, number: int, operation: Operation) -> None:
+        try:
+            (operation.content + operation.old_text + "".join(operation.paths)).encode()
+        except UnicodeEncodeError:
+            raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
+        known = self.texts()
+        if operation.action == "add":
+            self.add(operation)
+        elif operation.action in ("archive", "restore"):
+            self.archive_or_restore(operation)
+        else:
+            self.change(operation)
+        if operation.content:
+            self.written |= dict.fromkeys(self.texts() - known, number)
+
+    def keep_private_words_private(self) -> None:
+        """The model cannot see the flag, and may have merged a private entry into another."""
+        earlier, now = [entry for pool in self.before.values() for entry in pool.entries], self.texts()
+        if any(entry.private and entry.text not in now for entry in earlier):
+            known = {entry.text for entry in earlier}
+            for name, entries in self.entries.items():
+                self.entries[name] = [entry if entry.text in known else entry.inferred_private() for entry in entries]
+
+    def overflow(self, added: set[str]) -> list[Entry]:
+        """Archive those of the added entries that do not fit. Earlier ones get the room first."""
+        new = [entry for entry in self.entries[self.loaded] if entry.text in added]
+        kept, surplus = [entry for entry in self.entries[self.loaded] if entry.text not in added], []
+        for entry in new:
+            if has_room(self.pool, self.pool.budget.chars, size([*kept, entry])):
+                kept.append(entry)
+            else:
+                surplus.append(entry)
+                self.shift(entry, self.loaded, self.archive())
+        return surplus
+
+    def check(self, operations: Sequence[Operation]) -> None:
+        known = {entry.text for pool in self.before.values() for entry in pool.entries}
+        new = sorted((self.written[text], text) for text in self.texts() - known)
+        try:
+            for name, pool in self.before.items():
+                check_size(pool, self.entries[name])
+        except Full as error:
+            if len(operations) > 1 and new:
+                longest = max(new, key=lambda each: len(each[1]))[0]
+                error.fact += f" No operation was applied; operation {longest} writes the most."
+            raise
+        for number, text in new:
+            with naming_operation(number, operations[number - 1].action, len(operations)):
+                check_texts(self.profile, self.pool, [text])
+
+
+def apply_checked(profile: Profile, pool: Pool, operations: Sequence[Operation]) -> Applied:
+    """The entries after the operations, if the pool may hold them. A refusal says which operation failed."""
+    batch, overflow = _Batch(profile, pool), []
+    for number, operation in enumerate(operations, 1):
+        with naming_operation(number, operation.action, len(operations)):
+            batch.apply(number, operation)
+    if len(operations) > 1:
+        batch.keep_private_words_private()
+    if overflows(profile, pool.name):
+        added = {clean(each.content) for each in operations if each.action == "add"}
+        overflow = batch.overflow(added - {entry.text for entry in pool.entries})
+    batch.check(operations)
+    return Applied([(each, batch.entries[name]) for name, each in batch.before.items()], overflow)

@@ -1,0 +1,63 @@
+"""The `paths` of an entry: patterns as in .gitignore, from the project's root."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ..base.errors import Refused
+from ..base.text import CONTROL, excerpt
+from .entries import Content
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+MOST_PATTERNS = 20
+_MOST_CHARS = 300
+_MOST_WILDCARDS = 5  # The time that a match can take grows with the power of their number.
+
+
+@lru_cache(maxsize=16_384)
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def _fault(pattern: str) -> str | None:
+    if not pattern or len(pattern) > _MOST_CHARS or "\n" in pattern or CONTROL.search(pattern):
+        return f"a pattern is one line of 1 to {_MOST_CHARS} characters"
+    if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
+        return f"a pattern has {_MOST_WILDCARDS} wildcards at most"
+    if ".." in pattern.split("/") or re.match(r"~/|[A-Za-z]:[\\/]", pattern):
+        return "a pattern starts at the project's root, and stays inside it"
+    if re.search(r"\\(?:\w|$)|[\w*]\\\*", pattern):
+        return "folders are joined by / on every system"
+    try:
+        has_effect = any(each.include is not None for each in _compiled((pattern,)).patterns)
+    except (ValueError, re.error):
+        has_effect = False
+    return None if has_effect else ".gitignore would not take it as one"
+
+
+def checked_patterns(typed: Iterable[str]) -> list[str]:
+    patterns = list(dict.fromkeys(re.sub(r"^(!?)\./", r"\1/", each.strip()) for each in typed))
+    if len(patterns) > MOST_PATTERNS:
+        raise Refused(f"An entry has {MOST_PATTERNS} paths at most. Name a folder in place of its files.")
+    for pattern in patterns:
+        if fault := _fault(pattern):
+            raise Refused(f'"{excerpt(pattern)}" cannot be a path: {fault}. Give one such as src/billing/ or *.sql.')
+    if patterns and all(pattern.startswith("!") for pattern in patterns):
+        raise Refused('Paths that all start with "!" match no file. Add one that says where the entry applies.')
+    return patterns
+
+
+@lru_cache(maxsize=16_384)
+def _usable(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """A pattern that was typed into a file has not been checked."""
+    return tuple(pattern for pattern in patterns[:MOST_PATTERNS] if _fault(pattern) is None)
+
+
+def applies_to(content: Content, path: str) -> bool:
+    """`path` starts at the project's root. That of a folder ends with a slash."""
+    return _compiled(_usable(tuple(content.patterns))).match_file(path)
