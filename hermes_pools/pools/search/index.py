@@ -1,0 +1,115 @@
+"""A full-text index of some entries. It lives in memory, never changes, and may be shared by threads."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Sequence
+from threading import Lock
+from typing import Any, NamedTuple
+
+from ...base.text import one_line
+from ..entries import Entry
+from ..names import name_key
+from .sqlite import has_fts5, new_database
+from .terms import terms_of
+
+_FULL_TEXT = """
+CREATE VIRTUAL TABLE words USING fts5(terms, content=entries, tokenize="ascii tokenchars '_'");
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row);
+INSERT INTO words (words) VALUES ('rebuild');
+"""
+
+
+def folded(text: str) -> str:
+    """The form in which a typed text is looked for letter by letter. Letter case and spacing do not count."""
+    return name_key(one_line(text))
+
+
+class Candidate(NamedTuple):
+    position: int  # In the list of entries that was indexed.
+    terms: list[str]
+
+
+class Index:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._lock = Lock()
+        self._frequencies: dict[str, int] = {}
+        self.size: int
+        self.term_count: int
+        self.size, self.term_count = self._rows("SELECT * FROM totals")[0]
+
+    def __del__(self) -> None:
+        self._database.close()
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], earlier: "Index | None" = None) -> "Index":
+        """An `earlier` index saves work. The database is new all the same, so that no removed text lingers in it."""
+        known = dict(earlier._rows("SELECT entry, terms FROM entries")) if earlier else {}
+        rows = []
+        for position, entry in enumerate(entries):
+            stored = entry.model_dump_json()
+            terms = known.get(stored) or " ".join([term.text for term in terms_of(entry.text)])
+            rows.append((position, terms, folded(entry.text).encode(), stored))
+        database = new_database()
+        with database:
+            database.execute("CREATE TABLE entries (position INTEGER PRIMARY KEY, terms, folded, entry)")
+            database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+            database.execute("CREATE TABLE totals (entries, terms)")
+            term_count = sum(row[1].count(" ") + 1 for row in rows)
+            database.execute("INSERT INTO totals VALUES (?, ?)", [len(rows), term_count])
+        if has_fts5():
+            database.executescript(_FULL_TEXT)
+        return cls(database)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Index | None":
+        """None if this SQLite cannot use them."""
+        if not (data and has_fts5()):
+            return None
+        database = new_database()
+        try:
+            database.deserialize(data)
+            database.execute("SELECT term FROM vocabulary LIMIT 1").fetchall()
+            return cls(database)
+        except sqlite3.DatabaseError:
+            return None
+
+    def to_bytes(self) -> bytes:
+        with self._lock:
+            return self._database.serialize() if has_fts5() else b""
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._database.execute(query, values).fetchall()
+
+    def entry(self, position: int) -> Entry:
+        """The entry as it was indexed. Its text may have become private since."""
+        return Entry.model_validate(json.loads(self._rows("SELECT entry FROM entries WHERE position = ?", position)[0][0]))
+
+    def containing(self, text: str) -> list[int]:
+        """The positions of the entries that have this very text in them."""
+        wanted = folded(text).encode(errors="surrogatepass")
+        return [row[0] for row in self._rows("SELECT position FROM entries WHERE instr(folded, ?)", wanted)]
+
+    def frequency(self, term: str) -> int:
+        """How many entries have the term."""
+        if term not in self._frequencies:
+            if not (rows := self._rows("SELECT doc FROM vocabulary WHERE term = ?", term)):
+                return 0
+            self._frequencies[term] = rows[0][0]
+        return self._frequencies[term]
+
+    def best(self, terms: Collection[str], limit: int) -> list[Candidate]:
+        """The entries that have any of the terms, best first by BM25. Without FTS5, in their own order."""
+        if not terms:
+            return []
+        if not has_fts5():
+            rows = self._rows("SELECT position, terms FROM entries")
+            return [Candidate(at, each.split()) for at, each in rows if set(each.split()).intersection(terms)][:limit]
+        rows = self._rows(
+            "SELECT position, terms FROM (SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
+            "ORDER BY score, found LIMIT ?) JOIN entries ON position = found ORDER BY score, found",
+            " OR ".join(f'"{term}"' for term in terms),
+            min(limit, self.size),
+        )
+        return [Candidate(position, each.split()) for position, each in rows]

@@ -1,0 +1,118 @@
+"""Keeping each archive's index current, on disk and in this process. SQLite is imported only when it is needed."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from ...base.errors import PoolsError
+from ...base.files import remove, writing
+from ...base.locks import file_lock
+from ...base.text import digest
+from ..catalog import archive_path
+from ..entries import Entry
+from ..names import archive_of, name_key
+from ..profile import Profile
+from ..store import _WRITE_LOCK, read_pool
+from . import index_file
+from .index_file import RULES, Signature, Summary, signature
+
+if TYPE_CHECKING:
+    from .index import Index
+
+_MOST_IN_MEMORY = 16
+_CLOCK_TICK_SECONDS = 0.016
+
+
+class Indexed:
+    """One state of an archive."""
+
+    def __init__(self, summary: Summary, index: "Index | None", file: Signature | None) -> None:
+        self.summary = summary
+        self.index = index
+        self.file = file  # That of the index file, so that its loss or damage is noticed.
+
+    @cached_property
+    def scoped(self) -> list[Entry]:
+        return [Entry.model_validate(json.loads(each)) for each in self.summary.scoped]
+
+
+_in_memory: dict[Path, Indexed] = {}
+_in_memory_lock = Lock()
+
+
+def _folder(profile: Profile) -> Path:
+    return profile.machine / "search"
+
+
+def _load(path: Path, *, with_index: bool) -> Indexed | None:
+    file = signature(path)
+    if not (stored := index_file.read(path, with_database=with_index)):
+        return None
+    summary, database = stored
+    if not with_index:
+        return Indexed(summary, None, file)
+    from .index import Index
+
+    index = Index.from_bytes(database)
+    return index and Indexed(summary, index, file)
+
+
+def _settled_signature(archive: Path) -> Signature | None:
+    """File times move in ticks. Once the tick of the last change is over, any further edit changes the signature."""
+    found = signature(archive)
+    if found and 0 <= (age := time.time() - found[0] / 1e9) < _CLOCK_TICK_SECONDS:
+        time.sleep(_CLOCK_TICK_SECONDS - age)
+    return found
+
+
+def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed:
+    from .index import Index
+
+    before = _settled_signature(archive)
+    entries = read_pool(profile, archive_of(project)).entries
+    earlier = _load(path, with_index=True)
+    index = Index.of(entries, earlier.index if earlier else None)
+    database = index.to_bytes()
+    scoped = [entry.model_dump_json() for entry in entries if entry.patterns]
+    summary = Summary(rules=RULES, archive=before, count=len(entries), scoped=scoped, database_checksum=crc32(database))
+    # With a busy lock or a read-only disk, the index in memory will do.
+    with suppress(PoolsError), file_lock(profile.ledger / _WRITE_LOCK, seconds=0):
+        if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
+            index_file.write(path, summary, database)
+    return Indexed(summary, index, signature(path))
+
+
+def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
+    """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
+    archive = archive_path(profile, project)
+    if not os.path.lexists(archive):
+        return None
+    now = signature(archive)
+    path = _folder(profile) / f"{digest(name_key(project))}.index"
+    found = _in_memory.get(path)
+    if not found or (found.summary.archive, found.file) != (now, signature(path)) or (with_index and not found.index):
+        found = _load(path, with_index=with_index)
+    if not found or not now or found.summary.archive != now:
+        found = _build(profile, project, archive, path)
+    with _in_memory_lock:
+        _in_memory.pop(path, None)
+        _in_memory[path] = found
+        if len(_in_memory) > _MOST_IN_MEMORY:
+            del _in_memory[next(iter(_in_memory))]
+    return found
+
+
+def discard(profile: Profile) -> None:
+    with _in_memory_lock:
+        _in_memory.clear()
+    folder = _folder(profile)
+    with writing(folder), suppress(FileNotFoundError, NotADirectoryError):
+        for path in folder.iterdir():
+            if not path.is_dir():
+                remove(path)
