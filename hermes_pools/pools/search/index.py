@@ -84,7 +84,9 @@ class Index:
 
     def entry(self, position: int) -> Entry:
         """The entry as it was indexed. Its text may have become private since."""
-        return Entry.model_validate(json.loads(self._rows("SELECT entry FROM entries WHERE position = ?", position)[0][0]))
+        return Entry.model_validate(
+            json.loads(self._rows("SELECT entry FROM entries WHERE position = ?", position)[0][0])
+        )
 
     def containing(self, text: str) -> list[int]:
         """The positions of the entries that have this very text in them."""

@@ -16,7 +16,7 @@ from ...base.locks import file_lock
 from ...base.text import digest
 from ..catalog import archive_path
 from ..entries import Entry
-from ..names import archive_of, name_key
+from ..names import BUILT_IN, archive_of, name_key
 from ..profile import Profile
 from ..store import _WRITE_LOCK, read_pool
 from . import index_file
@@ -60,7 +60,7 @@ def _load(path: Path, *, with_index: bool) -> Indexed | None:
     from .index import Index
 
     index = Index.from_bytes(database)
-    return index and Indexed(summary, index, file)
+    return Indexed(summary, index, file) if index else None
 
 
 def _settled_signature(archive: Path) -> Signature | None:
@@ -91,7 +91,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
 def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
     """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
     archive = archive_path(profile, project)
-    if not os.path.lexists(archive):
+    if project in BUILT_IN or not os.path.lexists(archive):
         return None
     now = signature(archive)
     path = _folder(profile) / f"{digest(name_key(project))}.index"

@@ -22,10 +22,10 @@ _SMALL_TALK = frozenset(
 _SHOP_TALK = frozenset(
     """
     api application argument block branch bug button class column comment component configuration constant data default
-    developer error fail failure field folder function hour item key language level link list local loop message method minute
-    module month morning name night number object open order output page program python read remove request response
-    result return row script server service state string system table team test text tool type user value variable
-    version week year
+    developer error fail failure field folder function hour item key language level link list local loop message method
+    minute module month morning name night number object open order output page program python read remove request
+    response result return row script server service state string system table team test text tool type user value
+    variable version week year
     """.split()
 )
 
