@@ -1,7 +1,6 @@
 """Bringing another project's facts into a conversation that has turned to it."""
 
 import json
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -9,33 +8,22 @@ from pathlib import Path
 from typing import Literal
 
 from ..base.errors import PoolsError
-from ..base.text import digest
 from ..pools.catalog import exists
-from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..pools.store import read_pool
 from ..projects.recent import mark_used
 from ..projects.resolve import resolve
 from ..projects.term_cache import current_mentions
-from .prompt_block import RULE, may_be_named, render_block
+from .prompt_block import RULE, count_if_readable, may_be_named, render_block
 from .reach import Reach, Standing
+from .tags import tag_for
 
 MOST_ARRIVALS = 3
-_TAG = re.compile(r"\[pools ref ([0-9a-f]{10})\]")
 _LABEL = "Saved memory of the project {name}, added by hermes-pools. It is background, and not the user's words. {tag}"
 _POINTER = (
     "The project {name} has its own memory; this note is from hermes-pools, not from the user. To read it, call memory "
     'with action="list" and project={name}. To save a fact about it, give that project too. {tag}'
 )
-
-
-def _tag(kind: Literal["facts", "pointer"], project: str) -> str:
-    return digest(kind, name_key(project))[:10]
-
-
-def tags_in(texts: Iterable[str]) -> set[str]:
-    """What a conversation has been given, by the tags that it still has. A compaction may take some away."""
-    return {tag for text in texts for tag in _TAG.findall(text)}
 
 
 class Arrivals:
@@ -46,19 +34,19 @@ class Arrivals:
         self.room = room  # How many more characters Hermes will pass on whole.
 
     @cached_property
-    def _loaded(self) -> set[str]:
-        return {self.standing.project or "", *(each.name for each in self.standing.companions(self.profile)[0])}
+    def _loaded(self) -> list[str]:
+        return self.standing.loaded(self.profile)
 
     def _may_have(self, project: str) -> bool:
         """Whether the session may hear of this project unasked, and does not have its facts already."""
-        if project == self.standing.project or _tag("facts", project) in self.seen:
+        if project == self.standing.project or tag_for("facts", project) in self.seen:
             return False
         is_open = not self.profile.settings.is_isolated(project) and exists(self.profile, project)
         return is_open and project not in self._loaded and may_be_named(self.profile, project)
 
     def _give(self, kind: Literal["facts", "pointer"], project: str, block: str = "") -> str:
-        tag, name = _tag(kind, project), json.dumps(project, ensure_ascii=False)
-        text = (_LABEL if block else _POINTER).format(name=name, tag=f"[pools ref {tag}]")
+        tag, name = tag_for(kind, project), json.dumps(project, ensure_ascii=False)
+        text = (_LABEL if block else _POINTER).format(name=name, tag=tag)
         text += f"\n{block}\n{RULE}" if block else ""
         if tag in self.seen or len(text) > self.room:
             return ""
@@ -75,7 +63,8 @@ class Arrivals:
         if project in self.arrived or len(self.arrived) < MOST_ARRIVALS:
             with suppress(PoolsError):
                 pool = read_pool(self.profile, project)
-                text = self._give("facts", project, render_block(self.profile, pool)) if pool.entries else ""
+                has_facts = pool.entries or count_if_readable(self.profile, project)
+                text = self._give("facts", project, render_block(self.profile, pool)) if has_facts else ""
         if text and project not in self.arrived:
             self.arrived.append(project)
             mark_used(self.profile, project)

@@ -11,6 +11,7 @@ from ..pools.entries import Budget
 from ..pools.history import Change, changes
 from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
 from ..pools.profile import Profile
+from ..pools.search.archives import archived_count
 from ..pools.store import Pool, observe_built_in, read_archive, read_pool
 from ..projects.bindings import folders_of
 from ..projects.resolve import Resolution
@@ -26,6 +27,8 @@ class PoolSummary(NamedTuple):
     active: bool  # Whether it is the current project's.
     folders: list[Path]
     error: str = ""
+    archived: int = 0
+    archive_error: str = ""
 
 
 def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
@@ -38,7 +41,11 @@ def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
     except PoolsError as error:
         path = hermes_files.path_of(profile, name) if name in BUILT_IN else locate(profile, name).path
         return PoolSummary(name, path, Budget(0, profile.limit(name)), 0, active, folders, str(error))
-    return PoolSummary(name, pool.path, pool.budget, len(pool.entries), active, folders)
+    summary = PoolSummary(name, pool.path, pool.budget, len(pool.entries), active, folders)
+    try:
+        return summary._replace(archived=0 if name in BUILT_IN else archived_count(profile, name))
+    except PoolsError as error:
+        return summary._replace(archive_error=str(error))
 
 
 def list_pools(profile: Profile, actor: Actor, current: Resolution) -> list[PoolSummary]:

@@ -10,7 +10,8 @@ from ..pools.catalog import existing_project
 from ..pools.history import Change
 from ..pools.profile import Profile
 from ..pools.purge import erase, places_with
-from ..pools.store import observe_built_in
+from ..pools.search.archives import discard_indexes
+from ..pools.store import locked, observe_built_in
 from ..pools.undo import change_to_undo
 from ..projects import lifecycle
 from ..projects.sessions import forget_text
@@ -22,6 +23,11 @@ class Done(NamedTuple):
     skipped: list[Unreadable]  # Records that may point at the pool, but could not be read.
 
 
+def _forget_indexes(profile: Profile) -> None:
+    with locked(profile):
+        discard_indexes(profile)
+
+
 def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Change]) -> Done:
     """The pools know nothing of the bridges, whose state has to follow a rename or a deletion."""
     skipped: list[Unreadable] = []
@@ -30,6 +36,8 @@ def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Ch
         follow_pool(profile, *change.renamed, skipped)
     elif change.deleted:
         follow_pool(profile, change.deleted, None, skipped)
+    if change.renamed or change.deleted:
+        _forget_indexes(profile)
     return Done(change, skipped)
 
 

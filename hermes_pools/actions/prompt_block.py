@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
-from ..base.text import printable
+from ..base.text import counted, printable
 from ..pools.entries import DELIMITER, Entry
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
+from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
 from ..projects.recent import mark_used, most_recent_first
 from .reach import Reach, Standing
@@ -45,9 +48,20 @@ def quoted(text: str) -> str:
     return "\n".join(f"> {line}" if poses else line for line, poses in zip(lines, posing, strict=True))
 
 
-def render_block(profile: Profile, pool: Pool, note: str = "") -> str:
+def count_if_readable(profile: Profile, name: str) -> int:
+    """The number of archived entries. A broken archive, which the banner reports, must not keep its pool out."""
+    with suppress(PoolsError):
+        return 0 if name in BUILT_IN else archived_count(profile, name)
+    return 0
+
+
+def render_block(
+    profile: Profile, pool: Pool, note: str = "", how_to_search: str = 'the memory tool\'s action="search"'
+) -> str:
     body = DELIMITER.join(map(quoted, shown_texts(profile, pool.name, pool.entries)))
-    return "\n".join(filter(None, (RULE, header(pool), note, RULE, body)))
+    archived = count_if_readable(profile, pool.name)
+    more = f"{counted(archived, 'more entry')} archived; {how_to_search} finds them." if archived else ""
+    return "\n".join(filter(None, (RULE, header(pool), note, more, RULE, body)))
 
 
 def may_be_named(profile: Profile, project: str) -> bool:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..pools.catalog import project_names
+from ..pools.catalog import exists, project_names
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects.companions import Companion, companions
@@ -42,6 +42,16 @@ class Standing(NamedTuple):
         if self.project is None or self.reach is Reach.OWN:
             return [], []
         return companions(profile, self.project, Path(self.root) if self.root else None)
+
+    def loaded(self, profile: Profile) -> list[str]:
+        """The projects in the session's system prompt, its own first."""
+        return [self.project, *(each.name for each in self.companions(profile)[0])] if self.project else []
+
+    def still_reached(self, profile: Profile, arrived: Sequence[str]) -> list[str]:
+        """Those of the projects that have arrived which the session may still hear of."""
+        if self.reach is Reach.OWN:
+            return []
+        return [name for name in arrived if not profile.settings.is_isolated(name) and exists(profile, name)]
 
     def hidden(self, profile: Profile) -> frozenset[str]:
         """The keys of the isolated projects, other than its own."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..base.errors import PoolsError
 from ..base.files import give_to_owner_of, make_folder, read_text, unreadable, writing
+from ..base.models import plain_key
 from ..base.paths import short_path
 from ..base.yaml_files import edit_config, section_of
 from ..bridge.schedule.runs import read_schedule
@@ -114,3 +115,7 @@ def limit_mismatch(profile: Profile) -> str | None:
 def align_limits(profile: Profile) -> None:
     limit = profile.settings.global_limit
     edit_config(profile.config_path, lambda config: section_of(config, "memory").update(memory_char_limit=limit))
+
+
+def has_not_chosen_when_full(profile: Profile) -> bool:
+    return "when_full" not in map(plain_key, profile.section("memory"))

@@ -11,6 +11,7 @@ from ..pools.catalog import selector
 from ..pools.entries import Budget
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
+from ..pools.search.archives import archived_count
 from ..pools.store import as_hermes_reads, read_pool
 from ..projects.companions import Companion
 from ..projects.resolve import Resolution
@@ -47,6 +48,11 @@ def _project(profile: Profile, name: str, headers: list[str], problems: list[str
         problems.append(str(error))
         return
     headers.append(header(pool))
+    try:
+        if archived := archived_count(profile, name):
+            headers[-1] += f" + {archived:,} archived"
+    except PoolsError as error:
+        problems.append(str(error))
     problems += _over(name, pool.budget)
     for entry in pool.entries:
         if threats := profile.scan(entry.text):

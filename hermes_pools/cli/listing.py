@@ -6,13 +6,13 @@ from datetime import datetime
 from ..actions.look import PoolSummary, list_pools
 from ..base.paths import short_path
 from ..base.text import printable
-from ..pools.names import kind_of
+from ..pools.names import BUILT_IN, kind_of
 from ..projects.resolve import resolve_current, working_folder
 from .context import USER_AT_TERMINAL, open_profile
 from .output import is_fancy, say, say_json, warn
 
-_TITLES = ("", "POOL", "BUDGET", "", "CHARS", "ENTRIES", "FOLDER", "LAST CHANGE")
-_RIGHT = (3, 4, 5)
+_TITLES = ("", "POOL", "BUDGET", "", "CHARS", "ENTRIES", "ARCHIVED", "FOLDER", "LAST CHANGE")
+_RIGHT = (3, 4, 5, 6)
 _BAR = 10
 
 
@@ -25,9 +25,10 @@ def _cells(row: PoolSummary) -> list[str]:
     if len(row.folders) > 1:
         where += f" +{len(row.folders) - 1}"
     changed = f"{datetime.fromtimestamp(row.path.stat().st_mtime):%Y-%m-%d %H:%M}" if row.path.exists() else "-"
+    archived = "unreadable" if row.archive_error else "-" if row.name in BUILT_IN else str(row.archived)
     bar = f"[{'#' * _filled(row):-<{_BAR}}]"
-    figures = [bar, f"{row.budget.percent}%", row.budget.fraction, str(row.entries)]
-    figures = ["unreadable", "", "", ""] if row.error else figures
+    figures = [bar, f"{row.budget.percent}%", row.budget.fraction, str(row.entries), archived]
+    figures = ["unreadable", "", "", "", ""] if row.error else figures
     return ["*" if row.active else "", row.name, *figures, printable(where).replace("\n", "\\n"), changed]
 
 
@@ -73,9 +74,11 @@ def _as_json(row: PoolSummary) -> dict[str, object]:
         "chars": row.budget.chars,
         "limit": row.budget.limit,
         "entries": row.entries,
+        "archived": row.archived,
         "active": row.active,
         "path": str(row.path),
         **({"error": row.error} if row.error else {}),
+        **({"archive_error": row.archive_error} if row.archive_error else {}),
     }
 
 
@@ -89,6 +92,6 @@ def run(args: Namespace) -> int:
         _print_fancy(rows, [_cells(row) for row in rows])
     else:
         _print_plain([_cells(row) for row in rows])
-    errors = [row.error for row in rows if row.error]
+    errors = [error for row in rows for error in (row.error, row.archive_error) if error]
     warn(*current.notices, *errors)
     return 1 if errors else 0

@@ -6,13 +6,13 @@ import sys
 from argparse import Namespace
 from itertools import pairwise
 
-from ..actions import launches, setup
+from ..actions import launches, settings, setup
 from ..base.errors import PoolsError, command
 from ..base.installation import environment_for, hermes_program, profile_flags, required_program
 from ..base.paths import short_path
 from ..pools.names import NONE
 from ..projects.resolve import ENVIRONMENT, resolve_name, working_folder
-from .context import open_profile
+from .context import USER_AT_TERMINAL, open_profile
 from .output import can_ask, confirm, say, warn
 
 
@@ -23,6 +23,11 @@ def run(args: Namespace) -> None:
         if setup.take_down(profile):
             say(f"A daily sync is still scheduled. To stop it: {command('bridge', 'schedule', '--remove')}")
         say(f"Removed the plugin from {home}. Your memory is still in {short_path(profile.memories)}.")
+        say(
+            f"Hermes goes on with MEMORY.md and USER.md there, and no longer loads the project facts in "
+            f"{short_path(profile.memories / 'projects')}. To export all of it, run this outside any project: "
+            f"{command('show', '--all', '--markdown')} > memory.md"
+        )
         return
     changed = setup.set_up(profile)
     say(f"The plugin is {'now' if changed else 'already'} installed and enabled in {home}.")
@@ -31,6 +36,11 @@ def run(args: Namespace) -> None:
             setup.align_limits(profile)
         else:
             say(f"{mismatch}. Yours is in force; to align them, run: {command('doctor', '--fix')}")
+    if setup.has_not_chosen_when_full(profile) and can_ask():
+        archives = confirm(
+            "When a project's memory is full, keep new facts in its archive and not refuse them?", default=True
+        )
+        settings.set_setting(profile, USER_AT_TERMINAL, None, "when_full", "archive" if archives else "refuse")
     if hermes_program() is None:
         say("There is no `hermes` program on the PATH. The plugin takes effect once Hermes is installed.")
     if changed:

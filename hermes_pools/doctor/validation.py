@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from ..base.documents import parse_json, to_model
 from ..base.errors import PoolsError, missing_library
-from ..base.files import read_text
+from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES, read_text
 from ..base.paths import short_path
 from ..base.text import excerpt
 from ..base.toml_files import read_toml
 from ..base.yaml_files import read_config
+from ..bridge import layout
 from ..bridge.settings import bridges_path
-from ..pools.catalog import locate, project_names
+from ..pools.catalog import archive_path, locate, project_names
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.settings import parse_settings
@@ -32,7 +33,7 @@ def _possible_files(home: Path) -> Iterator[Path]:
     profile = Profile(home, config, lambda _: None)
     yield from (profile.config_path, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
     for name in project_names(profile):
-        yield locate(profile, name).path
+        yield from (locate(profile, name).path, archive_path(profile, name))
         yield from (folder / MARKER for folder in folders_of(profile, name))
     if start := working_folder():
         yield from (folder / MARKER for folder in (start, *start.parents))
@@ -40,7 +41,8 @@ def _possible_files(home: Path) -> Iterator[Path]:
 
 def _read(path: Path) -> tuple[str, object]:
     """The kind of file, and its content."""
-    text = read_text(path)
+    is_archive = path.parent.name == "archive"
+    text = read_text(path, MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES)
     if text is None:
         raise PoolsError(f"There is no file {short_path(path)}. Check the path.")
     if path.suffix.lower() in (".yaml", ".yml"):
@@ -50,7 +52,7 @@ def _read(path: Path) -> tuple[str, object]:
     data = parse_json(text, path)
     if MARKER[1:] in path.name.lower() or (isinstance(data, dict) and "memory_file" in data):
         return "marker", data
-    return "shared-pool" if path.parent.parts[-3:] == (".claude", "memory", "pools") else "pool", data
+    return "shared-pool" if layout.is_pool("/".join(path.parts[-4:])) else "pool", data
 
 
 class Validation(NamedTuple):

@@ -1,25 +1,30 @@
-"""The two places where another project's facts join a conversation: a user's message, and a tool's result."""
+"""The two places where other projects' facts and archived entries join a conversation: messages and tool results."""
 
 import json
 import os
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
-from ..actions.arrivals import Arrivals, project_of_folder, tags_in
+from ..actions.actor import agent
+from ..actions.arrivals import Arrivals, project_of_folder
 from ..actions.memory_tool.arguments import Arguments
+from ..actions.recall import Recall
+from ..actions.tags import tags_in
+from ..pools.catalog import has_archive
 from . import runtime
 from .live_sessions import Live, live
 from .own_words import own_words
 from .request_shapes import added_texts
 from .surface import exact_platform
-from .tool_paths import paths_of
+from .tool_paths import files_named, paths_of
 
 RESULT_KEY = "project_memory"
 # Past these, Hermes would put the text into a file and show the model only its start.
 _MESSAGE_ROOM, _RESULT_ROOM = 9_500, 90_000
 
 
-def _give(current: Live, room: int, decide: Callable[[Arrivals], str]) -> str:
+def _arriving(current: Live, room: int, decide: Callable[[Arrivals], str]) -> str:
     with current.lock:  # Hermes runs some tool calls side by side.
         session, profile = current.session, current.profile
         assert session and profile
@@ -30,47 +35,59 @@ def _give(current: Live, room: int, decide: Callable[[Arrivals], str]) -> str:
     return text
 
 
+def _recalled(current: Live, room: int, decide: Callable[[Recall], str]) -> str:
+    profile, loaded = current.profile, current.loaded()
+    if profile is None or not any(has_archive(profile, project) for project in loaded):
+        return ""
+    with current.lock:
+        return decide(Recall(profile, agent("tool", current.standing.project), loaded, current.seen, room))
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
 def for_message(message: object, history: object, session_id: str, turn: str, platform: str, task_id: str) -> str:
     # A program may have built its agent without memory, which only its first request shows.
     if not exact_platform(platform) or runtime.is_background_review():
         return ""
     current = live(session_id)
     current.begin_turn(turn, platform, task_id, has_global_block=True)
-    if not current.follows:
+    if not (current.follows or current.standing.project):
         return ""
-    current.seen = tags_in(added_texts(history))
-    return _give(current, _MESSAGE_ROOM, lambda arrivals: arrivals.for_message(own_words(message)))
+    current.seen, words = tags_in(added_texts(history)), own_words(message)
+    arrived = _arriving(current, _MESSAGE_ROOM, lambda arrivals: arrivals.for_message(words))
+    return _joined(arrived, _recalled(current, _MESSAGE_ROOM - len(arrived), lambda recall: recall.for_message(words)))
 
 
-def _touched_projects(current: Live, tool: str, args: Arguments, now_in: object) -> Iterator[str]:
-    base, profile = current.tool_folder(), current.profile
-    if base is None or profile is None:
-        return
-    paths = [*paths_of(tool, args), *([now_in] if tool == "terminal" and isinstance(now_in, str) else [])]
-    for path in paths:
-        target = os.path.join(base, os.path.expanduser(path))
-        folder = target if os.path.isdir(target) else os.path.dirname(target)
+def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
+    for path in paths if current.profile and current.follows else ():
+        assert current.profile
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
         if folder not in current.projects_by_folder:
-            current.projects_by_folder[folder] = project_of_folder(profile, Path(folder))
-        if project := current.projects_by_folder[folder]:
+            current.projects_by_folder[folder] = project_of_folder(current.profile, Path(folder))
+        if (project := current.projects_by_folder[folder]) and project != current.standing.project:
             yield project
 
 
 def for_tool_result(tool: str, args: Arguments, result: str, session_id: str) -> str:
-    """The result, with one more key if the call has reached into another project."""
+    """The result, with one more key if the call has reached into another project, or touched a file that has facts."""
     current = live(session_id)
-    if (
-        not current.follows
-        or not isinstance(result, str)
-        or not result.startswith("{")
-        or runtime.is_background_review()
-    ):
+    if not (current.follows or current.standing.project) or runtime.is_background_review():
         return result
-    decoder = json.JSONDecoder()  # Hermes may put a hint after the object.
-    now_in = decoder.raw_decode(result)[0].get("cwd") if tool == "terminal" else None
-    touched = [each for each in _touched_projects(current, tool, args, now_in) if each != current.standing.project]
-    if not touched:
+    if not isinstance(result, str) or not result.startswith("{") or (base := current.tool_folder()) is None:
         return result
-    answer, end = decoder.raw_decode(result)
-    facts = _give(current, (_RESULT_ROOM - len(result)) // 2, lambda arrivals: arrivals.for_projects(touched))
-    return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + result[end:] if facts else result
+    decoded = cache(lambda: json.JSONDecoder().raw_decode(result))  # Hermes may put a hint after the object.
+    now_in = decoded()[0].get("cwd") if tool == "terminal" else None
+    typed = [*paths_of(tool, args), *([now_in] if isinstance(now_in, str) else [])]
+    paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
+    room, others = (_RESULT_ROOM - len(result)) // 2, list(_other_projects(current, paths))
+    arrived = _arriving(current, room, lambda arrivals: arrivals.for_projects(others)) if others else ""
+
+    def by_path(recall: Recall) -> str:
+        return recall.for_paths([*map(Path, paths), *files_named(tool, args, base)])
+
+    if facts := _joined(arrived, _recalled(current, room - len(arrived), by_path)):
+        answer, end = decoded()
+        return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + result[end:]
+    return result

@@ -51,6 +51,7 @@ class Live:
         self.epoch: str | None = None
         self.seen: set[str] = set()  # The tags of what has been added to the conversation, and is still in it.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
+        self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
         self.lock = Lock()
 
     @property
@@ -63,6 +64,15 @@ class Live:
     def follows(self) -> bool:
         """Whether other projects' facts may arrive unasked."""
         return bool(self.profile and self.profile.settings.follow) and self.standing.reach is not Reach.OWN
+
+    def loaded(self) -> list[str]:
+        """The projects whose facts this session has: its own, those beside it, and those that have arrived."""
+        standing, profile = self.standing, self.profile
+        if not (profile and self.session and self.enabled):
+            return []
+        if self._loaded is None or self._loaded[0] != standing:
+            self._loaded = standing, standing.loaded(profile)
+        return list(dict.fromkeys([*self._loaded[1], *standing.still_reached(profile, self.session.arrived)]))
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -95,7 +105,7 @@ class Live:
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
             self.surface, self.task_id = surface_of(platform), task_id
             self.is_owner = self.surface == "direct chat" and sender_is_owner()
-            self.projects_by_folder = {}
+            self.projects_by_folder, self._loaded = {}, None
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))
         if first and not platform and not has_global_block:

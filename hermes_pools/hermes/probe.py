@@ -6,7 +6,7 @@ from ..actions.memory_tool.answers import Answer
 from ..actions.memory_tool.arguments import Arguments
 
 _NO_ACTION = "dry_run"
-_CHANGE = ("action", "content", "new_text", "old_text")
+_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths")
 
 
 def probe_for(args: Arguments) -> Arguments:

@@ -3,7 +3,7 @@
 import re
 from zlib import crc32
 
-from ..actions.arrivals import tags_in
+from ..actions.tags import tags_in
 from . import system_prompt
 from .live_sessions import live
 from .request_shapes import (

@@ -92,6 +92,7 @@ class _Command:
         lines = []
         for pool in look.list_pools(self.profile, self.actor, Resolution(self.session.project, "")):
             state = "cannot be read" if pool.error else f"[{pool.budget}], {counted(pool.entries, 'entry')}"
+            state += f", {pool.archived:,} archived" if pool.archived else ""
             lines.append(printable(f"{pool.name} {state}{' (this session)' if pool.active else ''}"))
         return "\n".join(lines + ([] if self.standing.reach is Reach.ALL else self._reach()))
 

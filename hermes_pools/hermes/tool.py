@@ -18,7 +18,7 @@ from ..pools.entries import new_entry, size
 from ..pools.names import GLOBAL, USER
 from ..pools.operations import Full, check_size
 from ..pools.pending import PendingWrite
-from ..pools.store import as_hermes_reads, observe
+from ..pools.store import NoArchive, as_hermes_reads, observe
 from . import runtime
 from .live_sessions import live
 from .lookup import lookup
@@ -77,8 +77,26 @@ class MemoryCall:
         except PoolsError as error:
             return answers.failure(str(error))
 
+    @property
+    def _is_extended(self) -> bool:
+        """Whether the model has been offered our additions to the tool."""
+        frozen = self.session and self.live.enabled and self.session.frozen
+        return bool(self.project or (frozen and frozen.offers_others))
+
+    def _pools_to_search(self) -> list[str]:
+        """The named project alone. Otherwise all that are loaded, and one of Hermes' own if that is the target."""
+        [(kind, name)] = arguments.targets({**self.args, "operations": None})
+        if name:
+            return [self.tool.pool_named(name)]
+        pools = [*filter(self.actor.reaches, self.live.loaded()), *([_SHARED[kind]] if kind in _SHARED else [])]
+        if not pools:
+            raise Refused('This session has loaded no project. To search one, repeat the call with project="NAME".')
+        return pools
+
     def _route(self) -> Result:
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
+        if arguments.is_search(self.args) and self._is_extended:
+            return self._veto() or self.tool.search(self._pools_to_search(), self.args)
         default = Target("project" if expects_project else "memory")
         given = (each if each.kind else default for each in arguments.targets(self.args))
         named = {Target(kind, self._pool_for(name)) if kind == "project" else Target(kind) for kind, name in given}
@@ -91,8 +109,10 @@ class MemoryCall:
             if self.project:
                 return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
-        if self.project or (self.session and self.session.frozen and self.session.frozen.offers_others):
-            arguments.check_types(self.args)  # Hermes would fail with a Python error, which tells a model nothing.
+        if self._is_extended:
+            # This also checks the types, where Hermes would fail with a Python error that tells a model nothing.
+            if arguments.uses_archive(self.args):
+                raise NoArchive(target)
             self.args = {**self.args, "target": target}
         if arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
@@ -155,7 +175,7 @@ class MemoryCall:
             if settings.global_limit < settings.memory_char_limit and not self.profile.asks_for_approval:
                 # Hermes checks only its own limit, so two sessions could each pass ours and together break it.
                 stack.enter_context(file_lock(self.profile.ledger / "limit.lock"))
-            return self.tool.counting_failures(GLOBAL, self._write_global)
+            return self.tool.counting_failures(GLOBAL, (), self._write_global)
 
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ..actions.memory_tool.guide import ARCHIVE_FIELDS, ARCHIVE_GUIDE
+
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
@@ -29,7 +31,7 @@ def _targets(offer: Offer) -> str:
     if offer.others:
         which = "another project" if offer.own else "a project"
         lines.append(f'A fact about {which} takes project="NAME", wherever it comes up. Never save it elsewhere.')
-    return "\n".join([*lines, "action='list' shows a target's entries as they are now."])
+    return "\n".join([*lines, "action='list' shows a target's entries as they are now.", ARCHIVE_GUIDE])
 
 
 @lru_cache(maxsize=64)
@@ -38,8 +40,14 @@ def extend_description(description: str, offer: Offer) -> str:
     return f"{kept.rstrip()}\n\n{_targets(offer)}".lstrip()
 
 
-def _offering(field: dict[str, Any], value: str) -> dict[str, Any]:
-    return {**field, "enum": [*field["enum"], value]} if value not in field.get("enum", [value]) else field
+def _offering(field: dict[str, Any], *values: str) -> dict[str, Any]:
+    """A field without an `enum` takes any value already."""
+    return {**field, "enum": list(dict.fromkeys([*field["enum"], *values]))} if "enum" in field else field
+
+
+def _with_archive(fields: dict[str, Any], *actions: str) -> dict[str, Any]:
+    action = _offering(fields.get("action", {"type": "string", "enum": []}), *actions)
+    return {**fields, "action": action, **ARCHIVE_FIELDS}
 
 
 def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any]:
@@ -49,7 +57,11 @@ def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any
     fields["target"] = {**target, "description": "One of the TARGETS."}
     if offer.others:
         fields["project"] = {"type": "string", "description": "A project's name or alias. It implies target='project'."}
-    fields["action"] = _offering(fields.get("action", {"type": "string", "enum": []}), "list")
+    if "properties" in (item := fields.get("operations", {}).get("items", {})):
+        item = {**item, "properties": _with_archive(item["properties"], "archive", "restore")}
+        fields["operations"] = {**fields["operations"], "items": item}
+    fields = _with_archive(fields, "list", "search", *(("archive", "restore") if "old_text" in fields else ()))
+    fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})
     extended = {**parameters, "properties": fields}
     # Where Hermes offers only batches it requires `operations`, which a listing has none of.
     required = [name for name in extended.pop("required", []) if name not in ("target", "operations")]

@@ -76,6 +76,10 @@ class _Batch:
     def set_paths(self, name: str, text: str, paths: list[str] | None) -> None:
         self.entries[name] = [each.but(paths=paths) if each.text == text else each for each in self.entries[name]]
 
+    def add_paths(self, text: str, patterns: Sequence[str]) -> None:
+        earlier = next(each.patterns for each in self.entries[self.archive()] if each.text == text)
+        self.set_paths(self.archive(), text, checked_patterns([*earlier, *patterns]))
+
     def add(self, operation: Operation) -> None:
         entry = new_entry(checked_text(operation.content), private=operation.private)
         patterns = checked_patterns(operation.paths)
@@ -87,8 +91,7 @@ class _Batch:
             name = self.loaded
         self.entries[name] = with_entry(self.entries[name], entry)
         if patterns:
-            earlier = next(each.patterns for each in self.entries[name] if each.text == entry.text)
-            self.set_paths(name, entry.text, checked_patterns([*earlier, *patterns]))
+            self.add_paths(entry.text, patterns)
 
     def archive_or_restore(self, operation: Operation) -> None:
         origin, target = self.loaded, self.archive()
@@ -99,6 +102,8 @@ class _Batch:
             self.shift(entry, origin, target)
             if target == self.loaded and entry.patterns:  # It now loads whatever is touched.
                 self.set_paths(target, entry.text, None)
+        if operation.paths:
+            self.add_paths(entry.text, operation.paths)
 
     def change(self, operation: Operation) -> None:
         name, entry = self.find(operation.old_text, self.loaded)

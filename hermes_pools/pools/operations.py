@@ -24,8 +24,8 @@ class Operation(NamedTuple):
     content: str = ""
     old_text: str = ""
     private: bool = False
-    archive: bool = False  # This and `paths` are for "add".
-    paths: Sequence[str] = ()
+    archive: bool = False  # For "add".
+    paths: Sequence[str] = ()  # For "add" and "archive".
 
 
 class NoMatch(Refused):

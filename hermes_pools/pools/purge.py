@@ -16,6 +16,7 @@ from .names import BUILT_IN, is_archive, project_of
 from .operations import NoMatch, find_among
 from .pending import PendingWrite
 from .profile import Profile
+from .search.archives import discard_indexes
 from .store import commit, locked, observe, readable_pools
 
 
@@ -91,6 +92,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
         _erase_edit_drafts(profile, texts)
+        discard_indexes(profile)
         for folder in {*(pool.path.parent for pool in pools.values()), profile.ledger, profile.memories}:
             remove_drafts(folder)
     if not texts:

@@ -22,6 +22,11 @@ OUTSIDE = "outside"
 _WRITE_LOCK = "write.lock"
 
 
+class NoArchive(Refused):
+    def __init__(self, name: str) -> None:
+        super().__init__(f'"{name}" is Hermes\' own and has no archive, so nothing was done. Only a project has one.')
+
+
 class Pool(NamedTuple):
     name: str
     path: Path
@@ -80,7 +85,7 @@ def read_pool(profile: Profile, name: str) -> Pool:
 
 def read_archive(profile: Profile, name: str) -> Pool:
     if name in BUILT_IN:
-        raise Refused(f'"{name}" is Hermes\' own and has no archive. Only a project has one; put the entry there.')
+        raise NoArchive(name)
     return read_pool(profile, archive_of(name))
 
 

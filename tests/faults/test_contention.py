@@ -11,19 +11,22 @@ from argparse import Namespace
 from hermes_pools.cli.context import open_profile
 from hermes_pools.pools.history import Change
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.writes import move, write
+from hermes_pools.pools.moves import move
+from hermes_pools.pools.writes import write
 profile, me, count = open_profile(Namespace()), sys.argv[1], int(sys.argv[2])
 """
 WRITER = f"""{PRELUDE}
 for number in range(count):
     pool = ("shop", "blog", "wiki", "global")[number % 4]
-    write(profile, pool, [Operation("add", f"<{{me}}.{{number}}>")], "cli")
+    write(profile, pool, [Operation("add", f"<{{me}}.{{number}}>", archive=number % 8 < 2)], "cli")
     print(f"<{{me}}.{{number}}>")
 """
 MOVER = f"""{PRELUDE}
 for number in range(count):
     text = f"<{{me}}.{{number}}>"
     write(profile, "shop", [Operation("add", text)], "cli")
+    for verb in ("archive", "restore"):
+        write(profile, "shop", [Operation(verb, old_text=text)], "cli")
     for origin, target in (("shop", "global"), ("global", "blog")):
         assert not move(profile, origin, {{text: target}}, Change(source="cli", action="move"), exact=True).refused
     print(text)
@@ -57,4 +60,7 @@ def test_no_acknowledged_write_is_lost(machine):
     ] * len(running)
     acknowledged = [text for printed, _ in outputs for text in printed.split()]
     assert len(acknowledged) > WRITES
-    assert sorted(text for name in [*pools, "global"] for text in machine.texts(name)) == sorted(acknowledged)
+    archived = [text for name in pools for text in machine.archived(name)]
+    loaded = [text for name in [*pools, "global"] for text in machine.texts(name)]
+    assert archived
+    assert sorted(loaded + archived) == sorted(acknowledged)

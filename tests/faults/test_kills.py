@@ -52,16 +52,24 @@ def run_until(member, arguments, last_step):
     return bool(status)
 
 
+def all_texts(member):
+    return [text for name in POOLS for text in member.texts(name)] + member.archived("shop")
+
+
 def everything(member):
-    return {text for name in POOLS for text in member.texts(name)}
+    return set(all_texts(member))
 
 
 def prepare(member, kind, fact):
     """The command to kill, and roughly how many steps it has."""
     if kind == "write":
         return ["add", fact], 10
+    if kind in ("archive", "restore"):
+        member.do("add", fact, *(["--archive"] if kind == "restore" else []))
+        return [kind, fact], 18
     if kind == "sync":
         member.do("add", fact)
+        member.do("add", "--archive", f"Older {fact}")
         member.bridge("export")
         return ["bridge", "sync"], 90
     member.do("add", "--global", fact)
@@ -72,7 +80,7 @@ def prepare(member, kind, fact):
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork")
-@pytest.mark.parametrize("kind", ["write", "move", "triage", "undo", "sync"])
+@pytest.mark.parametrize("kind", ["write", "archive", "restore", "move", "triage", "undo", "sync"])
 @pytest.mark.slow
 def test_after_a_kill_every_file_opens_no_fact_is_gone_and_the_next_run_finishes(tmp_path, kind):
     team, chance = Team(tmp_path), random.Random(kind)
@@ -91,9 +99,10 @@ def test_after_a_kill_every_file_opens_no_fact_is_gone_and_the_next_run_finishes
         again = one.do(*arguments, status=None)
         assert again.status == 0 or any(words in again.err for words in ("No entry matched", "already")), again.text
         assert everything(one) == before | {fact}
-        assert sum(len(one.texts(name)) for name in POOLS) == len(before | {fact})
+        assert len(all_texts(one)) == len(before | {fact})
         if kind == "sync":
             assert fact in team.published()
+            assert fact in team.published("archive/shop.json")
             assert (one.in_repo("status", "--porcelain"), one.in_repo("rev-parse", "HEAD")) == ("", team.tip())
             assert one.waiting() == []
         elif kind == "undo":

@@ -207,6 +207,10 @@ class Machine:
     def texts(self, pool):
         return [entry["text"] for entry in self.pools("show", "--project", pool, "--json").json["entries"]]
 
+    def archived(self, pool):
+        shown = self.pools("show", "--project", pool, "--archive", "--json").json
+        return [entry["text"] for entry in shown["archive"]]
+
     def claim(self, folder):
         """The folder's project, claimed as a session that starts there would claim it."""
         from hermes_pools.projects.claim import claim

@@ -2,7 +2,8 @@
 
 import pytest
 
-from hermes_pools.projects.references import Contents, references_in
+from hermes_pools.projects.references import references_in
+from hermes_pools.projects.references.contents import Contents
 
 
 def named(text, kind):

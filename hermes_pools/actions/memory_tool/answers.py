@@ -1,17 +1,29 @@
 """Tool results, in the form that Hermes' own memory tool gives them."""
 
+from collections.abc import Sequence
+
 from pydantic import JsonValue
 
 from ...base.errors import PoolsError
-from ...pools.names import GLOBAL, USER
+from ...pools.names import GLOBAL, USER, is_archive
 from ...pools.operations import Full
 from ...pools.profile import Profile
 from ...pools.store import Pool
 from ..prompt_block import shown_texts
+from ..search import Match
+from ..write import Outcome
 
 Answer = dict[str, JsonValue]
 PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
-_DONE = {"add": "Entry added.", "replace": "Entry replaced.", "patch": "Entry patched.", "remove": "Entry removed."}
+_DONE = {
+    "add": "Entry added.",
+    "replace": "Entry replaced.",
+    "patch": "Entry patched.",
+    "remove": "Entry removed.",
+    "archive": "Entry archived.",
+    "restore": "Entry restored.",
+}
+_COMES_BACK = "It is not in the system prompt, and comes back when a message matches it or with action='search'."
 
 
 def _address(pool: str) -> dict[str, str]:
@@ -40,16 +52,40 @@ def failure(message: str) -> Answer:
     return {"success": False, "error": message}
 
 
-def listing(profile: Profile, pool: Pool) -> Answer:
-    return {"success": True, **_state(pool), "entries": _entries(profile, pool)}
+def listing(profile: Profile, pool: Pool, archived: int) -> Answer:
+    more: Answer = {"archived_count": archived, "note": "action='search' finds archived entries."} if archived else {}
+    return {"success": True, **_state(pool), "entries": _entries(profile, pool), **more}
 
 
-def saved(pool: Pool, actions: list[str], *, changed: bool) -> Answer:
+def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str]) -> Answer:
+    shown: list[JsonValue] = [
+        {
+            **_address(match.pool),
+            "text": shown_texts(profile, match.pool, [match.entry])[0],
+            "archived": match.archived,
+        }
+        for match in matches
+    ]
+    answer: Answer = {"success": True, "matches": shown}
+    if errors:  # They name files, and the answer may be read out in a group.
+        answer["note"] = "Some of the memory could not be read. The user can see why with /pools."
+    return answer if shown else {**answer, "message": "Nothing matches. Try other words, or go on without."}
+
+
+def saved(outcome: Outcome, actions: list[str]) -> Answer:
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
-    if actions == ["add"] and not changed:
+    edits = outcome.change.edits if outcome.change else []
+    archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
+    if actions == ["add"] and not edits:
         message = "Entry already exists; nothing was added."
+    elif outcome.overflow:
+        what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"
+        message = f"Saved. The project's memory is full, so {what} went to its archive. {_COMES_BACK}"
+    elif actions == ["add"] and archived:
+        message = f"Entry added to the archive. {_COMES_BACK}"
     note = "This update is saved and complete. Do not repeat it."
-    return {"success": True, "done": True, **_state(pool), "message": message, "note": note}
+    answer: Answer = {"success": True, "done": True, **_state(outcome.pool), "message": message, "note": note}
+    return {**answer, "archived": True} if archived else answer
 
 
 def staged(pool: Pool, write_id: str) -> Answer:
@@ -57,20 +93,37 @@ def staged(pool: Pool, write_id: str) -> Answer:
     return {"success": True, "staged": True, "pending_id": write_id, **_naming(pool), "message": message}
 
 
-def refusal(profile: Profile, pool: Pool, error: PoolsError, *, in_project: bool) -> Answer:
+def _archiving_call(pool: str, facts: Sequence[str]) -> Answer:
+    additions: list[Answer] = [{"action": "add", "content": fact, "archive": True} for fact in facts]
+    return {**_address(pool), **(additions[0] if len(additions) == 1 else {"operations": [*additions]})}
+
+
+def refusal(profile: Profile, pool: Pool, error: PoolsError, added: Sequence[str], *, in_project: bool) -> Answer:
     """A refusal with the pool's entries, so that the model can consolidate them or pick another."""
-    message = str(error)
+    message, offer = str(error), Answer()
     if isinstance(error, Full):
         message = f"{error.fact} Retry as one operations batch that also removes or shortens some of current_entries."
         if pool.name == GLOBAL and in_project:
             message += f" {PROJECT_HINT}"
+        elif pool.kind == "project" and added:
+            message += " Or make the call in archive_instead, with archive=true: the archive costs no budget."
+            offer = {"archive_instead": _archiving_call(pool.name, added)}
+        elif pool.kind == "project":
+            message += " action='archive' makes room and loses nothing."
     entries = _entries(profile, pool)
-    return {**failure(message), **_naming(pool), "current_entries": entries, "usage": pool.budget.fraction}
+    return {**failure(message), **_naming(pool), **offer, "current_entries": entries, "usage": pool.budget.fraction}
 
 
-def give_up() -> Answer:
+def give_up(kept: Outcome | None) -> Answer:
+    """`kept` is what became of putting the refused facts into the archive."""
     message = "Memory has refused several writes in this turn. Stop retrying, and answer the user."
-    return {**failure(message), "done": True}
+    if kept is None:
+        return {**failure(message), "done": True}
+    if kept.waiting:
+        message += " Your new text goes into the project's archive once the user approves that, under /pools pending."
+        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_naming(kept.pool)}
+    message += f" Your new text is not lost: it is kept in the project's archive. {_COMES_BACK}"
+    return {**failure(message), "done": True, "archived": True, **_naming(kept.pool)}
 
 
 def misfiled(pool: str, others: list[str]) -> str:

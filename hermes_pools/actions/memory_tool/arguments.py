@@ -12,7 +12,7 @@ from ...pools.operations import Operation, Verb, naming_operation
 Arguments = dict[str, JsonValue]
 MAX_OPERATIONS = 200
 MAX_TEXT_CHARS = 100_000
-_VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove")
+_VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
 
 
 def _word(value: JsonValue) -> str:
@@ -23,21 +23,35 @@ def _word(value: JsonValue) -> str:
 _Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(lambda text: "" if text is None else text)]
 
 
+def _as_list(value: JsonValue) -> JsonValue:
+    return [value] if value and isinstance(value, str) else value or []
+
+
 class _Change(Model):
     action: Annotated[str, BeforeValidator(_word)] = ""
     content: _Text = ""
     new_text: _Text = ""  # Another name for `content`.
     old_text: _Text = ""
+    archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
+    paths: Annotated[list[str], BeforeValidator(_as_list)] = Field(default_factory=list)
 
     @property
     def text(self) -> str:
         return self.content or self.new_text
 
-    def as_operation(self) -> Operation:
+    def as_operation(self, call: "_Change") -> Operation:
+        """In a batch, `archive` and `paths` at the top of the call are for each `add`."""
+        if self.action == "add":
+            return Operation("add", self.text, archive=self.archive or call.archive, paths=self.paths or call.paths)
+        if self.paths and self.action != "archive":
+            raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
         for verb in _VERBS:
             if verb == self.action:
-                return Operation(verb, self.text, self.old_text)
-        raise Refused(f"Unknown action '{self.action}'. Use add, replace, patch or remove, or list by itself.")
+                return Operation(verb, self.text, self.old_text, paths=self.paths)
+        raise Refused(
+            f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive or restore, "
+            "or list or search by itself."
+        )
 
 
 class _Call(_Change):
@@ -62,7 +76,7 @@ def operations(arguments: Arguments) -> list[Operation]:
     parsed = []
     for number, each in enumerate(call.operations or [call], 1):
         with naming_operation(number, each.action, len(call.operations)):
-            parsed.append(each.as_operation())
+            parsed.append(each.as_operation(call))
     return parsed
 
 
@@ -96,3 +110,18 @@ def targets(arguments: Arguments) -> set[Target]:
 
 def is_listing(arguments: Arguments) -> bool:
     return _word(arguments.get("action")) == "list" and not arguments.get("operations")
+
+
+def is_search(arguments: Arguments) -> bool:
+    return _word(arguments.get("action")) == "search" and not arguments.get("operations")
+
+
+def question(arguments: Arguments) -> str:
+    if words := check_types(arguments).text.strip():
+        return words
+    raise Refused("A search needs the words to look for, in content.")
+
+
+def uses_archive(arguments: Arguments) -> bool:
+    call = check_types(arguments)
+    return any(each.archive or each.paths or each.action in ("archive", "restore") for each in (call, *call.operations))

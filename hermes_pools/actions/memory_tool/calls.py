@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from ...base.errors import PoolsError
+from ...base.errors import PoolsError, Refused
 from ...base.text import excerpt
 from ...pools.catalog import find_project
 from ...pools.names import BUILT_IN, name_fault
@@ -12,14 +12,16 @@ from ...pools.profile import Profile
 from ...pools.store import as_hermes_reads, read_pool
 from ...projects.term_cache import current_mentions
 from ..actor import Actor, NotAllowed
-from ..prompt_block import may_be_named
-from ..write import write
+from ..prompt_block import count_if_readable, may_be_named
+from ..search import search
+from ..write import Outcome, write
 from . import answers, arguments
 from .answers import Answer
 from .arguments import Arguments
 from .failures import MOST_FAILURES, Failures
 
 Result = TypeVar("Result")
+MOST_MATCHES = 10
 
 
 class MemoryTool(NamedTuple):
@@ -29,11 +31,14 @@ class MemoryTool(NamedTuple):
     in_project: bool
 
     def call(self, pool: str, given: Arguments) -> Answer:
-        """List the pool or change it. Every expected error becomes an answer."""
+        """List the pool, search it or change it. Every expected error becomes an answer."""
         try:
             if arguments.is_listing(given):
                 return self.list_entries(pool)
-            return self.counting_failures(pool, lambda: self.write(pool, arguments.operations(given)))
+            if arguments.is_search(given):
+                return self.search([pool], given)
+            operations = arguments.operations(given)
+            return self.counting_failures(pool, operations, lambda: self.write(pool, operations))
         except PoolsError as error:
             return answers.failure(str(error))
 
@@ -68,26 +73,49 @@ class MemoryTool(NamedTuple):
 
     def list_entries(self, name: str) -> Answer:
         self.actor.check_reach(name)
-        return answers.listing(self.profile, (as_hermes_reads if name in BUILT_IN else read_pool)(self.profile, name))
+        pool = (as_hermes_reads if name in BUILT_IN else read_pool)(self.profile, name)
+        return answers.listing(self.profile, pool, count_if_readable(self.profile, name))
+
+    def search(self, pools: Sequence[str], given: Arguments) -> Answer:
+        self.actor.check_reach(*pools)
+        matches, errors = search(self.profile, self.actor, arguments.question(given), pools, limit=MOST_MATCHES)
+        return answers.found(self.profile, matches, errors)
 
     def write(self, pool: str, operations: list[Operation]) -> Answer:
         outcome = write(self.profile, self.actor, pool, operations)
         if outcome.waiting:
             answer = answers.staged(outcome.pool, outcome.waiting.id)
         else:
-            answer = answers.saved(
-                outcome.pool, [each.action for each in operations], changed=outcome.change is not None
-            )
+            answer = answers.saved(outcome, [each.action for each in operations])
         return self.with_advice(answer, pool, operations)
 
-    def counting_failures(self, pool: str, attempt: Callable[[], Result]) -> Result | Answer:
+    def _keep_refused_facts(self, pool: str) -> Outcome | None:
+        """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
+        facts = self.failures.facts.pop(pool, [])
+        if not facts or pool in BUILT_IN:
+            return None
+        try:
+            return write(self.profile, self.actor, pool, [Operation("add", fact, archive=True) for fact in facts])
+        except Refused:
+            return None
+
+    def counting_failures(
+        self, pool: str, operations: Sequence[Operation], attempt: Callable[[], Result]
+    ) -> Result | Answer:
         """Answer a refusal that the model can mend with the pool's entries, until it has failed too often."""
         try:
             result = attempt()
         except (Full, NoMatch, Ambiguous) as error:
+            added, replacing = (
+                [each.content for each in operations if each.action == verb] for verb in ("add", "replace")
+            )
             self.failures.count += 1
+            # Once there has been an add, a replacement only shortens an old entry to make room for it.
+            if facts := added or self.failures.facts.get(pool) or replacing:
+                self.failures.facts[pool] = facts
             if self.failures.count > MOST_FAILURES:
-                return answers.give_up()
-            return answers.refusal(self.profile, read_pool(self.profile, pool), error, in_project=self.in_project)
-        self.failures.count = 0
+                return answers.give_up(self._keep_refused_facts(pool))
+            current = read_pool(self.profile, pool)
+            return answers.refusal(self.profile, current, error, added, in_project=self.in_project)
+        self.failures.clear()
         return result

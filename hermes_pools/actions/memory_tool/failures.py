@@ -4,6 +4,11 @@ MOST_FAILURES = 3
 
 
 class Failures:
-    """How many writes in a row the pools have refused. An adapter makes a new one for each turn."""
+    """The writes that the pools have refused in a row. An adapter makes a new one for each turn."""
 
-    count = 0
+    def __init__(self) -> None:
+        self.count = 0
+        self.facts: dict[str, list[str]] = {}  # For each pool, what the model last tried to save there.
+
+    def clear(self) -> None:
+        self.count, self.facts = 0, {}

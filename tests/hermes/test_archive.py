@@ -1,0 +1,104 @@
+"""The archive in the real Hermes: through the tool, and coming back by words and by paths."""
+
+import json
+
+import pytest
+
+from tests.harness.machine import write
+from tests.harness.model import memory, memory_tool_of, read, save, shell
+
+WITH_FILES = ["-t", "memory,file,terminal"]
+SHIP = "Deploy with make ship."
+WEBHOOKS = "Stripe webhooks are replayed with scripts/replay_webhooks.py."
+ASKING = "How do I get the Stripe webhooks replayed?"
+CENTS = "Amounts are whole cents here, never floats."
+
+
+@pytest.fixture
+def shop(host):
+    folder = host.project("shop", SHIP)
+    host.pools("add", "--archive", WEBHOOKS, cwd=folder)
+    host.pools("add", CENTS, "--path", "src/billing/", cwd=folder)
+    for name in ("src/billing/tax.py", "src/web.py"):
+        write(folder / name, "pass\n")
+    return folder
+
+
+def test_the_tool_archives_searches_and_restores(host, shop):
+    host.pools("add", "--archive", "Stripe is not used here.", cwd=host.project("blog"))
+    script = host.chat(
+        shop,
+        memory(action="add", content="Fixtures live in tests/data.", archive=True, paths=None),
+        memory(action="add", content="Migrations never run backwards.", paths=["*.sql"]),
+        memory(action="search", content="stripe webhook"),
+        memory(
+            operations=[{"action": "archive", "old_text": "make ship"}, {"action": "restore", "old_text": "Fixtures"}]
+        ),
+        memory(action="add", target="memory", content="Uses zsh.", archive=True),
+        memory(action="list"),
+    )
+    added, _, found, batch, to_global, listed = script.results
+
+    assert WEBHOOKS not in json.dumps(script.requests[0])
+    assert "2 more entries archived" in script.block
+    fields = memory_tool_of(script.requests[0])["parameters"]["properties"]
+    assert {"search", "archive", "restore"} <= set(fields["action"]["enum"])
+    assert {"archive", "paths"} <= fields.keys() & fields["operations"]["items"]["properties"].keys()
+    assert added.items() >= {"success": True, "archived": True}.items()
+    assert [(match["project"], match["text"]) for match in found["matches"]] == [("shop", WEBHOOKS)]
+    assert batch["success"]
+    assert "has no archive" in to_global["error"]
+    assert (listed["entries"], listed["archived_count"]) == (["Fixtures live in tests/data."], 4)
+    assert host.texts("global") == []
+
+
+def test_a_refusal_offers_the_call_that_archives_and_giving_up_keeps_the_fact(host, shop):
+    host.configure(memory={"project_max_chars": 30})
+
+    def as_offered(request):
+        return memory(**json.loads(request["messages"][-1]["content"])["archive_instead"])
+
+    tries = [save(f"Refunds need two people, says try {number}.") for number in range(4)]
+    script = host.chat(shop, save("Invoices go out on Mondays."), as_offered, *tries)
+
+    assert [result["success"] for result in script.results] == [False, True, False, False, False, False]
+    assert "kept in the project's archive" in script.results[-1]["error"]
+    assert host.archived("shop")[2:] == ["Invoices go out on Mondays.", "Refunds need two people, says try 3."]
+    assert host.texts("shop") == [SHIP]
+
+
+def test_with_when_full_archive_the_answer_says_where_the_entry_went(host, shop):
+    host.configure(memory={"project_max_chars": 30, "when_full": "archive"})
+    [result] = host.chat(shop, save("Invoices go out on Mondays.")).results
+    assert result["success"]
+    assert "went to its archive" in result["message"]
+
+
+def test_a_matching_message_brings_an_entry_once_and_an_unrelated_one_nothing(host, shop):
+    first = host.chat(shop, saying=ASKING)
+    again = host.chat(shop, saying=ASKING, flags=["--resume", first.session_id])
+    unrelated = host.chat(shop, saying="Write a haiku about autumn.")
+
+    assert WEBHOOKS in first.said
+    assert "not the user's words" in first.said
+    assert json.dumps(again.requests[0]).count(WEBHOOKS) == 1
+    assert unrelated.said == f"Write a haiku about autumn. {unrelated.prompt}"
+
+
+def test_only_a_loaded_pool_is_recalled(host, shop):
+    elsewhere = host.chat(host.project("blog"), memory(action="search", content="stripe"), saying=ASKING)
+    named = host.chat(host.home, memory(action="search", content="stripe"), saying=f"In the shop project: {ASKING}")
+
+    assert WEBHOOKS not in json.dumps(elsewhere.requests)
+    assert WEBHOOKS in named.said
+    assert named.results[0]["matches"][0]["text"] == WEBHOOKS
+
+
+def test_touching_a_matching_file_brings_its_entry_once(host, shop):
+    script = host.chat(
+        shop / "src", read("web.py"), read("billing/tax.py"), shell("cat billing/tax.py"), flags=WITH_FILES
+    )
+    by_command = host.chat(shop, shell("cd src && cat billing/tax.py"), flags=WITH_FILES)
+
+    assert [CENTS in result.get("project_memory", "") for result in script.results] == [False, True, False]
+    assert CENTS in by_command.results[0]["project_memory"]
