@@ -4,13 +4,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import commands, reach, sessions
+from . import archive, commands, reach, sessions
 
 GROUPS = (
     sessions.whole_run,
     sessions.in_process,
     reach.from_home,
     reach.following,
+    archive.session_with_archive,
+    archive.adding_beside_archive,
     commands.listing,
     commands.bridge,
     commands.large_repository,
