@@ -3,6 +3,7 @@
 import json
 from functools import partial
 
+from hermes_pools.base.files import write_bytes
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.writes import write as write_pool
 from tests.harness.machine import Machine, write
@@ -45,15 +46,17 @@ def adding_beside_archive(folder):
         with machine.profile() as profile:
             pass
 
-        def prepare(number):
-            if number:
-                write_pool(profile, "shop", [Operation("remove", old_text=NEW)], "tool")
+        path = machine.memories / f"projects/{'archive/' if archive else ''}shop.json"
+        before = path.read_bytes()
+
+        def prepare(_):
+            write_bytes(path, before)
             return partial(write_pool, profile, "shop", [Operation("add", NEW, archive=archive)], "tool")
 
         return prepare
 
     (full, _), (none, _) = _host(folder / "full", archived=9_999), _host(folder / "none")
-    times = side_by_side(40, adding(full), adding(none))
+    times = side_by_side(300, adding(full), adding(none))
     yield Row("`add` to a pool with 10,000 archived entries / with no archive", *times, 1.2)
     (small, _) = _host(folder / "small", archived=1000)
     full.pools("remove", NEW, "--project", "shop")

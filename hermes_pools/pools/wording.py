@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _FILE_NAME = re.compile(r".+\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|py|[jt]sx?|
 _ENDING = re.compile(r"s$|(?<=.{5})[аеёиоуыэюяьйм]{1,2}$")  # An English plural, or a Russian case.
 _PHRASE_WORDS = 3
 _PHRASE_CHARACTERS = 8  # In a script without spaces.
+_for_each_word = lru_cache(maxsize=65_536)  # An archive has thousands of texts, and far fewer words.
 
 
 class Wording(NamedTuple):
@@ -25,8 +27,13 @@ class Wording(NamedTuple):
     parts: frozenset[str]  # Everything here that could be telling in another text.
 
 
+@_for_each_word
+def _short_digest(item: str) -> str:
+    return digest(item)[:10]
+
+
 def _digests(items: Iterable[str]) -> frozenset[str]:
-    return frozenset(digest(item)[:10] for item in set(items))
+    return frozenset(map(_short_digest, items))
 
 
 def _runs(items: Sequence[str], length: int) -> list[str]:
@@ -34,10 +41,12 @@ def _runs(items: Sequence[str], length: int) -> list[str]:
     return [" ".join(items[at : at + length]) for at in range(max(1, len(items) - length + 1))] if items else []
 
 
+@_for_each_word
 def _key(word: str) -> str:
     return _ENDING.sub("", word.casefold())
 
 
+@_for_each_word
 def _is_rare(word: str, *, needs_capital: bool) -> bool:
     if word.isdigit():
         return len(word) >= 4 and not _YEAR.fullmatch(word)
@@ -46,6 +55,7 @@ def _is_rare(word: str, *, needs_capital: bool) -> bool:
     return not is_common(word.casefold()) and not (needs_capital and word.islower())
 
 
+@_for_each_word
 def _is_name(compound: str) -> bool:
     """Whether joined words make a name, as in "db-7" or "blue-harbor", unlike "3.11", "follow-up" or a file's."""
     parts = _PART.findall(compound)
