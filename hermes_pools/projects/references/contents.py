@@ -95,9 +95,6 @@ class Contents:
 
     def _included(self, place: str, name: str) -> list[str] | None:
         """The files that an `include` line means, or None if only make could tell."""
-        name = name.removeprefix("$(wildcard").removesuffix(")") if name.count("(") != name.count(")") else name
-        if not name:
-            return []
         file = None if "$" in name else self._place(posixpath.join(place, name))
         if file is None:
             return None

@@ -8,7 +8,9 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # Make reads the first of t
 PACKAGE_FILE = "package.json"
 
 _RULE = re.compile(r"([^:=#]+):(?!:{0,2}=)")
-_INCLUDE = re.compile(r" *(?:-|s)?include[ \t]([^#]*)")
+_INCLUDE = re.compile(r" *(-|s)?include[ \t]([^#]*)")
+_ASSIGNMENT = re.compile(r"(\w+)[ \t]*[:+?]{0,2}=([^#]*)")
+_WILDCARD = re.compile(r"\$\(wildcard ([^$()]*)\)")
 
 
 def _statements(makefile: str) -> Iterator[str]:
@@ -24,13 +26,22 @@ def _statements(makefile: str) -> Iterator[str]:
 
 def make_targets(makefile: str) -> set[str]:
     """With patterns such as test-%, but not the lone % that stands for any word."""
-    rules = filter(None, map(_RULE.match, _statements(makefile)))
-    return {target for rule in rules for target in rule[1].split()} - {"%"}
+    statements = list(_statements(makefile))
+    targets = {target for rule in filter(None, map(_RULE.match, statements)) for target in rule[1].split()}
+    for assignment in filter(None, map(_ASSIGNMENT.match, statements)):
+        if f"$({assignment[1]})" in targets or f"${{{assignment[1]}}}" in targets:
+            targets.update(assignment[2].split())
+    return targets - {"%"}
 
 
 def included_files(makefile: str) -> list[str]:
-    includes = filter(None, map(_INCLUDE.match, _statements(makefile)))
-    return [name for include in includes for name in include[1].split()]
+    """Without the optional ones that a variable names, which as a rule are a compiler's lists of dependencies."""
+    return [
+        name
+        for include in filter(None, map(_INCLUDE.match, _statements(makefile)))
+        for name in _WILDCARD.sub(r"\1", include[2]).split()
+        if not (include[1] and "$" in name)
+    ]
 
 
 def matches_pattern(target: str, pattern: str) -> bool:

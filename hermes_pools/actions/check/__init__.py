@@ -1,0 +1,1 @@
+"""`check`: ask git which entries name something that is gone, and correct those where it was renamed."""

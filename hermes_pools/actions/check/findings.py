@@ -1,0 +1,122 @@
+"""Check a project's pool and archive against its repository."""
+
+import posixpath
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...base.errors import PoolsError
+from ...base.paths import short_path
+from ...pools.entries import Entry
+from ...pools.names import BUILT_IN, archive_of
+from ...pools.profile import Profile
+from ...pools.store import read_pool
+from ...projects.bindings import folders_of
+from ...projects.references import Reference, references_in
+from ...projects.staleness.checkouts import Checkout, Item, checkouts_of
+from ...projects.staleness.records import unconfirmed
+from ...projects.staleness.verdicts import Stale, lost
+from ..actor import Actor
+from .survey import Survey, survey
+
+
+class StaleEntry(NamedTuple):
+    pool: str  # The project's, or its archive.
+    entry: Entry
+    stale: list[Stale]
+
+    @property
+    def corrected(self) -> str | None:
+        """The text with each renamed path under its new name."""
+        text, parts, at = self.entry.text, [], 0
+        for reference, renamed_to in self.stale:
+            if renamed_to and reference.start >= at:
+                parts += [text[at : reference.start], renamed_to]
+                at = reference.end
+        return "".join([*parts, text[at:]]) if parts else None
+
+
+class Report(NamedTuple):
+    project: str
+    checked: int = 0  # How many entries.
+    findings: Sequence[StaleEntry] = ()
+    skipped: str = ""  # Why there is nothing to check it against.
+    error: str = ""
+
+
+def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -> str:
+    """The new path, starting where the old one starts, and with its kind of slashes."""
+    if item.is_bare_name:
+        return posixpath.basename(new_place)
+    name, written = unicodedata.normalize("NFC", reference.name), text[reference.start : reference.end]
+    new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
+    if "\\ " in written:
+        return new.replace(" ", "\\ ")
+    return new.replace("/", "\\") if "\\" in written else new
+
+
+def _stale(text: str, references: Sequence[Reference], surveys: dict[Checkout, Survey]) -> list[Stale]:
+    items = {
+        reference: [(item, found) for checkout, found in surveys.items() if (item := checkout.item(reference, text))]
+        for reference in references
+    }
+    named = {item.place for each in items.values() for item, _ in each}
+    stale = []
+    for reference in lost(
+        references,
+        is_there=lambda each: any(item in found.present for item, found in items[each]),
+        was_there=lambda each: any(item in found.gone for item, found in items[each]),
+    ):
+        # An entry that has the new name too is about the rename, and would make no sense with that name twice.
+        new_names = (
+            _spelled_like(text, reference, item, new)
+            for item, found in items[reference]
+            if (new := found.gone.get(item)) and named.isdisjoint([new, posixpath.basename(new)])
+        )
+        stale.append(Stale(reference, next(new_names, None)))
+    return stale
+
+
+def _why_unchecked(profile: Profile, project: str) -> str:
+    folders = [] if project in BUILT_IN else folders_of(profile, project)
+    if not folders:
+        return "it has no folder"
+    if existing := [folder for folder in folders if folder.is_dir()]:
+        return f"{short_path(existing[0])} is not in a git repository"
+    return f"its folder {short_path(folders[0])} is missing"
+
+
+def _check(profile: Profile, project: str) -> Report:
+    checkouts = [] if project in BUILT_IN else checkouts_of(profile, project)
+    if not checkouts:
+        return Report(project, skipped=_why_unchecked(profile, project))
+    entries = [(pool, entry) for pool in (project, archive_of(project)) for entry in read_pool(profile, pool).entries]
+    naming = [(pool, entry, references) for pool, entry in entries if (references := references_in(entry.text))]
+    still_open = [unconfirmed(profile, entry, references) for _, entry, references in naming]
+    surveys = {}
+    for checkout in checkouts if naming else ():
+        items, open_items = set[Item](), set[Item]()
+        for (_, entry, references), open_ones in zip(naming, map(set, still_open), strict=True):
+            for reference in references:
+                if item := checkout.item(reference, entry.text):
+                    items.add(item)
+                    if reference in open_ones:
+                        open_items.add(item)
+        surveys[checkout] = survey(profile, checkout, items, open_items)
+    findings = []
+    for (pool, entry, references), open_ones in zip(naming, map(set, still_open), strict=True):
+        if stale := [each for each in _stale(entry.text, references, surveys) if each.reference in open_ones]:
+            findings.append(StaleEntry(pool, entry, stale))
+    return Report(project, len(entries), findings)
+
+
+def check(profile: Profile, actor: Actor, projects: Sequence[str]) -> list[Report]:
+    """One project that cannot be checked does not stop the others."""
+    actor.check_may_manage(*projects)
+    reports = []
+    for project in projects:
+        try:
+            reports.append(_check(profile, project))
+        except PoolsError as error:
+            reports.append(Report(project, error=str(error)))
+    return reports

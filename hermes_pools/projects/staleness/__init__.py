@@ -1,0 +1,1 @@
+"""Which entries name something that their project has lost, told without git. `actions/check` asks git."""

@@ -1,0 +1,142 @@
+"""The git checkouts in which a project's entries are looked up."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base.errors import Unreadable
+from ...base.files import read_text
+from ...base.text import digest
+from ...pools.profile import Profile
+from ..bindings import folders_of
+from ..places import repository_stamp
+from ..references import Contents, Kind, Reference
+from ..references.definitions import MAKEFILES, PACKAGE_FILE
+from ..repository import Repository, repository_of
+from ..resolve import working_folder
+from .git_index import SESSION_ALLOWANCE, GitIndex
+
+
+class Item(NamedTuple):
+    """What a reference means in one checkout, however it was spelled."""
+
+    kind: Kind
+    place: str  # From the project's folder: the path itself, or where the command runs.
+    name: str = ""  # Of a make target or package script.
+    is_bare_name: bool = False  # A name without a folder, as in "tax.py", which may lie anywhere in the project.
+
+    @property
+    def digest(self) -> str:
+        return digest(self.kind, self.place, self.name, str(self.is_bare_name))[:12]
+
+    @property
+    def defining_files(self) -> list[str]:
+        names = MAKEFILES if self.kind == "make target" else (PACKAGE_FILE,)
+        return [posixpath.join(self.place, name) for name in names]
+
+
+class Checkout:
+    """A project's folder in one working tree. It remembers its answers."""
+
+    def __init__(self, folder: Path, repository: Repository, allowance: float) -> None:
+        self.folder, self.repository = folder, repository
+        self.contents = Contents(folder)
+        inside = unicodedata.normalize("NFC", folder.relative_to(repository.root).as_posix())
+        self.prefix = "" if inside == "." else f"{inside}/"  # From the repository's root to the project's.
+        self._index = GitIndex(repository.own_git_folder, allowance)
+
+    @cached_property
+    def key(self) -> str:
+        """Stays when the folder moves or the pool is renamed, and differs for another clone at the same path."""
+        repository = self.repository
+        worktree = "" if repository.root == repository.main else str(repository.root)
+        return f"{repository_stamp(repository) or repository.common}//{worktree}//{self.prefix}"
+
+    def item(self, reference: Reference, text: str) -> Item | None:
+        """None for what lies outside the project's folder."""
+        place = self.contents.place_of(reference)
+        if place is None:
+            return None
+        place = unicodedata.normalize("NFC", place)
+        if self.prefix and f"{place}/".startswith(self.prefix) and not self.contents.exists(self.prefix[:-1]):
+            place = place[len(self.prefix) :]  # In a monorepo, people also write paths from its root.
+        if reference.kind != "path":
+            return Item(reference.kind, place, reference.name)
+        is_bare_name = "/" not in reference.name and text[reference.end : reference.end + 1] not in ("/", "\\")
+        return Item("path", place, is_bare_name=is_bare_name) if place else None
+
+    def has_in_place(self, item: Item) -> bool:
+        """A makefile or package.json that cannot be read gets the benefit of the doubt."""
+        if item.kind == "path":
+            return self.contents.exists(item.place)
+        defined = self.contents.defined(item.kind, item.place)
+        return defined.has(item.name) or not defined.is_complete
+
+    def has(self, item: Item) -> bool:
+        """For a bare name, this may raise CannotTell."""
+        return self.has_in_place(item) or (item.is_bare_name and self._has_further_down(item.place))
+
+    def has_tracked(self, item: Item) -> bool:
+        """Whether it is there, and in git, unlike a build output. This may raise CannotTell."""
+        if item.kind != "path":
+            is_defined = self.contents.defined(item.kind, item.place).has(item.name)
+            return is_defined and any(map(self._is_tracked, item.defining_files))
+        return self._is_tracked(item.place) or (item.is_bare_name and self._has_further_down(item.place))
+
+    def _is_tracked(self, place: str) -> bool:
+        path = self.prefix + place
+        found = (f"{each}/".startswith(f"{path}/") for each in self._index.paths_with(path))
+        return self.contents.exists(place) and any(found)
+
+    def _has_further_down(self, name: str) -> bool:
+        for path in self._index.paths_with(f"/{name}"):
+            folder, found, _ = f"{path.removeprefix(self.prefix)}/".partition(f"/{name}/")
+            if found and path.startswith(self.prefix) and self.contents.exists(f"{folder}/{name}"):
+                return True
+        return False
+
+    def is_ignored(self, place: str) -> bool:
+        """Whether a .gitignore file above it lists it, as a file or as a folder."""
+        from pathspec import GitIgnoreSpec
+
+        parts = (self.prefix + place).split("/")
+        for depth in range(len(parts)):
+            try:
+                lines = (read_text(self.repository.root.joinpath(*parts[:depth], ".gitignore")) or "").splitlines()
+                patterns = GitIgnoreSpec.from_lines(lines)
+            except (Unreadable, ValueError):
+                continue
+            if patterns.match_file("/".join(parts[depth:]) + "/"):
+                return True
+        return False
+
+
+def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repository, bool]]:
+    """Each folder that is in git, and whether we stand in its working tree. A worktree stands in for its main one."""
+    current = working_folder()
+    here = repository_of(current) if current else None
+    for folder in (Path(os.path.realpath(each)) for each in folders_of(profile, project)):
+        repository = repository_of(folder) if os.path.isdir(folder) else None
+        if repository is None or repository.holds_only_worktrees:
+            continue
+        if here and here.common == repository.common and not here.holds_only_worktrees:
+            beside = here.root / folder.relative_to(repository.root)
+            if os.path.isdir(beside):
+                yield beside, here, True
+                continue
+        yield folder, repository, False
+
+
+def checkouts_of(profile: Profile, project: str, allowance: float = SESSION_ALLOWANCE) -> list[Checkout]:
+    """One for each repository that the project has a folder in. Of several clones, the current one counts."""
+    found: dict[tuple[str, str], Checkout] = {}
+    for folder, repository, is_current in _working_trees(profile, project):
+        checkout = Checkout(folder, repository, allowance)
+        key = (repository.origin or str(repository.common), checkout.prefix)
+        if is_current or key not in found:
+            found[key] = checkout
+    return list(found.values())
