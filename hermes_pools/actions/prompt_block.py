@@ -14,10 +14,12 @@ from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
 from ..projects.recent import mark_used, most_recent_first
+from ..projects.staleness.watch import why_stale
 from .reach import Reach, Standing
 
 RULE = "═" * 46
 NAMES_CHARS = 400
+_MOST_REASONS = 2
 
 
 _POSING = re.compile(r"§$|[\W_]*(PROJECT MEMORY|MEMORY \(|USER PROFILE)|.*\[\d+% [^\]]{1,40}chars\]", re.IGNORECASE)
@@ -27,18 +29,19 @@ def header(pool: Pool) -> str:
     return f"PROJECT MEMORY: {pool.name} [{pool.budget}]"
 
 
-def _visible_text(profile: Profile, entry: Entry) -> str:
+def _visible_text(profile: Profile, entry: Entry, stale: Sequence[str]) -> str:
     """What a model may see of an entry, in the prompt or in a tool result."""
     if threats := profile.scan(entry.text):
         # A hand-typed id is as untrusted as the text.
         handle = f' (old_text "{entry.id}" picks it)' if re.fullmatch("[0-9a-f]{8,}", entry.id) else ""
         return f"[BLOCKED: an entry that matches threat patterns: {', '.join(threats)}{handle}]"
-    return entry.text
+    return f"{entry.text} [may be out of date: {'; '.join(stale[:_MOST_REASONS])}]" if stale else entry.text
 
 
 def shown_texts(profile: Profile, project: str, entries: Sequence[Entry]) -> list[str]:
     """Every entry of a pool or its archive that a model sees goes through here."""
-    return [_visible_text(profile, entry) for entry in entries]
+    stale = why_stale(profile, project, entries)
+    return [_visible_text(profile, entry, stale.get(entry.id, ())) for entry in entries]
 
 
 def quoted(text: str) -> str:

@@ -18,7 +18,9 @@ from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
 from ..pools.writes import Written
 from ..projects.bindings import folders_of
+from ..projects.staleness.watch import watch
 from .actor import Actor
+from .check.confirming import note_confirmed
 
 
 class Denied(Refused):
@@ -49,6 +51,14 @@ def _from_project_root(profile: Profile, name: str, pattern: str) -> str:
 
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     """Apply all of the operations or none, now or once the user has approved them."""
+    outcome = _write(profile, actor, name, operations)
+    watch(profile, name, [operation.content for operation in operations])
+    if not outcome.waiting:
+        note_confirmed(profile, outcome.pool, [each.old_text for each in operations if each.action == "confirm"])
+    return outcome
+
+
+def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     actor.check_reach(name)
     verbs = {operation.action for operation in operations}
     if "public" in verbs:

@@ -11,7 +11,7 @@ from ..bridge.settings import read_bridges
 from ..pools.catalog import project_names
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from . import disk, plugin, projects, schedule, unpushed
+from . import disk, plugin, projects, schedule, stale, unpushed
 from .bridges import BridgeChecks
 from .findings import Check, Finding, or_else
 
@@ -27,6 +27,7 @@ def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
         "limits": partial(plugin.limits, profile),
         "markers": partial(projects.markers, profile),
         "folders": partial(projects.folders, profile),
+        "stale-facts": partial(stale.stale_facts, profile),
         "approvals": partial(projects.approvals, profile),
         "gateway": partial(schedule.gateway, profile),
         "cron-jobs": partial(schedule.jobs, profile),

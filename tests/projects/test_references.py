@@ -4,6 +4,7 @@ import pytest
 
 from hermes_pools.projects.references import references_in
 from hermes_pools.projects.references.contents import Contents
+from tests.harness.saved import SAVED_AS
 
 
 def named(text, kind):
@@ -67,3 +68,11 @@ def test_a_folder_has_its_own_files_targets_and_scripts_only(tmp_path, monkeypat
     absent += ["make inner", "npm run dev", "make -C .. ship", "a/\0.py"]
     contents = Contents(shop)
     assert [text for text in present + absent if contents.has(references_in(text)[0])] == present
+
+
+@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+def test_makefiles_and_packages_read_as_editors_save_them(tmp_path, save):
+    (tmp_path / "Makefile").write_bytes(save("ship \\\n  pack: \n\ttrue\ntest:"))
+    (tmp_path / "package.json").write_bytes(save('{"scripts":\n{"dev": "vite"}}'))
+    found = map(Contents(tmp_path).has, references_in("`make ship pack test true`, yarn dev"))
+    assert list(found) == [True, True, True, False, True]

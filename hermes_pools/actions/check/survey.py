@@ -62,13 +62,15 @@ class _Files:
     def has_tracked(self, item: Item) -> bool:
         contents = self.checkout.contents
         is_defined = item.kind == "path" or contents.defined(item.kind, item.place).has(item.name)
-        return is_defined and any(map(contents.exists, self.places(item)))
+        return is_defined and any(map(self.checkout.holds, self.places(item)))
 
     def may_have(self, item: Item) -> bool:
         return (
             self.checkout.has_in_place(item)
             or (item.is_bare_name and item.place in self._untracked_names)
-            or any(path in self._not_checked_out and not self.checkout.contents.exists(path) for path in self.places(item))
+            or any(
+                path in self._not_checked_out and not self.checkout.contents.exists(path) for path in self.places(item)
+            )
             or not self._submodules.isdisjoint(and_folders_above(item.place))
         )
 
@@ -81,7 +83,9 @@ def _past_places(history: History, item: Item) -> list[str]:
 
 def _once_there(history: History, files: _Files, items: Collection[Item]) -> set[Item]:
     paths = {item for item in items if item.kind == "path" and _past_places(history, item)}
-    return paths | once_defined(history, files.tracked | history.first_added.keys(), [item for item in items if item.kind != "path"])
+    return paths | once_defined(
+        history, files.tracked | history.first_added.keys(), [item for item in items if item.kind != "path"]
+    )
 
 
 def _search(profile: Profile, git: Git, files: _Files, items: set[Item]) -> tuple[History, set[Item]]:
@@ -131,7 +135,7 @@ def survey(profile: Profile, checkout: Checkout, items: set[Item], open_items: s
     places = {item: _past_places(history, item) or [item.place] for item in gone if item.kind == "path"}
     gone -= _build_outputs(git, checkout, places)
     old_paths = {path for item in gone for path in places.get(item, ())}
-    now = present_paths(history, old_paths, checkout.contents.exists)
+    now = present_paths(history, old_paths, checkout.holds)
     record = Sightings(seen=joined(item.digest for item in seen), gone=joined(item.digest for item in gone))
     if record != stored:
         put_if_possible(sightings(profile), checkout.key, record)

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from ...base.text import unix_lines
+
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # Make reads the first of these that exists.
 PACKAGE_FILE = "package.json"
 
@@ -16,7 +18,7 @@ _WILDCARD = re.compile(r"\$\(wildcard ([^$()]*)\)")
 def _statements(makefile: str) -> Iterator[str]:
     """The lines that are neither a recipe nor the body of a variable."""
     in_variable = False
-    for line in re.sub(r"\\\r?\n", " ", makefile).splitlines():
+    for line in unix_lines(makefile).replace("\\\n", " ").split("\n"):
         first_word = line.split(maxsplit=1)[:1]
         if first_word in (["define"], ["endef"]):
             in_variable = first_word == ["define"]

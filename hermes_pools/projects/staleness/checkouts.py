@@ -1,5 +1,6 @@
 """The git checkouts in which a project's entries are looked up."""
 
+import math
 import os
 import posixpath
 import unicodedata
@@ -18,7 +19,19 @@ from ..references import Contents, Kind, Reference
 from ..references.definitions import MAKEFILES, PACKAGE_FILE
 from ..repository import Repository, repository_of
 from ..resolve import working_folder
-from .git_index import SESSION_ALLOWANCE, GitIndex
+from .git_index import GitIndex
+
+_LEFTOVERS = ("__pycache__", ".DS_Store")
+
+
+def _is_hollow(path: str, depth: int = 8) -> bool:
+    if not depth or not os.path.isdir(path) or os.path.islink(path):
+        return False
+    try:
+        with os.scandir(path) as found:
+            return all(each.name in _LEFTOVERS or _is_hollow(each.path, depth - 1) for each in found)
+    except OSError:
+        return False
 
 
 class Item(NamedTuple):
@@ -69,10 +82,14 @@ class Checkout:
         is_bare_name = "/" not in reference.name and text[reference.end : reference.end + 1] not in ("/", "\\")
         return Item("path", place, is_bare_name=is_bare_name) if place else None
 
+    def holds(self, place: str) -> bool:
+        """Whether it exists, and is more than the empty folder that git often leaves behind."""
+        return self.contents.exists(place) and not _is_hollow(f"{self.folder}/{place}")
+
     def has_in_place(self, item: Item) -> bool:
         """A makefile or package.json that cannot be read gets the benefit of the doubt."""
         if item.kind == "path":
-            return self.contents.exists(item.place)
+            return self.holds(item.place)
         defined = self.contents.defined(item.kind, item.place)
         return defined.has(item.name) or not defined.is_complete
 
@@ -90,12 +107,12 @@ class Checkout:
     def _is_tracked(self, place: str) -> bool:
         path = self.prefix + place
         found = (f"{each}/".startswith(f"{path}/") for each in self._index.paths_with(path))
-        return self.contents.exists(place) and any(found)
+        return self.holds(place) and any(found)
 
     def _has_further_down(self, name: str) -> bool:
         for path in self._index.paths_with(f"/{name}"):
             folder, found, _ = f"{path.removeprefix(self.prefix)}/".partition(f"/{name}/")
-            if found and path.startswith(self.prefix) and self.contents.exists(f"{folder}/{name}"):
+            if found and path.startswith(self.prefix) and self.holds(f"{folder}/{name}"):
                 return True
         return False
 
@@ -131,7 +148,7 @@ def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repos
         yield folder, repository, False
 
 
-def checkouts_of(profile: Profile, project: str, allowance: float = SESSION_ALLOWANCE) -> list[Checkout]:
+def checkouts_of(profile: Profile, project: str, allowance: float = math.inf) -> list[Checkout]:
     """One for each repository that the project has a folder in. Of several clones, the current one counts."""
     found: dict[tuple[str, str], Checkout] = {}
     for folder, repository, is_current in _working_trees(profile, project):

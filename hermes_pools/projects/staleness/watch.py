@@ -1,15 +1,17 @@
 """Note what entries name while it is in the repository, and notice when it has gone. No git runs here."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from ...base.errors import PoolsError
 from ...pools.entries import Entry
+from ...pools.names import project_of
 from ...pools.profile import Profile
 from ..references import Reference, references_in
 from .checkouts import Checkout, Item, checkouts_of
-from .git_index import CannotTell
+from .git_index import SESSION_ALLOWANCE, CannotTell
 from .records import Sightings, get_if_readable, joined, put_if_possible, record_confirmation, sightings, unconfirmed
 from .verdicts import Stale, lost, reasons
 
@@ -54,41 +56,54 @@ class _Watched:
             put_if_possible(self._records, self.checkout.key, record)
 
 
-def _lost_by(watched: Sequence[_Watched], text: str, references: Sequence[Reference]) -> list[Reference]:
-    return lost(
-        references,
-        is_there=lambda reference: any(each.has(each.checkout.item(reference, text)) for each in watched),
-        was_there=lambda reference: any(each.has_lost(each.checkout.item(reference, text)) for each in watched),
-    )
+def _watched(profile: Profile, project: str, allowance: float = SESSION_ALLOWANCE) -> list[_Watched]:
+    try:
+        return [_Watched(profile, checkout) for checkout in checkouts_of(profile, project_of(project), allowance)]
+    except (PoolsError, OSError):  # `doctor` reports a project whose folders cannot be told.
+        return []
+
+
+def _is_there(watched: Sequence[_Watched], text: str, reference: Reference) -> bool:
+    return any(each.has(each.checkout.item(reference, text)) for each in watched)
+
+
+def _was_there(watched: Sequence[_Watched], text: str, reference: Reference) -> bool:
+    return any(each.has_lost(each.checkout.item(reference, text)) for each in watched)
+
+
+def _named_in(texts: Iterable[str]) -> dict[str, list[Reference]]:
+    return {text: references for text in texts if (references := references_in(text))}
+
+
+def _learn(watched: Sequence[_Watched], named: dict[str, list[Reference]]) -> None:
+    for each in watched:
+        for item in dict.fromkeys(each.checkout.item(one, text) for text in named for one in named[text]):
+            each.learn(item)
+        each.save()
+
+
+def watch(profile: Profile, project: str, texts: Iterable[str]) -> None:
+    """Note which of the things that these texts name are in the repository now."""
+    if named := _named_in(texts):
+        _learn(_watched(profile, project), named)
 
 
 def why_stale(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
     """The reasons, by the id of each entry that has any. What the entries name is watched from now on."""
-    naming = [(entry, references) for entry in entries if (references := references_in(entry.text))]
-    try:
-        watched = [_Watched(profile, checkout) for checkout in checkouts_of(profile, project)] if naming else []
-    except (PoolsError, OSError):  # `doctor` reports a project whose folders cannot be told.
-        return {}
-    found = {}
-    for entry, references in naming:
-        if gone := unconfirmed(profile, entry, _lost_by(watched, entry.text, references)):
+    named = _named_in(entry.text for entry in entries)
+    watched, found = _watched(profile, project) if named else [], {}
+    for entry in entries:
+        text = entry.text
+        gone = lost(named.get(text, ()), partial(_is_there, watched, text), partial(_was_there, watched, text))
+        if gone := unconfirmed(profile, entry, gone):
             found[entry.id] = reasons(map(Stale, gone))
-    # Only now, so that a large index's allowance goes to the question above first.
-    for each in watched:
-        for item in dict.fromkeys(each.checkout.item(one, entry.text) for entry, named in naming for one in named):
-            each.learn(item)
-        each.save()
+    _learn(watched, named)  # Last, so that a large index's allowance goes to the question above first.
     return found
 
 
 def confirm_missing(profile: Profile, project: str, entries: Sequence[Entry]) -> None:
-    """Record that the entries hold although whatever they name and is missing now is missing."""
-    naming = [(entry, references) for entry in entries if (references := references_in(entry.text))]
-    watched = [_Watched(profile, each) for each in checkouts_of(profile, project, math.inf)] if naming else []
-    for entry, references in naming if watched else ():
-        missing = [
-            reference
-            for reference in references
-            if not any(each.has(each.checkout.item(reference, entry.text)) for each in watched)
-        ]
-        record_confirmation(profile, entry, missing)
+    """Record that the entries hold without whatever they name that is missing now."""
+    if watched := _watched(profile, project, math.inf):
+        for entry in entries:
+            missing = (each for each in references_in(entry.text) if not _is_there(watched, entry.text, each))
+            record_confirmation(profile, entry, missing)
