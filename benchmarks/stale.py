@@ -1,0 +1,73 @@
+"""What it costs to notice stale facts, in a repository with 5,000 files and 20,000 commits."""
+
+import json
+import shutil
+import subprocess
+from functools import partial
+
+from hermes_pools.actions.prompt_block import shown_texts
+from hermes_pools.pools.catalog import archive_path
+from hermes_pools.pools.store import read_pool
+from tests.harness.machine import Machine, write
+from tests.harness.shop import Shop
+
+from .timing import Row, side_by_side
+
+FILES, COMMITS = 5000, 20_000
+
+
+def _path(number):
+    return f"src/part{number % 70}/module{number}.py"
+
+
+def _commit(*changes):
+    return "commit refs/heads/main\ncommitter T <t@example.invalid> 1700000000 +0000\ndata 0\n" + "".join(changes)
+
+
+def _saved(path, text):
+    return f"M 644 inline {path}\ndata {len(text)}\n{text}\n"
+
+
+def _shop(machine):
+    """The first hundred files are renamed, one in each of the last commits."""
+    folder = machine.folder("code/shop")
+    machine.git(folder, "init", "-q")
+    commits = [_commit(_saved("Makefile", "ship:\n"), *(_saved(_path(n), f"{n}") for n in range(FILES)))]
+    commits += [_commit(_saved(_path(n % FILES), f"edit {n}")) for n in range(COMMITS - 101)]
+    commits += [_commit(f"R {_path(n)} lib/renamed{n}.py\n") for n in range(100)]
+    stream = "".join(commits).encode()
+    subprocess.run(["git", "fast-import", "--quiet"], input=stream, cwd=folder, env=machine.environment, check=True)
+    machine.git(folder, "reset", "-q", "--hard")
+    return Shop(machine, folder)
+
+
+def stale_facts(folder):
+    machine = Machine(folder / "home")
+    shop = _shop(machine)
+    for number in range(200, 216):
+        shop.add(f"The rules for case {number} are in {_path(number)}, so run make ship and/or ask about Node.js.")
+    with machine.profile() as profile:
+        entries = read_pool(profile, "shop").entries
+        profile.scan_as_hermes = lambda _: []
+        notes, status = partial(shown_texts, profile, "shop", entries), partial(shop.git, "status", "--short")
+        times = side_by_side(50, lambda _: notes, lambda _: status)
+        archive = archive_path(profile, "shop")
+    yield Row("Looking for stale facts at a session's start, 16 entries / `git status`", *times, None)
+
+    def log():
+        return shop.git("log", "--name-status", "--format=")
+
+    def first_check(_):
+        shutil.rmtree(machine.state / "stale")
+        return partial(shop.pools, "check", status=1)
+
+    def fill(start):
+        texts = [f"Fact {n}: see {_path(start + n % (FILES - start))} and/or a/b{n}." for n in range(10_000)]
+        write(archive, json.dumps(texts))
+
+    fill(0)
+    times = side_by_side(2, first_check, lambda _: log)
+    yield Row("`check`, 10,000 entries, 200 of them stale / `git log --name-status`", *times, None)
+    fill(100)
+    times = side_by_side(2, lambda _: partial(shop.pools, "check"), lambda _: log)
+    yield Row("`check` again, 10,000 entries, none stale / `git log --name-status`", *times, None)
