@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import archive, commands, reach, sessions
+from . import archive, commands, reach, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -13,6 +13,7 @@ GROUPS = (
     reach.following,
     archive.session_with_archive,
     archive.adding_beside_archive,
+    stale.stale_facts,
     commands.listing,
     commands.bridge,
     commands.large_repository,

@@ -14,12 +14,12 @@ from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
 from ..projects.recent import mark_used, most_recent_first
+from ..projects.staleness.verdicts import with_note
 from ..projects.staleness.watch import why_stale
 from .reach import Reach, Standing
 
 RULE = "═" * 46
 NAMES_CHARS = 400
-_MOST_REASONS = 2
 
 
 _POSING = re.compile(r"§$|[\W_]*(PROJECT MEMORY|MEMORY \(|USER PROFILE)|.*\[\d+% [^\]]{1,40}chars\]", re.IGNORECASE)
@@ -35,7 +35,7 @@ def _visible_text(profile: Profile, entry: Entry, stale: Sequence[str]) -> str:
         # A hand-typed id is as untrusted as the text.
         handle = f' (old_text "{entry.id}" picks it)' if re.fullmatch("[0-9a-f]{8,}", entry.id) else ""
         return f"[BLOCKED: an entry that matches threat patterns: {', '.join(threats)}{handle}]"
-    return f"{entry.text} [may be out of date: {'; '.join(stale[:_MOST_REASONS])}]" if stale else entry.text
+    return with_note(entry.text, stale)
 
 
 def shown_texts(profile: Profile, project: str, entries: Sequence[Entry]) -> list[str]:

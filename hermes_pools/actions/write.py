@@ -18,6 +18,7 @@ from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
 from ..pools.writes import Written
 from ..projects.bindings import folders_of
+from ..projects.staleness.verdicts import without_note
 from ..projects.staleness.watch import watch
 from .actor import Actor
 from .check.confirming import note_confirmed
@@ -51,6 +52,9 @@ def _from_project_root(profile: Profile, name: str, pattern: str) -> str:
 
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     """Apply all of the operations or none, now or once the user has approved them."""
+    operations = [
+        each._replace(content=without_note(each.content), old_text=without_note(each.old_text)) for each in operations
+    ]
     outcome = _write(profile, actor, name, operations)
     watch(profile, name, [operation.content for operation in operations])
     if not outcome.waiting:

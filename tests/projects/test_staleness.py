@@ -64,6 +64,11 @@ def test_the_note_comes_and_goes_with_the_file(shop):
     assert shop.notes() == []
 
 
+def test_a_note_that_is_copied_into_a_write_is_not_part_of_the_entry(shop, machine):
+    shop.pools("replace", NOTE, NOTE.replace("Rates", "Taxes"))
+    assert machine.texts("shop") == ["Taxes are in src/tax.py."]
+
+
 def test_bare_names_folders_targets_and_scripts(shop):
     shop.add("See cart.py", "See two.py", "Avoid legacy/", "make ship", "yarn lint", "make test")
     shop.rename("legacy/deep/two.py", "src/two.py")

@@ -32,6 +32,7 @@ class Contents:
     def __init__(self, folder: str | Path) -> None:
         self.folder = os.path.realpath(folder)
         self._spellings = {Path(each).as_posix().rstrip("/") + "/" for each in (self.folder, os.path.abspath(folder))}
+        self._places: dict[str, str | None] = {}
         self._exists: dict[str, bool] = {"": True}
         self._defined: dict[tuple[Kind, str], Defined] = {}
 
@@ -45,7 +46,10 @@ class Contents:
 
     def place_of(self, reference: Reference) -> str | None:
         """Where a path leads or a command runs: "" is the root, and None is outside the folder."""
-        return self._place(reference.name if reference.kind == "path" else reference.folder)
+        path = reference.name if reference.kind == "path" else reference.folder
+        if path not in self._places:
+            self._places[path] = self._place(path)
+        return self._places[path]
 
     def _place(self, path: str) -> str | None:
         if path.startswith("~/"):

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
+from ...base.words import is_dense
 from .reference import Reference
 
 MAX_LENGTH = 300
@@ -14,9 +16,6 @@ _PLACE_IN_FILE = re.compile(r"(?<!^[A-Za-z]):|^[A-Za-z]:(?![/\\])|#|\(\d+\)?$") 
 _WILDCARD = re.compile(r"[*?{]")
 _FILE_NAME = re.compile(r"\.[A-Za-z][\w-]*$|^(?:[A-Z][a-z]+file|GNUmakefile|README|LICENSE|CHANGELOG|CODEOWNERS)$")
 _CALLED_A_FOLDER = re.compile(r"""[`"']? (?:folder|directory|dir)\b""")
-# Chinese, Japanese and Korean put no space between a path and the words around it.
-_DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_CHANGE_OF_SCRIPT = re.compile(f"(?<=[{_DENSE}])(?=[A-Za-z0-9~])|(?<=[A-Za-z0-9])(?=[{_DENSE}])")
 
 
 def _without_punctuation(word: str) -> tuple[int, str]:
@@ -52,12 +51,22 @@ def _path(text: str, start: int, end: int) -> Iterator[Reference]:
         yield Reference("path", name.rstrip("/"), start, start + len(word.rstrip("/\\")))
 
 
+def _changes_of_script(word: str) -> list[int]:
+    """Chinese, Japanese and Korean put no space between a path and the words around it."""
+    kinds = ["dense" if is_dense(each) else "spaced" if each.isalnum() or each == "~" else "" for each in word]
+    return [at for at in range(1, len(word)) if {kinds[at - 1], kinds[at]} == {"dense", "spaced"}]
+
+
 def paths_in(text: str) -> Iterator[Reference]:
-    for word in _WORD.finditer(text):
-        yield from _path(text, *word.span())
-        if not word[0].isascii() and not _ADDRESS.search(word[0][:MAX_LENGTH]):
-            cuts = [word.start() + cut.start() for cut in _CHANGE_OF_SCRIPT.finditer(word[0])]
-            for start, end in zip([word.start(), *cuts], [*cuts, word.end()], strict=True):
+    may_name_a_folder = " folder" in text or " dir" in text
+    for found in _WORD.finditer(text):
+        word = found[0]
+        if word.isalpha() and word.islower() and not may_name_a_folder:  # Most words, and so worth a short cut.
+            continue
+        yield from _path(text, *found.span())
+        if is_dense(word) and not _ADDRESS.search(word[:MAX_LENGTH]):
+            cuts = [found.start() + cut for cut in _changes_of_script(word)]
+            for start, end in pairwise([found.start(), *cuts, found.end()]):
                 yield from _path(text, start, end)
     for quoted in _QUOTED.finditer(text):
         yield from _path(text, *quoted.span(quoted.lastindex or 0))

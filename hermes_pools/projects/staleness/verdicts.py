@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from ..references import Reference
 
+_NOTE = " [may be out of date: "
+_MOST_REASONS = 2
+
 
 class Stale(NamedTuple):
     """Why an entry may be out of date."""
@@ -48,3 +51,13 @@ def lost(
 
 def reasons(stale: Iterable[Stale]) -> list[str]:
     return list(dict.fromkeys(each.reason for each in stale))
+
+
+def with_note(text: str, why: Sequence[str]) -> str:
+    return f"{text}{_NOTE}{'; '.join(why[:_MOST_REASONS])}]" if why else text
+
+
+def without_note(text: str) -> str:
+    """A model copies an entry as it saw it, to pick it or to write it anew."""
+    before, _, note = text.rstrip().rpartition(_NOTE)
+    return before if before and note.endswith(" is gone]") and "\n" not in note else text

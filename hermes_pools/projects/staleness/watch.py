@@ -35,13 +35,15 @@ class _Watched:
         if item is None:
             return False
         key = item.digest
-        if key in self._seen and not self.has(item):
+        if (key not in self._seen and key not in self._gone) or self.has(item):
+            return False
+        if key in self._seen:
             self._seen.remove(key)
             self._has_changed = True
             # People commit a build output by mistake, and then take it out of git.
             if item.kind != "path" or not self.checkout.is_ignored(item.place):
                 self._gone.add(key)
-        return key in self._gone and not self.has(item)
+        return key in self._gone
 
     def learn(self, item: Item | None) -> None:
         if item and (key := item.digest) not in self._seen and key not in self._gone:
