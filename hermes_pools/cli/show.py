@@ -42,8 +42,22 @@ def _as_json(shown: Shown) -> dict[str, object]:
     return document
 
 
+def _as_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> str:
+    from ..actions.markdown_export import Section, render
+
+    return render(
+        Section(pool.name, [] if is_archive_alone else pool.entries, archive.entries if archive else [])
+        for pool, archive in chosen
+    )
+
+
 def run(args: Namespace) -> None:
+    if args.json and args.markdown:
+        raise PoolsError("Two formats are asked for. Give either --json or --markdown.")
     chosen, is_every_pool = _chosen(args)
+    if args.markdown:
+        say(_as_markdown(chosen, is_archive_alone=args.archive))
+        return
     if args.json:
         say_json({"pools": list(map(_as_json, chosen))} if is_every_pool else _as_json(chosen[0]))
         return

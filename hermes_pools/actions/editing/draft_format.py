@@ -1,0 +1,54 @@
+"""A pool as plain text: Hermes' own format, with a `§` line after each entry, and notes that start with `#§`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...base.text import one_line, printable, unix_lines
+from ...pools.entries import Entry, clean
+
+_NOTE = "#§"
+_PRIVATE = f"{_NOTE} private"
+_SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
+_LOOKS_LIKE_OURS = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
+_TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
+_ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
+_HELP = (
+    "A line with only § ends an entry. Change, add or delete entries, then save and close.",
+    "Lines that start like this one are notes, and changing them has no effect.",
+)
+
+
+class Part(NamedTuple):
+    text: str
+    private: bool  # As its note says.
+
+
+def _notes(entry: Entry) -> list[str]:
+    paths = [f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}"] if entry.patterns else []
+    return [_PRIVATE, *paths] if entry.private else paths
+
+
+def render(title: str, entries: Sequence[Entry]) -> str:
+    lines = [*(f"{_NOTE} {line}" for line in (title, *_HELP)), ""]
+    for entry in entries:
+        lines += [*_notes(entry), _TO_ESCAPE.sub(r"\\", entry.text), "§"]
+    return "\n".join(lines) + "\n"
+
+
+def is_draft(text: str) -> bool:
+    return text.lstrip().startswith(_NOTE)
+
+
+def trimmed(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.split("\n"))
+
+
+def parse(text: str) -> list[Part]:
+    parts = []
+    for chunk in _SEPARATOR.split(unix_lines(text)):
+        lines = chunk.split("\n")
+        said = clean(_ESCAPE.sub("", "\n".join(line for line in lines if not line.lstrip().startswith(_NOTE))))
+        if said:
+            parts.append(Part(said, _PRIVATE in map(str.strip, lines)))
+    return parts

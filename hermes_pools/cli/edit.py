@@ -1,0 +1,112 @@
+"""`edit`."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from argparse import Namespace
+from pathlib import Path
+
+from ..actions.editing import drafts
+from ..actions.editing.drafts import Conflict, Draft, Edited
+from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..base.text import counted, excerpt, hanging
+from ..pools.catalog import selector
+from ..pools.names import archive_of, is_archive, project_of
+from ..pools.profile import Profile
+from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing
+from .output import confirm, say, warn
+
+_EXAMPLE = 'Set it to one such as nano or "code --wait".'
+
+
+def _editor() -> list[str]:
+    variable = next((name for name in ("VISUAL", "EDITOR") if os.environ.get(name, "").strip()), None)
+    if variable is None:
+        raise PoolsError(f"Neither VISUAL nor EDITOR names an editor. {_EXAMPLE}")
+    typed = os.environ[variable].strip()
+    try:
+        # A path with spaces may have been given without quotes. On Windows, a backslash escapes nothing.
+        words = [typed] if shutil.which(typed) else shlex.split(typed.replace(os.sep, "/"))
+    except ValueError:
+        raise PoolsError(f"{variable} has a quote that is never closed. {_EXAMPLE}") from None
+    program = shutil.which(os.path.expanduser(words[0]))
+    if program is None:
+        raise PoolsError(f'{variable} names "{excerpt(words[0])}", and there is no such program. {_EXAMPLE}')
+    return [program, *words[1:]]
+
+
+def _open(editor: list[str], path: Path) -> None:
+    # Ctrl-C is one of the editor's own keys, and the terminal sends it to us too.
+    usual = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        status = subprocess.call([*editor, path])
+    except OSError as error:
+        raise PoolsError(f"Cannot run {editor[0]}: {error.strerror}. Check VISUAL and EDITOR.") from None
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if status:
+        raise PoolsError(f"The editor failed with status {status}.")
+
+
+def _edit(profile: Profile, editor: list[str], draft: Draft) -> Edited:
+    while True:
+        _open(editor, draft.path)
+        try:
+            return drafts.finish(profile, USER_AT_TERMINAL, draft)
+        except (Refused, Unreadable) as error:
+            if isinstance(error, Conflict) or not confirm(f"{error}\nOpen your draft again?", default=True):
+                raise
+
+
+def _how_to_go_on(draft: Draft) -> str:
+    flags = [*selector(draft.pool.name), *(["--archive"] if is_archive(draft.pool.name) else [])]
+    return (
+        f"Your draft is kept in {draft.path}\n"
+        f"To go on, run `{command('edit', *flags)}` and copy your changes from it.\n"
+        f"To add only its new and reworded entries: {command('import', str(draft.path), *flags)}"
+    )
+
+
+def _report(edited: Edited) -> None:
+    pool, change = edited.pool, edited.change
+    state = f"the archive of {project_of(pool.name)}" if is_archive(pool.name) else f"{pool.name} [{pool.budget}]"
+    if change is None:
+        say(f"Nothing changed in {state}")
+        if edited.is_only_reordered:
+            say("Only the order differs, and that is saved only along with another change.")
+        return
+    say(f"Edited {state}" if pool.entries else f"Removed all {counted(len(change.edits), 'entry')} from {state}")
+    for edit in change.edits:
+        if edit.before:
+            say(hanging("  - ", edit.before.text))
+        if edit.after:
+            labels = "[archive] " if edit.pool != pool.name else ""
+            labels += "[private] " if edit.after.private else ""
+            say(hanging("  + ", labels + edit.after.text))
+    if any(edit.after and edit.after.private_by_inference for edit in change.edits):
+        release = command("private", "--off", "TEXT", *selector(pool.name))
+        say(f"What may have words of a private entry is private too. To make one public: {release}")
+    if edited.met_other_writes:
+        say("The pool was written to while you were editing. Those changes are kept too.")
+    say(f"To take it back: {command('undo', change.id)}")
+
+
+def run(args: Namespace) -> None:
+    editor = _editor()
+    profile, name = open_for_writing(args)
+    draft = drafts.start(profile, USER_AT_TERMINAL, archive_of(name) if args.archive else name)
+    try:
+        edited = _edit(profile, editor, draft)
+    except PoolsError as error:
+        kept = "" if draft.discard_if_untouched() else f" {_how_to_go_on(draft)}"
+        error.args = (f"{error}\nNothing was changed.{kept}",)
+        raise
+    except (KeyboardInterrupt, EOFError):
+        if not draft.discard_if_untouched():
+            warn(_how_to_go_on(draft))
+        raise
+    _report(edited)
+    if edited.change:
+        note_skipped_scan(profile)

@@ -1,0 +1,101 @@
+"""`import`."""
+
+from argparse import Namespace
+
+from ..actions.importing.found import Found
+from ..actions.importing.intake import Intake, Verdict, take_in
+from ..actions.importing.sources import find_facts
+from ..actions.selection import pool_to_write
+from ..base.errors import PoolsError, command
+from ..base.paths import short_path
+from ..base.text import counted, excerpt, hanging
+from ..pools.catalog import selector
+from ..pools.room import room_remedy
+from ..projects.resolve import working_folder
+from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_reading, open_profile
+from .output import can_ask, confirm, say, say_json, warn
+
+
+def _describe(verdict: Verdict) -> str:
+    labels = ["archive"] if verdict.fate == "archived" else []
+    labels += ["private"] if verdict.entry.private else []
+    return hanging("  + ", "".join(f"[{label}] " for label in labels) + verdict.entry.text)
+
+
+def _summary(intake: Intake, verb: str) -> list[str]:
+    new, archived, known = intake.having("loaded", "archived"), intake.having("archived"), intake.having("duplicate")
+    name = intake.after.name
+    lines = [f"{verb} {counted(len(new), 'fact')} into" if new else "Nothing to import into"]
+    lines[0] += f" {name} [{intake.after.budget}]"
+    if archived:
+        overflow = sum(bool(verdict.why) for verdict in archived)
+        lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))
+    if private := sum(verdict.entry.private for verdict in new):
+        lines.append(f"  {private:,} private")
+    if known:
+        lines.append(f"  {counted(len(known), 'duplicate')} skipped")
+    return lines
+
+
+def _name_what_is_left_out(intake: Intake) -> None:
+    warn(*(f'Skipped "{excerpt(verdict.entry.text)}". {verdict.why}' for verdict in intake.having("refused")))
+    if left := intake.having("no_room"):
+        warn(f'"{intake.after.name}" has no archive, so what does not fit stays in the source alone:')
+        warn(*(hanging("  - ", verdict.entry.text) for verdict in left))
+        warn(f"To take those {len(left):,} too, make room and import again. {room_remedy(intake.after)}")
+
+
+def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object]:
+    entries = [
+        {"text": entry.text, "private": entry.private, "paths": entry.patterns, "fate": fate, "why": why}
+        for entry, fate, why in intake.verdicts
+    ]
+    before, after = intake.before, intake.after
+    return {
+        "read": list(map(str, found.places)),
+        "pool": {"name": after.name, "limit": after.limit, "before": before.budget.chars, "after": after.budget.chars},
+        "entries": entries,
+        "notes": list(found.notes),
+        "applied": applied,
+        "change": intake.change and intake.change.id,
+    }
+
+
+def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
+    """Show what would happen, and say whether the user wants it now."""
+    if args.json:
+        say_json(_as_json(found, intake, applied=False))
+        return False
+    new = intake.having("loaded", "archived")
+    say(f"From {', '.join(map(short_path, found.places))}:", *map(_describe, new), *_summary(intake, "Would import"))
+    _name_what_is_left_out(intake)
+    if new and not can_ask():
+        flags = [
+            *([] if args.project is None else selector(intake.after.name)),
+            *(["--archive"] if args.archive else []),
+        ]
+        say(f"Nothing has changed yet. To import them: {command('import', args.source, *flags, '--apply')}")
+    return bool(new) and confirm("Import them?")
+
+
+def run(args: Namespace) -> int:
+    profile, pool = open_for_reading(args)
+    found = find_facts(profile, USER_AT_TERMINAL, args.source, pool, working_folder())
+    warn(*found.notes)
+    note_skipped_scan(profile)
+    if not args.apply:
+        planned = take_in(profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, apply=False)
+        if not _preview(args, found, planned):
+            return 0
+    profile, claimed, _ = pool_to_write(open_profile(args, quietly=True), args.project, working_folder())
+    if claimed != pool:
+        raise PoolsError(f'Nothing was imported: this folder\'s pool has just become "{claimed}". Run it again.')
+    intake = take_in(profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, apply=True)
+    if args.json:
+        say_json(_as_json(found, intake, applied=True))
+    else:
+        say(*_summary(intake, "Imported"))
+        if intake.change:
+            say(f"To take it all back: {command('undo', intake.change.id)}")
+        _name_what_is_left_out(intake)
+    return 1 if intake.having("refused", "no_room") else 0
