@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import archive, commands, reach, sessions, stale
+from . import archive, commands, importing, reach, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -14,6 +14,7 @@ GROUPS = (
     archive.session_with_archive,
     archive.adding_beside_archive,
     stale.stale_facts,
+    importing.importing,
     commands.listing,
     commands.bridge,
     commands.large_repository,
