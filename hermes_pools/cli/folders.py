@@ -8,6 +8,7 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.paths import real_path, short_path
 from ..base.text import counted, excerpt
 from ..pools.profile import Profile
+from ..projects.marker import MARKER
 from .context import USER_AT_TERMINAL, here, open_profile
 from .output import can_ask, confirm, is_fancy, say, warn
 
@@ -21,6 +22,16 @@ def _scan(tops: list[Path]) -> list[Path]:
 
     with Console().status("") as status:
         return folders.scan(tops, lambda folder: status.update(Text(excerpt(short_path(folder)))))
+
+
+def _announce(found: list[Path], args: Namespace) -> None:
+    """Say what registering the folders will write, and without --yes, ask."""
+    if not args.yes:
+        say(*(f"  {short_path(folder)}" for folder in found))
+    if not args.no_marker:
+        say(f"This writes a marker, {MARKER}, into each folder that has none. With --no-marker, it does not.")
+    if not args.yes and not confirm(f"Register {counted(len(found), 'project')}?"):
+        raise Refused("Nothing was registered." + ("" if can_ask() else " To register these, add --yes."))
 
 
 def _register(profile: Profile, chosen: list[Path], args: Namespace) -> int:
@@ -66,10 +77,7 @@ def init(args: Namespace) -> int:
         )
     if args.scan:
         chosen = _scan(chosen)
-    if args.scan and not args.yes:
-        say(*(f"  {short_path(folder)}" for folder in chosen))
-        if not confirm(f"Register {counted(len(chosen), 'project')}?"):
-            raise Refused("Nothing was registered." + ("" if can_ask() else " To register these, add --yes."))
+        _announce(chosen, args)
     return _register(profile, chosen, args)
 
 

@@ -43,6 +43,18 @@ class Mention(NamedTuple):
     evidence: str
 
 
+class Occurrence(NamedTuple):
+    """One place where a text has one of a project's terms."""
+
+    term: Term
+    start: int
+    end: int
+    strength: Strength
+
+    def as_mention(self, text: str) -> Mention:
+        return Mention(self.term.project, self.strength, f'its {self.term.kind} "{text[self.start : self.end]}"')
+
+
 def _fold(text: str) -> str:
     """The text in lower case, at the same length, so that positions still match."""
     lower = text.lower()
@@ -132,10 +144,8 @@ class Mentions:
     def surely_named(self, text: str) -> list[str]:
         return [mention.project for mention in self.within(text) if mention.strength is Strength.SURE]
 
-    def within(self, text: str) -> list[Mention]:
-        """The best evidence for each project, the strongest first."""
-        text = unicodedata.normalize("NFKC", text)
-        best: dict[str, Mention] = {}
+    def occurrences(self, text: str) -> Iterator[Occurrence]:
+        """Every place that may name a project, in order. The text must be in the normal form NFKC."""
         covered = 0
         spans = self._spans(text)
         # The longest match wins: ~/code/shop/admin is not also evidence for ~/code/shop.
@@ -144,10 +154,21 @@ class Mentions:
                 continue
             covered = end
             for term in spans[start, end]:
-                strength = _strength(term, text, start, end)
-                if term.project not in best or strength > best[term.project].strength:
-                    best[term.project] = Mention(term.project, strength, f'its {term.kind} "{text[start:end]}"')
-        return sorted(best.values(), key=lambda mention: -mention.strength)
+                yield Occurrence(term, start, end, _strength(term, text, start, end))
+
+    def within(self, text: str) -> list[Mention]:
+        """The best evidence for each project, the strongest first."""
+        text = unicodedata.normalize("NFKC", text)
+        return strongest(self.occurrences(text), text)
+
+
+def strongest(occurrences: Iterable[Occurrence], text: str) -> list[Mention]:
+    """The best of each project's occurrences, the strongest first."""
+    best: dict[str, Mention] = {}
+    for each in occurrences:
+        if each.term.project not in best or each.strength > best[each.term.project].strength:
+            best[each.term.project] = each.as_mention(text)
+    return sorted(best.values(), key=lambda mention: -mention.strength)
 
 
 def mentions_for(profile: Profile, projects: Sequence[str]) -> Mentions:

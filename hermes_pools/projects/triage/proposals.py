@@ -1,85 +1,85 @@
-"""Propose a project for each global entry, on evidence alone. A wrong move costs more than a missed one."""
+"""Propose a project for each entry of a pool, and work out where each would land. Nothing is written."""
 
-import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import PoolsError
-from ...pools.catalog import project_names
 from ...pools.entries import Entry
-from ...pools.names import GLOBAL
+from ...pools.names import GLOBAL, archive_of, is_archive, project_of
 from ...pools.placing import Placing
 from ...pools.profile import Profile
 from ...pools.store import Pool, read_pool
-from ..mentions import Mention, Mentions, Strength, mentions_for
-
-_GENERAL = re.compile(
-    r"""\b(?: projects | repos | repositories | (?:every|any|other|each|new)\ (?:project|repo|repository)
-    | everywhere | globally | unlike | except | outside | other\ than | such\ as | for\ (?:example|instance) | e\.g
-    | not\ (?:just|only) | by\ default,?\ but | in\ both | including | learn(?:ed|t) | (?:works?|worked)\ (?:at|for) )\b
-    | (?:所有|每[個个]|其他)的?(?:專案|项目|仓库|倉庫) | 除了 | 例如 | 比如 | 不[只仅僅止] | 包括""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_STATEMENT_END = re.compile(r"(?<!:)\n|[;；。]|(?<=\w\w)[.!?]\s")
-_ABOUT_THE_USER = re.compile(r"\W*(?:(?:the )?user(?:'s| \w+s\b)|用[户戶]|使用者)", re.IGNORECASE)
-
-
-def _has_other_facts(text: str, mentions: Mentions, *, is_whole_file: bool) -> bool:
-    """Whether the entry is about more than its project, as when it names that only in a later statement."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    first, *later = _STATEMENT_END.split(text)
-    is_list = lines[0].rstrip().endswith((":", "："))
-    if is_whole_file and not is_list and not all(map(mentions.within, lines)):
-        return True
-    return not (is_list or mentions.within(first)) or any(
-        _ABOUT_THE_USER.match(statement) and not mentions.within(statement) for statement in later
-    )
+from ..mentions import Mention
+from .judge import Finding, Judge
 
 
 class Proposal(NamedTuple):
     entry: Entry
-    project: str | None  # Set only when the move is sure and the entry fits.
-    why: str
+    pool: str  # Where it is now: global, a project, or a project's archive.
+    project: str | None  # Set only when the move is sure and can be made.
+    why: str  # The evidence for the move, or the reason to stay.
     mentions: list[Mention]
+    to_archive: bool = False
 
-
-def _judge(entry: Entry, mentions: Mentions, *, alone: bool) -> Proposal:
-    found = mentions.within(entry.text)
-    named = [mention for mention in found if mention.strength >= Strength.WORD]
-    if not found:
-        why = "names no project"
-    elif len(named) > 1:
-        why = "names several projects: " + ", ".join(mention.project for mention in named)
-    elif found[0].strength < Strength.SURE:
-        why = f"may mean {found[0].project}, but {found[0].evidence} could be an ordinary word here"
-    elif general := _GENERAL.search(entry.text):
-        why = f'names {found[0].project}, but "{general[0]}" suggests that it holds elsewhere too'
-    elif _has_other_facts(entry.text, mentions, is_whole_file=alone):
-        why = f'names {found[0].project}, but may hold other facts too; a line with only "§" would part them'
-    else:
-        return Proposal(entry, found[0].project, found[0].evidence, found)
-    return Proposal(entry, None, why, found)
+    @property
+    def candidates(self) -> list[str]:
+        """The other projects that it may mean, the likeliest first."""
+        return [each.project for each in self.mentions if each.project != project_of(self.pool)]
 
 
 class Triage(NamedTuple):
+    origin: str
     proposals: list[Proposal]
-    before: dict[str, Pool]
+    before: dict[str, Pool]  # The origin and each project that gains an entry, without their archives.
     after: dict[str, Pool]
 
 
-def propose(profile: Profile) -> Triage:
-    origin, mentions = read_pool(profile, GLOBAL), mentions_for(profile, project_names(profile))
-    before, after, proposals = {GLOBAL: origin}, {GLOBAL: origin}, []
-    for entry in origin.entries:
-        proposal = _judge(entry, mentions, alone=len(origin.entries) == 1)
-        if name := proposal.project:
-            try:
-                pool = after.get(name) or read_pool(profile, name)
-                placing = Placing(profile, pool)
-                placing.put(entry, overflow=False)
-                after[name] = placing.pool
-                before.setdefault(name, pool)
-            except PoolsError as error:
-                proposal = proposal._replace(project=None, why=f"belongs to {name}, but cannot move. {error}")
-        proposals.append(proposal)
-    after[GLOBAL] = origin.holding([each.entry for each in proposals if not each.project])
-    return Triage(proposals, before, after)
+class _Targets:
+    """The projects' pools as the moves so far would leave them."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._opened: dict[str, tuple[Pool, Placing]] = {}
+
+    def take(self, project: str, entry: Entry, *, is_archived: bool) -> bool:
+        """Give the project the entry, and return whether that goes to its archive."""
+        if project not in self._opened:
+            pool = read_pool(self._profile, project)
+            self._opened[project] = pool, Placing(self._profile, pool)
+        return self._opened[project][1].put(entry, overflow=True, archive=is_archived) == "archived"
+
+    def before(self, project: str) -> Pool:
+        return self._opened[project][0]
+
+    def after(self, project: str) -> Pool:
+        return self._opened[project][1].pool
+
+
+def _proposal(entry: Entry, pool: str, finding: Finding, targets: _Targets) -> Proposal:
+    project, why, mentions = finding
+    if project is None:
+        return Proposal(entry, pool, None, why, mentions)
+    if entry.patterns:
+        return Proposal(entry, pool, None, f"names {project}, but is tied to this project's files by paths", mentions)
+    try:
+        return Proposal(entry, pool, project, why, mentions, targets.take(project, entry, is_archived=is_archive(pool)))
+    except PoolsError as error:
+        return Proposal(entry, pool, None, f"belongs to {project}, but cannot move. {error}", mentions)
+
+
+def propose(profile: Profile, origin: str, projects: Sequence[str]) -> Triage:
+    """Look at global memory, or at a project's pool and archive, for entries that belong to one of `projects`."""
+    loaded = read_pool(profile, origin)
+    pools = [loaded] if origin == GLOBAL else [loaded, read_pool(profile, archive_of(origin))]
+    judge, targets = Judge(profile, projects, origin), _Targets(profile)
+    is_whole_file = origin == GLOBAL and len(loaded.entries) == 1
+    proposals = [
+        _proposal(entry, pool.name, judge.finding(entry.text, is_whole_file=is_whole_file), targets)
+        for pool in pools
+        for entry in pool.entries
+    ]
+    gaining = list(dict.fromkeys(each.project for each in proposals if each.project))
+    staying = [each.entry for each in proposals if each.pool == loaded.name and not each.project]
+    before = {origin: loaded} | {project: targets.before(project) for project in gaining}
+    after = {origin: loaded.holding(staying)} | {project: targets.after(project) for project in gaining}
+    return Triage(origin, proposals, before, after)
