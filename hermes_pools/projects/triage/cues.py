@@ -59,7 +59,7 @@ FOLLOWS_THE_NAME = _phrases(
 
 # At the start of a statement: what it is about.
 THE_SURROUNDINGS = _phrases(
-    r"""\W*(?:(?:the|this|my|on|user's|their|home|main|work|local|dev)\ ){0,3}
+    r"""\W*+(?:(?:the|this|my|on|user's|their|home|main|work|local|dev)\ ){0,3}
     (?: (?: hermes(?!\ cron) | assistant | gateway | machine | laptop | desktop\ pc | workstation
             | computer | macbook | mac
           | mac\ mini | os | macos | ubuntu | debian | windows | wsl2? | shell | terminal | \w+\ tool | editor
@@ -70,7 +70,7 @@ THE_SURROUNDINGS = _phrases(
             | 主[机機] | このマシン )"""
 )
 WHO_THE_USER_IS = _phrases(
-    r"""\W*(?:(?:the\ )?user(?:\ \([^)]{0,40}\))?
+    r"""\W*+(?:(?:the\ )?user(?:\ \([^)]{0,40}\))?
               (?:\ (?:is\ (?:an?|based|named|from|learning|new)|lives|speaks
                     |works\ (?:as|at|for)|studies|has\ a\ (?:day\ )?job)\b
               | 's\ (?:name|time\ ?zone|wife|husband|partner|son|daughter|email|github\ (?:user|handle|account))
@@ -78,14 +78,14 @@ WHO_THE_USER_IS = _phrases(
           | (?:用[户戶]|使用者)(?:是|叫|住在) | ユーザーの名前 | (?:el\ usuario\ es|o\ usuário\ é)\b )"""
 )
 THE_USER = _phrases(
-    r"""\W*(?: (?:the\ )?user(?:'s|\ (?:prefers|likes|dislikes|hates|loves|uses|always|never|usually)\b) | prefers\b
+    r"""\W*+(?: (?:the\ )?user(?:'s|\ (?:prefers|likes|dislikes|hates|loves|uses|always|never|usually)\b) | prefers\b
              | (?:用[户戶]|使用者)(?:偏好|喜[欢歡]|不喜[欢歡]|[习習][惯慣]) | ユーザーは )"""
 )
 # A later statement that has one of these still speaks of the project.
 REFERS_BACK = _phrases(r"\b(?:it|its|there|here|this|these|that|them)\b|[该該此本这這][个個]?(?:项目|專案)|它")
 # Before the name in a later statement: it says where the thing is that the entry has described.
 LOCATES = _phrases(
-    r"""\W*(?:(?:the|its|it|it's|is|local|main|git)\ ){0,3}
+    r"""\W*+(?:(?:the|its|it|it's|is|local|main|git)\ ){0,3}
     (?: (?:repo|repository|project|code|codebase|source|path|location|located|lives|checkout|dir|directory|folder|root
           |script|config|see|details|docs|file|fix|fixed|defined|implemented|(?:this\ )?applies|only
             |github|this\ (?:only\ )?affects)\b
@@ -93,7 +93,7 @@ LOCATES = _phrases(
 )
 # At the start of an entry: the rest describes one project.
 INTRODUCES_A_PROJECT = _phrases(
-    r"""\W*(?: (?:the\ )?user(?:\ is\ (?:building|developing|working\ on|writing)|\ (?:maintains|develops)
+    r"""\W*+(?: (?:the\ )?user(?:\ is\ (?:building|developing|working\ on|writing)|\ (?:maintains|develops)
                               |(?:'s|\ has\ an?)\ (?:[\w-]+\ ){0,3}(?:project|repo|app))\b
              | (?!(?:the\ )?user)(?:[\w-]+\ ){1,3}(?:project|app|bot|dashboard|pipeline|site|website|game)
                (?::|\ \(|\ [—–-]\ )
@@ -117,6 +117,6 @@ TIE_AFTER = _phrases(
 )
 # What the user wants of a project is a fact about it. What else the user does is a fact about the user.
 THE_USER_ACTS = _phrases(
-    r"""\W*(?:the\ )?user\ (?!(?:prefers|wants|likes|dislikes|hates|expects|requires|insists|needs|owns|uses|keeps|has
+    r"""\W*+(?:the\ )?user\ (?!(?:prefers|wants|likes|dislikes|hates|expects|requires|insists|needs|owns|uses|keeps|has
                                 |chose|said|does|runs|deploys|builds|manages|works\ on|is\ \w+ing|\w+ed)\b)"""
 )
