@@ -7,7 +7,7 @@ import sqlite3
 from hermes_pools.base.words import is_filler
 from hermes_pools.pools.search.archives import recall
 from tests.harness.machine import Machine, write
-from tests.search.labelled import FACTS, HELD_OUT, TUNING, padded, recall_shares, searched
+from tests.search.labelled import HELD_OUT, TUNING, padded, recall_shares, searched
 
 from .timing import Row, side_by_side
 
@@ -30,13 +30,13 @@ def bare_search(texts, *, is_plain=False):
 
 
 def recall_speed(folder):
-    machine, texts = Machine(folder / "home"), padded(10_000)
+    machine, texts = Machine(folder / "home"), padded(HELD_OUT.facts, 10_000)
     machine.project("shop")
     write(machine.memories / "projects/archive/shop.json", json.dumps(texts))
-    messages = [message for message, _ in HELD_OUT.related] + HELD_OUT.unrelated
+    messages = [message for message, _ in HELD_OUT.related] + list(HELD_OUT.unrelated)
     bare = bare_search(texts)
     with machine.profile() as profile:
-        assert recall(profile, ["shop"], FACTS[0])[0][1].text == bare(FACTS[0])[0] == FACTS[0]
+        assert recall(profile, ["shop"], texts[0])[0][1].text == bare(texts[0])[0] == texts[0]
         # Each message is asked once, as in a session, so that no cache has seen it.
         times = side_by_side(
             len(messages) - 1,
@@ -48,12 +48,14 @@ def recall_speed(folder):
 
 def print_quality():
     print("| Recall | Entries | Right fact in the first three | Anything for an unrelated message |\n|---|---|---|---|")
-    for name, half in (("Held-out half", HELD_OUT), ("Tuning half", TUNING)):
-        for size in (1, 10, len(FACTS), 5_000):
-            right, noise = recall_shares(half, size)
-            print(f"| {name} | {size:,} | {right:.0%} of {len(half.related)} | {noise:.0%} of {len(half.unrelated)} |")
-    print("\n| Search, held-out half | Entries | Right fact first | In the first five |\n|---|---|---|---|")
-    for texts in (tuple(FACTS), tuple(padded(5_000))):
+    for name, labelled in (("Held out", HELD_OUT), ("Tuned on", TUNING)):
+        for size in (1, 10, len(labelled.facts), 5_000):
+            right, noise = recall_shares(labelled, size)
+            print(
+                f"| {name} | {size:,} | {right:.0%} of {len(labelled.related)} | {noise:.0%} of {len(labelled.unrelated)} |"
+            )
+    print("\n| Search, held out | Entries | Right fact first | In the first five |\n|---|---|---|---|")
+    for texts in (HELD_OUT.facts, padded(HELD_OUT.facts, 5_000)):
         for name, search in {
             "Plain BM25": bare_search(texts, is_plain=True),
             "BM25 with stemming and stop words": bare_search(texts),

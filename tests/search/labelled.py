@@ -16,27 +16,34 @@ def _lines(name):
     return [line for line in text.splitlines() if not line.startswith("#")]
 
 
-class Half(NamedTuple):
-    related: list[tuple[str, str]]  # A message, and the fact that answers it.
-    unrelated: list[str]
+class Labelled(NamedTuple):
+    facts: tuple[str, ...]
+    related: tuple[tuple[str, str], ...]  # A message, and the fact that answers it.
+    unrelated: tuple[str, ...]
 
 
-_LINES = _lines("facts.txt")
-FACTS = [line for line in _LINES if not line.startswith(">")]
-_RELATED = [(line[2:], _LINES[at - 1]) for at, line in enumerate(_LINES) if line.startswith(">")]
-_UNRELATED = _lines("unrelated.txt")
-TUNING = Half(_RELATED[::2], _UNRELATED[::2] + _lines("near_misses.txt"))
-HELD_OUT = Half(_RELATED[1::2], _UNRELATED[1::2])
+def _project(name, *unrelated):
+    lines = _lines(f"{name}/facts.txt")
+    return Labelled(
+        tuple(line for line in lines if not line.startswith(">")),
+        tuple((line[2:], lines[at - 1]) for at, line in enumerate(lines) if line.startswith(">")),
+        tuple(line for file in unrelated for line in _lines(f"{name}/{file}")),
+    )
 
 
-def padded(size):
+TUNING = _project("shop", "unrelated.txt", "near_misses.txt")
+HELD_OUT = _project("fleet", "unrelated.txt")
+
+
+@cache
+def padded(facts, size):
     """The facts, and then made-up ones. A third of their words are the facts' own, so they do get in the way."""
     chance = random.Random(size)
-    own = " ".join(FACTS).split()
+    own = " ".join(facts).split()
     syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
     other = ["".join(chance.choices(syllables, k=3)) for _ in range(5_000)]
-    made_up = (chance.sample(own, 5) + chance.sample(other, 10) for _ in range(size - len(FACTS)))
-    return FACTS + [" ".join(chance.sample(words, len(words))) for words in made_up]
+    made_up = (chance.sample(own, 5) + chance.sample(other, 10) for _ in range(size - len(facts)))
+    return (*facts, *(" ".join(chance.sample(words, len(words))) for words in made_up))
 
 
 @cache
@@ -52,21 +59,17 @@ def recalled(texts, message):
     return [texts[position] for _, position in good_matches(indexed(texts), message)]
 
 
-@cache
-def _large(size):
-    return tuple(padded(size))
-
-
-def archive(size, message, fact=None):
+def archive(facts, size, message, fact=None):
     """A small archive has the right fact or, for an unrelated message, the fact that is most like it."""
-    if size >= len(FACTS):
-        return _large(size)
-    fact = fact or (searched(tuple(FACTS), message) or FACTS)[0]
-    return (fact, *random.Random(message).sample([each for each in FACTS if each != fact], size - 1))
+    if size >= len(facts):
+        return padded(facts, size)
+    fact = fact or (searched(facts, message) or facts)[0]
+    return (fact, *random.Random(message).sample([each for each in facts if each != fact], size - 1))
 
 
-def recall_shares(half, size):
+def recall_shares(labelled, size):
     """The share of related messages with the right fact in the first three, and of unrelated ones with any."""
-    right = [fact in recalled(archive(size, message, fact), message)[:3] for message, fact in half.related]
-    noise = [bool(recalled(archive(size, message), message)) for message in half.unrelated]
+    facts, related, unrelated = labelled
+    right = [fact in recalled(archive(facts, size, message, fact), message)[:3] for message, fact in related]
+    noise = [bool(recalled(archive(facts, size, message), message)) for message in unrelated]
     return sum(right) / len(right), sum(noise) / len(noise)

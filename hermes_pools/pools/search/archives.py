@@ -47,11 +47,11 @@ def recall(profile: Profile, projects: Sequence[str], message: str) -> list[tupl
             if index := index_of(profile, project):
                 from .relevance import good_matches
 
-                good = good_matches(index, message)[:MOST_RECALLED]
-                entries = with_privacy(profile, [index.entry(position) for _, position in good])
-                found += [(score, project, entry) for (score, _), entry in zip(good, entries, strict=True)]
-    found.sort(key=lambda each: -each[0])
-    return [(project, entry) for _, project, entry in found[:MOST_RECALLED]]
+                found += [(score, project, index.entry(at)) for score, at in good_matches(index, message)]
+    best = sorted(found, key=lambda each: -each[0])[:MOST_RECALLED]
+    with suppress(Unreadable):  # Without the record of private texts, nothing is known to be fit to show.
+        return [(project, with_privacy(profile, [entry])[0]) for _, project, entry in best]
+    return []
 
 
 def discard_indexes(profile: Profile) -> None:

@@ -25,6 +25,7 @@ from .index_file import RULES, Signature, Summary, signature
 if TYPE_CHECKING:
     from .index import Index
 
+_FOLDER = "search"
 _MOST_IN_MEMORY = 16
 _CLOCK_TICK_SECONDS = 0.016
 
@@ -44,10 +45,6 @@ class Indexed:
 
 _in_memory: dict[Path, Indexed] = {}
 _in_memory_lock = Lock()
-
-
-def _folder(profile: Profile) -> Path:
-    return profile.machine / "search"
 
 
 def _load(path: Path, *, with_index: bool) -> Indexed | None:
@@ -94,7 +91,7 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
     if project in BUILT_IN or not os.path.lexists(archive):
         return None
     now = signature(archive)
-    path = _folder(profile) / f"{digest(name_key(project))}.index"
+    path = profile.machine.joinpath(_FOLDER, f"{digest(name_key(project))}.index")
     found = _in_memory.get(path)
     if not found or (found.summary.archive, found.file) != (now, signature(path)) or (with_index and not found.index):
         found = _load(path, with_index=with_index)
@@ -111,7 +108,7 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
 def discard(profile: Profile) -> None:
     with _in_memory_lock:
         _in_memory.clear()
-    folder = _folder(profile)
+    folder = profile.machine / _FOLDER
     with writing(folder), suppress(FileNotFoundError, NotADirectoryError):
         for path in folder.iterdir():
             if not path.is_dir():

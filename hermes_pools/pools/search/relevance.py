@@ -2,7 +2,7 @@
 
 BM25 can order entries, but its score cannot say that none is good: with one entry, every word scores about zero.
 So it only picks the candidates. Each is then judged by how rare the shared words are, and how much they cover.
-The numbers were chosen on the tuning half of tests/search/recall_set. `python -m benchmarks.recall` shows their effect.
+The numbers were chosen on tests/search/recall_set/shop. `python -m benchmarks.recall` shows their effect.
 """
 
 import math
@@ -12,9 +12,10 @@ from itertools import pairwise
 from .index import Index
 from .sqlite import has_fts5
 from .terms import shortened, terms_of
+from .vocabulary import SMALL_TALK
 
-ENOUGH = 0.74  # About two everyday nouns in a short question, or one rare word that it is all about.
-_CANDIDATES = 20
+ENOUGH = 0.77  # About two everyday nouns in a short question, or one rare word that it is all about.
+_CANDIDATES = 12
 _MOST_TERMS = 48
 _LONG_MESSAGE = 6.0  # In rare words. A message is not expected to be about one entry beyond that.
 _LONG_ENTRY = 8  # In terms.
@@ -44,13 +45,14 @@ class _Message:
         phrases = self.phrases.intersection(pairwise(entry))
         evidence = (
             sum(shared.values())
-            - self.doubt * max(shared.values(), default=0)
+            - self.doubt * max(shared.values())
             + 0.5 * sum(min(shared.get(first, 0), shared.get(second, 0)) for first, second in phrases)
-            + 0.35 * max(shared.get(term, 0) for term in entry[:_SUBJECT_TERMS])
+            + 0.3 * shared.get(entry[0], 0)
+            + 0.2 * max(shared.get(term, 0) for term in entry[:_SUBJECT_TERMS])
         )
         covered = min(1, sum(self.rarities[term] for term in shared) / self.length)
         brevity = min(1, _LONG_ENTRY / len(set(entry)))
-        return evidence * math.pow(covered, 0.4) * math.pow(brevity, 0.25)
+        return evidence * math.pow(covered, 0.25) * math.pow(brevity, 0.25)
 
 
 def good_matches(index: Index, text: str) -> list[tuple[float, int]]:
@@ -58,6 +60,8 @@ def good_matches(index: Index, text: str) -> list[tuple[float, int]]:
     if not has_fts5():
         return []
     message = _Message(text, index)
-    telling = sorted(message.weights, key=lambda term: -message.weights[term])[:_MOST_TERMS]
+    # Small talk is in many entries, so it is slow to look up, and it seldom makes a match alone.
+    telling = [term for term in message.weights if message.rarities[term] > SMALL_TALK] or list(message.weights)
+    telling = sorted(telling, key=lambda term: -message.weights[term])[:_MOST_TERMS]
     scored = [(message.score(terms), position) for position, terms in index.best(telling, _CANDIDATES)]
     return sorted((each for each in scored if each[0] >= ENOUGH), key=lambda each: -each[0])
