@@ -51,9 +51,8 @@ def print_quality():
     for name, labelled in (("Held out", HELD_OUT), ("Tuned on", TUNING)):
         for size in (1, 10, len(labelled.facts), 5_000):
             right, noise = recall_shares(labelled, size)
-            print(
-                f"| {name} | {size:,} | {right:.0%} of {len(labelled.related)} | {noise:.0%} of {len(labelled.unrelated)} |"
-            )
+            related, unrelated = len(labelled.related), len(labelled.unrelated)
+            print(f"| {name} | {size:,} | {right:.0%} of {related} | {noise:.1%} of {unrelated} |")
     print("\n| Search, held out | Entries | Right fact first | In the first five |\n|---|---|---|---|")
     for texts in (HELD_OUT.facts, padded(HELD_OUT.facts, 5_000)):
         for name, search in {
