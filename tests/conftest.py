@@ -42,7 +42,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)  # Before -m looks at the markers.
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if "model" in item.fixturenames:  # Only Hermes talks to it. `host` uses it too.
+        if "model" in item.fixturenames:  # Only Hermes and other agents talk to it. `host` uses it too.
             item.add_marker(pytest.mark.hermes)
     if config.getoption("--quick"):
         left_out = {item for item in items if item.get_closest_marker("hermes") or item.get_closest_marker("slow")}
@@ -62,7 +62,7 @@ def _only_marked_tests_start_hermes(request, tmp_path):
 @pytest.fixture(autouse=True)
 def _away_from_the_real_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("HERMES_HOME", "HERMES_PROJECT", "CLAUDE_CONFIG_DIR"):
+    for name in ("HERMES_HOME", "HERMES_PROJECT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -17,7 +17,18 @@ from scripts import generate
 from tests.harness.machine import PROGRAM, ROOT, write
 
 PACKAGE = ROOT / "hermes_pools"
-LIBRARIES = {"pydantic", "pathspec", "ruamel", "rich", "jsonschema", "markdown_it", "tomli_w", "tomlkit"}
+LIBRARIES = {
+    "pydantic",
+    "pathspec",
+    "ruamel",
+    "rich",
+    "jsonschema",
+    "markdown_it",
+    "tomli_w",
+    "tomlkit",
+    "mcp",
+    "anyio",
+}
 
 
 def test_every_import_is_relative_or_of_a_declared_library():

@@ -63,6 +63,10 @@ class Script:
         step = self.steps.pop(0) if self.steps else "Done."
         return (step(request) or "Done.") if callable(step) else step
 
+    def seen(self, text, request=-1):
+        """How often a request has the text, anywhere in it."""
+        return json.dumps(self.requests[request]).count(json.dumps(text)[1:-1])
+
     @property
     def system(self):
         return system_of(self.requests[0])
@@ -106,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply_in = FORMATS.get(self.path.partition("?")[0].rpartition("/")[2])
+        reply_in = FORMATS.get(re.split("[/:]", self.path.partition("?")[0])[-1])
         if reply_in is None or not self.path.startswith("/"):
             self.send_error(404)
             return
@@ -115,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, list):
             names = [f"event: {event['type']}\n" if "type" in event else "" for event in reply]
             text = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, reply, strict=True))
-            kind, text = "text/event-stream", text + ("" if names[0] else "data: [DONE]\n\n")
+            kind, text = "text/event-stream", text + ("data: [DONE]\n\n" if "choices" in reply[0] else "")
         else:
             kind, text = "application/json", json.dumps(reply)
         self._send(kind, text)
@@ -147,7 +151,7 @@ class Model(ThreadingHTTPServer):
         return f"{self.url}/page"
 
     def step_for(self, request, text):
-        messages = request.get("messages") or request["input"]
+        messages = request.get("messages") or request.get("contents") or request["input"]
         said = json.dumps([message for message in messages if message.get("role") == "user"])
         numbers = re.findall(r"Follow script-(\d+)\.", said)
         if not numbers or not request.get("tools"):  # Hermes asks for a title or a summary.

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from zipfile import ZipFile
 
-import pytest
+from tests.harness.missing import skip_or_fail
 
 from .machine import ROOT
 
@@ -44,7 +44,6 @@ def extract(folder, commit=COMMIT):
     )
     if archive.returncode:
         complaint = archive.stderr.decode(errors="replace").strip()
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"the release {commit} is not in this clone ({complaint}); try: git fetch --unshallow")
+        skip_or_fail(f"the release {commit} is not in this clone ({complaint}); try: git fetch --unshallow")
     ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
     return Release(folder)

@@ -1,4 +1,4 @@
-"""A scripted reply in each of three providers' formats. A step is a text, or a (tool name, arguments) pair."""
+"""A scripted reply in each of four providers' formats. A step is a text, or a (tool name, arguments) pair."""
 
 import json
 from itertools import count
@@ -50,7 +50,9 @@ def responses(step, stream):
         item = {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content}
     else:
         ids = {"id": f"fc_{number}", "call_id": f"call_{number}"}
-        item = {"type": "function_call", **ids, "name": step[0], "arguments": json.dumps(step[1])}
+        namespace, _, name = step[0].rpartition("/")
+        item = {"type": "function_call", **ids, "name": name, "arguments": json.dumps(step[1])}
+        item |= {"namespace": namespace} if namespace else {}
     item["status"] = "completed"
     usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
     response = {"id": "resp_1", "object": "response", "status": "completed", "output": [item], "usage": usage}
@@ -64,4 +66,14 @@ def responses(step, stream):
     ]
 
 
-FORMATS = {"completions": chat_completions, "messages": anthropic_messages, "responses": responses}
+def gemini(step, _):
+    part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step[0], "args": step[1]}}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+FORMATS = {
+    "completions": chat_completions,
+    "messages": anthropic_messages,
+    "responses": responses,
+    "streamGenerateContent": gemini,
+}
