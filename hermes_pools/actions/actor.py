@@ -33,6 +33,7 @@ class Actor(NamedTuple):
     needs_approval: bool = False  # Whether memory.write_approval applies, as it does to a model.
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
     is_overheard: bool = False  # Others read the answers, which therefore name no folder and no other project.
+    sees_private: bool = True  # Without this, private entries do not exist for them: not to read, match or change.
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
@@ -40,8 +41,7 @@ class Actor(NamedTuple):
         return key not in self.hidden and (self.reach is None or key in map(name_key, self.reach))
 
     def may_read(self, entry: "Entry") -> bool:
-        """A private entry is not read out where others listen."""
-        return not (self.is_overheard and entry.private)
+        return self.sees_private or not entry.private
 
     def check_reach(self, *pools: str) -> None:
         if not all(map(self.reaches, pools)):
@@ -83,4 +83,6 @@ def person_in_session(source: str, project: str | None) -> Actor:
 
 def group_member(source: str, project: str | None, *, is_admin: bool) -> Actor:
     """Someone in a group chat, which has the project that it is bound to and nothing else."""
-    return Actor(source, frozenset([project] if project else []), may_manage=is_admin, is_overheard=True)
+    return Actor(
+        source, frozenset([project] if project else []), may_manage=is_admin, is_overheard=True, sees_private=False
+    )

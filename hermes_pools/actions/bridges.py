@@ -8,10 +8,11 @@ from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.text import excerpt
 from ..bridge import layout, opt_in
+from ..bridge.adoption import Adoption, offer_entries_of
 from ..bridge.claude.bootstrap import set_import
 from ..bridge.export import export_files
 from ..bridge.files.pool_files import machine_file, owner_of, read_manifest, read_pools
-from ..bridge.files.snapshots import Committed
+from ..bridge.files.snapshots import Committed, last_seen_upstream
 from ..bridge.gate.rules import Withheld
 from ..bridge.git import remote
 from ..bridge.git.program import Git
@@ -104,13 +105,22 @@ def publishers(profile: Profile, actor: Actor, folder: Path) -> list[Publisher]:
     return [Publisher(each, each in ours, found) for each, found in texts.items()]
 
 
-def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
-    """Withdraw what another machine has published."""
+def _publisher(profile: Profile, actor: Actor, folder: Path, typed: str, verb: str) -> Publisher:
     found = next((each for each in publishers(profile, actor, folder) if each.machine == typed.strip().lower()), None)
     if found is None:
-        raise PoolsError(
-            f'No machine "{excerpt(typed)}" has published here. See them with: {command("bridge", "retire")}'
-        )
+        raise PoolsError(f'No machine "{excerpt(typed)}" has published here. See them with: {command("bridge", verb)}')
+    return found
+
+
+def adopt(profile: Profile, actor: Actor, folder: Path, typed: str) -> Adoption:
+    """Offer the global and user entries that a machine has published, and that this one lacks."""
+    found, bridge = _publisher(profile, actor, folder, typed, "adopt"), bridge_at(profile, folder)
+    return offer_entries_of(profile, last_seen_upstream(Git(bridge.root), bridge), found.machine)
+
+
+def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
+    """Withdraw what another machine has published."""
+    found = _publisher(profile, actor, folder, typed, "retire")
     if found.is_this_one:
         raise PoolsError(
             f"That is this machine. To stop its global entries: {command('bridge', 'init', '--pools', 'project')}"

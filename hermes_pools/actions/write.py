@@ -71,9 +71,9 @@ def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Opera
         each._replace(paths=[_from_project_root(profile, name, path) for path in each.paths]) for each in operations
     ]
     if not may_have_to_wait(profile, actor):
-        return _made(writes.write(profile, name, operations, actor.source))
+        return _made(writes.write(profile, name, operations, actor.source, actor.may_read))
     pool = read_pool(profile, name)
-    applied = apply_checked(profile, pool, operations)
+    applied = apply_checked(profile, pool, operations, actor.may_read)
     proposed = pending.proposal(pool.name, applied.revised, actor.source)
     if not proposed.edits:
         return Outcome(pool)
@@ -82,7 +82,7 @@ def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Opera
     elif actor.needs_approval and profile.asks_for_approval:
         decision = actor.ask(proposed)
     else:
-        return _made(writes.write(profile, name, operations, actor.source))
+        return _made(writes.write(profile, name, operations, actor.source, actor.may_read))
     if decision == "deny":
         raise Denied("The user refused this write, so it was not saved.")
     if decision == "wait":

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import PoolsError
+from ..base.errors import PoolsError, command
 from ..base.text import counted, excerpt
 from ..pools.private_flags import remember_all_private
 from ..pools.profile import Profile
@@ -19,14 +19,14 @@ from .compaction import compact, describe_compaction
 from .consent import Scope, checked_consent, scope_of
 from .files.git_rules import GitRules
 from .files.old_scripts import inherited_pools
-from .files.pool_files import read_manifest, read_pools
+from .files.pool_files import owner_of, read_manifest, read_pools
 from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
 from .git.program import NESTED, Git, is_inside_a_commit
 from .incoming import receive
-from .machine import remember_seal, step_aside
+from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, register_new_projects
 from .merging.merge import Sending
 from .plan import Plan
@@ -144,6 +144,14 @@ class _Sync:
         if plan.withdraws or self.options.retire or self.options.withdraw:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
 
+    def tell_of_other_machines(self, plan: Plan) -> None:
+        """A hub's machines are all the user's own, and a new one will want the others' global entries."""
+        machines = {owner[1] for path in plan.pools if (owner := owner_of(path))} - {machine_id(self.profile)}
+        for machine in sorted(machines) if "all" in self.bridge.pools and not self.state.last_commit else ():
+            self.report.say(
+                f"To take the global and user entries of {machine} too: {command('bridge', 'adopt', machine)}"
+            )
+
     def attempt(self, tip: str | None) -> bool:
         """Merge, commit and push once. Returns False if someone else pushed first."""
         consent = checked_consent(self.profile, self.bridge, self.state, self.git, pushing=self.options.push)
@@ -165,6 +173,7 @@ class _Sync:
         if self.options.push and not tip:
             self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
         self.tell_outcome(plan, base, commit, changes if commit != parent else {})
+        self.tell_of_other_machines(plan)
         if self.options.push or commit == parent:
             self.take_in(plan, base, commit)
         else:

@@ -1,14 +1,17 @@
-"""`bridge export`, `bridge sync` and `bridge retire`."""
+"""The bridge's commands that carry entries: `export`, `sync`, `withdraw`, `adopt` and `retire`."""
 
 from argparse import Namespace
 
 from ..actions import bridges
+from ..actions.plain_text import describe_waiting
 from ..base.errors import command
 from ..base.paths import short_path
 from ..base.text import counted, excerpt
 from ..bridge.report import Report
 from ..bridge.sync import Options
-from .context import USER_AT_TERMINAL, here, open_profile
+from ..pools.catalog import selector
+from ..pools.profile import Profile
+from .context import USER_AT_TERMINAL, here, note_skipped_scan, open_profile
 from .output import say, warn
 
 
@@ -40,17 +43,32 @@ def withdraw(args: Namespace) -> int:
     return show_report(bridges.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
 
 
-def retire(args: Namespace) -> int:
-    profile = open_profile(args)
-    if args.machine is not None:
-        return show_report(bridges.retire(profile, USER_AT_TERMINAL, here(), args.machine))
+def _list_machines(profile: Profile, next_step: str) -> int:
     publishers = bridges.publishers(profile, USER_AT_TERMINAL, here())
     for machine, is_this_one, texts in publishers:
         say(f"{machine}{' (this machine)' if is_this_one else ''}: {counted(len(texts), 'entry')}")
         say(*(f"  {excerpt(text)}" for text in texts[:3]))
-    say(
-        f"To withdraw one: {command('bridge', 'retire', 'MACHINE')}"
-        if publishers
-        else "No machine has published anything."
-    )
+    say(next_step if publishers else "No machine has published anything.")
     return 0
+
+
+def adopt(args: Namespace) -> int:
+    profile = open_profile(args)
+    if args.machine is None:
+        return _list_machines(profile, f"To take one's entries: {command('bridge', 'adopt', 'MACHINE')}")
+    waiting, known, refused = bridges.adopt(profile, USER_AT_TERMINAL, here(), args.machine)
+    warn(*(f'"{excerpt(text)}" is not offered. {error}' for text, error in refused.items()))
+    if waiting:
+        say(describe_waiting(waiting))
+        note_skipped_scan(profile)
+    say(f"{counted(len(waiting), 'entry')} waiting for approval; {known:,} already here.")
+    for pool in dict.fromkeys(write.pool for write in waiting):
+        say(f"To take those for {pool}: {command('approve', 'all', *selector(pool))}")
+    return 1 if refused else 0
+
+
+def retire(args: Namespace) -> int:
+    profile = open_profile(args)
+    if args.machine is None:
+        return _list_machines(profile, f"To withdraw one: {command('bridge', 'retire', 'MACHINE')}")
+    return show_report(bridges.retire(profile, USER_AT_TERMINAL, here(), args.machine))

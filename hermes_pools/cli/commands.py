@@ -13,6 +13,7 @@ from ..base.version import __version__
 Parser = argparse.ArgumentParser
 AddCommand = Callable[..., Parser]
 _OLD = "a part of the entry that only it has, or its id"
+_AGENTS = "claude, codex, gemini or opencode"
 
 
 class _Once(argparse.Action):
@@ -88,6 +89,10 @@ def _set_up(add: AddCommand) -> None:
     config.add_argument("key", nargs="?", metavar="KEY", help="without it, show every setting")
     config.add_argument("value", nargs="?", metavar="VALUE", help='a list is joined by commas; "" restores the default')
     config.add_argument("--project", metavar="NAME", help="this project's settings, and not the general ones")
+    connect = add("connect", "connect:run", "give your other coding agents each project's memory", "claude codex")
+    connect.add_argument("agents", nargs="*", metavar="AGENT", help=f"{_AGENTS} (default: those that are installed)")
+    connect.add_argument("--global", dest="with_global", action="store_true", help="also share global and user memory")
+    _switch(connect, "--remove", "take back what `connect` has added")
     chat = add(
         "chat", "setup:chat", "start Hermes in a project; other arguments go to Hermes", '--project shop -q "Deploy it"'
     )
@@ -197,6 +202,13 @@ def _review(add: AddCommand) -> None:
         _switch(command, "--all-pools", 'with "all": those of every pool')
 
 
+def _for_agents(add: AddCommand) -> None:
+    server = add("mcp", "agents:serve", "serve this folder's memory to an agent, over standard input", "--agent codex")
+    hook = add("hook", "agents:hook", "answer an agent's hook with this folder's memory", "--agent claude")
+    for command in (server, hook):
+        command.add_argument("--agent", metavar="NAME", help=f"the one that runs it: {_AGENTS}")
+
+
 def _bridge(add: AddCommand) -> None:
     force = "pass a blocking quality score, but never the secret check"
     init = add(
@@ -205,6 +217,9 @@ def _bridge(add: AddCommand) -> None:
     init.add_argument("--pools", metavar="LIST", help="some of global, project, user and all (default: global,project)")
     init.add_argument("--branch", metavar="NAME", help="where to publish (default: this branch's upstream)")
     init.add_argument("--accept", action=argparse.BooleanOptionalAction, help="take incoming changes without approval")
+    init.add_argument(
+        "--for", dest="agents", metavar="LIST", help="also add what codex, gemini or opencode need to load it, or none"
+    )
     add(
         "list", "bridge_setup:list_bridges", "show the bridged repositories, and what each may get", "--json", json=True
     )
@@ -227,6 +242,8 @@ def _bridge(add: AddCommand) -> None:
     allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
     withdraw = add("withdraw", "bridge_run:withdraw", "take back what is published but no longer here", "4e7a01c9")
     withdraw.add_argument("ids", nargs="+", metavar="ID", help="the id that a sync or `bridge drift` showed with it")
+    adopt = add("adopt", "bridge_run:adopt", "offer another machine's global and user entries here", "5be0c7d2")
+    adopt.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
     retire = add("retire", "bridge_run:retire", "withdraw what another machine has published", "5be0c7d2")
     retire.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
     bootstrap = add(
@@ -246,6 +263,6 @@ def build(parser: Parser) -> None:
     parser.add_argument("--version", action="version", version=f"hermes-pools {__version__}")
     _profile_option(parser)
     add = _group(parser, "")
-    for area in (_set_up, _look, _change, _review):
+    for area in (_set_up, _look, _change, _review, _for_agents):
         area(add)
     _bridge(_group(add("bridge", "", "carry memory through git to other machines and Claude Code", "sync"), "bridge "))

@@ -1,6 +1,6 @@
 """Applying a list of operations to a pool and its archive, all or none. Nothing here writes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..base.errors import Refused, Unreadable
@@ -25,6 +25,8 @@ from .profile import Profile
 from .scopes import checked_patterns
 from .store import Pool, read_archive
 
+MayPick = Callable[[Entry], bool]  # Whether an operation may mean this entry.
+
 
 class Applied(NamedTuple):
     revised: list[tuple[Pool, list[Entry]]]  # The pool and, if that was needed, its archive, with their new entries.
@@ -39,7 +41,8 @@ class Applied(NamedTuple):
 class _Batch:
     """The archive is read only when an operation needs it, so that its size does not slow an ordinary add."""
 
-    def __init__(self, profile: Profile, pool: Pool) -> None:
+    def __init__(self, profile: Profile, pool: Pool, may_pick: MayPick) -> None:
+        self.may_pick = may_pick
         self.profile, self.pool, self.loaded = profile, pool, pool.name
         self.before, self.entries = {pool.name: pool}, {pool.name: list(pool.entries)}
         self.written: dict[str, int] = {}  # The number of the operation that wrote each text.
@@ -59,11 +62,12 @@ class _Batch:
                 self.archive()
         except Unreadable as error:
             fault = error
+        choices = {name: list(filter(self.may_pick, self.entries[name])) for name in (first, *self.entries)}
         try:
-            name, index = find_among({first: self.entries[first], **self.entries}, old_text)
+            name, index = find_among(choices, old_text)
         except NoMatch as error:
             raise fault or error from None
-        return name, self.entries[name][index]
+        return name, choices[name][index]
 
     def drop(self, name: str, text: str) -> None:
         self.entries[name] = [each for each in self.entries[name] if each.text != text]
@@ -85,6 +89,8 @@ class _Batch:
         patterns = checked_patterns(operation.paths)
         name = self.archive() if operation.archive or patterns else self.loaded
         twin = next((each for each in self.entries[self.loaded] if each.text == entry.text), None)
+        if twin and not self.may_pick(twin):
+            return
         if twin and patterns:
             self.shift(twin, self.loaded, name)
         elif twin:
@@ -111,7 +117,7 @@ class _Batch:
         for other in self.entries.keys() - {name}:
             # An add does not look into the archive, so the text may be in both. The copy must not outlive it.
             twin = next((at for at, each in enumerate(self.entries[other]) if each.text == entry.text), None)
-            if twin is not None:
+            if twin is not None and self.may_pick(self.entries[other][twin]):
                 self.entries[other] = changed(self.entries[other], twin, operation)
 
     def texts(self) -> set[str]:
@@ -168,9 +174,11 @@ class _Batch:
                 check_texts(self.profile, self.pool, [text])
 
 
-def apply_checked(profile: Profile, pool: Pool, operations: Sequence[Operation]) -> Applied:
+def apply_checked(
+    profile: Profile, pool: Pool, operations: Sequence[Operation], may_pick: MayPick = lambda _: True
+) -> Applied:
     """The entries after the operations, if the pool may hold them. A refusal says which operation failed."""
-    batch, overflow = _Batch(profile, pool), []
+    batch, overflow = _Batch(profile, pool, may_pick), []
     for number, operation in enumerate(operations, 1):
         with naming_operation(number, operation.action, len(operations)):
             batch.apply(number, operation)

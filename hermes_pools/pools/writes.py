@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .batches import apply_checked
+from .batches import MayPick, apply_checked
 from .entries import Entry
 from .history import Change
 from .operations import Operation
@@ -17,10 +17,12 @@ class Written(NamedTuple):
     overflow: Sequence[Entry] = ()  # New entries that went to the archive since they did not fit.
 
 
-def write(profile: Profile, name: str, operations: Sequence[Operation], source: str) -> Written:
+def write(
+    profile: Profile, name: str, operations: Sequence[Operation], source: str, may_pick: MayPick = lambda _: True
+) -> Written:
     """Apply all of the operations or none."""
     with locked(profile, name) as pools:
-        applied = apply_checked(profile, pools[name], operations)
+        applied = apply_checked(profile, pools[name], operations, may_pick)
         verbs = {operation.action for operation in operations}
         is_one_kind = len(operations) == 1 or verbs in ({"archive"}, {"restore"})
         change = commit(profile, applied.revised, Change(source=source, action=verbs.pop() if is_one_kind else "batch"))

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.migrations import Versioned
-from ..pools.catalog import locate
+from ..pools.catalog import locate, project_names
 from ..pools.names import name_from, name_key
 from ..pools.profile import Profile
 from .places import Place, place_of
@@ -34,6 +34,7 @@ class Claim(Versioned):
     """The folders that own a pool. Once a pool has a claim, no marker elsewhere can take it."""
 
     folders: list[str] = Field(default_factory=list)
+    awaits: str = Field(default="", description="For a pool that came from a hub: the digest of its project's origin.")
 
 
 def bindings(profile: Profile) -> Records[Binding]:
@@ -72,13 +73,18 @@ def folders_of(profile: Profile, pool: str) -> list[Path]:
     return list(dict.fromkeys([*(settings.folders if settings else []), *bound]))
 
 
+def _is_awaited(claim: Claim, place: Place) -> bool:
+    return bool(claim.awaits) and claim.awaits == place.origin_digest
+
+
 def is_taken(profile: Profile, pool: str, place: Place) -> bool:
     """Whether another place owns the pool. Ask this only for a place that is not bound to it."""
     settings = profile.settings.project(pool)
     configured = settings.folders if settings else []
     if any(place.is_also(place_of(folder)) for folder in configured):
         return False
-    return bool(configured) or claims(profile).get(name_key(pool)) is not None
+    claim = claims(profile).get(name_key(pool))
+    return bool(configured) or (claim is not None and not _is_awaited(claim, place))
 
 
 def _names_for(place: Place, wanted: str) -> Iterator[str]:
@@ -88,7 +94,13 @@ def _names_for(place: Place, wanted: str) -> Iterator[str]:
 
 
 def own_name(profile: Profile, place: Place, wanted: str, *, adopt: bool = True) -> str:
-    """A free name for a place's new pool. With `adopt`, it may be an existing pool that no folder uses."""
+    """A free name for a place's new pool. With `adopt`, it may be an existing pool that no folder uses.
+
+    A pool that a hub has brought for this very repository comes first, whatever its name.
+    """
+    for name in project_names(profile) if place.origin else ():
+        if (claim := claims(profile).get(name_key(name))) and _is_awaited(claim, place):
+            return name
     wanted = name_from(wanted)
     names = (locate(profile, name) for name in _names_for(place, wanted))
     return next(

@@ -25,7 +25,7 @@ def _edit_claim(profile: Profile, pool: str, add: list[str], drop: list[str]) ->
     kept = [folder for folder in (claim.folders if claim else []) if folder not in drop]
     folders = list(dict.fromkeys(kept + add))
     if claim is None or folders != claim.folders:
-        claims(profile).put(name_key(pool), (claim or Claim()).but(folders=folders))
+        claims(profile).put(name_key(pool), (claim or Claim()).but(folders=folders, awaits=""))
 
 
 def bind(

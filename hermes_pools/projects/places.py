@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.text import digest
 from .marker import MARKER
 from .repository import Repository, repository_of
 
@@ -18,6 +19,11 @@ class Place(NamedTuple):
     def keys(self) -> list[str]:
         """The keys under which this place's binding is stored, the most specific first."""
         return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
+
+    @property
+    def origin_digest(self) -> str:
+        """What a hub knows the project by, without naming its address."""
+        return digest(self.origin)[:16] if self.origin else ""
 
     def may_have_become(self, other: "Place") -> bool:
         """Whether `other`, found at this place's path with new stamps, is this place restored from a backup."""

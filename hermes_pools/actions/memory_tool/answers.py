@@ -9,6 +9,7 @@ from ...pools.names import GLOBAL, USER, is_archive
 from ...pools.operations import Full
 from ...pools.profile import Profile
 from ...pools.store import Pool
+from ..actor import Actor
 from ..prompt_block import shown_texts
 from ..search import Match
 from ..write import Outcome
@@ -40,21 +41,21 @@ def usage(pool: Pool) -> str:
     return f"{pool.budget.percent}% — {pool.budget.fraction} chars"
 
 
-def _state(pool: Pool) -> Answer:
-    return {**_naming(pool), "usage": usage(pool), "entry_count": len(pool.entries)}
+def _state(actor: Actor, pool: Pool) -> Answer:
+    return {**_naming(pool), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.entries))}
 
 
-def _entries(profile: Profile, pool: Pool) -> JsonValue:
-    return [*shown_texts(profile, pool.name, pool.entries)]
+def _entries(profile: Profile, actor: Actor, pool: Pool) -> JsonValue:
+    return [*shown_texts(profile, pool.name, list(filter(actor.may_read, pool.entries)))]
 
 
 def failure(message: str) -> Answer:
     return {"success": False, "error": message}
 
 
-def listing(profile: Profile, pool: Pool, archived: int) -> Answer:
+def listing(profile: Profile, actor: Actor, pool: Pool, archived: int) -> Answer:
     more: Answer = {"archived_count": archived, "note": "action='search' finds archived entries."} if archived else {}
-    return {"success": True, **_state(pool), "entries": _entries(profile, pool), **more}
+    return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
 
 
 def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str]) -> Answer:
@@ -72,7 +73,7 @@ def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str]) -> 
     return answer if shown else {**answer, "message": "Nothing matches. Try other words, or go on without."}
 
 
-def saved(outcome: Outcome, actions: list[str]) -> Answer:
+def saved(actor: Actor, outcome: Outcome, actions: list[str]) -> Answer:
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
     edits = outcome.change.edits if outcome.change else []
     archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
@@ -84,7 +85,7 @@ def saved(outcome: Outcome, actions: list[str]) -> Answer:
     elif actions == ["add"] and archived:
         message = f"Entry added to the archive. {_COMES_BACK}"
     note = "This update is saved and complete. Do not repeat it."
-    answer: Answer = {"success": True, "done": True, **_state(outcome.pool), "message": message, "note": note}
+    answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
     return {**answer, "archived": True} if archived else answer
 
 
@@ -98,7 +99,9 @@ def _archiving_call(pool: str, facts: Sequence[str]) -> Answer:
     return {**_address(pool), **(additions[0] if len(additions) == 1 else {"operations": [*additions]})}
 
 
-def refusal(profile: Profile, pool: Pool, error: PoolsError, added: Sequence[str], *, in_project: bool) -> Answer:
+def refusal(
+    profile: Profile, actor: Actor, pool: Pool, error: PoolsError, added: Sequence[str], *, in_project: bool
+) -> Answer:
     """A refusal with the pool's entries, so that the model can consolidate them or pick another."""
     message, offer = str(error), Answer()
     if isinstance(error, Full):
@@ -110,7 +113,7 @@ def refusal(profile: Profile, pool: Pool, error: PoolsError, added: Sequence[str
             offer = {"archive_instead": _archiving_call(pool.name, added)}
         elif pool.kind == "project":
             message += " action='archive' makes room and loses nothing."
-    entries = _entries(profile, pool)
+    entries = _entries(profile, actor, pool)
     return {**failure(message), **_naming(pool), **offer, "current_entries": entries, "usage": pool.budget.fraction}
 
 

@@ -73,8 +73,9 @@ class MemoryTool(NamedTuple):
 
     def list_entries(self, name: str) -> Answer:
         self.actor.check_reach(name)
-        pool = (as_hermes_reads if name in BUILT_IN else read_pool)(self.profile, name)
-        return answers.listing(self.profile, pool, count_if_readable(self.profile, name))
+        needs_no_flags = name in BUILT_IN and self.actor.sees_private
+        pool = (as_hermes_reads if needs_no_flags else read_pool)(self.profile, name)
+        return answers.listing(self.profile, self.actor, pool, count_if_readable(self.profile, name))
 
     def search(self, pools: Sequence[str], given: Arguments) -> Answer:
         self.actor.check_reach(*pools)
@@ -86,7 +87,7 @@ class MemoryTool(NamedTuple):
         if outcome.waiting:
             answer = answers.staged(outcome.pool, outcome.waiting.id)
         else:
-            answer = answers.saved(outcome, [each.action for each in operations])
+            answer = answers.saved(self.actor, outcome, [each.action for each in operations])
         return self.with_advice(answer, pool, operations)
 
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
@@ -116,6 +117,6 @@ class MemoryTool(NamedTuple):
             if self.failures.count > MOST_FAILURES:
                 return answers.give_up(self._keep_refused_facts(pool))
             current = read_pool(self.profile, pool)
-            return answers.refusal(self.profile, current, error, added, in_project=self.in_project)
+            return answers.refusal(self.profile, self.actor, current, error, added, in_project=self.in_project)
         self.failures.clear()
         return result

@@ -6,11 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.text import digest
 from ...pools.catalog import exists, project_names
 from ...pools.names import file_name, name_key
 from ...pools.profile import Profile
-from ...projects.bindings import bindings, find_binding, folders_of, own_name
+from ...projects.bindings import Claim, bindings, claims, find_binding, folders_of, own_name
 from ...projects.claim import bind, binding_lock, claim, create_pool
 from ...projects.places import default_name, place_of
 from ...projects.repository import Repository, repository_of
@@ -31,8 +30,8 @@ class LocalProject(NamedTuple):
     @property
     def place(self) -> str:
         """A digest of the project's origin, by which a hub tells two projects of one name apart."""
-        origins = [] if self.folders else [place_of(folder).origin for folder in self.everywhere]
-        return next((digest(origin)[:16] for origin in origins if origin), "")
+        digests = [] if self.folders else [place_of(folder).origin_digest for folder in self.everywhere]
+        return next(filter(None, digests), "")
 
 
 def _inside(folder: Path, repository: Repository) -> str | None:
@@ -166,6 +165,8 @@ def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, Sha
             title = title_of(path, pool)
             names = (title if number == 1 else f"{title}-{number}" for number in count(1))
             name = next(name for name in names if not exists(profile, name))
+            if pool.place:  # Another project here may have the same name, and must not get its facts.
+                claims(profile).put(name_key(name), Claim(awaits=pool.place))
             create_pool(profile, name)
             state = state.with_pools({path: PoolState(pool=name)})
     return state
