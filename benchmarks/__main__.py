@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import archive, commands, importing, reach, sessions, stale
+from . import archive, commands, importing, reach, recall, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -13,6 +13,7 @@ GROUPS = (
     reach.following,
     archive.session_with_archive,
     archive.adding_beside_archive,
+    recall.recall_speed,
     stale.stale_facts,
     importing.importing,
     commands.listing,

@@ -85,3 +85,10 @@ def log(profile: Profile, actor: Actor, pool: str | None) -> Iterator[Change]:
     """The changes to one pool or to all, newest first."""
     catch_up(profile)
     return (change for change in changes(profile) if change.concerns(pool) and all(map(actor.reaches, change.pools)))
+
+
+def stale_reasons(profile: Profile, pool: Pool) -> dict[str, list[str]]:
+    """Why entries of a pool or an archive may be out of date, by their ids. This runs no git."""
+    from ..projects.staleness.watch import why_stale
+
+    return {} if pool.name in BUILT_IN else why_stale(profile, pool.name, pool.entries)

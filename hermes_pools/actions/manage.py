@@ -16,6 +16,7 @@ from ..pools.undo import change_to_undo
 from ..projects import lifecycle
 from ..projects.sessions import forget_text
 from .actor import Actor
+from .editing.kept_drafts import erase_from_drafts
 
 
 class Done(NamedTuple):
@@ -78,5 +79,7 @@ def purge(profile: Profile, actor: Actor, pool: str, old_text: str) -> list[str]
     """Erase an entry from the pool, its history and running sessions. Returns the places that still have the text."""
     actor.check_is_owner()
     skipped: list[Unreadable] = []
-    forget_text(profile, erase(profile, pool, old_text, actor.source), skipped)
+    texts = erase(profile, pool, old_text, actor.source)
+    forget_text(profile, texts, skipped)
+    erase_from_drafts(profile, texts)
     return [*places_with(profile, old_text.strip()), *(f"perhaps a session's record. {error}" for error in skipped)]

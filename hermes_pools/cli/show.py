@@ -8,13 +8,15 @@ from ..actions.plain_text import describe_entry
 from ..actions.selection import NoProject
 from ..base.errors import PoolsError
 from ..base.paths import short_path
-from ..base.text import counted
+from ..base.text import counted, hanging
 from ..pools.names import archive_of
+from ..pools.profile import Profile
+from ..pools.store import Pool
 from .context import USER_AT_TERMINAL, open_for_reading, open_profile
 from .output import say, say_json
 
 
-def _chosen(args: Namespace) -> tuple[list[Shown], bool]:
+def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
     """What to show, and whether that is every pool."""
     if args.name is not None:
         if args.project not in (None, args.name):
@@ -25,13 +27,21 @@ def _chosen(args: Namespace) -> tuple[list[Shown], bool]:
     except NoProject as error:
         if not args.all or error.is_blocked:
             raise
-        return look.show_all(open_profile(args, quietly=True), USER_AT_TERMINAL, None), True
+        profile = open_profile(args, quietly=True)
+        return profile, look.show_all(profile, USER_AT_TERMINAL, None), True
     if args.all:
-        return look.show_all(profile, USER_AT_TERMINAL, name), False
-    pool = look.show(profile, USER_AT_TERMINAL, name)
-    if args.archive:
-        return [Shown(pool, look.show(profile, USER_AT_TERMINAL, archive_of(name)))], False
-    return [Shown(pool, None)], False
+        return profile, look.show_all(profile, USER_AT_TERMINAL, name), False
+    archive = look.show(profile, USER_AT_TERMINAL, archive_of(name)) if args.archive else None
+    return profile, [Shown(look.show(profile, USER_AT_TERMINAL, name), archive)], False
+
+
+def _print(profile: Profile, title: str, pool: Pool) -> None:
+    say(f"{title} in {short_path(pool.path)}")
+    reasons = look.stale_reasons(profile, pool)
+    for entry in pool.entries:
+        say(describe_entry(entry))
+        if entry.id in reasons:
+            say(hanging(" " * 26, f"[may be out of date: {'; '.join(reasons[entry.id])}]"))
 
 
 def _as_json(shown: Shown) -> dict[str, object]:
@@ -54,7 +64,7 @@ def _as_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> str:
 def run(args: Namespace) -> None:
     if args.json and args.markdown:
         raise PoolsError("Two formats are asked for. Give either --json or --markdown.")
-    chosen, is_every_pool = _chosen(args)
+    profile, chosen, is_every_pool = _chosen(args)
     if args.markdown:
         say(_as_markdown(chosen, is_archive_alone=args.archive))
         return
@@ -63,9 +73,6 @@ def run(args: Namespace) -> None:
         return
     for pool, archive in chosen:
         if not args.archive:
-            say(f"{pool.name} [{pool.budget}] in {short_path(pool.path)}", *map(describe_entry, pool.entries))
+            _print(profile, f"{pool.name} [{pool.budget}]", pool)
         if archive and (archive.entries or args.archive):
-            title = (
-                f"The archive of {pool.name} [{counted(len(archive.entries), 'entry')}] in {short_path(archive.path)}"
-            )
-            say(title, *map(describe_entry, archive.entries))
+            _print(profile, f"The archive of {pool.name} [{counted(len(archive.entries), 'entry')}]", archive)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..base.files import MAX_ARCHIVE_BYTES, read_text, remove_drafts, write_bytes
+from ..base.files import read_text, remove_drafts
 from ..base.paths import short_path
-from ..base.text import excerpt, unix_lines
+from ..base.text import excerpt
 from . import history, pending
 from .catalog import with_archives
 from .entries import Entry, clean, text_digest
@@ -40,17 +40,6 @@ def _erase_past(profile: Profile, texts: set[str], ids: set[str]) -> None:
 
 def _has(write: PendingWrite, text: str) -> bool:
     return any(side and text in side.in_full for edit in write.edits for side in (edit.before, edit.after))
-
-
-def _erase_edit_drafts(profile: Profile, texts: set[str]) -> None:
-    """Take the texts out of the drafts that `edit` has kept. The rest of a draft is the user's unsaved work."""
-    for path in profile.machine.glob("drafts/*"):
-        with suppress(Unreadable):
-            draft = kept = unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or "")
-            for text in sorted(texts, key=len, reverse=True):
-                kept = kept.replace(text, "")
-            if kept != draft:
-                write_bytes(path, kept.encode())
 
 
 def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
@@ -91,7 +80,6 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         for write in waiting:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
-        _erase_edit_drafts(profile, texts)
         discard_indexes(profile)
         for folder in {*(pool.path.parent for pool in pools.values()), profile.ledger, profile.memories}:
             remove_drafts(folder)

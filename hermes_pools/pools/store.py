@@ -19,7 +19,7 @@ from .private_texts import add_notes, private_texts
 from .profile import Profile
 
 OUTSIDE = "outside"
-_WRITE_LOCK = "write.lock"
+WRITE_LOCK = "write.lock"
 
 
 class NoArchive(Refused):
@@ -148,7 +148,7 @@ def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
         for name in BUILT_IN:
             if name in names:
                 stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
-        stack.enter_context(file_lock(profile.ledger / _WRITE_LOCK))
+        stack.enter_context(file_lock(profile.ledger / WRITE_LOCK))
         yield {name: _catch_up(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
 
 
@@ -156,7 +156,7 @@ def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float |
     """Record what Hermes or an editor has done to a built-in pool since we last saw it."""
     pool, record = _built_in(profile, name)
     if record is None or record.entries != pool.entries:
-        with file_lock(profile.ledger / _WRITE_LOCK, seconds):
+        with file_lock(profile.ledger / WRITE_LOCK, seconds):
             _catch_up(profile, name, source)
 
 

@@ -25,6 +25,7 @@ def test_list_as_json(machine):
         "chars": 9,
         "limit": 2500,
         "entries": 2,
+        "archived": 0,
         "active": True,
         "path": path,
     }
@@ -33,7 +34,7 @@ def test_list_as_json(machine):
 def test_list_is_coloured_only_in_a_terminal_that_wants_it(machine):
     shop = machine.project("[red]shop", "x" * 875)
     piped = machine.run(PROGRAM, "list", cwd=shop).out
-    assert "*  [red]shop  [####------]  35%  875/2,500        1  ~/code/[red]shop  20" in piped
+    assert "*  [red]shop  [####------]  35%  875/2,500        1         0  ~/code/[red]shop  20" in piped
     for environment in ({}, {"NO_COLOR": "1"}):
         with Terminal(machine, PROGRAM, "list", cwd=shop, **environment) as terminal:
             assert terminal.finish() == 0

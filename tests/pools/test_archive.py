@@ -284,3 +284,23 @@ def test_undoing_every_change_goes_back_through_every_state(tmp_path_factory, st
     for state in reversed(states[:-1]):
         machine.pools("undo")
         assert both(machine) == state
+
+
+def test_a_purge_also_reaches_a_draft_that_edit_has_kept(machine, shop):
+    machine.pools("add", "The vault code is\n§\nzanzibar4471.", cwd=shop)
+    editor = write(machine.bin / "overfill", '#!/bin/sh\nprintf "%03000d" 0 >>"$1"\n')
+    editor.chmod(0o755)
+    machine.pools("edit", cwd=shop, status=1, EDITOR=str(editor))
+    machine.pools("remove", "--purge", "vault", cwd=shop)
+    [draft] = files_in(machine.state / "drafts").values()
+    assert b"zanzibar" not in draft
+    assert b"0" * 3000 in draft
+
+
+def test_show_says_why_an_archived_entry_may_be_out_of_date(machine):
+    repository = machine.repository("code/blog", files={"src/feed.py": ""})
+    machine.pools("init", cwd=repository)
+    machine.pools("add", "--archive", "The feed is built by src/feed.py.", cwd=repository)
+    assert "out of date" not in machine.pools("show", "blog", "--all").out
+    machine.git(repository, "rm", "-q", "src/feed.py")
+    assert "[may be out of date: " in machine.pools("show", "blog", "--all").out

@@ -12,7 +12,8 @@ from ...pools.names import BUILT_IN, archive_of
 from ...pools.profile import Profile
 from ...pools.store import read_pool
 from ...projects.bindings import folders_of
-from ...projects.references import Reference, references_in
+from ...projects.references import references_in
+from ...projects.references.reference import Reference
 from ...projects.staleness.checkouts import Checkout, Item, checkouts_of
 from ...projects.staleness.records import unconfirmed
 from ...projects.staleness.verdicts import Stale, lost

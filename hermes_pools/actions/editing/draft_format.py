@@ -29,10 +29,15 @@ def _notes(entry: Entry) -> list[str]:
     return [_PRIVATE, *paths] if entry.private else paths
 
 
+def escaped(text: str) -> str:
+    """A text as a draft has it, with a backslash before any line that looks like one of ours."""
+    return _TO_ESCAPE.sub(r"\\", text)
+
+
 def render(title: str, entries: Sequence[Entry]) -> str:
     lines = [*(f"{_NOTE} {line}" for line in (title, *_HELP)), ""]
     for entry in entries:
-        lines += [*_notes(entry), _TO_ESCAPE.sub(r"\\", entry.text), "§"]
+        lines += [*_notes(entry), escaped(entry.text), "§"]
     return "\n".join(lines) + "\n"
 
 

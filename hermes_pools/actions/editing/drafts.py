@@ -19,6 +19,7 @@ from ...pools.store import Pool, commit, locked
 from .. import look
 from ..actor import Actor
 from . import draft_format
+from .kept_drafts import drafts_folder
 from .matching import revised
 
 
@@ -61,7 +62,7 @@ def start(profile: Profile, actor: Actor, name: str) -> Draft:
     project = project_of(pool.name)
     title = f"The archive of {project}" if is_archive(pool.name) else f"{project} [{pool.budget}]"
     # Not named after the pool: on Windows, an editor's launcher may act on a character such as "&" in a name.
-    path = profile.machine / "drafts" / f"draft-{os.urandom(4).hex()}.txt"
+    path = drafts_folder(profile) / f"draft-{os.urandom(4).hex()}.txt"
     written = draft_format.render(title, pool.entries).encode()
     write_bytes(path, written)
     return Draft(path, pool, written, _has_file(profile, name))

@@ -114,6 +114,8 @@ def update_local_branch(git: Git, bridge: Bridge, commit: str, superseded: str) 
     """
     local = _local_branch(git, bridge)
     if local is None:
+        if git.current_branch() == bridge.branch and not git.commit_id("HEAD"):  # A clone of an empty repository.
+            git.attempt("merge", "--quiet", "--ff-only", commit)
         return None
     name, tip, folder = local
     if tip != superseded and git.contains(tip, commit):

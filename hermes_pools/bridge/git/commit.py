@@ -99,6 +99,15 @@ def _commit_through_hooks(
     return commit
 
 
+def _signing(git: Git) -> list[str]:
+    return ["-S"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
+
+
+def first_commit(git: Git) -> str:
+    """A commit with no files and no parent, for a hub whose repository is still empty."""
+    return git.run("commit-tree", *_signing(git), "-m", "chore(memory): start the hub", git.run("mktree").text).text
+
+
 def make_commit(git: Git, common: Path, base: str, changes: dict[str, bytes | None], earlier: str) -> str:
     """Commit the changes on top of `base`. `earlier`, an unpushed commit of ours, is reused if it is the same."""
     tree = write_tree(git, base, changes)
@@ -111,5 +120,4 @@ def make_commit(git: Git, common: Path, base: str, changes: dict[str, bytes | No
     )
     if has_hooks and not is_inside_a_commit(common):  # A hook that has started this sync must not be started again.
         return _commit_through_hooks(git, common, hooks, base, tree, changes)
-    signing = ["-S"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
-    return git.run("commit-tree", *signing, "-p", base, "-m", MESSAGE, tree).text
+    return git.run("commit-tree", *_signing(git), "-p", base, "-m", MESSAGE, tree).text

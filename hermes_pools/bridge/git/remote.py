@@ -7,6 +7,7 @@ import time
 from ...base.errors import PoolsError, command
 from ...base.process import TimedOut
 from ..settings import Bridge
+from .commit import first_commit
 from .program import Git
 
 
@@ -44,7 +45,7 @@ def _default_branch_now(git: Git, remote: str) -> str | None:
 
 
 def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool) -> str:
-    """The commit at which to start a branch that the remote lacks. It must be one that is published already."""
+    """The commit at which to start a branch that the remote lacks. It holds nothing that is not published."""
     current, is_local = git.current_branch(), git.commit_id(f"refs/heads/{bridge.branch}") is not None
     default = _default_branch_now(git, bridge.remote)
     if may_start and current != bridge.branch and not is_local:
@@ -52,6 +53,9 @@ def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool
         branch = default or (upstream and upstream[0] == bridge.remote and upstream[1])
         if branch and (commit := fetch(git, bridge.but(branch=branch))):
             return commit
+    is_new_hub = "all" in bridge.pools and not was_there and not git.commit_id("HEAD")
+    if is_new_hub and git.ask("ls-remote", bridge.remote) == "":
+        return first_commit(git)
     if was_there and default:
         raise PoolsError(
             f"Nothing was published: the branch {bridge.upstream} is gone. The remote's default branch is now "

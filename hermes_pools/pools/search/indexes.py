@@ -18,7 +18,7 @@ from ..catalog import archive_path
 from ..entries import Entry
 from ..names import BUILT_IN, archive_of, name_key
 from ..profile import Profile
-from ..store import _WRITE_LOCK, read_pool
+from ..store import WRITE_LOCK, read_pool
 from . import index_file
 from .index_file import RULES, Signature, Summary, signature
 
@@ -79,7 +79,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
     scoped = [entry.model_dump_json() for entry in entries if entry.patterns]
     summary = Summary(rules=RULES, archive=before, count=len(entries), scoped=scoped, database_checksum=crc32(database))
     # With a busy lock or a read-only disk, the index in memory will do.
-    with suppress(PoolsError), file_lock(profile.ledger / _WRITE_LOCK, seconds=0):
+    with suppress(PoolsError), file_lock(profile.ledger / WRITE_LOCK, seconds=0):
         if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
             index_file.write(path, summary, database)
     return Indexed(summary, index, signature(path))

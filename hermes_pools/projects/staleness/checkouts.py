@@ -15,8 +15,10 @@ from ...base.text import digest
 from ...pools.profile import Profile
 from ..bindings import folders_of
 from ..places import repository_stamp
-from ..references import Contents, Kind, Reference
+from ..references import Kind
+from ..references.contents import Contents
 from ..references.definitions import MAKEFILES, PACKAGE_FILE
+from ..references.reference import Reference
 from ..repository import Repository, repository_of
 from ..resolve import working_folder
 from .git_index import GitIndex

@@ -13,7 +13,7 @@ from ...base.migrations import Versioned
 from ...base.text import digest, parse_time
 from ...pools.entries import Entry, Time
 from ...pools.profile import Profile
-from ..references import Reference
+from ..references.reference import Reference
 
 V = TypeVar("V", bound=Versioned)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..references import Reference
+from ..references.reference import Reference
 
 _NOTE = " [may be out of date: "
 _MOST_REASONS = 2

@@ -9,7 +9,8 @@ from ...base.errors import PoolsError
 from ...pools.entries import Entry
 from ...pools.names import project_of
 from ...pools.profile import Profile
-from ..references import Reference, references_in
+from ..references import references_in
+from ..references.reference import Reference
 from .checkouts import Checkout, Item, checkouts_of
 from .git_index import SESSION_ALLOWANCE, CannotTell
 from .records import Sightings, get_if_readable, joined, put_if_possible, record_confirmation, sightings, unconfirmed

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base.words import is_common
-from ..references import Contents, Reference, references_in
+from ..references import references_in
+from ..references.contents import Contents
+from ..references.reference import Reference
 from .vocabulary import own_words
 
 _SOURCE_FILE = re.compile(r"\.(?:py|ipynb|[jt]sx|ts|sh|go|rs|rb|java|kt|swift|dart|c|cpp|cs|php|exs?|sql|tex|vue|tf)\Z")
