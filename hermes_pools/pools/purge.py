@@ -20,10 +20,25 @@ from .search.archives import discard_indexes
 from .store import commit, locked, observe, readable_pools
 
 
-def _versions(past: Sequence[Entry], entry: Entry | None, text: str) -> list[Entry]:
-    """The entry's earlier versions. Without an entry, the past texts that match the typed one best."""
-    if entry:
-        return [each for each in past if each.id == entry.id or each.text == text]
+def _is_unique(entry_id: str) -> bool:
+    """A hand-typed id such as "1" may be any pool's."""
+    return len(entry_id) >= 8
+
+
+def _merged_into(entry: Entry, change: Change) -> list[str]:
+    """A text may be in a pool and in its archive under two ids. A move takes both out, and only one arrives."""
+    arrived = {edit.after.text for edit in change.edits if edit.after and not edit.before and edit.after.id == entry.id}
+    return [edit.before.id for edit in change.edits if edit.before and not edit.after and edit.before.text in arrived]
+
+
+def _versions(changes: Sequence[Change], past: Sequence[Entry], entry: Entry) -> list[Entry]:
+    """The entry with its earlier versions in any pool. `past` is what its own pool has had."""
+    ids = set(filter(_is_unique, [entry.id, *(each for change in changes for each in _merged_into(entry, change))]))
+    anywhere = (each for change in changes for edit in change.edits for each in edit.entries if each.id in ids)
+    return [entry, *anywhere, *(each for each in past if each.id == entry.id or each.text == entry.text)]
+
+
+def _best_matches(past: Sequence[Entry], text: str) -> list[Entry]:
     word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
     return [each for each in past if word.search(each.text)] or [each for each in past if text in each.text]
 
@@ -57,16 +72,12 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             if not clean(old_text):
                 raise
         text = entry.text if entry else clean(old_text)
-        past = [
-            each
-            for change in history.changes(profile)
-            for edit in change.edits
-            if project_of(edit.pool) == name
-            for each in edit.entries
-        ]
+        changes = list(history.changes(profile))
+        edits = (edit for change in changes for edit in change.edits if project_of(edit.pool) == name)
+        past = [each for edit in edits for each in edit.entries]
         waiting = pending.waiting(profile, name)
         past += [edit.after for write in waiting for edit in write.edits if edit.after]
-        versions = _versions(past, entry, text) + ([entry] if entry else [])
+        versions = _versions(changes, past, entry) if entry else _best_matches(past, text)
         texts = {each.text for each in versions}
         if texts:
             change = Change(source=source, action="purge", purged=name, purged_texts=sorted(map(text_digest, texts)))
@@ -75,8 +86,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
                 [(pool, [each for each in pool.entries if each.text != text]) for pool in pools.values()],
                 change,
             )
-        # A hand-typed id such as "1" may be any pool's.
-        _erase_past(profile, texts, {each.id for each in versions if entry and len(each.id) >= 8})
+        _erase_past(profile, texts, {each.id for each in versions if entry and _is_unique(each.id)})
         for write in waiting:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)

@@ -1,5 +1,6 @@
 """Taking back one change to entries, and leaving every later one in place."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ..base.errors import NothingToUndo, PoolsError, Refused, command
@@ -57,39 +58,72 @@ def _put_back(entries: list[Entry], removals: Sequence[Edit]) -> list[Entry]:
     return entries
 
 
-def _revert_one(entries: list[Entry], edit: Edit, after: Entry) -> list[Entry]:
-    """Take back the addition or the change of one entry."""
-    before = edit.before
-    current = next((entry for entry in entries if entry.id == after.id), None) or next(
-        (entry for entry in entries if entry.text == after.text), None
+class _Reverting:
+    """Entries whose additions and changes are taken back one by one, each at a cost that does not grow with them."""
+
+    def __init__(self, entries: Sequence[Entry], edits: Sequence[Edit]) -> None:
+        self.entries = dict(enumerate(entries))
+        self._by_id = {entry.id: at for at, entry in reversed(self.entries.items())}
+        self._by_text: defaultdict[str, set[int]] = defaultdict(set)
+        for at, entry in self.entries.items():
+            self._by_text[entry.text].add(at)
+        # The change may have given one entry the text that it took from another.
+        self._leaving = {
+            (edit.after.id, edit.after.text)
+            for edit in edits
+            if edit.before and edit.after and edit.before.text != edit.after.text
+        }
+
+    def _set(self, at: int, entry: Entry | None) -> None:
+        self._by_text[self.entries[at].text].remove(at)
+        if entry:
+            self.entries[at] = entry
+            self._by_text[entry.text].add(at)
+        else:
+            del self.entries[at]
+
+    def _place_of(self, entry: Entry) -> int | None:
+        at = self._by_id.get(entry.id)
+        return at if at in self.entries else min(self._by_text[entry.text], default=None)
+
+    def _is_back(self, text: str) -> bool:
+        return any((self.entries[at].id, text) not in self._leaving for at in self._by_text[text])
+
+    def take_back(self, edit: Edit, after: Entry) -> None:
+        before, at = edit.before, self._place_of(after)
+        if at is None:
+            if before and not self._is_back(before.text):
+                raise _changed_since(edit, after)
+            return
+        current = self.entries[at]
+        if before and before.text == after.text:
+            self._set(at, current.changed_like(after, before))
+        elif before and self._is_back(before.text):
+            if current.text == after.text:
+                self._set(at, None)
+        elif current.text != after.text:
+            raise _changed_since(edit, after)
+        else:
+            self._set(at, before and current.changed_like(after, before).as_private_as(before).as_private_as(current))
+
+
+def _changed_since(edit: Edit, after: Entry) -> Refused:
+    return Refused(
+        f'Nothing was undone: "{excerpt(after.text)}" in "{edit.pool}" has changed or gone since. '
+        f"Undo that later change first; find it with: {command('log')}"
     )
-    if current is None and before is None:
-        return entries
-    if current and before and before.text == after.text:
-        return [current.changed_like(after, before) if entry is current else entry for entry in entries]
-    if before and any(entry.text == before.text for entry in entries):
-        return [entry for entry in entries if entry is not current or entry.text != after.text]
-    if current is None or current.text != after.text:
-        raise Refused(
-            f'Nothing was undone: "{excerpt(after.text)}" in "{edit.pool}" has changed or gone since. '
-            f"Undo that later change first; find it with: {command('log')}"
-        )
-    if before is None:
-        return [entry for entry in entries if entry is not current]
-    reverted = current.changed_like(after, before).as_private_as(before).as_private_as(current)
-    return [reverted if entry is current else entry for entry in entries]
 
 
 def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
-    # Additions that still stand go in one pass, since a change may have thousands.
+    # Additions that still stand go first, since one may have the text that a changed entry gets back.
     added = {(edit.after.id, edit.after.text) for edit in edits if edit.after and not edit.before}
     added &= {(entry.id, entry.text) for entry in entries}
-    result = [entry for entry in entries if (entry.id, entry.text) not in added]
+    reverting = _Reverting([entry for entry in entries if (entry.id, entry.text) not in added], edits)
     # Last first, then the removed ones in their old order, so that each finds its neighbour.
     for edit in reversed(edits):
         if edit.after and (edit.after.id, edit.after.text) not in added:
-            result = _revert_one(result, edit, edit.after)
-    return _put_back(result, [edit for edit in edits if edit.before and not edit.after])
+            reverting.take_back(edit, edit.after)
+    return _put_back(list(reverting.entries.values()), [edit for edit in edits if edit.before and not edit.after])
 
 
 def _check_moves(change: Change, pools: dict[str, Pool]) -> None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hermes_pools.actions.actor import agent
 from hermes_pools.actions.write import write as write_as
+from hermes_pools.cli.context import USER_AT_TERMINAL
 from hermes_pools.pools.operations import Operation
 from tests.harness.machine import PROGRAM, Machine, files_in, write
 from tests.harness.saved import SAVED_AS
@@ -198,6 +199,25 @@ def test_a_purge_leaves_the_text_in_no_file(machine, shop):
     machine.pools("remove", "--purge", "vault", cwd=shop)
     assert [name for name, data in files_in(machine.hermes_home).items() if b"zanzibar" in data] == []
     assert machine.archived("shop") == [OLD]
+
+
+def test_a_purge_erases_the_earlier_text_of_a_copy_that_a_move_has_merged(machine, shop):
+    blog = machine.project("blog")
+    for flags in (["--archive"], []):
+        machine.pools("add", *flags, "The vault code is zanzibar4471.", cwd=shop)
+    machine.pools("replace", "--part", "code", "key", cwd=shop)
+    machine.pools("move", "vault", "--to", "blog", cwd=shop)
+    machine.pools("remove", "--purge", "vault", cwd=blog)
+    assert [name for name, data in files_in(machine.hermes_home).items() if b"zanzibar" in data] == []
+    assert SHIP in machine.pools("log").out
+
+
+@pytest.mark.parametrize("steps", [[(CENTS, "New."), (SHIP, CENTS)], [(CENTS, "New."), (SHIP, CENTS), ("New.", SHIP)]])
+def test_undo_keeps_an_entry_whose_text_the_change_gave_to_another(machine, shop, steps):
+    with machine.profile() as profile:
+        write_as(profile, USER_AT_TERMINAL, "shop", [Operation("replace", new, old) for old, new in steps])
+    machine.pools("undo")
+    assert machine.texts("shop") == [SHIP, CENTS]
 
 
 def test_archiving_waits_for_approval_as_one_write(machine, shop):
