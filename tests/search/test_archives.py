@@ -168,12 +168,13 @@ def test_an_archive_saved_by_another_editor_is_indexed(shop, profile, encoding):
 
 
 @pytest.mark.parametrize("was_indexed", [False, True])
-def test_without_fts5_all_but_ranking_and_recall_works(shop, profile, lose_fts5, was_indexed):
+def test_without_fts5_all_but_stemming_and_ranking_works(shop, profile, lose_fts5, was_indexed):
     shop.load("Staging is slow.")
     shop.archive(DEPLOY, TAX)
     if was_indexed:
         recalled(profile)
     lose_fts5()
-    assert (archived_count(profile, "shop"), len(scoped_entries(profile, "shop")), recalled(profile)) == (2, 1, [])
+    assert (archived_count(profile, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
+    assert recalled(profile) == [DEPLOY]
     assert shop.search("ake shi") == [DEPLOY]
     assert shop.search(QUESTION) == ["Staging is slow.", DEPLOY]

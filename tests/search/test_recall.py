@@ -2,6 +2,10 @@
 
 import pytest
 
+from hermes_pools.pools.entries import Entry
+from hermes_pools.pools.search.index import Index
+from hermes_pools.pools.search.relevance import good_matches
+
 from .labelled import HELD_OUT, recall_shares, recalled, searched
 
 
@@ -29,6 +33,7 @@ def test_search_has_the_answer_in_its_first_five():
     [
         ("Deploy with `make ship`.", "How do I deploy?", "make it shorter"),
         ("Releases are signed with the key in the blue safe.", "how do I sign a release", "is this code safe to run?"),
+        ("HL7 messages arrive in Latin-1.", "umlauts are garbled in the HL7 feed", "feed the list to the parser"),
         ("Never call reconcile_ledger twice.", "refactor reconcile_ledger", "call the function twice"),
         ("数据库迁移必须在周五之前完成。", "数据库迁移什么时候做？", "今天的天气怎么样？"),
         (
@@ -47,3 +52,11 @@ def test_search_has_the_answer_in_its_first_five():
 def test_an_archive_of_one_entry(fact, related, unrelated):
     assert recalled((fact,), related) == [fact]
     assert recalled((fact,), unrelated) == []
+
+
+def test_without_fts5_recall_still_picks_the_best_of_many(lose_fts5):
+    lose_fts5()
+    texts = [*(f"Invoice {number} went to Acme." for number in range(50)), "Invoice PDFs need libpango."]
+    index = Index.of([Entry(text=text) for text in texts])
+    assert [position for _, position in good_matches(index, "why does the invoice job want libpango?")] == [50]
+    assert good_matches(index, "write a haiku about autumn") == []

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -93,8 +94,20 @@ class Index:
         wanted = folded(text).encode(errors="surrogatepass")
         return [row[0] for row in self._rows("SELECT position FROM entries WHERE instr(folded, ?)", wanted)]
 
+    @cached_property
+    def _holders(self) -> dict[str, list[Candidate]]:
+        """The entries that have each term, for an SQLite without FTS5."""
+        holders: dict[str, list[Candidate]] = {}
+        for position, terms in self._rows("SELECT position, terms FROM entries"):
+            candidate = Candidate(position, terms.split())
+            for term in set(candidate.terms):
+                holders.setdefault(term, []).append(candidate)
+        return holders
+
     def frequency(self, term: str) -> int:
         """How many entries have the term."""
+        if not has_fts5():
+            return len(self._holders.get(term, ()))
         if term not in self._frequencies:
             if not (rows := self._rows("SELECT doc FROM vocabulary WHERE term = ?", term)):
                 return 0
@@ -106,8 +119,8 @@ class Index:
         if not terms:
             return []
         if not has_fts5():
-            rows = self._rows("SELECT position, terms FROM entries")
-            return [Candidate(at, each.split()) for at, each in rows if set(each.split()).intersection(terms)][:limit]
+            found = {each.position: each for term in terms for each in self._holders.get(term, ())}
+            return [found[position] for position in sorted(found)[:limit]]
         rows = self._rows(
             "SELECT position, terms FROM (SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
             "ORDER BY score, found LIMIT ?) JOIN entries ON position = found ORDER BY score, found",

@@ -57,11 +57,10 @@ class _Message:
 
 def good_matches(index: Index, text: str) -> list[tuple[float, int]]:
     """The score and the position of each entry that matches the message well, best first."""
-    if not has_fts5():
-        return []
     message = _Message(text, index)
     # Small talk is in many entries, so it is slow to look up, and it seldom makes a match alone.
     telling = [term for term in message.weights if message.rarities[term] > SMALL_TALK] or list(message.weights)
     telling = sorted(telling, key=lambda term: -message.weights[term])[:_MOST_TERMS]
-    scored = [(message.score(terms), position) for position, terms in index.best(telling, _CANDIDATES)]
-    return sorted((each for each in scored if each[0] >= ENOUGH), key=lambda each: -each[0])
+    candidates = index.best(telling, _CANDIDATES if has_fts5() else index.size)  # Unranked, any may be the best.
+    scored = [(message.score(terms), position) for position, terms in candidates]
+    return sorted((each for each in scored if each[0] >= ENOUGH), key=lambda each: -each[0])[:_CANDIDATES]

@@ -87,7 +87,7 @@ def _token_terms(token: str) -> tuple[Term, ...]:
         if len(parts := _parts(name)) > 1:
             # Joined, "GitHub" is "github" and "make_ship" is "makeShip". But 3.11 is not 311.
             words.append(("_" if parts[0].isdigit() else "").join(parts))
-    is_acronym = len(token) <= 3 and token.isalpha() and token.isupper()
+    is_acronym = len(token) <= 3 and token.isalnum() and token[0].isalpha() and token.isupper()  # VPN, S3
     return tuple(term for word in words for term in _word_terms(word, is_acronym=is_acronym))
 
 
