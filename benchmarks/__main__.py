@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import archive, commands, importing, reach, recall, sessions, stale
+from . import agents, archive, commands, importing, reach, recall, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -17,6 +17,7 @@ GROUPS = (
     stale.stale_facts,
     importing.importing,
     commands.listing,
+    agents.hook,
     commands.bridge,
     commands.large_repository,
     commands.scaling,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..base.text import counted, printable
 from ..pools.entries import DELIMITER, Entry
-from ..pools.names import BUILT_IN
+from ..pools.names import BUILT_IN, GLOBAL, USER
 from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
@@ -20,13 +20,18 @@ from .reach import Reach, Standing
 
 RULE = "═" * 46
 NAMES_CHARS = 400
+_SHARED_TITLES = {GLOBAL: "MEMORY (true in every project)", USER: "USER PROFILE (who the user is)"}
 
 
 _POSING = re.compile(r"§$|[\W_]*(PROJECT MEMORY|MEMORY \(|USER PROFILE)|.*\[\d+% [^\]]{1,40}chars\]", re.IGNORECASE)
 
 
+def _title(name: str) -> str:
+    return _SHARED_TITLES.get(name) or f"PROJECT MEMORY: {name}"
+
+
 def header(pool: Pool) -> str:
-    return f"PROJECT MEMORY: {pool.name} [{pool.budget}]"
+    return f"{_title(pool.name)} [{pool.budget}]"
 
 
 def _visible_text(profile: Profile, entry: Entry, stale: Sequence[str]) -> str:
@@ -58,13 +63,15 @@ def count_if_readable(profile: Profile, name: str) -> int:
     return 0
 
 
-def render_block(
-    profile: Profile, pool: Pool, note: str = "", how_to_search: str = 'the memory tool\'s action="search"'
-) -> str:
-    body = DELIMITER.join(map(quoted, shown_texts(profile, pool.name, pool.entries)))
+def framed(heading: Sequence[str], quoted_texts: Sequence[str]) -> str:
+    return "\n".join(filter(None, (RULE, *heading, RULE, DELIMITER.join(quoted_texts))))
+
+
+def render_block(profile: Profile, pool: Pool, note: str = "") -> str:
+    texts = list(map(quoted, shown_texts(profile, pool.name, pool.entries)))
     archived = count_if_readable(profile, pool.name)
-    more = f"{counted(archived, 'more entry')} archived; {how_to_search} finds them." if archived else ""
-    return "\n".join(filter(None, (RULE, header(pool), note, more, RULE, body)))
+    more = f'{counted(archived, "more entry")} archived; the memory tool\'s action="search" finds them.'
+    return framed([header(pool), note, more if archived else ""], texts)
 
 
 def may_be_named(profile: Profile, project: str) -> bool:
@@ -109,5 +116,5 @@ def system_text(profile: Profile, standing: Standing) -> SystemText:
     return SystemText("\n\n".join(blocks), standing.reach is Reach.ALL or len(notes) > 1, is_complete)
 
 
-def unloaded_block(name: str) -> str:
-    return f"{RULE}\nPROJECT MEMORY: {name} [could not be loaded; the user can see why with /pools]\n{RULE}"
+def unloaded_block(name: str, diagnosis: str = "/pools") -> str:
+    return framed([f"{_title(name)} [could not be loaded; the user can see why with {diagnosis}]"], [])

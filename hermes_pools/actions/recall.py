@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,16 +28,27 @@ _TOO_LONG = "(A longer entry matches too. Search this project's memory to read i
 class Recall:
     """Decides for one turn or tool call. `seen` is the session's, and grows as entries are given.
 
-    `projects` are those that the session has loaded, its own first.
+    `projects` are those that the session has loaded, its own first. `length` counts a text as the agent does, and
+    `has_anyway` says whether the agent gets an entry without us.
     """
 
-    def __init__(self, profile: Profile, actor: Actor, projects: Sequence[str], seen: set[str], room: int) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        actor: Actor,
+        projects: Sequence[str],
+        seen: set[str],
+        room: int,
+        length: Callable[[str], int] = len,
+        has_anyway: Callable[[Entry], bool] = lambda _: False,
+    ) -> None:
+        self.length, self.has_anyway = length, has_anyway
         self.profile, self.actor, self.projects, self.seen, self.room = profile, actor, projects, seen, room
 
     def _is_news(self, project: str, entry: Entry) -> bool:
         if tag_for("entry", project, entry.text) in self.seen or not self.actor.may_read(entry):
             return False
-        if self.profile.scan(entry.text) or not may_be_named(self.profile, project):
+        if self.profile.scan(entry.text) or not may_be_named(self.profile, project) or self.has_anyway(entry):
             return False
         with suppress(PoolsError):
             return all(loaded.text != entry.text for loaded in read_pool(self.profile, project).entries)
@@ -53,10 +64,10 @@ class Recall:
                 continue
             tag = tag_for("entry", project, entry.text)
             shown = f"{quoted(shown_texts(self.profile, project, [entry])[0])} {tag}"
-            if len(_rendered({project: [shown]})) > most_chars:
+            if self.length(_rendered({project: [shown]})) > most_chars:
                 shown = f"{_TOO_LONG} {tag}"
             with_it = {**given, project: [*given.get(project, []), shown]}
-            if len(_rendered(with_it)) <= min(most_chars, self.room):
+            if self.length(_rendered(with_it)) <= min(most_chars, self.room):
                 given = with_it
                 self.seen.add(tag)
         return _rendered(given)

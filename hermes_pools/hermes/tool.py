@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from ..actions.actor import Decision, agent
 from ..actions.memory_tool import answers, arguments
 from ..actions.memory_tool.answers import Answer
-from ..actions.memory_tool.arguments import Arguments, Target
+from ..actions.memory_tool.arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Target
 from ..actions.memory_tool.calls import MemoryTool
 from ..actions.plain_text import describe_edits
 from ..actions.write import may_have_to_wait
@@ -15,7 +15,7 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..pools.batches import apply_checked
 from ..pools.entries import new_entry, size
-from ..pools.names import GLOBAL, USER
+from ..pools.names import GLOBAL
 from ..pools.operations import Full, check_size
 from ..pools.pending import PendingWrite
 from ..pools.store import NoArchive, as_hermes_reads, observe
@@ -24,7 +24,6 @@ from .live_sessions import live
 from .lookup import lookup
 from .probe import probe_for, reached_hermes
 
-_SHARED = {"memory": GLOBAL, "user": USER}
 Result = Answer | str  # An answer of ours, or Hermes' result as it came.
 
 
@@ -88,7 +87,8 @@ class MemoryCall:
         [(kind, name)] = arguments.targets({**self.args, "operations": None})
         if name:
             return [self.tool.pool_named(name)]
-        pools = [*filter(self.actor.reaches, self.live.loaded()), *([_SHARED[kind]] if kind in _SHARED else [])]
+        shared = [SHARED_TARGETS[kind]] if kind in SHARED_TARGETS else []
+        pools = [*filter(self.actor.reaches, self.live.loaded()), *shared]
         if not pools:
             raise Refused('This session has loaded no project. To search one, repeat the call with project="NAME".')
         return pools
@@ -101,11 +101,11 @@ class MemoryCall:
         given = (each if each.kind else default for each in arguments.targets(self.args))
         named = {Target(kind, self._pool_for(name)) if kind == "project" else Target(kind) for kind, name in given}
         if len(named) > 1 and (self.project or any(each.kind == "project" for each in named)):
-            return answers.failure("One call writes to one target. Make a call for each; nothing was written.")
+            return answers.failure(ONE_TARGET)
         target, pool = named.pop() if len(named) == 1 else Target("")
         if target == "project":
             return self._veto() or self.tool.call(pool, self.args)
-        if target not in _SHARED or not self.live.enabled:
+        if target not in SHARED_TARGETS or not self.live.enabled:
             if self.project:
                 return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
@@ -116,10 +116,10 @@ class MemoryCall:
             self.args = {**self.args, "target": target}
         if arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
-            return self.tool.list_entries(_SHARED[target]) if _cannot_list(result) else result
+            return self.tool.list_entries(SHARED_TARGETS[target]) if _cannot_list(result) else result
         if target == "memory" and self.profile.settings.global_max_chars:
             return self._for_limited_global()
-        return self._by_hermes(_SHARED[target])
+        return self._by_hermes(SHARED_TARGETS[target])
 
     def _veto(self) -> Result | None:
         """Pass the call down as a project call, so that other plugins, guardrails and Hermes' switches can stop it."""

@@ -136,14 +136,15 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.scripts = []
+        self.scripts, self._numbering = [], threading.Lock()
         self.page_text = ""
         self.review = None  # The script for Hermes' background review, which writes its own prompt.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def script(self, *steps):
-        self.scripts.append(Script(len(self.scripts), steps))
-        return self.scripts[-1]
+        with self._numbering:  # Several agents may start at once.
+            self.scripts.append(Script(len(self.scripts), steps))
+            return self.scripts[-1]
 
     def page(self, text):
         """Serve a web page, and return its address."""

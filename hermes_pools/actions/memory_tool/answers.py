@@ -13,6 +13,7 @@ from ..actor import Actor
 from ..prompt_block import shown_texts
 from ..search import Match
 from ..write import Outcome
+from .phrases import Phrases
 
 Answer = dict[str, JsonValue]
 PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
@@ -24,7 +25,6 @@ _DONE = {
     "archive": "Entry archived.",
     "restore": "Entry restored.",
 }
-_COMES_BACK = "It is not in the system prompt, and comes back when a message matches it or with action='search'."
 
 
 def _address(pool: str) -> dict[str, str]:
@@ -53,12 +53,14 @@ def failure(message: str) -> Answer:
     return {"success": False, "error": message}
 
 
-def listing(profile: Profile, actor: Actor, pool: Pool, archived: int) -> Answer:
-    more: Answer = {"archived_count": archived, "note": "action='search' finds archived entries."} if archived else {}
+def listing(profile: Profile, actor: Actor, pool: Pool, archived: int, phrases: Phrases) -> Answer:
+    more: Answer = {"archived_count": archived} if archived and actor.sees_private else {}  # It counts private ones.
+    if archived:
+        more["note"] = f"{phrases.search} finds archived entries."
     return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
 
 
-def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str]) -> Answer:
+def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phrases: Phrases) -> Answer:
     shown: list[JsonValue] = [
         {
             **_address(match.pool),
@@ -69,11 +71,11 @@ def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str]) -> 
     ]
     answer: Answer = {"success": True, "matches": shown}
     if errors:  # They name files, and the answer may be read out in a group.
-        answer["note"] = "Some of the memory could not be read. The user can see why with /pools."
+        answer["note"] = f"Some of the memory could not be read. The user can see why with {phrases.diagnosis}."
     return answer if shown else {**answer, "message": "Nothing matches. Try other words, or go on without."}
 
 
-def saved(actor: Actor, outcome: Outcome, actions: list[str]) -> Answer:
+def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) -> Answer:
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
     edits = outcome.change.edits if outcome.change else []
     archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
@@ -81,16 +83,16 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str]) -> Answer:
         message = "Entry already exists; nothing was added."
     elif outcome.overflow:
         what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"
-        message = f"Saved. The project's memory is full, so {what} went to its archive. {_COMES_BACK}"
+        message = f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back}"
     elif actions == ["add"] and archived:
-        message = f"Entry added to the archive. {_COMES_BACK}"
+        message = f"Entry added to the archive. {phrases.comes_back}"
     note = "This update is saved and complete. Do not repeat it."
     answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
     return {**answer, "archived": True} if archived else answer
 
 
-def staged(pool: Pool, write_id: str) -> Answer:
-    message = "Not saved yet: the write waits for the user's approval, under /pools pending. Do not repeat it."
+def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
+    message = f"Not saved yet: the write waits for the user's approval, {phrases.pending}. Do not repeat it."
     return {"success": True, "staged": True, "pending_id": write_id, **_naming(pool), "message": message}
 
 
@@ -117,15 +119,15 @@ def refusal(
     return {**failure(message), **_naming(pool), **offer, "current_entries": entries, "usage": pool.budget.fraction}
 
 
-def give_up(kept: Outcome | None) -> Answer:
+def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
     """`kept` is what became of putting the refused facts into the archive."""
-    message = "Memory has refused several writes in this turn. Stop retrying, and answer the user."
+    message = f"Memory has refused several writes {phrases.lately}. Stop retrying, and answer the user."
     if kept is None:
         return {**failure(message), "done": True}
     if kept.waiting:
-        message += " Your new text goes into the project's archive once the user approves that, under /pools pending."
+        message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
         return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_naming(kept.pool)}
-    message += f" Your new text is not lost: it is kept in the project's archive. {_COMES_BACK}"
+    message += f" Your new text is not lost: it is kept in the project's archive. {phrases.comes_back}"
     return {**failure(message), "done": True, "archived": True, **_naming(kept.pool)}
 
 

@@ -7,12 +7,15 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 from ...base.errors import Refused
 from ...base.models import Model, fault
 from ...base.text import excerpt
+from ...pools.names import GLOBAL, USER
 from ...pools.operations import Operation, Verb, naming_operation
 
 Arguments = dict[str, JsonValue]
 MAX_OPERATIONS = 200
 MAX_TEXT_CHARS = 100_000
-_VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
+SHARED_TARGETS = {"memory": GLOBAL, "user": USER}
+ONE_TARGET = "One call writes to one target. Make a call for each; nothing was written."
+VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
 
 
 def _word(value: JsonValue) -> str:
@@ -45,7 +48,7 @@ class _Change(Model):
             return Operation("add", self.text, archive=self.archive or call.archive, paths=self.paths or call.paths)
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
-        for verb in _VERBS:
+        for verb in VERBS:
             if verb == self.action:
                 return Operation(verb, self.text, self.old_text, paths=self.paths)
         raise Refused(

@@ -19,6 +19,7 @@ from . import answers, arguments
 from .answers import Answer
 from .arguments import Arguments
 from .failures import MOST_FAILURES, Failures
+from .phrases import IN_HERMES, Phrases
 
 Result = TypeVar("Result")
 MOST_MATCHES = 10
@@ -29,6 +30,7 @@ class MemoryTool(NamedTuple):
     actor: Actor
     failures: Failures
     in_project: bool
+    phrases: Phrases = IN_HERMES
 
     def call(self, pool: str, given: Arguments) -> Answer:
         """List the pool, search it or change it. Every expected error becomes an answer."""
@@ -37,10 +39,12 @@ class MemoryTool(NamedTuple):
                 return self.list_entries(pool)
             if arguments.is_search(given):
                 return self.search([pool], given)
-            operations = arguments.operations(given)
-            return self.counting_failures(pool, operations, lambda: self.write(pool, operations))
+            return self.change(pool, arguments.operations(given))
         except PoolsError as error:
             return answers.failure(str(error))
+
+    def change(self, pool: str, operations: list[Operation]) -> Answer:
+        return self.counting_failures(pool, operations, lambda: self.write(pool, operations))
 
     def pool_named(self, typed: str) -> str:
         """The project that `project` names. One that is out of reach is answered like one that does not exist."""
@@ -48,7 +52,7 @@ class MemoryTool(NamedTuple):
         if found and self.actor.reaches(found):
             return found
         if self.actor.reach is not None:
-            raise NotAllowed("This session cannot reach that project, so nothing was written. /pools says why.")
+            raise NotAllowed(self.phrases.out_of_reach)
         raise NotAllowed(
             f'No project that this session can reach is named "{excerpt(typed)}", so nothing was written. Ask the user '
             "which one is meant; they can start one with /pools init NAME. For the stores that all sessions share, "
@@ -75,19 +79,19 @@ class MemoryTool(NamedTuple):
         self.actor.check_reach(name)
         needs_no_flags = name in BUILT_IN and self.actor.sees_private
         pool = (as_hermes_reads if needs_no_flags else read_pool)(self.profile, name)
-        return answers.listing(self.profile, self.actor, pool, count_if_readable(self.profile, name))
+        return answers.listing(self.profile, self.actor, pool, count_if_readable(self.profile, name), self.phrases)
 
     def search(self, pools: Sequence[str], given: Arguments) -> Answer:
         self.actor.check_reach(*pools)
         matches, errors = search(self.profile, self.actor, arguments.question(given), pools, limit=MOST_MATCHES)
-        return answers.found(self.profile, matches, errors)
+        return answers.found(self.profile, matches, errors, self.phrases)
 
     def write(self, pool: str, operations: list[Operation]) -> Answer:
         outcome = write(self.profile, self.actor, pool, operations)
         if outcome.waiting:
-            answer = answers.staged(outcome.pool, outcome.waiting.id)
+            answer = answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
         else:
-            answer = answers.saved(self.actor, outcome, [each.action for each in operations])
+            answer = answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
         return self.with_advice(answer, pool, operations)
 
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
@@ -115,7 +119,7 @@ class MemoryTool(NamedTuple):
             if facts := added or self.failures.facts.get(pool) or replacing:
                 self.failures.facts[pool] = facts
             if self.failures.count > MOST_FAILURES:
-                return answers.give_up(self._keep_refused_facts(pool))
+                return answers.give_up(self._keep_refused_facts(pool), self.phrases)
             current = read_pool(self.profile, pool)
             return answers.refusal(self.profile, self.actor, current, error, added, in_project=self.in_project)
         self.failures.clear()

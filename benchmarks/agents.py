@@ -1,0 +1,42 @@
+"""What the hook adds to another agent's start, and to each of its tool calls."""
+
+import json
+import subprocess
+
+from tests.harness.machine import HERMES, PROGRAM, Machine
+
+from .samples import facts, fill
+from .timing import Row, side_by_side
+
+
+def hook(folder):
+    machine = Machine(folder)
+    machine.pools("setup")
+    machine.write_global(*facts("global", 16))
+    plain, scoped, *_ = (fill(machine, f"project-{number}", 16) for number in range(15))
+    machine.pools("add", "Amounts are whole cents.", "--path", "src/", cwd=scoped)
+
+    def answering(cwd, name, expects_facts):
+        def prepare(number):
+            session = f"{name} {number if expects_facts else ''}"
+            event = {"hook_event_name": name, "cwd": str(cwd), "session_id": session, "tool_input": {"path": "src/a"}}
+
+            def run():
+                command, raw = [PROGRAM, "hook", "--agent", "claude"], json.dumps(event).encode()
+                done = subprocess.run(command, input=raw, env=machine.environment, capture_output=True, check=True)
+                assert bool(done.stdout) == expects_facts
+
+            return run
+
+        return prepare
+
+    *ours, beside = side_by_side(
+        20,
+        answering(plain, "SessionStart", True),
+        answering(scoped, "PostToolUse", True),
+        answering(plain, "PostToolUse", False),
+        lambda _: lambda: machine.run(HERMES, "project", "list", cwd=plain),
+    )
+    cases = ("at session start", "for a file that has a fact", "for a tool call where no fact has paths")
+    for case, time in zip(cases, ours, strict=True):
+        yield Row(f"`hook` {case} / `hermes project list`", time, beside, 0.6)

@@ -1,0 +1,40 @@
+"""Knowing cheaply that no fact in a folder has `paths`. Every tool call asks, so this imports next to nothing."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ...base.files import file_names, open_private
+from ...base.text import digest
+
+# These repeat a few paths of Profile, which cannot be imported without pydantic. A test holds them together.
+_MACHINE = "plugin-data/hermes-pools"
+_ARCHIVES = "memories/projects/archive"
+
+
+def records_folder(home: Path) -> Path:
+    return home / _MACHINE / "hooks"
+
+
+def _state(path: Path) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
+
+
+class QuietMark:
+    """An empty file whose name stands for a session's folder and for all that could give it such a fact."""
+
+    def __init__(self, home: Path, session: str, folder: Path) -> None:
+        self._archives = [home / _ARCHIVES / name for name in file_names(home / _ARCHIVES, ".json")]
+        deciding = [*self._archives, home / "config.yaml", home / _MACHINE / "bindings"]
+        self._path = records_folder(home) / f"{digest(session, str(folder), *map(_state, deciding))}.quiet"
+
+    def holds(self) -> bool:
+        return not self._archives or os.path.exists(self._path)
+
+    def put(self) -> None:
+        with suppress(OSError):
+            os.close(open_private(self._path, os.O_WRONLY))

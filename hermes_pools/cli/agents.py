@@ -1,0 +1,69 @@
+"""The two commands that other agents run: `hook` and `mcp`."""
+
+import sys
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..base.errors import PoolsError, command, missing_library
+from ..base.installation import find_home
+from ..base.text import excerpt
+from .output import warn
+
+if TYPE_CHECKING:
+    from ..actions.other_agents import AgentName
+    from ..pools.profile import Profile
+
+# `context` and `other_agents` import pydantic, which most runs of the hook must not wait for.
+_AGENTS: "tuple[AgentName, ...]" = ("claude", "codex", "gemini", "opencode")
+
+
+def _open_profile(args: Namespace) -> "Profile":
+    from .context import open_profile
+
+    return open_profile(args, quietly=True)
+
+
+def _home(args: Namespace) -> Path:
+    return _open_profile(args).home if "hermes_cli.main" in sys.modules else find_home(getattr(args, "profile", None))
+
+
+def _agent(args: Namespace) -> "AgentName | None":
+    agent = next((name for name in _AGENTS if name == (args.agent or "").strip().lower()), None)
+    if args.agent is not None and agent is None:
+        raise PoolsError(
+            f'--agent takes {", ".join(_AGENTS)}, not "{excerpt(args.agent)}". For any other, leave it out.'
+        )
+    return agent
+
+
+def hook(args: Namespace) -> None:
+    from ..agents.events import MOST_BYTES
+    from ..agents.hook import answer
+
+    try:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise PoolsError(
+                f"An agent runs this with an event on standard input. Set that up with: {command('connect')}"
+            )
+        raw = sys.stdin.buffer.read(MOST_BYTES + 1)
+        if text := answer(raw, _agent(args), _home(args), partial(_open_profile, args)):
+            print(text, flush=True)
+    except BrokenPipeError:
+        raise
+    except Exception as error:  # Any other status would show as a failure, or block the agent's work.
+        # Some agents show this to their model, and the error of a file may quote it.
+        is_safe_to_show = type(error) is PoolsError
+        warn(str(error) if is_safe_to_show else f"No memory was loaded. To see why, run: {command('doctor')}")
+
+
+def serve(args: Namespace) -> None:
+    agent = _agent(args)
+    try:
+        from ..agents.server import MemoryServer
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in ("mcp", "anyio"):
+            raise
+        raise missing_library("'mcp>=1.26,<2'") from None
+    MemoryServer(agent, partial(_open_profile, args)).run()
