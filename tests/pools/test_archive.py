@@ -220,6 +220,18 @@ def test_undo_keeps_an_entry_whose_text_the_change_gave_to_another(machine, shop
     assert machine.texts("shop") == [SHIP, CENTS]
 
 
+@pytest.mark.parametrize("when_full", ["refuse", "archive"])
+@pytest.mark.parametrize("flags", [[], ["--archive"]])
+def test_edit_leaves_no_copy_of_a_text_that_it_has_corrected(machine, shop, flags, when_full):
+    machine.configure(memory={"when_full": when_full})
+    machine.pools("add", OLD, cwd=shop)
+    machine.pools("edit", *flags, cwd=shop, EDITOR="sed -i.bak s/Latin-1/UTF-8/")
+    new = [OLD.replace("Latin-1", "UTF-8")]
+    assert both(machine) == (([SHIP, CENTS], new) if flags else ([SHIP, CENTS, *new], []))
+    machine.pools("undo")
+    assert both(machine) == ([SHIP, CENTS, OLD], [OLD])
+
+
 def test_archiving_waits_for_approval_as_one_write(machine, shop):
     machine.configure(memory={"write_approval": True})
     with machine.profile() as profile:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.errors import PoolsError, Refused
+from ...base.errors import PoolsError, Refused, Unreadable
 from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.text import excerpt
 from ...pools.catalog import locate
@@ -15,7 +15,7 @@ from ...pools.names import BUILT_IN, archive_of, is_archive, project_of
 from ...pools.operations import check_size, check_texts, has_room
 from ...pools.placing import Placing, overflows
 from ...pools.profile import Profile
-from ...pools.store import Pool, commit, locked
+from ...pools.store import Pool, commit, locked, read_pool
 from .. import look
 from ..actor import Actor
 from . import draft_format
@@ -113,16 +113,28 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
     return _without_repeats([*merged, *(entry for entry in theirs if entry.id not in before)])
 
 
-def _overflowing(profile: Profile, pool: Pool, archive: Pool, entries: list[Entry]) -> list[tuple[Pool, list[Entry]]]:
+def _overflowing(profile: Profile, pool: Pool, archive: Pool, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     """The pool's entries and the archive's, once the added entries that do not fit have gone there."""
     known = {entry.id for entry in pool.entries}
     if has_room(pool, size(pool.entries), size(entries)):
-        return [(pool, entries)]
+        return entries, archive.entries
     placing = Placing(profile, pool.holding([entry for entry in entries if entry.id in known]), archive)
     for entry in entries:
         if entry.id not in known:
             placing.put(entry, overflow=True)
-    return [(pool, placing.pool.entries), (archive, placing.archive.entries)]
+    return placing.pool.entries, placing.archive.entries
+
+
+def _holder_of_copies(profile: Profile, pool: Pool) -> str | None:
+    """The pool's archive, or the archive's pool, if it has one of the same texts. A broken one is not in the way."""
+    if pool.name in BUILT_IN:
+        return None
+    other = project_of(pool.name) if is_archive(pool.name) else archive_of(pool.name)
+    try:
+        texts = {entry.text for entry in read_pool(profile, other).entries}
+    except Unreadable:
+        return None
+    return other if any(entry.text in texts for entry in pool.entries) else None
 
 
 def _check_new_texts(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
@@ -145,14 +157,22 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
         return Edited(draft.pool, None, is_only_reordered=texts != earlier)
     _check_new_texts(profile, draft.pool, mine)
     may_overflow = overflows(profile, name)
-    with locked(profile, name, *([archive_of(name)] if may_overflow else [])) as pools:
+    other = archive_of(name) if may_overflow else _holder_of_copies(profile, draft.pool)
+    with locked(profile, name, *([other] if other else [])) as pools:
         pool = pools[name]
         if draft.had_file and not _has_file(profile, name):
             raise Conflict(f'While you were editing it, "{project_of(name)}" was renamed or deleted.')
         entries = _merged(base, mine, pool.entries)
-        revisions = _overflowing(profile, pool, pools[archive_of(name)], entries) if may_overflow else [(pool, entries)]
-        entries = revisions[0][1]
+        after = {each: pools[each].entries for each in pools} | {name: entries}
+        if other:
+            # As with `replace` and `remove`, a copy in the other file must not outlive the text.
+            gone = {entry.text for entry in pool.entries} - {entry.text for entry in entries}
+            after[other] = [entry for entry in after[other] if entry.text not in gone]
+            if may_overflow:
+                after[name], after[other] = _overflowing(profile, pool, pools[other].holding(after[other]), entries)
+        entries = after[name]
         check_size(pool, entries)
+        revisions = [(pools[each], after[each]) for each in pools]
         change = commit(profile, revisions, Change(source=actor.source, action="edit"))
     remove(draft.path)
     return Edited(pool.holding(entries), change if change.edits else None, met_other_writes=pool.entries != base)
