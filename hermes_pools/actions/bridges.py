@@ -9,7 +9,7 @@ from ..base.paths import short_path
 from ..base.text import excerpt
 from ..bridge import layout, opt_in
 from ..bridge.adoption import Adoption, offer_entries_of
-from ..bridge.claude.bootstrap import set_import
+from ..bridge.claude.bootstrap import page_to_import, set_import
 from ..bridge.export import export_files
 from ..bridge.files.pool_files import machine_file, owner_of, read_manifest, read_pools
 from ..bridge.files.snapshots import Committed, last_seen_upstream
@@ -34,11 +34,17 @@ from .write import write
 
 
 def propose(
-    profile: Profile, actor: Actor, folder: Path, pools: str | None, branch: str | None, accept: bool | None
+    profile: Profile,
+    actor: Actor,
+    folder: Path,
+    pools: str | None,
+    branch: str | None,
+    accept: bool | None,
+    agents: str | None = None,
 ) -> BridgeProposal:
     """Work out what bridging the repository would publish."""
     actor.check_is_owner()
-    return opt_in.propose(profile, folder, pools, branch, accept)
+    return opt_in.propose(profile, folder, pools, branch, accept, agents)
 
 
 def init(profile: Profile, actor: Actor, proposal: BridgeProposal) -> list[str]:
@@ -161,4 +167,4 @@ def bootstrap(actor: Actor, folder: Path, *, wanted: bool) -> Bootstrapped:
     actor.check_is_owner()
     root = repository_at(folder).main
     path, changed = set_import(root, wanted=wanted)
-    return Bootstrapped(path, root / layout.AGENTS, changed)
+    return Bootstrapped(path, page_to_import(root), changed)

@@ -72,17 +72,16 @@ class _Export:
         exported = take_back_export(self.state.exported, keep={str(root / path) for path in plan.files})
         for path, data in changes.items():
             users, old = self.is_users(path), self.checkout.read(path) or b""
-            if path == layout.AGENTS:
-                if plan.lost_lines:
-                    report.warn(
-                        describe_hand_edit(plan, f"are now only in {keep_copy(self.profile, path, old)}"), HAND_EDIT
-                    )
-            elif users and path not in self.merged_in and path != layout.MANIFEST:
+            is_page = path == layout.AGENTS or layout.has_facts_block(path)
+            if path in plan.lost_lines:
+                fate = f"are now only in {keep_copy(self.profile, path, old)}"
+                report.warn(describe_hand_edit(plan, path, fate), HAND_EDIT)
+            elif users and path not in {*self.merged_in, *plan.keeps_edits, layout.MANIFEST} and not is_page:
                 report.warn(
                     f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", HAND_EDIT
                 )
             # A file that still holds the user's edit is theirs, and no sync may take it back.
-            keeps_edit = path in self.merged_in or (path == layout.AGENTS and plan.keeps_edit)
+            keeps_edit = path in self.merged_in or path in plan.keeps_edits
             if users and keeps_edit:
                 exported.pop(str(root / path), None)
             else:
@@ -121,8 +120,8 @@ def export_files(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool,
         if dry_run:
             for line in work.diff(changes):
                 report.say(line)
-            if plan.lost_lines:
-                report.warn(describe_hand_edit(plan, "would go"), HAND_EDIT)
+            for path in plan.lost_lines:
+                report.warn(describe_hand_edit(plan, path, "would go"), HAND_EDIT)
             tell_findings(report, plan, work.state.reported, everything=True)
         else:
             work.write(plan, changes, report)

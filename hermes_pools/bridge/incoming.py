@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from ..base.errors import command
 from ..base.files import remove
-from ..base.text import counted, digest
+from ..base.text import counted, digest, excerpt
 from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
@@ -14,7 +14,7 @@ from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import locked
 from . import layout
-from .files.authors import authors_of
+from .files.authors import authors_of, edit_key
 from .files.snapshots import Committed
 from .links import content_digest
 from .merging.merge import IncomingEdit
@@ -54,21 +54,26 @@ def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> 
     return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes)]
 
 
-def _authors(base: Committed, writes: list[PendingWrite]) -> dict[str, str]:
-    """Who committed each write, by its id."""
+def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[str, str]:
+    """Who committed each write, by its id. An edit of a page is not by whoever carried it into the pool file."""
     by_path: dict[str, dict[str, str]] = defaultdict(dict)
+    of_pages = {}
     for write in writes:
         edit = write.edits[-1]
         if content := edit.after or edit.before:
-            by_path[edit.ticket[1]][write.id] = content.in_full
+            if author := plan.edited_by.get(edit_key(edit.ticket[1], content.in_full, is_there=bool(edit.after))):
+                of_pages[write.id] = excerpt(author, 200)
+            else:
+                by_path[edit.ticket[1]][write.id] = content.in_full
     found = {path: authors_of(base, path, contents.values()) for path, contents in by_path.items()}
-    return {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
+    return of_pages | {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
 
 
-def _queue(profile: Profile, base: Committed, pool: str, mark: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
-    """Make the queue hold exactly the wanted writes of the bridge with this mark, and return the undecided ones."""
+def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
+    """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones."""
+    mark = plan.state.ticket_for("")[0]
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
-    authors = _authors(base, [write for write in wanted if not queue.path(write.id).exists()])
+    authors = _authors(base, plan, [write for write in wanted if not queue.path(write.id).exists()])
     with locked(profile):
         for path, write in queue.items():
             if any(ticket[0] == mark for ticket in write.tickets) and write.id not in ids:
@@ -91,7 +96,7 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
     for path in plan.incoming:
         files[project_of(plan.state.pools[path].pool)].append(path)
     for pool, paths in files.items():
-        waiting = _queue(profile, base, pool, plan.state.ticket_for("")[0], _pending_writes(bridge, plan, pool, paths))
+        waiting = _queue(profile, base, plan, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
             refused = decide_all(profile, waiting, approve=True)

@@ -1,6 +1,10 @@
 """The files that the bridge keeps in a repository."""
 
+import re
+from collections.abc import Sequence
+
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
+from ..base.text import digest
 
 FOLDER = ".claude/memory"
 AGENTS = f"{FOLDER}/agents.md"
@@ -12,15 +16,24 @@ POOLS = f"{FOLDER}/pools/"
 ARCHIVES = f"{FOLDER}/archive/"  # Not in pools/, all of which release 0.1.0 would put into the prompt.
 TOPICS = f"{FOLDER}/topics/"
 RULES_FILE = ".claude/rules/hermes-pools.md"
-PAGE = (AGENTS, TEMPLATE, MANIFEST)
+PATH_RULES = ".claude/rules/hermes-pools/"
 
-# Claude Code loads its rules folder and follows the import. A CLAUDE.md would stop it from loading AGENTS.md.
-RULE_TEXT = """\
+# The user's own files, in which we keep one block or one key. A CLAUDE.md would hide AGENTS.md from Claude Code.
+CODEX_FILE = "AGENTS.md"
+CODEX_MOST_BYTES = 32 * 1024
+GEMINI_FILE = "GEMINI.md"
+GEMINI_IMPORT = f"@./{AGENTS}"
+AGENT_FILES = {"codex": (CODEX_FILE,), "gemini": (GEMINI_FILE,), "opencode": ("opencode.json", "opencode.jsonc")}
+ALL_AGENT_FILES = tuple(path for paths in AGENT_FILES.values() for path in paths)
+
+# The rules file of release 0.1.0.
+OLD_RULE_IMPORT = "@../memory/agents.md"
+OLD_RULE_TEXT = f"""\
 # Shared memory
 
 Facts that earlier agent sessions saved about this repository:
 
-@../memory/agents.md
+{OLD_RULE_IMPORT}
 """
 
 CONTEXT_TEXT = """\
@@ -35,7 +48,28 @@ This file is yours: hermes-pools creates it once and never changes it.
 
 
 def is_ours(path: str) -> bool:
-    return path == RULES_FILE or path.startswith(f"{FOLDER}/")
+    return path == RULES_FILE or path.startswith(f"{FOLDER}/") or is_path_rule(path)
+
+
+def is_agent_file(path: str) -> bool:
+    return path in ALL_AGENT_FILES
+
+
+def path_rule_ending(patterns: Sequence[str]) -> str:
+    return f"-{digest(*patterns)[:8]}.md"
+
+
+def path_rule(archive: str, patterns: Sequence[str]) -> str:
+    """The rule for those of an archive's entries that have these patterns."""
+    return PATH_RULES + archive.removeprefix(ARCHIVES).removesuffix(".json") + path_rule_ending(patterns)
+
+
+def is_path_rule(path: str) -> bool:
+    return bool(re.fullmatch(rf"{re.escape(PATH_RULES)}[^/]*-[0-9a-f]{{8}}\.md", path))
+
+
+def has_facts_block(path: str) -> bool:
+    return path in (RULES_FILE, CODEX_FILE) or is_path_rule(path)
 
 
 def is_pool(path: str) -> bool:
@@ -57,7 +91,7 @@ def pool_beside(path: str) -> str:
 
 
 def max_bytes(path: str) -> int:
-    return MAX_ARCHIVE_BYTES if is_archive_file(path) else MAX_BYTES
+    return MAX_ARCHIVE_BYTES if is_archive_file(path) or is_path_rule(path) else MAX_BYTES
 
 
 def is_mirror(path: str) -> bool:

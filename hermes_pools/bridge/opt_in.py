@@ -25,6 +25,7 @@ from .gate.rules import Withheld
 from .git import remote
 from .git.destination import destination, other_authors
 from .git.program import Git
+from .pages.other_agents import consequences, requested
 from .plan import Plan
 from .report import describe_withheld
 from .schedule.runs import Run, runs
@@ -70,9 +71,10 @@ class BridgeProposal(NamedTuple):
 
 
 def propose(
-    profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None
+    profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None, agents: str | None
 ) -> BridgeProposal:
     """For a repository that is bridged already, only the options that are given change."""
+    request = None if agents is None else requested(agents)
     repository = repository_at(folder)
     git, in_place = Git(repository.root), find_bridge(profile, repository)
     replaces = in_place or _before_its_move(profile, repository)
@@ -105,6 +107,8 @@ def propose(
     state = state.but(
         origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
     )
+    if request is not None:
+        state = state.but(agents=request)
     authors = other_authors(git, remote.last_seen(git, bridge) or git.commit_id("HEAD"))
     return BridgeProposal(
         bridge, replaces, known is None, state, preview(profile, bridge, repository.root, state), authors
@@ -117,6 +121,7 @@ def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
     with bridge_lock(bridge):
         stored = read_state(profile, bridge)
         state = stored if stored.id == proposal.state.id else proposal.state  # A sync may have run meanwhile.
+        state = state.but(agents=proposal.state.agents)
         save_state(
             profile, bridge, state.but(origin=planned.origin, consent=planned.consent, objections=planned.objections)
         )
@@ -154,6 +159,10 @@ def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
     if bridge.accept:
         yield "anyone who can push there can now change this project's memory without your approval."
+    if request := proposal.state.agents:
+        upstream = last_seen_upstream(git, bridge)
+        yield from consequences(upstream, request, has_claude_md=(bridge.root / "CLAUDE.md").exists())
+    yield from proposal.plan.problems
     yield from contact_warnings(proposal.plan)
     personal = [name for kind, name in (("global", "Global entries"), ("user", "USER.md")) if bridge.exports(kind)]
     if personal:

@@ -57,9 +57,12 @@ class Plan:
     leftovers: list[Leftover] = field(default_factory=list)
     waiting_projects: list[str] = field(default_factory=list)  # For consent, as are the next.
     waiting_topics: list[str] = field(default_factory=list)
-    lost_lines: list[str] = field(default_factory=list)
+    lost_lines: dict[str, list[str]] = field(default_factory=dict)  # What people typed into each page, and is lost.
+    notices: list[str] = field(default_factory=list)  # About the pages. Each is said once.
+    problems: list[str] = field(default_factory=list)  # Also about the pages, and said until they are mended.
+    edited_by: dict[str, str] = field(default_factory=dict)  # As in the manifest.
     seal: str = ""
-    keeps_edit: bool = False
+    keeps_edits: set[str] = field(default_factory=set)  # The pages in which the user's own text stays.
     withdraws: bool = False  # Whether something that was published is now withheld.
     scan_skipped: bool = False
 

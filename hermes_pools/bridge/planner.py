@@ -10,7 +10,7 @@ from ..pools.store import locked, read_pool
 from . import layout
 from .claude.mirrors import plan_mirrors
 from .consent import Scope, siblings
-from .files import page
+from .files.authors import edit_key
 from .files.git_rules import GitRules
 from .files.pool_files import Manifest, encode, is_project_file, machine_file, read_manifest
 from .files.snapshots import Checkout, Committed, Snapshot
@@ -21,10 +21,15 @@ from .machine import machine_id
 from .merging.local_changes import RecentHistory
 from .merging.matching import match_files
 from .merging.merge import Sending
+from .pages.edits import PageEdits
+from .pages.other_agents import plan_other_agents
+from .pages.writer import PageWriter
 from .plan import Leftover, Plan, withdrawal_id
 from .pool_planner import PoolPlanner
 from .settings import Bridge
 from .state import Consent, State
+
+_MOST_AUTHORS = 500
 
 
 class PlanRequest(NamedTuple):
@@ -85,35 +90,24 @@ def _plan_mirrors(
     return {path: each for path, each in mirrors.owners.items() if path not in gone}
 
 
-def _seeds(rules: GitRules, checkout: Checkout) -> dict[str, bytes]:
-    """The files that a first export adds. One that the user has a draft of is left out."""
-    texts = {
-        layout.TEMPLATE: page.skeleton(rules.base).frame,
-        layout.CONTEXT: layout.CONTEXT_TEXT,
-        layout.RULES_FILE: layout.RULE_TEXT,
-    }
-    unwanted = rules.base.paths | rules.ignored(texts)
-    return {
-        path: text.encode()
-        for path, text in texts.items()
-        if path not in unwanted and (path not in checkout.paths or checkout.has(path, text.encode()))
-    }
+def _plan_pages(writer: PageWriter, gate: Gate, sending: Sending) -> Manifest:
+    """Returns the manifest that describes the pages."""
+    plan, rendered = writer.plan, writer.agents_page()
+    writer.rules_with_paths(wanted=writer.rules_file(rendered.page, gate))
+    unmet = plan_other_agents(writer, plan.state.agents)
+    if sending is Sending.ALL:  # Any other plan may never be published.
+        plan.state = plan.state.but(agents=unmet)
+    plan.notices += writer.edits.notices
+    return rendered.manifest.but(pages=dict(sorted(writer.records.items())))
 
 
-def _plan_page(plan: Plan, rules: GitRules, checkout: Checkout, frame: Snapshot) -> Manifest:
-    """Render agents.md onto the page that `frame` has, and return the manifest that describes it."""
-    base = rules.base
-    seeds = {} if layout.MANIFEST in base.paths else _seeds(rules, checkout)
-    rendered = page.render(
-        page.read_page(frame, layout.AGENTS),
-        page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE),
-        read_manifest(frame),
-        page.render_body(plan.pools),
-        block_is_known=frame.has(layout.AGENTS, base.read(layout.AGENTS)),
-    )
-    plan.files |= {**seeds, layout.AGENTS: rendered.data}
-    plan.lost_lines, plan.keeps_edit = rendered.lost, rendered.keeps_edit
-    return rendered.manifest
+def _edited_by(plan: Plan, earlier: Manifest | None, edits: PageEdits) -> dict[str, str]:
+    """The authors of the changes that came from pages, for as long as each change holds."""
+    authors = (earlier.edited_by if earlier else {}) | edits.authors
+    entries = ((path, entry) for path, pool in plan.pools.items() for entry in pool.entries) if authors else ()
+    present = {edit_key(path, entry.in_full, is_there=True)[1:] for path, entry in entries}
+    holding = [(key, author) for key, author in authors.items() if key.startswith("+") == (key[1:] in present)]
+    return dict(holding[-_MOST_AUTHORS:])
 
 
 def _is_unchanged(manifest: Manifest, frame: Snapshot) -> bool:
@@ -155,14 +149,17 @@ def make_plan(
     machine, rules = machine_id(profile), GitRules(base)
     gate = Gate(profile, bridge, {project.pool for project in scope.own}, state.objections)
     planner = PoolPlanner(profile, state.but(consent=scope.consent), base, gate, request.sending, request.withdraw)
-    plan = planner.plan
+    plan, edits = planner.plan, PageEdits(base, gate)
+    planner.start_from(edits.pools)
     _plan_pools(planner, bridge, scope, rules, machine)
     if request.retire:
         for kind in BUILT_IN:
             planner.put(f"{kind} ({request.retire})", machine_file(kind, request.retire), None)
     owners = _plan_mirrors(planner, bridge, scope.consent, rules, mirror_owner(machine, state, scope.consent), request)
     frame = checkout if request.for_checkout else base
-    _plan_manifest(plan, base, frame, _plan_page(plan, rules, checkout, frame).but(mirrors=owners), machine)
+    manifest = _plan_pages(PageWriter(plan, rules, checkout, frame, edits), gate, request.sending)
+    plan.edited_by = _edited_by(plan, planner.manifest, edits)
+    _plan_manifest(plan, base, frame, manifest.but(mirrors=owners, edited_by=plan.edited_by), machine)
     if bridge.exports("project"):
         plan.waiting_projects = [project.pool for project in scope.waiting]
     planner.conclude()

@@ -44,6 +44,14 @@ class PoolPlanner:
         self.sending, self.withdraw = sending, withdraw
         self.before, self.manifest = read_pools(base) | old_scripts.inherited_pools(base), read_manifest(base)
         self.plan = Plan(state, dict(self.before))
+        self._edited: set[str] = set()
+
+    def start_from(self, edited: dict[str, SharedPool]) -> None:
+        """Take these for upstream's pool files. They have the edits that people made in its pages."""
+        self._edited = set(edited)
+        self.before |= edited
+        self.plan.pools |= edited
+        self.plan.files |= {path: encode(pool, path) for path, pool in edited.items()}
 
     def put(self, name: str, path: str, pool: SharedPool | None, *, even_empty: bool = False) -> None:
         """Plan a pool file's new content. None deletes it, and a file with nothing to say is not made."""
@@ -53,7 +61,7 @@ class PoolPlanner:
             pool = self.plan.files[path] = None
         else:
             self.plan.pools[path] = pool
-            same = before and path in self.base.paths and dict(pool) == dict(before)
+            same = before and path in self.base.paths and path not in self._edited and dict(pool) == dict(before)
             self.plan.files[path] = self.base.read(path) if same else encode(pool, path)
         others = [each for each in self.plan.outgoing if each.path != path]
         self.plan.outgoing = others + _outgoing_edits(name, path, before, pool)

@@ -9,7 +9,6 @@ from ..base.paths import short_path
 from ..base.text import counted, digest, excerpt, printable
 from ..pools.catalog import selector
 from ..pools.profile import SCAN_SKIPPED, Profile
-from . import layout
 from .files.pool_files import title_of
 from .gate.rules import Withheld
 from .gate.secrets.find import masked
@@ -114,7 +113,15 @@ def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, ever
         elif key not in known or everything:
             report.say(describe_leftover(leftover))
     flagged, waiting = conflicts(plan), waiting_for_consent(plan)
-    for messages, reason in ((flagged, "there is a conflict"), (waiting, "something waits for your consent")):
+    notices, problems = ({f"page:{digest(each)}": each for each in found} for found in (plan.notices, plan.problems))
+    for key, notice in notices.items():
+        if key not in known or everything:
+            report.say(notice)
+    for messages, reason in (
+        (flagged, "there is a conflict"),
+        (waiting, "something waits for your consent"),
+        (problems, "an agent's file needs mending"),
+    ):
         for key, message in messages.items():
             if key in known:
                 report.say(message)
@@ -122,7 +129,7 @@ def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, ever
                 report.warn(message, reason)
     if plan.scan_skipped:
         report.say(SCAN_SKIPPED)
-    return sorted({*withheld, *leftovers, *flagged, *waiting})
+    return sorted({*withheld, *leftovers, *flagged, *waiting, *notices, *problems})
 
 
 def keep_copy(profile: Profile, path: str, data: bytes) -> str:
@@ -131,9 +138,9 @@ def keep_copy(profile: Profile, path: str, data: bytes) -> str:
     return short_path(copy)
 
 
-def describe_hand_edit(plan: Plan, fate: str) -> str:
-    lines = "".join(f"\n  {excerpt(masked(line), 100)}" for line in plan.lost_lines[:10])
+def describe_hand_edit(plan: Plan, path: str, fate: str) -> str:
+    lines = "".join(f"\n  {excerpt(masked(line), 100)}" for line in plan.lost_lines[path][:10])
     return (
-        f"{layout.AGENTS} was edited by hand, and these lines {fate}:{lines}\n"
+        f"{path} was edited by hand, and these lines {fate}:{lines}\n"
         f"To keep them, put them in the template, or add them with: {command('add', 'TEXT')}"
     )

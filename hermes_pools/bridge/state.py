@@ -112,6 +112,7 @@ class State(Versioned):
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
     exported: dict[str, str] = Field(default={}, description="What `export` left in a checkout, by absolute path.")
     reported: list[str] = Field(default=[], description="What the user has been told of.")
+    agents: dict[str, bool] = Field(default={}, description="What `--for` asks, until the repository has it.")
     unpushed: str = Field(default="", description="The commit that `sync --no-push` made.")
 
     def for_upstream(self, upstream: str) -> "State":

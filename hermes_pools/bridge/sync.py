@@ -15,6 +15,7 @@ from ..pools.private_flags import remember_all_private
 from ..pools.profile import Profile
 from ..pools.store import read_pool
 from . import layout
+from .claude.bootstrap import follow_export
 from .compaction import compact, describe_compaction
 from .consent import Scope, checked_consent, scope_of
 from .files.git_rules import GitRules
@@ -29,6 +30,7 @@ from .incoming import receive
 from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, register_new_projects
 from .merging.merge import Sending
+from .pages.other_agents import only_ours_differs
 from .plan import Plan
 from .planner import PlanRequest, make_plan
 from .quality_gate import plan_within_quality
@@ -117,7 +119,7 @@ class _Sync:
         try:
             if not is_inside_a_commit(self.common):
                 self.save(self.state.but(exported=take_back_export(self.state.exported)))
-                obstacle = update_local_branch(self.git, self.bridge, commit, superseded)
+                obstacle = update_local_branch(self.git, self.bridge, commit, superseded, only_ours_differs)
                 self.save(self.state.but(unpushed=""))
         except PoolsError as error:
             obstacle = str(error), "When that is over, sync again."
@@ -138,9 +140,9 @@ class _Sync:
         else:
             self.report.say(f"Committed {commit[:8]}, and did not push: {_summary(plan, changes)}.")
             self.report.say("Sync again before you pull: git cannot merge this commit with another machine's.")
-        if plan.lost_lines:
-            copy = keep_copy(self.profile, layout.AGENTS, base.read(layout.AGENTS) or b"")
-            self.report.warn(describe_hand_edit(plan, f"are now only in git's history and in {copy}"), HAND_EDIT)
+        for path in plan.lost_lines:
+            fate = f"are now only in git's history and in {keep_copy(self.profile, path, base.read(path) or b'')}"
+            self.report.warn(describe_hand_edit(plan, path, fate), HAND_EDIT)
         if plan.withdraws or self.options.retire or self.options.withdraw:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
 
@@ -179,6 +181,7 @@ class _Sync:
         else:
             self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")
         self.update_checkout(commit, is_new=commit != parent)
+        follow_export(self.bridge.root)
         if tip and commit != parent and not self.options.push:
             self.save(self.state.but(unpushed=commit))
         return True

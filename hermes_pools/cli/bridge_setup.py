@@ -52,12 +52,12 @@ def _ask_for_pools(proposal: BridgeProposal) -> str:
 
 def init(args: Namespace) -> None:
     profile = open_profile(args)
-    proposal = bridges.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept)
+    proposal = bridges.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept, args.agents)
     asks = proposal.is_first and args.pools is None and can_ask()
     if asks:
         _preview(proposal)
         proposal = bridges.propose(
-            profile, USER_AT_TERMINAL, here(), _ask_for_pools(proposal), args.branch, args.accept
+            profile, USER_AT_TERMINAL, here(), _ask_for_pools(proposal), args.branch, args.accept, args.agents
         )
     warnings, bridge = bridges.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")

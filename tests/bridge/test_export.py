@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hermes_pools.bridge.files import markdown, page
+from hermes_pools.bridge.files.bullets import parts_of
 from tests.harness.machine import files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.team import BASICS, Team
@@ -47,7 +48,7 @@ def test_the_first_export_brings_what_is_missing_and_leaves_git_alone(one):
     ) in agents(one)
     files = files_in(one.repo)
     assert {TEMPLATE, ".claude/memory/context.md", ".claude/memory/pools/shop.json"} <= files.keys()
-    assert b"\n@../memory/agents.md\n" in files[".claude/rules/hermes-pools.md"]
+    assert b"\n- Deploy with make ship.\n" in files[".claude/rules/hermes-pools.md"]
     assert not [name for name, data in files.items() if "CLAUDE.md" in name or str(one.home).encode() in data]
     assert (one.in_repo("for-each-ref"), (one.repo / ".git/index").read_bytes()) == git_before
 
@@ -140,8 +141,10 @@ pieces += ["\n", "\n", "\n\n", " ", "    ", "\t", "- ", "> ", "1. ", "*", "word"
 @example("- \t-")
 @example("```<!-- BRIDGE:END -->@types/node```")
 @given(st.lists(st.sampled_from(pieces), min_size=1, max_size=12).map("".join).map(str.strip).filter(bool))
-def test_any_entry_stays_text_in_one_bullet(text):
-    rendered = markdown.sections([("Title", [text, "next"])])
+@pytest.mark.parametrize("bullet", [markdown.bullet, markdown.quoting_bullet])
+def test_any_entry_stays_text_in_one_bullet(bullet, text):
+    rendered = f"### Title\n\n{bullet(text)}\n- next\n"
+    assert [part.kind for part in parts_of(rendered)] == ["heading", "bullet", "bullet"]
     tokens = MarkdownIt().parse(rendered)
     assert sum(token.type == "list_item_open" and token.level == 1 for token in tokens) == 2
     assert sum(token.type == "heading_open" for token in tokens) == 1
@@ -169,9 +172,9 @@ def test_a_hand_edit_around_the_block_is_kept_and_one_inside_it_is_reported(one)
     assert agents(one).endswith("A note below.\n")
 
 
-def test_a_committed_hand_edit_is_reported_by_the_sync(team, one):
+def test_a_committed_paragraph_in_the_block_is_reported_by_the_sync(team, one):
     one.sync()
-    team.push({AGENTS: team.published().replace("- Deploy", "- Typed there.\n- Deploy") + "\nA note below.\n"})
+    team.push({AGENTS: team.published().replace("- Deploy", "Typed there.\n\n- Deploy") + "\nA note below.\n"})
     assert "Typed there." in one.sync("--quiet", status=1).out
     assert team.published().endswith("A note below.")
     team.push({TEMPLATE: OLD_TEMPLATE})
@@ -243,7 +246,7 @@ def test_bootstrap_keeps_other_text_and_links_and_can_be_removed(team):
     (user.folder(".claude") / "CLAUDE.md").symlink_to(real)
     for _ in range(2):
         user.bridge("bootstrap")
-    assert real.read_bytes().count(b"\r\n@~/shop/.claude/memory/agents.md\r\n") == 1
+    assert real.read_bytes().count(b"\r\n@~/shop/.claude/rules/hermes-pools.md\r\n") == 1
     assert not user.hermes_home.exists()
     user.bridge("bootstrap", "--remove")
     assert real.read_bytes() == before

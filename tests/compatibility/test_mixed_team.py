@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.bridge.test_rules import RULES, assert_idle, upstream
 from tests.harness.team import BASICS, Member
 
 
@@ -67,3 +68,39 @@ def test_what_was_private_before_an_upgrade_is_still_known(team, old):
     old.__class__ = Member
     assert "words of a private entry" in old.sync(status=1).out
     assert not team.ever_had("quillon")
+
+
+@pytest.mark.slow
+def test_the_rules_are_upgraded_and_the_pages_that_the_old_release_leaves_stale_are_no_edit(team, old):
+    old.do("add", "Pin @types/node.")
+    old.do("add", "Goes.")
+    old.sync()
+    new = team.member("new", "--accept", "--for", "codex")
+    new.sync()
+    assert "- Pin `@types/node`." in upstream(team)
+    assert "To change a fact" in team.published()
+    assert_idle(team, old, new, old)
+    old.do("remove", "Goes.")
+    old.do("add", "Comes.")
+    old.sync()
+    team.push({RULES: upstream(team).replace("Pin ", "Always pin ")})
+    new.sync()
+    old.sync()
+    assert sorted(new.facts()) == sorted(old.facts()) == ["Always pin @types/node.", "Comes."]
+    assert team.at_remote("grep", "Goes", "main", status=1) == ""
+    assert_idle(team, new, old)
+
+
+@pytest.mark.slow
+def test_an_edit_of_the_old_releases_page_waits_and_its_edited_rules_file_is_left(team, old):
+    old.do("add", "Deploy with make ship.")
+    old.sync()
+    rules = upstream(team) + "Ours.\n"
+    team.push({RULES: rules, ".claude/memory/agents.md": team.published().replace("make ship", "make sail") + "\n"})
+    old.__class__ = Member
+    old.bridge("init", "--no-accept")
+    assert ["was edited" in old.sync().out for _ in range(2)] == [True, False]
+    assert [each["edits"] for each in old.waiting()] == [
+        [{"before": "Deploy with make ship.", "after": "Deploy with make sail."}]
+    ]
+    assert upstream(team) == rules

@@ -2,18 +2,43 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from ...base.errors import PoolsError
-from ...base.files import decode, read_bytes, remove, unreadable, write_bytes
-from ...base.paths import short_path
+from ...base.files import decode, read_bytes, read_text, remove, unreadable, write_bytes
+from ...base.paths import expand, short_path
 from ...base.text import CONTROL, digest
 from .. import layout
+from ..files.blocks import FACTS
 from .auto_memory import claude_home
+
+_IMPORTS = re.compile(r"^<!-- hermes-pools \w+ start -->\r?\n@([^\r\n]+)", re.MULTILINE)
+
+
+def page_to_import(root: Path) -> Path:
+    """The rules file if it has the facts. Claude Code loads one file once, so a session there gets no second copy."""
+    rules = root / layout.RULES_FILE
+    if FACTS.start.encode() in (read_bytes(rules) or b"") or not (root / layout.AGENTS).exists():
+        return rules
+    return root / layout.AGENTS
+
+
+def imported_pages() -> list[Path]:
+    text = read_text(claude_home() / "CLAUDE.md") or ""
+    return [Path(expand(target.replace("\\ ", " "))) for target in _IMPORTS.findall(text)]
+
+
+def follow_export(root: Path) -> None:
+    """If this repository is imported, keep the import on the page that has its facts now."""
+    with suppress(PoolsError):  # A fault in the user's CLAUDE.md is no reason to fail a sync.
+        pages = {root / layout.AGENTS, root / layout.RULES_FILE} - {page_to_import(root)}
+        if pages.intersection(imported_pages()):
+            set_import(root, wanted=True)
 
 
 def _import_block(root: Path) -> tuple[str, str, str]:
-    target = short_path(root / layout.AGENTS).replace(os.sep, "/")
+    target = short_path(page_to_import(root)).replace(os.sep, "/")
     if CONTROL.search(target) or "\n" in target:
         raise PoolsError("Claude Code cannot import from a path with a control character. Rename the folder.")
     name = f"hermes-pools {digest(str(root))[:8]}"

@@ -60,6 +60,14 @@ class GitRules:
             found |= {folder for folder in by_upstream if not self.base.has_folder(folder)}
         return found
 
+    def filtered(self, paths: Collection[str]) -> dict[str, str]:
+        """The filter of each path that has one."""
+        filters = self.git.filters(paths) if paths else {}
+        if paths and self._upstreams:
+            with self._under_upstreams_rules() as git:
+                filters |= git.filters(paths)
+        return filters
+
     def check_publishable(self, paths: Collection[str]) -> None:
         """Refuse to commit a file that git would ignore, or would put through a filter such as encryption."""
         if ignored := self.ignored(paths):
@@ -67,11 +75,7 @@ class GitRules:
                 f"Git ignores {min(ignored)} here, so nothing was published. "
                 f"Stop ignoring {layout.FOLDER}/ and {layout.RULES_FILE}; `git check-ignore -v` shows the rule."
             )
-        filters = self.git.filters(paths)
-        if self._upstreams:
-            with self._under_upstreams_rules() as git:
-                filters |= git.filters(paths)
-        if filters:
+        if filters := self.filtered(paths):
             path, name = min(filters.items())
             raise PoolsError(
                 f'{path} goes through the git filter "{name}", which a sync would bypass, so nothing was published. '

@@ -1,7 +1,7 @@
 """Entries as Markdown bullets that stay text, whatever is in them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -51,27 +51,89 @@ def _plain(text: str) -> str:
     return re.sub(r"(\\*)`", lambda match: match[1] * 2 + "\\`", text).replace("<!--", "&lt;!--")
 
 
-def inline(text: str) -> str:
-    """Escape one line, and leave its code spans alone. The parser cannot say where those are in the source."""
+def _outside_spans(text: str, change: Callable[[str], str]) -> str:
+    """The parser cannot say where a line's code spans are in the source."""
     parts, at = [], 0
     for span in _SPAN.finditer(text):
-        parts += [_plain(text[at : span.start()]), span[0]]
+        parts += [change(text[at : span.start()]), span[0]]
         at = span.end()
-    return "".join(parts) + _plain(text[at:])
+    return "".join(parts) + change(text[at:])
 
 
-def bullet(text: str) -> str:
+def inline(text: str) -> str:
+    """Escape one line, and leave its code spans alone."""
+    return _outside_spans(text, _plain)
+
+
+def _bullet(text: str, safe_line: Callable[[str], str]) -> str:
     lines = printable(text).split("\n")
-    safe = [
-        _exempt(line) if is_code else _STRUCTURE.sub(r"\1\\\2", inline(line))
-        for line, is_code in zip(lines, fenced(lines), strict=True)
-    ]
+    safe = [_exempt(line) if is_code else safe_line(line) for line, is_code in zip(lines, fenced(lines), strict=True)]
     return "\n".join([f"- {safe[0]}", *(line and f"  {line}" for line in safe[1:])])
 
 
-def sections(titled: Iterable[tuple[str, Sequence[str]]]) -> str:
-    parts = [f"### {title}\n\n" + "\n".join(map(bullet, texts)) + "\n" for title, texts in titled if texts]
-    return "\n".join(parts)
+def bullet(text: str) -> str:
+    """A bullet that is made safe with escapes, as agents.md has it."""
+    return _bullet(text, lambda line: _STRUCTURE.sub(r"\1\\\2", inline(line)))
+
+
+def code_span(text: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _risky_words(line: str) -> Iterator[tuple[int, int]]:
+    """Where the line has a word that would be an import, a comment, a stray backtick or the start of a block."""
+    masked = _SPAN.sub(lambda span: "." * len(span[0]), line)  # A span is safe, and counts as one word.
+    structure = _STRUCTURE.match(line)
+    for word in re.finditer(r"\S+", masked):
+        start, end = word.span()
+        if structure and start == structure.start(2):
+            yield start, end
+        elif _IMPORT.search(word[0]) or "<!--" in word[0] or "`" in word[0]:
+            is_plain = "`" not in line[start:end]
+            yield start, start + len(word[0].rstrip(".,;:!?")) if is_plain else end
+
+
+def _quoted(line: str) -> str:
+    parts, at = [], 0
+    for start, end in _risky_words(line):
+        parts += [line[at:start], code_span(line[start:end])]
+        at = end
+    return "".join(parts) + line[at:]
+
+
+def quoting_bullet(text: str) -> str:
+    """A bullet that is made safe with code spans. A model reads those as they are meant, and escapes as text."""
+    return _bullet(text, _quoted)
+
+
+def unescaped(text: str) -> str:
+    """An entry's text from what `bullet` made of it."""
+    lines = text.replace(f" {FORENSIC}", "").split("\n")
+
+    def plain(prose: str) -> str:
+        prose = re.sub(r"(?<!\\)((?:\\\\)*+)\\([@`])", lambda match: match[1][::2] + match[2], prose)
+        return prose.replace("&lt;!--", "<!--")
+
+    def restored(line: str) -> str:
+        bare = line.replace("\\", "", 1)
+        return _outside_spans(bare if _STRUCTURE.sub(r"\1\\\2", bare) == line else line, plain)
+
+    return "\n".join(line if is_code else restored(line) for line, is_code in zip(lines, fenced(lines), strict=True))
+
+
+def unquoted(text: str, original: str) -> str:
+    """An edited text without the code spans that `quoting_bullet` had added to the original."""
+    for line in original.split("\n"):
+        for start, end in _risky_words(line):
+            if (span := code_span(line[start:end])) not in original:
+                text = text.replace(span, line[start:end])
+    return text.replace(f" {FORENSIC}", "")
+
+
+def has_conflict_marker(block: str) -> bool:
+    """In a block of ours, all of an entry is indented. So a marker at a line's start is git's."""
+    return bool(re.search(r"^(<{7}|>{7})( |$)", block, re.MULTILINE))
 
 
 def conflict_line(text: str) -> int | None:

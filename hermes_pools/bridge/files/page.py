@@ -7,15 +7,17 @@ from typing import NamedTuple
 from ...base.files import unreadable
 from ...base.text import digest, unix_lines
 from .. import layout
-from . import markdown
-from .pool_files import Manifest, SharedPool, owner_of, title_of
+from .bullets import wording
+from .pool_files import Manifest
 from .snapshots import Snapshot
 
 TITLE = "# Agent memory\n"
 _START, _END = "<!-- BRIDGE:START", "<!-- BRIDGE:END"
-_EMPTY_BLOCK = f"{_START} hermes-pools rewrites what stands between these two lines -->\n{_END} -->\n"
+_OLD_START_LINE = f"{_START} hermes-pools rewrites what stands between these two lines -->"
+# Release 0.1.0 would take the advice out again if it stood between the markers.
+_START_LINE = f"{_START} To change a fact, edit, add or delete its bullet under a project and commit. -->"
+_EMPTY_BLOCK = f"{_START_LINE}\n{_END} -->\n"
 _HEADING = re.compile(r"^## Synced from Hermes Memory \((\d{4}-\d{2}-\d{2})\)\s*$", re.MULTILINE)
-_SECTION_TITLES = {"global": "Environment Facts", "user": "User Profile"}
 
 
 class Page(NamedTuple):
@@ -28,12 +30,24 @@ class Page(NamedTuple):
         return self.head + self.tail
 
     @property
+    def notes(self) -> str:
+        """The user's own text around the block, if there is more than our title."""
+        lines = unix_lines(self.frame).lstrip("\ufeff").split("\n")
+        text = "\n".join(line for line in lines if not line.startswith((_START, _END))).strip()
+        return "" if text == TITLE.strip() else text
+
+    @property
+    def date(self) -> str:
+        found = _HEADING.search(self.block)
+        return found[1] if found else ""
+
+    @property
     def body(self) -> str:
         """The block without its dated heading."""
         return _HEADING.sub("", unix_lines(self.block), count=1).strip("\n")
 
 
-def _outline(text: str) -> str:
+def outline(text: str) -> str:
     """A digest that line endings and a Markdown formatter do not change."""
     return digest(re.sub(r"[\s\ufeff*_\\+|-]", "", text))
 
@@ -62,29 +76,15 @@ def read_page(snapshot: Snapshot, path: str) -> Page | None:
     return split(text if "\n" in text else unix_lines(text), snapshot.label(path))
 
 
-def render_body(pools: dict[str, SharedPool]) -> str:
-    """The block's sections. They depend on the pool files alone, so that every machine renders the same."""
-    shared: dict[str, list[str]] = {kind: [] for kind in _SECTION_TITLES}
-    projects = []
-    for path, pool in sorted(pools.items()):
-        texts = [entry.text for entry in pool.entries]
-        if owner := owner_of(path):
-            shared[owner[0]] += texts
-        elif not layout.is_archive_file(path):
-            projects.append((f"Project: {markdown.inline(title_of(path, pool))}", texts))
-    machines = [(_SECTION_TITLES[kind], list(dict.fromkeys(texts))) for kind, texts in shared.items()]
-    return markdown.sections(machines + projects).strip("\n")
-
-
 class Rendered(NamedTuple):
-    data: bytes
+    page: Page
     manifest: Manifest
     lost: list[str]  # Lines that a person wrote, and that the new page no longer has.
     keeps_edit: bool
 
 
-def _missing(old: str, new: str) -> list[str]:
-    kept = {line.strip() for line in new.lstrip("\ufeff").splitlines()}
+def missing_lines(old: str, new: str) -> list[str]:
+    kept = {line.strip() for line in new.lstrip("\ufeff").splitlines()} | {_OLD_START_LINE}
     return [line for line in old.lstrip("\ufeff").splitlines() if line.strip() and line.strip() not in kept]
 
 
@@ -95,36 +95,42 @@ def skeleton(snapshot: Snapshot) -> Page:
 
 def _lost_lines(existing: Page, manifest: Manifest | None, new: Page, *, block_is_known: bool) -> list[str]:
     text = "".join(new)
-    lost = [] if manifest and _outline(existing.frame) == manifest.frame else _missing(existing.frame, text)
-    if manifest is None:
-        return lost + ([] if block_is_known else _missing(existing.body, text))
-    if _outline(existing.body) not in (manifest.block, _outline(new.body)):
-        lost += _missing(existing.body, text) or ["(lines were deleted from the block, and are back)"]
-    return lost
+    lost = [] if manifest and outline(existing.frame) == manifest.frame else missing_lines(existing.frame, text)
+    return lost + ([] if manifest or block_is_known else missing_lines(existing.body, text))
 
 
 def render(
-    existing: Page | None, template: Page | None, manifest: Manifest | None, body: str, *, block_is_known: bool
+    existing: Page | None,
+    template: Page | None,
+    manifest: Manifest | None,
+    body: str,
+    shown: str,
+    *,
+    block_is_known: bool,
 ) -> Rendered:
-    """Put `body` into the page, and work out which hand-written lines that would lose.
+    """Put `shown`, which is `body` with the edits that stay, into the page, and say what is lost around the block.
 
     `block_is_known` says that the facts in a page of the old scripts have been taken into the pool files.
     """
     recorded = (manifest or Manifest()).but(
-        template=digest(unix_lines(template.frame)) if template else "", body=digest(body), block=_outline(body)
+        template=digest(unix_lines(template.frame)) if template else "", body=digest(body), block=outline(body)
     )
     # What a person or a formatter has done around the block stays until the template itself changes.
     if existing and manifest and manifest.template == recorded.template:
         page = existing
     else:
         page = template or existing or split(TITLE, "")
-        recorded = recorded.but(frame=_outline(page.frame))
-    same_body = existing and _outline(existing.body) == recorded.block and manifest and manifest.body == recorded.body
-    if existing and (same_body or existing.body == body) and _HEADING.search(existing.block):
+        recorded = recorded.but(frame=outline(page.frame))
+    keeps_edit = bool(existing and existing.frame == page.frame and (not template or template.notes != page.notes))
+    is_untouched = recorded.frame == outline(page.frame)
+    page = page._replace(head=page.head.replace(_OLD_START_LINE, _START_LINE))
+    if is_untouched:
+        recorded = recorded.but(frame=outline(page.frame))
+    same_body = existing and manifest and manifest.body == recorded.body and wording(existing.body) == wording(shown)
+    if existing and (same_body or existing.body == shown) and existing.date:
         block = unix_lines(existing.block)
     else:
-        block = "".join(f"{part}\n\n" for part in (f"## Synced from Hermes Memory ({date.today()})", body) if part)
+        block = "".join(f"{part}\n\n" for part in (f"## Synced from Hermes Memory ({date.today()})", shown) if part)
     page = page._replace(block=block.replace("\n", _newline(page.head)))
     lost = _lost_lines(existing, manifest, page, block_is_known=block_is_known) if existing else []
-    keeps_edit = bool(existing and existing.frame == page.frame and (not template or template.frame != page.frame))
-    return Rendered("".join(page).encode(), recorded, lost, keeps_edit)
+    return Rendered(page, recorded, lost, keeps_edit)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
 from ...base.migrations import Versioned
-from ...base.models import Typed
+from ...base.models import Model, Typed
 from ...base.text import CONTROL, digest
 from ...pools.entries import Content, Identified, free_id
 from ...pools.names import name_from, name_of_file
@@ -52,6 +52,26 @@ class SharedPool(Typed, Versioned):
     removed: list[str] = Field(default=[], description="Digests of the versions that were removed or replaced.")
 
 
+class RecordedSection(Model):
+    heading: str
+    file: str = Field(default="", description="Its pool file. Empty for global or user entries.")
+    bullets: list[str] = Field(default=[])
+
+
+class PageRecord(Model):
+    """What was written into one page, as digests of the wording."""
+
+    stamp: str = Field(default="", description="Also in the page itself. For agents.md, it is the date.")
+    written: str = Field(default="", description="A digest of the exact text.")
+    sections: list[RecordedSection] = Field(default=[])
+    prose: list[str] = Field(default=[])
+    notes: str = Field(default="", description="What we wrote outside the block of facts.")
+
+    @property
+    def bullets(self) -> list[str]:
+        return [each for section in self.sections for each in section.bullets]
+
+
 class Manifest(Versioned):
     """What the last export wrote, so that the next can tell a hand edit."""
 
@@ -63,6 +83,8 @@ class Manifest(Versioned):
     versions: dict[str, list[str]] = Field(default={}, description="The entries that it wrote into each pool file.")
     versions_for: str = Field(default="", description="`body`, unless a release without `versions` has written since.")
     seals: dict[str, str] = Field(default={}, description="For each machine, a digest of all that it has written.")
+    pages: dict[str, PageRecord] = Field(default={}, description="By the path of each generated page.")
+    edited_by: dict[str, str] = Field(default={}, description="Who made each change that came from a page.")
 
     def written_versions(self, path: str) -> list[str]:
         return self.versions.get(path, []) if self.versions_for == self.body else []

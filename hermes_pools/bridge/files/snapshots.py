@@ -14,7 +14,7 @@ from ..git.line_endings import same_text
 from ..git.program import Git
 from ..settings import Bridge
 
-_FOLDERS = (".claude", layout.FOLDER, ".claude/rules")
+_FOLDERS = (".claude", layout.FOLDER, ".claude/rules", layout.PATH_RULES.rstrip("/"))
 _RULE_FILES = (".gitignore", ".gitattributes")
 
 
@@ -32,6 +32,7 @@ class Snapshot:
         self.where = where
         self._files = files or {}
         self.paths = set(self._files)
+        self.links: set[str] = set()  # The other agents' files that are no plain files, and so are never read.
 
     def read(self, path: str) -> bytes | None:
         return self._files.get(path)
@@ -55,12 +56,17 @@ class Committed(Snapshot):
         self.git, self.commit = git, commit
         self._blobs: dict[str, tuple[str, int]] = {}
         self.rule_files: dict[str, str] = {}  # The blob of each .gitignore and .gitattributes that bears on our files.
-        for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", ".claude", *_RULE_FILES) if commit else []:
+        wanted = (".claude", *_RULE_FILES, *layout.ALL_AGENT_FILES)
+        for line in git.names("ls-tree", "-r", "-l", "-z", commit, "--", *wanted) if commit else []:
             facts, _, path = line.partition("\t")
             mode, _, blob, size = facts.split()
             if path.rpartition("/")[2] in _RULE_FILES and mode.startswith("100") and int(size) <= MAX_BYTES:
                 self.rule_files[path] = blob
-            if layout.is_ours(path) or path in _FOLDERS:
+            if layout.is_agent_file(path) and mode.startswith("100"):
+                self._blobs[path] = (blob, int(size))
+            elif layout.is_agent_file(top := path.partition("/")[0]):
+                self.links.add(top)
+            elif layout.is_ours(path) or path in _FOLDERS:
                 if not mode.startswith("100") or path in _FOLDERS:
                     raise _link_error(path, where)
                 self._blobs[path] = (blob, int(size))
@@ -76,7 +82,7 @@ class Committed(Snapshot):
             if self._blobs[path][1] > layout.max_bytes(path):
                 raise too_large(self.label(path), layout.max_bytes(path))
             # One call for all that every run needs. Of the many mirrors, most are never read.
-            usual = [each for each in self._blobs if layout.is_pool(each) or each in layout.PAGE]
+            usual = [each for each in self._blobs if not layout.is_mirror(each) and each.endswith((".md", ".json"))]
             self._load([path, *(each for each in usual if each not in self._files)])
         return self._files.get(path)
 
@@ -115,8 +121,13 @@ class Checkout(Snapshot):
             if os.path.realpath(root / path) != str(root / path):
                 raise _link_error(path, self.where)
         self._walk(layout.FOLDER)
+        self._walk(layout.PATH_RULES.rstrip("/"))
         if (root / layout.RULES_FILE).exists():
             self.paths.add(layout.RULES_FILE)
+        for path in layout.ALL_AGENT_FILES:
+            if os.path.lexists(root / path):
+                is_plain = (root / path).is_file() and not (root / path).is_symlink()
+                (self.paths if is_plain else self.links).add(path)
 
     def _walk(self, folder: str) -> None:
         if not (self.root / folder).is_dir():

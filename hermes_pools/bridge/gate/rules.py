@@ -134,6 +134,15 @@ class Gate:
             self.withhold(pool, text, *objection)
         return (pool, text) in self.withheld
 
+    def stops_edit(self, page: str, text: str) -> bool:
+        """Whether what someone typed into a page must not be copied into other files."""
+        objection = self.objection(text, general=False, published=False)
+        if not (objection or self.is_allowed(text)) and private_texts(self._profile).is_quoted_in(text):
+            objection = "quotes", "it has words of a private entry"
+        if objection:
+            self.withhold(f"an edit in {page}", text, objection[0], f"{objection[1]}, so no other file gets it")
+        return objection is not None
+
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
         whole = f"{text}\n{name}"
         objection = self.objection(whole, general=True, published=published)

@@ -3,7 +3,7 @@
 import os
 import shlex
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,9 @@ from .. import layout
 from ..settings import Bridge
 from .line_endings import file_digest
 from .program import Git
+
+# Whether a file of the user's differs between two commits only in the part that we keep there.
+OnlyOursDiffers = Callable[[Git, str, str, str], bool]
 
 INDEX_WAIT_SECONDS = 5.0
 _UNDER_WAY = {
@@ -43,14 +46,16 @@ def take_back_export(exported: dict[str, str], keep: Collection[str] = ()) -> di
     """Undo the files that `export` wrote and nobody has touched since, which would be in the way of `git pull`."""
     by_root: dict[Path, list[str]] = {}
     for file, written in exported.items():
-        repository = repository_of(Path(file.rpartition(f"{os.sep}.claude{os.sep}")[0]))
+        folder, name = os.path.split(file)
+        is_at_root = layout.is_agent_file(name) and os.path.lexists(os.path.join(folder, ".git"))
+        repository = repository_of(Path(folder if is_at_root else file.rpartition(f"{os.sep}.claude{os.sep}")[0]))
         untouched = os.path.realpath(file) == file and file_digest(read_bytes(Path(file), MAX_ARCHIVE_BYTES)) == written
         if file not in keep and repository and untouched:
             by_root.setdefault(repository.root, []).append(Path(file).relative_to(repository.root).as_posix())
     for root, paths in by_root.items():
         git = Git(root)
         _wait_until_idle(git)
-        tracked = set(git.names("ls-files", "-z", "--", ".claude")).intersection(paths)
+        tracked = set(git.names("ls-files", "-z", "--", ".claude", *layout.ALL_AGENT_FILES)).intersection(paths)
         git.run(
             "checkout-index",
             "--force",
@@ -91,13 +96,16 @@ def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
     if clashing := sorted(theirs.intersection(mine, differing)):
         take = shlex.join(["git", "checkout", bridge.upstream, "--", *clashing])
         advice += f". It will stop at the older export in your commits; then run: {take} && git rebase --continue"
+    shared = git.names("diff", "--name-only", "-z", f"{tip}...{commit}", "--", *layout.ALL_AGENT_FILES)
+    if shared and (edited := git.names("status", "--porcelain", "-z", "--no-renames", "--", *shared)):
+        advice += f". Commit your changes to {', '.join(line[3:] for line in edited)} first"
     return advice + "."
 
 
-def _fast_forward(git: Git, name: str, tip: str, commit: str) -> str | None:
+def _fast_forward(git: Git, name: str, tip: str, commit: str, only_ours_differs: OnlyOursDiffers) -> str | None:
     if not git.contains(commit, tip):
         return "it has commits of its own"
-    if not all(map(layout.is_ours, git.changed(tip, commit))):
+    if not all(layout.is_ours(path) or only_ours_differs(git, tip, commit, path) for path in git.changed(tip, commit)):
         return "other files have changed upstream too"
     _wait_until_idle(git)
     if git.current_branch() != name:
@@ -107,7 +115,9 @@ def _fast_forward(git: Git, name: str, tip: str, commit: str) -> str | None:
     return "your own changes are in the way" if result.status else None
 
 
-def update_local_branch(git: Git, bridge: Bridge, commit: str, superseded: str) -> tuple[str, str] | None:
+def update_local_branch(
+    git: Git, bridge: Bridge, commit: str, superseded: str, only_ours_differs: OnlyOursDiffers
+) -> tuple[str, str] | None:
     """Fast-forward the local branch if only memory files would change. Otherwise say why not, and what to do.
 
     `superseded` is an earlier commit of ours that was never pushed, and never will be.
@@ -126,5 +136,5 @@ def update_local_branch(git: Git, bridge: Bridge, commit: str, superseded: str) 
     if tip == superseded:
         _wait_until_idle(git)
         git.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, tip := f"{tip}^")
-    obstacle = _fast_forward(git, name, tip, commit)
+    obstacle = _fast_forward(git, name, tip, commit, only_ours_differs)
     return (obstacle, _pull_advice(git, bridge, tip, commit)) if obstacle else None

@@ -23,11 +23,16 @@ def _quoted(path: str) -> bytes:
 def write_tree(git: Git, base: str, changes: dict[str, bytes | None]) -> str:
     """Build the tree of `base` with the changes. It uses no index, so the repository's size does not matter."""
     stream = [b"commit %s\nmark :1\ncommitter draft <> 0 +0000\ndata 0\nfrom %s\n" % (_DRAFT, base.encode())]
+    users_files = list(filter(layout.is_agent_file, changes))
+    listing = git.names("ls-tree", "-z", base, "--", *users_files) if users_files else []
+    modes = {line.partition("\t")[2]: line[:6].encode() for line in listing}
     for path, data in changes.items():
         if data is None:
             stream.append(b"D %s\n" % _quoted(path))
         else:
-            stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (_quoted(path), len(data), data))
+            stream.append(
+                b"M %s inline %s\ndata %d\n%s\n" % (modes.get(path, b"100644"), _quoted(path), len(data), data)
+            )
     # The reset leaves the draft branch without a commit, so that it is never written.
     stream.append(b'\nls :1 ""\nreset %s\n\ndone\n' % _DRAFT)
     return git.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).text.split()[2]
@@ -90,7 +95,7 @@ def _commit_through_hooks(
     changed = git.changed(base, commit)
     if not changed:
         return base  # A formatter has turned our files back into what they were.
-    strays = [path for path in changed if not layout.is_ours(path)]
+    strays = [path for path in changed if not layout.is_ours(path) and path not in changes]
     if strays or git.commit_id(f"{commit}^") != base:
         what = strays[0] if strays else "a commit"
         raise PoolsError(

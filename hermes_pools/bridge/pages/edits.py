@@ -1,0 +1,134 @@
+"""Carrying people's edits of bullets into the pool files, as if they had edited those. The merge does the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from ...base.errors import Unreadable
+from ...base.text import digest, excerpt
+from ...pools.entries import clean, free_id
+from .. import layout
+from ..files import markdown, page
+from ..files.authors import authors_of, edit_key
+from ..files.blocks import FACTS
+from ..files.bullets import bullet_wordings, wording
+from ..files.pool_files import Manifest, PageRecord, SharedEntry, SharedPool, read_manifest, read_pools
+from ..files.sections import sections_of
+from ..files.snapshots import Committed, Snapshot
+from ..gate.rules import Gate
+from ..gate.secrets.find import masked
+from ..links import version_of
+from ..merging.removals import striking
+from .content import KeptEdits, body_of, record_of, stamp_of
+from .differences import BulletEdit, bullet_edits
+
+
+def agents_record(snapshot: Snapshot, manifest: Manifest) -> PageRecord | None:
+    """What the last sync wrote into agents.md. Release 0.1.0 keeps no record, but its pool files say the same."""
+    record = manifest.pages.get(layout.AGENTS)
+    if record and record.written == manifest.body:
+        return record
+    sections = sections_of(read_pools(snapshot))
+    body = body_of(sections, markdown.bullet)
+    return record_of(sections, markdown.bullet, body, "") if page.outline(body) == manifest.block else None
+
+
+def _comparable_pages(base: Committed, manifest: Manifest) -> Iterator[tuple[str, str, PageRecord]]:
+    """The path, content and record of each page that is still the one that the manifest describes."""
+    existing, record = page.read_page(base, layout.AGENTS), agents_record(base, manifest)
+    if existing and record and record.stamp in ("", existing.date):
+        yield layout.AGENTS, existing.body, record
+    for path, record in manifest.pages.items():
+        with suppress(Unreadable):  # It is reported when the page is written.
+            content = FACTS.read(base.text(path) or "", path) if layout.has_facts_block(path) else None
+            if content and stamp_of(content) == record.stamp:
+                yield path, content, record
+
+
+class PageEdits:
+    """The edits in a commit's pages."""
+
+    def __init__(self, base: Committed, gate: Gate) -> None:
+        self._base, self._gate = base, gate
+        self.pools: dict[str, SharedPool] = {}  # The pool files that the edits change.
+        self.kept: dict[str, KeptEdits] = defaultdict(KeptEdits)  # By the page.
+        self.taken_in: set[str] = set()  # The wording of each bullet that is now in a pool file.
+        self.authors: dict[str, str] = {}  # By `edit_key`.
+        self.notices: list[str] = []
+        manifest = read_manifest(base)
+        for path, content, record in _comparable_pages(base, manifest) if manifest else ():
+            if bullet_wordings(content) != set(record.bullets) or len(set(record.bullets)) < len(record.bullets):
+                self._take_page(path, content, record)
+
+    @cached_property
+    def _published(self) -> dict[str, SharedPool]:
+        return read_pools(self._base)
+
+    @cached_property
+    def _entries(self) -> dict[tuple[str, str], SharedEntry]:
+        return {(path, wording(each.text)): each for path, pool in self._published.items() for each in pool.entries}
+
+    def _take_page(self, path: str, content: str, record: PageRecord) -> None:
+        if markdown.has_conflict_marker(content):
+            return
+        edits = list(bullet_edits(content, record, {key: each.text for (_, key), each in self._entries.items()}))
+        changed = {edit.after.wording if edit.after else edit.before or "" for edit in edits}
+        authors = authors_of(self._base, path, changed, bullet_wordings) if edits else {}
+        for edit in edits:
+            author = authors.get(edit.after.wording if edit.after else edit.before or "", "")
+            if not self._take(path, edit, author):
+                self._keep(path, edit)
+
+    def _keep(self, path: str, edit: BulletEdit) -> None:
+        if edit.before:
+            self.kept[path].replaced[edit.before] = edit.after.source if edit.after else ""
+        elif edit.after:
+            self.kept[path].added.setdefault(edit.section.heading, []).append(edit.after.source)
+
+    def _take(self, path: str, edit: BulletEdit, author: str) -> bool:
+        """Make the edit in its pool file, if it may go there."""
+        file = edit.section.file
+        if file not in self._published:
+            what = f'"{excerpt(masked(edit.after.text), 60)}"' if edit.after else "a deleted bullet"
+            self.notices.append(
+                f"{excerpt(author) or 'Someone'} has edited {path} outside any project: {what}. That stays in this "
+                "page alone. Global and user entries change only on the machine that has them."
+            )
+            return False
+        pool, old = self.pools.get(file, self._published[file]), self._entries.get((file, edit.before or ""))
+        new = None
+        if edit.after:
+            text = edit.after.text
+            text = (
+                markdown.unescaped(text) if path == layout.AGENTS else markdown.unquoted(text, old.text if old else "")
+            )
+            new = self._new_entry(edit, clean(text), old)
+            if new is None or self._gate.stops_edit(path, new.text):
+                return False
+            self.taken_in.add(edit.after.wording)
+        self.pools[file] = _replacing(pool, old, new)
+        if author and (entry := new or old):
+            self.authors[edit_key(file, entry.in_full, is_there=new is not None)] = author
+        return True
+
+    def _new_entry(self, edit: BulletEdit, text: str, old: SharedEntry | None) -> SharedEntry | None:
+        if old:
+            return old.but(text=text, conflict="", rival="")
+        entry, file = SharedEntry(id=digest(text)[:12], text=text), edit.section.file
+        if not layout.is_archive_file(file):
+            return entry
+        # In a rule with paths, it applies where its neighbours do.
+        neighbours = (self._entries.get((file, each)) for each in edit.section.bullets)
+        return next((entry.but(paths=each.patterns) for each in neighbours if each), None)
+
+
+def _replacing(pool: SharedPool, old: SharedEntry | None, new: SharedEntry | None) -> SharedPool:
+    """Another page may have had the same edit, or another edit of the same entry. Then each text is there once."""
+    entries = list(pool.entries)
+    if new and wording(new.text) not in {wording(each.text) for each in entries}:
+        taken = {each.id for each in entries if each != old}
+        while new.id in taken or version_of(new) in pool.removed:
+            new = new.but(id=free_id(new.id, new.text, {new.id}))
+        entries.insert(entries.index(old) if old in entries else len(entries), new)
+    return striking(pool.but(entries=entries), [version_of(old)] if old else [])

@@ -1,0 +1,181 @@
+"""Planning the pages: agents.md, Claude Code's rules, and the block in AGENTS.md."""
+
+import re
+from collections.abc import Sequence
+
+from ...base.errors import Unreadable
+from ...base.text import unix_lines
+from .. import layout
+from ..files import markdown, page
+from ..files.blocks import FACTS, NOTES
+from ..files.bullets import wording
+from ..files.git_rules import GitRules
+from ..files.pool_files import PageRecord, read_manifest
+from ..files.sections import Section, sections_of
+from ..files.snapshots import Checkout, Snapshot
+from ..gate.rules import Gate
+from ..plan import Plan
+from .content import HOW_TO_CHANGE, body_of, introduction, lost_lines, record_of, stamp_of, stamped, unstamped
+from .edits import PageEdits, agents_record
+from .path_rules import path_rules
+
+_RELATIVE_IMPORT = re.compile(r"(?<!\S)@(?![~/])(?=\S+\.\w+(?!\S))")
+
+
+class PageWriter:
+    """`frame` has the pages to build on: the commit's, or for an export the checkout's."""
+
+    def __init__(self, plan: Plan, rules: GitRules, checkout: Checkout, frame: Snapshot, edits: PageEdits) -> None:
+        self.plan, self.rules, self.checkout, self.frame, self.edits = plan, rules, checkout, frame, edits
+        self.base, self.manifest = rules.base, read_manifest(frame)
+        self.earlier = self.manifest.pages if self.manifest else {}
+        self.records: dict[str, PageRecord] = {}
+
+    def _lose(self, path: str, lines: list[str]) -> None:
+        if lines:
+            self.plan.lost_lines.setdefault(path, []).extend(lines)
+
+    def _seeds(self) -> dict[str, bytes]:
+        """The user's files that a first export adds. One that the user has a draft of is left out."""
+        texts = {layout.TEMPLATE: page.skeleton(self.base).frame, layout.CONTEXT: layout.CONTEXT_TEXT}
+        unwanted = self.base.paths | self.rules.ignored(texts)
+        return {
+            path: text.encode()
+            for path, text in texts.items()
+            if path not in unwanted and (path not in self.checkout.paths or self.checkout.has(path, text.encode()))
+        }
+
+    def agents_page(self) -> page.Rendered:
+        """agents.md keeps the form of release 0.1.0, which would otherwise write it back at every sync."""
+        base, frame, manifest = self.base, self.frame, self.manifest
+        seeds = {} if layout.MANIFEST in base.paths else self._seeds()
+        sections, existing = sections_of(self.plan.pools), page.read_page(frame, layout.AGENTS)
+        body = body_of(sections, markdown.bullet)
+        shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS))
+        template = page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE)
+        is_known = frame.has(layout.AGENTS, base.read(layout.AGENTS))
+        rendered = page.render(existing, template, manifest, body, shown, block_is_known=is_known)
+        self.plan.files |= {**seeds, layout.AGENTS: "".join(rendered.page).encode()}
+        self.records[layout.AGENTS] = record_of(sections, markdown.bullet, body, rendered.page.date)
+        self._lose(layout.AGENTS, rendered.lost)
+        if existing and manifest and existing.body != rendered.page.body:
+            record = agents_record(frame, manifest)
+            if record or page.outline(existing.body) != manifest.block:
+                self._lose(layout.AGENTS, lost_lines(existing.body, shown, record, self.edits.taken_in))
+        if rendered.keeps_edit:
+            self.plan.keeps_edits.add(layout.AGENTS)
+        return rendered
+
+    def _content(self, path: str, old: str | None, start: str, sections: Sequence[Section]) -> str:
+        """The block's content. The old one stays if a formatter alone has changed it."""
+        pure, shown = (
+            f"{start}\n\n{body_of(sections, markdown.quoting_bullet, kept)}".strip()
+            for kept in (None, self.edits.kept.get(path))
+        )
+        record = self.records[path] = record_of(sections, markdown.quoting_bullet, pure, wording(pure))
+        new, earlier = stamped(shown, record.stamp), self.earlier.get(path)
+        if old and earlier and earlier.written == record.written and wording(old) == wording(new):
+            return old
+        self._note_replaced(path, old, new)
+        return new
+
+    def _note_replaced(self, path: str, old: str | None, new: str) -> None:
+        if old and wording(unstamped(old)) != stamp_of(old):
+            self._lose(path, lost_lines(old, new, self.earlier.get(path), self.edits.taken_in))
+
+    def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
+        """The text with all that a session should start with in its block, or else without the block."""
+        where, files, pools = self.frame.label(path), self.plan.files, self.plan.pools
+        old = FACTS.read(text, where)
+        if not wanted:
+            self._note_replaced(path, old, "")
+            return FACTS.put(text, None, where)
+        paths = {each for each in (*self.base.paths, *self.frame.paths, *files) if files.get(each, b"") is not None}
+        has_archive = any(pool.entries for each, pool in pools.items() if layout.is_archive_file(each))
+        start = introduction(paths, has_archive=has_archive)
+        content = self._content(path, old, start, sections_of(pools, with_folders=True))
+        return text if content == old else FACTS.put(text, content, where)
+
+    def _with_notes(self, text: str, around: page.Page, gate: Gate) -> str:
+        """Copy the user's text around the block of agents.md, which Claude Code used to get by an import."""
+        where, template = self.frame.label(layout.RULES_FILE), page.read_page(self.frame, layout.TEMPLATE)
+        lines = [line for line in around.notes.split("\n") if not line.startswith(f"<!-- {FACTS.name}")]
+        moved = [
+            line if is_code else _RELATIVE_IMPORT.sub("@../memory/", line)
+            for line, is_code in zip(lines, markdown.fenced(lines), strict=True)
+        ]
+        source = f"<!-- To change this copy, edit {layout.TEMPLATE} -->"
+        old, new = NOTES.read(text, where), "\n".join([source, "", *moved]) if around.notes else None
+        if wording(old or "") == wording(new or ""):
+            return text
+        known = set((template or page.skeleton(self.base)).notes.split("\n"))
+        if (typed := "\n".join(line for line in lines if line not in known)) and gate.stops_edit(layout.AGENTS, typed):
+            return text
+        earlier = self.earlier.get(layout.RULES_FILE)
+        if old and earlier and wording(old) != earlier.notes:
+            self._lose(layout.RULES_FILE, page.missing_lines(old, new or ""))
+        return NOTES.put(text, new, where)
+
+    def _rules_text(self) -> str | None:
+        """The rules file to build on. None if the user has deleted it, or has a draft, or git ignores it."""
+        path = layout.RULES_FILE
+        text = (self.frame if path in self.frame.paths else self.base).text(path, keep_bom=True)
+        if layout.MANIFEST not in self.base.paths and path not in self.base.paths:
+            draft = self.checkout.text(path)
+            is_ours = draft is None or FACTS.start in draft or wording(draft) == wording(layout.OLD_RULE_TEXT)
+            if not is_ours or self.rules.ignored([path]):
+                return None
+            text = text or ""
+        return "" if text and wording(text) == wording(layout.OLD_RULE_TEXT) else text
+
+    def rules_file(self, around: page.Page, gate: Gate) -> bool:
+        """Plan the rules file, and say whether the repository has one."""
+        path = layout.RULES_FILE
+        try:
+            text = self._rules_text()
+            if text and FACTS.read(text, self.frame.label(path)) is None:
+                self.plan.notices.append(
+                    f"{path} was edited, so it is left as it is. For Claude Code to get today's facts in every "
+                    f"folder, replace its import or its facts with two lines: {FACTS.start} and {FACTS.end}"
+                )
+            elif text is not None:
+                new = self.with_facts(path, self._with_notes(text, around, gate))
+                self.plan.files[path] = new.encode()
+                notes = NOTES.read(new, path)
+                self.records[path] = self.records[path].but(notes=wording(notes) if notes else "")
+                if NOTES.put(FACTS.put(new, None, path), None, path).strip():
+                    self.plan.keeps_edits.add(path)
+        except Unreadable as error:
+            self.leave(path, str(error))
+            return True
+        return text is not None
+
+    def leave(self, path: str, reason: str) -> None:
+        self.plan.problems.append(f"{path} is left as it is, with any fact that it has. {reason}")
+        self.records.pop(path, None)
+        if path in self.earlier:
+            self.records[path] = self.earlier[path]
+
+    def rules_with_paths(self, *, wanted: bool) -> None:
+        """These files are ours alone, so each comes and goes with its entries."""
+        rules = path_rules(self.plan.pools) if wanted else {}
+        new = rules.keys() - self.base.paths
+        for path in self.rules.ignored(new) | self.rules.filtered(new).keys():
+            del rules[path]
+        for path in sorted({*rules, *filter(layout.is_path_rule, self.frame.paths)}):
+            text = unix_lines((self.frame.read(path) or b"").decode(errors="replace"))
+            try:
+                old, rest = FACTS.read(text, path), FACTS.put(text, None, path)
+            except Unreadable:
+                old, rest = text, ""
+            front_matter = rules[path].front_matter if path in rules else ""
+            if path in rules:
+                content = self._content(path, old, HOW_TO_CHANGE, [rules[path].section])
+                self.records[path] = self.records[path].but(notes=wording(front_matter))
+                is_same = content == old and wording(rest) == wording(front_matter)
+                self.plan.files[path] = (text if is_same else FACTS.put(front_matter, content, path)).encode()
+            else:
+                self._note_replaced(path, old, "")
+                self.plan.files[path] = None
+            if path in self.earlier and wording(rest) != self.earlier[path].notes:
+                self._lose(path, page.missing_lines(rest, front_matter))
