@@ -82,9 +82,8 @@ def test_an_edit_of_a_rule_with_paths_keeps_the_paths(team, one):
     one.sync()
     one.do("approve", "all")
     entries = one.do("show", "--archive", "--json").json["archive"]
-    assert {each["text"]: each["paths"] for each in entries} == dict.fromkeys(
-        ["Queries are formatted.", "Name each index."], ["*.sql"]
-    )
+    paths = {each["text"]: each["paths"] for each in entries}
+    assert paths == {"Queries are formatted.": ["*.sql"], "Name each index.": ["*.sql"]}
     assert_idle(team, one)
 
 
