@@ -30,9 +30,15 @@ def _text(data: object, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def _included(given: object) -> list[str]:
+    """The files of Gemini CLI's `read_many_files`."""
+    files = given.get("include") if isinstance(given, dict) else None
+    return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
+
+
 def _touched(tool: str, given: object, cwd: Path) -> list[Path]:
     command, files = _text(given, "command"), []
-    typed = [*(_text(given, key) for key in _PATH_KEYS), *paths_in_patch(command)]
+    typed = [*(_text(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(command)]
     if command and tool != "apply_patch":  # Codex gives a patch as a command.
         folder = _text(given, "dir_path") or _text(given, "workdir")
         typed += paths_in_command(command, folder)

@@ -61,6 +61,18 @@ def test_a_fact_whose_file_has_gone_has_its_note(machine):
     assert "today. [may be out of date: scripts/deploy.sh is gone]" in hook(machine, root)
 
 
+def test_what_the_repository_gives_is_left_out_but_not_its_stale_note(team):
+    team.push({"scripts/deploy.sh": "true\n"})
+    one = team.member("one")
+    one.do("add", "Deploy with scripts/deploy.sh today.")
+    one.sync()
+    one.do("add", "Staging is on port 8100.")
+    one.in_repo("rm", "-q", "scripts/deploy.sh")
+    text = hook(one, one.repo)
+    assert re.findall("today|8100|deploy.sh is gone", text) == ["8100", "deploy.sh is gone"]
+    assert "today" in hook(one, one.repo, agent="codex")
+
+
 def test_global_and_user_memory_come_only_to_an_agent_that_shares_them(machine, shop):
     machine.write_global("The laptop runs Debian.")
     machine.write_global("Likes short answers.", file="USER.md")
@@ -87,6 +99,7 @@ def test_it_follows_memory_enabled(machine, shop):
     ("tool", "given"),
     [
         ("Read", {"file_path": "src/billing/tax.py"}),
+        ("read_many_files", {"include": ["README.md", "src/billing/*.py"]}),
         ("Grep", {"pattern": "x", "path": "src/billing"}),
         ("Bash", {"command": "sed -n 1,20p src/billing/tax.py | head"}),
         ("Bash", {"command": "cd src && cat billing/tax.py"}),

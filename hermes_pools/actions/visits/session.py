@@ -1,10 +1,11 @@
 """What another agent's session is given unasked: facts at its start, and those with `paths` when a file is touched."""
 
+import os
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from ...bridge.loaded import already_loaded
 from ...pools.entries import Entry
 from ...pools.profile import Profile
 from ...pools.search.archives import scoped_entries
@@ -24,10 +25,17 @@ class AgentSession:
         self.visit, self.conversation = visit(profile, folder, agent, agent or "hook"), conversation
         self.profile = self.visit.profile
         self.projects = self.visit.projects if profile.settings.memory_enabled else []
-        self._loaded = cache(lambda: _already_loaded(agent, folder))
+        self.agent, self.folder = agent, folder
 
-    def _has_anyway(self, entry: Entry) -> bool:
-        return self._loaded()(entry)
+    def _has_anyway(self, touched: Sequence[Path] = ()) -> Callable[[Entry], bool]:
+        """A test of whether the repository's own files give the agent an entry."""
+        if self.folder is None:
+            return lambda _: False
+        is_loaded, start = already_loaded(self.agent, self.folder), Path(os.path.realpath(self.folder))
+        if any(start in Path(os.path.realpath(path)).parents for path in touched):
+            return is_loaded
+        # Claude Code applies no rule with paths to a file outside the folder that it was started in.
+        return lambda entry: is_loaded(entry.but(paths=None))
 
     def start(self, cap: Cap, kept: Kept = "nothing") -> str:
         if not self.projects:
@@ -37,7 +45,7 @@ class AgentSession:
                 given.at_start.clear()
             if kept == "nothing":
                 given.by_path.clear()
-            text = Briefing(self.visit, cap, given.at_start, self._has_anyway).text()
+            text = Briefing(self.visit, cap, given.at_start, self._has_anyway()).text()
         prune_when_due(self.profile)
         return "" if kept == "another session's" else text
 
@@ -47,9 +55,5 @@ class AgentSession:
     def touch(self, cap: Cap, paths: Sequence[Path]) -> str:
         with given_to(self.profile, self.conversation) as given:
             actor, seen = self.visit.actor, given.by_path
-            recall = Recall(self.profile, actor, self.projects, seen, cap.most, cap.length, self._has_anyway)
+            recall = Recall(self.profile, actor, self.projects, seen, cap.most, cap.length, self._has_anyway(paths))
             return recall.for_paths(paths)
-
-
-def _already_loaded(agent: AgentName | None, folder: Path | None) -> Callable[[Entry], bool]:
-    return lambda _: False
