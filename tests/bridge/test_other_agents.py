@@ -157,3 +157,12 @@ def test_a_file_beyond_codexs_cap_is_reported(team, one):
     one.bridge("init", "--for", "codex")
     assert "32 KiB" in one.sync(status=1).out
     assert_idle(team, one)
+
+
+def test_a_block_that_can_no_longer_be_written_is_reported(team, one):
+    one.bridge("init", "--for", "codex,gemini")
+    one.sync()
+    gemini = upstream(team, "GEMINI.md").replace("\n@", "\nTyped there.\n@")
+    team.push({"AGENTS.md": upstream(team, "AGENTS.md").encode("utf-16"), "GEMINI.md": gemini})
+    said = one.sync(status=1).out
+    assert ("AGENTS.md is left as it is" in said, "Typed there." in said) == (True, True)

@@ -55,6 +55,17 @@ def test_a_changed_an_added_and_a_deleted_bullet_wait_with_their_author(team, on
     assert (one.facts(), two.facts()) == (["Pin @types/node to 22.", before[2], "Added there."], before)
 
 
+@pytest.mark.parametrize("edited", ["- Deploy with make sail.\n", ""])
+def test_a_teammate_can_take_their_edit_back(team, one, edited):
+    before = upstream(team, layout.AGENTS)
+    edit(team, layout.AGENTS, (f"- {FACT}\n", edited))
+    one.sync()
+    team.push({layout.AGENTS: before})
+    one.sync()
+    assert (offered(one), FACT in upstream(team)) == (set(), True)
+    assert_idle(team, one)
+
+
 def test_an_edit_of_one_sign_counts(team, one):
     edit(team, RULES, ("a-b", "a+b"))
     one.sync()
@@ -109,14 +120,14 @@ def test_an_accident_removes_nothing(team, one, page, accident):
     assert_idle(team, one)
 
 
-@pytest.mark.parametrize("page", PAGES[1:])
+@each_page
 def test_an_older_copy_of_a_page_is_no_edit(team, one, page):
     older = upstream(team, page)
     one.do("remove", "make ship")
     one.do("add", "Newer.")
     one.sync()
     team.push({page: older})
-    one.sync()
+    one.sync(status=int(page == layout.AGENTS))
     assert (offered(one), FACT in upstream(team, page), "Newer." in upstream(team, page)) == (set(), False, True)
 
 

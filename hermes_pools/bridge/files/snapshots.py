@@ -106,6 +106,12 @@ class Committed(Snapshot):
         )
         return any(line.startswith("100") for line in (listing or "").split("\n"))
 
+    def had_before(self, path: str) -> bool:
+        """Whether the file has gone back to a content that it once had, and that a commit replaced."""
+        blob = self._blobs[path][0]
+        log = self.git.ask("log", "--format=%H", f"--find-object={blob}", self.commit or "HEAD", "--", path)
+        return len((log or "").split()) > 1
+
     def overlay(self, path: str, data: bytes) -> None:
         self._blobs[path], self._files[path] = ("", len(data)), data
         self.paths.add(path)

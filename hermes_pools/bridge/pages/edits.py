@@ -57,6 +57,7 @@ class PageEdits:
         self.authors: dict[str, str] = {}  # By `edit_key`.
         self.notices: list[str] = []
         manifest = read_manifest(base)
+        self._earlier_edits = manifest.edited_by if manifest else {}
         for path, content, record in _comparable_pages(base, manifest) if manifest else ():
             if bullet_wordings(content) != set(record.bullets) or len(set(record.bullets)) < len(record.bullets):
                 self._take_page(path, content, record)
@@ -73,12 +74,26 @@ class PageEdits:
         if markdown.has_conflict_marker(content):
             return
         edits = list(bullet_edits(content, record, {key: each.text for (_, key), each in self._entries.items()}))
+        if path == layout.AGENTS and self._is_older_copy(edits):
+            return
         changed = {edit.after.wording if edit.after else edit.before or "" for edit in edits}
         authors = authors_of(self._base, path, changed, bullet_wordings) if edits else {}
         for edit in edits:
             author = authors.get(edit.after.wording if edit.after else edit.before or "", "")
             if not self._take(path, edit, author):
                 self._keep(path, edit)
+
+    def _undoes_an_edit(self, edit: BulletEdit) -> bool:
+        file = edit.section.file
+        if old := self._entries.get((file, edit.before or "")):
+            return edit_key(file, old.in_full, is_there=True) in self._earlier_edits
+        text = markdown.unescaped(edit.after.text) if edit.after else ""
+        return edit_key(file, text, is_there=False) in self._earlier_edits
+
+    def _is_older_copy(self, edits: list[BulletEdit]) -> bool:
+        """agents.md has no stamp but its date, and a copy from the same day must not bring removed texts back."""
+        brings_back = any(edit.after and not self._undoes_an_edit(edit) for edit in edits)
+        return brings_back and self._base.had_before(layout.AGENTS)
 
     def _keep(self, path: str, edit: BulletEdit) -> None:
         if edit.before:

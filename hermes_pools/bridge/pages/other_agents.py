@@ -10,6 +10,7 @@ from .. import layout
 from ..files import opencode
 from ..files.blocks import FACTS
 from ..files.bullets import wording
+from ..files.page import missing_lines
 from ..files.snapshots import Committed, Snapshot
 from ..git.program import Git
 from .writer import PageWriter
@@ -37,15 +38,14 @@ def _text(snapshot: Snapshot, path: str) -> str:
 
 
 def _has_ours(snapshot: Snapshot, path: str) -> bool:
+    """Also for a file that we can no longer write, so that its facts do not linger unnoticed."""
     with suppress(Unreadable):
-        data = snapshot.read(path) or b""
+        data = (snapshot.read(path) or b"").replace(b"\0", b"")  # UTF-16 has a zero beside each of our letters.
+        text = data.decode("ascii", errors="ignore")
         if path in layout.AGENT_FILES["opencode"]:
-            return opencode.has_item(_text(snapshot, path), path)
-        return any(line.lstrip(b"\xef\xbb\xbf").rstrip() in _MARKS for line in data.splitlines())
+            return opencode.has_item(text, path)
+        return any(line.rstrip() in (FACTS.start, FACTS.end) for line in text.splitlines())
     return False
-
-
-_MARKS = (FACTS.start.encode(), FACTS.end.encode())
 
 
 def users_part(snapshot: Snapshot, path: str) -> str:
@@ -84,7 +84,10 @@ def _rewritten(writer: PageWriter, path: str, text: str, *, wanted: bool) -> str
         return writer.with_facts(path, text, wanted=wanted)
     if path != layout.GEMINI_FILE:
         return (opencode.with_item if wanted else opencode.without_item)(text, where)
-    if wanted and wording(FACTS.read(text, where) or "") == wording(_GEMINI_IMPORT):
+    old = FACTS.read(text, where) or ""
+    if wording(old) != wording(_GEMINI_IMPORT):
+        writer.lose(path, missing_lines(old, _GEMINI_IMPORT))
+    elif wanted:
         return text
     return FACTS.put(text, _GEMINI_IMPORT if wanted else None, where)
 

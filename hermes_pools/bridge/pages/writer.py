@@ -31,7 +31,7 @@ class PageWriter:
         self.earlier = self.manifest.pages if self.manifest else {}
         self.records: dict[str, PageRecord] = {}
 
-    def _lose(self, path: str, lines: list[str]) -> None:
+    def lose(self, path: str, lines: list[str]) -> None:
         if lines:
             self.plan.lost_lines.setdefault(path, []).extend(lines)
 
@@ -57,11 +57,11 @@ class PageWriter:
         rendered = page.render(existing, template, manifest, body, shown, block_is_known=is_known)
         self.plan.files |= {**seeds, layout.AGENTS: "".join(rendered.page).encode()}
         self.records[layout.AGENTS] = record_of(sections, markdown.bullet, body, rendered.page.date)
-        self._lose(layout.AGENTS, rendered.lost)
+        self.lose(layout.AGENTS, rendered.lost)
         if existing and manifest and existing.body != rendered.page.body:
             record = agents_record(frame, manifest)
             if record or page.outline(existing.body) != manifest.block:
-                self._lose(layout.AGENTS, lost_lines(existing.body, shown, record, self.edits.taken_in))
+                self.lose(layout.AGENTS, lost_lines(existing.body, shown, record, self.edits.taken_in))
         if rendered.keeps_edit:
             self.plan.keeps_edits.add(layout.AGENTS)
         return rendered
@@ -81,7 +81,7 @@ class PageWriter:
 
     def _note_replaced(self, path: str, old: str | None, new: str) -> None:
         if old and wording(unstamped(old)) != stamp_of(old):
-            self._lose(path, lost_lines(old, new, self.earlier.get(path), self.edits.taken_in))
+            self.lose(path, lost_lines(old, new, self.earlier.get(path), self.edits.taken_in))
 
     def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
         """The text with all that a session should start with in its block, or else without the block."""
@@ -113,7 +113,7 @@ class PageWriter:
             return text
         earlier = self.earlier.get(layout.RULES_FILE)
         if old and earlier and wording(old) != earlier.notes:
-            self._lose(layout.RULES_FILE, page.missing_lines(old, new or ""))
+            self.lose(layout.RULES_FILE, page.missing_lines(old, new or ""))
         return NOTES.put(text, new, where)
 
     def _rules_text(self) -> str | None:
@@ -178,4 +178,4 @@ class PageWriter:
                 self._note_replaced(path, old, "")
                 self.plan.files[path] = None
             if path in self.earlier and wording(rest) != self.earlier[path].notes:
-                self._lose(path, page.missing_lines(rest, front_matter))
+                self.lose(path, page.missing_lines(rest, front_matter))
