@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hermes_pools.bridge.files import markdown, page
-from hermes_pools.bridge.files.bullets import parts_of
+from hermes_pools.bridge.files.bullets import parts_of, wording
 from tests.harness.machine import files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.team import BASICS, Team
@@ -145,6 +145,7 @@ pieces += ["\n", "\n", "\n\n", " ", "    ", "\t", "- ", "> ", "1. ", "*", "word"
 def test_any_entry_stays_text_in_one_bullet(bullet, text):
     rendered = f"### Title\n\n{bullet(text)}\n- next\n"
     assert [part.kind for part in parts_of(rendered)] == ["heading", "bullet", "bullet"]
+    assert wording(bullet(text)) == wording(text)
     tokens = MarkdownIt().parse(rendered)
     assert sum(token.type == "list_item_open" and token.level == 1 for token in tokens) == 2
     assert sum(token.type == "heading_open" for token in tokens) == 1

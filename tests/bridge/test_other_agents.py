@@ -13,7 +13,7 @@ ALL = "codex,gemini,opencode"
 NAMES = {"AGENTS.md", "GEMINI.md", "opencode.json"}
 
 
-@pytest.mark.parametrize("text", ["", "a", "a\n", "a\n\n", "\ufeffa\r\nb", "\ufeff", "a \r\n"])
+@pytest.mark.parametrize("text", ["", "a", "a\n", "a\n\n", "\ufeffa\r\nb", "\ufeff", "a \r\n", "a\rb\r"])
 def test_a_block_comes_and_goes_without_a_trace(text):
     added = FACTS.put(text, "- x", "")
     assert (added.startswith(text), FACTS.read(added, ""), FACTS.put(added, None, "")) == (True, "- x", text)

@@ -22,7 +22,7 @@ class Block(NamedTuple):
     def _span(self, text: str, where: str) -> tuple[int, int, int, int] | None:
         """Where the block starts, where its content starts and ends, and where the block ends."""
         starts, ends = (
-            list(re.finditer(rf"(?:^|(?<=\A\ufeff)){mark}[ \t]*(?:\r?\n|\Z)", text, re.MULTILINE))
+            list(re.finditer(rf"(?:^|(?<=[\r\ufeff])){mark}[ \t]*(?:\r\n?|\n|\Z)", text, re.MULTILINE))
             for mark in (self.start, self.end)
         )
         if not starts and not ends:
@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
     def put(self, text: str, content: str | None, where: str) -> str:
         """The text with this content in the block. A new block goes at the end, and None takes it out again."""
-        span, newline = self._span(text, where), "\r\n" if "\r\n" in text else "\n"
+        span, newline = self._span(text, where), next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
         if content is None:
             if span is None:
                 return text

@@ -1,6 +1,7 @@
 """Reading a page's bullets back, in a way that neither our escapes nor a Markdown formatter can disturb."""
 
 import re
+import unicodedata
 from typing import Literal, NamedTuple
 
 from ...base.text import digest, printable, unix_lines
@@ -8,7 +9,7 @@ from .markdown import FORENSIC
 
 _BULLET = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])(?:[ \t]{1,4}|$)")
 _HEADING = re.compile(r"#{1,6}\s")
-_LIST_MARKS = re.compile(r"^[ \t]*+(?:(?:\\?[-*+]|\d{1,9}\\?[.)])(?:[ \t]++|$))++", re.MULTILINE)
+_LIST_MARKS = re.compile(r"^[ \t]*+(?:(?:\\?[-*+]|\d{1,9}\\?[.)])(?:[ \t]++|$)|`[-*]`[ \t]*$)++", re.MULTILINE)
 _ESCAPES = re.compile(r"(?<!\\)\\++(?![^\W_])|[\s\ufeff`]|~{3,}")
 _TABLE_RULE = re.compile(r"(?<=\|):?-++:?(?=\|)")
 _ALIKE = str.maketrans("_'", '*"')
@@ -16,7 +17,7 @@ _ALIKE = str.maketrans("_'", '*"')
 
 def wording(text: str) -> str:
     """A digest of what a text says. It is the same for an entry and for its bullet."""
-    text = printable(unix_lines(text)).replace(FORENSIC, "").replace("&lt;", "<")
+    text = printable(unicodedata.normalize("NFC", unix_lines(text))).replace(FORENSIC, "").replace("&lt;", "<")
     return digest(_TABLE_RULE.sub("", _ESCAPES.sub("", _LIST_MARKS.sub("", text))).translate(_ALIKE))[:12]
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
 _SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
-_IMPORT = re.compile(r"(\\+|(?<![^\W_]))@(?=\S)")
+_IMPORT = re.compile(r"((?<!\\)\\++|(?<![^\W_]))@(?=\S)")
 _STRUCTURE = re.compile(
     r"^(\s*(?:(?:[-*+>]|\d+[.)])\s+)*)(#{1,6}(?:\s|$)|~{3}|<|[-=_*][-=_*\s]*$|>{7}|\|{7}|\[[^\]]*\]:)"
 )
@@ -48,7 +48,7 @@ def _plain(text: str) -> str:
     # Claude Code reads `@path` as an import, and drops HTML comments. A lone backtick could pair up with
     # one on another line, and so turn a code span there into prose.
     text = _IMPORT.sub(lambda match: match[1] * 2 + "\\@", text)
-    return re.sub(r"(\\*)`", lambda match: match[1] * 2 + "\\`", text).replace("<!--", "&lt;!--")
+    return re.sub(r"(?<!\\)(\\*+)`", lambda match: match[1] * 2 + "\\`", text).replace("<!--", "&lt;!--")
 
 
 def _outside_spans(text: str, change: Callable[[str], str]) -> str:
