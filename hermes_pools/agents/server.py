@@ -77,8 +77,9 @@ class MemoryServer:
         return CallToolResult(content=[text], isError=not answer.get("success"))
 
     async def _run(self) -> None:
-        async with stdio_server() as (incoming, outgoing):
-            with redirect_stdout(sys.stderr):  # The transport has the real one by now.
+        # Left to itself, version 1.26 of the SDK closes standard output, which the command line still flushes.
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as protocol, redirect_stdout(sys.stderr):
+            async with stdio_server(stdout=anyio.wrap_file(protocol)) as (incoming, outgoing):
                 await self.server.run(incoming, outgoing, self.server.create_initialization_options())
 
     def run(self) -> None:
