@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.migrations import Versioned
+from ..base.models import Model
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.resolve import Resolution, resolve_current
@@ -18,10 +19,21 @@ AgentName = Literal["claude", "codex", "gemini", "opencode"]
 AGENTS: tuple[AgentName, ...] = get_args(AgentName)
 
 
+class ConnectedFile(Model):
+    """One of an agent's settings files, and what `connect --remove` cannot tell from the file itself."""
+
+    role: str
+    path: str
+    created: list[str] = Field(default=[], description="The file and its folders, if `connect` made them.")
+    originals: dict[str, str] = Field(default={}, description="What the user had where `connect` writes.")
+
+
 class Connection(Versioned):
     """What `connect` has set up for one agent."""
 
     shares_global: bool = Field(default=False, description="Whether it gets global and user memory too.")
+    program: str = Field(default="", description="The program that its settings start.")
+    files: list[ConnectedFile] = Field(default=[])
 
 
 def connections(profile: Profile) -> Records[Connection]:

@@ -1,0 +1,1 @@
+"""`connect`: our server and hooks in the settings of other coding agents."""
