@@ -102,10 +102,9 @@ def test_connecting_without_global_turns_it_off_and_says_so(machine):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", AGENTS)
-def test_the_real_agent_lists_our_server(machine, model, name):
-    machine.model = model
-    machine.environment |= {"HTTP_PROXY": model.url, "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
-    agent = Agent(machine, name)
-    machine.pools("connect", name)
-    listed = machine.run(agent.program, "mcp", "list", cwd=machine.project("shop"), **agent.environment)
-    assert f"mcp --agent {name}" in listed.text
+def test_the_real_agent_gets_the_facts_and_saves_one_unasked(host, name):
+    agent, shop = Agent(host, name), host.project("shop", "Deploy with make ship")
+    host.pools("connect", name)
+    script = agent.chat(shop, agent.our_tool("memory_write", action="add", content="Prices are in cents"))
+    assert script.seen("Deploy with make ship")
+    assert host.texts("shop") == ["Deploy with make ship", "Prices are in cents"]
