@@ -28,6 +28,7 @@ LIBRARIES = {
     "tomlkit",
     "mcp",
     "anyio",
+    "fastapi",
 }
 
 

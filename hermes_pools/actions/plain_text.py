@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..base.text import counted, excerpt, hanging, printable
+from ..pools.approval import Decided
 from ..pools.entries import Entry
 from ..pools.history import Change, Edit
 from ..pools.names import is_archive
 from ..pools.pending import PendingWrite
 from .actor import Actor
-from .review import Decided
 
 NOTHING_WAITS = "Nothing waits for approval."
 

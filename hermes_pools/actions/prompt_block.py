@@ -13,7 +13,7 @@ from ..pools.names import BUILT_IN, GLOBAL, USER
 from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
-from ..projects.recent import mark_used, most_recent_first
+from ..projects.recent import most_recent_first
 from ..projects.staleness.verdicts import with_note
 from ..projects.staleness.watch import why_stale
 from .reach import Reach, Standing
@@ -101,7 +101,6 @@ def system_text(profile: Profile, standing: Standing) -> SystemText:
     if standing.project is None:
         others = standing.others(profile)
         return SystemText(_names_line(profile, others) if profile.settings.follow else "", bool(others))
-    mark_used(profile, standing.project)
     notes = {standing.project: ""}
     for name, _ in standing.companions(profile)[0]:
         if may_be_named(profile, name):

@@ -15,6 +15,7 @@ from ..pools.profile import Profile
 
 NAME = "hermes-pools"
 PACKAGE = Path(__file__).resolve().parent.parent
+_PLUGIN_FILES = ("*.py", "*.txt", "*.js", "*.css", "*.md", "plugin.yaml", "manifest.json")
 
 
 def plugin_folder(profile: Profile) -> Path:
@@ -22,7 +23,7 @@ def plugin_folder(profile: Profile) -> Path:
 
 
 def _content(folder: Path) -> dict[Path, bytes]:
-    files = (path for pattern in ("*.py", "*.txt", "plugin.yaml") for path in folder.rglob(pattern))
+    files = (path for pattern in _PLUGIN_FILES for path in folder.rglob(pattern))
     return {path.relative_to(folder): path.read_bytes().replace(b"\r\n", b"\n") for path in files}
 
 

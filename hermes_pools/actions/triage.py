@@ -25,8 +25,10 @@ def preview(profile: Profile, actor: Actor, origin: str = GLOBAL) -> Triage:
     return propose(profile, origin, list(filter(actor.reaches, project_names(profile))))
 
 
-def move_to_projects(profile: Profile, actor: Actor, targets: Mapping[str, str], origin: str = GLOBAL) -> Moved:
+def move_to_projects(
+    profile: Profile, actor: Actor, targets: Mapping[str, str], origin: str = GLOBAL, *, dry_run: bool = False
+) -> Moved:
     """Move the entries with these texts to these projects, as one change. What does not fit is archived there."""
     actor.check_may_manage(origin, *targets.values())
     change = Change(source=actor.source, action="triage")
-    return moves.move(profile, origin, targets, change, exact=True, overflow=True)
+    return moves.move(profile, origin, targets, change, exact=True, overflow=True, dry_run=dry_run)

@@ -91,10 +91,10 @@ def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Opera
     return _made(written._replace(overflow=[*applied.overflow, *written.overflow]))
 
 
-def move(profile: Profile, actor: Actor, origin: str, old_text: str, target: str) -> Moved:
-    """Move one entry to another pool, with its dates and flags."""
+def move(profile: Profile, actor: Actor, origin: str, old_text: str, target: str, *, exact: bool = False) -> Moved:
+    """Move one entry to another pool, with its dates and flags. With `exact`, `old_text` is its whole text."""
     actor.check_may_manage(origin, target)
-    moved = moves.move(profile, origin, {old_text: target}, Change(source=actor.source, action="move"), exact=False)
+    moved = moves.move(profile, origin, {old_text: target}, Change(source=actor.source, action="move"), exact=exact)
     if moved.refused:
         raise moved.refused[old_text]
     return moved

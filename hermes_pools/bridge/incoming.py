@@ -99,7 +99,7 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
         waiting = _queue(profile, base, plan, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
-            refused = decide_all(profile, waiting, approve=True)
+            refused = decide_all(profile, waiting, approve=True).refused
             left, reason = len(refused), next((f" {error}" for error in refused.values()), "")
             if left < len(waiting):
                 report.say(f'Took {counted(len(waiting) - left, "change")} into "{pool}".')

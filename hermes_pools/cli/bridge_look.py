@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from ..actions.bridge_status import drift_at, score_at
+from ..actions.json_forms import if_archived
 from ..base.errors import command
 from ..base.text import hanging
 from ..bridge.compaction import describe_compaction
@@ -13,7 +14,7 @@ from ..bridge.report import conflicts, describe_leftover, describe_withheld, wai
 from ..bridge.settings import Bridge
 from ..pools.names import is_archive, project_of
 from .context import USER_AT_TERMINAL, here, open_profile
-from .output import if_archived, say, say_json, warn
+from .output import say, say_json, warn
 
 
 def _print_drift(bridge: Bridge, found: Drift) -> None:

@@ -3,10 +3,11 @@
 from argparse import Namespace
 from datetime import datetime
 
+from ..actions.json_forms import pool_json
 from ..actions.look import PoolSummary, list_pools
 from ..base.paths import short_path
 from ..base.text import printable
-from ..pools.names import BUILT_IN, kind_of
+from ..pools.names import BUILT_IN
 from ..projects.resolve import resolve_current, working_folder
 from .context import USER_AT_TERMINAL, open_profile
 from .output import is_fancy, say, say_json, warn
@@ -67,27 +68,12 @@ def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
     Console().print(view)
 
 
-def _as_json(row: PoolSummary) -> dict[str, object]:
-    return {
-        "name": row.name,
-        "kind": kind_of(row.name),
-        "chars": row.budget.chars,
-        "limit": row.budget.limit,
-        "entries": row.entries,
-        "archived": row.archived,
-        "active": row.active,
-        "path": str(row.path),
-        **({"error": row.error} if row.error else {}),
-        **({"archive_error": row.archive_error} if row.archive_error else {}),
-    }
-
-
 def run(args: Namespace) -> int:
     profile = open_profile(args)
     current = resolve_current(profile, working_folder())
     rows = list_pools(profile, USER_AT_TERMINAL, current)
     if args.json:
-        say_json({"pools": list(map(_as_json, rows))})
+        say_json({"pools": list(map(pool_json, rows))})
     elif is_fancy():
         _print_fancy(rows, [_cells(row) for row in rows])
     else:

@@ -22,11 +22,6 @@ def say_json(data: object) -> None:
     print(CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
-def if_archived(archived: bool) -> dict[str, bool]:
-    """The JSON key that only an edit to an archive has."""
-    return {"archived": True} if archived else {}
-
-
 def is_fancy() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 

@@ -4,35 +4,23 @@ from argparse import Namespace
 from typing import Literal
 
 from ..actions import review
+from ..actions.json_forms import pending_json
 from ..actions.plain_text import describe_decided, describe_waiting
 from ..actions.selection import NoProject, pool_to_read
 from ..base.errors import PoolsError, command
 from ..base.text import counted
 from ..pools.catalog import selector
-from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
 from .context import USER_AT_TERMINAL, named_pool, note_skipped_scan, open_profile
-from .output import if_archived, say, say_json
-
-
-def _as_json(write: PendingWrite) -> dict[str, object]:
-    edits = [
-        {
-            "before": edit.before and edit.before.text,
-            "after": edit.after and edit.after.text,
-            **if_archived(edit.archived),
-        }
-        for edit in write.edits
-    ]
-    return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note", "author"}), "edits": edits}
+from .output import say, say_json
 
 
 def pending(args: Namespace) -> None:
     profile = open_profile(args)
     writes = review.waiting(profile, USER_AT_TERMINAL, named_pool(profile, args))
     if args.json:
-        say_json({"pending": list(map(_as_json, writes))})
+        say_json({"pending": list(map(pending_json, writes))})
         return
     say(describe_waiting(writes))
     if writes:
@@ -54,7 +42,7 @@ def _decide(args: Namespace, verb: Literal["approve", "reject"]) -> int:
     if args.all_pools and (args.id.lower() != "all" or args.project):
         raise PoolsError(f"--all-pools takes no id and no pool. Run: {command(verb, 'all', '--all-pools')}")
     if args.id.lower() != "all":
-        decided = review.decide_one(profile, USER_AT_TERMINAL, args.id, named_pool(profile, args), approve=approve)
+        decided = review.decide(profile, USER_AT_TERMINAL, [args.id], named_pool(profile, args), approve=approve)
     elif args.all_pools:
         decided = review.decide_pool(profile, USER_AT_TERMINAL, None, approve=approve)
     else:

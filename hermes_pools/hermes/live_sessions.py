@@ -17,6 +17,7 @@ from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.pruning import prune_when_due
+from ..projects.recent import mark_used
 from ..projects.sessions import Frozen, Session, sessions
 from . import context, folders, runtime
 from .owner import sender_is_owner
@@ -160,6 +161,8 @@ class Live:
         assert session and profile
         frozen = session.frozen
         if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
+            if session.project:
+                mark_used(profile, session.project)
             block, offers_others, is_complete = system_text(profile, self.standing)
             frozen = Frozen(
                 block=block,

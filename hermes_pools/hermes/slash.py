@@ -143,7 +143,7 @@ class _Command:
 
     def decide(self, typed: str, *, approve: bool) -> str:
         if typed.lower() != "all":
-            return describe_decided(review.decide_one(self.profile, self.decider, typed, None, approve=approve))
+            return describe_decided(review.decide(self.profile, self.decider, [typed], None, approve=approve))
         if not self.is_known:
             return f'{_UNKNOWN}, so "all" could mean the wrong pool. Give an id from /pools pending.'
         decided = review.decide_pool(self.profile, self.decider, self.session.project or GLOBAL, approve=approve)

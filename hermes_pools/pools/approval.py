@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..base.documents import dump
 from ..base.errors import Refused
 from ..base.files import write_bytes
 from .drafts import Draft
 from .entries import Entry
-from .history import Approved
+from .history import Approved, Change
 from .pending import PendingEdit, PendingWrite, Verdict, queue, verdicts
 from .profile import Profile
 from .store import locked
@@ -38,7 +39,7 @@ def _approved(draft: Draft, edit: PendingEdit) -> Approved:
     return Approved(ticket=edit.ticket, replaced=replaced.id if replaced else "", archived=edit.archived)
 
 
-def _approve(draft: Draft, writes: Sequence[PendingWrite]) -> dict[str, Refused]:
+def _approve(draft: Draft, writes: Sequence[PendingWrite], made: list[Change]) -> dict[str, Refused]:
     """Apply as many of the writes as can be, as one change."""
     refused: dict[str, Refused] = {}
     tickets, sources = [], []
@@ -57,12 +58,12 @@ def _approve(draft: Draft, writes: Sequence[PendingWrite]) -> dict[str, Refused]
             break
         writes = [write for write in writes if write.id in refused]
     if sources:
-        draft.commit(sources[0], tickets)
+        made.append(draft.commit(sources[0], tickets).change)
     return refused
 
 
 def _decide_in_pool(
-    profile: Profile, name: str, writes: Sequence[PendingWrite], *, approve: bool
+    profile: Profile, name: str, writes: Sequence[PendingWrite], made: list[Change], *, approve: bool
 ) -> dict[str, Refused]:
     needs_pool = approve or any(write.tickets for write in writes)  # A broken pool's writes can still be rejected.
     with locked(profile, *([name] if needs_pool else [])) as pools:
@@ -74,7 +75,7 @@ def _decide_in_pool(
         }
         draft = Draft(profile, pools[name]) if needs_pool else None
         if draft and approve:
-            refused |= _approve(draft, [write for write in writes if write.id not in refused])
+            refused |= _approve(draft, [write for write in writes if write.id not in refused], made)
         for write in writes:
             if write.id not in refused:
                 for edit in write.edits:
@@ -85,12 +86,20 @@ def _decide_in_pool(
     return refused
 
 
-def decide_all(profile: Profile, writes: Sequence[PendingWrite], *, approve: bool) -> dict[str, Refused]:
-    """Approve or reject the writes, as one change for each pool. Returns why each that is left still waits."""
+class Decided(NamedTuple):
+    writes: Sequence[PendingWrite]
+    approved: bool
+    refused: dict[str, Refused]  # Why each of the writes that could not be made still waits.
+    changes: list[Change]
+
+
+def decide_all(profile: Profile, writes: Sequence[PendingWrite], *, approve: bool) -> Decided:
+    """Approve or reject the writes, as one change for each pool."""
     by_pool: dict[str, list[PendingWrite]] = defaultdict(list)
     for write in writes:
         by_pool[write.pool].append(write)
     refused: dict[str, Refused] = {}
+    made: list[Change] = []
     for name, of_pool in by_pool.items():
-        refused |= _decide_in_pool(profile, name, of_pool, approve=approve)
-    return refused
+        refused |= _decide_in_pool(profile, name, of_pool, made, approve=approve)
+    return Decided(writes, approve, refused, [change for change in made if change.edits])

@@ -11,6 +11,7 @@ from .operations import (
     Full,
     NoMatch,
     Operation,
+    OutOfDate,
     changed,
     check_size,
     check_texts,
@@ -54,7 +55,7 @@ class _Batch:
             self.entries[name] = list(self.before[name].entries)
         return name
 
-    def find(self, old_text: str, first: str) -> tuple[str, Entry]:
+    def find(self, operation: Operation, first: str) -> tuple[str, Entry]:
         """A broken archive is in the way only if the entry is not in the pool."""
         fault = None
         try:
@@ -63,8 +64,14 @@ class _Batch:
         except Unreadable as error:
             fault = error
         choices = {name: list(filter(self.may_pick, self.entries[name])) for name in (first, *self.entries)}
+        if operation.seen:
+            for name, entries in choices.items():
+                for entry in entries:
+                    if entry.id == operation.old_text and entry.fingerprint == operation.seen:
+                        return name, entry
+            raise fault or OutOfDate()
         try:
-            name, index = find_among(choices, old_text)
+            name, index = find_among(choices, operation.old_text)
         except NoMatch as error:
             raise fault or error from None
         return name, choices[name][index]
@@ -103,7 +110,7 @@ class _Batch:
         origin, target = self.loaded, self.archive()
         if operation.action == "restore":
             origin, target = target, origin
-        name, entry = self.find(operation.old_text, origin)
+        name, entry = self.find(operation, origin)
         if name == origin:
             self.shift(entry, origin, target)
             if target == self.loaded and entry.patterns:  # It now loads whatever is touched.
@@ -111,8 +118,15 @@ class _Batch:
         if operation.paths:
             self.add_paths(entry.text, operation.paths)
 
+    def replace_paths(self, operation: Operation) -> None:
+        patterns, archive = checked_patterns(operation.paths), self.archive()
+        name, entry = self.find(operation, archive)
+        if name != archive and patterns:
+            self.shift(entry, name, archive)
+        self.set_paths(archive, entry.text, patterns or None)
+
     def change(self, operation: Operation) -> None:
-        name, entry = self.find(operation.old_text, self.loaded)
+        name, entry = self.find(operation, self.loaded)
         self.entries[name] = changed(self.entries[name], self.entries[name].index(entry), operation)
         for other in self.entries.keys() - {name}:
             # An add does not look into the archive, so the text may be in both. The copy must not outlive it.
@@ -133,6 +147,8 @@ class _Batch:
             self.add(operation)
         elif operation.action in ("archive", "restore"):
             self.archive_or_restore(operation)
+        elif operation.action == "paths":
+            self.replace_paths(operation)
         else:
             self.change(operation)
         if operation.content:

@@ -116,6 +116,11 @@ class Entry(Content, Identified):
         """Whether the user has marked it."""
         return self.private and not self.private_by_inference
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that a person who looks at the entry would see, apart from its dates."""
+        return digest(self.id, self.in_full, str(self.private))[:16]
+
     def inferred_private(self) -> "Entry":
         return self if self.private else self.but(private=True, private_by_inference=True)
 

@@ -1,7 +1,7 @@
 """Every change, as one line in a log that only grows at its end and drops its oldest part when full."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -185,6 +185,15 @@ def changes(profile: Profile) -> Iterator[Change]:
             elif change.restored:
                 restored_as[change.undoes] = today.pop(name_key(change.restored), change.restored)
             yield change
+
+
+def with_undos(newest_first: Iterable[Change]) -> Iterator[tuple[Change, str | None]]:
+    """Each change, with the id of the one that has undone it if that still stands."""
+    undone: dict[str, str] = {}
+    for change in newest_first:
+        if change.undoes and change.id not in undone and not change.interrupted:
+            undone[change.undoes] = change.id
+        yield change, undone.get(change.id)
 
 
 def drop_edits(profile: Profile, doomed: Mapping[str, Collection[int]]) -> None:

@@ -7,7 +7,7 @@ from ..base.errors import Refused
 from .catalog import with_archives
 from .history import Change
 from .names import BUILT_IN, is_archive
-from .operations import find_among
+from .operations import OutOfDate, find_among
 from .placing import Placing, overflows
 from .profile import Profile
 from .store import Pool, commit, locked
@@ -22,7 +22,14 @@ class Moved(NamedTuple):
 
 
 def move(
-    profile: Profile, origin: str, targets: Mapping[str, str], change: Change, *, exact: bool, overflow: bool = False
+    profile: Profile,
+    origin: str,
+    targets: Mapping[str, str],
+    change: Change,
+    *,
+    exact: bool,
+    overflow: bool = False,
+    dry_run: bool = False,
 ) -> Moved:
     """Move entries of a pool or its archive to the pools that `targets` gives. One that cannot go stays where it is.
 
@@ -40,7 +47,7 @@ def move(
         for old, target in targets.items():
             try:
                 if exact and old not in by_text:
-                    raise Refused("It has changed or gone meanwhile. Look at it again.")
+                    raise OutOfDate()
                 name, index = by_text[old] if exact else find_among(entries, old)
                 placed = placings[target].put(
                     entries[name][index],
@@ -55,7 +62,8 @@ def move(
                 archived.add(old)
         revised = [(before[name], [each for each in entries[name] if each.text not in gone]) for name in origins]
         revised += [pair for placing in placings.values() for pair in placing.revised]
-        change = commit(profile, revised, change)
+        if not dry_run:
+            change = commit(profile, revised, change)
     return Moved(
         {pool.name: pool for pool, _ in revised},
         {pool.name: pool.holding(now) for pool, now in revised},

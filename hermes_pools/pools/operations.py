@@ -15,7 +15,7 @@ from .names import BUILT_IN, GLOBAL, USER, is_archive, project_of
 from .profile import Profile
 from .store import Pool
 
-Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public", "archive", "restore"]
+Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public", "archive", "restore", "paths"]
 _PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
 
 
@@ -25,11 +25,17 @@ class Operation(NamedTuple):
     old_text: str = ""
     private: bool = False
     archive: bool = False  # For "add".
-    paths: Sequence[str] = ()  # For "add" and "archive".
+    paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
+    seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
 
 
 class NoMatch(Refused):
     pass
+
+
+class OutOfDate(Refused):
+    def __init__(self) -> None:
+        super().__init__("That entry has changed or gone since it was shown, so nothing was done. Look at it again.")
 
 
 class Ambiguous(Refused):

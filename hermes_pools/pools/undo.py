@@ -8,7 +8,7 @@ from ..base.text import excerpt
 from .approval import give_verdict
 from .catalog import exists
 from .entries import Entry, free_id, size
-from .history import Change, Edit, changes
+from .history import Change, Edit, changes, with_undos
 from .names import BUILT_IN, DELETED, is_archive
 from .operations import Full, check_size, with_entry
 from .profile import Profile
@@ -19,16 +19,13 @@ def change_to_undo(
     profile: Profile, change_id: str | None, pool: str | None, is_in_reach: Callable[[Change], bool]
 ) -> Change:
     """The chosen change, or else the newest that still stands. Repeating an undo walks further back."""
-    undone: dict[str, str] = {}
-    for change in changes(profile):
-        if change.undoes and change.id not in undone and not change.interrupted:
-            undone[change.undoes] = change.id
+    for change, undone_by in with_undos(changes(profile)):
         if change_id is None:
-            if change.concerns(pool) and is_in_reach(change) and not change.undoes and change.id not in undone:
+            if change.concerns(pool) and is_in_reach(change) and not change.undoes and not undone_by:
                 return change
         elif change.id == change_id.strip().lower():
-            if change.id in undone:
-                redo = command("undo", undone[change.id])
+            if undone_by:
+                redo = command("undo", undone_by)
                 raise Refused(f"The change {change.id} is undone already. To make it again, run: {redo}")
             return change
     if change_id is None:

@@ -1,0 +1,9 @@
+"""Every route of the tab. Hermes mounts them at /api/plugins/hermes-pools/, behind its own token."""
+
+from fastapi import APIRouter
+
+from . import entries, overview, reviews
+
+router = APIRouter()
+for part in (overview, entries, reviews):
+    router.include_router(part.router)

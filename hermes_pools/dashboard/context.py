@@ -1,0 +1,59 @@
+"""What every route needs: the profile that the dashboard has chosen, and errors as answers."""
+
+import json
+from collections.abc import Callable, Coroutine
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.routing import APIRoute
+
+from ..actions.actor import owner
+from ..base.errors import PoolsError, Refused
+from ..base.files import read_bytes
+from ..base.installation import find_home
+from ..base.yaml_files import read_config
+from ..hermes import runtime
+from ..hermes.threats import scan
+from ..pools.operations import OutOfDate
+from ..pools.profile import Profile
+
+USER_AT_DASHBOARD = owner("dashboard")
+PAGE_SIZE = 50
+Json = dict[str, Any]
+Offset = Annotated[int, Query(ge=0, lt=10**9)]
+
+
+@lru_cache(maxsize=16)
+def _profile_with(home: Path, _config_file: bytes | None) -> Profile:
+    """Parsing Hermes' config takes longer than most requests do, so that is done again only if it has changed."""
+    return Profile(home, read_config(home / "config.yaml"), scan)
+
+
+def _chosen_profile(profile: str = "") -> Profile:
+    home = runtime.home() if profile.strip() in ("", "current") else find_home(profile)
+    return _profile_with(home, read_bytes(home / "config.yaml"))
+
+
+Chosen = Annotated[Profile, Depends(_chosen_profile)]
+
+
+class _Route(APIRoute):
+    """The one place where an expected error becomes an answer."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def answer(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (PoolsError, OSError) as error:
+                body = json.dumps({"detail": str(error), "out_of_date": isinstance(error, OutOfDate)})
+                return Response(body, 409 if isinstance(error, Refused) else 400, media_type="application/json")
+
+        return answer
+
+
+def new_router() -> APIRouter:
+    return APIRouter(route_class=_Route)

@@ -1,0 +1,60 @@
+"""The routes that only look at the pools as a whole."""
+
+from contextlib import suppress
+
+from ..actions import attention, look
+from ..actions.bridging import Bridged, bridged
+from ..actions.json_forms import pool_json
+from ..actions.look import PoolSummary
+from ..base.errors import PROGRAM, PoolsError
+from ..base.paths import short_path
+from ..pools import pending
+from ..pools.catalog import existing_project
+from ..pools.profile import Profile
+from ..projects.resolve import Resolution, resolve_current, working_folder
+from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
+
+router = new_router()
+
+
+def _summaries(profile: Profile) -> list[PoolSummary]:
+    return look.list_pools(profile, USER_AT_DASHBOARD, resolve_current(profile, working_folder()))
+
+
+@router.get("/pools")
+def pools(profile: Chosen) -> Json:
+    """The same as `list --json`."""
+    return {"pools": list(map(pool_json, _summaries(profile)))}
+
+
+def _bridge_json(each: Bridged) -> Json:
+    where = {"repository": short_path(each.bridge.root), "upstream": each.bridge.upstream}
+    return {**where, "synced": each.run.succeeded, "error": each.run.error}
+
+
+@router.get("/overview")
+def overview(profile: Chosen) -> Json:
+    bridges = []
+    with suppress(PoolsError):  # /attention reports that.
+        bridges = bridged(profile, USER_AT_DASHBOARD)
+    rows = [
+        {
+            **pool_json(row),
+            "share": row.budget.share,
+            "folders": list(map(short_path, row.folders)),
+            "bridges": [_bridge_json(each) for each in bridges if row.name in each.pools],
+            "waiting": pending.count(profile, row.name),
+        }
+        for row in look.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
+    ]
+    return {"pools": rows, "when_full": profile.settings.when_full, "program": PROGRAM}
+
+
+@router.get("/attention")
+def needs_attention(profile: Chosen) -> Json:
+    return {"concerns": [concern._asdict() for concern in attention.concerns(profile, USER_AT_DASHBOARD)]}
+
+
+@router.get("/block")
+def block(profile: Chosen, pool: str) -> Json:
+    return {"block": look.what_the_model_sees(profile, USER_AT_DASHBOARD, existing_project(profile, pool))}

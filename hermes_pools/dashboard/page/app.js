@@ -1,0 +1,84 @@
+// The tab: its navigation, and the view that the address names.
+import { goTo, usePlace, useProfile } from "./address.js";
+import { Api } from "./api.js";
+import { Tabs } from "./parts/controls.js";
+import { NoticeBar } from "./parts/notice.js";
+import { whenLoaded, Loading } from "./parts/states.js";
+import { h, useEffect, useMemo, useState } from "./sdk.js";
+import { ConnectionContext, OverviewContext, useRoute } from "./store.js";
+import { HistoryView } from "./views/history.js";
+import { PoolView } from "./views/pool.js";
+import { PoolsView } from "./views/pools.js";
+import { SearchView } from "./views/search.js";
+import { TriageView } from "./views/triage.js";
+import { WaitingView } from "./views/waiting.js";
+import { number } from "./words.js";
+
+/** @param {URLSearchParams} place */
+function viewAt(place) {
+  const pool = place.get("pool") ?? "";
+  switch (place.get("view")) {
+    case "search":
+      return h(SearchView);
+    case "triage":
+      return h(TriageView, { key: pool, origin: pool || "global" });
+    case "waiting":
+      return h(WaitingView);
+    case "history":
+      return h(HistoryView, { key: pool, pool });
+    default:
+      return pool ? h(PoolView, { key: pool, name: pool, part: place.get("part") ?? "loaded" }) : h(PoolsView);
+  }
+}
+
+/** @param {{ current: string, waiting: number }} props */
+function Navigation({ current, waiting }) {
+  const titles = {
+    pools: "Pools",
+    search: "Search",
+    triage: "Triage",
+    waiting: waiting ? `Waiting (${number(waiting)})` : "Waiting",
+    history: "History",
+  };
+  return h(Tabs, { label: "Views", titles, current, onChoose: (view) => goTo({ view }) });
+}
+
+function Views() {
+  const place = usePlace();
+  /** @type {import("./store.js").Loaded<Overview>} */
+  const loaded = useRoute("overview");
+  return whenLoaded(loaded, (overview) =>
+    h(
+      OverviewContext.Provider,
+      { value: overview },
+      h(Navigation, {
+        current: place.get("view") ?? "pools",
+        waiting: overview.pools.reduce((sum, pool) => sum + pool.waiting, 0),
+      }),
+      viewAt(place),
+    ),
+  );
+}
+
+/** @param {{ profile: string }} props */
+function Connected({ profile }) {
+  const api = useMemo(() => new Api(profile), [profile]);
+  const [revision, setRevision] = useState(0);
+  const [notice, announce] = useState(/** @type {Notice | null} */ (null));
+  const reload = () => setRevision((old) => old + 1);
+  useEffect(() => {
+    addEventListener("focus", reload); // An agent may have written while the user was in another window.
+    return () => removeEventListener("focus", reload);
+  }, []);
+  return h(
+    ConnectionContext.Provider,
+    { value: { api, revision, reload, announce } },
+    h(Views),
+    h(NoticeBar, { notice }),
+  );
+}
+
+export default function App() {
+  const profile = useProfile();
+  return h("div", { className: "pools" }, profile === null ? h(Loading) : h(Connected, { key: profile, profile }));
+}

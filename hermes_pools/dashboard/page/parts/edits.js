@@ -1,0 +1,28 @@
+// Entries before and after a change.
+import { h } from "../sdk.js";
+
+/** @param {"del" | "ins" | "span"} tag @param {string} label @param {string} text */
+function side(tag, label, text) {
+  return h(
+    "div",
+    { className: `pools-side pools-${tag}` },
+    h("span", { className: "pools-quiet" }, label),
+    h(tag, { className: "pools-text", dir: "auto" }, text),
+  );
+}
+
+/** @param {{ edits: Edit[], namesPools?: boolean }} props */
+export function Edits({ edits, namesPools }) {
+  return edits.map(({ pool, before, after, archived }, index) => {
+    const where = [namesPools && pool, archived && "archive"].filter(Boolean).join(" ");
+    /** @param {string} word */
+    const label = (word) => (where ? `${word} (${where})` : word);
+    if (before === after) return h("div", { key: index }, side("span", label("Same text"), after ?? ""));
+    return h(
+      "div",
+      { key: index },
+      before !== null && side("del", label(after === null ? "Removed" : "Before"), before),
+      after !== null && side("ins", label(before === null ? "Added" : "After"), after),
+    );
+  });
+}

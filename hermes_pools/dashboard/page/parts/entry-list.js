@@ -1,0 +1,47 @@
+// A list of entries, any of which may be open for a change.
+import { h, useEffect, useRef, useState } from "../sdk.js";
+import { EntryEditor } from "./entry-editor.js";
+import { EntryRow } from "./entry.js";
+
+/** @param {Entry} entry */
+function keyOf(entry) {
+  return JSON.stringify([entry.pool, entry.archived, entry.id]);
+}
+
+/** @param {{ entry: Entry, now?: Entry, namesPool: boolean, draft?: Draft, onDraft: (draft: Draft | null) => void }} props */
+function Item({ entry, now, namesPool, draft, onDraft }) {
+  const item = useRef(/** @type {HTMLLIElement | null} */ (null));
+  const lastField = useRef(draft?.field);
+  useEffect(() => {
+    if (!draft && lastField.current) {
+      /** @type {HTMLElement | null | undefined} */
+      const opener = item.current?.querySelector(`[data-opens="${lastField.current}"]`);
+      opener?.focus();
+    }
+    lastField.current = draft?.field;
+  }, [draft]);
+  return h(
+    "li",
+    { ref: item },
+    draft ? h(EntryEditor, { draft, now, onChange: onDraft }) : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
+  );
+}
+
+/**
+ * An entry that is open stays, at the top, when the list no longer has it. So keep this drawn while a list loads.
+ * @param {{ entries: Entry[], namesPools?: boolean }} props
+ */
+export function EntryList({ entries, namesPools = false }) {
+  const [drafts, setDrafts] = useState(/** @type {Record<string, Draft | undefined>} */ ({}));
+  const listed = new Map(entries.map((entry) => [keyOf(entry), entry]));
+  const unlisted = Object.values(drafts).flatMap((draft) =>
+    draft && !listed.has(keyOf(draft.entry)) ? [draft.entry] : [],
+  );
+  const items = [...unlisted, ...entries].map((entry) => {
+    const key = keyOf(entry);
+    /** @param {Draft | null} draft */
+    const onDraft = (draft) => setDrafts((old) => ({ ...old, [key]: draft ?? undefined }));
+    return h(Item, { key, entry, now: listed.get(key), namesPool: namesPools, draft: drafts[key], onDraft });
+  });
+  return items.length ? h("ul", { className: "pools-list", "aria-label": "Entries" }, items) : null;
+}

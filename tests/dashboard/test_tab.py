@@ -1,0 +1,289 @@
+"""The Pools tab, in Chromium against the real `hermes dashboard`."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.harness.dashboard import Dashboard
+from tests.harness.machine import Machine, write
+
+SHIP = "Deploy with make ship, from a clean checkout of main."
+PLACES = [
+    "",
+    "pool=shop",
+    "pool=shop&part=archive",
+    "pool=shop&part=block",
+    "view=search",
+    "view=triage",
+    "view=waiting",
+    "view=history",
+]
+
+
+def item(page, text):
+    return page.locator(".pools-list > li").filter(has_text=text)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def notice(page):
+    return page.get_by_role("status", name="Last change")
+
+
+def done(page, words):
+    """Wait until the page announces the change, and take the notice out of the way."""
+    expect(notice(page)).to_contain_text(words)
+    press(notice(page), "Dismiss")
+
+
+def undo_at_once(page):
+    press(notice(page), "Undo")
+    done(page, "Undone")
+
+
+def go(page, place):
+    page.evaluate("place => { location.hash = place }", place)
+    page.wait_for_timeout(100)
+    expect(page.get_by_text("Loading…")).to_have_count(0)
+
+
+def test_the_overview_puts_attention_first_and_a_broken_pool_hides_no_other(dashboard, me):
+    write(me.memories / "projects/thesis.json", "[broken")
+    page = dashboard.open()
+
+    attention = page.get_by_role("region", name="Needs attention").get_by_role("listitem")
+    expect(attention.first).to_contain_text("projects/thesis.json: broken JSON")
+    expect(attention).to_contain_text(["waiting for your approval", "global: 90% full", "may be out of date"])
+    expect(item(page, "thesis")).to_contain_text("Cannot be read")
+    expect(item(page, "~/shop")).to_contain_text("4 entries · 2 archived")
+    expect(item(page, "~/shop")).to_contain_text("Bridge in ~/shop: synced")
+    expect(page.get_by_role("meter", name="Budget of shop")).to_have_attribute("aria-valuenow", "197")
+
+    page.get_by_role("link", name="See which").click()
+    expect(item(page, "sample orders")).to_contain_text("May be out of date: scripts/seed.py is gone")
+    expect(item(page, "Admin password")).to_contain_text("Held back from ~/shop: it looks like a secret")
+    press(item(page, "sample orders"), "Still true")
+    expect(item(page, "sample orders")).not_to_contain_text("out of date")
+
+    go(page, "pool=thesis")
+    expect(page.get_by_role("alert")).to_contain_text("Mend it in an editor")
+    write(me.memories / "projects/thesis.json", "[]")
+    press(page, "Try again")
+    expect(page.get_by_text("No entries yet")).to_be_visible()
+
+    assert [url for url in dashboard.requested if not url.startswith(dashboard.url)] == []
+    dashboard.stop()
+    press(page, "History")
+    expect(page.get_by_role("alert").first).to_contain_text("Check that `hermes dashboard` is running")
+
+
+def test_an_entry_can_be_added_and_changed_in_every_way_and_each_change_undone(dashboard, me):
+    page, before = dashboard.open("#pool=ledgerd"), me.texts("ledgerd")
+    page.get_by_label("A new fact").fill("Uses Go 😀")
+    expect(page.get_by_role("meter", name="Budget with this entry")).to_have_attribute("aria-valuenow", "106")
+    press(page, "Add")
+    done(page, "Added to ledgerd")
+    assert "106/400" in me.pools("show", "ledgerd").out
+
+    press(item(page, "Uses Go"), "Edit")
+    page.get_by_label("Text", exact=True).fill("x" * 400)
+    expect(page.get_by_role("meter", name="Budget with this text")).to_have_attribute("data-level", "over")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("would take it to 497")
+    page.get_by_label("Text", exact=True).fill("Uses Rust.")
+    press(page, "Save")
+    done(page, "Saved")
+
+    press(item(page, "Uses Rust"), "Make private")
+    expect(item(page, "Uses Rust")).to_contain_text("Make public")
+    assert "[private] Uses Rust." in me.pools("show", "ledgerd").out
+    undo_at_once(page)
+    for label in ("Remove", "Archive"):
+        press(item(page, "Uses Rust"), label)
+        expect(item(page, "Uses Rust")).to_have_count(0)
+        assert me.texts("ledgerd") == before
+        undo_at_once(page)
+
+    press(item(page, "Uses Rust"), "Paths")
+    page.get_by_label("Paths", exact=True).fill("*.rs\n\nCargo.toml")
+    press(page, "Save")
+    done(page, "Saved")
+    press(page, "Archive (1)")
+    expect(item(page, "Uses Rust").locator("code")).to_have_text(["*.rs", "Cargo.toml"])
+    press(item(page, "Uses Rust"), "Restore")
+    done(page, "Restored")
+
+    press(page, "Search")
+    page.get_by_label("Search all pools").fill("which language is used, rust?")
+    press(item(page, "Uses Rust"), "Move")
+    page.get_by_label("Move to").select_option("thesis")
+    press(item(page, "Uses Rust"), "Move")
+    done(page, "Moved to thesis")
+    assert (me.texts("ledgerd"), me.texts("thesis")[-1]) == (before, "Uses Rust.")
+
+    press(page, "History")
+    newest = page.get_by_role("list", name="Changes").get_by_role("listitem").first
+    expect(newest).to_contain_text("by the dashboard")
+    press(newest, "Undo")
+    done(page, "Undone")
+    assert me.texts("ledgerd") == [*before, "Uses Rust."]
+
+
+def test_an_edit_on_an_out_of_date_view_is_refused_and_keeps_the_text(dashboard, me):
+    page = dashboard.open("#pool=shop")
+    text = page.get_by_label("Text", exact=True)
+    press(item(page, SHIP), "Edit")
+    text.fill("Mine.")
+    me.do("replace", "make ship", "Theirs.")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Theirs.")
+    expect(text).to_have_value("Mine.")
+    assert me.facts()[0] == "Theirs."
+    press(page, "Save mine anyway")
+    done(page, "Saved")
+
+    press(item(page, "Mine."), "Edit")
+    text.fill("Mine, again.")
+    me.do("remove", "Mine.")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("moved or removed elsewhere")
+    expect(text).to_have_value("Mine, again.")
+    press(page, "Add it as a new entry")
+    done(page, "Added")
+
+    expect(item(page, "Mine, again.").get_by_role("button", name="Remove")).to_be_visible()
+    me.do("replace", "Mine, again.", "Changed unseen.")
+    press(item(page, "Mine, again."), "Remove")
+    expect(page.get_by_role("alert")).to_contain_text("has changed or gone")
+    assert me.facts()[-1] == "Changed unseen."
+
+
+def test_triage_and_waiting_changes_are_reviewed_and_the_block_is_the_one_that_hermes_sends(dashboard, me):
+    me.configure(memory={"projects": {"ledgerd": {"max_chars": 100}}})
+    page, before = dashboard.open("#view=triage"), me.texts("global")
+    expect(item(page, "buoy list")).to_contain_text('by its name "tide-watch"')
+    expect(item(page, "months close")).to_contain_text("goes to the archive")
+    item(page, "buoy list").get_by_label("Move to").select_option("")
+    item(page, "staging host").get_by_label("Move to").select_option("thesis")
+    expect(page.get_by_role("meter", name="thesis after")).to_have_attribute("aria-valuenow", "75")
+    assert me.texts("global") == before
+    press(page, "Move 2 facts")
+    expect(notice(page)).to_contain_text("Moved 2 facts")
+    assert (len(me.texts("global")), len(me.archived("ledgerd")), me.texts("thesis")[-1]) == (3, 1, before[3])
+    undo_at_once(page)
+    assert me.texts("global") == before
+
+    press(page, "Waiting (2)")
+    theirs = item(page, "make release")
+    expect(theirs).to_contain_text("from Test <test@example.invalid>")
+    expect(theirs.locator("del")).to_have_text(SHIP)
+    press(item(page, "versioned by date"), "Reject")
+    done(page, "Rejected")
+    press(theirs, "Approve")
+    expect(page.get_by_text("Nothing waits for approval")).to_be_visible()
+    assert "make release" in me.facts()[0]
+    undo_at_once(page)
+    assert (me.facts()[0], len(me.texts("ledgerd"))) == (SHIP, 2)
+
+    go(page, "pool=shop&part=block")
+    assert page.locator(".pools pre").text_content() == me.chat(me.repo).block
+
+
+def test_text_is_never_markup_and_nothing_spills_at_phone_width(dashboard, me):
+    markup = '<img src=x onerror="window.ran=1"><script>window.ran=1</script> **bold** ' + "long" * 40
+    name = "<b>x&y #1 100%"
+    me.configure(memory={"project_max_chars": 2500, "memory_char_limit": 2200})
+    me.pools("init", "--name", name, "--no-folder")
+    for pool in ("shop", "global", name):
+        me.pools("add", "--project", pool, f"tide-watch: {markup}")
+    page = dashboard.open(width=360, height=740)
+    page.get_by_role("link", name=name).click()
+    expect(page.locator(".pools-text")).to_have_text(f"tide-watch: {markup}")
+
+    spilling = "[...document.querySelectorAll('.pools *')].filter(each => each.getBoundingClientRect().right > 361)"
+    for place in PLACES:
+        go(page, place)
+        if place == "view=search":
+            page.get_by_label("Search all pools").fill("onerror")
+            expect(item(page, markup)).to_have_count(3)
+        assert page.evaluate(f"{spilling}.map(each => each.outerHTML)") == [], place
+        expect(page.locator(".pools").locator("img, script, b")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_keyboard_alone_opens_a_pool_edits_removes_and_undoes(dashboard, me):
+    page = dashboard.open()
+
+    def tab_to(name):
+        for _ in range(150):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent") == name:
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"Tab never reaches {name}")
+
+    tab_to("thesis")
+    expect(item(page, "Chapter two")).to_be_visible()
+    tab_to("Edit")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Edit")).to_be_focused()
+    page.keyboard.press("Enter")
+    page.keyboard.type(" Or June.")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("p.pools-text")).to_have_text("Chapter two is due in May. Or June.")
+    tab_to("Remove")
+    expect(notice(page).get_by_role("button", name="Undo")).to_be_focused()
+    assert me.texts("thesis") == []
+    page.keyboard.press("Enter")
+    expect(item(page, "Or June.")).to_be_visible()
+
+
+def test_it_follows_the_profile_that_the_dashboard_has_chosen(me, browser):
+    write(me.hermes_home / "profiles/work/config.yaml", "{}")
+    me.pools("-p", "work", "init", "--name", "audit", "--no-folder")
+    with Dashboard(me, browser) as dashboard:
+        page = dashboard.open()
+        expect(item(page, "ledgerd")).to_be_visible()
+        page.get_by_role("combobox").first.click()
+        page.get_by_role("option", name="work").click()
+        page.get_by_role("link", name="audit").click()
+        page.get_by_label("A new fact").fill("Due in March.")
+        press(page, "Add")
+        done(page, "Added to audit")
+
+        page.get_by_role("link", name="Sessions", exact=True).click()
+        page.get_by_role("link", name="Pools", exact=True).click()
+        expect(item(page, "audit")).to_contain_text("1 entry")
+        expect(item(page, "ledgerd")).to_have_count(0)
+        expect(page.get_by_text("load no project memory until you run")).to_be_visible()
+        assert dashboard.call("pools?profile=../x")[0] == 400
+    assert "Due in March." in me.pools("-p", "work", "show", "audit").out
+
+
+def test_a_new_user_is_told_what_to_do_and_a_large_archive_comes_in_pages(tmp_path, model, browser):
+    me = Machine(tmp_path / "home", model)
+    me.pools("setup")
+    with Dashboard(me, browser) as dashboard:
+        page = dashboard.open()
+        expect(page.get_by_text("No project has a pool yet")).to_contain_text("hermes pools init --scan")
+        for place, words in (
+            ("view=triage", "First run"),
+            ("view=history", "No changes yet"),
+            ("pool=gone", "See all pools"),
+        ):
+            go(page, place)
+            expect(page.locator(".pools-empty")).to_contain_text(words)
+
+        for number in range(200):
+            write(me.memories / f"projects/client-{number}.json", '["A fact."]')
+        write(
+            me.memories / "projects/archive/client-7.json", json.dumps([f"Note {number}." for number in range(10_000)])
+        )
+        page = dashboard.open()
+        page.get_by_label("Filter by name or folder").fill("client-7")
+        expect(page.get_by_role("list", name="Pools").get_by_role("listitem")).to_have_count(11)
+        page.get_by_role("link", name="client-7", exact=True).click()
+        press(page, "Archive (10,000)")
+        press(page, "Next")
+        expect(page.locator("p.pools-text")).to_have_text([f"Note {number}." for number in range(9949, 9899, -1)])

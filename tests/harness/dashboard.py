@@ -1,0 +1,92 @@
+"""The real `hermes dashboard` on loopback, and Chromium to look at it."""
+
+import json
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from urllib.error import HTTPError, URLError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from .machine import HERMES
+from .missing import skip_or_fail
+
+TOKEN = "a-token-for-tests"
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+
+@contextmanager
+def chromium():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        skip_or_fail("Chromium is not installed; run scripts/install-programs")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=program, args=[*_QUIET, only_loopback, "--no-proxy-server"])
+
+
+class Dashboard:
+    def __init__(self, machine, browser=None):
+        self.machine, self.browser, self.contexts = machine, browser, []
+        self.script_errors, self.requested = [], []
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        if not any(HERMES.resolve().parents[1].glob("**/hermes_cli/web_dist/index.html")):
+            pytest.skip("this build of Hermes has no dashboard")
+        self.log = self.machine.home / "dashboard.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [HERMES, "dashboard", "--no-open", "--skip-build", "--port", str(self.port)],
+                cwd=self.machine.home,
+                env={**self.machine.environment, "HERMES_DASHBOARD_SESSION_TOKEN": TOKEN},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(URLError, ConnectionError):
+                self.call("pools")
+                return self
+            time.sleep(0.1)
+        self.stop()
+        raise AssertionError(self.log.read_text())
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __exit__(self, *_):
+        for context in self.contexts:
+            context.close()
+        self.stop()
+
+    def call(self, route, body=None, token=TOKEN):
+        """The status and the JSON of one of our routes."""
+        headers = {"X-Hermes-Session-Token": token, "Content-Type": "application/json"}
+        request = Request(f"{self.url}/api/plugins/hermes-pools/{route}", body and json.dumps(body).encode(), headers)
+        try:
+            with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+                return response.status, json.load(response)
+        except HTTPError as error:
+            with error:
+                return error.status, json.load(error)
+
+    def open(self, place="", width=1280, height=900):
+        """A page that shows the tab. `place` is what follows /pools in its address."""
+        self.contexts.append(self.browser.new_context(viewport={"width": width, "height": height}, locale="en-US"))
+        page = self.contexts[-1].new_page()
+        page.set_default_timeout(30_000)
+        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+        page.on("request", lambda request: self.requested.append(request.url))
+        page.goto(f"{self.url}/pools{place}")
+        page.get_by_role("navigation", name="Views").wait_for()
+        return page
