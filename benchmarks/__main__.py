@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agents, archive, commands, importing, reach, recall, sessions, stale
+from . import agents, archive, commands, dashboard, importing, reach, recall, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -16,6 +16,7 @@ GROUPS = (
     recall.recall_speed,
     stale.stale_facts,
     importing.importing,
+    dashboard.dashboard,
     commands.listing,
     agents.hook,
     commands.bridge,

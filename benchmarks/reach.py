@@ -12,7 +12,7 @@ from .samples import facts, prose
 from .timing import Row, side_by_side
 
 
-def _host(folder, model, pools):
+def host_with_pools(folder, model, pools):
     machine = Machine(folder, model)
     machine.pools("setup")
     machine.write_global(*facts("global", 16))
@@ -27,7 +27,7 @@ def _host(folder, model, pools):
 
 def from_home(folder):
     with Model() as model:
-        with_plugin, without = (_host(folder / name, model, 200) for name in ("with", "without"))
+        with_plugin, without = (host_with_pools(folder / name, model, 200) for name in ("with", "without"))
         without.pools("setup", "--remove")
 
         def run(machine):
@@ -43,7 +43,7 @@ def from_home(folder):
 
 def following(folder):
     with Model() as model:
-        small, large = _host(folder / "small", model, 10), _host(folder / "large", model, 200)
+        small, large = host_with_pools(folder / "small", model, 10), host_with_pools(folder / "large", model, 200)
         times = large.run(HERMES_PYTHON, ROOT / "benchmarks/reading_in_hermes.py", PYTHONPATH=str(ROOT)).json
     yield Row("`read_file` in a project, 200 pools / without the plugin", *times, 1.05)
 

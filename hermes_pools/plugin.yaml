@@ -1,7 +1,9 @@
 name: hermes-pools
-version: 0.1.0
-description: A memory pool for each project, with its own budget, and a git bridge that carries memory to other machines.
+version: 0.2.0
+description: A memory for each project, with its own budget and an archive, shared with your other coding agents and machines.
 kind: standalone
+license: MIT
+requires_hermes: ">=0.17"
 provides_hooks:
   - pre_gateway_dispatch
   - pre_llm_call

@@ -100,14 +100,27 @@ def test_the_schemas_reject_what_the_models_reject(kind, data):
 
 def test_the_version_is_the_same_everywhere():
     assert f"\nversion: {hermes_pools.__version__}\n" in (PACKAGE / "plugin.yaml").read_text()
+    assert json.loads((PACKAGE / "dashboard/manifest.json").read_text())["version"] == hermes_pools.__version__
     assert f"\n## {hermes_pools.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")]:
         for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
             if anchor:
                 titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], anchor
+
+
+@pytest.mark.parametrize("group", [[], ["bridge"]])
+def test_help_lists_every_command_once_under_a_task(machine, group):
+    parser = argparse.ArgumentParser(prog="hermes-pools")
+    generate.build(parser)
+    names = [each.prog.split()[-1] for each in generate.commands(parser) if each.prog.split()[1:-1] == group][
+        not group :
+    ]
+    listed = re.findall(r"^  ([a-z]+)  +(\S+)", machine.pools(*group, "--help").out, re.MULTILINE)
+    assert sorted(name for name, summary in listed if summary != "None") == sorted(names)
+    assert len(listed) == len(names)

@@ -15,7 +15,7 @@ from ..pools.profile import Profile
 
 NAME = "hermes-pools"
 PACKAGE = Path(__file__).resolve().parent.parent
-_PLUGIN_FILES = ("*.py", "*.txt", "*.js", "*.css", "*.md", "plugin.yaml", "manifest.json")
+_PLUGIN_FILES = ("*.py", "*.txt", "*.js", "*.d.ts", "*.css", "*.md", "plugin.yaml", "manifest.json")
 
 
 def plugin_folder(profile: Profile) -> Path:

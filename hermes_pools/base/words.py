@@ -11,7 +11,7 @@ def _words(kind: str) -> frozenset[str]:
 
 
 def _stems(word: str) -> set[str]:
-    stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "ing", "er", "ers", "ly"))}
+    stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "ing", "er", "ers"))}
     stems.add(re.sub("e[dr]$", "e", word))  # "cached" is a form of "cache", but "ledgerd" is a name.
     return stems | {re.sub("ie[sd]$", "y", word), re.sub("ing$", "e", word), re.sub(r"(.)\1(ing|ed|er)$", r"\1", word)}
 
@@ -37,7 +37,10 @@ def is_filler(word: str) -> bool:
 def is_common(word: str) -> bool:
     """Whether a lower-case word could turn up in any note."""
     is_short = len(re.sub(r"(?:s|ed|ing)$", "", word)) < 4 or re.fullmatch(r"..(.)\1(?:ed|ing)", word)
-    return bool(is_short) or is_ordinary(word) or is_filler(word) or not _words("prose").isdisjoint(_stems(word))
+    if is_short or is_ordinary(word) or is_filler(word):
+        return True
+    adjective = word.removesuffix("ly")  # As a project's name, "ledgerly" is no ordinary word. In a note it may be.
+    return adjective in _words("nouns") or not _words("prose").isdisjoint({adjective, *_stems(word)})
 
 
 @cache

@@ -4,84 +4,43 @@ A handler is "module:function" in this package, and is imported only when its co
 """
 
 import argparse
-from collections.abc import Callable
-from typing import Any
 
 from ..base.errors import PROGRAM
 from ..base.version import __version__
+from .parsers import AddCommand, Parser, command_group, profile_option, switch
 
-Parser = argparse.ArgumentParser
-AddCommand = Callable[..., Parser]
 _OLD = "a part of the entry that only it has, or its id"
 _AGENTS = "claude, codex, gemini or opencode"
-
-
-class _Once(argparse.Action):
-    """Stores a value. Given twice with two values, argparse's own would let the last one win silently."""
-
-    def __call__(self, parser: Parser, namespace: argparse.Namespace, value: object, flag: str | None = None) -> None:
-        given = vars(namespace).setdefault("pools_given", {})
-        if flag and given.setdefault(self.dest, value) != value:
-            parser.error(f"{flag} is given twice. Give it once.")
-        setattr(namespace, self.dest, value)
-
-
-class _CommandParser(Parser):
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        parsed, unknown = super().parse_known_args(args, namespace)
-        if self.get_default("pools_handler") != "setup:chat":
-            return parsed, unknown
-        parsed.hermes_arguments = unknown
-        return parsed, []
-
-
-def _profile_option(parser: Parser) -> None:
-    parser.add_argument("-p", "--profile", metavar="NAME", default=argparse.SUPPRESS, help="the Hermes profile")
-
-
-def _group(parser: Parser, prefix: str) -> AddCommand:
-    group = parser.add_subparsers(metavar="COMMAND", parser_class=_CommandParser)
-    parser.set_defaults(pools_handler="", pools_help=parser.format_help)
-
-    def add(name: str, handler: str, summary: str, example: str, *, pool: str = "", json: bool = False) -> Parser:
-        command = group.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            epilog=f"example:\n  {PROGRAM} {prefix}{name} {example}".rstrip(),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        command.register("action", None, _Once)
-        command.set_defaults(pools_handler=handler)
-        _profile_option(command)
-        if pool:
-            choice = command.add_mutually_exclusive_group()
-            choice.add_argument("--project", metavar="NAME", help=f'a project, or "user" (default: {pool})')
-            choice.add_argument(
-                "--global", dest="project", action="store_const", const="global", help="the global pool"
-            )
-        if json:
-            _switch(command, "--json", "print JSON")
-        return command
-
-    return add
-
-
-def _switch(parser: Parser, flag: str, text: str) -> None:
-    parser.add_argument(flag, action="store_true", help=text)
+_TASKS = {
+    "start here": "setup init triage list show",
+    "find and check facts": "search check status",
+    "change facts": "add replace remove edit move private confirm",
+    "make room": "archive restore",
+    "review and take back": "pending approve reject log undo",
+    "share and bring in": "connect bridge import",
+    "manage projects": "chat link unlink rename delete config",
+    "when something is wrong": "doctor validate",
+    "run by other agents": "mcp hook",
+}
+_BRIDGE_TASKS = {
+    "start here": "init sync schedule",
+    "look": "list drift quality",
+    "several machines": "adopt retire",
+    "decide what is published": "allow withdraw remove",
+    "other ways to use it": "export bootstrap",
+}
 
 
 def _set_up(add: AddCommand) -> None:
     setup = add("setup", "setup:run", "install and enable the plugin in a Hermes profile", "-p work")
-    _switch(setup, "--remove", "disable and remove the plugin; the memory stays")
+    switch(setup, "--remove", "disable and remove the plugin; the memory stays")
     init = add("init", "folders:init", "make folders into projects", "--scan ~/code")
     init.add_argument("folders", nargs="*", metavar="DIR", help="default: the working folder")
     init.add_argument("--name", metavar="NAME", help="the pool's name (default: the folder's)")
-    _switch(init, "--no-marker", "write nothing into the folder")
-    _switch(init, "--no-folder", "with --name: start a project that has no folder, such as a trip")
-    _switch(init, "--scan", "register the projects found below DIR")
-    _switch(init, "--yes", "do not ask before registering them")
+    switch(init, "--no-marker", "write nothing into the folder")
+    switch(init, "--no-folder", "with --name: start a project that has no folder, such as a trip")
+    switch(init, "--scan", "register the projects found below DIR")
+    switch(init, "--yes", "do not ask before registering them")
     link = add("link", "folders:link", "let this folder use a pool that exists", "shop")
     link.add_argument("name", metavar="NAME")
     add("unlink", "folders:unlink", "leave this folder without a project; the pool stays", "")
@@ -92,7 +51,7 @@ def _set_up(add: AddCommand) -> None:
     connect = add("connect", "connect:run", "give your other coding agents each project's memory", "claude codex")
     connect.add_argument("agents", nargs="*", metavar="AGENT", help=f"{_AGENTS} (default: those that are installed)")
     connect.add_argument("--global", dest="with_global", action="store_true", help="also share global and user memory")
-    _switch(connect, "--remove", "take back what `connect` has added")
+    switch(connect, "--remove", "take back what `connect` has added")
     chat = add(
         "chat", "setup:chat", "start Hermes in a project; other arguments go to Hermes", '--project shop -q "Deploy it"'
     )
@@ -111,13 +70,13 @@ def _look(add: AddCommand) -> None:
     part = show.add_mutually_exclusive_group()
     part.add_argument("--all", action="store_true", help="with its archive; outside a project, every pool")
     part.add_argument("--archive", action="store_true", help="its archive alone")
-    _switch(show, "--markdown", "print Markdown, which `import` reads back")
+    switch(show, "--markdown", "print Markdown, which `import` reads back")
     search = add(
         "search", "search:run", "search all pools and archives, best first", '"how do we deploy"', pool=every, json=True
     )
     search.add_argument("text", metavar="TEXT", help="words, or a plain question")
     search.add_argument("--limit", type=int, metavar="N", help="how many matches at most")
-    _switch(search, "--removed", "search the texts that only the history still holds")
+    switch(search, "--removed", "search the texts that only the history still holds")
     log = add(
         "log", "history:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
     )
@@ -126,12 +85,12 @@ def _look(add: AddCommand) -> None:
     )
     check = add("check", "check:run", "find facts that the repository has overtaken", "--fix", json=True)
     check.add_argument("--project", metavar="NAME", help="default: the current project, or else every project")
-    _switch(check, "--fix", "correct the entries whose files git knows to be renamed")
+    switch(check, "--fix", "correct the entries whose files git knows to be renamed")
     validate = add("validate", "validate:run", "check markers, pools and settings", ".hermes-project", json=True)
     validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
     doctor = add("doctor", "doctor:run", "check the plugin, the pools, the bridges and their schedule", "--fix")
-    _switch(doctor, "--fix", "make the safe repairs")
-    _switch(doctor, "--verbose", "also show the checks that passed or were skipped")
+    switch(doctor, "--fix", "make the safe repairs")
+    switch(doctor, "--verbose", "also show the checks that passed or were skipped")
     form = doctor.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--markdown", action="store_true", help="print a Markdown table")
@@ -145,21 +104,21 @@ def _change(add: AddCommand) -> None:
 
     new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool="the current project")
     new.add_argument("text", metavar="TEXT")
-    _switch(new, "--private", "no bridge exports it")
-    _switch(new, "--archive", "put it into the archive, where it costs no budget")
+    switch(new, "--private", "no bridge exports it")
+    switch(new, "--archive", "put it into the archive, where it costs no budget")
     new.add_argument(
         "--path", action="append", metavar="PATTERN", help="archive it, and recall it for these files; may be repeated"
     )
     replace = on_entry("replace", "replace a whole entry", '"make ship" "Deploy with make release"')
     replace.add_argument("text", metavar="NEW")
-    _switch(replace, "--part", "replace only OLD, and keep the rest of the entry")
+    switch(replace, "--part", "replace only OLD, and keep the rest of the entry")
     remove = on_entry("remove", "remove entries", '"make ship"', several=True)
-    _switch(remove, "--purge", "erase it from the history too; this cannot be undone")
+    switch(remove, "--purge", "erase it from the history too; this cannot be undone")
     on_entry("archive", "take entries out of the prompt, and keep them for recall", '"old API"', several=True)
     on_entry("restore", "bring archived entries back into the prompt", '"old API"', several=True)
     on_entry("confirm", "say that an entry still holds", '"make ship"')
     edit = add("edit", "edit:run", "edit a pool as plain text in $EDITOR", "--global", pool="the current project")
-    _switch(edit, "--archive", "edit its archive")
+    switch(edit, "--archive", "edit its archive")
     bring = add(
         "import",
         "importing:run",
@@ -169,15 +128,15 @@ def _change(add: AddCommand) -> None:
         json=True,
     )
     bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, or a Markdown, § or pool file")
-    _switch(bring, "--archive", "put all of it into the archive")
-    _switch(bring, "--apply", "import it, and do not only show what would be")
+    switch(bring, "--archive", "put all of it into the archive")
+    switch(bring, "--apply", "import it, and do not only show what would be")
     private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
-    _switch(private, "--off", "let it be exported again")
+    switch(private, "--off", "let it be exported again")
     move = on_entry("move", "move an entry to another pool", '"make ship" --global --to shop')
     move.add_argument("--to", metavar="NAME", required=True, help='a project, "global" or "user"')
-    triage = add("triage", "triage:run", "move global entries to the projects that they name", "--apply", json=True)
+    triage = add("triage", "triage:run", "move facts out of global memory, to their projects", "--apply", json=True)
     triage.add_argument("--project", metavar="NAME", help="look for other projects' facts in this one, not in global")
-    _switch(triage, "--apply", "make the sure moves without asking")
+    switch(triage, "--apply", "make the sure moves without asking")
     undo = add("undo", "history:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
     undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")
     rename = add("rename", "lifecycle:rename", "rename a project's pool", "shop storefront")
@@ -199,7 +158,7 @@ def _review(add: AddCommand) -> None:
     for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
         command = add(name, f"review:{name}", summary, "all", pool='for "all", the current project')
         command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
-        _switch(command, "--all-pools", 'with "all": those of every pool')
+        switch(command, "--all-pools", 'with "all": those of every pool')
 
 
 def _for_agents(add: AddCommand) -> None:
@@ -226,18 +185,18 @@ def _bridge(add: AddCommand) -> None:
     remove = add("remove", "bridge_setup:remove", "stop bridging a repository; what is published stays", "~/code/old")
     remove.add_argument("folder", nargs="?", metavar="DIR", help="default: this repository")
     export = add("export", "bridge_run:export", "write the memory files, and leave git alone", "--dry-run")
-    _switch(export, "--dry-run", "show the difference, and write nothing")
-    _switch(export, "--force", force)
+    switch(export, "--dry-run", "show the difference, and write nothing")
+    switch(export, "--force", force)
     drift = add("drift", "bridge_look:drift", "show what the upstream branch lacks", "--json", json=True)
-    _switch(drift, "--fix", "run the sync")
+    switch(drift, "--fix", "run the sync")
     quality = add("quality", "bridge_look:quality", "score the pools that this repository exports", "--fix", json=True)
-    _switch(quality, "--fix", "compact whitespace and exact duplicates first")
+    switch(quality, "--fix", "compact whitespace and exact duplicates first")
     sync = add("sync", "bridge_run:sync", "merge with the upstream branch, commit and push", "--all --quiet")
-    _switch(sync, "--fix", "compact first")
-    _switch(sync, "--force", force)
-    _switch(sync, "--no-push", "stop at the commit")
-    _switch(sync, "--all", "sync every bridged repository")
-    _switch(sync, "--quiet", "print only what needs attention")
+    switch(sync, "--fix", "compact first")
+    switch(sync, "--force", force)
+    switch(sync, "--no-push", "stop at the commit")
+    switch(sync, "--all", "sync every bridged repository")
+    switch(sync, "--quiet", "print only what needs attention")
     allow = add("allow", "bridge_setup:allow", "release one exact text that was held back by mistake", "9c1d04ab")
     allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
     withdraw = add("withdraw", "bridge_run:withdraw", "take back what is published but no longer here", "4e7a01c9")
@@ -249,20 +208,21 @@ def _bridge(add: AddCommand) -> None:
     bootstrap = add(
         "bootstrap", "bridge_setup:bootstrap", "let Claude Code load this repository's export everywhere", ""
     )
-    _switch(bootstrap, "--remove", "take the import out of CLAUDE.md again")
+    switch(bootstrap, "--remove", "take the import out of CLAUDE.md again")
     schedule = add("schedule", "schedule:run", "sync every bridged repository daily", "--at 06:30 --deliver telegram")
     schedule.add_argument("--at", metavar="HH:MM", help="the time of day (default: 04:00)")
     schedule.add_argument("--deliver", metavar="TARGET", help="where Hermes sends a message when something is wrong")
-    _switch(schedule, "--system", "use your crontab, which needs no gateway")
-    _switch(schedule, "--remove", "remove the job")
+    switch(schedule, "--system", "use your crontab, which needs no gateway")
+    switch(schedule, "--remove", "remove the job")
 
 
 def build(parser: Parser) -> None:
-    parser.description = "A memory pool for each project in Hermes Agent, and a git bridge for it."
+    parser.description = "A memory for each project, for Hermes Agent and your other coding agents."
     parser.epilog = f"example: {PROGRAM} init --scan ~/code"
     parser.add_argument("--version", action="version", version=f"hermes-pools {__version__}")
-    _profile_option(parser)
-    add = _group(parser, "")
+    profile_option(parser)
+    add = command_group(parser, "", _TASKS)
     for area in (_set_up, _look, _change, _review, _for_agents):
         area(add)
-    _bridge(_group(add("bridge", "", "carry memory through git to other machines and Claude Code", "sync"), "bridge "))
+    bridge = add("bridge", "", "carry memory through git to teammates and other machines", "sync")
+    _bridge(command_group(bridge, "bridge ", _BRIDGE_TASKS))

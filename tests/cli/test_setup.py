@@ -1,10 +1,9 @@
-import re
 import shutil
 import sys
 
 import pytest
 
-from tests.harness.machine import PROGRAM, ROOT, Machine, files_in, write
+from tests.harness.machine import HERMES_PYTHON, PROGRAM, ROOT, Machine, files_in, write
 from tests.harness.model import save
 from tests.harness.terminal import Terminal
 
@@ -63,8 +62,17 @@ def test_setup_offers_to_align_the_global_limits(machine):
     with Terminal(machine, PROGRAM, "setup") as terminal:
         terminal.wait_for("[y/N]")
         terminal.type("y")
+        terminal.wait_for("[Y/n]")
+        terminal.type("n")
         assert terminal.finish() == 0
     assert "memory_char_limit: 4000" in config.read_text()
+
+
+def assert_has_the_tab(host):
+    installed = host.hermes_home / "plugins/hermes-pools"
+    assert files_in(installed / "dashboard/page") == files_in(ROOT / "hermes_pools/dashboard/page")
+    assert (installed / "dashboard/manifest.json").exists()
+    assert (installed / "README.md").exists()
 
 
 @pytest.fixture
@@ -95,6 +103,7 @@ def test_an_installed_program_sets_up_a_working_plugin(tmp_path, model, source, 
 
     host.chat(host.folder("shop", marker=""), save("A fact."))
     assert host.texts("shop") == ["A fact."]
+    assert_has_the_tab(host)
 
 
 def test_hermes_own_installer_needs_nothing_else(tmp_path, model, source):
@@ -113,21 +122,28 @@ def test_hermes_own_installer_needs_nothing_else(tmp_path, model, source):
     assert "pip install jsonschema" in host.hermes("pools", "validate", status=2).err
     assert "pip install tomli-w" in host.hermes("pools", "bridge", "init", cwd=shop, status=2).err
     assert "already installed" in host.hermes("pools", "setup").out
+    assert_has_the_tab(host)
 
 
-def test_hermes_validator_accepts_the_plugin(host):
+# Most users have Hermes as a checkout. Installed from a wheel, its validator takes every library for a part of Hermes.
+AS_A_CHECKOUT = """
+import importlib.metadata, os, pathlib, shutil, hermes_cli
+site = pathlib.Path(hermes_cli.__file__).parents[1]
+[name] = set(importlib.metadata.packages_distributions()["hermes_cli"])
+own = {file.parts[0] for file in importlib.metadata.files(name)} - {"..", "__pycache__", "hermes_cli"}
+shutil.copytree(site / "hermes_cli", "checkout/hermes_cli")
+for each in own:
+    os.symlink(site / each, f"checkout/{each}")
+"""
+
+
+def test_hermes_validator_accepts_the_plugin_without_a_warning(host):
     if "validate" not in host.hermes("plugins", "--help").out:
         pytest.skip("this Hermes has no `plugins validate`")
-    said = host.hermes("plugins", "validate", host.hermes_home / "plugins/hermes-pools").text
-    assert "passed" in said
+    host.run(HERMES_PYTHON, "-c", AS_A_CHECKOUT)
+    folder = host.hermes_home / "plugins/hermes-pools"
+    said = host.hermes("plugins", "validate", folder, PYTHONPATH=str(host.home / "checkout")).text
+    assert "Validation passed" in said
     assert "security scan — safe" in said
-    # Installed from a wheel, Hermes takes every library beside it for a part of itself.
-    assert said.count("⚠") == said.count("⚠ private core imports")
-    assert set(re.findall(r"\.py:\d+\s+(\w+)", said)) <= {
-        "pydantic",
-        "pathspec",
-        "markdown_it",
-        "rich",
-        "ruamel",
-        "tomli_w",
-    }
+    assert "spec '>=0.17' parses" in said
+    assert "⚠" not in said

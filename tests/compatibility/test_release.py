@@ -6,7 +6,8 @@ import pytest
 
 from hermes_pools.bridge.state import State
 from tests.bridge.test_schedule import fire
-from tests.harness.machine import PROGRAM, ROOT
+from tests.harness.machine import PROGRAM, ROOT, Machine
+from tests.harness.model import memory
 from tests.harness.release import extract
 from tests.harness.team import BASICS, Member
 
@@ -86,3 +87,17 @@ def test_an_edit_that_it_left_waiting_is_approved_and_not_offered_again(released
     one.do("approve", "all")
     assert "Nothing to publish" in one.sync().out
     assert (one.facts(), one.waiting()) == (["The port is 9090."], [])
+
+
+def test_setup_replaces_its_copy_of_the_plugin_and_sessions_keep_their_memory(released, tmp_path, model):
+    host = Machine(tmp_path / "home", model)
+    shop = host.folder("shop")
+    for arguments in (["setup"], ["init"], ["add", "The port is 8080."]):
+        released.run(host, *arguments, cwd=shop)
+    before = host.chat(shop)
+    assert "is now installed" in host.pools("setup").out
+    assert not (host.hermes_home / "plugins/hermes-pools/host").exists()
+
+    resumed = host.chat(shop, memory(action="archive", old_text="8080"), flags=["--resume", before.session_id])
+    assert resumed.block == before.block
+    assert host.archived("shop") == ["The port is 8080."]

@@ -5,7 +5,9 @@ import pytest
 from hermes_pools.actions.prompt_block import system_text
 from hermes_pools.actions.reach import Reach, Standing
 from hermes_pools.hermes.own_words import own_words
+from hermes_pools.projects.mentions import Mentions
 from hermes_pools.projects.term_cache import current_mentions
+from hermes_pools.projects.terms import Term
 
 MESSAGES = {
     "How do we deploy Tide Watch?": ["tide-watch"],
@@ -75,3 +77,8 @@ def test_the_line_of_names_is_short_and_starts_with_the_last_used(machine):
 )
 def test_what_hermes_adds_to_a_message_is_not_the_users(message):
     assert "ledgerd" not in own_words(message)
+
+
+@pytest.mark.parametrize(("name", "is_named"), [("ledgerly", True), ("nightly", False), ("weekly", False)])
+def test_a_name_that_only_ends_like_an_adverb_is_no_ordinary_word(name, is_named):
+    assert bool(Mentions([Term(name, "name", name)]).surely_named(f"Please deploy {name} again.")) == is_named
