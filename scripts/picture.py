@@ -14,10 +14,10 @@ with (
     chromium() as browser,
     Dashboard(sample_home(Path(scratch), model), browser) as dashboard,
 ):
-    page = dashboard.open(width=1340, height=800)
+    page = dashboard.open(width=1480, height=800)
     page.get_by_role("region", name="Needs attention").wait_for()
-    box, last = page.locator(".pools").bounding_box(), page.get_by_role("list", name="Pools").bounding_box()
+    box, last = page.locator(".pools").bounding_box(), page.locator(".pools-summary").nth(3).bounding_box()
     area = {"x": box["x"] - 16, "y": box["y"] - 8, "width": box["width"] + 32}
     page.screenshot(
-        path=ROOT / "docs/pools-tab.png", clip={**area, "height": last["y"] + last["height"] - box["y"] + 24}
+        path=ROOT / "docs/pools-tab.png", clip={**area, "height": last["y"] + last["height"] - box["y"] + 9}
     )

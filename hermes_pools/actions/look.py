@@ -16,8 +16,6 @@ from ..pools.store import Pool, observe_built_in, read_archive, read_pool
 from ..projects.bindings import folders_of
 from ..projects.resolve import Resolution
 from .actor import Actor
-from .prompt_block import system_text
-from .reach import Reach, Standing
 from .selection import as_if_claimed
 
 
@@ -94,9 +92,3 @@ def stale_reasons(profile: Profile, pool: Pool) -> dict[str, list[str]]:
     from ..projects.staleness.watch import why_stale
 
     return {} if pool.name in BUILT_IN else why_stale(profile, pool.name, pool.entries)
-
-
-def what_the_model_sees(profile: Profile, actor: Actor, project: str) -> str:
-    """What a session that starts in the project's folder gets in its system prompt."""
-    actor.check_is_owner()
-    return system_text(profile, Standing(project, Reach.ALL)).block if profile.settings.memory_enabled else ""

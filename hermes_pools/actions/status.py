@@ -17,7 +17,7 @@ from ..projects.companions import Companion
 from ..projects.resolve import Resolution
 from .actor import Actor
 from .look import catch_up
-from .prompt_block import header
+from .prompt_block import header, system_text
 from .reach import Reach, Standing
 from .selection import as_if_claimed
 
@@ -97,3 +97,9 @@ def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
 
 def why(project: str | None, reason: str) -> str:
     return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")
+
+
+def what_the_model_sees(profile: Profile, actor: Actor, project: str) -> str:
+    """What a session that starts in the project's folder gets in its system prompt."""
+    actor.check_is_owner()
+    return system_text(profile, Standing(project, Reach.ALL)).block if profile.settings.memory_enabled else ""

@@ -6,6 +6,7 @@ from ..actions import attention, look
 from ..actions.bridging import Bridged, bridged
 from ..actions.json_forms import pool_json
 from ..actions.look import PoolSummary
+from ..actions.status import what_the_model_sees
 from ..base.errors import PROGRAM, PoolsError
 from ..base.paths import short_path
 from ..pools import pending
@@ -57,4 +58,4 @@ def needs_attention(profile: Chosen) -> Json:
 
 @router.get("/block")
 def block(profile: Chosen, pool: str) -> Json:
-    return {"block": look.what_the_model_sees(profile, USER_AT_DASHBOARD, existing_project(profile, pool))}
+    return {"block": what_the_model_sees(profile, USER_AT_DASHBOARD, existing_project(profile, pool))}

@@ -6,6 +6,7 @@ from hermes_pools.actions.prompt_block import system_text
 from hermes_pools.actions.reach import Reach, Standing
 from hermes_pools.hermes.own_words import own_words
 from hermes_pools.projects.mentions import Mentions
+from hermes_pools.projects.recent import mark_used
 from hermes_pools.projects.term_cache import current_mentions
 from hermes_pools.projects.terms import Term
 
@@ -59,7 +60,7 @@ def test_the_line_of_names_is_short_and_starts_with_the_last_used(machine):
     for number in range(40):
         machine.pools("init", "--name", f"a-rather-long-name-{number}", "--no-folder")
     with machine.profile() as profile:
-        system_text(profile, Standing("a-rather-long-name-17", Reach.ALL))
+        mark_used(profile, "a-rather-long-name-17")
         line = system_text(profile, Standing(None, Reach.ALL)).block
     assert len(line) <= 400
     assert ": a-rather-long-name-17, " in line
