@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from shutil import which
 from typing import NamedTuple
 
-from ..base.errors import PROGRAM, PoolsError
-from ..base.installation import hermes_program, profile_flags, required_program
+from ..base.errors import PoolsError
+from ..base.installation import hermes_program, own_command, profile_flags
 from ..base.text import timestamp
 from ..bridge.schedule.gateway import gateway_is_running
 from ..bridge.schedule.hermes_job import remove_hermes_job, set_hermes_job
@@ -29,12 +29,8 @@ class Scheduled(NamedTuple):
 
 
 def _programs(profile: Profile) -> Programs:
-    flags, hermes = profile_flags(profile.home), hermes_program()
-    if PROGRAM == "hermes-pools":
-        own = [sys.executable, "-P", "-m", "hermes_pools", *flags]
-    else:
-        own = [required_program(), *flags, "pools"]
-    return Programs(own, [hermes, *flags] if hermes else None)
+    hermes = hermes_program()
+    return Programs(own_command(profile.home), [hermes, *profile_flags(profile.home)] if hermes else None)
 
 
 def _leave_system(profile: Profile, programs: Programs, known: Schedule | None) -> tuple[bool, str]:

@@ -108,7 +108,7 @@ def search(
         kept = {sources.match(*place).entry.text for place in literal}
         return Found(list(islice(_removed(profile, actor, text, only, kept), limit)), sources.errors)
     # Where private entries are left out, any number of the best may be.
-    depth = sys.maxsize if actor.is_overheard else len(literal) + (limit or 0) + _SPARE_CANDIDATES
+    depth = sys.maxsize if not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
     taken = set(literal)
     others = [place for place in ranked(sources.indexes, text, depth) if place not in taken]
     matches = chain(readable(literal), islice(readable(others), limit or USUAL_RANKED))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .errors import PoolsError
+from .errors import PROGRAM, PoolsError
 from .files import read_text
 from .paths import expand
 from .text import excerpt
@@ -54,6 +54,16 @@ def find_home(profile: str | None) -> Path:
 def profile_flags(home: Path) -> list[str]:
     """With `environment_for`, these make `hermes` use this home, whichever profile is the sticky one."""
     return ["-p", home.name if home.parent.name == "profiles" else "default"]
+
+
+def own_command(home: Path) -> list[str]:
+    """How another program starts this one for a home.
+
+    An environment's Python keeps its path through an upgrade. -P keeps a project's files from being imported.
+    """
+    if PROGRAM == "hermes-pools":
+        return [os.path.abspath(sys.executable), "-P", "-m", "hermes_pools", *profile_flags(home)]
+    return [required_program(), *profile_flags(home), "pools"]
 
 
 def environment_for(home: Path) -> dict[str, str]:

@@ -11,7 +11,7 @@ from ..bridge.settings import read_bridges
 from ..pools.catalog import project_names
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from . import disk, plugin, projects, schedule, stale, unpushed
+from . import agents, disk, plugin, projects, schedule, stale, unpushed
 from .bridges import BridgeChecks
 from .findings import Check, Finding, or_else
 
@@ -20,13 +20,19 @@ Verdict = Literal["ok", "warning", "critical"]
 
 def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
     bridges = BridgeChecks(profile)
+
+    def with_hermes(check: Callable[[Profile], Iterable[Finding]]) -> Callable[[], Iterable[Finding]]:
+        no_hermes = [Finding("skipped", "There is no Hermes here, only other agents")]
+        return lambda: no_hermes if agents.serves_only_other_agents(profile) else check(profile)
+
     return {
-        "plugin": partial(plugin.plugin, profile),
-        "copy": partial(plugin.copy, profile),
+        "plugin": with_hermes(plugin.plugin),
+        "copy": with_hermes(plugin.copy),
         "settings": partial(plugin.settings, profile),
         "limits": partial(plugin.limits, profile),
         "markers": partial(projects.markers, profile),
         "folders": partial(projects.folders, profile),
+        "connections": partial(agents.connected_agents, profile),
         "stale-facts": partial(stale.stale_facts, profile),
         "approvals": partial(projects.approvals, profile),
         "gateway": partial(schedule.gateway, profile),

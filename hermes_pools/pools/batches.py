@@ -96,7 +96,8 @@ class _Batch:
         patterns = checked_patterns(operation.paths)
         name = self.archive() if operation.archive or patterns else self.loaded
         twin = next((each for each in self.entries[self.loaded] if each.text == entry.text), None)
-        if twin and not self.may_pick(twin):
+        copies = (each for entries in self.entries.values() for each in entries if each.text == entry.text)
+        if not all(map(self.may_pick, copies)):
             return
         if twin and patterns:
             self.shift(twin, self.loaded, name)

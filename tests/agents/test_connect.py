@@ -1,11 +1,12 @@
 """`connect` and `connect --remove`, as seen in the agents' settings files."""
 
+import json
 import shutil
 
 import pytest
 
 from tests.harness.agents import AGENTS, Agent
-from tests.harness.machine import files_in, write
+from tests.harness.machine import Machine, files_in, write
 
 THEIRS = {
     ".claude.json": '{"numStartups":3,"mcpServers":{"db":{"command":"db"}}}',
@@ -108,3 +109,65 @@ def test_the_real_agent_gets_the_facts_and_saves_one_unasked(host, name):
     script = agent.chat(shop, agent.our_tool("memory_write", action="add", content="Prices are in cents"))
     assert script.seen("Deploy with make ship")
     assert host.texts("shop") == ["Deploy with make ship", "Prices are in cents"]
+
+
+def connection_findings(machine):
+    checks = machine.pools("doctor", "--json", status=None).json["checks"]
+    return [each for each in checks if each["check"] in ("plugin", "connections")]
+
+
+def test_doctor_checks_each_connection_and_needs_no_hermes(machine):
+    (machine.bin / "hermes").unlink()
+    assert connection_findings(machine)[-1]["status"] == "skipped"
+    machine.pools("connect", "--global", *AGENTS)
+    assert [each["status"] for each in connection_findings(machine)] == ["skipped", "ok", "ok", "ok", "ok"]
+
+    write(machine.home / ".claude/settings.json", "{}")
+    write(machine.home / ".gemini/settings.json", "{broken")
+    for record in machine.state.glob("connections/*.json"):
+        if "opencode" in record.read_text():
+            write(record, json.dumps({**json.loads(record.read_text()), "program": "/gone/python"}))
+    _, claude, codex, gemini, opencode = connection_findings(machine)
+    assert "settings.json lacks" in claude["message"]
+    assert claude["remedy"] == "Run: hermes-pools connect claude --global"
+    assert (codex["status"], gemini["status"]) == ("ok", "warning")
+    assert "/gone/python, which is gone" in opencode["message"]
+
+
+def test_variables_move_the_files_and_remove_finds_them_without(machine):
+    moved = {
+        name: str(machine.home / "moved" / name)
+        for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME")
+    }
+    before = settings(machine)
+    machine.pools("connect", *AGENTS, **moved)
+    assert (settings(machine), len(files_in(machine.home / "moved"))) == (before, 6)
+    machine.pools("connect", "--remove")
+    assert files_in(machine.home / "moved") == {}
+
+
+def test_a_linked_file_stays_linked_with_its_mode_and_a_large_one_is_read(machine):
+    large = json.dumps({"projects": {f"/code/{number}": {"history": ["x" * 1000]} for number in range(3000)}})
+    real = write(machine.home / "dotfiles/claude.json", large)
+    real.chmod(0o640)
+    (machine.home / ".claude.json").symlink_to(real)
+    machine.pools("connect", "claude")
+    assert "hermes-pools" in json.loads(real.read_text())["mcpServers"]
+    machine.pools("connect", "--remove")
+    assert ((machine.home / ".claude.json").is_symlink(), real.stat().st_mode & 0o777, real.read_text()) == (
+        True,
+        0o640,
+        large,
+    )
+
+
+def test_the_hook_reaches_a_named_profile_in_a_home_with_spaces_and_quotes(tmp_path):
+    machine = Machine(tmp_path / 'it\'s my "home"')
+    write(machine.hermes_home / "profiles/work/config.yaml", "{}")
+    shop = machine.folder("shop")
+    for arguments in (["init"], ["add", "A fact of the work profile."], ["connect", "claude"]):
+        machine.pools("-p", "work", *arguments, cwd=shop)
+    [group] = json.loads((machine.home / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
+    event = write(tmp_path / "event.json", json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)}))
+    answer = machine.run("sh", "-c", f"{group['hooks'][0]['command']} <{event}", cwd=shop, HERMES_HOME="")
+    assert "A fact of the work profile." in answer.out

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_pools.actions.actor import agent
+from hermes_pools.actions.memory_tool.arguments import operations
 from hermes_pools.actions.write import write as write_as
+from hermes_pools.base.errors import Refused
 from hermes_pools.cli.context import USER_AT_TERMINAL
 from hermes_pools.pools.operations import Operation
 from tests.harness.machine import PROGRAM, Machine, files_in, write
@@ -336,3 +338,8 @@ def test_show_says_why_an_archived_entry_may_be_out_of_date(machine):
     assert "out of date" not in machine.pools("show", "blog", "--all").out
     machine.git(repository, "rm", "-q", "src/feed.py")
     assert "[may be out of date: " in machine.pools("show", "blog", "--all").out
+
+
+def test_the_tool_refuses_to_seem_to_archive_in_a_replace():
+    with pytest.raises(Refused, match="action='archive'"):
+        operations({"action": "replace", "old_text": "a", "content": "b", "archive": True})

@@ -9,7 +9,8 @@ from .additions import Hook, Server, SettingsFile, Wait
 from .document import Document
 from .program import TOOLS, Program
 
-USERS_STEP = "Codex runs a new or changed hook only once you trust it. Start Codex, and trust ours under /hooks."
+USERS_STEP = "Codex runs a new or changed hook only once you trust it. Start Codex, and review and trust ours."
+_EVENTS = ("SessionStart", "SubagentStart", "PostToolUse")
 
 
 def _read_toml(path: Path, content: bytes) -> Document:
@@ -34,5 +35,5 @@ def files(program: Program) -> list[SettingsFile]:
     hook = program.hook("codex", powershell=sys.platform == "win32")
     return [
         SettingsFile("server", codex_home() / "config.toml", [wait, Server("mcp_servers", server)], _read_toml),
-        SettingsFile("hooks", codex_home() / "hooks.json", [Hook("SessionStart", hook), Hook("PostToolUse", hook)]),
+        SettingsFile("hooks", codex_home() / "hooks.json", [Hook(event, hook) for event in _EVENTS]),
     ]

@@ -1,14 +1,12 @@
 """The command by which an agent starts this program, and how to recognise one."""
 
-import os
 import re
 import shlex
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.errors import PROGRAM, PoolsError
-from ...base.installation import profile_flags, required_program
+from ...base.errors import PoolsError
+from ...base.installation import own_command
 from ...base.text import CONTROL
 
 SERVER = "hermes-pools"
@@ -47,11 +45,7 @@ class Program(NamedTuple):
 
 
 def this_program(home: Path) -> Program:
-    """An environment's Python keeps its path through an upgrade. -P keeps a project's files from being imported."""
-    if PROGRAM == "hermes-pools":
-        words = [os.path.abspath(sys.executable), "-P", "-m", "hermes_pools", *profile_flags(home)]
-    else:
-        words = [required_program(), *profile_flags(home), "pools"]
+    words = own_command(home)
     for path in (words[0], str(home)):
         if found := _PLACEHOLDER.search(path) or CONTROL.search(path) or re.search("\n", path):
             raise PoolsError(f"An agent's settings cannot hold the {found[0]!r} in {path}. Rename that folder.")

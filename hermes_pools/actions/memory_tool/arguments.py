@@ -46,6 +46,8 @@ class _Change(Model):
         """In a batch, `archive` and `paths` at the top of the call are for each `add`."""
         if self.action == "add":
             return Operation("add", self.text, archive=self.archive or call.archive, paths=self.paths or call.paths)
+        if self.archive and self.action in ("replace", "patch"):
+            raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
         for verb in VERBS:
