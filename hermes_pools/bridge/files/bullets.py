@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ...base.text import digest, printable, unix_lines
@@ -15,6 +16,7 @@ _TABLE_RULE = re.compile(r"(?<=\|):?-++:?(?=\|)")
 _ALIKE = str.maketrans("_'", '*"')
 
 
+@lru_cache(maxsize=4096)  # Each entry is on several pages.
 def wording(text: str) -> str:
     """A digest of what a text says. It is the same for an entry and for its bullet."""
     text = printable(unicodedata.normalize("NFC", unix_lines(text))).replace(FORENSIC, "").replace("&lt;", "<")

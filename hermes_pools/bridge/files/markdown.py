@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ...base.text import printable
@@ -65,6 +65,7 @@ def inline(text: str) -> str:
     return _outside_spans(text, _plain)
 
 
+@lru_cache(maxsize=4096)  # Each entry is on several pages, and in the record of each.
 def _bullet(text: str, safe_line: Callable[[str], str]) -> str:
     lines = printable(text).split("\n")
     safe = [_exempt(line) if is_code else safe_line(line) for line, is_code in zip(lines, fenced(lines), strict=True)]
