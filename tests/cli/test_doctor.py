@@ -55,7 +55,7 @@ def test_a_healthy_install_with_no_bridge_and_no_gateway(host):
         *("plugin", "copy", "settings", "markers", "folders", "approvals", "hermes-budgets", "project-budgets", "disk")
     }
     assert {found[name] for name in found if found[name] != "ok"} == {"skipped", "info"}
-    assert len(found) == 24
+    assert len(found) == 25
     assert "| gateway | skipped |" in host.pools("doctor", "--markdown").out
     assert host.pools("doctor").out.endswith("All is well.\n")
 

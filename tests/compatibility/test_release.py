@@ -85,6 +85,9 @@ def test_an_edit_that_it_left_waiting_is_approved_and_not_offered_again(released
     ]
 
     one.do("approve", "all")
+    published = team.published("pools/shop.json")
+    one.sync()  # It upgrades the pages.
+    assert team.published("pools/shop.json") == published
     assert "Nothing to publish" in one.sync().out
     assert (one.facts(), one.waiting()) == (["The port is 9090."], [])
 

@@ -152,10 +152,13 @@ def test_this_machines_state(old):
         assert len(machine_id(profile)) == 8
 
 
-def test_a_repositorys_files_need_no_new_commit(tmp_path):
+def test_a_repositorys_pages_are_upgraded_once_and_its_other_files_stay(tmp_path):
     files = {f".claude/{name}": data for name, data in files_in(V1 / "repository/dot-claude").items()}
     team = Team(tmp_path, files)
     one = team.member("one", "--pools", "project", "--accept")
-    assert "Nothing to publish" in one.sync().out
+    one.sync()
     assert one.facts() == [*SHOP, "From a teammate.", "Not wanted here."]
-    assert {name: (one.repo / name).read_bytes() for name in files} == files
+    changed = {name for name in files if (one.repo / name).read_bytes() != files[name]}
+    assert changed == {".claude/rules/hermes-pools.md", ".claude/memory/agents.md", ".claude/memory/manifest.json"}
+    assert "From a teammate." in (one.repo / ".claude/rules/hermes-pools.md").read_text()
+    assert "Nothing to publish" in one.sync().out
