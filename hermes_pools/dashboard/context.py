@@ -23,12 +23,13 @@ USER_AT_DASHBOARD = owner("dashboard")
 PAGE_SIZE = 50
 Json = dict[str, Any]
 Offset = Annotated[int, Query(ge=0, lt=10**9)]
+_remembering_scan = lru_cache(maxsize=16_384)(scan)  # After every change, the page asks about every pool again.
 
 
 @lru_cache(maxsize=16)
 def _profile_with(home: Path, _config_file: bytes | None) -> Profile:
     """Parsing Hermes' config takes longer than most requests do, so that is done again only if it has changed."""
-    return Profile(home, read_config(home / "config.yaml"), scan)
+    return Profile(home, read_config(home / "config.yaml"), _remembering_scan)
 
 
 def _chosen_profile(profile: str = "") -> Profile:
