@@ -43,7 +43,7 @@ def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
         return PoolSummary(name, path, Budget(0, profile.limit(name)), 0, active, folders, str(error))
     summary = PoolSummary(name, pool.path, pool.budget, len(pool.entries), active, folders)
     try:
-        return summary._replace(archived=0 if name in BUILT_IN else archived_count(profile, name))
+        return summary._replace(archived=archived_count(profile, name))
     except PoolsError as error:
         return summary._replace(archive_error=str(error))
 

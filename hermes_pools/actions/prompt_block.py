@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..base.text import counted, printable
 from ..pools.entries import DELIMITER, Entry
-from ..pools.names import BUILT_IN, GLOBAL, USER
+from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
 from ..pools.store import Pool, read_pool
@@ -59,7 +59,7 @@ def quoted(text: str) -> str:
 def count_if_readable(profile: Profile, name: str) -> int:
     """The number of archived entries. A broken archive, which the banner reports, must not keep its pool out."""
     with suppress(PoolsError):
-        return 0 if name in BUILT_IN else archived_count(profile, name)
+        return archived_count(profile, name)
     return 0
 
 

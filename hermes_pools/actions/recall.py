@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from ..base.errors import PoolsError
@@ -44,15 +45,14 @@ class Recall:
     ) -> None:
         self.length, self.has_anyway = length, has_anyway
         self.profile, self.actor, self.projects, self.seen, self.room = profile, actor, projects, seen, room
+        self._loaded_texts = cache(partial(_loaded_texts, profile))
 
     def _is_news(self, project: str, entry: Entry) -> bool:
         if tag_for("entry", project, entry.text) in self.seen or not self.actor.may_read(entry):
             return False
         if self.profile.scan(entry.text) or not may_be_named(self.profile, project) or self.has_anyway(entry):
             return False
-        with suppress(PoolsError):
-            return all(loaded.text != entry.text for loaded in read_pool(self.profile, project).entries)
-        return True
+        return entry.text not in self._loaded_texts(project)
 
     def _give(self, found: Iterable[tuple[str, Entry]], most: int, most_chars: int) -> str:
         """As many of the entries as fit, labels included. One that could never fit is pointed to, and never cut."""
@@ -92,6 +92,12 @@ class Recall:
     def for_paths(self, paths: Sequence[Path]) -> str:
         """What goes with the result of a tool call that has touched these files or folders."""
         return self._give(self._scoped_to(paths), MOST_BY_PATH, MOST_CHARS_BY_PATH) if paths else ""
+
+
+def _loaded_texts(profile: Profile, project: str) -> set[str]:
+    with suppress(PoolsError):
+        return {entry.text for entry in read_pool(profile, project).entries}
+    return set()
 
 
 def _rendered(given: dict[str, list[str]]) -> str:

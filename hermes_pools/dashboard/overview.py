@@ -41,7 +41,6 @@ def overview(profile: Chosen) -> Json:
     rows = [
         {
             **pool_json(row),
-            "share": row.budget.share,
             "folders": list(map(short_path, row.folders)),
             "bridges": [_bridge_json(each) for each in bridges if row.name in each.pools],
             "waiting": pending.count(profile, row.name),

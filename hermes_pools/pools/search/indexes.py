@@ -87,8 +87,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
 
 def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
     """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
-    archive = archive_path(profile, project)
-    if project in BUILT_IN or not os.path.lexists(archive):
+    if project in BUILT_IN or not os.path.lexists(archive := archive_path(profile, project)):
         return None
     now = signature(archive)
     path = profile.machine.joinpath(_FOLDER, f"{digest(name_key(project))}.index")
