@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import to_model
-from ..base.files import unreadable
+from ..base.files import newer_format, unreadable
 from ..base.text import counted, parse_time
 from ..pools.entries import Entry
 from .markdown_text import ESCAPED, escape, escape_line, unescape, unescape_line
@@ -112,7 +112,7 @@ def parse(text: str, path: Path, first_line: int = 1) -> list[Section]:
     for number, (first, *rest) in _blocks(text, first_line):
         if signature := SIGNATURE.match(first):
             if int(signature[1]) > FORMAT:
-                raise unreadable(path, f"it has the newer format version {signature[1]}", "Upgrade hermes-pools")
+                raise newer_format(path, signature[1])
         elif first.startswith("# "):
             pool, is_archived = unescape_line(first[2:].strip()), False
             pools.setdefault(pool, ([], []))

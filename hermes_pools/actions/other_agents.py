@@ -1,10 +1,11 @@
 """What a coding agent other than Hermes may have: the pools of the folder that it was started in."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from pydantic import Field
 
+from ..base.agent_homes import AGENTS, AgentName
 from ..base.documents import Records
 from ..base.migrations import Versioned
 from ..base.models import Model
@@ -14,9 +15,6 @@ from ..projects.resolve import Resolution, resolve_current
 from .actor import Actor
 from .reach import Reach, Standing
 from .selection import as_if_claimed
-
-AgentName = Literal["claude", "codex", "gemini", "opencode"]
-AGENTS: tuple[AgentName, ...] = get_args(AgentName)
 
 
 class ConnectedFile(Model):

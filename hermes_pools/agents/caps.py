@@ -2,8 +2,8 @@
 
 import sys
 
-from ..actions.other_agents import AgentName
 from ..actions.visits.briefing import Cap
+from ..base.agent_homes import AgentName
 
 
 def _utf16_units(text: str) -> int:

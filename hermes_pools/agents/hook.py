@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..actions.visits.quiet import QuietMark
+from ..base.agent_homes import AgentName
 from .events import Event, parse_event
 
 if TYPE_CHECKING:
-    from ..actions.other_agents import AgentName
     from ..actions.visits.session import Kept
     from ..pools.profile import Profile
 
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
 
 
-def _kept(event: Event, agent: "AgentName | None") -> "Kept":
+def _kept(event: Event, agent: AgentName | None) -> "Kept":
     if event.source == "fork":  # It has a new id, and the event does not say whose conversation it has copied.
         return "another session's"
     if event.source != "resume":
@@ -24,7 +24,7 @@ def _kept(event: Event, agent: "AgentName | None") -> "Kept":
     return "tool results" if agent == "gemini" else "everything"
 
 
-def _facts(event: Event, agent: "AgentName | None", home: Path, open_profile: Callable[[], "Profile"]) -> str:
+def _facts(event: Event, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     mark = None if event.is_start else QuietMark(home, event.conversation, event.folder)
     if mark and mark.holds():
         return ""
@@ -40,7 +40,7 @@ def _facts(event: Event, agent: "AgentName | None", home: Path, open_profile: Ca
     return ""
 
 
-def answer(raw: bytes, agent: "AgentName | None", home: Path, open_profile: Callable[[], "Profile"]) -> str:
+def answer(raw: bytes, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     """What to print for the event in `raw`, which may be nothing."""
     event = parse_event(raw, agent)
     if event is None or not (facts := _facts(event, agent, home, open_profile)):

@@ -14,9 +14,9 @@ from mcp.types import CallToolResult, TextContent, Tool
 from ..actions.memory_tool.answers import Answer, failure
 from ..actions.memory_tool.arguments import Arguments
 from ..actions.memory_tool.failures import FailuresWithoutTurns
-from ..actions.other_agents import AgentName
 from ..actions.visits.session import AgentSession
 from ..actions.visits.tools import AgentCall, answered
+from ..base.agent_homes import AgentName
 from ..base.errors import PoolsError
 from ..base.version import __version__
 from ..pools.profile import Profile

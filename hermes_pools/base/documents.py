@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from .errors import Refused, Unreadable
-from .files import file_names, read_text, remove, unreadable, write_bytes
+from .files import file_names, newer_format, read_text, remove, unreadable, write_bytes
 from .migrations import FROM_A_FILE, NewerFormat
 from .models import Model, Typed, fault
 from .nesting import MAX_DEPTH, parse_within_limits
@@ -57,7 +57,7 @@ def to_model(data: object, model: type[M], where: str | Path) -> M:
     try:
         return model.model_validate(data, context=FROM_A_FILE)
     except NewerFormat as error:
-        raise unreadable(where, f"it has the newer format version {error}", "Upgrade hermes-pools") from None
+        raise newer_format(where, error) from None
     except ValidationError as error:
         raise unreadable(where, fault(error)) from None
 
@@ -90,8 +90,8 @@ def dump(document: Model, where: str | Path) -> bytes:
     return within_limit(document.model_dump_json(indent=2).encode() + b"\n", where, document.max_bytes)
 
 
-def save(path: Path, document: Model) -> None:
-    write_bytes(path, dump(document, path))
+def save(path: Path, document: Model, *, durable: bool = True) -> None:
+    write_bytes(path, dump(document, path), durable=durable)
 
 
 class Records(Generic[M]):
@@ -107,8 +107,8 @@ class Records(Generic[M]):
     def get(self, key: str) -> M | None:
         return load(self.path(key), self.model)
 
-    def put(self, key: str, record: M) -> None:
-        save(self.path(key), record)
+    def put(self, key: str, record: M, *, durable: bool = True) -> None:
+        save(self.path(key), record, durable=durable)
 
     def delete(self, key: str) -> None:
         remove(self.path(key))

@@ -25,6 +25,14 @@ def too_large(where: str | Path, limit: int = MAX_BYTES) -> Unreadable:
     return unreadable(where, f"it is larger than the limit of {limit >> 20} MiB", "Shorten it")
 
 
+def newer_format(where: str | Path, version: object) -> Unreadable:
+    return unreadable(where, f"it has the newer format version {version}", "Upgrade hermes-pools")
+
+
+def cannot_open(where: str | Path, error: OSError) -> Unreadable:
+    return unreadable(where, error.strerror or str(error), "Check the file and its permissions")
+
+
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes | None:
     """The file's content, or None if there is no such file."""
     try:
@@ -43,7 +51,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise unreadable(path, error.strerror or str(error), "Check the file and its permissions") from None
+        raise cannot_open(path, error) from None
 
 
 def decode(data: bytes, where: str | Path, *, keep_bom: bool = False) -> str:

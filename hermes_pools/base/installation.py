@@ -27,10 +27,14 @@ def required_program() -> str:
     raise PoolsError("There is no `hermes` program on the PATH. Install Hermes Agent, or add its folder to PATH.")
 
 
+def root_and_name(home: Path) -> tuple[Path, str]:
+    """The default profile's home, which holds the named ones, and this home's profile."""
+    return (home.parent.parent, home.name) if home.parent.name == "profiles" else (home, "default")
+
+
 def _root() -> Path:
     if chosen := os.environ.get("HERMES_HOME", "").strip():
-        home = Path(os.path.abspath(expand(chosen)))
-        return home.parent.parent if home.parent.name == "profiles" else home
+        return root_and_name(Path(os.path.abspath(expand(chosen))))[0]
     suffix = os.environ.get("HERMES_DATA_DIR_SUFFIX", "")
     if sys.platform == "win32":
         return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / f"hermes{suffix}"
@@ -53,7 +57,7 @@ def find_home(profile: str | None) -> Path:
 
 def profile_flags(home: Path) -> list[str]:
     """With `environment_for`, these make `hermes` use this home, whichever profile is the sticky one."""
-    return ["-p", home.name if home.parent.name == "profiles" else "default"]
+    return ["-p", root_and_name(home)[1]]
 
 
 def own_command(home: Path) -> list[str]:

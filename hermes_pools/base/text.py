@@ -27,6 +27,11 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def newline_of(text: str) -> str:
+    """The line end to write into a file that has this text."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
 def one_line(text: str) -> str:
     """The text with each run of whitespace as one space."""
     return " ".join(text.split())

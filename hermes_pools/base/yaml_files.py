@@ -13,7 +13,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 
 from .files import read_text, unreadable, write_bytes
 from .nesting import MAX_DEPTH, parse_within_limits, too_deep
-from .text import excerpt, unix_lines
+from .text import excerpt, newline_of, unix_lines
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def edit_config(path: Path, edit: Callable[[dict[str, Any]], None]) -> bool:
     if not before:  # A file of comments alone loads as nothing.
         output.writelines(line + "\n" for line in text.splitlines() if line.lstrip().startswith("#"))
     yaml.dump(document, output)
-    edited = output.getvalue().replace("\n", "\r\n" if "\r\n" in saved else "\n")
+    edited = output.getvalue().replace("\n", newline_of(saved))
     write_bytes(path, edited.encode(), private=not path.exists())
     return True
 

@@ -7,7 +7,7 @@ from ..base.errors import missing_library
 from ..base.files import read_text, write_bytes
 from ..base.locks import file_lock
 from ..base.models import plain_key
-from ..base.text import unix_lines
+from ..base.text import newline_of, unix_lines
 from ..pools.profile import Profile
 from .settings import Bridge, Bridges, bridges_path, read_bridges
 
@@ -85,4 +85,4 @@ def replace_bridge(profile: Profile, old: Bridge | None, new: Bridge | None) -> 
             at = len(roots) if index is None else index
             bridges = [*settings.bridge[:at], *([new] if new else []), *settings.bridge[at + 1 :]]
             text = _HEADER + _written_anew(settings.but(bridge=bridges))
-        write_bytes(path, text.replace("\n", "\r\n" if "\r\n" in saved else "\n").encode())
+        write_bytes(path, text.replace("\n", newline_of(saved)).encode())

@@ -72,7 +72,7 @@ class _Export:
         exported = take_back_export(self.state.exported, keep={str(root / path) for path in plan.files})
         for path, data in changes.items():
             users, old = self.is_users(path), self.checkout.read(path) or b""
-            is_page = path == layout.AGENTS or layout.has_facts_block(path)
+            is_page = path == layout.AGENTS_PAGE or layout.has_facts_block(path)
             if path in plan.lost_lines:
                 fate = f"are now only in {keep_copy(self.profile, path, old)}"
                 report.warn(describe_hand_edit(plan, path, fate), HAND_EDIT)

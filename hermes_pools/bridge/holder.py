@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ..base.errors import PoolsError
 from ..base.files import read_text, write_bytes
+from ..base.installation import root_and_name
 from ..base.locks import file_lock
 from ..pools.profile import Profile
 from .machine import machine_id, step_aside
@@ -13,7 +14,7 @@ from .state import Holder, read_state
 
 
 def _name(profile: Profile) -> str:
-    return profile.home.name if profile.home.parent.name == "profiles" else "default"
+    return root_and_name(profile.home)[1]
 
 
 def _installation(profile: Profile, *, create: bool) -> str:

@@ -7,7 +7,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
 from ..base.text import digest
 
 FOLDER = ".claude/memory"
-AGENTS = f"{FOLDER}/agents.md"
+AGENTS_PAGE = f"{FOLDER}/agents.md"
 TEMPLATE = f"{FOLDER}/templates/agents-template.md"
 CONTEXT = f"{FOLDER}/context.md"
 SNAPSHOT = f"{FOLDER}/claude-auto-memory.md"
@@ -22,7 +22,7 @@ PATH_RULES = ".claude/rules/hermes-pools/"
 CODEX_FILE = "AGENTS.md"
 CODEX_MOST_BYTES = 32 * 1024
 GEMINI_FILE = "GEMINI.md"
-GEMINI_IMPORT = f"@./{AGENTS}"
+GEMINI_IMPORT = f"@./{AGENTS_PAGE}"
 AGENT_FILES = {"codex": (CODEX_FILE,), "gemini": (GEMINI_FILE,), "opencode": ("opencode.json", "opencode.jsonc")}
 ALL_AGENT_FILES = tuple(path for paths in AGENT_FILES.values() for path in paths)
 

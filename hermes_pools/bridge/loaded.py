@@ -39,16 +39,16 @@ def _pages(agent: str | None, folder: Path, root: Path | None) -> Iterator[str]:
         yield (rules := _read(root / layout.RULES_FILE))
         # From a subfolder, Claude Code takes this import for one from outside the project, and skips it.
         if folder == root and layout.OLD_RULE_IMPORT in rules.splitlines():
-            yield _read(root / layout.AGENTS)
+            yield _read(root / layout.AGENTS_PAGE)
     elif agent == "codex":
         yield _for_codex(root)
     elif agent == "gemini":
         if layout.GEMINI_IMPORT in (FACTS.read(_read(root / layout.GEMINI_FILE), "") or "").splitlines():
-            yield _read(root / layout.AGENTS)
+            yield _read(root / layout.AGENTS_PAGE)
     elif agent == "opencode":
         yield _read(root / layout.CODEX_FILE)
         if any(opencode.has_item(_read(root / name), name) for name in layout.AGENT_FILES["opencode"]):
-            yield _read(root / layout.AGENTS)
+            yield _read(root / layout.AGENTS_PAGE)
 
 
 def already_loaded(agent: str | None, folder: Path) -> Callable[[Entry], bool]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.agent_homes import claude_home
 from ..base.documents import to_model
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import short_path
@@ -14,7 +15,7 @@ from ..projects.claim import claim
 from ..projects.repository import Repository
 from ..projects.resolve import resolve
 from . import layout
-from .claude.auto_memory import auto_memory, claude_home
+from .claude.auto_memory import auto_memory
 from .consent import consent_to_all_here, is_another_repository, new_consent
 from .edit_settings import replace_bridge
 from .export import preview

@@ -3,37 +3,29 @@
 import sys
 from argparse import Namespace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..base.agent_homes import AGENTS, AgentName
 from ..base.errors import PoolsError, command, missing_library
-from ..base.installation import find_home
 from ..base.text import excerpt
+from .home import home_of
 from .output import warn
 
 if TYPE_CHECKING:
-    from ..actions.other_agents import AgentName
     from ..pools.profile import Profile
-
-# `context` and `other_agents` import pydantic, which most runs of the hook must not wait for.
-_AGENTS: "tuple[AgentName, ...]" = ("claude", "codex", "gemini", "opencode")
 
 
 def _open_profile(args: Namespace) -> "Profile":
-    from .context import open_profile
+    from .context import open_profile  # It imports pydantic, which most runs of the hook must not wait for.
 
     return open_profile(args, quietly=True)
 
 
-def _home(args: Namespace) -> Path:
-    return _open_profile(args).home if "hermes_cli.main" in sys.modules else find_home(getattr(args, "profile", None))
-
-
-def _agent(args: Namespace) -> "AgentName | None":
-    agent = next((name for name in _AGENTS if name == (args.agent or "").strip().lower()), None)
+def _agent(args: Namespace) -> AgentName | None:
+    agent = next((name for name in AGENTS if name == (args.agent or "").strip().lower()), None)
     if args.agent is not None and agent is None:
         raise PoolsError(
-            f'--agent takes {", ".join(_AGENTS)}, not "{excerpt(args.agent)}". For any other, leave it out.'
+            f'--agent takes {", ".join(AGENTS)}, not "{excerpt(args.agent)}". For any other, leave it out.'
         )
     return agent
 
@@ -48,7 +40,7 @@ def hook(args: Namespace) -> None:
                 f"An agent runs this with an event on standard input. Set that up with: {command('connect')}"
             )
         raw = sys.stdin.buffer.read(MOST_BYTES + 1)
-        if text := answer(raw, _agent(args), _home(args), partial(_open_profile, args)):
+        if text := answer(raw, _agent(args), home_of(args), partial(_open_profile, args)):
             print(text, flush=True)
     except BrokenPipeError:
         raise

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..actions.connecting.connections import Outcome, connect, disconnect
-from ..actions.other_agents import AGENTS
+from ..base.agent_homes import AGENTS
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import short_path
 from .context import USER_AT_TERMINAL, open_profile

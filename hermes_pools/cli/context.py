@@ -1,29 +1,20 @@
 """The profile, folder and pool that a command is about."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from ..actions.actor import owner
 from ..actions.selection import pool_in_history, pool_to_read, pool_to_write
 from ..base.errors import PoolsError, Unreadable
-from ..base.installation import find_home
 from ..base.yaml_files import read_config
 from ..hermes.threats import scan
 from ..pools.catalog import existing_pool
 from ..pools.profile import SCAN_SKIPPED, Profile
 from ..projects.resolve import working_folder
+from .home import home_of
 from .output import warn
 
 USER_AT_TERMINAL = owner("cli")
-
-
-def home_of(args: Namespace) -> Path:
-    if "hermes_cli.main" in sys.modules:  # Hermes has taken -p for itself, and acted on it.
-        from ..hermes import runtime
-
-        return runtime.home()
-    return find_home(getattr(args, "profile", None))
 
 
 def open_profile(args: Namespace, *, quietly: bool = False) -> Profile:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..base.paths import real_path, short_path
 from ..doctor.validation import files_in_use, validate
-from .context import home_of
+from .home import home_of
 from .output import say, say_json
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
+from ..base.agent_homes import claude_home
 from ..base.errors import PoolsError, Unreadable
 from ..base.paths import real_path
-from ..bridge.claude.auto_memory import claude_home
 from ..bridge.settings import read_bridges
 from ..pools.catalog import project_names
 from ..pools.names import BUILT_IN

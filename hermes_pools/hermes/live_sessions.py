@@ -13,6 +13,7 @@ from ..actions.prompt_block import system_text
 from ..actions.reach import Reach, Standing, Surface
 from ..actions.sessions import session_for_turn, standing_of
 from ..base.errors import PoolsError
+from ..base.file_times import Signature, signature
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
@@ -46,7 +47,7 @@ class Live:
         self.announced: tuple[str | None] | None = None
         self.failures = Failures()
         self.file = ""
-        self.signature = (0, 0, 0)
+        self.signature: Signature | None = None
         self.is_owner = False  # Of a direct chat: whether this turn's sender is.
         self.parent_reach = Reach.OWN
         self.epoch: str | None = None
@@ -77,12 +78,8 @@ class Live:
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
-        try:
-            status = os.stat(self.file)
-        except OSError:
-            return self.session
-        if (signature := (status.st_ino, status.st_mtime_ns, status.st_size)) != self.signature:
-            stored, self.signature = sessions(profile).get(self.id), signature
+        if (now := signature(self.file)) and now != self.signature:
+            stored, self.signature = sessions(profile).get(self.id), now
             if stored is not None and stored != self.stored:
                 self.session = self.stored = stored
         return self.session

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..base.documents import dump
 from ..base.errors import Refused
-from ..base.files import write_bytes
 from .drafts import Draft
 from .entries import Entry
 from .history import Approved, Change
@@ -30,8 +28,7 @@ def give_verdict(profile: Profile, pool: str, ticket: list[str], entry: Entry | 
     if entry:
         verdict = verdict.but(entry=entry.id, updated=entry.updated)
     # There may be thousands, and one that a power cut loses only means that the user is asked again.
-    path = verdicts(profile, pool).path(" ".join([str(verdict.order), *ticket]))
-    write_bytes(path, dump(verdict, path), durable=False)
+    verdicts(profile, pool).put(" ".join([str(verdict.order), *ticket]), verdict, durable=False)
 
 
 def _approved(draft: Draft, edit: PendingEdit) -> Approved:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from ..base.files import open_private, unreadable, write_all, writing
+from ..base.file_times import Signature, signature_of
+from ..base.files import cannot_open, newer_format, open_private, write_all, writing
 from ..base.migrations import FROM_A_FILE, NewerFormat, Versioned
 from ..base.text import digest, one_line
 from .profile import Profile
@@ -65,6 +66,9 @@ class PrivateTexts:
         return self._evidence[text]
 
 
+_NO_NOTES = PrivateTexts(())
+
+
 def _path(profile: Profile) -> str:
     return os.path.join(profile.machine, "private.jsonl")
 
@@ -75,25 +79,24 @@ def _notes(path: str) -> Iterator[Note]:
             try:
                 yield Note.model_validate_json(line, context=FROM_A_FILE)
             except NewerFormat as error:
-                raise unreadable(path, f"it has the newer format version {error}", "Upgrade hermes-pools") from None
+                raise newer_format(path, error) from None
             except ValidationError:
                 continue  # A crash tore this line, and the change that it was for was never made.
 
 
 @lru_cache(maxsize=8)
-def _read(path: str, _signature: tuple[int, int, int] | None) -> PrivateTexts:
-    return PrivateTexts(_notes(path) if _signature else ())
+def _read(path: str, _signature: Signature) -> PrivateTexts:
+    return PrivateTexts(_notes(path))
 
 
 def private_texts(profile: Profile) -> PrivateTexts:
     path = _path(profile)
     try:
-        status = os.stat(path)
-        return _read(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+        return _read(path, signature_of(os.stat(path)))
     except (FileNotFoundError, NotADirectoryError):
-        return _read(path, None)
+        return _NO_NOTES
     except OSError as error:
-        raise unreadable(path, error.strerror or str(error), "Check the file and its permissions") from None
+        raise cannot_open(path, error) from None
 
 
 def add_notes(profile: Profile, notes: Sequence[Note]) -> None:

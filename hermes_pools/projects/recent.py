@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from ..base.files import open_private
+from ..base.file_times import touch
 from ..base.text import digest
 from ..pools.names import file_name, name_key
 from ..pools.profile import Profile
@@ -16,10 +15,7 @@ def _path(profile: Profile, project: str) -> Path:
 
 
 def mark_used(profile: Profile, project: str) -> None:
-    """The mark is an empty file's time. Losing it does no harm."""
-    with suppress(OSError):
-        os.close(open_private(_path(profile, project), os.O_WRONLY))
-        os.utime(_path(profile, project))
+    touch(_path(profile, project))
 
 
 def _modified(path: Path) -> int:

@@ -43,7 +43,7 @@ def _terms(profile: Profile, signature: str) -> list[Term]:
     terms = terms_of(profile, project_names(profile))
     with suppress(PoolsError):
         if terms:
-            save(path, StoredTerms(signature=signature, terms=json.dumps(terms)))
+            save(path, StoredTerms(signature=signature, terms=json.dumps(terms)), durable=False)
     return terms
 
 

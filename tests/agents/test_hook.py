@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hermes_pools.actions.other_agents import AGENTS
 from hermes_pools.base.locks import file_lock
-from hermes_pools.cli.agents import _AGENTS
+from hermes_pools.cli.commands import _AGENTS
+from tests.harness.agents import AGENTS
 from tests.harness.machine import PROGRAM, files_in, write
 
 from .callers import event, hook, raw_hook, share_global, touch

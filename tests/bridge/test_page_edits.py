@@ -10,7 +10,7 @@ from tests.bridge.test_rules import RULES, assert_idle, delete_upstream, path_ru
 from tests.harness.machine import write
 from tests.harness.team import BASICS
 
-PAGES = (layout.AGENTS, RULES, layout.CODEX_FILE)
+PAGES = (layout.AGENTS_PAGE, RULES, layout.CODEX_FILE)
 each_page = pytest.mark.parametrize("page", PAGES)
 
 
@@ -57,10 +57,10 @@ def test_a_changed_an_added_and_a_deleted_bullet_wait_with_their_author(team, on
 
 @pytest.mark.parametrize("edited", ["- Deploy with make sail.\n", ""])
 def test_a_teammate_can_take_their_edit_back(team, one, edited):
-    before = upstream(team, layout.AGENTS)
-    edit(team, layout.AGENTS, (f"- {FACT}\n", edited))
+    before = upstream(team, layout.AGENTS_PAGE)
+    edit(team, layout.AGENTS_PAGE, (f"- {FACT}\n", edited))
     one.sync()
-    team.push({layout.AGENTS: before})
+    team.push({layout.AGENTS_PAGE: before})
     one.sync()
     assert (offered(one), FACT in upstream(team)) == (set(), True)
     assert_idle(team, one)
@@ -127,7 +127,7 @@ def test_an_older_copy_of_a_page_is_no_edit(team, one, page):
     one.do("add", "Newer.")
     one.sync()
     team.push({page: older})
-    one.sync(status=int(page == layout.AGENTS))
+    one.sync(status=int(page == layout.AGENTS_PAGE))
     assert (offered(one), FACT in upstream(team, page), "Newer." in upstream(team, page)) == (set(), False, True)
 
 
@@ -147,12 +147,12 @@ def test_an_edit_of_a_global_bullet_stays_in_its_page_until_the_entry_goes(team,
 
 @pytest.mark.parametrize("old", [FACT, "<!-- BRIDGE:END -->"])
 def test_a_secret_is_not_copied_into_other_files(team, one, old):
-    edit(team, layout.AGENTS, (old, f"{old}\n- The staging password: plumtree99"))
+    edit(team, layout.AGENTS_PAGE, (old, f"{old}\n- The staging password: plumtree99"))
     said = one.sync(status=1).out
     assert ("looks like a secret" in said, "plumtree99" in said) == (True, False)
     one.do("add", "More.")
     one.sync()
-    assert (team.at_remote("grep", "-l", "plumtree", "main"), offered(one)) == (f"main:{layout.AGENTS}", set())
+    assert (team.at_remote("grep", "-l", "plumtree", "main"), offered(one)) == (f"main:{layout.AGENTS_PAGE}", set())
     assert_idle(team, one)
 
 

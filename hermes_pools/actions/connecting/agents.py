@@ -5,23 +5,23 @@ from pathlib import Path
 from shutil import which
 from typing import NamedTuple
 
+from ...base.agent_homes import AGENTS, AgentName, claude_home, codex_home, gemini_home, opencode_home
 from ...base.errors import PoolsError
 from ...base.text import excerpt
-from ...bridge.claude.auto_memory import claude_home
-from ..importing.codex import home as codex_home
-from ..importing.gemini import home as gemini_home
-from ..other_agents import AGENTS, AgentName
 from . import claude, codex, gemini, opencode
 from .additions import SettingsFile
 from .program import Program
 
 
 class Agent(NamedTuple):
-    name: AgentName  # Also that of its program.
-    title: str
+    name: AgentName
     home: Callable[[], Path]
     files: Callable[[Program], list[SettingsFile]]
     users_step: str = ""
+
+    @property
+    def title(self) -> str:
+        return AGENTS[self.name]
 
     @property
     def is_installed(self) -> bool:
@@ -29,10 +29,10 @@ class Agent(NamedTuple):
 
 
 KNOWN = (
-    Agent("claude", "Claude Code", claude_home, claude.files),
-    Agent("codex", "Codex", codex_home, codex.files, codex.USERS_STEP),
-    Agent("gemini", "Gemini CLI", gemini_home, gemini.files, gemini.USERS_STEP),
-    Agent("opencode", "opencode", opencode.opencode_home, opencode.files),
+    Agent("claude", claude_home, claude.files),
+    Agent("codex", codex_home, codex.files, codex.USERS_STEP),
+    Agent("gemini", gemini_home, gemini.files, gemini.USERS_STEP),
+    Agent("opencode", opencode_home, opencode.files),
 )
 
 

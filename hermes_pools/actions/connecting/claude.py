@@ -1,9 +1,6 @@
 """What Claude Code needs."""
 
-import os
-from pathlib import Path
-
-from ...bridge.claude.auto_memory import claude_home
+from ...base.agent_homes import claude_home, claude_state_file
 from .additions import Addition, Hook, Permission, Server, SettingsFile
 from .program import SERVER, TOOLS, Program
 
@@ -19,8 +16,7 @@ def files(program: Program) -> list[SettingsFile]:
         Hook("PostToolUse", hook, "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"),
         *(Permission(("permissions", "allow"), f"mcp__{SERVER}__{tool}") for tool in TOOLS),
     ]
-    folder = claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     return [
-        SettingsFile("server", folder / ".claude.json", [Server("mcpServers", server)]),
+        SettingsFile("server", claude_state_file(), [Server("mcpServers", server)]),
         SettingsFile("hooks", claude_home() / "settings.json", settings),
     ]

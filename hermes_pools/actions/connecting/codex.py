@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
+from ...base.agent_homes import codex_home
 from ...projects.resolve import ENVIRONMENT
-from ..importing.codex import home as codex_home
 from .additions import Hook, Server, SettingsFile, Wait
 from .document import Document
 from .program import TOOLS, Program

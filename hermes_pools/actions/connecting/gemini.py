@@ -2,7 +2,7 @@
 
 import sys
 
-from ..importing.gemini import home as gemini_home
+from ...base.agent_homes import gemini_home
 from .additions import Addition, Hook, Server, SettingsFile
 from .json_document import JsonWithComments
 from .program import TOOLS, Program

@@ -1,16 +1,12 @@
 """What opencode needs. It has no hooks, and runs a server's tools unasked unless the user has a rule against that."""
 
-import os
 from pathlib import Path
 
+from ...base.agent_homes import opencode_home
 from ...base.files import read_bytes
 from .additions import Server, SettingsFile
 from .json_document import JsonWithComments
 from .program import SERVER, Program
-
-
-def opencode_home() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
 
 
 def _settings_path() -> Path:

@@ -1,14 +1,14 @@
 """Claude Code's auto memory: a folder for each repository, named after its path with dashes for all punctuation."""
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
+from ...base.agent_homes import claude_home, claude_state_file
 from ...base.documents import parse_json
 from ...base.errors import Unreadable, command
 from ...base.paths import short_path
-from ...bridge.claude.auto_memory import auto_memory, claude_home
+from ...bridge.claude.auto_memory import auto_memory
 from ...pools.catalog import selector
 from ...projects.repository import repository_of
 from .found import Found, read_source
@@ -22,7 +22,7 @@ def place() -> Path:
 
 def _started_in() -> list[Path]:
     """The folders in which Claude Code has run. Only these show whether "shop-api" stands for shop/api."""
-    path = (claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    path = claude_state_file()
     with suppress(Unreadable):
         state = parse_json(read_source(path) or "", path)
         if isinstance(state, dict) and isinstance(state.get("projects"), dict):

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from ...base.paths import expand
+from ...base.agent_homes import codex_home
 from ...base.text import excerpt, one_line
 from .found import Found, check_length, read_source
 from .outline import Heading, Passage, passages
@@ -21,12 +21,8 @@ _BOOKKEEPING = ("rollout_summary_files", "keywords")
 _STANDARD_TITLES = ("reusable knowledge", "user preferences", "learnings", "failures and how to do differently")
 
 
-def home() -> Path:
-    return Path(expand(os.environ.get("CODEX_HOME") or "~/.codex"))
-
-
 def place() -> Path:
-    return home() / "memories" / "MEMORY.md"
+    return codex_home() / "memories" / "MEMORY.md"
 
 
 def is_memory(text: str) -> bool:

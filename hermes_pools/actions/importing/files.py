@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...base.agent_homes import claude_home, codex_home, gemini_home
 from ...base.documents import parse_json, to_model
 from ...base.errors import PoolsError, command
 from ...base.paths import short_path
 from ...base.text import excerpt
-from ...bridge.claude.auto_memory import claude_home
 from ...bridge.files.markdown import fenced
 from ...pools.entries import Entry, PoolFile
 from ...pools.names import USER, name_key
 from .. import markdown_export
 from ..editing import draft_format
 from ..markdown_export import Section
-from . import codex, gemini
+from . import codex
 from .found import Fact, Found, check_length, read_source
 from .pages import is_personal_file, page_facts
 
@@ -58,7 +58,7 @@ def _from_sections(sections: Sequence[Section], path: Path, pool: str) -> Found:
 
 def _is_personal(path: Path) -> bool:
     """Whether it holds the user's own instructions for all projects, as ~/.claude/CLAUDE.md does."""
-    return path.parent.resolve() in (home.resolve() for home in (claude_home(), codex.home(), gemini.home()))
+    return path.parent.resolve() in (home.resolve() for home in (claude_home(), codex_home(), gemini_home()))
 
 
 def _is_in_hermes_format(text: str, path: Path) -> bool:

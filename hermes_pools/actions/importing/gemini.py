@@ -1,11 +1,10 @@
 """Gemini CLI's memory: a folder for each folder that it has run in, under the id that projects.json gives it."""
 
-import os
 from pathlib import Path
 
+from ...base.agent_homes import gemini_home
 from ...base.documents import read_json
 from ...base.files import read_text, unreadable
-from ...base.paths import expand
 from .found import Found
 from .pages import read_memory_folders
 from .territory import Territory
@@ -13,18 +12,13 @@ from .territory import Territory
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
 
 
-def home() -> Path:
-    # The variable stands for the user's home, not for .gemini itself.
-    return Path(expand(os.environ.get("GEMINI_CLI_HOME") or "~")) / ".gemini"
-
-
 def place() -> Path:
-    return home() / "tmp"
+    return gemini_home() / "tmp"
 
 
 def _registered() -> dict[str, str]:
     """The folder of each id."""
-    path = home() / "projects.json"
+    path = gemini_home() / "projects.json"
     registry = read_json(path)
     projects = registry.get("projects", {}) if isinstance(registry, dict) else None
     if not isinstance(projects, dict):

@@ -1,8 +1,10 @@
 """From what the user has typed to its reader. To add an agent, write a module with `place` and `read`, and list it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
+from ...base.agent_homes import AGENTS, AgentName
 from ...base.errors import PoolsError, command
 from ...base.paths import expand, short_path
 from ...bridge.claude.topics import INDEX
@@ -14,15 +16,15 @@ from .found import Found
 from .pages import read_memory_folders
 from .territory import Territory
 
-_AGENTS = {
-    "claude": ("Claude Code", claude.place, claude.read),
-    "codex": ("Codex", codex.place, codex.read),
-    "gemini": ("Gemini CLI", gemini.place, gemini.read),
+_READERS: dict[AgentName, tuple[Callable[[], Path], Callable[[Territory], Found]]] = {
+    "claude": (claude.place, claude.read),
+    "codex": (codex.place, codex.read),
+    "gemini": (gemini.place, gemini.read),
 }
 
 
-def _from_agent(agent: str, territory: Territory) -> Found:
-    title, place, read = _AGENTS[agent]
+def _from_agent(agent: AgentName, territory: Territory) -> Found:
+    title, (place, read) = AGENTS[agent], _READERS[agent]
     instead = f"To import a file instead: {command('import', 'FILE')}"
     if territory.pool in BUILT_IN:
         raise PoolsError(f'{title} keeps its memories by project, and none belong in "{territory.pool}". {instead}')
@@ -52,6 +54,6 @@ def _from_path(path: Path, pool: str) -> Found:
 def find_facts(profile: Profile, actor: Actor, source: str, pool: str, working_folder: Path | None) -> Found:
     """What an agent or a file has for this pool. This only reads."""
     actor.check_is_owner()
-    if source.lower() in _AGENTS:
-        return _from_agent(source.lower(), Territory(profile, pool, working_folder))
+    if agent := next((name for name in _READERS if name == source.lower()), None):
+        return _from_agent(agent, Territory(profile, pool, working_folder))
     return _from_path(Path(source if os.path.lexists(source) else expand(source)), pool)

@@ -1,22 +1,20 @@
 """What each conversation of another agent has been given, so that nothing is given twice. It holds digests only."""
 
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field
 
 from ...base.documents import Records
 from ...base.errors import PoolsError
+from ...base.file_times import DAY, is_older, take_daily_turn
 from ...base.locks import file_lock
 from ...base.migrations import Versioned
 from ...pools.profile import Profile
 from .quiet import records_folder
 
-_DAY = 24 * 3600
-_KEPT_SECONDS = 30 * _DAY
+_KEPT_SECONDS = 30 * DAY
 _LOCK_SECONDS = 1
 
 
@@ -45,20 +43,14 @@ def given_to(profile: Profile, conversation: str) -> Iterator[Given]:
         revised = stored.but(at_start=sorted(given.at_start), by_path=sorted(given.by_path))
         if conversation and revised != stored:
             with suppress(PoolsError):
-                records.put(conversation, revised)
-
-
-def _age(path: Path) -> float:
-    return time.time() - path.stat().st_mtime
+                records.put(conversation, revised, durable=False)
 
 
 def prune_when_due(profile: Profile) -> None:
     """Once a day, remove what has not changed for a month. No agent says when a session is gone for good."""
     folder = records_folder(profile.home)
-    stamp = folder / "pruned"
     with suppress(OSError):
-        if not stamp.exists() or _age(stamp) > _DAY:
-            stamp.touch(0o600)
+        if take_daily_turn(folder / "pruned"):
             for path in folder.iterdir():
-                if _age(path) > (_KEPT_SECONDS if path.suffix == ".json" else _DAY):
+                if is_older(path, _KEPT_SECONDS if path.suffix == ".json" else DAY):
                     path.unlink()

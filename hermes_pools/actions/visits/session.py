@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
+from ...base.agent_homes import AgentName
 from ...bridge.loaded import already_loaded
 from ...pools.entries import Entry
 from ...pools.profile import Profile
 from ...pools.search.archives import scoped_entries
-from ..other_agents import AgentName, visit
+from ..other_agents import visit
 from ..recall import Recall
 from .briefing import Briefing, Cap
 from .given import given_to, prune_when_due

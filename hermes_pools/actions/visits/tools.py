@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ...base.agent_homes import AgentName
 from ...base.errors import PoolsError, Refused, Unreadable, command
 from ...pools.profile import Profile
 from ...projects.claim import claim
@@ -13,7 +14,7 @@ from ..memory_tool.arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Targe
 from ..memory_tool.calls import MemoryTool
 from ..memory_tool.failures import FailuresWithoutTurns
 from ..memory_tool.phrases import IN_OTHER_AGENTS
-from ..other_agents import AgentName, visit
+from ..other_agents import visit
 
 _UNREADABLE = (
     "A file of the memory or its settings cannot be read, so nothing was done. Go on without it, and tell the user "

@@ -4,15 +4,12 @@ import os
 import re
 from pathlib import Path
 
+from ...base.agent_homes import claude_home
 from ...base.documents import read_json
 from ...base.files import file_names
 from ...base.paths import expand
 
 _SLUG_CHARS = 200
-
-
-def claude_home() -> Path:
-    return Path(expand(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
 def auto_memory(root: Path) -> Path | None:

@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from ...base.agent_homes import claude_home
 from ...base.errors import PoolsError
 from ...base.files import decode, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.paths import expand, short_path
-from ...base.text import CONTROL, digest
+from ...base.text import CONTROL, digest, newline_of
 from .. import layout
 from ..files.blocks import FACTS
-from .auto_memory import claude_home
 
 _IMPORTS = re.compile(r"^<!-- hermes-pools \w+ start -->\r?\n@([^\r\n]+)", re.MULTILINE)
 
@@ -19,9 +19,9 @@ _IMPORTS = re.compile(r"^<!-- hermes-pools \w+ start -->\r?\n@([^\r\n]+)", re.MU
 def page_to_import(root: Path) -> Path:
     """The rules file if it has the facts. Claude Code loads one file once, so a session there gets no second copy."""
     rules = root / layout.RULES_FILE
-    if FACTS.start.encode() in (read_bytes(rules) or b"") or not (root / layout.AGENTS).exists():
+    if FACTS.start.encode() in (read_bytes(rules) or b"") or not (root / layout.AGENTS_PAGE).exists():
         return rules
-    return root / layout.AGENTS
+    return root / layout.AGENTS_PAGE
 
 
 def imported_pages() -> list[Path]:
@@ -32,7 +32,7 @@ def imported_pages() -> list[Path]:
 def follow_export(root: Path) -> None:
     """If this repository is imported, keep the import on the page that has its facts now."""
     with suppress(PoolsError):  # A fault in the user's CLAUDE.md is no reason to fail a sync.
-        pages = {root / layout.AGENTS, root / layout.RULES_FILE} - {page_to_import(root)}
+        pages = {root / layout.AGENTS_PAGE, root / layout.RULES_FILE} - {page_to_import(root)}
         if pages.intersection(imported_pages()):
             set_import(root, wanted=True)
 
@@ -49,7 +49,7 @@ def set_import(root: Path, *, wanted: bool) -> tuple[Path, bool]:
     """Add or remove the block that imports this repository's export, and say whether anything changed."""
     path = claude_home() / "CLAUDE.md"
     before = decode(read_bytes(path) or b"", path, keep_bom=True)
-    newline = "\r\n" if "\r\n" in before else "\n"
+    newline = newline_of(before)
     start, line, end = _import_block(root)
     block = newline.join([start, line, end]) + newline
     found = re.search(rf"(\r?\n)?{start}.*?{end}(?:\r?\n)?", before, re.DOTALL)

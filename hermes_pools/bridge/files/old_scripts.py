@@ -16,7 +16,7 @@ _HEADING = re.compile(r"#{2,3} (?:Synced from|Environment Facts|(User Profile)|P
 
 def listed_facts(snapshot: Snapshot) -> dict[str, list[str]]:
     """The entries of a page that is not ours yet: "global", "user", and each project's by its name."""
-    page = None if layout.MANIFEST in snapshot.paths else read_page(snapshot, layout.AGENTS)
+    page = None if layout.MANIFEST in snapshot.paths else read_page(snapshot, layout.AGENTS_PAGE)
     facts: dict[str, list[str]] = {GLOBAL: []}
     section, is_open = facts[GLOBAL], False
     lines = page.body.split("\n") if page else []

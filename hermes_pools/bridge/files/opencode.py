@@ -7,7 +7,7 @@ from contextlib import suppress
 from ...base.files import unreadable
 from .. import layout
 
-_KEY, _ITEM = '"instructions"', json.dumps(layout.AGENTS)
+_KEY, _ITEM = '"instructions"', json.dumps(layout.AGENTS_PAGE)
 # opencode writes the schema's address into a file that lacks it.
 _NEW_FILE = f'{{\n  "$schema": "https://opencode.ai/config.json",\n  {_KEY}: [{_ITEM}]\n}}\n'
 _TOKEN = re.compile(r'//[^\r\n]*|/\*.*?(?:\*/|\Z)|("(?:[^"\\]|\\.)*+"?|[\w.+-]+|[^\s\ufeff])', re.DOTALL)

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ...base.files import unreadable
-from ...base.text import digest, unix_lines
+from ...base.text import digest, newline_of, unix_lines
 from .. import layout
 from .bullets import wording
 from .pool_files import Manifest
@@ -52,16 +52,12 @@ def outline(text: str) -> str:
     return digest(re.sub(r"[\s\ufeff*_\\+|-]", "", text))
 
 
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def split(text: str, where: str) -> Page:
     starts = list(re.finditer(f"^\ufeff?{_START}.*\n?", text, re.MULTILINE))
     ends = list(re.finditer(f"^{_END}", text, re.MULTILINE))
     if not starts and not ends:
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return split(text + (gap + _EMPTY_BLOCK).replace("\n", _newline(text)), where)
+        return split(text + (gap + _EMPTY_BLOCK).replace("\n", newline_of(text)), where)
     # The shell scripts let an entry put a further end marker into the block.
     if len(starts) != 1 or not ends or ends[0].start() < starts[0].end():
         line = text.count("\n", 0, (starts or ends)[-1].start()) + 1
@@ -90,7 +86,7 @@ def missing_lines(old: str, new: str) -> list[str]:
 
 def skeleton(snapshot: Snapshot) -> Page:
     """A template for a repository that has none: the text of its page, or else a title."""
-    return (read_page(snapshot, layout.AGENTS) or split(TITLE, ""))._replace(block="")
+    return (read_page(snapshot, layout.AGENTS_PAGE) or split(TITLE, ""))._replace(block="")
 
 
 def _lost_lines(existing: Page, manifest: Manifest | None, new: Page, *, block_is_known: bool) -> list[str]:
@@ -131,6 +127,6 @@ def render(
         block = unix_lines(existing.block)
     else:
         block = "".join(f"{part}\n\n" for part in (f"## Synced from Hermes Memory ({date.today()})", shown) if part)
-    page = page._replace(block=block.replace("\n", _newline(page.head)))
+    page = page._replace(block=block.replace("\n", newline_of(page.head)))
     lost = _lost_lines(existing, manifest, page, block_is_known=block_is_known) if existing else []
     return Rendered(page, recorded, lost, keeps_edit)

@@ -26,7 +26,7 @@ from .differences import BulletEdit, bullet_edits
 
 def agents_record(snapshot: Snapshot, manifest: Manifest) -> PageRecord | None:
     """What the last sync wrote into agents.md. Release 0.1.0 keeps no record, but its pool files say the same."""
-    record = manifest.pages.get(layout.AGENTS)
+    record = manifest.pages.get(layout.AGENTS_PAGE)
     if record and record.written == manifest.body:
         return record
     sections = sections_of(read_pools(snapshot))
@@ -36,9 +36,9 @@ def agents_record(snapshot: Snapshot, manifest: Manifest) -> PageRecord | None:
 
 def _comparable_pages(base: Committed, manifest: Manifest) -> Iterator[tuple[str, str, PageRecord]]:
     """The path, content and record of each page that is still the one that the manifest describes."""
-    existing, record = page.read_page(base, layout.AGENTS), agents_record(base, manifest)
+    existing, record = page.read_page(base, layout.AGENTS_PAGE), agents_record(base, manifest)
     if existing and record and record.stamp in ("", existing.date):
-        yield layout.AGENTS, existing.body, record
+        yield layout.AGENTS_PAGE, existing.body, record
     for path, record in manifest.pages.items():
         with suppress(Unreadable):  # It is reported when the page is written.
             content = FACTS.read(base.text(path) or "", path) if layout.has_facts_block(path) else None
@@ -74,7 +74,7 @@ class PageEdits:
         if markdown.has_conflict_marker(content):
             return
         edits = list(bullet_edits(content, record, {key: each.text for (_, key), each in self._entries.items()}))
-        if path == layout.AGENTS and self._is_older_copy(edits):
+        if path == layout.AGENTS_PAGE and self._is_older_copy(edits):
             return
         changed = {edit.after.wording if edit.after else edit.before or "" for edit in edits}
         authors = authors_of(self._base, path, changed, bullet_wordings) if edits else {}
@@ -93,7 +93,7 @@ class PageEdits:
     def _is_older_copy(self, edits: list[BulletEdit]) -> bool:
         """agents.md has no stamp but its date, and a copy from the same day must not bring removed texts back."""
         brings_back = any(edit.after and not self._undoes_an_edit(edit) for edit in edits)
-        return brings_back and self._base.had_before(layout.AGENTS)
+        return brings_back and self._base.had_before(layout.AGENTS_PAGE)
 
     def _keep(self, path: str, edit: BulletEdit) -> None:
         if edit.before:
@@ -116,7 +116,9 @@ class PageEdits:
         if edit.after:
             text = edit.after.text
             text = (
-                markdown.unescaped(text) if path == layout.AGENTS else markdown.unquoted(text, old.text if old else "")
+                markdown.unescaped(text)
+                if path == layout.AGENTS_PAGE
+                else markdown.unquoted(text, old.text if old else "")
             )
             new = self._new_entry(edit, clean(text), old)
             if new is None or self._gate.stops_edit(path, new.text):

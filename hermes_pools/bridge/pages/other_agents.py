@@ -15,7 +15,7 @@ from ..files.snapshots import Committed, Snapshot
 from ..git.program import Git
 from .writer import PageWriter
 
-_GEMINI_IMPORT = f"To change the shared facts, edit their bullets in `{layout.AGENTS}`.\n\n{layout.GEMINI_IMPORT}"
+_GEMINI_IMPORT = f"To change the shared facts, edit their bullets in `{layout.AGENTS_PAGE}`.\n\n{layout.GEMINI_IMPORT}"
 
 
 def requested(typed: str) -> dict[str, bool]:

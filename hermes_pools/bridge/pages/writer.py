@@ -49,21 +49,21 @@ class PageWriter:
         """agents.md keeps the form of release 0.1.0, which would otherwise write it back at every sync."""
         base, frame, manifest = self.base, self.frame, self.manifest
         seeds = {} if layout.MANIFEST in base.paths else self._seeds()
-        sections, existing = sections_of(self.plan.pools), page.read_page(frame, layout.AGENTS)
+        sections, existing = sections_of(self.plan.pools), page.read_page(frame, layout.AGENTS_PAGE)
         body = body_of(sections, markdown.bullet)
-        shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS))
+        shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS_PAGE))
         template = page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE)
-        is_known = frame.has(layout.AGENTS, base.read(layout.AGENTS))
+        is_known = frame.has(layout.AGENTS_PAGE, base.read(layout.AGENTS_PAGE))
         rendered = page.render(existing, template, manifest, body, shown, block_is_known=is_known)
-        self.plan.files |= {**seeds, layout.AGENTS: "".join(rendered.page).encode()}
-        self.records[layout.AGENTS] = record_of(sections, markdown.bullet, body, rendered.page.date)
-        self.lose(layout.AGENTS, rendered.lost)
+        self.plan.files |= {**seeds, layout.AGENTS_PAGE: "".join(rendered.page).encode()}
+        self.records[layout.AGENTS_PAGE] = record_of(sections, markdown.bullet, body, rendered.page.date)
+        self.lose(layout.AGENTS_PAGE, rendered.lost)
         if existing and manifest and existing.body != rendered.page.body:
             record = agents_record(frame, manifest)
             if record or page.outline(existing.body) != manifest.block:
-                self.lose(layout.AGENTS, lost_lines(existing.body, shown, record, self.edits.taken_in))
+                self.lose(layout.AGENTS_PAGE, lost_lines(existing.body, shown, record, self.edits.taken_in))
         if rendered.keeps_edit:
-            self.plan.keeps_edits.add(layout.AGENTS)
+            self.plan.keeps_edits.add(layout.AGENTS_PAGE)
         return rendered
 
     def _content(self, path: str, old: str | None, start: str, sections: Sequence[Section]) -> str:
@@ -109,7 +109,9 @@ class PageWriter:
         if wording(old or "") == wording(new or ""):
             return text
         known = set((template or page.skeleton(self.base)).notes.split("\n"))
-        if (typed := "\n".join(line for line in lines if line not in known)) and gate.stops_edit(layout.AGENTS, typed):
+        if (typed := "\n".join(line for line in lines if line not in known)) and gate.stops_edit(
+            layout.AGENTS_PAGE, typed
+        ):
             return text
         earlier = self.earlier.get(layout.RULES_FILE)
         if old and earlier and wording(old) != earlier.notes:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...base.documents import read_json
 from ...base.errors import PoolsError
+from ...base.installation import root_and_name
 from ...base.locks import file_lock
 from ...base.pids import is_alive
 
@@ -32,5 +33,5 @@ def _serves(home: Path, profile: str) -> bool:
 
 def gateway_is_running(home: Path) -> bool:
     """Whether this profile has a gateway of its own, or another profile's serves it too."""
-    root, name = (home.parent.parent, home.name) if home.parent.name == "profiles" else (home, "default")
+    root, name = root_and_name(home)
     return _runs_in(home) or any(_serves(other, name) for other in (root, *root.glob("profiles/*")))

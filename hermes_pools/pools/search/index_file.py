@@ -10,20 +10,11 @@ from zlib import crc32
 
 from pydantic import ValidationError
 
+from ...base.file_times import Signature
 from ...base.files import write_bytes
 from ...base.migrations import Versioned
 
-Signature = tuple[int, int, int, int]
 RULES = 1  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
-
-
-def signature(path: Path) -> Signature | None:
-    """What changes whenever the file does. None if there is no file to be seen."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 class Summary(Versioned):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from ...base.errors import PoolsError
+from ...base.file_times import Signature, signature
 from ...base.files import remove, writing
 from ...base.locks import file_lock
 from ...base.text import digest
@@ -20,7 +21,7 @@ from ..names import BUILT_IN, archive_of, name_key
 from ..profile import Profile
 from ..store import WRITE_LOCK, read_pool
 from . import index_file
-from .index_file import RULES, Signature, Summary, signature
+from .index_file import RULES, Summary
 
 if TYPE_CHECKING:
     from .index import Index

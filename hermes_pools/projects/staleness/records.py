@@ -6,9 +6,8 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from ...base.documents import Records, dump
+from ...base.documents import Records
 from ...base.errors import PoolsError
-from ...base.files import write_bytes
 from ...base.migrations import Versioned
 from ...base.text import digest, parse_time
 from ...pools.entries import Entry, Time
@@ -53,7 +52,7 @@ def get_if_readable(records: Records[V], key: str) -> V | None:
 def put_if_possible(records: Records[V], key: str, record: V) -> None:
     """For a record that `check` can work out again. Looking must work on a read-only disk, and not wait for one."""
     with suppress(PoolsError):
-        write_bytes(records.path(key), dump(record, records.path(key)), durable=False)
+        records.put(key, record, durable=False)
 
 
 def _digest(entry: Entry, reference: Reference) -> str:
