@@ -59,6 +59,10 @@ class Actor(NamedTuple):
             raise NotAllowed("That concerns every pool, so it cannot be done from here. Use the command line.")
 
 
+def _pools_of_a_session(project: str | None) -> frozenset[str]:
+    return frozenset([*BUILT_IN, project] if project else BUILT_IN)
+
+
 def owner(source: str) -> Actor:
     """The person whose memory it is."""
     return Actor(source)
@@ -72,13 +76,13 @@ def agent(
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting,
 ) -> Actor:
     """A model in a session, which has its project's pool and the two that all sessions share."""
-    reach = frozenset([*BUILT_IN, project] if project else BUILT_IN)
+    reach = _pools_of_a_session(project)
     return Actor(source, reach, may_manage=False, needs_approval=True, is_unattended=is_unattended, ask=ask)
 
 
 def person_in_session(source: str, project: str | None) -> Actor:
     """Someone who types a command in a session that is not a group's, and has the pools that its model has."""
-    return Actor(source, frozenset([*BUILT_IN, project] if project else BUILT_IN))
+    return Actor(source, _pools_of_a_session(project))
 
 
 def group_member(source: str, project: str | None, *, is_admin: bool) -> Actor:

@@ -70,14 +70,12 @@ class Arrivals:
             mark_used(self.profile, project)
         return text or self._pointer(project)
 
-    def _follows(self, needed: Reach) -> bool:
-        return self.profile.settings.follow and self.standing.reach >= needed
-
     def for_message(self, own_words: str) -> str:
         """What goes with the user's message: what it names, and what a compaction has taken away."""
-        if not self._follows(Reach.PATHS):
+        if not self.standing.follows(self.profile):
             return ""
-        named = current_mentions(self.profile).surely_named(own_words) if own_words and self._follows(Reach.ALL) else []
+        may_name = own_words and self.standing.follows(self.profile, Reach.ALL)
+        named = current_mentions(self.profile).surely_named(own_words) if may_name else []
         parts = []
         for project in filter(self._may_have, dict.fromkeys([*named, *self.arrived])):
             gets_facts = self.standing.project is None or project in self.arrived
@@ -86,7 +84,7 @@ class Arrivals:
 
     def for_projects(self, touched: Iterable[str]) -> str:
         """What goes with the result of a tool call whose paths lie in these projects."""
-        wanted = filter(self._may_have, dict.fromkeys(touched)) if self._follows(Reach.PATHS) else ()
+        wanted = filter(self._may_have, dict.fromkeys(touched)) if self.standing.follows(self.profile) else ()
         return "\n\n".join(filter(None, map(self._facts, wanted)))
 
 

@@ -20,7 +20,7 @@ from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..projects.staleness.watch import why_stale
 from .actor import Actor
-from .bridging import bridged, held_back
+from .bridged_pools import bridged, held_back
 from .setup import is_listed
 
 Kind = Literal["broken", "waiting", "full", "blocked", "stale", "folder", "bridge", "settings"]
@@ -79,7 +79,7 @@ class Remark(NamedTuple):
 
 def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[list[Remark]]:
     """For each of a pool's or its archive's entries: why it may be out of date, or does not get where others do."""
-    stale, held = {} if pool in BUILT_IN else why_stale(profile, pool, entries), {}
+    stale, held = why_stale(profile, pool, entries), {}
     with suppress(PoolsError):  # `concerns` reports a bridge whose files cannot be read.
         held = held_back(profile, bridged(profile, actor), pool, entries)
 

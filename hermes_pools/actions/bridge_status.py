@@ -71,8 +71,9 @@ def score_at(profile: Profile, actor: Actor, folder: Path, *, fix: bool) -> Scor
     """Score the pools that the repository exports or, before `bridge init`, would export."""
     actor.check_is_owner()
     repository = repository_at(folder)
-    bridge = find_bridge(profile, repository) or Bridge(repository=str(repository.main), branch="HEAD")
-    names = _scope(profile, bridge, is_bridged=bridge.branch != "HEAD").pool_names(bridge)
+    existing = find_bridge(profile, repository)
+    bridge = existing or Bridge(repository=str(repository.main), branch="HEAD")
+    names = _scope(profile, bridge, is_bridged=existing is not None).pool_names(bridge)
     compaction = compact(profile, names) if fix else None
     pools = [read_pool(profile, name) for name in names]
     return Scored(pools, Quality([*quality.score(pools).findings, *quality.similar_findings(pools)]), compaction)

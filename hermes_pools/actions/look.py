@@ -91,4 +91,4 @@ def stale_reasons(profile: Profile, pool: Pool) -> dict[str, list[str]]:
     """Why entries of a pool or an archive may be out of date, by their ids. This runs no git."""
     from ..projects.staleness.watch import why_stale
 
-    return {} if pool.name in BUILT_IN else why_stale(profile, pool.name, pool.entries)
+    return why_stale(profile, pool.name, pool.entries)

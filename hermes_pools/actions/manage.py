@@ -10,7 +10,7 @@ from ..pools.catalog import existing_project
 from ..pools.history import Change
 from ..pools.profile import Profile
 from ..pools.purge import erase, places_with
-from ..pools.search.archives import discard_indexes
+from ..pools.search.indexes import discard_indexes
 from ..pools.store import locked, observe_built_in
 from ..pools.undo import change_to_undo
 from ..projects import lifecycle

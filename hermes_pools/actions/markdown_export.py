@@ -123,7 +123,8 @@ def parse(text: str, path: Path, first_line: int = 1) -> list[Section]:
                 raise unreadable(path, f"line {number} stands under no pool's heading", 'Put "# NAME" above it')
             item = _ITEM.match(first)
             entry = _entry([first[item.end() :] if item else first, *rest], f"{path}, line {number}")
-            pools[pool][is_archived].append(entry)
+            loaded, archived = pools[pool]
+            (archived if is_archived else loaded).append(entry)
             continue
         if any(rest):
             raise unreadable(

@@ -64,11 +64,13 @@ def describe_change(change: Change) -> list[str]:
     return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
 
 
-def describe_entry(entry: Entry) -> str:
-    text = f"[private] {entry.text}" if entry.private else entry.text
+def describe_entry(entry: Entry, stale: Sequence[str] = ()) -> str:
+    lines = [f"[private] {entry.text}" if entry.private else entry.text]
     if entry.patterns:
-        text += f"\n[paths: {', '.join(entry.patterns)}]"
-    return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", text)
+        lines.append(f"[paths: {', '.join(entry.patterns)}]")
+    if stale:
+        lines.append(f"[may be out of date: {'; '.join(stale)}]")
+    return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", "\n".join(lines))
 
 
 def describe_undone(actor: Actor, original: Change, undo: Change) -> str:

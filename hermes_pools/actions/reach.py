@@ -47,6 +47,10 @@ class Standing(NamedTuple):
         """The projects in the session's system prompt, its own first."""
         return [self.project, *(each.name for each in self.companions(profile)[0])] if self.project else []
 
+    def follows(self, profile: Profile, needed: Reach = Reach.PATHS) -> bool:
+        """Whether other projects' facts may arrive unasked, by a way that takes this much reach."""
+        return profile.settings.follow and self.reach >= needed
+
     def still_reached(self, profile: Profile, arrived: Sequence[str]) -> list[str]:
         """Those of the projects that have arrived which the session may still hear of."""
         if self.reach is Reach.OWN:

@@ -50,11 +50,21 @@ def _from_project_root(profile: Profile, name: str, pattern: str) -> str:
     return f"/{path.relative_to(root).as_posix()}" if root else pattern
 
 
+def _as_meant(profile: Profile, name: str, operation: Operation) -> Operation:
+    """The operation without what a model has copied along from its prompt or its shell."""
+    return operation._replace(
+        content=without_note(operation.content),
+        old_text=without_note(operation.old_text),
+        paths=[_from_project_root(profile, name, path) for path in operation.paths],
+    )
+
+
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     """Apply all of the operations or none, now or once the user has approved them."""
-    operations = [
-        each._replace(content=without_note(each.content), old_text=without_note(each.old_text)) for each in operations
-    ]
+    actor.check_reach(name)
+    if any(operation.action == "public" for operation in operations):
+        actor.check_may_manage()
+    operations = [_as_meant(profile, name, each) for each in operations]
     outcome = _write(profile, actor, name, operations)
     watch(profile, name, [operation.content for operation in operations])
     if not outcome.waiting:
@@ -63,13 +73,6 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
 
 
 def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
-    actor.check_reach(name)
-    verbs = {operation.action for operation in operations}
-    if "public" in verbs:
-        actor.check_may_manage()
-    operations = [
-        each._replace(paths=[_from_project_root(profile, name, path) for path in each.paths]) for each in operations
-    ]
     if not may_have_to_wait(profile, actor):
         return _made(writes.write(profile, name, operations, actor.source, actor.may_read))
     pool = read_pool(profile, name)
@@ -77,7 +80,8 @@ def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Opera
     proposed = pending.proposal(pool.name, applied.revised, actor.source)
     if not proposed.edits:
         return Outcome(pool)
-    if actor.is_unattended and (verbs != {"add"} or any(edit.before for edit in proposed.edits)):
+    only_adds = all(each.action == "add" for each in operations) and not any(edit.before for edit in proposed.edits)
+    if actor.is_unattended and not only_adds:
         decision = "wait"
     elif actor.needs_approval and profile.asks_for_approval:
         decision = actor.ask(proposed)

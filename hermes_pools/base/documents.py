@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from .errors import Refused, Unreadable
-from .files import file_names, newer_format, read_text, remove, unreadable, write_bytes
+from .files import broken_json, file_names, newer_format, read_text, remove, unreadable, write_bytes
 from .migrations import FROM_A_FILE, NewerFormat
 from .models import Model, Typed, fault
 from .nesting import MAX_DEPTH, parse_within_limits
@@ -43,8 +43,7 @@ def parse_json(text: str, where: str | Path, *, depth: int = MAX_DEPTH) -> objec
         if conflict := re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
             line = text.count("\n", 0, conflict.start()) + 1
             raise unreadable(where, f"line {line} is a conflict marker", "Resolve the conflict") from None
-        place = f"line {error.lineno}, column {error.colno}"
-        raise unreadable(where, f"broken JSON at {place} ({error.msg})") from None
+        raise broken_json(where, error) from None
     except UnicodeEncodeError:
         raise unreadable(where, "a \\u escape stands for half a character") from None
     except ValueError as error:

@@ -29,6 +29,10 @@ def newer_format(where: str | Path, version: object) -> Unreadable:
     return unreadable(where, f"it has the newer format version {version}", "Upgrade hermes-pools")
 
 
+def broken_json(where: str | Path, error: json.JSONDecodeError) -> Unreadable:
+    return unreadable(where, f"broken JSON at line {error.lineno}, column {error.colno} ({error.msg})")
+
+
 def cannot_open(where: str | Path, error: OSError) -> Unreadable:
     return unreadable(where, error.strerror or str(error), "Check the file and its permissions")
 

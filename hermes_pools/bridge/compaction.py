@@ -34,9 +34,7 @@ def _compacted(entries: Sequence[Entry]) -> list[Entry]:
     for entry in entries:
         text = tidied(entry.text)
         first = kept.get(text, entry)
-        kept[text] = (
-            first.with_details_of(entry).as_private_as(entry).but(text=text, updated=max(first.updated, entry.updated))
-        )
+        kept[text] = first.merged_with(entry).but(text=text, updated=max(first.updated, entry.updated))
     return list(kept.values())
 
 

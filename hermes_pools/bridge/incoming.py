@@ -27,7 +27,7 @@ from .state import State
 def _pending_edit(state: State, path: str, edit: IncomingEdit) -> PendingEdit:
     # With the id that it has upstream, a copy of this pool can later tell what was removed there.
     after = new_entry(edit.after).but(id=edit.upstream_id) if edit.after else None
-    ticket = [*state.ticket_for(path), edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
+    ticket = [state.mark, path, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
     return PendingEdit(before=edit.before, after=after, archived=layout.is_archive_file(path), ticket=ticket)
 
 
@@ -71,12 +71,11 @@ def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[st
 
 def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
     """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones."""
-    mark = plan.state.ticket_for("")[0]
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
     authors = _authors(base, plan, [write for write in wanted if not queue.path(write.id).exists()])
     with locked(profile):
         for path, write in queue.items():
-            if any(ticket[0] == mark for ticket in write.tickets) and write.id not in ids:
+            if any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids:
                 remove(path)
         # The user may have decided some while this sync was pushing.
         decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}

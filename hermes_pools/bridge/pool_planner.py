@@ -119,11 +119,10 @@ class PoolPlanner:
 
     def verdicts_for(self, name: str) -> dict[Path, Verdict]:
         """The verdicts on this bridge's changes to a pool, or to an archive."""
-        bridge = self.state.ticket_for("")[0]
         return {
             file: each
             for file, each in pending.verdicts(self.profile, name).items([])
-            if each.ticket[0] == bridge and layout.is_archive_file(each.ticket[1]) == is_archive(name)
+            if each.ticket[0] == self.state.mark and layout.is_archive_file(each.ticket[1]) == is_archive(name)
         }
 
     def _keep_pool_file(self, path: str, project: LocalProject) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -16,7 +16,8 @@ from ..base.toml_files import read_toml
 from ..pools.profile import Profile
 from ..projects.repository import Repository, main_worktree, repository_of
 
-POOL_KINDS = ("global", "project", "user", "all")
+_Kind = Literal["global", "project", "user", "all"]
+POOL_KINDS: tuple[str, ...] = get_args(_Kind)
 DEFAULT_TOPICS = ["feedback_*.md", "project_*.md", "reference_*.md"]
 
 
@@ -43,7 +44,7 @@ def _patterns(patterns: list[str]) -> list[str]:
 GitName = Annotated[str, AfterValidator(_git_name)]
 Folder = Annotated[str, AfterValidator(_absolute)]
 PoolKind = Annotated[
-    Literal["global", "project", "user", "all"],
+    _Kind,
     BeforeValidator(lambda kind: kind.strip().lower() if isinstance(kind, str) else kind),
 ]
 

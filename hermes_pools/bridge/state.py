@@ -119,11 +119,12 @@ class State(Versioned):
         """The state for this branch. What was removed stays so on another, so little is forgotten."""
         if upstream == self.upstream:
             return self
-        return self.but(upstream=upstream, ticket=self.ticket_for("")[0], unpushed="", last_commit="")
+        return self.but(upstream=upstream, ticket=self.mark, unpushed="", last_commit="")
 
-    def ticket_for(self, path: str) -> list[str]:
-        """The start of the ticket of each pending write that came from this file."""
-        return [self.ticket or digest(self.id, self.upstream), path]
+    @property
+    def mark(self) -> str:
+        """Starts the ticket of each pending write that came from this bridge."""
+        return self.ticket or digest(self.id, self.upstream)
 
     def of_pool(self, path: str, name: str) -> PoolState:
         """What is known about a pool, even if its file had another path then."""

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..base.agent_homes import AGENTS, AgentName
-from ..base.errors import PoolsError, command, missing_library
+from ..base.errors import PoolsError, command
 from ..base.text import excerpt
 from .home import home_of
 from .output import warn
@@ -51,11 +51,10 @@ def hook(args: Namespace) -> None:
 
 
 def serve(args: Namespace) -> None:
+    from ..actions.connecting.program import check_server_library
+
     agent = _agent(args)
-    try:
-        from ..agents.server import MemoryServer
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in ("mcp", "anyio"):
-            raise
-        raise missing_library("'mcp>=1.26,<2'") from None
+    check_server_library()
+    from ..agents.server import MemoryServer
+
     MemoryServer(agent, partial(_open_profile, args)).run()

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..actions import bridges
+from ..actions import bridges, publishers
 from ..actions.plain_text import describe_waiting
 from ..base.errors import command
 from ..base.paths import short_path
@@ -40,15 +40,15 @@ def sync(args: Namespace) -> int:
 
 
 def withdraw(args: Namespace) -> int:
-    return show_report(bridges.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
+    return show_report(publishers.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
 
 
 def _list_machines(profile: Profile, next_step: str) -> int:
-    publishers = bridges.publishers(profile, USER_AT_TERMINAL, here())
-    for machine, is_this_one, texts in publishers:
+    machines = publishers.publishers(profile, USER_AT_TERMINAL, here())
+    for machine, is_this_one, texts in machines:
         say(f"{machine}{' (this machine)' if is_this_one else ''}: {counted(len(texts), 'entry')}")
         say(*(f"  {excerpt(text)}" for text in texts[:3]))
-    say(next_step if publishers else "No machine has published anything.")
+    say(next_step if machines else "No machine has published anything.")
     return 0
 
 
@@ -56,7 +56,7 @@ def adopt(args: Namespace) -> int:
     profile = open_profile(args)
     if args.machine is None:
         return _list_machines(profile, f"To take one's entries: {command('bridge', 'adopt', 'MACHINE')}")
-    waiting, known, refused = bridges.adopt(profile, USER_AT_TERMINAL, here(), args.machine)
+    waiting, known, refused = publishers.adopt(profile, USER_AT_TERMINAL, here(), args.machine)
     warn(*(f'"{excerpt(text)}" is not offered. {error}' for text, error in refused.items()))
     if waiting:
         say(describe_waiting(waiting))
@@ -71,4 +71,4 @@ def retire(args: Namespace) -> int:
     profile = open_profile(args)
     if args.machine is None:
         return _list_machines(profile, f"To withdraw one: {command('bridge', 'retire', 'MACHINE')}")
-    return show_report(bridges.retire(profile, USER_AT_TERMINAL, here(), args.machine))
+    return show_report(publishers.retire(profile, USER_AT_TERMINAL, here(), args.machine))

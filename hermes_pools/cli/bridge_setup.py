@@ -1,4 +1,4 @@
-"""`bridge init`, `bridge allow` and `bridge bootstrap`."""
+"""`bridge init`, `list`, `remove`, `allow` and `bootstrap`."""
 
 from argparse import Namespace
 

@@ -10,7 +10,7 @@ from ..base.text import counted, hanging
 from ..pools.catalog import project_names, selector
 from ..pools.names import is_archive, project_of
 from ..pools.profile import Profile
-from ..projects.resolve import resolve_current, working_folder
+from ..projects.resolve import working_folder
 from ..projects.staleness.verdicts import reasons
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_profile
 from .output import say, say_json, warn
@@ -20,8 +20,8 @@ def _projects(args: Namespace) -> tuple[Profile, list[str]]:
     profile = open_profile(args)
     try:
         profile, project, notices = pool_to_read(profile, args.project, working_folder())
-    except NoProject:
-        if resolve_current(profile, working_folder()).blocked:  # The user means that project, and not all of them.
+    except NoProject as error:
+        if error.is_blocked:  # The user means that project, and not all of them.
             raise
         return profile, project_names(profile)
     warn(*notices)

@@ -62,7 +62,7 @@ def _look(add: AddCommand) -> None:
     here, every = "the current project", "every pool"
     add("list", "listing:run", "show every pool with its budget", "--json", json=True)
     status = add(
-        "status", "look:status", "show the budgets in force here, and why this project was chosen", "", json=True
+        "status", "status:run", "show the budgets in force here, and why this project was chosen", "", json=True
     )
     status.add_argument("--project", metavar="NAME", help="show this project instead")
     show = add("show", "show:run", "show a pool's entries", "shop --all --markdown", pool=here, json=True)

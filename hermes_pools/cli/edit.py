@@ -71,7 +71,7 @@ def _how_to_go_on(draft: Draft) -> str:
 
 def _report(edited: Edited) -> None:
     pool, change = edited.pool, edited.change
-    state = f"the archive of {project_of(pool.name)}" if is_archive(pool.name) else f"{pool.name} [{pool.budget}]"
+    state = f"the archive of {project_of(pool.name)}" if is_archive(pool.name) else pool.title
     if change is None:
         say(f"Nothing changed in {state}")
         if edited.is_only_reordered:

@@ -10,13 +10,8 @@ from ..pools.catalog import existing_pool, selector
 from ..pools.history import Edit
 from ..pools.names import BUILT_IN, is_archive
 from ..pools.operations import Full, Operation
-from ..pools.store import Pool
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
-
-
-def _state(pool: Pool) -> str:
-    return f"{pool.name} [{pool.budget}]"
 
 
 def _write(
@@ -26,7 +21,7 @@ def _write(
     outcome = write.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
     in_archive = "the archive of " if edits and all(is_archive(edit.pool) for edit in edits) else ""
-    say(f"{done if edits else unchanged} {in_archive}{_state(outcome.pool)}")
+    say(f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
     if outcome.overflow:
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
     if any(operation.content for operation in operations):
@@ -113,4 +108,4 @@ def move(args: Namespace) -> None:
     target = existing_pool(profile, args.to)
     moved = write.move(profile, USER_AT_TERMINAL, origin, args.old, target)
     in_archive = "the archive of " if moved.archived else ""
-    say(f"Moved from {_state(moved.after[origin])} to {in_archive}{_state(moved.after[target])}")
+    say(f"Moved from {moved.after[origin].title} to {in_archive}{moved.after[target].title}")

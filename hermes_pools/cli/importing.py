@@ -24,9 +24,8 @@ def _describe(verdict: Verdict) -> str:
 
 def _summary(intake: Intake, verb: str) -> list[str]:
     new, archived, known = intake.having("loaded", "archived"), intake.having("archived"), intake.having("duplicate")
-    name = intake.after.name
-    lines = [f"{verb} {counted(len(new), 'fact')} into" if new else "Nothing to import into"]
-    lines[0] += f" {name} [{intake.after.budget}]"
+    what = f"{verb} {counted(len(new), 'fact')}" if new else "Nothing to import"
+    lines = [f"{what} into {intake.after.title}"]
     if archived:
         overflow = sum(bool(verdict.why) for verdict in archived)
         lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))

@@ -8,7 +8,7 @@ from ..actions.plain_text import describe_entry
 from ..actions.selection import NoProject
 from ..base.errors import PoolsError
 from ..base.paths import short_path
-from ..base.text import counted, hanging
+from ..base.text import counted
 from ..pools.names import archive_of
 from ..pools.profile import Profile
 from ..pools.store import Pool
@@ -38,10 +38,7 @@ def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
 def _print(profile: Profile, title: str, pool: Pool) -> None:
     say(f"{title} in {short_path(pool.path)}")
     reasons = look.stale_reasons(profile, pool)
-    for entry in pool.entries:
-        say(describe_entry(entry))
-        if entry.id in reasons:
-            say(hanging(" " * 26, f"[may be out of date: {'; '.join(reasons[entry.id])}]"))
+    say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in pool.entries))
 
 
 def _as_json(shown: Shown) -> dict[str, object]:
@@ -73,6 +70,6 @@ def run(args: Namespace) -> None:
         return
     for pool, archive in chosen:
         if not args.archive:
-            _print(profile, f"{pool.name} [{pool.budget}]", pool)
+            _print(profile, pool.title, pool)
         if archive and (archive.entries or args.archive):
             _print(profile, f"The archive of {pool.name} [{counted(len(archive.entries), 'entry')}]", archive)

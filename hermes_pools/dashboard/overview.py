@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ..actions import attention, look
-from ..actions.bridging import Bridged, bridged
+from ..actions.bridged_pools import Bridged, bridged
 from ..actions.json_forms import pool_json
 from ..actions.look import PoolSummary
 from ..actions.status import what_the_model_sees
@@ -38,16 +38,17 @@ def overview(profile: Chosen) -> Json:
     bridges = []
     with suppress(PoolsError):  # /attention reports that.
         bridges = bridged(profile, USER_AT_DASHBOARD)
+    summaries = look.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
     rows = [
         {
             **pool_json(row),
             "folders": list(map(short_path, row.folders)),
             "bridges": [_bridge_json(each) for each in bridges if row.name in each.pools],
-            "waiting": pending.count(profile, row.name),
         }
-        for row in look.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
+        for row in summaries
     ]
-    return {"pools": rows, "when_full": profile.settings.when_full, "program": PROGRAM}
+    waiting = sum(pending.count(profile, row.name) for row in summaries)
+    return {"pools": rows, "waiting": waiting, "when_full": profile.settings.when_full, "program": PROGRAM}
 
 
 @router.get("/attention")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ..actions.connecting.agents import KNOWN, Agent
 from ..actions.connecting.connections import recorded_files
+from ..actions.connecting.program import check_server_library
 from ..actions.connecting.rewriting import read_settings
 from ..actions.other_agents import Connection, connections
-from ..base.errors import PoolsError, command, missing_library
+from ..base.errors import PoolsError, command
 from ..base.installation import hermes_program
 from ..base.paths import short_path
 from ..pools.profile import Profile
@@ -32,9 +33,9 @@ def connected_agents(profile: Profile) -> Iterator[Finding]:
         yield Finding("skipped", "No other agent is connected")
         return
     try:
-        import mcp  # noqa: F401
-    except ImportError:
-        yield Finding("warning", "Other agents cannot start the server", str(missing_library("mcp")))
+        check_server_library()
+    except PoolsError as error:
+        yield Finding("warning", "Other agents cannot start the server", str(error))
     for agent, record in records:
         if faults := list(_faults(agent, record)):
             again = command("connect", agent.name, *(["--global"] if record.shares_global else []))

@@ -1,8 +1,6 @@
 """The sessions that this process is serving. The disk is consulted once a turn, not once a request."""
 
 import logging
-import os
-import sys
 from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
@@ -20,10 +18,10 @@ from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.pruning import prune_when_due
 from ..projects.recent import mark_used
 from ..projects.sessions import Frozen, Session, sessions
-from . import context, folders, runtime
+from . import folders, runtime
 from .owner import sender_is_owner
 from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, requested_name, workspace_of
-from .surface import exact_platform, is_attended, surface_of
+from .surface import exact_platform, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
@@ -44,7 +42,7 @@ class Live:
         self.profile: Profile | None = None
         self.enabled = False
         self.hermes_memory_off = False
-        self.announced: tuple[str | None] | None = None
+        self.announced: Session | None = None  # As it was when its banner was last due.
         self.failures = Failures()
         self.file = ""
         self.signature: Signature | None = None
@@ -64,8 +62,7 @@ class Live:
 
     @property
     def follows(self) -> bool:
-        """Whether other projects' facts may arrive unasked."""
-        return bool(self.profile and self.profile.settings.follow) and self.standing.reach is not Reach.OWN
+        return self.profile is not None and self.standing.follows(self.profile)
 
     def loaded(self) -> list[str]:
         """The projects whose facts this session has: its own, those beside it, and those that have arrived."""
@@ -171,32 +168,6 @@ class Live:
         elif session is not self.stored and session != self.stored:
             self.keep(profile, session)
         return frozen
-
-    def announce(self) -> None:
-        """Show the banner once for each project: a shared gateway posts it, and the classic CLI shows a print."""
-        session, profile = self.session, self.profile
-        if not session or not profile or self.announced == (session.project,):
-            return
-        earlier = live(session.first_id).announced if session.first_id and not self.announced else None
-        self.announced = (session.project,)
-        can_post = is_attended(self.surface)
-        can_print = self.platform == "cli" and os.environ.get("HERMES_INTERACTIVE") == "1"
-        if earlier == self.announced or not (can_post or (can_print and not runtime.in_shared_gateway())):
-            return
-        from ..actions.actor import owner
-        from ..actions.status import banner
-
-        shown = banner(profile, owner("session"), self.standing, session.notices)
-        if session.project and profile.scan("") is None:
-            shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
-        if not (session.project or shown.problems or shown.waiting):
-            return
-        text = "\n".join(shown.lines("/pools pending"))
-        if can_post:
-            context.call("post_message", text)
-        else:
-            for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
-            print(text, file=sys.stderr if for_scripts else sys.stdout, flush=True)
 
 
 _sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()

@@ -5,6 +5,7 @@ from zlib import crc32
 
 from ..actions.tags import tags_in
 from . import system_prompt
+from .banner import announce
 from .live_sessions import live
 from .request_shapes import (
     SUMMARY,
@@ -38,13 +39,23 @@ def _epoch(request: Request, figures: re.Match[str] | None) -> str:
     return f"{figures[0] if figures else ''}|{summary}"
 
 
+def _text_with_memory(texts: list[str]) -> tuple[str | None, re.Match[str] | None]:
+    """The system text that has Hermes' block of global memory, with that block's figures, or else the last text."""
+    for text in reversed(texts):
+        if figures := system_prompt.global_figures(text):
+            return text, figures
+    return texts[-1] if texts else None, None
+
+
+def _with_project_guidance(request: Request, mode: str) -> Request:
+    for text in system_texts(request, mode):
+        if (corrected := system_prompt.with_project_guidance(text)) is not text:
+            request = with_system_text(request, mode, text, corrected)
+    return request
+
+
 def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
-    texts = system_texts(request, mode)
-    text, figures = texts[-1] if texts else None, None
-    for each in reversed(texts):
-        if figures := system_prompt.global_figures(each):
-            text = each
-            break
+    text, figures = _text_with_memory(system_texts(request, mode))
     current = live(session_id)
     if turn != current.turn or not turn:
         current.begin_turn(turn, platform, task_id, has_global_block=figures is not None)
@@ -56,14 +67,11 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
     if current.epoch not in (None, epoch) and current.seen:  # A compaction may have taken arrived facts away.
         current.seen = tags_in(added_texts(conversation(request)))
     current.epoch, frozen = epoch, current.frozen(epoch)
-    current.announce()
+    announce(current)
     if frozen.block or (figures and frozen.global_limit):
         revised = system_prompt.revise(text or "", figures, frozen.block, frozen.global_limit)
         request = with_system_text(request, mode, text, revised)
     offer = Offer(current.standing.project, frozen.offers_others)
     if not (offer.own or offer.others):
         return request
-    for each in system_texts(request, mode):
-        if (corrected := system_prompt.with_project_guidance(each)) is not each:
-            request = with_system_text(request, mode, each, corrected)
-    return with_project_tool(request, offer)
+    return with_project_tool(_with_project_guidance(request, mode), offer)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..base.errors import Refused, Unreadable
 from .catalog import has_archive
-from .entries import Entry, clean, free_id, new_entry, size
+from .entries import Entry, clean, free_id, new_entry
 from .names import archive_of
 from .operations import (
     Full,
@@ -17,11 +17,10 @@ from .operations import (
     check_texts,
     checked_text,
     find_among,
-    has_room,
     naming_operation,
     with_entry,
 )
-from .placing import overflows
+from .placing import overflows, surplus
 from .profile import Profile
 from .scopes import checked_patterns
 from .store import Pool, read_archive
@@ -164,16 +163,11 @@ class _Batch:
                 self.entries[name] = [entry if entry.text in known else entry.inferred_private() for entry in entries]
 
     def overflow(self, added: set[str]) -> list[Entry]:
-        """Archive those of the added entries that do not fit. Earlier ones get the room first."""
-        new = [entry for entry in self.entries[self.loaded] if entry.text in added]
-        kept, surplus = [entry for entry in self.entries[self.loaded] if entry.text not in added], []
-        for entry in new:
-            if has_room(self.pool, self.pool.budget.chars, size([*kept, entry])):
-                kept.append(entry)
-            else:
-                surplus.append(entry)
-                self.shift(entry, self.loaded, self.archive())
-        return surplus
+        """Archive those of the added texts that do not fit."""
+        left_over = surplus(self.pool, self.entries[self.loaded], lambda entry: entry.text in added)
+        for entry in left_over:
+            self.shift(entry, self.loaded, self.archive())
+        return left_over
 
     def check(self, operations: Sequence[Operation]) -> None:
         known = {entry.text for pool in self.before.values() for entry in pool.entries}

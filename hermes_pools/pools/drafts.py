@@ -9,7 +9,7 @@ from .entries import DELIMITER, Content, Entry, free_id
 from .history import Approved, Change
 from .operations import Full, check_count, check_growth, check_texts, with_entry
 from .pending import PendingEdit, PendingWrite
-from .placing import overflows
+from .placing import overflows, surplus
 from .profile import Profile
 from .store import Pool, commit, read_archive
 from .writes import Written
@@ -47,6 +47,10 @@ class _Entries:
             self.ids_by_text[entry.text].append(entry.id)
         self.weight = self._weight(pool.entries)
 
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self.by_id.values())
+
     @staticmethod
     def _weight(entries: Sequence[Entry]) -> int:
         """The size with a delimiter after every entry, which, unlike the size itself, adds up."""
@@ -73,13 +77,10 @@ class _Entries:
             self.ids_by_text[entry.text].append(entry.id)
 
 
-def _with_additions_archived(edits: Sequence[PendingEdit]) -> list[PendingEdit]:
+def _own_additions(edits: Sequence[PendingEdit]) -> set[str]:
     """A restored entry is no addition. Nor is a teammate's, which the next sync would then archive for everyone."""
-    old = {edit.before.text for edit in edits if edit.before}
-    return [
-        edit.but(archived=True) if edit.after and not (edit.before or edit.ticket or edit.after.text in old) else edit
-        for edit in edits
-    ]
+    added = {edit.after.text for edit in edits if edit.after and not (edit.before or edit.ticket)}
+    return added - {edit.before.text for edit in edits if edit.before}
 
 
 class Draft:
@@ -109,20 +110,27 @@ class Draft:
         for each, part in parts.items():
             part.exchange(*touched[each])
 
+    def _surplus(self, edits: Sequence[PendingEdit]) -> list[Entry]:
+        entries = self._part(archived=False).entries
+        added = _own_additions(edits) - {entry.text for entry in entries}
+        revised = apply_edits(entries, [edit for edit in edits if not edit.archived])
+        return surplus(self.pool.holding(entries), revised, lambda entry: entry.text in added)
+
     def apply(self, write: PendingWrite) -> None:
         """Apply the whole write, or raise and change nothing."""
         try:
             self._apply(write.edits)
         except Full:
-            if not overflows(self.profile, self.pool.name):
+            left_over = self._surplus(write.edits) if overflows(self.profile, self.pool.name) else []
+            if not left_over:
                 raise
-            edits = _with_additions_archived(write.edits)
-            self._apply(edits)
-            self.overflow += [
-                new.after for new, old in zip(edits, write.edits, strict=True) if new.after and new != old
-            ]
+            texts = {entry.text for entry in left_over}
+            self._apply(
+                [each.but(archived=True) if each.after and each.after.text in texts else each for each in write.edits]
+            )
+            self.overflow += left_over
 
     def commit(self, source: str, tickets: Sequence[Approved] = ()) -> Written:
-        revised = [(part.pool, list(part.by_id.values())) for part in self._parts.values()]
+        revised = [(part.pool, part.entries) for part in self._parts.values()]
         change = commit(self.profile, revised, Change(source=source, action="approve", tickets=list(tickets)))
         return Written(self.pool.holding(revised[0][1]), change, self.overflow)

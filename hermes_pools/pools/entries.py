@@ -124,6 +124,10 @@ class Entry(Content, Identified):
     def inferred_private(self) -> "Entry":
         return self if self.private else self.but(private=True, private_by_inference=True)
 
+    def merged_with(self, twin: "Entry") -> "Entry":
+        """One entry in place of two that say the same. It gains the twin's details and its privacy."""
+        return self.with_details_of(twin).as_private_as(twin)
+
     def as_private_as(self, other: "Entry") -> "Entry":
         """A copy with the stronger of the two entries' privacy."""
         if other.is_declared_private:

@@ -98,11 +98,9 @@ def find(entries: Sequence[Entry], old_text: str) -> int:
 
 
 def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None) -> list[Entry]:
-    """Insert an entry. If its text is there already, that entry gains its details and its privacy instead."""
+    """Insert an entry. If its text is there already, the two are merged instead."""
     if any(each.text == entry.text for each in entries):
-        return [
-            each.with_details_of(entry).as_private_as(entry) if each.text == entry.text else each for each in entries
-        ]
+        return [each.merged_with(entry) if each.text == entry.text else each for each in entries]
     index = len(entries) if index is None else index
     return [*entries[:index], entry, *entries[index:]]
 

@@ -1,5 +1,7 @@
 """Putting new entries into a pool or, where they do not fit or belong there, into its archive."""
 
+from collections.abc import Callable, Sequence
+from itertools import filterfalse
 from typing import Literal
 
 from .entries import DELIMITER, Entry, free_id, size
@@ -31,14 +33,28 @@ class _Growing:
 
     def put(self, entry: Entry) -> None:
         if (index := self.places.get(entry.text)) is not None:
-            self.entries[index] = self.entries[index].with_details_of(entry).as_private_as(entry)
+            self.entries[index] = self.entries[index].merged_with(entry)
             return
         check_count(self.before, len(self.entries), len(self.entries) + 1)
         check_growth(self.before, self.chars, self.size_with(entry))
+        self.append(entry)
+
+    def append(self, entry: Entry) -> None:
         self.chars, self.places[entry.text] = self.size_with(entry), len(self.entries)
         entry_id = free_id(entry.id, entry.text, self.ids)
         self.entries.append(entry if entry_id == entry.id else entry.but(id=entry_id))
         self.ids.add(entry_id)
+
+
+def surplus(pool: Pool, revised: Sequence[Entry], is_added: Callable[[Entry], bool]) -> list[Entry]:
+    """Of the entries that a change would give the pool, the added ones that do not fit. Earlier ones get room first."""
+    before, kept, left_over = pool.budget.chars, _Growing(pool.holding([*filterfalse(is_added, revised)])), []
+    for entry in filter(is_added, revised):
+        if has_room(pool, before, kept.size_with(entry)):
+            kept.append(entry)
+        else:
+            left_over.append(entry)
+    return left_over
 
 
 class Placing:

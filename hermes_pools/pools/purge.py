@@ -16,7 +16,7 @@ from .names import BUILT_IN, is_archive, project_of
 from .operations import NoMatch, find_among
 from .pending import PendingWrite
 from .profile import Profile
-from .search.archives import discard_indexes
+from .search.indexes import discard_indexes
 from .store import commit, locked, observe, readable_pools
 
 

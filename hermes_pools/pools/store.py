@@ -45,6 +45,10 @@ class Pool(NamedTuple):
     def budget(self) -> Budget:
         return Budget(size(self.entries), self.limit)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.budget}]"
+
     def holding(self, entries: Sequence[Entry]) -> "Pool":
         return self._replace(document=self.document.but(entries=list(entries)))
 

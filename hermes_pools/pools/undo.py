@@ -104,11 +104,14 @@ class _Reverting:
             self._set(at, before and current.changed_like(after, before).as_private_as(before).as_private_as(current))
 
 
-def _changed_since(edit: Edit, after: Entry) -> Refused:
+def _overtaken(text: str, how: str) -> Refused:
     return Refused(
-        f'Nothing was undone: "{excerpt(after.text)}" in "{edit.pool}" has changed or gone since. '
-        f"Undo that later change first; find it with: {command('log')}"
+        f'Nothing was undone: "{excerpt(text)}" {how}. Undo that later change first; find it with: {command("log")}'
     )
+
+
+def _changed_since(edit: Edit, after: Entry) -> Refused:
+    return _overtaken(after.text, f'in "{edit.pool}" has changed or gone since')
 
 
 def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
@@ -130,10 +133,7 @@ def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
     for edit in change.edits:
         text = edit.after.text if edit.after and not edit.before else ""
         if text in origins and text not in texts[origins[text]] and text not in texts[edit.pool]:
-            raise Refused(
-                f'Nothing was undone: "{excerpt(text)}" is no longer in "{edit.pool}". '
-                f"Undo that later change first; find it with: {command('log')}"
-            )
+            raise _overtaken(text, f'is no longer in "{edit.pool}"')
 
 
 def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
@@ -165,9 +165,8 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
         revised = []
         for name, pool in pools.items():
             entries = revert(pool.entries, [edit for edit in change.edits if edit.pool == name])
-            if is_archive(name) or size(entries) > change.sizes.get(
-                name, 0
-            ):  # A pool may go back to a size that it had.
+            had_that_size = size(entries) <= change.sizes.get(name, 0)
+            if is_archive(name) or not had_that_size:
                 _check_room(pool, entries)
             revised.append((pool, entries))
         for pool, entries in revised:

@@ -1,18 +1,15 @@
 """Renaming and deleting pools, with everything that points at them, and undoing any change.
 
-A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
+`skipped` gets the error of each record that may point at the pool, and cannot be read.
 """
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from ..base.documents import M, Records, save
+from ..base.documents import save
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import remove, replace, writing
-from ..base.models import plain_key
 from ..base.paths import short_path
 from ..base.text import counted
 from ..pools import pending
@@ -22,73 +19,12 @@ from ..pools.names import archive_of, checked_name, file_name, is_archive, name_
 from ..pools.profile import Profile
 from ..pools.store import commit, locked, read_archive
 from ..pools.undo import revert, undo_edits
-from .bindings import Binding, bindings, claims, folders_of
+from .bindings import claims, folders_of
 from .claim import binding_lock
+from .config_names import rename_in_config
 from .deleted import Deleted, deleted_pools
 from .marker import read_marker, write_marker
-from .sessions import Session, choices, sessions
-
-
-def _repoint(
-    profile: Profile, old: str | None, new: str | None, skipped: list[Unreadable], only: list[str] | None = None
-) -> list[str]:
-    """Make the bindings, chats and sessions of one pool use another or none, and name the files that changed."""
-    changed = []
-
-    def rewrite(records: Records[M], pool_of: Callable[[M], str | None], revise: Callable[[M], M]) -> None:
-        for path, record in records.items(skipped):
-            file = f"{path.parent.name}/{path.name}"
-            if name_key(pool_of(record) or "") == name_key(old or "") and (only is None or file in only):
-                save(path, revise(record))
-                changed.append(file)
-
-    def revise_binding(binding: Binding) -> Binding:
-        return binding.but(pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers)
-
-    def revise_session(session: Session) -> Session:
-        reason = session.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
-        # Without `blocked`, a running session's next project fact would go to global.
-        return session.but(project=new, reason=reason, frozen=None, blocked=new is None, root="")
-
-    rewrite(bindings(profile), lambda binding: binding.pool, revise_binding)
-    rewrite(choices(profile), lambda choice: choice.project, lambda choice: choice.but(project=new, deleted=not new))
-    rewrite(sessions(profile), lambda session: session.project, revise_session)
-    return changed
-
-
-def _rename_in_also(project: object, old: str, new: str) -> None:
-    if not isinstance(project, dict):
-        return
-    for key in [key for key in project if plain_key(key) == "also"]:
-        places = (
-            [(project[key], at) for at in range(len(project[key]))]
-            if isinstance(project[key], list)
-            else [(project, key)]
-        )
-        for holder, at in places:
-            if name_key(str(holder[at])) == name_key(old):
-                holder[at] = new
-
-
-def _rename_in_config(profile: Profile, old: str, new: str) -> None:
-    from ..base.yaml_files import edit_config
-
-    def edit(config: dict[str, Any]) -> None:
-        projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
-        for project in projects.values():
-            _rename_in_also(project, old, new)
-        keys = list(projects)
-        typed = next((key for key in keys if name_key(str(key).strip()) == name_key(old)), None)
-        if typed is None:
-            return
-        for key in keys[keys.index(typed) :]:
-            projects[new if key == typed else key] = projects.pop(key)
-        comments = getattr(getattr(projects, "ca", None), "items", {})
-        if typed in comments:
-            comments[new] = comments.pop(typed)
-
-    if profile.settings.projects:
-        edit_config(profile.config_path, edit)
+from .repointing import repoint
 
 
 def _rename_markers(folders: list[Path], old: str, new: str) -> None:
@@ -116,7 +52,7 @@ def rename(
         if name_key(new) != name_key(old) and path != pool.path and has_archive(profile, new):
             raise Refused(f"{short_path(archive_path(profile, new))} is in the way. Move it, or choose another name.")
         with recording(profile, change) as begun:
-            _rename_in_config(profile, old, new)
+            rename_in_config(profile, old, new)
             begun()
             if claim:
                 claims(profile).put(name_key(new), claim)
@@ -126,7 +62,7 @@ def rename(
                         replace(source_path, target)
             set_file(profile, old, None)
             set_file(profile, new, path.name)
-            _repoint(profile, old, new, skipped)
+            repoint(profile, old, new, skipped)
             save(path, pool.document.but(name=new))
             pending.transfer(profile, old, new, skipped)
             if name_key(old) != name_key(new):
@@ -147,7 +83,7 @@ def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], 
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
         change = commit(profile, [(pool, []), (archive, [])], change)
         claim = claims(profile).get(name_key(name))
-        pointers = [] if profile.settings.project(name) else _repoint(profile, name, None, skipped)
+        pointers = [] if profile.settings.project(name) else repoint(profile, name, None, skipped)
         deleted_pools(profile).put(
             change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
         )
@@ -187,7 +123,7 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
             Change(source=source, action="undo", restored=name, undoes=change.id),
         )
         save(pool.path, pool.holding(entries).document)
-        _repoint(profile, None, name, skipped, kept.pointers if kept else [])
+        repoint(profile, None, name, skipped, kept.pointers if kept else [])
         deleted_pools(profile).delete(change.id)
     return undo
 

@@ -29,12 +29,13 @@ def _memory_file(file: str) -> str | None:
     return file_name(valid_name(stem))
 
 
+_Name = Annotated[str, Field(max_length=MAX_NAME_CHARS, coerce_numbers_to_str=True), AfterValidator(_name)]
+
+
 class Marker(Typed):
     """A .hermes-project file. It may also be empty, which names the project after its folder."""
 
-    name: Annotated[str, Field(max_length=MAX_NAME_CHARS, coerce_numbers_to_str=True), AfterValidator(_name)] | None = (
-        None
-    )
+    name: _Name | None = None
     memory_file: Annotated[str, AfterValidator(_memory_file)] | None = Field(
         default=None, description="A plain file name inside the pools folder."
     )

@@ -78,9 +78,8 @@ def _joins(edge: str, outward: str) -> bool:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    return not _joins(text[start], text[max(0, start - 2) : start][::-1]) and not _joins(
-        text[end - 1], text[end : end + 2]
-    )
+    backwards, onwards = text[max(0, start - 2) : start][::-1], text[end : end + 2]
+    return not _joins(text[start], backwards) and not _joins(text[end - 1], onwards)
 
 
 def _strength(term: Term, text: str, start: int, end: int) -> Strength:
@@ -125,9 +124,8 @@ class Mentions:
             folded = _fold(term.text)
             if tokens := list(_tokens(folded)):
                 offset, last = tokens[-1]
-                self._index.setdefault(last, {}).setdefault((offset, len(folded)), {}).setdefault(folded, []).append(
-                    term
-                )
+                alike = self._index.setdefault(last, {}).setdefault((offset, len(folded)), {})
+                alike.setdefault(folded, []).append(term)
 
     def _spans(self, text: str) -> dict[tuple[int, int], list[Term]]:
         folded = _fold(text)

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hermes_pools.base.locks import file_lock
-from hermes_pools.cli.commands import _AGENTS
 from tests.harness.agents import AGENTS
 from tests.harness.machine import PROGRAM, files_in, write
 
@@ -40,7 +39,6 @@ def test_a_session_starts_with_its_projects_facts_and_no_others(machine, shop, a
     text = hook(machine, shop / "src", agent=agent)
     assert (text.count(FACT), "PROJECT MEMORY: shop" in text, "More entries are archived" in text) == (1, True, True)
     assert not re.search("blog|Markdown|Debian|cents|/pools", text)
-    assert _AGENTS == AGENTS
 
 
 def test_inherited_and_also_pools_come_too_and_a_shared_text_comes_once(machine):

@@ -64,6 +64,5 @@ def test_standard_output_has_only_the_protocol_and_the_server_ends_with_its_inpu
 
 def test_a_missing_sdk_and_an_unknown_agent_get_the_next_step(machine, monkeypatch):
     assert "For any other, leave it out." in machine.pools("mcp", "--agent", "cursor", status=2).err
-    monkeypatch.delitem(sys.modules, "hermes_pools.agents.server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server.lowlevel", None)
     assert "pip install 'mcp>=1.26,<2'" in machine.pools("mcp", status=2).err

@@ -68,6 +68,15 @@ def test_a_correction_keeps_the_spelling(shop):
     assert list(shop.check().values()) == corrected
 
 
+def test_a_new_name_with_spaces_stays_one_path(shop):
+    shop.add("Rates: src/tax.py:12", "Run `cat src/tax.py`", "See `src/tax.py`", "See tax.py")
+    shop.rename("src/tax.py", "src/tax rates.py")
+    shop.pools("check", "--fix")
+    shop.remove("src/tax rates.py")
+    corrected = [r"Rates: src/tax\ rates.py:12", r"Run `cat src/tax\ rates.py`", "See `src/tax rates.py`"]
+    assert list(shop.check()) == [*corrected, r"See tax\ rates.py"]
+
+
 def test_a_folder_whose_files_were_scattered_was_not_renamed(shop):
     shop.add("Avoid legacy/")
     shop.remove("legacy/deep")

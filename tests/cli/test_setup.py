@@ -121,6 +121,8 @@ def test_hermes_own_installer_needs_nothing_else(tmp_path, model, source):
     host.hermes("pools", "remove", "absent", cwd=shop, status=1)
     assert "pip install jsonschema" in host.hermes("pools", "validate", status=2).err
     assert "pip install tomli-w" in host.hermes("pools", "bridge", "init", cwd=shop, status=2).err
+    assert "pip install 'mcp" in host.hermes("pools", "connect", "claude", status=2).err
+    assert not (host.home / ".claude.json").exists()
     assert "already installed" in host.hermes("pools", "setup").out
     assert_has_the_tab(host)
 

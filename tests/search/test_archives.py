@@ -9,7 +9,8 @@ import pytest
 
 from hermes_pools.base.errors import Unreadable
 from hermes_pools.pools.search import indexes
-from hermes_pools.pools.search.archives import archived_count, discard_indexes, recall, scoped_entries
+from hermes_pools.pools.search.archives import archived_count, recall, scoped_entries
+from hermes_pools.pools.search.indexes import discard_indexes
 from hermes_pools.pools.store import locked
 from tests.harness.machine import files_in, write
 

@@ -20,6 +20,8 @@ from ...projects.staleness.verdicts import Stale, lost
 from ..actor import Actor
 from .survey import Survey, survey
 
+_OPENING_QUOTES = ("`", '"', "'", "“", "「")
+
 
 class StaleEntry(NamedTuple):
     pool: str  # The project's, or its archive.
@@ -47,13 +49,16 @@ class Report(NamedTuple):
 
 def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -> str:
     """The new path, starting where the old one starts, and with its kind of slashes."""
-    if item.is_bare_name:
-        return posixpath.basename(new_place)
     name, written = unicodedata.normalize("NFC", reference.name), text[reference.start : reference.end]
-    new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
-    if "\\ " in written:
-        return new.replace(" ", "\\ ")
-    return new.replace("/", "\\") if "\\" in written else new
+    if item.is_bare_name:
+        new = posixpath.basename(new_place)
+    else:
+        new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
+    if "\\" in written and "\\ " not in written:
+        return new.replace("/", "\\")
+    # Outside quotes, a plain space would end the path, and no later check would find it.
+    is_quoted = text[: reference.start].endswith(_OPENING_QUOTES)
+    return new if is_quoted and "\\ " not in written else new.replace(" ", "\\ ")
 
 
 def _stale(text: str, references: Sequence[Reference], surveys: dict[Checkout, Survey]) -> list[Stale]:

@@ -49,7 +49,7 @@ def _update(editor: Editor, keys: Keys, settings: dict[str, Any]) -> None:
     for key, value in settings.items():
         if isinstance(value, dict) and editor.document.get((*keys, key)) is not None:
             _update(editor, (*keys, key), value)
-        elif key == "env_vars":
+        elif key == "env_vars":  # Codex's list of the variables to pass on, which the user may have added to.
             names = editor.document.items((*keys, key))
             editor.put((*keys, key), [*names, *(name for name in value if name not in names)])
         else:

@@ -15,7 +15,7 @@ from ..other_agents import ConnectedFile, Connection, connections
 from .additions import SettingsFile
 from .agents import KNOWN, Agent, named
 from .editing import Editor
-from .program import Program, this_program
+from .program import Program, check_server_library, this_program
 from .rewriting import ChangedMeanwhile, Rewrite, read_settings, rewrite_all
 
 _ATTEMPTS = 5
@@ -120,6 +120,7 @@ def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global
     actor.check_is_owner()
     records = connections(profile)
     agents = named(names) or [agent for agent in KNOWN if agent.is_installed or records.path(agent.name).exists()]
+    check_server_library()
     change = partial(_connect, profile, this_program(profile.home), with_global)
     return [_attempt(profile, agent, change, with_global) for agent in agents]
 

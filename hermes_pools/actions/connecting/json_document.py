@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ...base.files import unreadable
+from ...base.files import broken_json, unreadable
 from .document import Document, Keys, dotted
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
@@ -45,8 +45,7 @@ class JsonDocument(Document):
         try:
             data = json.loads(self._plain) if self._plain.strip() else {}
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise unreadable(self.path, f"broken JSON at {place} ({error.msg})") from None
+            raise broken_json(self.path, error) from None
         except (RecursionError, ValueError):
             raise unreadable(self.path, "a value in it is too deep or too long") from None
         if not isinstance(data, dict):

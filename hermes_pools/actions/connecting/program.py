@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.errors import PoolsError
+from ...base.errors import PoolsError, missing_library
 from ...base.installation import own_command
 from ...base.text import CONTROL
 
@@ -50,3 +50,11 @@ def this_program(home: Path) -> Program:
         if found := _PLACEHOLDER.search(path) or CONTROL.search(path) or re.search("\n", path):
             raise PoolsError(f"An agent's settings cannot hold the {found[0]!r} in {path}. Rename that folder.")
     return Program(words, str(home))
+
+
+def check_server_library() -> None:
+    """A plugin folder that Hermes has installed comes without it."""
+    try:
+        import mcp.server.lowlevel  # noqa: F401
+    except ImportError:
+        raise missing_library("'mcp>=1.26,<2'") from None

@@ -9,11 +9,11 @@ from ...base.errors import PoolsError, Refused, Unreadable
 from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.text import excerpt
 from ...pools.catalog import locate
-from ...pools.entries import Entry, size
+from ...pools.entries import Entry
 from ...pools.history import Change
 from ...pools.names import BUILT_IN, archive_of, is_archive, project_of
-from ...pools.operations import check_size, check_texts, has_room
-from ...pools.placing import Placing, overflows
+from ...pools.operations import check_size, check_texts
+from ...pools.placing import Placing, overflows, surplus
 from ...pools.profile import Profile
 from ...pools.store import Pool, commit, locked, read_pool
 from .. import look
@@ -60,7 +60,7 @@ def start(profile: Profile, actor: Actor, name: str) -> Draft:
     actor.check_is_owner()
     pool = look.show(profile, actor, name)
     project = project_of(pool.name)
-    title = f"The archive of {project}" if is_archive(pool.name) else f"{project} [{pool.budget}]"
+    title = f"The archive of {project}" if is_archive(pool.name) else pool.title
     # Not named after the pool: on Windows, an editor's launcher may act on a character such as "&" in a name.
     path = drafts_folder(profile) / f"draft-{os.urandom(4).hex()}.txt"
     written = draft_format.render(title, pool.entries).encode()
@@ -86,7 +86,7 @@ def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     by_text: dict[str, Entry] = {}
     for entry in entries:
         first = by_text.get(entry.text)
-        by_text[entry.text] = first.with_details_of(entry).as_private_as(entry) if first else entry
+        by_text[entry.text] = first.merged_with(entry) if first else entry
     return list(by_text.values())
 
 
@@ -116,12 +116,10 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
 def _overflowing(profile: Profile, pool: Pool, archive: Pool, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     """The pool's entries and the archive's, once the added entries that do not fit have gone there."""
     known = {entry.id for entry in pool.entries}
-    if has_room(pool, size(pool.entries), size(entries)):
-        return entries, archive.entries
-    placing = Placing(profile, pool.holding([entry for entry in entries if entry.id in known]), archive)
-    for entry in entries:
-        if entry.id not in known:
-            placing.put(entry, overflow=True)
+    left_over = {entry.id: entry for entry in surplus(pool, entries, lambda entry: entry.id not in known)}
+    placing = Placing(profile, pool.holding([entry for entry in entries if entry.id not in left_over]), archive)
+    for entry in left_over.values():
+        placing.put(entry, overflow=False, archive=True)
     return placing.pool.entries, placing.archive.entries
 
 

@@ -27,14 +27,10 @@ _DONE = {
 }
 
 
-def _address(pool: str) -> dict[str, str]:
+def _address(pool: str) -> Answer:
     if pool in (GLOBAL, USER):
         return {"target": "memory" if pool == GLOBAL else USER}
     return {"target": "project", "project": pool}
-
-
-def _naming(pool: Pool) -> Answer:
-    return {**_address(pool.name)}
 
 
 def usage(pool: Pool) -> str:
@@ -42,7 +38,7 @@ def usage(pool: Pool) -> str:
 
 
 def _state(actor: Actor, pool: Pool) -> Answer:
-    return {**_naming(pool), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.entries))}
+    return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.entries))}
 
 
 def _entries(profile: Profile, actor: Actor, pool: Pool) -> JsonValue:
@@ -93,7 +89,7 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
 
 def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
     message = f"Not saved yet: the write waits for the user's approval, {phrases.pending}. Do not repeat it."
-    return {"success": True, "staged": True, "pending_id": write_id, **_naming(pool), "message": message}
+    return {"success": True, "staged": True, "pending_id": write_id, **_address(pool.name), "message": message}
 
 
 def _archiving_call(pool: str, facts: Sequence[str]) -> Answer:
@@ -116,7 +112,13 @@ def refusal(
         elif pool.kind == "project":
             message += " action='archive' makes room and loses nothing."
     entries = _entries(profile, actor, pool)
-    return {**failure(message), **_naming(pool), **offer, "current_entries": entries, "usage": pool.budget.fraction}
+    return {
+        **failure(message),
+        **_address(pool.name),
+        **offer,
+        "current_entries": entries,
+        "usage": pool.budget.fraction,
+    }
 
 
 def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
@@ -126,9 +128,9 @@ def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
         return {**failure(message), "done": True}
     if kept.waiting:
         message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
-        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_naming(kept.pool)}
+        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_address(kept.pool.name)}
     message += f" Your new text is not lost: it is kept in the project's archive. {phrases.comes_back}"
-    return {**failure(message), "done": True, "archived": True, **_naming(kept.pool)}
+    return {**failure(message), "done": True, "archived": True, **_address(kept.pool.name)}
 
 
 def misfiled(pool: str, others: list[str]) -> str:

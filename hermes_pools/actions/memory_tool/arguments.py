@@ -63,7 +63,7 @@ class _Call(_Change):
     operations: Annotated[list[_Change], BeforeValidator(lambda batch: batch or [])] = Field(default_factory=list)
 
 
-def check_types(arguments: Arguments) -> _Call:
+def _parsed(arguments: Arguments) -> _Call:
     try:
         return _Call.model_validate(arguments)
     except ValidationError as error:
@@ -73,7 +73,7 @@ def check_types(arguments: Arguments) -> _Call:
 
 
 def operations(arguments: Arguments) -> list[Operation]:
-    call = check_types(arguments)
+    call = _parsed(arguments)
     if len(call.operations) > MAX_OPERATIONS:
         raise Refused(f"A batch holds {MAX_OPERATIONS} operations at most.")
     if call.operations and call.text.strip() and all(call.text != each.text for each in call.operations):
@@ -108,9 +108,8 @@ def targets(arguments: Arguments) -> set[Target]:
     """
     top, batch = _target(arguments, Target("")), arguments.get("operations")
     inner = {_target(item, top) for item in batch if isinstance(item, dict)} if isinstance(batch, list) else set()
-    return inner | (
-        {top} if not inner or top.project or top.kind not in ("", *(each.kind for each in inner)) else set()
-    )
+    top_adds_nothing = inner and not top.project and top.kind in ("", *(each.kind for each in inner))
+    return inner if top_adds_nothing else inner | {top}
 
 
 def is_listing(arguments: Arguments) -> bool:
@@ -122,11 +121,11 @@ def is_search(arguments: Arguments) -> bool:
 
 
 def question(arguments: Arguments) -> str:
-    if words := check_types(arguments).text.strip():
+    if words := _parsed(arguments).text.strip():
         return words
     raise Refused("A search needs the words to look for, in content.")
 
 
 def uses_archive(arguments: Arguments) -> bool:
-    call = check_types(arguments)
+    call = _parsed(arguments)
     return any(each.archive or each.paths or each.action in ("archive", "restore") for each in (call, *call.operations))

@@ -1,7 +1,6 @@
 """Which of Claude Code's topic files a bridge mirrors."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,11 +9,9 @@ from ...base.errors import Unreadable
 from ...base.files import file_names, read_text
 from ...base.text import CONTROL, unix_lines
 from ..settings import DEFAULT_TOPICS
+from .front_matter import split_front_matter, types_in
 
 INDEX = "MEMORY.md"
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---", re.DOTALL)
-# Claude Code's descriptions often make the front matter invalid YAML, so no parser reads it.
-_TYPE = re.compile(r"""(?im)(?:^[ \t]*|^metadata:[^\n]*?[{,] *)["']?type["']?: *["']?(\w+)""")
 
 
 def _selected(names: list[str], patterns: list[str]) -> set[str]:
@@ -30,11 +27,9 @@ def topic_files(source: Path) -> list[str]:
 
 
 def _types(path: Path) -> set[str]:
-    """What the front matter gives as `type` or `metadata.type`."""
     with suppress(Unreadable):
         text = "" if os.path.islink(path) else unix_lines(read_text(path) or "")
-        if front_matter := _FRONT_MATTER.match(text.lstrip()):
-            return {kind.lower() for kind in _TYPE.findall(front_matter[1])}
+        return types_in(split_front_matter(text)[0])
     return set()
 
 

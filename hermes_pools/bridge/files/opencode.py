@@ -1,4 +1,8 @@
-"""Our one item under `instructions` in opencode's settings, which are JSON with comments."""
+"""Our one item under `instructions` in opencode's settings, which are JSON with comments.
+
+`connect` has an editor for such files, but that needs a record to restore one. Here any machine must be able to take
+the item out and get the very bytes that were there before.
+"""
 
 import json
 import re

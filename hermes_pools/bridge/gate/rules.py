@@ -134,20 +134,23 @@ class Gate:
             self.withhold(pool, text, *objection)
         return (pool, text) in self.withheld
 
+    def _objection_to_document(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
+        """A text that is no entry has no flag, so its words are compared with the private ones."""
+        objection = self.objection(text, general=general, published=published)
+        if objection or published or self.is_allowed(text) or not private_texts(self._profile).is_quoted_in(text):
+            return objection
+        return "quotes", "it has words of a private entry"
+
     def stops_edit(self, page: str, text: str) -> bool:
         """Whether what someone typed into a page must not be copied into other files."""
-        objection = self.objection(text, general=False, published=False)
-        if not (objection or self.is_allowed(text)) and private_texts(self._profile).is_quoted_in(text):
-            objection = "quotes", "it has words of a private entry"
+        objection = self._objection_to_document(text, general=False, published=False)
         if objection:
             self.withhold(f"an edit in {page}", text, objection[0], f"{objection[1]}, so no other file gets it")
         return objection is not None
 
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
         whole = f"{text}\n{name}"
-        objection = self.objection(whole, general=True, published=published)
-        if not (objection or published or self.is_allowed(whole)) and private_texts(self._profile).is_quoted_in(whole):
-            objection = "quotes", "it has words of a private entry"
+        objection = self._objection_to_document(whole, general=True, published=published)
         if objection:
             self.withhold(name, whole, *objection, shown="")
         return objection is not None

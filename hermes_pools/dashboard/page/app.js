@@ -53,7 +53,7 @@ function Views() {
       { value: overview },
       h(Navigation, {
         current: place.get("view") ?? "pools",
-        waiting: overview.pools.reduce((sum, pool) => sum + pool.waiting, 0),
+        waiting: overview.waiting,
       }),
       viewAt(place),
     ),

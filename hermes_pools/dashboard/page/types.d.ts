@@ -21,7 +21,6 @@ declare global {
     limit: number;
     entries: number;
     archived: number;
-    waiting: number;
     folders: string[];
     bridges: { repository: string; upstream: string; synced: string; error: string }[];
     error?: string;
@@ -29,6 +28,7 @@ declare global {
   }
   interface Overview {
     pools: Pool[];
+    waiting: number;
     when_full: "refuse" | "archive";
     program: string;
   }

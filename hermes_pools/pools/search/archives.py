@@ -52,8 +52,3 @@ def recall(profile: Profile, projects: Sequence[str], message: str) -> list[tupl
     with suppress(Unreadable):  # Without the record of private texts, nothing is known to be fit to show.
         return [(project, with_privacy(profile, [entry])[0]) for _, project, entry in best]
     return []
-
-
-def discard_indexes(profile: Profile) -> None:
-    """Delete every index, and any draft of one. The caller holds the write lock, without which none is written."""
-    indexes.discard(profile)

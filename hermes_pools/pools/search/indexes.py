@@ -105,7 +105,8 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
     return found
 
 
-def discard(profile: Profile) -> None:
+def discard_indexes(profile: Profile) -> None:
+    """Delete every index, and any draft of one. The caller holds the write lock, without which none is written."""
     with _in_memory_lock:
         _in_memory.clear()
     folder = profile.machine / _FOLDER

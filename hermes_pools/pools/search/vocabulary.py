@@ -8,7 +8,7 @@ _MORE_STOP_WORDS = frozenset(
 )
 
 # What people say to a coding agent, whatever the subject is.
-_SMALL_TALK = frozenset(
+_SMALL_TALK_WORDS = frozenset(
     """
     able actually add ask back bad best better big bit call case change check code come create current day different
     done easy end example explain file find fine first fix get give go going good got great happen help idea issue keep
@@ -19,7 +19,7 @@ _SMALL_TALK = frozenset(
 )
 
 # What developers say in any project.
-_SHOP_TALK = frozenset(
+_SHOP_TALK_WORDS = frozenset(
     """
     api application argument block branch bug button class column comment component configuration constant data default
     developer error fail failure field folder function hour item key language level link list local loop message method
@@ -62,6 +62,7 @@ _SAME_AS = dict(
 # Chinese characters that mostly serve grammar or ask a question.
 GRAMMAR_CHARACTERS = frozenset("的了吗嗎呢吧啊是在我你他她它们們这這那哪么麼什怎谁誰和与與或把被也都就很请請帮幫个個何")
 
+# A word's rarity, from the kind that says least to the kind that says most.
 SMALL_TALK, SHOP_TALK, EVERYDAY, NOUN, RARE = 0.15, 0.4, 0.6, 0.7, 1.0
 
 
@@ -78,9 +79,9 @@ def rarity(word: str, *, is_acronym: bool) -> float:
     forms = {word, *(word.removesuffix(end) for end in ("s", "es", "d", "ed", "ing", "ning"))}
     if word.endswith("ing"):
         forms.add(word[:-3] + "e")
-    if len(word) == 1 or (word.isdigit() and len(word) < 3) or forms & _SMALL_TALK:
+    if len(word) == 1 or (word.isdigit() and len(word) < 3) or forms & _SMALL_TALK_WORDS:
         return SMALL_TALK
-    if forms & _SHOP_TALK:
+    if forms & _SHOP_TALK_WORDS:
         return SHOP_TALK
     if is_acronym or forms & _SUBJECTS or not is_common(word):
         return RARE

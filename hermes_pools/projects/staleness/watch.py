@@ -7,7 +7,7 @@ from functools import partial
 
 from ...base.errors import PoolsError
 from ...pools.entries import Entry
-from ...pools.names import project_of
+from ...pools.names import BUILT_IN, project_of
 from ...pools.profile import Profile
 from ..references import references_in
 from ..references.reference import Reference
@@ -93,7 +93,7 @@ def watch(profile: Profile, project: str, texts: Iterable[str]) -> None:
 
 def why_stale(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
     """The reasons, by the id of each entry that has any. What the entries name is watched from now on."""
-    named = _named_in(entry.text for entry in entries)
+    named = {} if project in BUILT_IN else _named_in(entry.text for entry in entries)
     watched, found = _watched(profile, project) if named else [], {}
     for entry in entries:
         text = entry.text

@@ -39,8 +39,8 @@ BEFORE_THE_NAME = _phrases(
 # In the same clause as the name, and before it: the project is an example, an exception, or where a lesson came from.
 GOVERNS_THE_NAME = _phrases(
     r"""\b(?: e\.g | such\ as | for\ (?:example|instance) | including | incl | unlike | except | outside | other\ than
-            | (?:thanks|due)\ to | because\ of | apart\ from | not\ (?:just|only) | as\ (?:in|with|for
-            |on) | same\ as | similar\ to | even\ (?:in|for|on)
+            | (?:thanks|due)\ to | because\ of | apart\ from | not\ (?:just|only) | as\ (?:in|with|for|on)
+            | same\ as | similar\ to | even\ (?:in|for|on)
             | (?:template|model|reference)\ for | especially
             | (?<!would\ )(?<!n't\ )like | learn(?:ed|t) | discovered | noticed | seen\ (?:in|on|with)
             | (?:found|hit|saw)\ (?:this|it|out|while|when) | happened | came\ up | bit\ (?:us|me) | first\ (?:seen|hit)

@@ -34,9 +34,8 @@ _MORE_ITEMS = re.compile(
 _PREPOSITION = re.compile(r"\b(?:in|for|on) [`*]*\Z", re.IGNORECASE)
 _CLAUSE_START = re.compile(r"(?:[,;。\n]|\. |\b(?:but|while|whereas) |而)\W*(?:(?:in|for|the) )?\Z", re.IGNORECASE)
 _TAG_ENDS = re.compile(r"`?(?:\)|, [~/\d]| repo| project)")
-_SECOND_THOUGHT = re.compile(
-    r"[,、]| (?:and|but|so|because|since|which) "
-)  # What comes after it is no longer the topic.
+# What comes after one of these is no longer the topic.
+_SECOND_THOUGHT = re.compile(r"[,、]| (?:and|but|so|because|since|which) ")
 _SHARED = re.compile(r"\b(?:both|between|share)\b|共[用享]|都", re.IGNORECASE)
 
 

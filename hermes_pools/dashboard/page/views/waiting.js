@@ -46,7 +46,7 @@ function WaitingChange({ write }) {
 
 export function WaitingView() {
   const { decide, error } = useDecision();
-  const total = useContext(OverviewContext).pools.reduce((sum, pool) => sum + pool.waiting, 0);
+  const total = useContext(OverviewContext).waiting;
   const [wantedOffset, setOffset] = useState(0);
   const offset = wantedOffset < total ? wantedOffset : 0;
   /** @type {import("../store.js").Loaded<{ waiting: Waiting[] }>} */

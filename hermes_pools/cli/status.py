@@ -3,21 +3,20 @@
 from argparse import Namespace
 
 from ..actions.selection import named_project
-from ..actions.status import status as banner_for
-from ..actions.status import why
+from ..actions.status import status, why
 from ..base.errors import command
 from ..projects.resolve import Resolution, resolve_current, working_folder
 from .context import USER_AT_TERMINAL, open_profile
 from .output import say, say_json
 
 
-def status(args: Namespace) -> int:
+def run(args: Namespace) -> int:
     profile = open_profile(args, quietly=True)
     if args.project is None:
         current = resolve_current(profile, working_folder())
     else:
         current = Resolution(named_project(profile, args.project), "--project names it")
-    shown = banner_for(profile, USER_AT_TERMINAL, current)
+    shown = status(profile, USER_AT_TERMINAL, current)
     if args.json:
         root = str(current.root) if current.root else None
         facts = {"project": current.project, "reason": current.reason, "root": root, "home": str(profile.home)}
