@@ -44,7 +44,7 @@ def hermes_add(number):
 
 def in_home(home, contender):
     def prepare(number):
-        os.environ["HERMES_HOME"] = f"{home}/.hermes"
+        os.environ["HERMES_HOME"] = f"{home}/hermes"
         os.chdir(f"{home}/code/shop")
         return contender(number)
 
