@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from tests.harness.machine import HERMES, PROGRAM, Machine
+from hermes_pools.base.installation import own_command
+from tests.harness.machine import HERMES, Machine
 
 from .samples import facts, fill
 from .timing import Row, side_by_side
@@ -16,13 +17,15 @@ def hook(folder):
     plain, scoped, *_ = (fill(machine, f"project-{number}", 16) for number in range(15))
     machine.pools("add", "Amounts are whole cents.", "--path", "src/", cwd=scoped)
 
+    command = [*own_command(machine.hermes_home), "hook", "--agent", "claude"]  # As `connect` writes it.
+
     def answering(cwd, name, expects_facts):
         def prepare(number):
             session = f"{name} {number if expects_facts else ''}"
             event = {"hook_event_name": name, "cwd": str(cwd), "session_id": session, "tool_input": {"path": "src/a"}}
 
             def run():
-                command, raw = [PROGRAM, "hook", "--agent", "claude"], json.dumps(event).encode()
+                raw = json.dumps(event).encode()
                 done = subprocess.run(command, input=raw, env=machine.environment, capture_output=True, check=True)
                 assert bool(done.stdout) == expects_facts
 

@@ -1,4 +1,4 @@
-"""Looking at a bridge without changing it: its drift and its quality."""
+"""Looking at the bridges without changing them: what each may publish, and its quality."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,23 +8,16 @@ from ..base.errors import PoolsError
 from ..bridge import quality
 from ..bridge.compaction import compact
 from ..bridge.consent import Scope, checked_consent, consent_to_all_here, scope_of
-from ..bridge.drift import Drift, find_drift
 from ..bridge.files.snapshots import last_seen_upstream
 from ..bridge.git.program import Git
 from ..bridge.quality import Quality
 from ..bridge.schedule.runs import Run, runs
-from ..bridge.settings import Bridge, bridge_at, bridged_repository, find_bridge, read_bridges, repository_at
+from ..bridge.settings import Bridge, bridged_repository, find_bridge, read_bridges, repository_at
 from ..bridge.state import Consent, read_state
 from ..pools.history import Change
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
 from .actor import Actor
-
-
-def drift_at(profile: Profile, actor: Actor, folder: Path) -> tuple[Bridge, Drift]:
-    actor.check_is_owner()
-    bridge = bridge_at(profile, folder)
-    return bridge, find_drift(profile, bridge, repository_at(folder).root)
 
 
 def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:

@@ -7,7 +7,7 @@ import argparse
 
 from ..base.errors import PROGRAM
 from ..base.version import __version__
-from .parsers import AddCommand, Parser, command_group, profile_option, switch
+from .parsers import AddCommand, Parser, command_group, command_in, profile_option, switch
 
 _OLD = "a part of the entry that only it has, or its id"
 _AGENTS = "claude, codex, gemini or opencode"
@@ -187,9 +187,9 @@ def _bridge(add: AddCommand) -> None:
     export = add("export", "bridge_run:export", "write the memory files, and leave git alone", "--dry-run")
     switch(export, "--dry-run", "show the difference, and write nothing")
     switch(export, "--force", force)
-    drift = add("drift", "bridge_look:drift", "show what the upstream branch lacks", "--json", json=True)
+    drift = add("drift", "bridge_drift:run", "show what the upstream branch lacks", "--json", json=True)
     switch(drift, "--fix", "run the sync")
-    quality = add("quality", "bridge_look:quality", "score the pools that this repository exports", "--fix", json=True)
+    quality = add("quality", "bridge_quality:run", "score the pools that this repository exports", "--fix", json=True)
     switch(quality, "--fix", "compact whitespace and exact duplicates first")
     sync = add("sync", "bridge_run:sync", "merge with the upstream branch, commit and push", "--all --quiet")
     switch(sync, "--fix", "compact first")
@@ -216,13 +216,16 @@ def _bridge(add: AddCommand) -> None:
     switch(schedule, "--remove", "remove the job")
 
 
-def build(parser: Parser) -> None:
+def build(parser: Parser, arguments: list[str] | None = None) -> None:
+    """Given the `arguments` that it will parse, this builds no more than those need."""
     parser.description = "A memory for each project, for Hermes Agent and your other coding agents."
     parser.epilog = f"example: {PROGRAM} init --scan ~/code"
     parser.add_argument("--version", action="version", version=f"hermes-pools {__version__}")
     profile_option(parser)
-    add = command_group(parser, "", _TASKS)
+    only, rest = command_in(arguments or [], _TASKS)
+    add = command_group(parser, "", _TASKS, only)
     for area in (_set_up, _look, _change, _review, _for_agents):
         area(add)
-    bridge = add("bridge", "", "carry memory through git to teammates and other machines", "sync")
-    _bridge(command_group(bridge, "bridge ", _BRIDGE_TASKS))
+    if only in (None, "bridge"):
+        bridge = add("bridge", "", "carry memory through git to teammates and other machines", "sync")
+        _bridge(command_group(bridge, "bridge ", _BRIDGE_TASKS, command_in(rest, _BRIDGE_TASKS)[0]))

@@ -49,12 +49,10 @@ def dispatch(args: argparse.Namespace) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    match sys.argv[1:] if arguments is None else arguments:
-        case ["hook", "--agent", agent] if agent.isalpha():  # An agent waits for this on every tool call.
-            return dispatch(argparse.Namespace(pools_handler="agents:hook", agent=agent))
+    arguments = sys.argv[1:] if arguments is None else arguments
     _write_utf8()  # Before a usage error can be printed.
     parser = argparse.ArgumentParser(prog=PROGRAM)
-    build(parser)
+    build(parser, arguments)
     return dispatch(parser.parse_args(arguments))
 
 

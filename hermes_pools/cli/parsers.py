@@ -31,6 +31,19 @@ class _CommandParser(Parser):
         return parsed, []
 
 
+class _LeftOut(Parser):
+    """Stands in for a command that is not the one being run. Building all their parsers would slow every start."""
+
+    def __init__(self) -> None:
+        pass
+
+    def add_argument(self, *names: str, **options: Any) -> Any:
+        pass
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self
+
+
 def profile_option(parser: Parser) -> None:
     parser.add_argument("-p", "--profile", metavar="NAME", default=argparse.SUPPRESS, help="the Hermes profile")
 
@@ -42,14 +55,27 @@ def _overview(title: str, tasks: dict[str, str], summaries: dict[str, str]) -> s
     return "\n".join(lines)
 
 
-def command_group(parser: Parser, prefix: str, tasks: dict[str, str]) -> AddCommand:
-    """The result adds a command. `tasks` names the commands under each heading of --help, in their order."""
+def command_in(words: list[str], tasks: dict[str, str]) -> tuple[str | None, list[str]]:
+    """The command that these words plainly start with, if any, and the words after it."""
+    while words[:1] in (["-p"], ["--profile"]):
+        words = words[2:]
+    is_command = bool(words) and any(words[0] in names.split() for names in tasks.values())
+    return (words[0], words[1:]) if is_command else (None, [])
+
+
+def command_group(parser: Parser, prefix: str, tasks: dict[str, str], only: str | None) -> AddCommand:
+    """The result adds a command. `tasks` names the commands under each heading of --help, in their order.
+
+    Given `only`, every other command is left out.
+    """
     group = parser.add_subparsers(metavar="COMMAND", help="one of those above", parser_class=_CommandParser)
     title, summaries = parser.description or "", dict[str, str]()
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.set_defaults(pools_handler="", pools_help=parser.format_help)
 
     def add(name: str, handler: str, summary: str, example: str, *, pool: str = "", json: bool = False) -> Parser:
+        if only not in (None, name):
+            return _LeftOut()
         command = group.add_parser(
             name,
             description=f"{summary[0].upper()}{summary[1:]}.",

@@ -2,13 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
 from ..actions.actor import agent
 from ..actions.arrivals import Arrivals, project_of_folder
-from ..actions.memory_tool.arguments import Arguments
 from ..actions.recall import Recall
 from ..actions.tags import tags_in
 from ..pools.catalog import has_archive
@@ -70,7 +69,7 @@ def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
             yield project
 
 
-def for_tool_result(tool: str, args: Arguments, result: str, session_id: str) -> str:
+def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
     """The result, with one more key if the call has reached into another project, or touched a file that has facts."""
     current = live(session_id)
     if not (current.follows or current.standing.project) or runtime.is_background_review():

@@ -72,18 +72,25 @@ def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
     return Pool(name, path, profile.limit(name), document), record
 
 
+def as_stored(profile: Profile, name: str) -> Pool:
+    """A project's pool or archive with only the private flags that its file has.
+
+    Finding the others takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
+    """
+    project, path, _ = locate(profile, project_of(name))
+    if not is_archive(name):
+        document = _document(path, project) or PoolFile(name=project, entries=[])
+        return Pool(project, path, profile.limit(project), document)
+    path = archive_path(profile, project)
+    document = _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[])
+    return Pool(archive_of(project), path, MAX_ARCHIVE_BYTES, document)
+
+
 def read_pool(profile: Profile, name: str) -> Pool:
     """Read a pool or an archive. That needs no lock, since files are replaced whole. Without a file it is empty."""
     if name in BUILT_IN:
         return _built_in(profile, name)[0]
-    project, path, _ = locate(profile, project_of(name))
-    if is_archive(name):
-        path = archive_path(profile, project)
-        document = _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[])
-        pool = Pool(archive_of(project), path, MAX_ARCHIVE_BYTES, document)
-    else:
-        document = _document(path, project) or PoolFile(name=project, entries=[])
-        pool = Pool(project, path, profile.limit(project), document)
+    pool = as_stored(profile, name)
     return pool.holding(with_privacy(profile, pool.entries))
 
 

@@ -1,5 +1,6 @@
 """Ordinary commands on unusual pools, files and systems."""
 
+import argparse
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from hermes_pools.actions.memory_tool.calls import MemoryTool
 from hermes_pools.actions.memory_tool.failures import Failures
 from hermes_pools.actions.prompt_block import render_block
 from hermes_pools.base import locks
+from hermes_pools.cli import commands
 from hermes_pools.pools.store import read_pool
 from tests.harness.machine import PROGRAM, files_in, write
 
@@ -118,6 +120,24 @@ def test_a_busy_lock_is_waited_for_where_windows_gives_no_cause(tmp_path, mocker
     mocker.patch.object(locks, "sys", SimpleNamespace(platform="win32"))
     with locks.file_lock(tmp_path / "lock"):
         assert locking.call_count == 3
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["-p list show x", "--profile bridge bridge sync --fix", "--profile=x list", "bridge -p list drift", "add list"],
+)
+def test_a_parser_that_is_built_for_one_command_reads_it_as_the_whole_parser_does(arguments):
+    def parsed(*known):
+        parser = argparse.ArgumentParser()
+        commands.build(parser, *known)
+        return vars(parser.parse_args(arguments.split())) | {"pools_help": None}
+
+    assert parsed(arguments.split()) == parsed()
+
+
+def test_a_mistyped_command_lists_all_the_others(machine):
+    assert "triage" in machine.pools("shwo", "list", status=2).err
+    assert "withdraw" in machine.pools("bridge", "snyc", "list", status=2).err
 
 
 @pytest.mark.parametrize(

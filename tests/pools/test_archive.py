@@ -256,6 +256,19 @@ def test_an_approved_add_that_no_longer_fits_overflows_but_a_restore_still_waits
     assert both(machine) == ([SHIP, CENTS], [OLD, "Invoices go out on Mondays."])
 
 
+@pytest.mark.parametrize("waits", [False, True])
+def test_of_several_additions_only_those_that_do_not_fit_overflow(machine, shop, waits):
+    long, short = "Invoices go out on Mondays.", "Uses Go."
+    machine.configure(
+        memory={"write_approval": waits, "when_full": "archive", "project_max_chars": 99 if waits else 60}
+    )
+    with machine.profile() as profile:
+        write_as(profile, agent("tool", "shop"), "shop", [Operation("add", long), Operation("add", short)])
+    machine.configure(memory={"project_max_chars": 60})
+    machine.pools("approve", "all", cwd=shop)
+    assert both(machine) == ([SHIP, CENTS, short], [OLD, long])
+
+
 def test_an_unattended_model_cannot_take_an_entry_out_of_the_prompt(machine, shop):
     with machine.profile() as profile:
         review = agent("review", "shop", is_unattended=True)

@@ -46,7 +46,7 @@ def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
     shop.archive(DEPLOY, TAX)
     archived_count(profile, "shop")
     as_a_new_process()
-    reads = mocker.spy(indexes, "read_pool")
+    reads = mocker.spy(indexes, "as_stored")
     assert (archived_count(profile, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
     assert recalled(profile) == shop.search("deploying") == [DEPLOY]
     assert not reads.called
@@ -112,7 +112,7 @@ def test_a_broken_archive_is_reported_by_count_and_search_but_breaks_no_turn(sho
 
 def test_a_busy_lock_holds_nothing_up(shop, profile, mocker):
     shop.archive(DEPLOY)
-    reads = mocker.spy(indexes, "read_pool")
+    reads = mocker.spy(indexes, "as_stored")
     with locked(profile):
         assert recalled(profile) == recalled(profile) == [DEPLOY]
     assert (shop.index_files, reads.call_count) == ([], 1)
@@ -130,17 +130,17 @@ def test_discarding_leaves_no_text_and_a_rebuild_from_an_older_read_brings_none_
     archived_count(profile, "shop")
     write(shop.machine.state / "search/.pools-crashed.tmp", "zebra")
     shop.archive("The zebra is a secret.", DEPLOY)
-    read_pool = indexes.read_pool
+    as_stored = indexes.as_stored
 
     def read_just_before_a_purge(*arguments):
-        pool = read_pool(*arguments)
+        pool = as_stored(*arguments)
         with locked(profile):
             shop.archive(DEPLOY)
             discard_indexes(profile)
         return pool
 
     with monkeypatch.context() as patch:
-        patch.setattr(indexes, "read_pool", read_just_before_a_purge)
+        patch.setattr(indexes, "as_stored", read_just_before_a_purge)
         archived_count(profile, "shop")
     assert not any(b"zebra" in data for data in files_in(shop.machine.hermes_home).values())
     assert shop.search("zebra") == []

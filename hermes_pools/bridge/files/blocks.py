@@ -7,6 +7,12 @@ from ...base.files import unreadable
 from ...base.text import unix_lines
 
 
+def _lines_with(mark: str, text: str) -> list[re.Match[str]]:
+    """The lines that have this mark alone. A pattern that starts with the mark itself is many times quicker."""
+    found = re.finditer(rf"{mark}[ \t]*(?:\r\n?|\n|\Z)", text)
+    return [each for each in found if each.start() == 0 or text[each.start() - 1] in "\r\n\ufeff"]
+
+
 class Block(NamedTuple):
     # Hermes drops a whole AGENTS.md for a comment with "ignore", "override", "system", "secret" or "hidden" in it.
     name: str
@@ -21,10 +27,7 @@ class Block(NamedTuple):
 
     def _span(self, text: str, where: str) -> tuple[int, int, int, int] | None:
         """Where the block starts, where its content starts and ends, and where the block ends."""
-        starts, ends = (
-            list(re.finditer(rf"(?:^|(?<=[\r\ufeff])){mark}[ \t]*(?:\r\n?|\n|\Z)", text, re.MULTILINE))
-            for mark in (self.start, self.end)
-        )
+        starts, ends = _lines_with(self.start, text), _lines_with(self.end, text)
         if not starts and not ends:
             return None
         if len(starts) != 1 or len(ends) != 1 or ends[0].start() < starts[0].end():

@@ -11,7 +11,7 @@ from .markdown import FORENSIC
 _BULLET = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])(?:[ \t]{1,4}|$)")
 _HEADING = re.compile(r"#{1,6}\s")
 _LIST_MARKS = re.compile(r"^[ \t]*+(?:(?:\\?[-*+]|\d{1,9}\\?[.)])(?:[ \t]++|$)|`[-*]`[ \t]*$)++", re.MULTILINE)
-_ESCAPES = re.compile(r"(?<!\\)\\++(?![^\W_])|[\s\ufeff`]|~{3,}")
+_ESCAPES = re.compile(r"(?<!\\)\\++(?![^\W_])|[\ufeff`]|~{3,}")
 _TABLE_RULE = re.compile(r"(?<=\|):?-++:?(?=\|)")
 _ALIKE = str.maketrans("_'", '*"')
 
@@ -20,7 +20,11 @@ _ALIKE = str.maketrans("_'", '*"')
 def wording(text: str) -> str:
     """A digest of what a text says. It is the same for an entry and for its bullet."""
     text = printable(unicodedata.normalize("NFC", unix_lines(text))).replace(FORENSIC, "").replace("&lt;", "<")
-    return digest(_TABLE_RULE.sub("", _ESCAPES.sub("", _LIST_MARKS.sub("", text))).translate(_ALIKE))[:12]
+    text = _LIST_MARKS.sub("", text)
+    if any(sign in text for sign in "\\\ufeff`~"):  # Most texts have none, and the pattern is slow.
+        text = _ESCAPES.sub("", text)
+    text = "".join(text.split())
+    return digest((_TABLE_RULE.sub("", text) if "|" in text else text).translate(_ALIKE))[:12]
 
 
 class Part(NamedTuple):

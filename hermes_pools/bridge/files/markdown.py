@@ -14,6 +14,8 @@ FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
 _SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
 _IMPORT = re.compile(r"((?<!\\)\\++|(?<![^\W_]))@(?=\S)")
+_RISKY = re.compile(r"[@`<]")  # Most lines have none of these, and need no closer look.
+
 _STRUCTURE = re.compile(
     r"^(\s*(?:(?:[-*+>]|\d+[.)])\s+)*)(#{1,6}(?:\s|$)|~{3}|<|[-=_*][-=_*\s]*$|>{7}|\|{7}|\[[^\]]*\]:)"
 )
@@ -62,7 +64,7 @@ def _outside_spans(text: str, change: Callable[[str], str]) -> str:
 
 def inline(text: str) -> str:
     """Escape one line, and leave its code spans alone."""
-    return _outside_spans(text, _plain)
+    return _outside_spans(text, _plain) if _RISKY.search(text) else text
 
 
 @lru_cache(maxsize=4096)  # Each entry is on several pages, and in the record of each.
@@ -84,8 +86,10 @@ def code_span(text: str) -> str:
 
 def _risky_words(line: str) -> Iterator[tuple[int, int]]:
     """Where the line has a word that would be an import, a comment, a stray backtick or the start of a block."""
-    masked = _SPAN.sub(lambda span: "." * len(span[0]), line)  # A span is safe, and counts as one word.
     structure = _STRUCTURE.match(line)
+    if not (structure or _RISKY.search(line)):
+        return
+    masked = _SPAN.sub(lambda span: "." * len(span[0]), line)  # A span is safe, and counts as one word.
     for word in re.finditer(r"\S+", masked):
         start, end = word.span()
         if structure and start == structure.start(2):

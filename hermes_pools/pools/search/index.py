@@ -84,7 +84,7 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
     def entry(self, position: int) -> Entry:
-        """The entry as it was indexed. Its text may have become private since."""
+        """The entry as it was indexed. Its text may be private without its flag saying so."""
         return Entry.model_validate(
             json.loads(self._rows("SELECT entry FROM entries WHERE position = ?", position)[0][0])
         )

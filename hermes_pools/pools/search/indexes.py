@@ -19,7 +19,7 @@ from ..catalog import archive_path
 from ..entries import Entry
 from ..names import BUILT_IN, archive_of, name_key
 from ..profile import Profile
-from ..store import WRITE_LOCK, read_pool
+from ..store import WRITE_LOCK, as_stored
 from . import index_file
 from .index_file import RULES, Summary
 
@@ -73,7 +73,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
     from .index import Index
 
     before = _settled_signature(archive)
-    entries = read_pool(profile, archive_of(project)).entries
+    entries = as_stored(profile, archive_of(project)).entries
     earlier = _load(path, with_index=True)
     index = Index.of(entries, earlier.index if earlier else None)
     database = index.to_bytes()

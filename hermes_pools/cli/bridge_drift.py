@@ -1,15 +1,13 @@
-"""`bridge drift` and `bridge quality`."""
+"""`bridge drift`."""
 
 from argparse import Namespace
 
-from ..actions.bridge_status import drift_at, score_at
+from ..actions.drift import drift_at
 from ..actions.json_forms import if_archived
 from ..base.errors import command
 from ..base.text import hanging
-from ..bridge.compaction import describe_compaction
 from ..bridge.drift import Drift
 from ..bridge.gate.secrets.find import masked
-from ..bridge.quality import fullness
 from ..bridge.report import conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
 from ..pools.names import is_archive, project_of
@@ -62,7 +60,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
     }
 
 
-def drift(args: Namespace) -> int:
+def run(args: Namespace) -> int:
     profile, status = open_profile(args), 0
     if args.fix:
         from ..actions.bridges import sync
@@ -79,19 +77,3 @@ def drift(args: Namespace) -> int:
     else:
         _print_drift(bridge, found)
     return max(status, 1 if found.found else 0)
-
-
-def quality(args: Namespace) -> int:
-    pools, result, compaction = score_at(open_profile(args), USER_AT_TERMINAL, here(), fix=args.fix)
-    if compaction:
-        (warn if args.json else say)(
-            describe_compaction(compaction) if compaction.edits else "There was nothing to compact."
-        )
-    if args.json:
-        findings = [each._asdict() for each in result.findings]
-        say_json({"score": result.score, "verdict": result.verdict, "findings": findings})
-    else:
-        say(f"Quality: {result.score}/100, {result.verdict}", *(f"  {pool.name}: {fullness(pool)}" for pool in pools))
-        for each in result.findings:
-            say(f"{each.points or '':>4}  {each.message}", f"      {each.remedy}")
-    return {"pass": 0, "warn": 1, "block": 2}[result.verdict]
