@@ -2,9 +2,11 @@
 
 from .history import changes
 from .privacy import is_unnoted, private_notes
-from .private_texts import HISTORY_WAS_READ, add_notes, private_texts
+from .private_texts import Note, add_notes, private_texts
 from .profile import Profile
 from .store import readable_pools, remember_private
+
+_HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
 
 
 def remember_all_private(profile: Profile) -> None:
@@ -12,7 +14,7 @@ def remember_all_private(profile: Profile) -> None:
     pools = {pool.name: pool for pool in readable_pools(profile)}
     for pool in pools.values():
         remember_private(profile, pool.name, pool.entries, pool.entries)
-    if HISTORY_WAS_READ.text in private_texts(profile).notes:
+    if _HISTORY_WAS_READ in private_texts(profile).notes:
         return
     seen = {entry.text for pool in pools.values() for entry in pool.entries}
     notes = []
@@ -22,4 +24,4 @@ def remember_all_private(profile: Profile) -> None:
                 beside = pools[edit.pool].entries if edit.pool in pools else []
                 notes += private_notes(edit.pool, [entry], (each for each in beside if each.updated < entry.updated))
             seen.add(entry.text)
-    add_notes(profile, [*notes, HISTORY_WAS_READ])
+    add_notes(profile, [*notes, Note(text=_HISTORY_WAS_READ, private=False)])

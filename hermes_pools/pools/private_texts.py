@@ -29,9 +29,6 @@ class Note(Versioned):
     words: list[str] = Field(default_factory=list, description="Common words of which most together give it away.")
 
 
-HISTORY_WAS_READ = Note(text="history", private=False)
-
-
 def note_key(text: str) -> str:
     return digest(one_line(text))
 
