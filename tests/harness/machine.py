@@ -149,16 +149,15 @@ class Machine:
                 out, err = process.communicate(timeout=300)
             finally:
                 process.kill()
-        return Outcome(process.returncode, out, err).expect(status)
+        # With or without the plugin, Hermes 0.22.2 now and then crashes while Python shuts down, after its work.
+        crashed_at_exit = process.returncode in (-signal.SIGSEGV, -signal.SIGBUS) and "Done." in out
+        return Outcome(process.returncode, out, err).expect(None if crashed_at_exit else status)
 
     def git(self, cwd, *arguments, status=0):
         return self.run("git", "-c", "core.quotePath=false", *arguments, cwd=cwd, status=status).out.rstrip("\n")
 
-    def hermes(self, *arguments, status=0, **options):
-        outcome = self.run(HERMES, *arguments, status=None, **options)
-        # With or without the plugin, 0.22.2 now and then crashes while Python shuts down, after its work.
-        crashed_at_exit = outcome.status in (-signal.SIGSEGV, -signal.SIGBUS) and "Done." in outcome.out
-        return outcome if crashed_at_exit else outcome.expect(status)
+    def hermes(self, *arguments, **options):
+        return self.run(HERMES, *arguments, **options)
 
     def chat(self, cwd, *steps, saying="", flags=(), **environment):
         """One turn in the real Hermes. Returns its script, with the terminal's output as `output`."""

@@ -13,7 +13,7 @@ SERVER = "hermes-pools"
 TOOLS = ["memory_read", "memory_write"]
 _OURS = re.compile(r" (?:-m hermes_pools -p \S+|-p \S+ pools) (?:mcp|hook) --agent \w+$")
 # The agents replace these in their settings, and offer no way to escape them.
-_PLACEHOLDER = re.compile(r"\$[A-Za-z_{]|\{(?:env|file):")
+_PLACEHOLDER = re.compile(r"\$[A-Za-z_{]|\{(?:file|env):")
 
 
 def is_our_command(command: str) -> bool:
