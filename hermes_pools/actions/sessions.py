@@ -23,6 +23,7 @@ class Workspace(NamedTuple):
 
     folder: Path
     is_chosen: bool  # False on a resume, when it may only be where Hermes was started this time.
+    is_start_folder: bool = False  # Hermes 0.17 stores it for a resumed session as if the user had chosen it.
 
 
 def requested_project(profile: Profile, name: str) -> Resolution:
@@ -56,7 +57,9 @@ def _switched(session: Session, new: Session) -> Session:
 def _after_move(profile: Profile, session_id: str, session: Session, workspace: Workspace) -> Resolution | None:
     """The project of the folder that the user has moved the session to, unless the old folder has the same."""
     folder = os.path.realpath(workspace.folder)
-    if session.workspace in ("", folder) or not (workspace.is_chosen or session_folder(profile, session_id) == folder):
+    if session.workspace in ("", folder):
+        return None
+    if not workspace.is_chosen and (workspace.is_start_folder or session_folder(profile, session_id) != folder):
         return None
     old, new = resolve(profile, Path(session.workspace)), resolve(profile, workspace.folder)
     return None if (old.project, old.blocked) == (new.project, new.blocked) else new

@@ -37,10 +37,19 @@ def requested_name(profile: Profile, session_id: str = "", platform: str = "") -
     return launched_project(profile, session_id, client, workspace())
 
 
+def _is_where_the_tui_started(platform: str, folder: Path) -> bool:
+    start = os.environ.get("TERMINAL_CWD") or working_folder()
+    return platform == "tui" and start is not None and os.path.realpath(start) == os.path.realpath(folder)
+
+
 def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace | None:
     """The session's folder, on the surfaces where the user can change it."""
     folder = workspace(task_id) if exact_platform(platform) in MOVABLE_PLATFORMS else None
-    return Workspace(folder, is_chosen=was_running or platform == "acp") if folder else None
+    if folder is None:
+        return None
+    if was_running or platform == "acp":
+        return Workspace(folder, is_chosen=True)
+    return Workspace(folder, is_chosen=False, is_start_folder=_is_where_the_tui_started(platform, folder))
 
 
 def _project_at(profile: Profile, requested: str, folder: Path | None, otherwise: str) -> Resolution:

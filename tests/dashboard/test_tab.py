@@ -245,8 +245,12 @@ def test_it_follows_the_profile_that_the_dashboard_has_chosen(me, browser):
     with Dashboard(me, browser) as dashboard:
         page = dashboard.open()
         expect(item(page, "ledgerd")).to_be_visible()
-        page.get_by_role("combobox").first.click()
-        page.get_by_role("option", name="work").click()
+        profiles = page.get_by_role("combobox").first
+        if profiles.evaluate("element => element.tagName") == "SELECT":  # As Hermes 0.17 has it.
+            profiles.select_option("work")
+        else:
+            profiles.click()
+            page.get_by_role("option", name="work").click()
         page.get_by_role("link", name="audit").click()
         page.get_by_label("A new fact").fill("Due in March.")
         press(page, "Add")

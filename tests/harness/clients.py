@@ -53,17 +53,20 @@ class Desktop(_Client):
         command = [HERMES_PYTHON, "-m", "tui_gateway.entry"]
         super().__init__(machine, command, cwd or machine.home, **({} if tui else {"HERMES_DESKTOP": "1"}))
 
+    def _when_idle(self, method, **params):
+        """The session stays busy for a moment after its answer."""
+        while "busy" in str((answer := self.ask(method, **params)).get("error")):
+            pass
+        assert "result" in answer, answer
+
     def turn(self, session, *steps):
         script = self.machine.model.script(*steps)
-        self.call("prompt.submit", session_id=session, text=script.prompt)
+        self._when_idle("prompt.submit", session_id=session, text=script.prompt)
         next(each for each in self.messages if each.get("params", {}).get("type") == "message.complete")
         return script
 
     def move(self, session, folder):
-        # The session stays busy for a moment after its answer.
-        while "busy" in str((answer := self.ask("session.cwd.set", session_id=session, cwd=str(folder))).get("error")):
-            pass
-        assert "result" in answer, answer
+        self._when_idle("session.cwd.set", session_id=session, cwd=str(folder))
 
 
 class Editor(_Client):
