@@ -1,5 +1,6 @@
 """The two commands that other agents run: `hook` and `mcp`."""
 
+import os
 import sys
 from argparse import Namespace
 from functools import partial
@@ -34,6 +35,7 @@ def hook(args: Namespace) -> None:
     from ..agents.events import MOST_BYTES
     from ..agents.hook import answer
 
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # To look for them, it would read every installed package's metadata.
     try:
         if sys.stdin is None or sys.stdin.isatty():
             raise PoolsError(
