@@ -70,6 +70,13 @@ def test_a_topic_is_mirrored_by_the_type_in_its_front_matter(team, one, form):
     assert [name.rpartition("/")[2] for name in team.files() if "/topics/" in name] == ["deploy-notes.md", "habits.md"]
 
 
+@pytest.mark.parametrize("keys", ["About the user\ntype: user", "metadata:\n  {by: x, type: user}", "Type : 'User'"])
+def test_a_personal_topic_stays_here_however_oddly_its_front_matter_is_written(team, one, keys):
+    one.auto_memory({"project_me.md": f"---\n{keys}\n---\nIs new to Go.\n", "project_db.md": "Uses SQLite.\n"})
+    one.sync()
+    assert [path.rpartition("/")[2] for path in team.files() if "topics/" in path] == ["project_db.md"]
+
+
 @pytest.mark.parametrize("patterns", [[], ["feedback_*.md"], ["project_*.md", "!deploy-notes.md"]], ids=str)
 def test_the_users_patterns_keep_a_typed_topic_out(team, one, patterns):
     one.settings(topics=patterns)

@@ -7,13 +7,14 @@ from urllib.parse import unquote
 
 from ...base.errors import Unreadable
 from ...base.text import excerpt
-from ...bridge.claude.front_matter import split_front_matter, types_in
+from ...bridge.claude.front_matter import types_of
 from ...bridge.claude.topics import INDEX, topic_files
 from ...pools.entries import Entry
 from .found import Fact, Found, check_length, read_source
 from .outline import Passage, passages
 
 _LONGEST_TITLE = 120
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
 _DESCRIPTION = re.compile(r"^description:[ \t]*([^\s>|].*)", re.MULTILINE)
 # A heading of these words alone names the file, and says nothing about the facts in it.
 _FILE_WORDS = frozenset(
@@ -55,11 +56,12 @@ def _telling_titles(passage: Passage, pool: str, *, has_one_title: bool) -> list
 
 def page_facts(text: str, path: Path, pool: str, *, private: bool = False) -> list[Fact]:
     check_length(text, path)
-    front_matter, body = split_front_matter(text)
-    types = types_in(front_matter)
+    front_matter = _FRONT_MATTER.match(text)  # Only keys make one. A page may also start with a rule.
+    keys, body = (front_matter[1], text[front_matter.end() :]) if front_matter else ("", text)
+    types = types_of(text) if front_matter else set()
     private = private or "user" in types or (not types and is_personal_file(path))
     found = passages(body)
-    if not found and (description := _DESCRIPTION.search(front_matter)):
+    if not found and (description := _DESCRIPTION.search(keys)):
         found = [Passage((), description[1].strip().strip("\"'"))]
     titles = {each.headings[0] for each in found if each.headings and each.headings[0].level == 1}
     return [

@@ -1,17 +1,15 @@
-"""The front matter of an agent's note. A model writes it, and often not as valid YAML, so no parser reads it."""
+"""The type in a note's front matter. A model writes that, and often not as valid YAML, so no parser reads it."""
 
 import re
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
-_TYPE = re.compile(r"""(?im)(?:^|^metadata:[^\n]*?[{,])[ \t]*+["']?type["']?[ \t]*:[ \t]*["']?(\w+)""")
+_BETWEEN_MARKS = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
+_KEY = r"""[ \t]*+["']?type["']?[ \t]*:[ \t]*["']?"""
+_TYPE = re.compile(rf"(?im)(?:^|^metadata:[^\n]*?[{{,]){_KEY}(\w+)")
+_MAY_BE_USER = re.compile(rf"(?i)[{{,]{_KEY}user\b")
 
 
-def split_front_matter(text: str) -> tuple[str, str]:
-    """The lines between the two marks, which may be none, and the rest of the note."""
-    found = _FRONT_MATTER.match(text)
-    return (found[1], text[found.end() :]) if found else ("", text)
-
-
-def types_in(front_matter: str) -> set[str]:
-    """What it gives as `type` or `metadata.type`."""
-    return {kind.lower() for kind in _TYPE.findall(front_matter)}
+def types_of(note: str) -> set[str]:
+    """What it gives as `type` or `metadata.type`. `user` counts under any key, since that keeps a note personal."""
+    front_matter = found[1] if (found := _BETWEEN_MARKS.match(note)) else ""
+    types = {kind.lower() for kind in _TYPE.findall(front_matter)}
+    return types | {"user"} if _MAY_BE_USER.search(front_matter) else types

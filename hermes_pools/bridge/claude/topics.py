@@ -9,7 +9,7 @@ from ...base.errors import Unreadable
 from ...base.files import file_names, read_text
 from ...base.text import CONTROL, unix_lines
 from ..settings import DEFAULT_TOPICS
-from .front_matter import split_front_matter, types_in
+from .front_matter import types_of
 
 INDEX = "MEMORY.md"
 
@@ -29,7 +29,7 @@ def topic_files(source: Path) -> list[str]:
 def _types(path: Path) -> set[str]:
     with suppress(Unreadable):
         text = "" if os.path.islink(path) else unix_lines(read_text(path) or "")
-        return types_in(split_front_matter(text)[0])
+        return types_of(text)
     return set()
 
 
