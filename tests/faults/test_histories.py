@@ -68,6 +68,8 @@ class World:
     def on(self, computer, step):
         self.computer = computer
         self.log.append(f"{computer.name}: {step}")
+        # Made again within a second, a commit would have the same id, and git takes a shallow clone's first for a root.
+        self.member.environment["GIT_COMMITTER_DATE"] = f"{1_800_000_000 + len(self.log)} +0000"
         (self.team.folder / computer.name).rename(self.member.home)
         getattr(self, step)()
         self.member.home.rename(self.team.folder / computer.name)
