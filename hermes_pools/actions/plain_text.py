@@ -45,12 +45,19 @@ def describe_decided(decided: Decided) -> str:
     return "\n".join(lines)
 
 
+def mark_made(edit: Edit) -> str | None:
+    """What an edit did, if it left the entry's content as it was."""
+    before, after = edit.before, edit.after
+    if not (before and after and before.in_full == after.in_full):
+        return None
+    return "confirmed" if before.private == after.private else "private" if after.private else "not private"
+
+
 def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
     prefix = f"{edit.pool}: " if named else ""
     before, after = edit.before, edit.after
-    if before and after and before.in_full == after.in_full:
-        what = "confirmed" if before.private == after.private else "private" if after.private else "not private"
-        return [hanging(f"  = {prefix}", f"[{what}] {after.text}")]
+    if after and (mark := mark_made(edit)):
+        return [hanging(f"  = {prefix}", f"[{mark}] {after.text}")]
     return [hanging(f"  {sign} {prefix}", entry.in_full) for sign, entry in (("-", before), ("+", after)) if entry]
 
 

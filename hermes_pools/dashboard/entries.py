@@ -10,7 +10,7 @@ from ..actions.search import search
 from ..actions.write import Outcome
 from ..pools.catalog import existing_pool
 from ..pools.entries import Entry
-from ..pools.names import archive_of
+from ..pools.names import BUILT_IN, archive_of
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
@@ -39,6 +39,16 @@ def list_entries(profile: Chosen, pool: str, archived: bool = False, offset: Off
     entries = look.show(profile, USER_AT_DASHBOARD, archive_of(name) if archived else name).entries
     page = (entries[::-1] if archived else entries)[offset : offset + PAGE_SIZE]
     return {"entries": _shown(profile, name, page, archived=archived), "total": len(entries)}
+
+
+@router.get("/entry")
+def one_entry(profile: Chosen, pool: str, id: str) -> Json:
+    """An entry as it is now, whether loaded or archived. Null if it has gone."""
+    name = existing_pool(profile, pool)
+    for place in (name,) if name in BUILT_IN else (name, archive_of(name)):
+        if found := [entry for entry in look.show(profile, USER_AT_DASHBOARD, place).entries if entry.id == id]:
+            return {"entry": _shown(profile, name, found, archived=place != name)[0]}
+    return {"entry": None}
 
 
 @router.get("/search")

@@ -6,11 +6,12 @@ from pydantic import BaseModel
 
 from ..actions import look, manage, review, triage
 from ..actions.json_forms import change_json, pending_json
+from ..actions.plain_text import mark_made
 from ..actions.selection import pool_in_history
 from ..base.text import excerpt
 from ..pools.catalog import existing_pool, existing_project
-from ..pools.history import with_undos
-from ..pools.names import GLOBAL, is_archive
+from ..pools.history import Edit, with_undos
+from ..pools.names import GLOBAL, is_archive, project_of
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
 
 router = new_router()
@@ -74,6 +75,16 @@ def decide(profile: Chosen, verdicts: Verdicts) -> Json:
     return {"changes": [change.id for change in decided.changes], "refused": list(map(str, decided.refused.values()))}
 
 
+def _edit_in_full(edit: Edit) -> Json:
+    return {
+        "pool": project_of(edit.pool),
+        "archived": is_archive(edit.pool),
+        "before": edit.before and edit.before.in_full,
+        "after": edit.after and edit.after.in_full,
+        "mark": mark_made(edit),
+    }
+
+
 @router.get("/history")
 def history(profile: Chosen, pool: str = "", offset: Offset = 0) -> Json:
     log = look.log(profile, USER_AT_DASHBOARD, pool_in_history(profile, pool) if pool else None)
@@ -81,7 +92,8 @@ def history(profile: Chosen, pool: str = "", offset: Offset = 0) -> Json:
     undone = {change.id for change, undone_by in with_undos(changes) if undone_by}
     shown = [
         {
-            **change_json(change.but(edits=change.edits[:_MOST_EDITS])),
+            **change_json(change.but(edits=[])),
+            "edits": [_edit_in_full(edit) for edit in change.edits[:_MOST_EDITS]],
             "pools": change.pools,
             "more": max(0, len(change.edits) - _MOST_EDITS),
             "can_undo": change.id not in undone and not change.purged,

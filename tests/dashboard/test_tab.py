@@ -239,6 +239,93 @@ def test_the_keyboard_alone_opens_a_pool_edits_removes_and_undoes(dashboard, me)
     expect(item(page, "Or June.")).to_be_visible()
 
 
+def test_the_keyboard_keeps_its_place_and_has_a_shortcut_for_undo(dashboard, me):
+    page = dashboard.open("#pool=thesis")
+    page.get_by_label("A new fact").fill("Due in June.")
+    page.get_by_role("button", name="Add", exact=True).press("Enter")
+    expect(item(page, "Due in June.")).to_be_visible()
+    expect(page.get_by_label("A new fact")).to_be_focused()
+    page.keyboard.press("Control+z")  # In a field, this is about typing.
+
+    item(page, "Due in June.").get_by_role("button", name="Make private").press("Enter")
+    expect(notice(page)).to_contain_text("It is private now")
+    page.keyboard.press("Control+z")
+    done(page, "Undone")
+    assert "  Due in June." in me.pools("show", "thesis").out
+
+    for view, label in (("history", "Changes to"), ("triage", "Look for misplaced facts in")):
+        go(page, f"view={view}")
+        page.get_by_label(label).press("ArrowDown")
+        page.wait_for_url("**&pool=*")
+        expect(page.get_by_text("Loading…")).to_have_count(0)
+        expect(page.get_by_label(label)).to_be_focused()
+
+
+def test_neither_a_double_click_nor_scrolling_with_space_makes_a_second_change(dashboard, me):
+    page, before = dashboard.open("#pool=ledgerd"), me.texts("ledgerd")
+    item(page, before[0]).get_by_role("button", name="Remove").hover()
+    for count in (1, 2):  # By the second, the next entry's button is under the pointer.
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(item(page, before[0])).to_have_count(0)
+    page.keyboard.press("Space")
+    go(page, "view=history")
+    page.keyboard.press("Space")
+    expect(notice(page)).to_contain_text("Removed.")
+    assert me.texts("ledgerd") == before[1:]
+
+
+def test_what_is_typed_or_chosen_outlives_a_visit_elsewhere_and_a_rename(dashboard, me):
+    page = dashboard.open("#view=triage")
+    item(page, "staging host").get_by_label("Move to").select_option("thesis")
+    press(page, "Search")
+    page.get_by_label("Search all pools").fill("buoy")
+    go(page, "pool=thesis")
+    page.get_by_label("A new fact").fill("Half a thought")
+    page.get_by_label("Private", exact=True).check()
+    press(item(page, "Chapter two"), "Edit")
+    page.get_by_label("Text", exact=True).fill("Chapter three")
+
+    page.get_by_role("link", name="Sessions", exact=True).click()
+    page.get_by_role("link", name="Pools", exact=True).click()
+    press(page, "Search")
+    expect(item(page, "buoy list")).to_be_visible()
+    press(page, "Triage")
+    expect(item(page, "staging host").get_by_label("Move to")).to_have_value("thesis")
+    go(page, "pool=thesis")
+    expect(page.get_by_label("A new fact")).to_have_value("Half a thought")
+    expect(page.get_by_label("Private", exact=True)).to_be_checked()
+
+    me.pools("rename", "thesis", "book")
+    press(page, "Save")
+    expect(page.get_by_text("Not added: Half a thought")).to_be_visible()
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Chapter three")
+    press(page, "Triage")
+    expect(page.get_by_role("meter", name="global after")).to_be_visible()
+
+
+def test_an_entry_that_no_longer_matches_the_search_counts_as_changed_and_not_as_gone(dashboard, me):
+    page = dashboard.open("#view=search")
+    page.get_by_label("Search all pools").fill("webhooks")
+    press(item(page, "webhooks"), "Edit")
+    page.get_by_label("Text", exact=True).fill("Mine.")
+    me.do("replace", "webhooks", "Theirs.")
+    press(page, "Save")
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("Theirs.")
+    press(page, "Save mine anyway")
+    done(page, "Saved")
+    assert me.archived("shop")[-1] == "Mine."
+
+
+def test_the_history_shows_changes_that_leave_the_text_alone(dashboard, me):
+    me.do("private", "make ship")
+    page = dashboard.open("#view=history&pool=shop")
+    changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
+    expect(changes.first).to_contain_text("Made private")
+    expect(changes.filter(has_text="whole cents")).to_contain_text("src/billing/")
+
+
 def test_it_follows_the_profile_that_the_dashboard_has_chosen(me, browser):
     write(me.hermes_home / "profiles/work/config.yaml", "{}")
     me.pools("-p", "work", "init", "--name", "audit", "--no-folder")

@@ -21,11 +21,11 @@ function viewAt(place) {
     case "search":
       return h(SearchView);
     case "triage":
-      return h(TriageView, { key: pool, origin: pool || "global" });
+      return h(TriageView, { origin: pool || "global" });
     case "waiting":
       return h(WaitingView);
     case "history":
-      return h(HistoryView, { key: pool, pool });
+      return h(HistoryView, { pool });
     default:
       return pool ? h(PoolView, { key: pool, name: pool, part: place.get("part") ?? "loaded" }) : h(PoolsView);
   }

@@ -60,9 +60,10 @@ export function useChange() {
   async function make(route, body, describe) {
     if (isBusy) return false;
     setBusy(true);
+    const byKeyboard = document.activeElement?.matches(":focus-visible");
     try {
       const outcome = await api.post(route, body);
-      announce({ text: describe(outcome), problems: outcome.refused ?? [], changes: outcome.changes });
+      announce({ text: describe(outcome), problems: outcome.refused ?? [], changes: outcome.changes, byKeyboard });
       setError(null);
       return true;
     } catch (failure) {

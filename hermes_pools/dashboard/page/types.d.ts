@@ -53,6 +53,7 @@ declare global {
     before: string | null;
     after: string | null;
     archived?: boolean;
+    mark?: string;
   }
   interface Waiting {
     id: string;
@@ -103,5 +104,6 @@ declare global {
     text: string;
     problems: string[];
     changes: string[];
+    byKeyboard?: boolean;
   }
 }

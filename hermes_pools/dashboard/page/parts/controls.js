@@ -4,9 +4,23 @@ import { number } from "../words.js";
 
 export const PAGE_SIZE = 50;
 
-/** @param {string} label @param {() => unknown} onClick @param {object} more */
-export function action(label, onClick, more = {}) {
+/** @param {string} label @param {(event: import("react").MouseEvent<HTMLElement>) => unknown} onClick @param {object} more */
+function button(label, onClick, more) {
   return h(Button, { type: "button", size: "sm", outlined: true, onClick, ...more }, label);
+}
+
+/**
+ * The second half of a double click is ignored: by then, the next entry's button may be under the pointer. A click
+ * leaves no focus on the button, or Space would press it again instead of scrolling.
+ * @param {string} label @param {() => unknown} act @param {object} more
+ */
+export function action(label, act, more = {}) {
+  /** @param {import("react").MouseEvent<HTMLElement>} event */
+  const onClick = ({ detail: clicks, currentTarget }) => {
+    if (clicks) currentTarget.blur();
+    if (clicks <= 1) act();
+  };
+  return button(label, onClick, more);
 }
 
 /** @param {string} label @param {object} more */
@@ -74,8 +88,8 @@ export function Pages({ offset, hasMore, total, onChange }) {
   const last = Math.min(offset + PAGE_SIZE, total ?? Infinity);
   const range = last > offset && total ? `${number(offset + 1)} to ${number(last)} of ${number(total)}` : "";
   return row(
-    action("Previous", () => onChange(Math.max(0, offset - PAGE_SIZE)), { disabled: !offset }),
+    button("Previous", () => onChange(Math.max(0, offset - PAGE_SIZE)), { disabled: !offset }),
     h("span", { className: "pools-quiet" }, range),
-    action("Next", () => onChange(offset + PAGE_SIZE), { disabled: !hasMore }),
+    button("Next", () => onChange(offset + PAGE_SIZE), { disabled: !hasMore }),
   );
 }

@@ -1,6 +1,9 @@
 // Entries before and after a change.
 import { h } from "../sdk.js";
 
+/** @type {Record<string, string>} */
+const MARKS = { private: "Made private", "not private": "Made public", confirmed: "Confirmed" };
+
 /** @param {"del" | "ins" | "span"} tag @param {string} label @param {string} text */
 function side(tag, label, text) {
   return h(
@@ -13,11 +16,12 @@ function side(tag, label, text) {
 
 /** @param {{ edits: Edit[], namesPools?: boolean }} props */
 export function Edits({ edits, namesPools }) {
-  return edits.map(({ pool, before, after, archived }, index) => {
+  return edits.map(({ pool, before, after, archived, mark }, index) => {
     const where = [namesPools && pool, archived && "archive"].filter(Boolean).join(" ");
     /** @param {string} word */
     const label = (word) => (where ? `${word} (${where})` : word);
-    if (before === after) return h("div", { key: index }, side("span", label("Same text"), after ?? ""));
+    if (before === after)
+      return h("div", { key: index }, side("span", label(MARKS[mark ?? ""] ?? "Same text"), after ?? ""));
     return h(
       "div",
       { key: index },

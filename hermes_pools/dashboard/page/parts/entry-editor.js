@@ -1,6 +1,6 @@
 // Changing one entry's text, its paths or its pool, in place.
 import { h, useContext } from "../sdk.js";
-import { OverviewContext, useChange } from "../store.js";
+import { OverviewContext, useChange, useRoute } from "../store.js";
 import { Budget, sizeWith } from "./budget.js";
 import { action, Choice, row, submit } from "./controls.js";
 import { Edits } from "./edits.js";
@@ -30,14 +30,14 @@ function requestFor({ entry, field, value }) {
   return ["change", { pool, id, seen, ...change }, (done) => (done.changes.length ? "Saved." : "Nothing has changed.")];
 }
 
-/**
- * `now` is the entry as it is by now, if it is still there. `draft.entry` is the one that the user began with.
- * @param {{ draft: Draft, now: Entry | undefined, onChange: (draft: Draft | null) => void }} props
- */
-export function EntryEditor({ draft, now, onChange }) {
+/** @param {{ draft: Draft, onChange: (draft: Draft | null) => void }} props */
+export function EntryEditor({ draft, onChange }) {
   const { pools } = useContext(OverviewContext);
   const { make, isBusy, error } = useChange();
   const { entry, field, value } = draft;
+  /** @type {import("../store.js").Loaded<{ entry: Entry | null }>} */
+  const { data } = useRoute("entry", { pool: entry.pool, id: entry.id });
+  const now = data ? data.entry : entry; // The user began with `entry`, which may have changed or gone since.
   const pool = pools.find((each) => each.name === entry.pool);
   /** @param {string} typed */
   const type = (typed) => onChange({ ...draft, value: typed });

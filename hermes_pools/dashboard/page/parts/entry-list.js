@@ -1,5 +1,6 @@
 // A list of entries, any of which may be open for a change.
-import { h, useEffect, useRef, useState } from "../sdk.js";
+import { useKept } from "../kept.js";
+import { h, useEffect, useRef } from "../sdk.js";
 import { EntryEditor } from "./entry-editor.js";
 import { EntryRow } from "./entry.js";
 
@@ -8,8 +9,8 @@ function keyOf(entry) {
   return JSON.stringify([entry.pool, entry.archived, entry.id]);
 }
 
-/** @param {{ entry: Entry, now?: Entry, namesPool: boolean, draft?: Draft, onDraft: (draft: Draft | null) => void }} props */
-function Item({ entry, now, namesPool, draft, onDraft }) {
+/** @param {{ entry: Entry, namesPool: boolean, draft?: Draft, onDraft: (draft: Draft | null) => void }} props */
+function Item({ entry, namesPool, draft, onDraft }) {
   const item = useRef(/** @type {HTMLLIElement | null} */ (null));
   const lastField = useRef(draft?.field);
   useEffect(() => {
@@ -23,17 +24,17 @@ function Item({ entry, now, namesPool, draft, onDraft }) {
   return h(
     "li",
     { ref: item },
-    draft ? h(EntryEditor, { draft, now, onChange: onDraft }) : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
+    draft ? h(EntryEditor, { draft, onChange: onDraft }) : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
   );
 }
 
 /**
  * An entry that is open stays, at the top, when the list no longer has it. So keep this drawn while a list loads.
- * @param {{ entries: Entry[], namesPools?: boolean }} props
+ * @param {{ entries: Entry[], pool?: string }} props Without a pool, each entry names its own.
  */
-export function EntryList({ entries, namesPools = false }) {
-  const [drafts, setDrafts] = useState(/** @type {Record<string, Draft | undefined>} */ ({}));
-  const listed = new Map(entries.map((entry) => [keyOf(entry), entry]));
+export function EntryList({ entries, pool = "" }) {
+  const [drafts, setDrafts] = useKept(`edits in ${pool}`, /** @type {Record<string, Draft | undefined>} */ ({}));
+  const listed = new Set(entries.map(keyOf));
   const unlisted = Object.values(drafts).flatMap((draft) =>
     draft && !listed.has(keyOf(draft.entry)) ? [draft.entry] : [],
   );
@@ -41,7 +42,7 @@ export function EntryList({ entries, namesPools = false }) {
     const key = keyOf(entry);
     /** @param {Draft | null} draft */
     const onDraft = (draft) => setDrafts((old) => ({ ...old, [key]: draft ?? undefined }));
-    return h(Item, { key, entry, now: listed.get(key), namesPool: namesPools, draft: drafts[key], onDraft });
+    return h(Item, { key, entry, namesPool: !pool, draft: drafts[key], onDraft });
   });
   return items.length ? h("ul", { className: "pools-list", "aria-label": "Entries" }, items) : null;
 }

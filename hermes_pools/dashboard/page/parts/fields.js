@@ -28,12 +28,12 @@ export function TextArea({ label, value, onChange, autoFocus }) {
   });
 }
 
-/** @param {() => unknown} onSubmit @param {Child[]} children */
+/** @param {(form: Element) => unknown} onSubmit @param {Child[]} children */
 export function form(onSubmit, ...children) {
   /** @param {import("react").SyntheticEvent} event */
   const submit = (event) => {
     event.preventDefault();
-    onSubmit();
+    onSubmit(event.currentTarget);
   };
   return h("form", { className: "pools-stack", onSubmit: submit }, ...children);
 }

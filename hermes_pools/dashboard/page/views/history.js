@@ -31,7 +31,8 @@ function PastChange({ change }) {
 /** @param {{ pool: string }} props The empty name stands for every pool. */
 export function HistoryView({ pool }) {
   const { pools } = useContext(OverviewContext);
-  const [offset, setOffset] = useState(0);
+  const [page, setPage] = useState({ pool, offset: 0 });
+  const offset = page.pool === pool ? page.offset : 0;
   /** @type {import("../store.js").Loaded<{ changes: Change[], has_more: boolean }>} */
   const loaded = useRoute("history", { pool, offset: String(offset) });
   /** @type {[string, string][]} */
@@ -54,6 +55,6 @@ export function HistoryView({ pool }) {
           )
         : empty("No changes yet. Whatever you or an agent changes will be here, and can be undone."),
     ),
-    h(Pages, { offset, hasMore: loaded.data?.has_more ?? false, onChange: setOffset }),
+    h(Pages, { offset, hasMore: loaded.data?.has_more ?? false, onChange: (next) => setPage({ pool, offset: next }) }),
   );
 }

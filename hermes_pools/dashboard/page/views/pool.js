@@ -3,7 +3,7 @@ import { goTo, linkTo } from "../address.js";
 import { Budget } from "../parts/budget.js";
 import { PAGE_SIZE, Pages, row, Tabs } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
-import { NewEntry } from "../parts/new-entry.js";
+import { NewEntry, useNewFact } from "../parts/new-entry.js";
 import { Bridges, whereItLoads } from "../parts/pool-facts.js";
 import { empty, whenLoaded } from "../parts/states.js";
 import { h, useContext, useState } from "../sdk.js";
@@ -26,7 +26,7 @@ function Entries({ pool, archived }) {
     { className: "pools-stack" },
     h(NewEntry, { pool, inArchive: archived }),
     whenLoaded(loaded, ({ total }) => !total && empty(archived ? EMPTY_ARCHIVE : NO_ENTRIES)),
-    h(EntryList, { entries: loaded.data?.entries ?? [] }),
+    h(EntryList, { pool: pool.name, entries: loaded.data?.entries ?? [] }),
     h(Pages, {
       offset,
       total: count,
@@ -55,12 +55,22 @@ function Block({ name }) {
   );
 }
 
+/** The pool may have been renamed or deleted while the user was typing. @param {{ name: string }} props */
+function Missing({ name }) {
+  const [{ text }] = useNewFact(name);
+  return h(
+    "div",
+    { className: "pools-stack" },
+    empty(`There is no pool named "${name}" in this profile. `, h("a", { href: linkTo({}) }, "See all pools")),
+    text && h("p", { className: "pools-text", dir: "auto" }, `Not added: ${text}`),
+    h(EntryList, { pool: name, entries: [] }),
+  );
+}
+
 /** @param {{ name: string, part: string }} props */
 export function PoolView({ name, part }) {
   const pool = useContext(OverviewContext).pools.find((each) => each.name === name);
-  if (!pool) {
-    return empty(`There is no pool named "${name}" in this profile. `, h("a", { href: linkTo({}) }, "See all pools"));
-  }
+  if (!pool) return h(Missing, { name });
   const isProject = pool.kind === "project";
   const titles = {
     loaded: `Loaded (${number(pool.entries)})`,

@@ -1,4 +1,5 @@
 // Searching all pools and archives.
+import { useKept } from "../kept.js";
 import { PAGE_SIZE } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { empty, problem, whenLoaded } from "../parts/states.js";
@@ -17,8 +18,8 @@ function summary(count) {
 }
 
 export function SearchView() {
-  const [typed, setTyped] = useState("");
-  const [text, setText] = useState("");
+  const [typed, setTyped] = useKept("search", "");
+  const [text, setText] = useState(typed.trim());
   useEffect(() => {
     const timer = setTimeout(() => setText(typed.trim()), PAUSE_MILLISECONDS);
     return () => clearTimeout(timer);
@@ -28,7 +29,7 @@ export function SearchView() {
     text ? api.request("search", { text }) : { entries: [], errors: [] },
   );
   /** @param {import("react").ChangeEvent<HTMLInputElement>} event */
-  const onChange = (event) => setTyped(event.target.value);
+  const onChange = (event) => setTyped(() => event.target.value);
   const label = "Search all pools";
   return h(
     "div",
@@ -46,6 +47,6 @@ export function SearchView() {
       ? whenLoaded(loaded, ({ entries }) => summary(entries.length))
       : empty("Type a few words or a question. Archives are searched too."),
     loaded.data?.errors.map((error) => problem(error)),
-    h(EntryList, { entries: loaded.data?.entries ?? [], namesPools: true }),
+    h(EntryList, { entries: loaded.data?.entries ?? [] }),
   );
 }

@@ -1,5 +1,6 @@
 // Reviewing which facts should move to which project.
 import { goTo } from "../address.js";
+import { useKept } from "../kept.js";
 import { Budget } from "../parts/budget.js";
 import { action, badge, Choice, PAGE_SIZE, Pages, row, Switch } from "../parts/controls.js";
 import { empty, problem, whenLoaded } from "../parts/states.js";
@@ -42,11 +43,14 @@ function Proposed({ proposal, target, isArchived, projects, onChoose }) {
 /** @param {{ origin: string, proposals: Proposal[], projects: string[] }} props */
 function Review({ origin, proposals, projects }) {
   const { make, isBusy, error } = useChange();
-  const [chosen, setChosen] = useState(/** @type {Map<string, string>} */ (new Map()));
+  const [chosen, setChosen] = useKept(`triage of ${origin}`, /** @type {Map<string, string>} */ (new Map()));
   const [showsAll, setShowsAll] = useState(false);
   const [wantedOffset, setOffset] = useState(0);
   /** @param {Proposal} proposal */
-  const targetOf = (proposal) => chosen.get(proposal.text) ?? proposal.project ?? "";
+  const targetOf = (proposal) => {
+    const target = chosen.get(proposal.text) ?? proposal.project ?? "";
+    return projects.includes(target) ? target : ""; // It may have been renamed since it was chosen.
+  };
   const targets = Object.fromEntries(proposals.filter(targetOf).map((each) => [each.text, targetOf(each)]));
   const count = Object.keys(targets).length;
   /** @type {import("../store.js").Loaded<TriageOutcome>} */
@@ -69,7 +73,7 @@ function Review({ origin, proposals, projects }) {
       projects,
       target: targetOf(proposal),
       isArchived: outlook.data?.archived.includes(proposal.text) ?? false,
-      onChoose: (project) => setChosen(new Map(chosen).set(proposal.text, project)),
+      onChoose: (project) => setChosen((old) => new Map(old).set(proposal.text, project)),
     }),
   );
   return h(
@@ -121,7 +125,7 @@ export function TriageView({ origin }) {
     }),
     whenLoaded(loaded, ({ proposals }) =>
       proposals.length
-        ? h(Review, { origin, proposals, projects: projects.filter((name) => name !== origin) })
+        ? h(Review, { key: origin, origin, proposals, projects: projects.filter((name) => name !== origin) })
         : empty(`${origin} has no entries. Choose another pool above.`),
     ),
   );
