@@ -1,8 +1,10 @@
 """What the bridges do with each pool, as far as this machine's own records say. No git runs here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from ..base.errors import Unreadable
 from ..base.paths import short_path
 from ..bridge.gate.rules import Gate
 from ..bridge.links import content_digest
@@ -11,7 +13,7 @@ from ..bridge.settings import Bridge, read_bridges
 from ..bridge.state import State, read_state
 from ..pools.catalog import project_names
 from ..pools.entries import Entry
-from ..pools.names import BUILT_IN
+from ..pools.names import BUILT_IN, project_of
 from ..pools.profile import Profile
 from .actor import Actor
 
@@ -35,6 +37,19 @@ def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
             pools.update(state.consent.projects if state.consent else (each.pool for each in state.pools.values()))
         found.append(Bridged(bridge, state, runs(profile).get(str(bridge.root)) or Run(started=""), pools))
     return found
+
+
+def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridge]:
+    """Those that keep the project's facts after it has been isolated."""
+    with suppress(Unreadable):  # The next sync names that fault.
+        return [
+            bridge
+            for bridge, state, _, pools in bridged(profile, actor)
+            if "all" in bridge.pools
+            and project not in pools
+            and any(each.links for each in state.pools.values() if project_of(each.pool) == project)
+        ]
+    return []
 
 
 def held_back(

@@ -76,18 +76,19 @@ def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
 
 
 def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str]) -> Report:
-    """Take back published entries or mirrors that a sync has left, since nobody had removed them."""
+    """Take back published entries or files that a sync has left, since nobody had removed them."""
     actor.check_is_owner()
     bridge, ids = bridge_at(profile, folder), frozenset(each.strip().lower() for each in typed)
     upstream, state = _fetched(bridge), read_state(profile, bridge)
     pools = {path: each.pool for path, each in state.pools.items()}
     pools |= {machine_file(kind, machine_id(profile)): kind for kind in BUILT_IN}
+    files = read_pools(upstream)
     entries = {
         withdrawal_id(path, entry.text): (pools[path], entry.text)
-        for path, file in read_pools(upstream).items()
+        for path, file in files.items()
         for entry in (file.entries if path in pools else ())
     }
-    if unknown := ids - entries.keys() - {withdrawal_id(path) for path in upstream.paths if layout.is_mirror(path)}:
+    if unknown := ids - entries.keys() - set(map(withdrawal_id, [*files, *filter(layout.is_mirror, upstream.paths)])):
         ids_are_in = command("bridge", "drift")
         raise PoolsError(f'Nothing that is published has the id "{excerpt(min(unknown))}". See the ids: {ids_are_in}')
     for name, text in (entries[each] for each in ids if each in entries):

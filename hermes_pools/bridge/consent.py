@@ -118,6 +118,7 @@ class Scope(NamedTuple):
     consent: Consent  # With what this run has added to it.
     own: list[LocalProject]
     waiting: list[LocalProject]  # In this repository, and without consent.
+    isolated: list[LocalProject]  # Those that a hub would publish otherwise.
 
     def exported(self, bridge: Bridge) -> list[LocalProject]:
         return self.own if bridge.exports("project") else []
@@ -127,12 +128,15 @@ class Scope(NamedTuple):
 
 
 def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Scope:
-    own, waiting, nested = [], [], list(consent.nested)
+    own, waiting, isolated, nested = [], [], [], list(consent.nested)
     for project in local_projects(profile, bridge, upstream):
         name = project.pool
         by_default = "all" in bridge.pools and not profile.settings.is_isolated(name)
         if not project.folders:
-            own += [project] if by_default else []
+            if by_default:
+                own.append(project)
+            elif "all" in bridge.pools:
+                isolated.append(project)
             is_nested = any(
                 folder.is_relative_to(bridge.root) and (folder / ".git").exists() for folder in project.everywhere
             )
@@ -147,7 +151,7 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
             waiting.append(project)
     # What only `all` lets through is not recorded, so that narrowing --pools takes it back.
     added = [] if "all" in bridge.pools else [each.pool for each in own if each.pool not in consent.projects]
-    return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting)
+    return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting, isolated)
 
 
 def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Consent:

@@ -29,9 +29,9 @@ class OutgoingEdit(NamedTuple):
 class Leftover(NamedTuple):
     """Something that stays published until the user withdraws it, since nobody has removed it."""
 
-    where: str  # A pool, or a mirror's path.
+    where: str  # A pool, or a file's path.
     path: str
-    text: str  # Empty for a mirror.
+    text: str  # Empty for a whole file.
     reason: str
 
     @property
@@ -40,7 +40,7 @@ class Leftover(NamedTuple):
 
 
 def withdrawal_id(path: str, text: str = "") -> str:
-    """What `bridge withdraw` knows a published entry or a mirror by."""
+    """What `bridge withdraw` knows a published entry or file by."""
     return digest(path, text)[:8]
 
 

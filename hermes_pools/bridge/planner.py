@@ -71,6 +71,21 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
                 planner.put(kind, path, None)
 
 
+def _plan_isolated(planner: PoolPlanner, scope: Scope) -> None:
+    """A hub may have had a project before it was isolated. Other machines may use it, so it stays until withdrawn."""
+    matched = match_files(scope.own + scope.isolated, planner.before, planner.state) if scope.isolated else {}
+    for path, project in matched.items():
+        files = [each for each in (path, layout.archive_beside(path)) if each in planner.before]
+        if project not in scope.isolated or not any(planner.before[each].entries for each in files):
+            continue
+        if withdrawal_id(path) in planner.withdraw:
+            for each in files:
+                planner.put(project.pool, each, None)
+        else:
+            reason = f'holds facts of "{project.pool}", which is isolated on this machine'
+            planner.plan.leftovers.append(Leftover(path, path, "", reason))
+
+
 def _plan_mirrors(
     planner: PoolPlanner, bridge: Bridge, consent: Consent, rules: GitRules, owner: str, request: PlanRequest
 ) -> dict[str, str]:
@@ -152,6 +167,7 @@ def make_plan(
     plan, edits = planner.plan, PageEdits(base, gate)
     planner.start_from(edits.pools)
     _plan_pools(planner, bridge, scope, rules, machine)
+    _plan_isolated(planner, scope)
     if request.retire:
         for kind in BUILT_IN:
             planner.put(f"{kind} ({request.retire})", machine_file(kind, request.retire), None)

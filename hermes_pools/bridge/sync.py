@@ -87,7 +87,7 @@ class _Sync:
             self.report.say(message)
         remember_all_private(profile)
         scope = scope_of(profile, bridge, consent, base)
-        if unknown := files_without_project(scope.own + scope.waiting, pools, self.state):
+        if unknown := files_without_project(scope.own + scope.waiting + scope.isolated, pools, self.state):
             self.state = register_new_projects(profile, bridge, unknown, self.state)
             scope = scope_of(profile, bridge, consent, base)
         if self.options.fix and (change := compact(profile, scope.pool_names(bridge))).edits:

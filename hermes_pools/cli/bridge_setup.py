@@ -24,11 +24,8 @@ def _preview(proposal: BridgeProposal) -> None:
     say(*entries, *mirrors, *map(describe_withheld, plan.withheld), *map(describe_leftover, plan.leftovers))
     if plan.scan_skipped:
         say(SCAN_SKIPPED)
-    if (
-        proposal.bridge.exports("project")
-        and not plan.incoming
-        and not any(pool.folder for pool in plan.pools.values())
-    ):
+    has_project = bool(plan.incoming) or any(pool.folder for pool in plan.pools.values())
+    if "project" in proposal.bridge.pools and "all" not in proposal.bridge.pools and not has_project:
         say(f"No project pool is rooted in this repository. To start one, run: {command('init')}")
 
 

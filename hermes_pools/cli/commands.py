@@ -199,7 +199,7 @@ def _bridge(add: AddCommand) -> None:
     switch(sync, "--quiet", "print only what needs attention")
     allow = add("allow", "bridge_setup:allow", "release one exact text that was held back by mistake", "9c1d04ab")
     allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
-    withdraw = add("withdraw", "bridge_run:withdraw", "take back what is published but no longer here", "4e7a01c9")
+    withdraw = add("withdraw", "bridge_run:withdraw", "take back what a sync has left published", "4e7a01c9")
     withdraw.add_argument("ids", nargs="+", metavar="ID", help="the id that a sync or `bridge drift` showed with it")
     adopt = add("adopt", "bridge_run:adopt", "offer another machine's global and user entries here", "5be0c7d2")
     adopt.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")

@@ -253,6 +253,51 @@ def test_a_hub_takes_later_projects_except_isolated_ones(team, one, where):
     assert not team.ever_had(SIDE_FACT)
 
 
+def isolate(member, value="true"):
+    return member.pools("config", "isolated", value, "--project", "vault")
+
+
+@pytest.mark.parametrize("flags", [(), ("--archive",)], ids=["loaded", "archived"])
+def test_a_project_that_is_isolated_late_is_named_and_can_be_taken_out_of_the_hub(team, one, flags):
+    one.bridge("init", "--pools", "all", "--accept")
+    one.pools("add", *flags, SIDE_FACT, cwd=one.project("vault"))
+    one.sync()
+    two = team.member("two", "--pools", "all", "--accept")
+    two.sync()
+    assert 'keeps what it already has of "vault"' in isolate(one).err
+    assert 'holds facts of "vault", which is isolated' in nightly(one, 1).out
+    assert nightly(one, 0).out == ""
+
+    isolate(two)
+    [left] = one.bridge("drift", "--json", status=None).json["left"]
+    assert "still in git's history" in one.bridge("withdraw", left["id"]).out
+    for member in (two, one):
+        assert "vault" not in member.sync().out
+        assert member.texts("vault") + member.archived("vault") == [SIDE_FACT]
+    assert "vault" not in team.at_remote("grep", "-h", "", "main") + "".join(team.files())
+
+    assert isolate(one, "false").err == ""
+    one.sync()
+    assert SIDE_FACT in team.at_remote("grep", "-h", "", "main")
+
+
+def test_a_project_that_is_isolated_here_does_not_arrive_from_the_hub_under_another_name(team, one):
+    two = team.member("two", "--pools", "all")
+    two.project("vault", SIDE_FACT)
+    two.sync()
+    one.project("vault")
+    assert isolate(one).err == ""
+    one.bridge("init", "--pools", "all", "--accept")
+    assert "which is isolated" in one.sync(status=1).out
+    assert "Thursday" not in one.pools("search", "interview", status=None).out
+
+
+def test_a_new_hub_is_not_told_to_become_a_project(team):
+    member = team.member("two", project=False)
+    assert "No project pool" in member.bridge("init", "--pools", "project").out
+    assert "No project pool" not in member.bridge("init", "--pools", "all").out
+
+
 def test_a_hub_holds_a_global_entry_that_names_an_isolated_project(team, one):
     one.configure(memory={"projects": {"quillon-bank": {"path": str(one.folder("code/q")), "isolated": True}}})
     one.pools("add", "--global", "quillon-bank ships in May.")
