@@ -84,7 +84,7 @@ def team(me):
     assert (theirs / "GEMINI.md").exists()
     me.commit(theirs, {page: (theirs / page).read_text().replace("make ship", "make release")})
     me.git(theirs, "push", "-q")
-    follow(me, "team", slice(2, None), **{"hermes-pools bridge sync": "cd ~/code/shop; hermes-pools bridge sync"})
+    follow(me, "team", slice(2, None))
     assert me.texts("shop") == ["Deploy with make release."]
 
 
@@ -95,12 +95,7 @@ def second_machine(me):
     other = reader(me.home.parent / "other")
     other.write_global()
     first = re.search(r"bridge adopt (\w+)", follow(other, "second-machine", slice(1)).out)[1]
-    follow(
-        other,
-        "second-machine",
-        slice(1, None),
-        **{"5be0c7d2": first, "hermes-pools bridge": "cd ~/memory; hermes-pools bridge"},
-    )
+    follow(other, "second-machine", slice(1, None), **{"5be0c7d2": first})
     assert (other.texts("blog"), other.texts("global")) == (["Posts are in Markdown."], me.texts("global"))
 
 

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, command
-from ..base.paths import short_path
+from ..base.paths import real_path, short_path
 from ..pools.catalog import existing_project, exists, find_project
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects import register
-from ..projects.bindings import folders_of
+from ..projects.bindings import find_binding, folders_of
+from ..projects.marker import MARKER
+from ..projects.places import place_of
 from ..projects.resolve import resolve
 from ..projects.scan import find_projects
 from .actor import Actor, NotAllowed
@@ -19,6 +21,8 @@ from .actor import Actor, NotAllowed
 class Registered(NamedTuple):
     pool: str
     shared_with: list[Path]  # Other folders that use the same pool.
+    has_marker: bool
+    takes_in_home: bool  # It is the home folder or lies above it, which is seldom meant.
 
 
 def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
@@ -32,6 +36,11 @@ def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
     return found
 
 
+def registered_pool(profile: Profile, folder: Path) -> str | None:
+    known = find_binding(profile, place_of(folder))
+    return known.pool if known else None
+
+
 def init(
     profile: Profile, actor: Actor, folder: Path, name: str | None, *, with_marker: bool, scanned: bool = False
 ) -> Registered | None:
@@ -40,7 +49,8 @@ def init(
     if scanned and register.is_unlinked(profile, folder):
         return None
     pool = register.init(profile, folder, name, with_marker=with_marker)
-    return Registered(pool, [each for each in folders_of(profile, pool) if each != folder and each.is_dir()])
+    others = [each for each in folders_of(profile, pool) if each != folder and each.is_dir()]
+    return Registered(pool, others, (folder / MARKER).exists(), real_path(Path.home()).is_relative_to(folder))
 
 
 def init_without_folder(profile: Profile, actor: Actor, name: str, *, must_be_new: bool = False) -> str:

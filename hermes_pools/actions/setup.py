@@ -65,10 +65,14 @@ def install(profile: Profile) -> bool:
     return True
 
 
-def uninstall(profile: Profile) -> None:
-    _check_ours(plugin_folder(profile))
-    with writing(plugin_folder(profile)):
-        _discard(plugin_folder(profile))
+def uninstall(profile: Profile) -> bool:
+    """Returns whether the plugin was there."""
+    folder = plugin_folder(profile)
+    _check_ours(folder)
+    was_there = os.path.lexists(folder)
+    with writing(folder):
+        _discard(folder)
+    return was_there
 
 
 def is_listed(profile: Profile, key: str) -> bool:
@@ -100,9 +104,11 @@ def set_up(profile: Profile) -> bool:
 
 
 def take_down(profile: Profile) -> bool:
-    """Disable and remove the plugin, and leave the memory. Returns whether a daily sync is still scheduled."""
-    set_enabled(profile, False)
-    uninstall(profile)
+    """Disable and remove the plugin, and leave the memory. Returns whether anything changed."""
+    return any([set_enabled(profile, False), uninstall(profile)])
+
+
+def has_daily_sync(profile: Profile) -> bool:
     return read_schedule(profile) is not None
 
 

@@ -22,7 +22,10 @@ def _tell_connected(outcome: Outcome, *, with_global: bool) -> None:
         warn(f"Could not connect {agent.title}. {outcome.error}")
     else:
         memory = "project, global and user memory" if with_global else "project memory"
-        say(f"{agent.title} is {'now' if outcome.rewrites else 'already'} connected, and gets {memory}.")
+        if outcome.started_sharing_global and not outcome.rewrites:
+            say(f"{agent.title} now gets {memory}.")
+        else:
+            say(f"{agent.title} is {'now' if outcome.rewrites else 'already'} connected, and gets {memory}.")
         _show_changes(outcome)
     if outcome.stopped_sharing_global:
         again = command("connect", agent.name, "--global")

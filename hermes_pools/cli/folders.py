@@ -24,14 +24,31 @@ def _scan(tops: list[Path]) -> list[Path]:
         return folders.scan(tops, lambda folder: status.update(Text(excerpt(short_path(folder)))))
 
 
-def _announce(found: list[Path], args: Namespace) -> None:
+def _announce(profile: Profile, found: list[Path], args: Namespace) -> None:
     """Say what registering the folders will write, and without --yes, ask."""
     if not args.yes:
-        say(*(f"  {short_path(folder)}" for folder in found))
+        for folder in found:
+            pool = folders.registered_pool(profile, folder)
+            say(f"  {short_path(folder)}" + (f' (already uses the pool "{pool}")' if pool else ""))
     if not args.no_marker:
         say(f"This writes a marker, {MARKER}, into each folder that has none. With --no-marker, it does not.")
     if not args.yes and not confirm(f"Register {counted(len(found), 'project')}?"):
         raise Refused("Nothing was registered." + ("" if can_ask() else " To register these, add --yes."))
+
+
+def _tell_registered(folder: Path, registered: folders.Registered, *, wants_marker: bool) -> None:
+    say(f'{short_path(folder)} uses the pool "{registered.pool}".')
+    if registered.shared_with:
+        other = short_path(registered.shared_with[0])
+        say(f"  So does {other}. For a pool of its own, run in it: {command('init', '--name', 'NAME')}")
+    if registered.has_marker and not wants_marker:
+        say(f"  It still has a {MARKER} from before. This machine no longer needs that file.")
+    if registered.takes_in_home:
+        warn(
+            "So does every folder in your home that is not a project itself, and their facts will mix. "
+            f"If you did not mean that, run `{command('unlink')}` in {short_path(folder)}, "
+            f"and then: {command('init', '--scan')} ~/code"
+        )
 
 
 def _register(profile: Profile, chosen: list[Path], args: Namespace) -> int:
@@ -49,10 +66,7 @@ def _register(profile: Profile, chosen: list[Path], args: Namespace) -> int:
             say(f"{short_path(folder)} stays unlinked. To change that, run in it: {command('init')}")
             continue
         done += 1
-        say(f'{short_path(folder)} uses the pool "{registered.pool}".')
-        if registered.shared_with:
-            other = short_path(registered.shared_with[0])
-            say(f"  So does {other}. For a pool of its own, run in it: {command('init', '--name', 'NAME')}")
+        _tell_registered(folder, registered, wants_marker=not args.no_marker)
     if args.scan:
         say(
             f"Registered {counted(done, 'project')}. To move their facts out of global memory, run: {command('triage')}"
@@ -77,7 +91,7 @@ def init(args: Namespace) -> int:
         )
     if args.scan:
         chosen = _scan(chosen)
-        _announce(chosen, args)
+        _announce(profile, chosen, args)
     return _register(profile, chosen, args)
 
 

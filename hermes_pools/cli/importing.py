@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..actions.importing.found import Found
 from ..actions.importing.intake import Intake, Verdict, take_in
 from ..actions.importing.sources import find_facts
-from ..actions.selection import pool_to_write
+from ..actions.selection import NoProject, pool_to_write
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.text import counted, excerpt, hanging
@@ -78,7 +78,12 @@ def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
 
 
 def run(args: Namespace) -> int:
-    profile, pool = open_for_reading(args)
+    try:
+        profile, pool = open_for_reading(args)
+    except NoProject as error:
+        if error.is_blocked:
+            raise
+        raise PoolsError(f"{error}\nAn import goes into one pool. Of a full export, import each in turn.") from None
     found = find_facts(profile, USER_AT_TERMINAL, args.source, pool, working_folder())
     warn(*found.notes)
     note_skipped_scan(profile)

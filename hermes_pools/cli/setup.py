@@ -20,9 +20,11 @@ def run(args: Namespace) -> None:
     profile = open_profile(args)
     home = short_path(profile.home)
     if args.remove:
-        if setup.take_down(profile):
+        changed = setup.take_down(profile)
+        if setup.has_daily_sync(profile):
             say(f"A daily sync is still scheduled. To stop it: {command('bridge', 'schedule', '--remove')}")
-        say(f"Removed the plugin from {home}. Your memory is still in {short_path(profile.memories)}.")
+        outcome = f"Removed the plugin from {home}" if changed else f"The plugin is not installed in {home}"
+        say(f"{outcome}. Your memory is still in {short_path(profile.memories)}.")
         say(
             f"Hermes goes on with MEMORY.md and USER.md there, and no longer loads the project facts in "
             f"{short_path(profile.memories / 'projects')}. To export all of it, run this outside any project: "

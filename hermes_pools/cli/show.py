@@ -13,7 +13,7 @@ from ..pools.names import archive_of
 from ..pools.profile import Profile
 from ..pools.store import Pool
 from .context import USER_AT_TERMINAL, open_for_reading, open_profile
-from .output import say, say_json
+from .output import say, say_json, warn
 
 
 def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
@@ -49,13 +49,16 @@ def _as_json(shown: Shown) -> dict[str, object]:
     return document
 
 
-def _as_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> str:
+def _print_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> None:
     from ..actions.markdown_export import Section, render
 
-    return render(
+    sections = [
         Section(pool.name, [] if is_archive_alone else pool.entries, archive.entries if archive else [])
         for pool, archive in chosen
-    )
+    ]
+    say(render(sections))
+    if private := sum(entry.private for each in sections for entry in (*each.loaded, *each.archived)):
+        warn(f"This export has {counted(private, 'private entry')}. Delete what is marked private before you share it.")
 
 
 def run(args: Namespace) -> None:
@@ -63,7 +66,7 @@ def run(args: Namespace) -> None:
         raise PoolsError("Two formats are asked for. Give either --json or --markdown.")
     profile, chosen, is_every_pool = _chosen(args)
     if args.markdown:
-        say(_as_markdown(chosen, is_archive_alone=args.archive))
+        _print_markdown(chosen, is_archive_alone=args.archive)
         return
     if args.json:
         say_json({"pools": list(map(_as_json, chosen))} if is_every_pool else _as_json(chosen[0]))

@@ -98,6 +98,8 @@ def test_connecting_without_global_turns_it_off_and_says_so(machine):
     before = settings(machine)
     assert "no longer gets global" in machine.pools("connect").out
     assert "no longer gets global" not in machine.pools("connect").out
+    assert "Codex now gets project, global" in machine.pools("connect", "--global").out
+    assert "already connected" in machine.pools("connect", "--global").out
     assert settings(machine) == before
 
 

@@ -30,7 +30,8 @@ def test_setup_adds_one_line_can_be_repeated_and_removal_leaves_the_memory(machi
     assert config.read_bytes().decode() == (CONFIG + "  - hermes-pools\n").replace("\n", newline)
     assert "is already installed" in machine.pools("setup").out
 
-    machine.pools("setup", "--remove")
+    assert "Removed the plugin" in machine.pools("setup", "--remove").out
+    assert "is not installed" in machine.pools("setup", "--remove").out
     assert config.read_bytes().decode() == CONFIG.replace("\n", newline)
     assert files_in(machine.hermes_home / "plugins") == {}
     assert machine.texts("shop") == ["A fact."]

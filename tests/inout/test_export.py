@@ -64,6 +64,8 @@ def test_the_page_as_a_person_sees_it(shop):
     )
     assert "Archived" not in shop.do("show", "--markdown").out
     assert "Loaded" not in shop.do("show", "--markdown", "--archive").out
+    assert "has 1 private entry" in shop.do("show", "--markdown").err
+    assert shop.do("show", "--markdown", "--archive").err == ""
     assert "either" in shop.do("show", "--markdown", "--json", status=2).err
 
 
@@ -87,6 +89,7 @@ def test_of_several_pools_each_goes_only_into_its_own(shop, tmp_path, flag):
     other = Machine(tmp_path / "other")
     assert "other pools (global, user, shop)" in other.pools("import", source, "--apply", cwd=other.project("blog")).err
     assert 'none is "wiki"' in other.pools("import", source, "--apply", cwd=other.project("wiki"), status=2).err
+    assert "import each in turn" in other.pools("import", source, status=2).err
     other.pools("import", source, "--apply", "--global")
     assert [other.texts(name) for name in ("blog", "wiki", "global")] == [["Of blog."], [], ["Of all."]]
 

@@ -269,3 +269,19 @@ def test_a_second_clone_is_told_that_it_shares_and_can_have_its_own_pool(machine
     assert "So does ~/first" in machine.pools("init", second).out
     machine.pools("init", "--name", "second", second)
     assert (machine.project_at(first), machine.project_at(second)) == ("first", "second")
+
+
+def test_init_without_a_marker_names_an_earlier_one_which_can_then_go(machine):
+    folder = machine.repository("code/vaultco")
+    assert "still has" not in machine.pools("init", cwd=folder).out
+    machine.pools("add", "A fact.", cwd=folder)
+    assert "still has a .hermes-project" in machine.pools("init", "--no-marker", cwd=folder).out
+    (folder / ".hermes-project").unlink()
+    assert "A fact." in machine.pools("show", cwd=folder).out
+
+
+def test_init_in_the_home_folder_warns_and_says_how_to_take_it_back(machine):
+    assert machine.pools("init", cwd=machine.folder("shop")).err == ""
+    assert "every folder in your home" in machine.pools("init", cwd=machine.home).err
+    machine.pools("unlink", cwd=machine.home)
+    assert "No project" in machine.pools("show", cwd=machine.folder("notes"), status=2).err

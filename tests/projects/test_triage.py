@@ -279,6 +279,15 @@ def test_scan_says_that_it_writes_markers_even_when_it_does_not_ask(machine, fla
     assert (one / ".hermes-project").exists() == writes_markers
 
 
+def test_a_second_scan_tells_registered_projects_from_new_ones(machine):
+    machine.pools("init", cwd=machine.repository("code/one"))
+    machine.repository("code/two")
+    assert (
+        '~/code/one (already uses the pool "one")\n  ~/code/two\n'
+        in machine.pools("init", "--scan", "code", status=1).out
+    )
+
+
 def test_scan_registers_repositories_and_plain_folders_but_no_dependencies(machine):
     for path in ("code/one", "code/group/two", "code/build", "code/site/node_modules/dep", "code/group/dist/copy"):
         machine.repository(path)

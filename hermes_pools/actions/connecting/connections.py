@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     rewrites: Sequence[Rewrite] = ()  # Of the files that have changed.
     stopped_sharing_global: bool = False
     error: str = ""
+    started_sharing_global: bool = False
 
 
 def _record(profile: Profile, agent: Agent) -> Connection:
@@ -110,9 +111,10 @@ def _attempt(profile: Profile, agent: Agent, change: Callable[[Agent], list[Rewr
     if stops_sharing:  # First, so that it holds even if the agent's files cannot be changed.
         connections(profile).put(agent.name, record.but(shares_global=False))
     try:
-        return Outcome(agent, [each for each in _retrying(change, agent) if each.before != each.after], stops_sharing)
+        rewrites = [each for each in _retrying(change, agent) if each.before != each.after]
     except PoolsError as error:
         return Outcome(agent, (), stops_sharing, str(error))
+    return Outcome(agent, rewrites, stops_sharing, started_sharing_global=with_global and not record.shares_global)
 
 
 def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global: bool) -> list[Outcome]:
