@@ -82,6 +82,7 @@ def _edit_in_full(edit: Edit) -> Json:
         "before": edit.before and edit.before.in_full,
         "after": edit.after and edit.after.in_full,
         "mark": mark_made(edit),
+        "is_private": edit.entries[-1].private,
     }
 
 

@@ -245,7 +245,10 @@ def test_the_keyboard_keeps_its_place_and_has_a_shortcut_for_undo(dashboard, me)
     page.get_by_role("button", name="Add", exact=True).press("Enter")
     expect(item(page, "Due in June.")).to_be_visible()
     expect(page.get_by_label("A new fact")).to_be_focused()
-    page.keyboard.press("Control+z")  # In a field, this is about typing.
+    page.keyboard.type("x")
+    page.keyboard.press("Backspace")
+    page.keyboard.press("Control+z")  # By now, this is about typing.
+    expect(page.get_by_label("A new fact")).to_have_value("x")
 
     item(page, "Due in June.").get_by_role("button", name="Make private").press("Enter")
     expect(notice(page)).to_contain_text("It is private now")
@@ -274,6 +277,16 @@ def test_neither_a_double_click_nor_scrolling_with_space_makes_a_second_change(d
     expect(notice(page)).to_contain_text("Removed.")
     assert me.texts("ledgerd") == before[1:]
 
+    go(page, "pool=ledgerd")
+    press(page, "Edit")
+    page.get_by_role("button", name="Save").hover()  # On a phone, it appears where Edit was.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_label("Text", exact=True).fill("Still open.")
+    press(page, "Save")
+    expect(page.locator("p.pools-text")).to_have_text("Still open.")
+    assert "= [confirmed]" not in me.pools("log", "--project", "ledgerd").out
+
 
 def test_what_is_typed_or_chosen_outlives_a_visit_elsewhere_and_a_rename(dashboard, me):
     page = dashboard.open("#view=triage")
@@ -295,6 +308,11 @@ def test_what_is_typed_or_chosen_outlives_a_visit_elsewhere_and_a_rename(dashboa
     go(page, "pool=thesis")
     expect(page.get_by_label("A new fact")).to_have_value("Half a thought")
     expect(page.get_by_label("Private", exact=True)).to_be_checked()
+    expect(page.get_by_label("Text", exact=True)).not_to_be_focused()
+    press(page, "Archive (0)")
+    expect(page.get_by_label("Text", exact=True)).to_have_count(0)
+    press(page, "Loaded (1)")
+    expect(page.get_by_label("Text", exact=True)).to_be_visible()
 
     me.pools("rename", "thesis", "book")
     press(page, "Save")
@@ -323,6 +341,7 @@ def test_the_history_shows_changes_that_leave_the_text_alone(dashboard, me):
     page = dashboard.open("#view=history&pool=shop")
     changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
     expect(changes.first).to_contain_text("Made private")
+    expect(changes.filter(has_text="quillon")).to_contain_text("Added (private)")
     expect(changes.filter(has_text="whole cents")).to_contain_text("src/billing/")
 
 

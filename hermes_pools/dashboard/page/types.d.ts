@@ -54,6 +54,7 @@ declare global {
     after: string | null;
     archived?: boolean;
     mark?: string;
+    is_private?: boolean;
   }
   interface Waiting {
     id: string;

@@ -23,9 +23,11 @@ export function action(label, act, more = {}) {
   return button(label, onClick, more);
 }
 
-/** @param {string} label @param {object} more */
+/** It may appear under the pointer in the middle of a double click, too. @param {string} label @param {object} more */
 export function submit(label, more = {}) {
-  return h(Button, { type: "submit", size: "sm", ...more }, label);
+  /** @param {import("react").MouseEvent} event */
+  const onClick = (event) => event.detail > 1 && event.preventDefault();
+  return h(Button, { type: "submit", size: "sm", onClick, ...more }, label);
 }
 
 /** @param {string} text @param {string} tone */

@@ -16,8 +16,10 @@ function side(tag, label, text) {
 
 /** @param {{ edits: Edit[], namesPools?: boolean }} props */
 export function Edits({ edits, namesPools }) {
-  return edits.map(({ pool, before, after, archived, mark }, index) => {
-    const where = [namesPools && pool, archived && "archive"].filter(Boolean).join(" ");
+  return edits.map(({ pool, before, after, archived, mark, is_private: isPrivate }, index) => {
+    const where = [namesPools && pool, archived && "archive", isPrivate && !mark && "private"]
+      .filter(Boolean)
+      .join(" ");
     /** @param {string} word */
     const label = (word) => (where ? `${word} (${where})` : word);
     if (before === after)

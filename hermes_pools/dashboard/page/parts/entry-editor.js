@@ -30,8 +30,8 @@ function requestFor({ entry, field, value }) {
   return ["change", { pool, id, seen, ...change }, (done) => (done.changes.length ? "Saved." : "Nothing has changed.")];
 }
 
-/** @param {{ draft: Draft, onChange: (draft: Draft | null) => void }} props */
-export function EntryEditor({ draft, onChange }) {
+/** @param {{ draft: Draft, autoFocus: boolean, onChange: (draft: Draft | null) => void }} props */
+export function EntryEditor({ draft, autoFocus, onChange }) {
   const { pools } = useContext(OverviewContext);
   const { make, isBusy, error } = useChange();
   const { entry, field, value } = draft;
@@ -46,7 +46,7 @@ export function EntryEditor({ draft, onChange }) {
 
   function input() {
     if (field !== "pool") {
-      return h(TextArea, { label: field === "text" ? "Text" : "Paths", value, onChange: type, autoFocus: true });
+      return h(TextArea, { label: field === "text" ? "Text" : "Paths", value, onChange: type, autoFocus });
     }
     const others = pools.filter((each) => each.name !== entry.pool && !each.error);
     /** @type {[string, string][]} */
@@ -56,7 +56,7 @@ export function EntryEditor({ draft, onChange }) {
       value,
       options: [["", "Choose a pool"], ...options],
       onChange: type,
-      autoFocus: true,
+      autoFocus,
     });
   }
 

@@ -13,7 +13,9 @@ function keyOf(entry) {
 function Item({ entry, namesPool, draft, onDraft }) {
   const item = useRef(/** @type {HTMLLIElement | null} */ (null));
   const lastField = useRef(draft?.field);
+  const isFromEarlier = useRef(Boolean(draft)); // An edit that was left open does not take the focus on return.
   useEffect(() => {
+    if (!draft) isFromEarlier.current = false;
     if (!draft && lastField.current) {
       /** @type {HTMLElement | null | undefined} */
       const opener = item.current?.querySelector(`[data-opens="${lastField.current}"]`);
@@ -24,19 +26,23 @@ function Item({ entry, namesPool, draft, onDraft }) {
   return h(
     "li",
     { ref: item },
-    draft ? h(EntryEditor, { draft, onChange: onDraft }) : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
+    draft
+      ? h(EntryEditor, { draft, autoFocus: !isFromEarlier.current, onChange: onDraft })
+      : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
   );
 }
 
 /**
  * An entry that is open stays, at the top, when the list no longer has it. So keep this drawn while a list loads.
- * @param {{ entries: Entry[], pool?: string }} props Without a pool, each entry names its own.
+ * @param {{ entries: Entry[], pool?: string, archived?: boolean }} props Without a pool, each entry names its own.
  */
-export function EntryList({ entries, pool = "" }) {
+export function EntryList({ entries, pool = "", archived }) {
   const [drafts, setDrafts] = useKept(`edits in ${pool}`, /** @type {Record<string, Draft | undefined>} */ ({}));
   const listed = new Set(entries.map(keyOf));
+  /** @param {Entry} entry */
+  const belongsHere = (entry) => archived === undefined || entry.archived === archived;
   const unlisted = Object.values(drafts).flatMap((draft) =>
-    draft && !listed.has(keyOf(draft.entry)) ? [draft.entry] : [],
+    draft && !listed.has(keyOf(draft.entry)) && belongsHere(draft.entry) ? [draft.entry] : [],
   );
   const items = [...unlisted, ...entries].map((entry) => {
     const key = keyOf(entry);

@@ -25,10 +25,23 @@ function catchLostFocus(bar) {
   return stop;
 }
 
-/** In a field, these keys undo typing. @param {KeyboardEvent} event */
-function asksToUndo({ key, ctrlKey, metaKey, shiftKey, target }) {
-  const isTyping = target instanceof HTMLElement && target.matches(":read-write");
-  return key === "z" && (ctrlKey || metaKey) && !shiftKey && !isTyping;
+/**
+ * Ctrl+Z is about typing once the user has typed again, and in a field that has text.
+ * @param {() => unknown} undo @returns {() => void} Stops listening.
+ */
+function undoByKeys(undo) {
+  const listening = new AbortController();
+  /** @param {KeyboardEvent} event */
+  const onKey = (event) => {
+    const { key, ctrlKey, metaKey, shiftKey, target } = event;
+    const hasText = target instanceof HTMLElement && target.matches(":read-write:not(:placeholder-shown)");
+    if (key !== "z" || !(ctrlKey || metaKey) || shiftKey || hasText) return;
+    event.preventDefault();
+    undo();
+  };
+  addEventListener("keydown", onKey, { signal: listening.signal });
+  addEventListener("input", () => listening.abort(), { signal: listening.signal });
+  return () => listening.abort();
 }
 
 /** @param {{ notice: Notice | null }} props */
@@ -36,16 +49,7 @@ export function NoticeBar({ notice }) {
   const { api, reload, announce } = useContext(ConnectionContext);
   const bar = useRef(/** @type {HTMLDivElement | null} */ (null));
   useEffect(() => (notice?.byKeyboard && bar.current ? catchLostFocus(bar.current) : undefined), [notice]);
-  useEffect(() => {
-    /** @param {KeyboardEvent} event */
-    const undoByKeys = (event) => {
-      if (!notice?.changes.length || !asksToUndo(event)) return;
-      event.preventDefault();
-      undo(notice.changes);
-    };
-    addEventListener("keydown", undoByKeys);
-    return () => removeEventListener("keydown", undoByKeys);
-  }, [notice]);
+  useEffect(() => (notice?.changes.length ? undoByKeys(() => undo(notice.changes)) : undefined), [notice]);
 
   /** @param {string[]} changes */
   async function undo(changes) {
@@ -66,7 +70,7 @@ export function NoticeBar({ notice }) {
     notice &&
       row(
         h("span", { className: "pools-grow" }, notice.text),
-        notice.changes.length > 0 && action("Undo", () => undo(notice.changes), { outlined: false, title: "Ctrl+Z" }),
+        notice.changes.length > 0 && action("Undo", () => undo(notice.changes), { outlined: false }),
         action("Dismiss", () => announce(null)),
       ),
   );

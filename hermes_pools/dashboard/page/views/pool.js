@@ -26,7 +26,7 @@ function Entries({ pool, archived }) {
     { className: "pools-stack" },
     h(NewEntry, { pool, inArchive: archived }),
     whenLoaded(loaded, ({ total }) => !total && empty(archived ? EMPTY_ARCHIVE : NO_ENTRIES)),
-    h(EntryList, { pool: pool.name, entries: loaded.data?.entries ?? [] }),
+    h(EntryList, { pool: pool.name, archived, entries: loaded.data?.entries ?? [] }),
     h(Pages, {
       offset,
       total: count,
