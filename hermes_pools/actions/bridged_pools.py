@@ -40,14 +40,14 @@ def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
 
 
 def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridge]:
-    """Those that keep the project's facts after it has been isolated."""
+    """Those that may keep the project's facts after it has been isolated."""
     with suppress(Unreadable):  # The next sync names that fault.
         return [
             bridge
             for bridge, state, _, pools in bridged(profile, actor)
             if "all" in bridge.pools
             and project not in pools
-            and any(each.links for each in state.pools.values() if project_of(each.pool) == project)
+            and any(project_of(each.pool) == project for each in state.pools.values())
         ]
     return []
 

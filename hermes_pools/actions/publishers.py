@@ -8,6 +8,7 @@ from ..base.errors import PoolsError, command
 from ..base.text import excerpt
 from ..bridge import layout
 from ..bridge.adoption import Adoption, offer_entries_of
+from ..bridge.consent import scope_of
 from ..bridge.files.pool_files import machine_file, owner_of, read_manifest, read_pools
 from ..bridge.files.snapshots import Committed, last_seen_upstream
 from ..bridge.git import remote
@@ -88,9 +89,14 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
         for path, file in files.items()
         for entry in (file.entries if path in pools else ())
     }
-    if unknown := ids - entries.keys() - set(map(withdrawal_id, [*files, *filter(layout.is_mirror, upstream.paths)])):
+    whole = list(filter(layout.is_mirror, upstream.paths))
+    if state.consent:
+        whole += scope_of(profile, bridge, state.consent, upstream).isolated_files(files, state)
+    if unknown := ids - entries.keys() - set(map(withdrawal_id, whole)):
         ids_are_in = command("bridge", "drift")
-        raise PoolsError(f'Nothing that is published has the id "{excerpt(min(unknown))}". See the ids: {ids_are_in}')
+        raise PoolsError(
+            f'Nothing that this machine can withdraw has the id "{excerpt(min(unknown))}". See the ids: {ids_are_in}'
+        )
     for name, text in (entries[each] for each in ids if each in entries):
         # With --accept, or after an approval, the entry has come back here meanwhile.
         if back := next((entry for entry in read_pool(profile, name).entries if entry.text == text), None):

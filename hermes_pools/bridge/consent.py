@@ -8,11 +8,12 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.places import repository_stamp
 from . import layout
+from .files.pool_files import SharedPool
 from .files.snapshots import Committed
 from .git import remote
 from .git.program import Git
 from .holder import is_a_copy_of, leave_copied_id, this_holder
-from .merging.matching import LocalProject, local_projects
+from .merging.matching import LocalProject, local_projects, match_files
 from .settings import Bridge, bridged_repository, read_bridges
 from .state import Consent, State, read_state
 
@@ -125,6 +126,11 @@ class Scope(NamedTuple):
 
     def pool_names(self, bridge: Bridge) -> list[str]:
         return [*filter(bridge.exports, BUILT_IN), *(project.pool for project in self.exported(bridge))]
+
+    def isolated_files(self, pools: dict[str, SharedPool], state: State) -> dict[str, str]:
+        """Those of a hub's pool files that belong to an isolated project, each with its name here."""
+        matched = match_files(self.own + self.isolated, pools, state) if self.isolated else {}
+        return {path: project.pool for path, project in matched.items() if path in pools and project in self.isolated}
 
 
 def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Scope:

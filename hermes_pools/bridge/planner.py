@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..base.text import digest
 from ..pools.catalog import has_archive
-from ..pools.names import BUILT_IN, archive_of
+from ..pools.names import BUILT_IN, archive_of, project_of
 from ..pools.profile import Profile
 from ..pools.store import locked, read_pool
 from . import layout
@@ -73,17 +73,17 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
 
 def _plan_isolated(planner: PoolPlanner, scope: Scope) -> None:
     """A hub may have had a project before it was isolated. Other machines may use it, so it stays until withdrawn."""
-    matched = match_files(scope.own + scope.isolated, planner.before, planner.state) if scope.isolated else {}
-    for path, project in matched.items():
-        files = [each for each in (path, layout.archive_beside(path)) if each in planner.before]
-        if project not in scope.isolated or not any(planner.before[each].entries for each in files):
-            continue
+    plan, gone = planner.plan, {project.pool for project in scope.isolated}
+    for path, name in scope.isolated_files(planner.before, planner.state).items():
         if withdrawal_id(path) in planner.withdraw:
-            for each in files:
-                planner.put(project.pool, each, None)
+            for file in {path, layout.archive_beside(path)} & planner.before.keys():
+                planner.put(name, file, None)
         else:
-            reason = f'holds facts of "{project.pool}", which is isolated on this machine'
-            planner.plan.leftovers.append(Leftover(path, path, "", reason))
+            gone.remove(name)
+            plan.leftovers.append(Leftover(path, path, "", f'belongs to "{name}", which is isolated on this machine'))
+    # Another project may take a path that is free, and must not be mistaken for the one that had it.
+    kept = {path: each for path, each in plan.state.pools.items() if project_of(each.pool) not in gone}
+    plan.state = plan.state.but(pools=kept)
 
 
 def _plan_mirrors(

@@ -42,7 +42,7 @@ def _tell_registered(folder: Path, registered: folders.Registered, *, wants_mark
         other = short_path(registered.shared_with[0])
         say(f"  So does {other}. For a pool of its own, run in it: {command('init', '--name', 'NAME')}")
     if registered.has_marker and not wants_marker:
-        say(f"  It still has a {MARKER} from before. This machine no longer needs that file.")
+        say(f"  It still has a {MARKER} from before, which --no-marker does not delete.")
     if registered.takes_in_home:
         warn(
             "So does every folder in your home that is not a project itself, and their facts will mix. "

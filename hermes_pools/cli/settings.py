@@ -24,8 +24,8 @@ def _name_hubs(args: Namespace, project: str) -> None:
 
     for hub in hubs_that_synced(open_profile(args, quietly=True), USER_AT_TERMINAL, project):
         warn(
-            f'The hub {short_path(hub.root)} keeps what it already has of "{project}". '
-            f"To see how to take that back, run in it: {command('bridge', 'drift')}"
+            f'If the hub {short_path(hub.root)} has facts of "{project}", they stay there. '
+            f"To see how to take them back, run in it: {command('bridge', 'drift')}"
         )
 
 

@@ -264,21 +264,42 @@ def test_a_project_that_is_isolated_late_is_named_and_can_be_taken_out_of_the_hu
     one.sync()
     two = team.member("two", "--pools", "all", "--accept")
     two.sync()
-    assert 'keeps what it already has of "vault"' in isolate(one).err
-    assert 'holds facts of "vault", which is isolated' in nightly(one, 1).out
+    assert 'has facts of "vault", they stay' in isolate(one).err
+    assert 'belongs to "vault", which is isolated' in nightly(one, 1).out
     assert nightly(one, 0).out == ""
 
-    isolate(two)
     [left] = one.bridge("drift", "--json", status=None).json["left"]
+    assert "Nothing that this machine can withdraw" in two.bridge("withdraw", left["id"], status=2).err
+    assert "they stay" in isolate(two).err
     assert "still in git's history" in one.bridge("withdraw", left["id"]).out
     for member in (two, one):
         assert "vault" not in member.sync().out
         assert member.texts("vault") + member.archived("vault") == [SIDE_FACT]
     assert "vault" not in team.at_remote("grep", "-h", "", "main") + "".join(team.files())
 
-    assert isolate(one, "false").err == ""
+    assert isolate(one).err == isolate(one, "false").err == ""
     one.sync()
     assert SIDE_FACT in team.at_remote("grep", "-h", "", "main")
+
+
+def test_a_project_that_takes_a_withdrawn_files_path_is_not_mistaken_for_its_former_owner(team, one):
+    def add_vault(member, origin, fact):
+        folder = member.repository("code/vault", f"https://example.invalid/{origin}/vault.git")
+        member.pools("init", cwd=folder)
+        member.pools("add", fact, cwd=folder)
+        member.bridge("init", "--pools", "all", "--accept")
+        member.sync()
+
+    add_vault(one, "client", SIDE_FACT)
+    isolate(one)
+    one.bridge("withdraw", one.bridge("drift", "--json", status=None).json["left"][0]["id"])
+    two = team.member("two")
+    add_vault(two, "hobby", "The lock has four dials.")
+    assert "isolated" not in one.sync().out
+    isolate(one, "false")
+    one.sync()
+    two.sync()
+    assert (one.texts("vault"), two.texts("vault")) == ([SIDE_FACT], ["The lock has four dials."])
 
 
 def test_a_project_that_is_isolated_here_does_not_arrive_from_the_hub_under_another_name(team, one):
