@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from ..actions import attention, look, write
 from ..actions.search import search
 from ..actions.write import Outcome
-from ..pools.catalog import existing_pool
+from ..pools.catalog import existing_pool, with_archives
 from ..pools.entries import Entry
-from ..pools.names import BUILT_IN, archive_of
+from ..pools.names import archive_of
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
@@ -45,7 +45,7 @@ def list_entries(profile: Chosen, pool: str, archived: bool = False, offset: Off
 def one_entry(profile: Chosen, pool: str, id: str) -> Json:
     """An entry as it is now, whether loaded or archived. Null if it has gone."""
     name = existing_pool(profile, pool)
-    for place in (name,) if name in BUILT_IN else (name, archive_of(name)):
+    for place in with_archives(profile, [name]):
         if found := [entry for entry in look.show(profile, USER_AT_DASHBOARD, place).entries if entry.id == id]:
             return {"entry": _shown(profile, name, found, archived=place != name)[0]}
     return {"entry": None}

@@ -1,5 +1,5 @@
 // Buttons and fields, each with a name that a screen reader can say.
-import { Badge, Button, Checkbox, h, TabsList, TabsTrigger, useId } from "../sdk.js";
+import { Badge, Button, Checkbox, h, TabsList, TabsTrigger, useId, useState } from "../sdk.js";
 import { number } from "../words.js";
 
 export const PAGE_SIZE = 50;
@@ -82,6 +82,16 @@ export function Tabs({ label, titles, current, onChoose }) {
     ),
   );
   return h(TabsList, { role: "navigation", "aria-label": label, className: "pools-tabs" }, buttons);
+}
+
+/**
+ * Where the page that is shown starts. It is the first one again for another list, or once the list is too short.
+ * @param {number} total @param {string} list
+ * @returns {[number, (offset: number) => void]}
+ */
+export function useOffset(total, list = "") {
+  const [page, setPage] = useState({ list, offset: 0 });
+  return [page.list === list && page.offset < total ? page.offset : 0, (offset) => setPage({ list, offset })];
 }
 
 /** @param {{ offset: number, hasMore: boolean, total?: number, onChange: (offset: number) => void }} props */

@@ -1,9 +1,9 @@
 // Every change, newest first, each with its undo.
 import { goTo } from "../address.js";
-import { action, badge, Choice, Pages, row } from "../parts/controls.js";
+import { action, badge, Choice, Pages, row, useOffset } from "../parts/controls.js";
 import { Edits } from "../parts/edits.js";
 import { empty, problem, whenLoaded } from "../parts/states.js";
-import { h, useContext, useState } from "../sdk.js";
+import { h, useContext } from "../sdk.js";
 import { OverviewContext, useChange, useRoute } from "../store.js";
 import { counted, moment, sourceName } from "../words.js";
 
@@ -31,8 +31,7 @@ function PastChange({ change }) {
 /** @param {{ pool: string }} props The empty name stands for every pool. */
 export function HistoryView({ pool }) {
   const { pools } = useContext(OverviewContext);
-  const [page, setPage] = useState({ pool, offset: 0 });
-  const offset = page.pool === pool ? page.offset : 0;
+  const [offset, setOffset] = useOffset(Infinity, pool);
   /** @type {import("../store.js").Loaded<{ changes: Change[], has_more: boolean }>} */
   const loaded = useRoute("history", { pool, offset: String(offset) });
   /** @type {[string, string][]} */
@@ -55,6 +54,6 @@ export function HistoryView({ pool }) {
           )
         : empty("No changes yet. Whatever you or an agent changes will be here, and can be undone."),
     ),
-    h(Pages, { offset, hasMore: loaded.data?.has_more ?? false, onChange: (next) => setPage({ pool, offset: next }) }),
+    h(Pages, { offset, hasMore: loaded.data?.has_more ?? false, onChange: setOffset }),
   );
 }

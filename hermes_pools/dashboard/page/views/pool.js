@@ -1,12 +1,12 @@
 // One pool: its entries, its archive, and the block that the model gets.
 import { goTo, linkTo } from "../address.js";
 import { Budget } from "../parts/budget.js";
-import { PAGE_SIZE, Pages, row, Tabs } from "../parts/controls.js";
+import { PAGE_SIZE, Pages, row, Tabs, useOffset } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { NewEntry, useNewFact } from "../parts/new-entry.js";
 import { Bridges, whereItLoads } from "../parts/pool-facts.js";
 import { empty, whenLoaded } from "../parts/states.js";
-import { h, useContext, useState } from "../sdk.js";
+import { h, useContext } from "../sdk.js";
 import { OverviewContext, useRoute } from "../store.js";
 import { number } from "../words.js";
 
@@ -16,9 +16,8 @@ const EMPTY_ARCHIVE =
 
 /** @param {{ pool: Pool, archived: boolean }} props */
 function Entries({ pool, archived }) {
-  const [page, setPage] = useState({ archived, offset: 0 });
   const count = archived ? pool.archived : pool.entries;
-  const offset = page.archived === archived && page.offset < count ? page.offset : 0;
+  const [offset, setOffset] = useOffset(count, String(archived));
   /** @type {import("../store.js").Loaded<{ entries: Entry[], total: number }>} */
   const loaded = useRoute("entries", { pool: pool.name, archived: String(archived), offset: String(offset) });
   return h(
@@ -27,12 +26,7 @@ function Entries({ pool, archived }) {
     h(NewEntry, { pool, inArchive: archived }),
     whenLoaded(loaded, ({ total }) => !total && empty(archived ? EMPTY_ARCHIVE : NO_ENTRIES)),
     h(EntryList, { pool: pool.name, archived, entries: loaded.data?.entries ?? [] }),
-    h(Pages, {
-      offset,
-      total: count,
-      hasMore: offset + PAGE_SIZE < count,
-      onChange: (next) => setPage({ archived, offset: next }),
-    }),
+    h(Pages, { offset, total: count, hasMore: offset + PAGE_SIZE < count, onChange: setOffset }),
   );
 }
 

@@ -2,7 +2,7 @@
 import { goTo } from "../address.js";
 import { useKept } from "../kept.js";
 import { Budget } from "../parts/budget.js";
-import { action, badge, Choice, PAGE_SIZE, Pages, row, Switch } from "../parts/controls.js";
+import { action, badge, Choice, PAGE_SIZE, Pages, row, Switch, useOffset } from "../parts/controls.js";
 import { empty, problem, whenLoaded } from "../parts/states.js";
 import { Card, h, useContext, useState } from "../sdk.js";
 import { OverviewContext, useChange, useFetched, useRoute } from "../store.js";
@@ -45,7 +45,6 @@ function Review({ origin, proposals, projects }) {
   const { make, isBusy, error } = useChange();
   const [chosen, setChosen] = useKept(`triage of ${origin}`, /** @type {Map<string, string>} */ (new Map()));
   const [showsAll, setShowsAll] = useState(false);
-  const [wantedOffset, setOffset] = useState(0);
   /** @param {Proposal} proposal */
   const targetOf = (proposal) => {
     const target = chosen.get(proposal.text) ?? proposal.project ?? "";
@@ -59,7 +58,7 @@ function Review({ origin, proposals, projects }) {
   const sure = proposals.filter((each) => each.project);
   const others = proposals.filter((each) => !each.project && (showsAll || each.candidates.length || targetOf(each)));
   const shown = [...sure, ...others];
-  const offset = wantedOffset < shown.length ? wantedOffset : 0;
+  const [offset, setOffset] = useOffset(shown.length);
   const move = () =>
     make(
       "triage",

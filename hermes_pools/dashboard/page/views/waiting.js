@@ -1,9 +1,9 @@
 // The changes that wait for approval.
 import { linkTo } from "../address.js";
-import { action, PAGE_SIZE, Pages, row } from "../parts/controls.js";
+import { action, PAGE_SIZE, Pages, row, useOffset } from "../parts/controls.js";
 import { Edits } from "../parts/edits.js";
 import { empty, problem, whenLoaded } from "../parts/states.js";
-import { h, useContext, useState } from "../sdk.js";
+import { h, useContext } from "../sdk.js";
 import { OverviewContext, useChange, useRoute } from "../store.js";
 import { counted, moment, sourceName } from "../words.js";
 
@@ -47,8 +47,7 @@ function WaitingChange({ write }) {
 export function WaitingView() {
   const { decide, error } = useDecision();
   const total = useContext(OverviewContext).waiting;
-  const [wantedOffset, setOffset] = useState(0);
-  const offset = wantedOffset < total ? wantedOffset : 0;
+  const [offset, setOffset] = useOffset(total);
   /** @type {import("../store.js").Loaded<{ waiting: Waiting[] }>} */
   const loaded = useRoute("waiting", { offset: String(offset) });
   return whenLoaded(loaded, ({ waiting }) =>
