@@ -14,7 +14,7 @@ from ..pools.store import read_pool
 from ..projects.recent import mark_used
 from ..projects.resolve import resolve
 from ..projects.term_cache import current_mentions
-from .prompt_block import RULE, count_if_readable, may_be_named, render_block
+from .prompt_block import RULE, has_archived, may_be_named, render_block
 from .reach import Reach, Standing
 from .tags import tag_for
 
@@ -62,9 +62,9 @@ class Arrivals:
         text = ""
         if project in self.arrived or len(self.arrived) < MOST_ARRIVALS:
             with suppress(PoolsError):
-                pool = read_pool(self.profile, project)
-                has_facts = pool.entries or count_if_readable(self.profile, project)
-                text = self._give("facts", project, render_block(self.profile, pool)) if has_facts else ""
+                pool, reader = read_pool(self.profile, project), self.standing.reader
+                has_facts = pool.entries or has_archived(self.profile, reader, project)
+                text = self._give("facts", project, render_block(self.profile, reader, pool)) if has_facts else ""
         if text and project not in self.arrived:
             self.arrived.append(project)
             mark_used(self.profile, project)

@@ -11,7 +11,7 @@ from ..pools.entries import Budget
 from ..pools.history import Change, changes
 from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
 from ..pools.profile import Profile
-from ..pools.search.archives import archived_count
+from ..pools.search.archives import archived_count, archived_entries
 from ..pools.store import Pool, observe_built_in, read_archive, read_pool
 from ..projects.bindings import folders_of
 from ..projects.resolve import Resolution
@@ -31,7 +31,14 @@ class PoolSummary(NamedTuple):
     archive_error: str = ""
 
 
-def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
+def count_archived(profile: Profile, actor: Actor, name: str) -> int:
+    """How many archived entries the actor may read. A broken archive raises Unreadable."""
+    if actor.sees_private:
+        return archived_count(profile, name)
+    return sum(map(actor.may_read, archived_entries(profile, name)))
+
+
+def _summary(profile: Profile, actor: Actor, name: str, current: Resolution) -> PoolSummary:
     active = name == current.project
     folders = [] if name in BUILT_IN else folders_of(profile, name)
     if active and current.unrecorded:
@@ -41,9 +48,9 @@ def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
     except PoolsError as error:
         path = hermes_files.path_of(profile, name) if name in BUILT_IN else locate(profile, name).path
         return PoolSummary(name, path, Budget(0, profile.limit(name)), 0, active, folders, str(error))
-    summary = PoolSummary(name, pool.path, pool.budget, len(pool.entries), active, folders)
+    summary = PoolSummary(name, pool.path, pool.budget, sum(map(actor.may_read, pool.entries)), active, folders)
     try:
-        return summary._replace(archived=archived_count(profile, name))
+        return summary._replace(archived=count_archived(profile, actor, name))
     except PoolsError as error:
         return summary._replace(archive_error=str(error))
 
@@ -51,7 +58,7 @@ def _summary(profile: Profile, name: str, current: Resolution) -> PoolSummary:
 def list_pools(profile: Profile, actor: Actor, current: Resolution) -> list[PoolSummary]:
     """Every pool that the actor reaches. One that cannot be read is listed with its error."""
     profile = as_if_claimed(profile, current)
-    return [_summary(profile, name, current) for name in all_names(profile) if actor.reaches(name)]
+    return [_summary(profile, actor, name, current) for name in all_names(profile) if actor.reaches(name)]
 
 
 def catch_up(profile: Profile) -> None:

@@ -58,7 +58,7 @@ class Visit(NamedTuple):
 def visit(profile: Profile, folder: Path | None, agent: AgentName | None, source: str) -> Visit:
     """This claims nothing. `source` is what the history calls the agent."""
     found = resolve_current(profile, folder)
-    profile = as_if_claimed(profile, found)
+    profile = as_if_claimed(profile, found).working_in(folder)
     projects = Standing(found.project, Reach.PATHS, str(found.root or "")).loaded(profile)
     shared = list(BUILT_IN) if shares_global(profile, agent) else []
     actor = Actor(source, frozenset([*projects, *shared]), may_manage=False, needs_approval=True, sees_private=False)

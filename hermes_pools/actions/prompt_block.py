@@ -11,11 +11,12 @@ from ..base.text import counted, printable
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
-from ..pools.search.archives import archived_count
+from ..pools.search.archives import archived_count, archived_entries
 from ..pools.store import Pool, read_pool
 from ..projects.recent import most_recent_first
 from ..projects.staleness.verdicts import with_note
 from ..projects.staleness.watch import why_stale
+from .actor import Actor
 from .reach import Reach, Standing
 
 RULE = "═" * 46
@@ -63,15 +64,30 @@ def count_if_readable(profile: Profile, name: str) -> int:
     return 0
 
 
+def has_archived(profile: Profile, actor: Actor, name: str) -> bool:
+    """Whether the archive has an entry that the actor may read."""
+    if actor.sees_private:
+        return bool(count_if_readable(profile, name))
+    with suppress(PoolsError):
+        return any(map(actor.may_read, archived_entries(profile, name)))
+    return False
+
+
 def framed(heading: Sequence[str], quoted_texts: Sequence[str]) -> str:
     return "\n".join(filter(None, (RULE, *heading, RULE, DELIMITER.join(quoted_texts))))
 
 
-def render_block(profile: Profile, pool: Pool, note: str = "") -> str:
-    texts = list(map(quoted, shown_texts(profile, pool.name, pool.entries)))
-    archived = count_if_readable(profile, pool.name)
-    more = f'{counted(archived, "more entry")} archived; the memory tool\'s action="search" finds them.'
-    return framed([header(pool), note, more if archived else ""], texts)
+def _archive_line(profile: Profile, reader: Actor, name: str) -> str:
+    if not has_archived(profile, reader, name):
+        return ""
+    # The number counts private entries too.
+    more = counted(count_if_readable(profile, name), "more entry") if reader.sees_private else "More entries are"
+    return f'{more} archived; the memory tool\'s action="search" finds them.'
+
+
+def render_block(profile: Profile, reader: Actor, pool: Pool, note: str = "") -> str:
+    texts = shown_texts(profile, pool.name, list(filter(reader.may_read, pool.entries)))
+    return framed([header(pool), note, _archive_line(profile, reader, pool.name)], list(map(quoted, texts)))
 
 
 def may_be_named(profile: Profile, project: str) -> bool:
@@ -108,7 +124,7 @@ def system_text(profile: Profile, standing: Standing) -> SystemText:
     blocks, is_complete = [], True
     for name, note in notes.items():
         try:
-            blocks.append(render_block(profile, read_pool(profile, name), note))
+            blocks.append(render_block(profile, standing.reader, read_pool(profile, name), note))
         except PoolsError:
             blocks.append(unloaded_block(name))
             is_complete = False

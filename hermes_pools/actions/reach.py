@@ -9,7 +9,7 @@ from ..pools.catalog import exists, project_names
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects.companions import Companion, companions
-from .actor import Actor
+from .actor import Actor, agent
 
 Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
 
@@ -37,6 +37,12 @@ class Standing(NamedTuple):
     project: str | None
     reach: Reach
     root: str = ""  # The project's folder, if that is how the session got it.
+    in_group: bool = False  # Others read along, so the projects' private entries do not exist for the session.
+
+    @property
+    def reader(self) -> Actor:
+        """The session's model, as one who is given facts unasked."""
+        return agent("tool", self.project)._replace(sees_private=not self.in_group)
 
     def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
         if self.project is None or self.reach is Reach.OWN:
@@ -64,12 +70,13 @@ class Standing(NamedTuple):
 
     def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
         """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
+        actor = actor._replace(hidden=self.hidden(profile), sees_private=actor.sees_private and not self.in_group)
         if self.reach is Reach.ALL:
-            return actor._replace(reach=None, hidden=self.hidden(profile))
+            return actor._replace(reach=None)
         if self.reach is Reach.OWN or actor.reach is None:
-            return actor._replace(hidden=self.hidden(profile))
+            return actor
         loaded = [*(each.name for each in self.companions(profile)[0]), *arrived]
-        return actor._replace(reach=actor.reach.union(loaded), hidden=self.hidden(profile))
+        return actor._replace(reach=actor.reach.union(loaded))
 
     def others(self, profile: Profile) -> list[str]:
         """The other projects that it may name."""

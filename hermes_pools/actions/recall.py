@@ -14,7 +14,7 @@ from ..pools.scopes import applies_to
 from ..pools.search.archives import recall, scoped_entries
 from ..pools.store import read_pool
 from ..projects.bindings import folders_of
-from ..projects.repository import repository_of
+from ..projects.repository import worktree_around
 from ..projects.resolve import resolve
 from .actor import Actor
 from .prompt_block import may_be_named, quoted, shown_texts
@@ -112,8 +112,8 @@ def _within_projects(profile: Profile, path: Path) -> dict[str, str]:
     path, places = Path(os.path.realpath(path)), dict[str, str]()
     is_folder = os.path.isdir(path)
     folder = path if is_folder else path.parent
-    repository = repository_of(folder)
-    spellings = [path, repository.in_main(path)] if repository else [path]  # A worktree may go by its main checkout.
+    worktree = worktree_around(folder)
+    spellings = [path, worktree.in_main(path)] if worktree else [path]  # A worktree may go by its main checkout.
     while (found := resolve(profile, folder)).project and found.root and found.project not in places:
         inside = next((each.relative_to(found.root) for each in spellings if found.root in each.parents), None)
         places[found.project] = "" if inside is None else inside.as_posix() + ("/" if is_folder else "")

@@ -7,8 +7,11 @@ from ..base.errors import PoolsError
 from ..base.text import excerpt
 from ..pools import pending
 from ..pools.approval import Decided, decide_all
+from ..pools.catalog import with_archives
 from ..pools.pending import PendingWrite
+from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
+from ..pools.store import read_pool
 from .actor import Actor
 
 
@@ -20,7 +23,21 @@ def waiting(profile: Profile, actor: Actor, pool: str | None = None) -> list[Pen
     """The pending writes of one pool, or of all that the actor reaches, oldest first."""
     actor.check_may_manage()
     pools = [pool] if pool or actor.reach is None else actor.reach
-    return [write for each in pools for write in pending.waiting(profile, each) if actor.reaches(write.pool)]
+    writes = [write for each in pools for write in pending.waiting(profile, each) if actor.reaches(write.pool)]
+    return writes if actor.sees_private else _without_private(profile, writes)
+
+
+def _without_private(profile: Profile, writes: list[PendingWrite]) -> list[PendingWrite]:
+    """Leave out the writes that change a private entry, or have private words."""
+    names = with_archives(profile, list({write.pool for write in writes}))
+    private = {entry.text for name in names for entry in read_pool(profile, name).entries if entry.private}
+
+    def is_public(write: PendingWrite) -> bool:
+        new = with_privacy(profile, [edit.after for edit in write.edits if edit.after])
+        old = [edit.before.text for edit in write.edits if edit.before]
+        return private.isdisjoint(old) and not any(entry.private for entry in new)
+
+    return list(filter(is_public, writes))
 
 
 def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str | None, *, approve: bool) -> Decided:

@@ -145,6 +145,8 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_gues
     return project
 
 
-def standing_of(session: Session, surface: Surface, *, is_owner: bool = False, parent: Reach = Reach.OWN) -> Standing:
+def standing_of(
+    session: Session, surface: Surface, *, is_owner: bool, in_group: bool, parent: Reach = Reach.OWN
+) -> Standing:
     reach = reach_of(surface, is_owner=is_owner, declined=session.is_declined, parent=parent)
-    return Standing(session.project, reach, session.folder)
+    return Standing(session.project, reach, session.folder, in_group)

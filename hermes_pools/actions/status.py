@@ -10,13 +10,12 @@ from ..pools import pending
 from ..pools.catalog import selector
 from ..pools.entries import Budget
 from ..pools.names import GLOBAL
-from ..pools.profile import Profile
-from ..pools.search.archives import archived_count
+from ..pools.profile import TURNS_IN_CODEX, Profile
 from ..pools.store import as_hermes_reads, read_pool
 from ..projects.companions import Companion
 from ..projects.resolve import Resolution
 from .actor import Actor
-from .look import catch_up
+from .look import catch_up, count_archived
 from .prompt_block import header, system_text
 from .reach import Reach, Standing
 from .selection import as_if_claimed
@@ -40,7 +39,7 @@ def _over(name: str, budget: Budget) -> list[str]:
     return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
 
 
-def _project(profile: Profile, name: str, headers: list[str], problems: list[str]) -> None:
+def _project(profile: Profile, actor: Actor, name: str, headers: list[str], problems: list[str]) -> None:
     try:
         pool = read_pool(profile, name)
     except PoolsError as error:
@@ -49,12 +48,12 @@ def _project(profile: Profile, name: str, headers: list[str], problems: list[str
         return
     headers.append(header(pool))
     try:
-        if archived := archived_count(profile, name):
+        if archived := count_archived(profile, actor, name):
             headers[-1] += f" + {archived:,} archived"
     except PoolsError as error:
         problems.append(str(error))
     problems += _over(name, pool.budget)
-    for entry in pool.entries:
+    for entry in filter(actor.may_read, pool.entries):
         if threats := profile.scan(entry.text):
             problems.append(
                 f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "
@@ -74,9 +73,11 @@ def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence
         headers = headers or ["MEMORY (global) [not loaded]"]
         problems.append(str(error))
     for name in [project, *(each.name for each in beside)] if project else ():
-        _project(profile, name, headers, problems)
+        _project(profile, actor, name, headers, problems)
     if not profile.settings.memory_enabled:
         problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
+    if project and profile.runs_turns_in_codex:
+        problems.append(TURNS_IN_CODEX)
     problems += schedule_warnings(profile)
     if actor.is_overheard and problems:  # They name folders and other projects.
         problems = [f"Something needs the owner's attention: {command('status')}"]

@@ -33,10 +33,12 @@ class Outcome(NamedTuple):
     change: Change | None = None  # None if nothing has changed.
     waiting: PendingWrite | None = None
     overflow: Sequence[Entry] = ()  # New entries that went to the archive since they did not fit.
+    met_hidden_entry: bool = False  # An added text is there already, in an entry that the actor may not see.
 
 
 def _made(written: Written) -> Outcome:
-    return Outcome(written.pool, written.change if written.change.edits else None, None, written.overflow)
+    change = written.change if written.change.edits else None
+    return Outcome(written.pool, change, None, written.overflow, written.met_hidden_entry)
 
 
 def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
@@ -79,7 +81,7 @@ def _write(profile: Profile, actor: Actor, name: str, operations: Sequence[Opera
     applied = apply_checked(profile, pool, operations, actor.may_read)
     proposed = pending.proposal(pool.name, applied.revised, actor.source)
     if not proposed.edits:
-        return Outcome(pool)
+        return Outcome(pool, met_hidden_entry=applied.met_hidden_entry)
     only_adds = all(each.action == "add" for each in operations) and not any(edit.before for edit in proposed.edits)
     if actor.is_unattended and not only_adds:
         decision = "wait"

@@ -7,15 +7,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import PROGRAM, PoolsError
-from .files import read_text
+from .files import file_names, read_text
 from .paths import expand
 from .text import excerpt
+
+_PACKAGE = "hermes_agent"
+
+
+def module_names(name: str) -> list[str]:
+    """What one of Hermes' modules may be called, the likelier first. A later Hermes may have all in one package."""
+    names = [name, f"{_PACKAGE}.{name}"]
+    return names[::-1] if f"{_PACKAGE}.hermes_constants" in sys.modules else names
+
+
+def is_loaded(module: str) -> bool:
+    """Whether this process has imported one of Hermes' modules."""
+    return any(name in sys.modules for name in module_names(module))
 
 
 def hermes_program() -> str | None:
     from shutil import which
 
-    if "hermes_cli.main" in sys.modules and Path(sys.argv[0]).stem == "hermes":
+    if is_loaded("hermes_cli.main") and Path(sys.argv[0]).stem == "hermes":
         return os.path.abspath(sys.argv[0])
     found = which("hermes") or which("hermes", path=os.path.dirname(sys.executable))
     return found and os.path.abspath(found)
@@ -30,6 +43,10 @@ def required_program() -> str:
 def root_and_name(home: Path) -> tuple[Path, str]:
     """The default profile's home, which holds the named ones, and this home's profile."""
     return (home.parent.parent, home.name) if home.parent.name == "profiles" else (home, "default")
+
+
+def has_named_profiles(home: Path) -> bool:
+    return bool(file_names(root_and_name(home)[0] / "profiles", ""))
 
 
 def _root() -> Path:

@@ -19,7 +19,7 @@ USER_AT_TERMINAL = owner("cli")
 
 def open_profile(args: Namespace, *, quietly: bool = False) -> Profile:
     home = home_of(args)
-    profile = Profile(home, read_config(home / "config.yaml"), scan)
+    profile = Profile(home, read_config(home / "config.yaml"), scan).working_in(working_folder())
     if not quietly:
         warn(*profile.problems)
     return profile

@@ -11,7 +11,7 @@ from .lookup import lookup
 
 def _registered(task_id: str) -> str:
     """The folder that an editor or the desktop gave to the task. The agent's `cd` does not change it."""
-    overrides = lookup("tools.terminal_tool", "resolve_task_overrides") if task_id else None
+    overrides = lookup("resolve_task_overrides") if task_id else None
     return str((overrides and overrides(task_id).get("cwd")) or "")
 
 
@@ -32,7 +32,8 @@ def workspace(task_id: str = "") -> Path | None:
 
 @cache
 def _from_file_tools(name: str) -> Callable[[str], object] | None:
-    found: Callable[[str], object] | None = lookup("tools.file_tools_paths", name) or lookup("tools.file_tools", name)
+    """These are asked for on every tool call, and looking in a module that this Hermes lacks searches the disk."""
+    found: Callable[[str], object] | None = lookup(name)
     return found
 
 
@@ -46,7 +47,7 @@ def tool_folder(task_id: str) -> Path | None:
     if back_end_of:
         back_end = back_end_of(task_id)
     else:
-        back_end = os.environ.get("TERMINAL_ENV") or runtime.profile().section("terminal").get("backend") or "local"
+        back_end = runtime.profile().section("terminal").get("backend") or runtime.variable("TERMINAL_ENV") or "local"
     if back_end != "local":
         return None
     try:

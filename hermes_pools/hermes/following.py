@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from ..actions.actor import agent
 from ..actions.arrivals import Arrivals, project_of_folder
 from ..actions.recall import Recall
 from ..actions.tags import tags_in
@@ -39,7 +38,7 @@ def _recalled(current: Live, room: int, decide: Callable[[Recall], str]) -> str:
     if profile is None or not any(has_archive(profile, project) for project in loaded):
         return ""
     with current.lock:
-        return decide(Recall(profile, agent("tool", current.standing.project), loaded, current.seen, room))
+        return decide(Recall(profile, current.standing.reader, loaded, current.seen, room))
 
 
 def _joined(*parts: str) -> str:

@@ -17,11 +17,12 @@ from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.pruning import prune_when_due
 from ..projects.recent import mark_used
+from ..projects.resolve import working_folder
 from ..projects.sessions import Frozen, Session, sessions
 from . import folders, runtime
 from .owner import sender_is_owner
-from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, requested_name, workspace_of
-from .surface import exact_platform, surface_of
+from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, local_folder, requested_name, workspace_of
+from .surface import IN_A_FOLDER, exact_platform, is_group, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
@@ -47,7 +48,9 @@ class Live:
         self.file = ""
         self.signature: Signature | None = None
         self.is_owner = False  # Of a direct chat: whether this turn's sender is.
+        self.in_group = False
         self.parent_reach = Reach.OWN
+        self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
         self.seen: set[str] = set()  # The tags of what has been added to the conversation, and is still in it.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
@@ -58,7 +61,9 @@ class Live:
     def standing(self) -> Standing:
         if self.session is None or not self.enabled:
             return Standing(None, Reach.OWN)
-        return standing_of(self.session, self.surface, is_owner=self.is_owner, parent=self.parent_reach)
+        return standing_of(
+            self.session, self.surface, is_owner=self.is_owner, in_group=self.in_group, parent=self.parent_reach
+        )
 
     @property
     def follows(self) -> bool:
@@ -92,14 +97,21 @@ class Live:
                 if str(error) not in session.notices:
                     self.session = session.but(notices=[*session.notices, str(error)])
 
+    def notice(self, text: str) -> None:
+        """Have the banner and /pools say this."""
+        if self.profile and self.session and text not in self.session.notices:
+            self.keep(self.profile, self.session.but(notices=[*self.session.notices, text]))
+
     def begin_turn(self, turn: str, platform: str, task_id: str = "", *, has_global_block: bool) -> None:
         first = self.turn is None
-        profile = self.profile = runtime.profile(self.profile)
+        profile = self.profile = runtime.profile(self.profile).working_in(self.folder)
         platform = exact_platform(platform)
         self.turn, self.platform, self.failures = turn, platform, Failures()
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
             self.surface, self.task_id = surface_of(platform), task_id
             self.is_owner = self.surface == "direct chat" and sender_is_owner()
+            if self.surface != "subagent":  # `adopt` has given it its parent's.
+                self.in_group = is_group(platform)
             self.projects_by_folder, self._loaded = {}, None
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))
@@ -137,6 +149,15 @@ class Live:
         except PoolsError as error:
             reason = "the session's own record cannot be read"
             self.session = self.stored = Session(project=None, reason=reason, notices=[str(error)], blocked=True)
+        self.folder = self._working_folder(self.session)
+        self.profile = profile.working_in(self.folder)
+
+    def _working_folder(self, session: Session) -> Path | None:
+        if self.surface == "subagent":
+            return self.folder
+        if self.platform in IN_A_FOLDER:
+            return working_folder() if runtime.is_one_shot() else local_folder(self.platform, self.task_id)
+        return Path(session.folder) if session.folder else None
 
     def follow_move(self) -> None:
         """Change the project within a turn, if the session has been moved, as the desktop's `project_switch` does."""
@@ -153,7 +174,8 @@ class Live:
         """What to put into this request: the same bytes as before, until Hermes compacts."""
         session, profile = self.session, self.profile
         assert session and profile
-        frozen = session.frozen
+        # A block that was made for the owner must not go to a group, whatever that does to the prompt cache.
+        frozen = session.frozen if session.frozen and session.frozen.for_group == self.in_group else None
         if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
             if session.project:
                 mark_used(profile, session.project)
@@ -161,6 +183,7 @@ class Live:
             frozen = Frozen(
                 block=block,
                 offers_others=offers_others,
+                for_group=self.in_group,
                 global_limit=profile.settings.global_max_chars,
                 epoch=epoch if is_complete else "",  # Then the next request tries again.
             )
@@ -191,3 +214,4 @@ def adopt(parent_id: str, child_id: str) -> None:
     parent, child = live(parent_id), live(child_id)
     if parent.session:
         child.session, child.parent_reach = parent.session.but(frozen=None, arrived=[]), parent.standing.reach
+        child.in_group, child.folder = parent.in_group, parent.folder

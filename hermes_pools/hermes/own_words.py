@@ -14,7 +14,7 @@ _LEAD_IN = re.compile(r"\[(?:Replying to|The user |Triggering message|Image atta
 def own_words(message: object) -> str:
     text = "\n".join(texts_of(message))
     if text.startswith(_NOTICE):
-        typed_with_skill = lookup("agent.skill_commands", "extract_user_instruction_from_skill_message")
+        typed_with_skill = lookup("extract_user_instruction_from_skill_message")
         typed = typed_with_skill(text) if typed_with_skill else None
         text = typed if isinstance(typed, str) and typed != text else ""
     # Nothing marks where such a file ends and its caption begins.

@@ -1,21 +1,55 @@
-"""Whether the sender of a direct chat is the owner, by Hermes' own settings for that platform."""
+"""Who owns a direct chat and who administers a group, by the settings of the profile that the chat belongs to."""
 
 import logging
-import os
 from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
 
 from . import runtime
+from .interfaces import Gateway, Inbound, MessageSource
 from .lookup import lookup
 from .plugin import inbound
+from .surface import is_direct
 
 log = logging.getLogger(__name__)
 _YES = ("true", "1", "yes")
 
 
-def _setting(name: str) -> str:
-    """A gateway that serves several profiles keeps each one's variables apart."""
-    get_secret = lookup("agent.secret_scope", "get_secret")
-    return str((get_secret and get_secret(name)) or os.environ.get(name) or "").strip()
+def message_source(values: Mapping[str, str], noted: Inbound | None) -> Inbound:
+    """Where the message of the session with these values came from.
+
+    Hermes' own object also knows which profile's bot has received the message. But a task may have inherited our note
+    of another chat's message, so the note counts only if it agrees with the values.
+    """
+    source, gateway = noted or (None, None)
+    sender = (values.get("PLATFORM"), values.get("CHAT_ID"), values.get("USER_ID", ""))
+    if source and (source.platform.value, str(source.chat_id), str(source.user_id or "")) == sender:
+        return source, gateway
+    rebuilt = SimpleNamespace(
+        platform=lookup("Platform")(values["PLATFORM"]),
+        chat_id=values["CHAT_ID"],
+        thread_id=values.get("THREAD_ID"),
+        chat_type=values.get("CHAT_TYPE") or ("dm" if is_direct(values) else "group"),
+        user_id=values.get("USER_ID"),
+        profile=values.get("PROFILE"),
+    )
+    return rebuilt, gateway
+
+
+def _gateway_config(gateway: Gateway | None) -> Any:
+    """The current profile's. A running gateway holds only that of the profile that started it."""
+    return lookup("load_gateway_config")() if gateway is None or runtime.serves_several_profiles() else gateway.config
+
+
+def is_admin(source: MessageSource, gateway: Gateway | None) -> bool:
+    """Whether allow_admin_from, or in a group group_allow_admin_from, names the sender."""
+    for_runner, for_config = lookup("policy_for_runner_source"), lookup("policy_for_source")
+    if for_runner and gateway:
+        policy = for_runner(gateway, source)
+    else:
+        policy = for_config and for_config(_gateway_config(gateway), source)
+    # With nobody named, Hermes treats everybody as an admin.
+    return bool(policy and policy.enabled and policy.is_admin(source.user_id))
 
 
 def _ids(value: object) -> set[str]:
@@ -23,35 +57,40 @@ def _ids(value: object) -> set[str]:
     return {str(item).strip() for item in items} - {""}
 
 
-def _allowed_users(platform: str, extra: Mapping[str, object]) -> set[str]:
-    """Everyone who may write to the bot there. "*" stands for any number of others."""
-    registry = lookup("gateway.platform_registry", "platform_registry")
+def _paired_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
+    store = getattr(gateway, "pairing_stores", {}).get(getattr(source, "profile", None))
+    if store is None and (new_store := lookup("PairingStore")):
+        store = new_store()
+    return {str(each["user_id"]) for each in store.list_approved(source.platform.value)} if store else {"*"}
+
+
+def _allowed_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
+    """Everyone who may write to the bot on that platform. "*" stands for any number of others."""
+    platform, registry = source.platform.value, lookup("platform_registry")
     entry, prefix = registry and registry.get(platform), "QQ" if platform == "qqbot" else platform.upper()
     everyone = (getattr(entry, "allow_all_env", "") or f"{prefix}_ALLOW_ALL_USERS", "GATEWAY_ALLOW_ALL_USERS")
-    if any(_setting(name).lower() in _YES for name in everyone) or _setting(f"{prefix}_ALLOWED_ROLES"):
+    is_open = any(runtime.variable(name).strip().lower() in _YES for name in everyone)
+    if is_open or runtime.variable(f"{prefix}_ALLOWED_ROLES").strip():
         return {"*"}
     lists = (getattr(entry, "allowed_users_env", "") or f"{prefix}_ALLOWED_USERS", "GATEWAY_ALLOWED_USERS")
-    store = lookup("gateway.pairing", "PairingStore")
-    paired = {str(each["user_id"]) for each in store().list_approved(platform)} if store else {"*"}
-    return paired.union(*(_ids(_setting(name)) for name in lists), _ids(extra.get("allow_from")))
+    extra = getattr(_gateway_config(gateway).platforms.get(source.platform), "extra", None) or {}
+    listed = [*(_ids(runtime.variable(name)) for name in lists), _ids(extra.get("allow_from"))]
+    return _paired_users(source, gateway).union(*listed)
 
 
-def is_owner(platform: str, user_id: str | None) -> bool:
-    """Whether allow_admin_from names this user, or nobody else is allowed at all. When in doubt, no."""
-    gateway = (inbound.get() or (None, None))[1]
+def is_owner(source: MessageSource, gateway: Gateway | None) -> bool:
+    """Whether the sender of a direct chat is its admin, or nobody else is allowed at all. When in doubt, no."""
     try:
-        config = getattr(gateway, "config", None) or lookup("gateway.config", "load_gateway_config")()
-        settings = {key.value: value for key, value in config.platforms.items()}.get(platform)
-        extra = getattr(settings, "extra", None) or {}
-        sender = str(user_id or "")
-        return sender != "*" and (
-            sender in _ids(extra.get("allow_admin_from")) or _allowed_users(platform, extra) == {sender}
-        )
-    except Exception:  # None of this is Hermes' public API.
+        sender = str(source.user_id or "")
+        return sender != "*" and (is_admin(source, gateway) or _allowed_users(source, gateway) == {sender})
+    except Exception:  # Little of this is Hermes' public API.
         log.exception("hermes-pools cannot tell who owns this chat")
         return False
 
 
 def sender_is_owner() -> bool:
-    values = runtime.session_values()
-    return is_owner(values.get("PLATFORM", ""), values.get("USER_ID"))
+    """For the turn of a direct chat."""
+    try:
+        return is_owner(*message_source(runtime.session_values(), inbound.get()))
+    except (TypeError, ValueError):  # This Hermes cannot name the platform.
+        return False

@@ -104,11 +104,13 @@ def on_gateway_message(event: MessageEvent, gateway: Gateway | None = None, **_:
     inbound.set((event.source, gateway))
 
 
-def on_slash_command(text: str) -> str:
+def on_slash_command(text: str, *, session_id: str | None = None, profile: str | None = None) -> str:
+    """A later Hermes passes the keywords that this declares."""
     try:
+        from .caller import find_caller
         from .slash import run
 
-        return run(text, inbound.get())
+        return run(text, find_caller(inbound.get(), session_id or "", profile or ""))
     except Exception:
         # If this raised, a gateway would hand the command to the model as a message.
         log.exception("hermes-pools could not handle /pools")

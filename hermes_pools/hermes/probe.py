@@ -3,7 +3,7 @@
 from pydantic import JsonValue
 
 from ..actions.memory_tool.answers import Answer
-from ..actions.memory_tool.arguments import Arguments
+from ..actions.memory_tool.arguments import Arguments, batch_of
 
 _NO_ACTION = "dry_run"
 _CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths")
@@ -16,8 +16,7 @@ def probe_for(args: Arguments) -> Arguments:
     and begins with an operation that does not exist.
     """
     single: JsonValue = {key: args[key] for key in _CHANGE if key in args}
-    given = args.get("operations") or single
-    changes = given if isinstance(given, list) else [given]
+    changes = batch_of(args) or [single]
     return {**args, "target": "project", "operations": [{"action": _NO_ACTION}, *changes]}
 
 

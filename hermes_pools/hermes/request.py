@@ -12,9 +12,11 @@ from .request_shapes import (
     Request,
     added_texts,
     conversation,
+    is_known_shape,
     system_texts,
     texts_of,
     with_project_tool,
+    with_sent_messages,
     with_system_text,
 )
 from .tool_schema import Offer
@@ -55,6 +57,10 @@ def _with_project_guidance(request: Request, mode: str) -> Request:
 
 
 def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
+    return with_sent_messages(request, lambda sent: _revised(sent, mode, session_id, turn, platform, task_id))
+
+
+def _revised(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
     text, figures = _text_with_memory(system_texts(request, mode))
     current = live(session_id)
     if turn != current.turn or not turn:
@@ -67,6 +73,10 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
     if current.epoch not in (None, epoch) and current.seen:  # A compaction may have taken arrived facts away.
         current.seen = tags_in(added_texts(conversation(request)))
     current.epoch, frozen = epoch, current.frozen(epoch)
+    if not is_known_shape(request):
+        current.notice(f"This provider's requests ({mode}) have a form in which project memory cannot be placed.")
+        announce(current)
+        return request
     announce(current)
     if frozen.block or (figures and frozen.global_limit):
         revised = system_prompt.revise(text or "", figures, frozen.block, frozen.global_limit)

@@ -14,6 +14,23 @@ SUMMARY = "[CONTEXT COMPACTION"  # How the message begins that stands for what a
 _TOOL_NAMES = ("memory", "mcp_memory", "mcp__memory", "mcp__context_notes")
 
 
+# With a mixture of agents, Hermes sends the messages under this key, and takes only the tools from the request.
+_PREPARED = "_moa_prepared_request"
+
+
+def with_sent_messages(request: Request, revise: Callable[[Request], Request]) -> Request:
+    """Revise the request that the model will really get."""
+    prepared = request.get(_PREPARED)
+    if not isinstance(prepared, dict) or "messages" not in prepared:
+        return revise(request)
+    revised = revise({**request, "messages": prepared["messages"]})
+    return {**request, **revised, _PREPARED: {**prepared, "messages": revised["messages"]}}
+
+
+def is_known_shape(request: Request) -> bool:
+    return "input" in request or isinstance(request.get("messages"), list)
+
+
 def _system_message(request: Request) -> dict[str, Any] | None:
     messages = request.get("messages")
     return messages[0] if messages and messages[0].get("role") in ("system", "developer") else None

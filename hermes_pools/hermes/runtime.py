@@ -5,6 +5,7 @@ import sys
 from contextvars import copy_context
 from pathlib import Path
 
+from ..base.installation import find_home, is_loaded, root_and_name
 from ..pools.profile import Profile
 from . import context
 from .lookup import lookup
@@ -12,19 +13,47 @@ from .threats import scan
 
 
 def home() -> Path:
-    path: Path = lookup("hermes_constants", "get_hermes_home")()
+    path: Path = lookup("get_hermes_home")()
     return path
 
 
 def profile(known: Profile | None = None) -> Profile:
     """The current profile. `known` is reused while Hermes hands out the same parsed config."""
-    load = lookup("hermes_cli.config", "load_config_readonly") or lookup("hermes_cli.config", "load_config")
+    load = lookup("load_config_readonly") or lookup("load_config")
     config = load()
     return known if known and known.config is config else Profile(home(), config, scan)
 
 
+def profile_named(name: str) -> Profile:
+    """The current profile or, if that is not the named one, the named one as its files have it.
+
+    Hermes 0.19 runs the commands of a chat that is routed to another profile in the profile that has the bot.
+    """
+    if name in ("", "custom", root_and_name(home())[1]):  # Hermes calls a home outside its own folder "custom".
+        return profile()
+    from ..base.yaml_files import read_config  # Its library is slow to import.
+
+    other = find_home(name)
+    return Profile(other, read_config(other / "config.yaml"), scan)
+
+
+def serves_several_profiles() -> bool:
+    asks = lookup("serves_routed_profile") or lookup("is_multiplex_active")
+    return bool(asks and asks())
+
+
+def variable(name: str) -> str:
+    """One of the current profile's variables. The environment has those of the profile that started the process."""
+    get_secret = lookup("get_secret")
+    try:
+        value = get_secret and get_secret(name)
+    except RuntimeError:  # The process serves several profiles, and this task belongs to none.
+        return ""
+    return str(value or ("" if serves_several_profiles() else os.environ.get(name, "")))
+
+
 def agent_folder() -> Path | None:
-    resolve = lookup("agent.runtime_cwd", "resolve_agent_cwd")
+    resolve = lookup("resolve_agent_cwd")
     try:
         return Path(resolve() if resolve else os.environ.get("TERMINAL_CWD") or os.getcwd())
     except OSError:
@@ -45,7 +74,7 @@ def session_values() -> dict[str, str]:
 
 def session_policy() -> object:
     """How the calling session was started, where one gateway runs them all. That has loaded the module by now."""
-    active = getattr(sys.modules.get("gateway.session_policy"), "active_policy", None)
+    active = lookup("active_policy") if is_loaded("gateway.session_policy") else None
     return active() if active else None
 
 
@@ -71,23 +100,23 @@ def is_batch_run() -> bool:
 
 
 def is_background_review() -> bool:
-    origin = lookup("tools.skill_provenance", "get_current_write_origin")
+    origin = lookup("get_current_write_origin")
     return bool(origin and origin() == "background_review")
 
 
 def is_unattended_review() -> bool:
-    unattended = lookup("tools.skill_provenance", "is_unattended_review")
+    unattended = lookup("is_unattended_review")
     return bool(unattended()) if unattended else is_background_review()
 
 
 def mirrors_refused_writes() -> bool:
     """Hermes 0.17 hands a write to the external memory provider even when it has refused it."""
-    return not hasattr(lookup("agent.memory_manager", "MemoryManager"), "notify_memory_tool_write")
+    return not hasattr(lookup("MemoryManager"), "notify_memory_tool_write")
 
 
 def staged_global_texts() -> list[str]:
     """The texts that wait in Hermes' own approval queue for global memory."""
-    listing = lookup("tools.write_approval", "list_pending")
+    listing = lookup("list_pending")
     payloads = [record.get("payload") or {} for record in listing("memory")] if listing else []
     items = [item for each in payloads if each.get("target") == "memory" for item in each.get("operations") or [each]]
     return [str(item["content"]) for item in items if isinstance(item, dict) and item.get("content")]
@@ -95,5 +124,5 @@ def staged_global_texts() -> list[str]:
 
 def terminal_session() -> str | None:
     """The id of the classic CLI's session, which exists before its agent does."""
-    manager = lookup("hermes_cli.plugins", "get_plugin_manager")
+    manager = lookup("get_plugin_manager")
     return getattr(getattr(manager and manager(), "_cli_ref", None), "session_id", None)

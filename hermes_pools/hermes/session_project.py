@@ -1,7 +1,6 @@
 """Which project a Hermes session gets, on each of Hermes' surfaces."""
 
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,15 +13,14 @@ from ..projects.resolve import ENVIRONMENT, Resolution, resolve, working_folder
 from ..projects.sessions import chat_key
 from . import context, runtime
 from .folders import workspace
-from .surface import LOCAL_PLATFORMS, LOCAL_ROUTE, exact_platform, is_direct
+from .surface import IN_A_FOLDER, LOCAL_ROUTE, exact_platform, is_chat, is_group
 
 MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
-_IN_A_FOLDER = ("", LOCAL_ROUTE, *LOCAL_PLATFORMS)
 
 
 def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
     """The key of the chat that a session belongs to, if it is a chat's."""
-    if platform in _IN_A_FOLDER or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
+    if platform in IN_A_FOLDER or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
         return None
     return chat_key(platform, values["CHAT_ID"], values.get("THREAD_ID"))
 
@@ -30,7 +28,7 @@ def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
 def requested_name(profile: Profile, session_id: str = "", platform: str = "") -> str:
     """What HERMES_PROJECT or `chat --project` asks for. A shared gateway's environment is no session's."""
     if not runtime.in_shared_gateway():
-        return os.environ.get(ENVIRONMENT, "")
+        return runtime.variable(ENVIRONMENT)
     if not session_id or exact_platform(platform) not in (LOCAL_ROUTE, "cli", "tui"):
         return ""
     client = runtime.session_values().get("CHAT_ID") or session_id
@@ -52,6 +50,11 @@ def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace
     return Workspace(folder, is_chosen=False, is_start_folder=_is_where_the_tui_started(platform, folder))
 
 
+def local_folder(platform: str, task_id: str) -> Path | None:
+    """The folder of a session in a terminal, the desktop or an editor."""
+    return workspace(task_id if platform in MOVABLE_PLATFORMS else "")
+
+
 def _project_at(profile: Profile, requested: str, folder: Path | None, otherwise: str) -> Resolution:
     if requested.strip():
         return requested_project(profile, requested)
@@ -68,7 +71,7 @@ def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
 
 
 def first_project(profile: Profile, session_id: str, platform: str, task_id: str = "") -> Resolution:
-    values, platform = runtime.session_values(), exact_platform(platform)
+    platform = exact_platform(platform)
     if platform == "subagent":
         return Resolution(None, "Hermes did not say whose subagent this is")
     requested = requested_name(profile, session_id, platform)
@@ -78,13 +81,11 @@ def first_project(profile: Profile, session_id: str, platform: str, task_id: str
             if job.id == running or session_id.startswith(f"cron_{job.id}_"):
                 folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
                 return _project_at(profile, requested, folder, "the job has no workdir")
-    elif platform not in _IN_A_FOLDER and (values.get("PLATFORM") or "gateway.run" in sys.modules):
-        is_peer = values.get("PLATFORM") == LOCAL_ROUTE
-        return chat_project(profile, in_group=is_peer or not (platform == "api_server" or is_direct(values)))
+    elif is_chat(platform):
+        return chat_project(profile, in_group=is_group(platform))
     elif runtime.is_one_shot():
         # Unlike `hermes chat`, it keeps the TERMINAL_CWD of the session that started it.
         here = _project_at(profile, requested, working_folder(), "")
         if here.project or here.root or here.blocked:
             return here
-    folder = workspace(task_id if platform in MOVABLE_PLATFORMS else "")
-    return _project_at(profile, requested, folder, "the working folder is gone")
+    return _project_at(profile, requested, local_folder(platform, task_id), "the working folder is gone")

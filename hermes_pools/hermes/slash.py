@@ -13,6 +13,7 @@ from ..actions.selection import reachable_pool
 from ..actions.sessions import session_for_turn, standing_of, use_project
 from ..actions.status import banner, why
 from ..base.errors import NothingToUndo, PoolsError, command
+from ..base.installation import has_named_profiles
 from ..base.paths import real_path, short_path
 from ..base.text import counted, excerpt, hanging, one_line, printable
 from ..pools.names import GLOBAL
@@ -20,9 +21,8 @@ from ..pools.profile import Profile
 from ..projects.resolve import Resolution
 from ..projects.sessions import Session, session_key, sessions
 from . import runtime
-from .caller import Caller, find_caller
+from .caller import Caller
 from .folders import workspace
-from .interfaces import Inbound
 from .session_project import chat_project, first_project, requested_name
 
 USAGE = (
@@ -57,7 +57,7 @@ class _Command:
     def __init__(self, profile: Profile, caller: Caller) -> None:
         self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
         self.is_known = bool(caller.chat or caller.session_id)
-        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner)
+        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner, in_group=caller.in_group)
         project, hidden = self.session.project, self.standing.hidden(profile)
         if caller.in_group:
             self.decider = self.actor = group_member("session", project, is_admin=caller.is_admin)
@@ -111,7 +111,17 @@ class _Command:
         unread = [f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}"] if errors else []
         return "\n".join([*(lines or [f'Nothing has "{excerpt(text)}" in it.']), *unread])
 
+    def _check_profile_is_known(self) -> None:
+        """The desktop has sessions of several profiles in one process."""
+        if not (self.is_known or self.caller.profile) and has_named_profiles(self.profile.home):
+            raise NotAllowed(
+                f"{_UNKNOWN}, so the change could go to the wrong profile, and nothing was changed. "
+                f"Make it in a terminal: {command('-p', 'PROFILE', '--help')}"
+            )
+
     def undo(self, typed: str) -> str:
+        if not typed:  # An id belongs to one profile.
+            self._check_profile_is_known()
         original, undone, _ = manage.undo(self.profile, self.actor, typed or None, None)
         return describe_undone(self.actor, original, undone)
 
@@ -127,6 +137,7 @@ class _Command:
     def init(self, typed: str) -> str:
         """With a name, start a project that has no folder. Without one, make the session's folder a project."""
         if typed:
+            self._check_profile_is_known()
             pool = folders.init_without_folder(self.profile, self.decider, typed, must_be_new=True)
             started = f'Started the project "{pool}", which has no folder.'
         else:
@@ -172,11 +183,11 @@ class _Command:
         return answer()
 
 
-def run(text: str, inbound: Inbound | None) -> str:
+def run(text: str, caller: Caller) -> str:
     verb, _, rest = one_line(text).partition(" ")
-    verb, caller = verb.lower(), find_caller(inbound)
+    verb = verb.lower()
     try:
-        return _Command(runtime.profile(), caller).run(verb, rest.strip("\"'"))
+        return _Command(runtime.profile_named(caller.profile), caller).run(verb, rest.strip("\"'"))
     except OnlyForAdmins:
         return (
             f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from ..actions.reach import Surface
+from ..base.installation import is_loaded
 from . import context, runtime
 
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
+IN_A_FOLDER = ("", LOCAL_ROUTE, *LOCAL_PLATFORMS)
 DIRECT_CHAT_TYPES = ("dm", "direct", "private")
 # These have a chat id, and may call themselves direct, but no person is known to be at the other end.
 NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
@@ -21,6 +23,22 @@ def is_direct(values: Mapping[str, str]) -> bool:
     """Before 0.22, only the session's key has the chat's type: agent:PROFILE:PLATFORM:TYPE:…"""
     kind = values.get("CHAT_TYPE") or "".join(values.get("KEY", "").split(":")[3:4])
     return kind.lower() in DIRECT_CHAT_TYPES
+
+
+def is_chat(platform: str) -> bool:
+    """Whether the calling task's session came in through the gateway, and so is in no folder of its own."""
+    if platform in (*IN_A_FOLDER, "cron", "subagent") or context.call("current_cron_execution"):
+        return False
+    return bool(runtime.session_values().get("PLATFORM")) or is_loaded("gateway.run")
+
+
+def is_group(platform: str) -> bool:
+    """Whether others than one person may read the calling task's session. A chat of unknown kind counts as a group."""
+    if not is_chat(platform):
+        return False
+    values = runtime.session_values()
+    is_peer = values.get("PLATFORM") == LOCAL_ROUTE
+    return is_peer or not (platform == "api_server" or is_direct(values))
 
 
 def surface_of(platform: str) -> Surface:

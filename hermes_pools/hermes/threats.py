@@ -28,7 +28,7 @@ def _from_another_environment() -> ModuleType | None:
 def _scanner() -> Callable[..., list[str]] | None:
     try:
         if "hermes_constants" in sys.modules or util.find_spec("hermes_constants"):
-            scanner: Callable[..., list[str]] | None = lookup("tools.threat_patterns", "scan_for_threats")
+            scanner: Callable[..., list[str]] | None = lookup("scan_for_threats")
             return scanner
         return getattr(_from_another_environment(), "scan_for_threats", None)
     except Exception:  # Another Hermes, written for another Python, can fail in any way.

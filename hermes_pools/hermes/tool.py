@@ -44,7 +44,7 @@ def _cannot_list(result: Result) -> bool:
 
 def _ask_user(write: PendingWrite) -> Decision:
     """Ask the user inline, wherever Hermes would."""
-    gate = lookup("tools.write_approval", "evaluate_gate")
+    gate = lookup("evaluate_gate")
     if gate is None:
         return "wait"
     decision = gate("memory", inline_summary=f'change the pool "{write.pool}"', inline_detail=describe_edits(write))
@@ -60,7 +60,7 @@ class MemoryCall:
         if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
             self.live.begin_turn("", "", has_global_block=True)
         self.live.follow_move()
-        self.profile = runtime.profile(self.live.profile)
+        self.profile = runtime.profile(self.live.profile).working_in(self.live.folder)
         self.session = self.live.session
         with suppress(PoolsError):
             self.session = self.live.refresh(self.profile)
@@ -100,6 +100,9 @@ class MemoryCall:
         default = Target("project" if expects_project else "memory")
         given = (each if each.kind else default for each in arguments.targets(self.args))
         named = {Target(kind, self._pool_for(name)) if kind == "project" else Target(kind) for kind, name in given}
+        top = self.args.get("target")
+        if isinstance(top, str) and top in SHARED_TARGETS and all(each.kind != "project" for each in named):
+            named = {Target(top)}  # What a target inside the batch means then is Hermes' to say.
         if len(named) > 1 and (self.project or any(each.kind == "project" for each in named)):
             return answers.failure(ONE_TARGET)
         target, pool = named.pop() if len(named) == 1 else Target("")
@@ -109,8 +112,10 @@ class MemoryCall:
             if self.project:
                 return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
+        # These two are Hermes' own, and it shows them whole to every session.
+        self.actor = self.actor._replace(sees_private=True)
+        self.tool = self.tool._replace(actor=self.actor)
         if self._is_extended:
-            # This also checks the types, where Hermes would fail with a Python error that tells a model nothing.
             if arguments.uses_archive(self.args):
                 raise NoArchive(target)
             self.args = {**self.args, "target": target}
@@ -148,7 +153,11 @@ class MemoryCall:
         """Let Hermes make the write, and record it in our history."""
         with suppress(PoolsError):
             observe(self.profile, name)
-        result = self.next_call(self.args)
+        try:
+            result = self.next_call(self.args)
+        except (AttributeError, TypeError):
+            arguments.hermes_operations(self.args)  # If a field has the wrong type, this says so in plain words.
+            raise
         with suppress(PoolsError):
             observe(self.profile, name, "tool")
         answer = _parsed(result)
@@ -157,14 +166,14 @@ class MemoryCall:
             return {**answer, "error": f"{answer['error']} {answers.PROJECT_HINT}"}
         if answer.get("success"):
             with suppress(PoolsError):
-                advised = self.tool.with_advice(answer, name, arguments.operations(self.args))
+                advised = self.tool.with_advice(answer, name, arguments.hermes_operations(self.args))
                 return result if advised is answer else advised
         return result
 
     def _overflows_global(self) -> bool:
         """Hermes words that refusal differently in each version, so this tries the write for itself."""
         try:
-            apply_checked(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args))
+            apply_checked(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.hermes_operations(self.args))
         except PoolsError as error:
             return isinstance(error, Full)
         return False
@@ -179,12 +188,12 @@ class MemoryCall:
 
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
-        pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.operations(self.args)
+        pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.hermes_operations(self.args)
         entries = apply_checked(self.profile, pool, operations).entries
         if self.profile.asks_for_approval and size(entries) > size(pool.entries):
             # What waits in Hermes' own queue is approved past us, so its room is kept free now.
             check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])
-        lone_removal = operations[0].action == "remove" and not self.args.get("operations")
+        lone_removal = operations[0].action == "remove" and not arguments.batch_of(self.args)
         if size(entries) <= self.profile.settings.memory_char_limit or lone_removal:
             result = self._by_hermes(GLOBAL)
             answer = _parsed(result)

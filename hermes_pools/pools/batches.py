@@ -31,6 +31,7 @@ MayPick = Callable[[Entry], bool]  # Whether an operation may mean this entry.
 class Applied(NamedTuple):
     revised: list[tuple[Pool, list[Entry]]]  # The pool and, if that was needed, its archive, with their new entries.
     overflow: list[Entry]  # New entries that went to the archive since they did not fit.
+    met_hidden_entry: bool  # An added text is there already, in an entry that the writer may not see.
 
     @property
     def entries(self) -> list[Entry]:
@@ -46,6 +47,7 @@ class _Batch:
         self.profile, self.pool, self.loaded = profile, pool, pool.name
         self.before, self.entries = {pool.name: pool}, {pool.name: list(pool.entries)}
         self.written: dict[str, int] = {}  # The number of the operation that wrote each text.
+        self.met_hidden_entry = False
 
     def archive(self) -> str:
         name = archive_of(self.loaded)
@@ -97,6 +99,7 @@ class _Batch:
         twin = next((each for each in self.entries[self.loaded] if each.text == entry.text), None)
         copies = (each for entries in self.entries.values() for each in entries if each.text == entry.text)
         if not all(map(self.may_pick, copies)):
+            self.met_hidden_entry = True
             return
         if twin and patterns:
             self.shift(twin, self.loaded, name)
@@ -199,4 +202,5 @@ def apply_checked(
         added = {clean(each.content) for each in operations if each.action == "add"}
         overflow = batch.overflow(added - {entry.text for entry in pool.entries})
     batch.check(operations)
-    return Applied([(each, batch.entries[name]) for name, each in batch.before.items()], overflow)
+    revised = [(each, batch.entries[name]) for name, each in batch.before.items()]
+    return Applied(revised, overflow, batch.met_hidden_entry)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from pathlib import Path
 
+from ..base.errors import command
 from ..base.joiners import without_needed_joiners
 from .names import GLOBAL, USER
 from .settings import parse_settings
@@ -11,6 +12,10 @@ from .settings import parse_settings
 Scan = Callable[[str], list[str] | None]
 """The names of the threat patterns that a text matches, or None if no scan is at hand."""
 SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load."
+TURNS_IN_CODEX = (
+    "Hermes hands OpenAI's models to Codex (codex_app_server in config.yaml), so they get no project memory from "
+    f"Hermes. To give it to Codex itself, run: {command('connect', 'codex')}"
+)
 
 
 class Profile:
@@ -26,6 +31,7 @@ class Profile:
         # It describes this machine. An export of a named profile carries it all the same: see bridge/holder.py.
         self.machine = home / "plugin-data" / "hermes-pools"
         self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
+        self.folder: Path | None = None  # Where the caller works, if anywhere. Of several checkouts, that one counts.
 
     def scan(self, text: str) -> list[str] | None:
         """Hermes' threat scan, except that a joiner which a script or an emoji needs is not taken for hidden text."""
@@ -35,6 +41,12 @@ class Profile:
         """A copy in which a pool that nobody has claimed yet can be listed and read as if it were there."""
         view = copy(self)
         view.unclaimed = {pool: file}
+        return view
+
+    def working_in(self, folder: Path | None) -> "Profile":
+        """A copy for a session or a command in this folder. The process's own folder may be another session's."""
+        view = copy(self)
+        view.folder = folder
         return view
 
     def section(self, name: str) -> Mapping[str, object]:
@@ -47,6 +59,12 @@ class Profile:
         """Whether memory.write_approval is on, in any spelling that Hermes accepts."""
         value = str(self.section("memory").get("write_approval"))
         return value.strip().lower() in ("on", "true", "yes", "1", "approve", "enabled")
+
+    @property
+    def runs_turns_in_codex(self) -> bool:
+        """Whether Hermes hands its turns to Codex's app server, where no plugin takes part in a request."""
+        model = self.section("model")
+        return any(str(model.get(key)).strip().lower() == "codex_app_server" for key in ("openai_runtime", "api_mode"))
 
     @property
     def config_path(self) -> Path:

@@ -15,6 +15,7 @@ class Written(NamedTuple):
     pool: Pool
     change: Change
     overflow: Sequence[Entry] = ()  # New entries that went to the archive since they did not fit.
+    met_hidden_entry: bool = False  # An added text is there already, in an entry that the writer may not see.
 
 
 def write(
@@ -26,4 +27,4 @@ def write(
         verbs = {operation.action for operation in operations}
         is_one_kind = len(operations) == 1 or verbs in ({"archive"}, {"restore"})
         change = commit(profile, applied.revised, Change(source=source, action=verbs.pop() if is_one_kind else "batch"))
-    return Written(pools[name].holding(applied.entries), change, applied.overflow)
+    return Written(pools[name].holding(applied.entries), change, applied.overflow, applied.met_hidden_entry)

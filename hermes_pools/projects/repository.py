@@ -142,3 +142,13 @@ def repository_of(folder: Path) -> Repository | None:
         # The folder that holds a bare repository stands for its root, but what else lies in it is not checked out.
         return None if found and found.holds_only_worktrees and root != folder else found
     return None
+
+
+def worktree_around(folder: Path) -> Repository | None:
+    """The linked worktree that has this folder, in its own files or in one of its submodules."""
+    found = repository_of(folder)
+    while found and found.main == found.root:
+        is_submodule = "modules" in found.common.parts and found.common.parent != found.root
+        outer = repository_of(found.root.parent) if is_submodule else None
+        found = outer if outer and outer.common in found.common.parents else None
+    return found

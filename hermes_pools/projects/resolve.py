@@ -17,7 +17,7 @@ from .bindings import Binding, find_binding, folders_of, is_taken, own_name
 from .hermes_records import hermes_projects
 from .marker import MARKER, Marker, is_foreign, read_marker
 from .places import Place, default_name, place_in
-from .repository import Repository, repository_of
+from .repository import Repository, repository_of, worktree_around
 
 ENVIRONMENT = "HERMES_PROJECT"
 
@@ -158,17 +158,19 @@ class _Search:
         """Try each way to find a project, in the order in which they win."""
         repository = repository_of(self.start)
         upward = [self.start, *self.start.parents]
-        if not repository or repository.main == repository.root:
+        worktree = worktree_around(self.start)
+        if worktree is None:
             yield from self.roots(upward, repository)
             yield self.hermes_project(self.start)
             return
         # The repository's own project comes before that of a folder which merely holds the worktree.
-        depth = upward.index(repository.root) + 1
-        twin, main = repository.in_main(self.start), repository._replace(root=repository.main)
+        depth = upward.index(worktree.root) + 1
+        twin, main = worktree.in_main(self.start), worktree._replace(root=worktree.main)
         twins = [twin, *twin.parents]
         for here, there in zip(upward[:depth], twins, strict=False):
-            yield from self.roots([here], repository)
-            yield from self.roots([there], main)
+            in_submodule = repository != worktree and repository_of(here) != worktree
+            yield from self.roots([here], repository_of(here) if in_submodule else worktree)
+            yield from self.roots([there], repository_of(there) if in_submodule else main)
         yield from self.roots(upward[depth:], None)
         yield self.hermes_project(self.start)
         yield from self.roots(twins[depth:], None)

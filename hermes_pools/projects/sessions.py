@@ -19,6 +19,7 @@ class Frozen(Versioned):
     block: str
     global_limit: int | None
     offers_others: bool = Field(default=False, description="Whether the tool takes `project`.")
+    for_group: bool = Field(default=False, description="Whether the block leaves private entries out.")
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
 
 

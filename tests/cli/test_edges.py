@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_pools.actions.actor import agent
+from hermes_pools.actions.actor import agent, owner
 from hermes_pools.actions.memory_tool.calls import MemoryTool
 from hermes_pools.actions.memory_tool.failures import Failures
 from hermes_pools.actions.prompt_block import render_block
@@ -79,7 +79,7 @@ def test_replacing_a_part_of_an_entry_picked_by_id_loses_nothing(machine, do):
 def test_a_joiner_that_spelling_needs_is_saved_and_loaded(machine, do, text):
     assert "skipped" not in do("add", text).text
     with machine.profile() as profile:
-        assert render_block(profile, read_pool(profile, "shop")).endswith(f"\n{text}")
+        assert render_block(profile, owner("test"), read_pool(profile, "shop")).endswith(f"\n{text}")
 
 
 @pytest.mark.parametrize("text", ["de\u200cploy", "a \u200d b", "تست\u200c\u200c\u200cها", "👩\u200dx", "تست\u200bها"])
@@ -163,7 +163,7 @@ def test_a_pool_has_one_percentage_everywhere(machine, do, chars, percent):
     with machine.profile() as profile:
         tool = MemoryTool(profile, agent("tool", "shop"), Failures(), in_project=True)
         shown = [f"shop {tool.call('shop', {'action': 'list'})['usage']}"]
-        shown.append(render_block(profile, read_pool(profile, "shop")))
+        shown.append(render_block(profile, owner("test"), read_pool(profile, "shop")))
     shown += [do(command, status=None).out for command in ("list", "status", "show")]
     figures = {int(re.search(r"shop\b.*?(\d+)%", text)[1]) for text in shown}
     assert figures == {percent}

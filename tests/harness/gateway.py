@@ -1,6 +1,7 @@
 """Hermes' real gateway, with a chat platform that talks to the test through two folders."""
 
 import json
+import shutil
 import time
 from itertools import count
 
@@ -24,10 +25,11 @@ class Adapter(BasePlatformAdapter):
         self.poller.cancel()
 
     async def poll(self):
+        bot = self.config.extra.get("bot", "default")  # Each profile that the gateway serves has its own.
         while True:
             await asyncio.sleep(0.05)
             (BOX / "ready").touch()
-            for file in sorted(BOX.glob("in-*.json")):
+            for file in sorted(BOX.glob(f"in-{bot}-*.json")):
                 message = json.loads(file.read_text())
                 file.unlink()
                 text = message.pop("text")
@@ -65,6 +67,16 @@ def add_platform(machine, **extra):
     )
 
 
+def add_profile(machine, name, **extra):
+    """A named profile with the same model and plugins. With `extra`, it has a bot of its own with those settings."""
+    home = machine.hermes_home / "profiles" / name
+    shutil.copytree(machine.hermes_home / "plugins", home / "plugins")
+    platforms = {"testchat": {"enabled": True, "extra": {"bot": name, **extra}}} if extra else {}
+    write(home / "config.yaml", json.dumps({**machine.config, "platforms": platforms}))
+    write(home / ".env", "TESTCHAT_ALLOW_ALL_USERS=true\nTESTCHAT_HOME_CHANNEL=home\n")
+    return home
+
+
 class Gateway:
     def __init__(self, machine, cwd=None, **environment):
         self.machine, self.box, self.numbers = machine, machine.folder("chat-box"), count(time.time_ns())
@@ -97,8 +109,10 @@ class Gateway:
         return [json.loads(line) for line in (self.box / "out").read_text().split("\n")[:-1]]
 
     def post(self, text, chat):
-        draft = write(self.box / "draft", json.dumps({"text": text, **chat}))
-        draft.rename(self.box / f"in-{next(self.numbers)}.json")
+        """A chat with the key `bot` is one with that profile's bot."""
+        message = {"text": text, **chat}
+        bot = message.pop("bot", "default")
+        write(self.box / "draft", json.dumps(message)).rename(self.box / f"in-{bot}-{next(self.numbers)}.json")
 
     def say(self, text, chat, expecting=""):
         """Post a message, and return the next reply that has the expected text."""

@@ -3,9 +3,11 @@
 import json
 import threading
 
-from tests.harness.gateway import Gateway, add_platform, until
-from tests.harness.machine import write
-from tests.harness.model import save
+import pytest
+
+from tests.harness.gateway import Gateway, add_platform, add_profile, until
+from tests.harness.machine import HERMES, write
+from tests.harness.model import memory, read, save
 
 DIRECT = {"chat_id": "dm-1", "chat_type": "dm", "user_id": "owner"}
 TOPIC = {"chat_id": "group-1", "chat_type": "group", "thread_id": "7", "user_id": "owner"}
@@ -88,3 +90,108 @@ def test_a_cron_job_a_bound_topic_and_an_unbound_chat_at_once(host):
 
     assert not together.broken
     assert (job.project, bound.project, unbound.project) == ("alpha", "beta", None)
+
+
+def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host):
+    shop = host.project("shop", "A shop fact.")
+    host.pools("add", "The client is Zorblatt.", "--private", cwd=shop)
+    host.pools("add", "Invoices and refunds go through Vexmoor.", "--private", "--archive", cwd=shop)
+    host.pools("add", "Tax is Quillon's job.", "--private", "--path", "tax.py", cwd=shop)
+    host.pools("add", "The laptop is called Drangle.", "--private", "--global")
+    add_platform(host, group_allow_admin_from=["owner"], group_user_allowed_commands=["pools"])
+    host.configure(platform_toolsets={"testchat": ["memory", "file"]})
+    host.configure(tool_loop_guardrails={"hard_stop_enabled": False, "non_interactive_hard_stop_enabled": False})
+    asking = "Who handles invoices and refunds?"
+    steps = [
+        read(write(shop / "tax.py")),
+        memory(action="list"),
+        memory(action="search", content="client invoices tax"),
+        memory(action="remove", old_text="The client"),
+        save("x" * 5000),
+        memory(action="list", target="memory"),
+    ]
+    with Gateway(host) as gateway:
+        for chat in (DIRECT, TOPIC):
+            gateway.say("/pools use shop", chat, "From the next turn")
+        in_group = gateway.turn(MEMBER, *steps, saying=asking)
+        guessed = gateway.turn(MEMBER, save("The client is Zorblatt.")).results[0]
+        shown = gateway.say("/pools list", TOPIC, "shop") + gateway.say("/pools", MEMBER, "PROJECT MEMORY")
+        direct = gateway.turn(DIRECT, *steps[:2], saying=asking)
+        host.configure(memory={"write_approval": True})
+        assert gateway.turn(DIRECT, steps[3]).results[0]["staged"]
+        assert "Zorblatt" not in gateway.say("/pools pending", TOPIC)
+
+    private = ("Zorblatt", "Vexmoor", "Quillon")
+    assert [in_group.seen(word) for word in private] == [0, 0, 0]
+    assert all(direct.seen(word) for word in private)
+    _, listed, found, removal, too_long, global_memory = in_group.results
+    assert listed["entries"] == removal["current_entries"] == too_long["current_entries"] == ["A shop fact."]
+    assert (found["matches"], listed["entry_count"], guessed["message"]) == ([], 1, "Entry added.")
+    assert "archived" not in in_group.block + json.dumps(listed) + shown
+    assert "1 entry" in shown
+    assert global_memory["entries"] == ["The laptop is called Drangle."]  # Hermes loads it there anyway.
+
+
+def test_a_groups_session_from_release_0_2_loses_the_private_entries_of_its_block(host):
+    host.pools("add", "The client is Zorblatt.", "--private", cwd=host.project("shop", "A shop fact."))
+    add_platform(host, group_allow_admin_from=["owner"])
+    with Gateway(host) as gateway:
+        gateway.say("/pools use shop", TOPIC, "From the next turn")
+        gateway.turn(TOPIC)
+        [path] = host.state.glob("sessions/*.json")
+        record = json.loads(path.read_text())
+        record["frozen"].pop("for_group", None)
+        record["frozen"]["block"] += "\n§\nThe client is Zorblatt."
+        write(path, json.dumps(record))
+        assert gateway.turn(TOPIC).block.endswith("A shop fact.")
+
+
+def test_a_subagent_of_a_group_gets_no_private_entry(host):
+    host.pools("add", "The client is Zorblatt.", "--private", cwd=host.project("shop", "A shop fact."))
+    add_platform(host, group_allow_admin_from=["owner"])
+    host.configure(platform_toolsets={"testchat": ["memory", "delegation", "todo"]})
+    child = host.model.script()
+    with Gateway(host) as gateway:
+        gateway.say("/pools use shop", TOPIC, "From the next turn")
+        gateway.turn(TOPIC, ("delegate_task", {"goal": child.prompt}))
+        until(lambda: child.requests, gateway.details)
+    assert child.block.endswith("A shop fact.")
+
+
+def serve_several_profiles(host, **settings):
+    if "multiplex_profiles" not in next(HERMES.resolve().parents[1].glob("**/gateway/config.py")).read_text():
+        pytest.skip("this Hermes serves one profile at a time")
+    host.configure(gateway={"multiplex_profiles": True, **settings})
+    write(host.hermes_home / ".env", "TESTCHAT_ALLOW_ALL_USERS=true\nTESTCHAT_HOME_CHANNEL=home\n")
+
+
+def test_in_a_gateway_for_two_profiles_each_has_its_own_owner_and_admins(host):
+    add_platform(host, allow_admin_from=["owner"], group_allow_admin_from=["owner"], user_allowed_commands=["pools"])
+    host.config["platforms"]["testchat"]["extra"]["group_user_allowed_commands"] = ["pools"]
+    open_to_all = {"user_allowed_commands": ["pools"], "group_user_allowed_commands": ["pools"]}
+    add_profile(host, "work", allow_admin_from=["boss"], group_allow_admin_from=["boss"], **open_to_all)
+    serve_several_profiles(host)
+    host.project("shop")
+    for arguments in (["init", "--name", "ledgerd", "--no-folder"], ["add", "Due in March.", "--project", "ledgerd"]):
+        host.pools("-p", "work", *arguments)
+
+    def at_work(chat, user):
+        return {**chat, "bot": "work", "chat_id": f"{chat['chat_id']}-{user}", "user_id": user}
+
+    with Gateway(host, HERMES_PROJECT="shop") as gateway:
+        stranger = gateway.turn(at_work(DIRECT, "owner"), saying="How is ledgerd doing?")
+        boss = gateway.turn(at_work(DIRECT, "boss"), saying="How is ledgerd doing?")
+        assert (stranger.seen("Due in March."), boss.seen("Due in March."), boss.project) == (0, 1, None)
+        assert "only for those whom" in gateway.say("/pools use ledgerd", at_work(TOPIC, "owner"))
+        assert "From the next turn" in gateway.say("/pools use ledgerd", at_work(TOPIC, "boss"))
+        assert "From the next turn" in gateway.say("/pools use shop", TOPIC)
+
+
+def test_pools_in_a_chat_that_is_routed_to_another_profile_changes_that_profile(host):
+    add_platform(host, allow_admin_from=["owner"])
+    work = add_profile(host, "work")
+    serve_several_profiles(host, profile_routes=[{"platform": "testchat", "chat_id": "dm-1", "profile": "work"}])
+    with Gateway(host) as gateway:
+        gateway.say("/pools init ledgerd", DIRECT, "From the next turn")
+        assert gateway.turn(DIRECT).project == "ledgerd"
+    assert [(home / "memories/projects/ledgerd.json").exists() for home in (work, host.hermes_home)] == [True, False]

@@ -251,3 +251,30 @@ def test_only_the_old_records_of_sessions_that_hermes_no_longer_has_are_pruned(h
 
     assert [name for name in ("gone", "recent", "a program's", resumable) if not records.get(name)] == ["gone"]
     assert [name for name in ("gone", "recent") if not chosen.get(session_key(name))] == ["gone"]
+
+
+def test_stale_notes_look_at_the_sessions_checkout_and_not_at_the_desktops_folder(host):
+    skip_without(host, "tui_gateway.entry")
+    shop = host.repository("code/shop", files={".hermes-project": "", "src/tax.py": ""})
+    host.pools("add", "Rates are in src/tax.py.", cwd=shop)
+    host.git(shop, "worktree", "add", worktree := host.home / "work/fix")
+    with Desktop(host, cwd=worktree) as desktop:
+
+        def block_in(folder):
+            return desktop.turn(desktop.call("session.create", cwd=str(folder))["session_id"]).block
+
+        assert "out of date" not in block_in(worktree)
+        host.git(worktree, "rm", "src/tax.py")
+        assert ("out of date" in block_in(worktree), "out of date" in block_in(shop)) == (True, False)
+
+
+def test_pools_refuses_a_change_where_the_desktop_does_not_say_which_profile_asks(host):
+    skip_without(host, "tui_gateway.entry")
+    host.project("shop", "A shop fact.")
+    write(host.hermes_home / "profiles/work/config.yaml", "{}")
+    with Desktop(host) as desktop:
+        session = desktop.call("session.create", profile="work")["session_id"]
+        for words in ("undo", "init audit"):
+            said = desktop.call("command.dispatch", session_id=session, name="pools", arg=words)["output"]
+            assert "could go to the wrong profile" in said
+    assert (host.texts("shop"), (host.memories / "projects/audit.json").exists()) == (["A shop fact."], False)

@@ -245,3 +245,43 @@ def test_a_running_session_follows_a_rename_and_stops_at_a_delete(host):
     script = host.chat(host.project("shop"), after("rename", "shop", "store"), after("delete", "store"))
     assert [result.get("project") for result in script.results] == ["store", None]
     assert [pool["entries"] for pool in host.pools("list", "--json").json["pools"]] == [0, 0]
+
+
+def _adding(text):
+    return {"action": "add", "content": text}
+
+
+SLOPPY_CALLS = [
+    {"operations": json.dumps([_adding("In a string.")])},
+    {"operations": _adding("One object.")},
+    {"operations": [json.dumps(_adding("A string in a list."))]},
+    {**_adding("With a list that nobody reads."), "old_text": ["unused"], "operations": []},
+    {**_adding("With empty fields."), "archive": "false", "paths": "", "project": None, "new_text": 0},
+    {"action": "add", "content": "Beside a batch.", "operations": [_adding("In the batch.")]},
+    {"operations": [{**_adding("With a target of its own."), "target": "user"}]},
+    {"action": "remove", "old_text": "To be removed", "content": {}},
+    {"operations": [_adding(str(number)) for number in range(201)]},
+]
+
+
+@pytest.mark.parametrize("settings", [{}, {"global_max_chars": 2100}], ids=["no settings", "a global limit"])
+def test_a_sloppy_call_for_hermes_own_memory_has_the_same_effect_as_without_the_plugin(host, settings):
+    host.configure(tool_loop_guardrails={"hard_stop_enabled": False, "non_interactive_hard_stop_enabled": False})
+    shop, effects = host.project("shop"), []
+    host.configure(memory=settings)
+    for plugins in (["hermes-pools"], []):
+        host.configure(plugins={"enabled": plugins})
+        files = [host.write_global("To be removed.", file=name) for name in ("MEMORY.md", "USER.md")]
+        calls = [memory(target=target, **call) for target in ("memory", "user") for call in SLOPPY_CALLS]
+        accepted = ['"success": true' in each["messages"][-1]["content"] for each in host.chat(shop, *calls).requests]
+        effects.append((accepted, [file.read_text() for file in files]))
+    assert effects[0] == effects[1]
+    assert "With empty fields." in effects[0][1][0]
+
+
+def test_a_project_takes_the_sloppy_forms_too_and_a_string_hides_no_target(host):
+    hidden = json.dumps([{**_adding("Of the project."), "target": "project"}])
+    calls = [memory(**call) for call in SLOPPY_CALLS[:3]] + [memory(target="memory", operations=hidden)]
+    results = host.chat(host.project("shop"), *calls).results
+    assert [result.get("project") for result in results] == ["shop", "shop", "shop", None]
+    assert (host.texts("shop"), host.texts("global")) == (["In a string.", "One object.", "A string in a list."], [])

@@ -10,7 +10,7 @@ from ...pools.operations import Full
 from ...pools.profile import Profile
 from ...pools.store import Pool
 from ..actor import Actor
-from ..prompt_block import shown_texts
+from ..prompt_block import count_if_readable, has_archived, shown_texts
 from ..search import Match
 from ..write import Outcome
 from .phrases import Phrases
@@ -49,9 +49,11 @@ def failure(message: str) -> Answer:
     return {"success": False, "error": message}
 
 
-def listing(profile: Profile, actor: Actor, pool: Pool, archived: int, phrases: Phrases) -> Answer:
-    more: Answer = {"archived_count": archived} if archived and actor.sees_private else {}  # It counts private ones.
-    if archived:
+def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Answer:
+    more = Answer()
+    if has_archived(profile, actor, pool.name):
+        if actor.sees_private:  # The number counts private entries too.
+            more["archived_count"] = count_if_readable(profile, pool.name)
         more["note"] = f"{phrases.search} finds archived entries."
     return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
 
@@ -75,7 +77,7 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
     edits = outcome.change.edits if outcome.change else []
     archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
-    if actions == ["add"] and not edits:
+    if actions == ["add"] and not edits and not outcome.met_hidden_entry:
         message = "Entry already exists; nothing was added."
     elif outcome.overflow:
         what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"

@@ -1,5 +1,7 @@
 """The `memory` tool's arguments, in every form that some version of Hermes or some provider gives them."""
 
+import json
+from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError
@@ -26,8 +28,34 @@ def _word(value: JsonValue) -> str:
 _Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(lambda text: "" if text is None else text)]
 
 
-def _as_list(value: JsonValue) -> JsonValue:
-    return [value] if value and isinstance(value, str) else value or []
+def _decoded(value: JsonValue) -> JsonValue:
+    """Some models write a list or an object as a string of JSON."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            decoded: JsonValue = json.loads(value)
+            return decoded
+    return value
+
+
+def _as_list(value: JsonValue) -> list[JsonValue]:
+    """One item by itself stands for a list of one."""
+    value = _decoded(value)
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _patterns(value: JsonValue) -> list[JsonValue]:
+    """A pattern such as "[12]" only looks like JSON."""
+    items = _as_list(value)
+    return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in items) else items
+
+
+def _batch(value: JsonValue) -> list[JsonValue]:
+    return list(map(_decoded, _as_list(value)))
+
+
+def batch_of(arguments: Arguments) -> list[JsonValue]:
+    """The call's operations, unchecked, in whichever form it gives them."""
+    return _batch(arguments.get("operations"))
 
 
 class _Change(Model):
@@ -36,7 +64,7 @@ class _Change(Model):
     new_text: _Text = ""  # Another name for `content`.
     old_text: _Text = ""
     archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
-    paths: Annotated[list[str], BeforeValidator(_as_list)] = Field(default_factory=list)
+    paths: Annotated[list[str], BeforeValidator(_patterns)] = Field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -60,7 +88,7 @@ class _Change(Model):
 
 
 class _Call(_Change):
-    operations: Annotated[list[_Change], BeforeValidator(lambda batch: batch or [])] = Field(default_factory=list)
+    operations: Annotated[list[_Change], BeforeValidator(_batch)] = Field(default_factory=list)
 
 
 def _parsed(arguments: Arguments) -> _Call:
@@ -85,6 +113,20 @@ def operations(arguments: Arguments) -> list[Operation]:
     return parsed
 
 
+def _hermes_operation(change: JsonValue) -> Operation:
+    given = change if isinstance(change, dict) else {}
+    action = _word(given.get("action"))
+    used = {"add": ["content"], "remove": ["old_text"]}.get(action, ["content", "old_text"])
+    given = {**given, "content": given.get("content") or given.get("new_text")}
+    call = _parsed({"action": action, **{key: given.get(key) for key in used}})
+    return call.as_operation(call)
+
+
+def hermes_operations(arguments: Arguments) -> list[Operation]:
+    """A call for `memory` or `user` as Hermes reads it, which passes over every field that the action does not use."""
+    return list(map(_hermes_operation, batch_of(arguments) or [arguments]))
+
+
 class Target(NamedTuple):
     kind: str  # As the call gives it. "" stands for the default.
     project: str = ""
@@ -106,18 +148,18 @@ def targets(arguments: Arguments) -> set[Target]:
 
     This also reads a malformed call, which must still not reach the wrong pool.
     """
-    top, batch = _target(arguments, Target("")), arguments.get("operations")
-    inner = {_target(item, top) for item in batch if isinstance(item, dict)} if isinstance(batch, list) else set()
+    top = _target(arguments, Target(""))
+    inner = {_target(item, top) for item in batch_of(arguments) if isinstance(item, dict)}
     top_adds_nothing = inner and not top.project and top.kind in ("", *(each.kind for each in inner))
     return inner if top_adds_nothing else inner | {top}
 
 
 def is_listing(arguments: Arguments) -> bool:
-    return _word(arguments.get("action")) == "list" and not arguments.get("operations")
+    return _word(arguments.get("action")) == "list" and not batch_of(arguments)
 
 
 def is_search(arguments: Arguments) -> bool:
-    return _word(arguments.get("action")) == "search" and not arguments.get("operations")
+    return _word(arguments.get("action")) == "search" and not batch_of(arguments)
 
 
 def question(arguments: Arguments) -> str:
@@ -127,5 +169,11 @@ def question(arguments: Arguments) -> str:
 
 
 def uses_archive(arguments: Arguments) -> bool:
-    call = _parsed(arguments)
-    return any(each.archive or each.paths or each.action in ("archive", "restore") for each in (call, *call.operations))
+    """This also reads a malformed call, which Hermes may still accept."""
+    changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
+    return any(
+        _word(each.get("archive")) in ("true", "1")
+        or _patterns(each.get("paths"))
+        or _word(each.get("action")) in ("archive", "restore")
+        for each in changes
+    )

@@ -12,7 +12,7 @@ from ...pools.profile import Profile
 from ...pools.store import as_hermes_reads, read_pool
 from ...projects.term_cache import current_mentions
 from ..actor import Actor, NotAllowed
-from ..prompt_block import count_if_readable, may_be_named
+from ..prompt_block import may_be_named
 from ..search import search
 from ..write import Outcome, write
 from . import answers, arguments
@@ -79,7 +79,7 @@ class MemoryTool(NamedTuple):
         self.actor.check_reach(name)
         needs_no_flags = name in BUILT_IN and self.actor.sees_private
         pool = (as_hermes_reads if needs_no_flags else read_pool)(self.profile, name)
-        return answers.listing(self.profile, self.actor, pool, count_if_readable(self.profile, name), self.phrases)
+        return answers.listing(self.profile, self.actor, pool, self.phrases)
 
     def search(self, pools: Sequence[str], given: Arguments) -> Answer:
         self.actor.check_reach(*pools)

@@ -12,7 +12,7 @@ from ...projects.staleness.verdicts import with_note
 from ...projects.staleness.watch import why_stale
 from ..memory_tool.phrases import IN_OTHER_AGENTS
 from ..other_agents import Visit
-from ..prompt_block import count_if_readable, framed, header, may_be_named, quoted, shown_texts, unloaded_block
+from ..prompt_block import framed, has_archived, header, may_be_named, quoted, shown_texts, unloaded_block
 from ..tags import tag_for
 
 _OPENING = (
@@ -59,7 +59,7 @@ class Briefing:
             yield f'It applies here too. To change it, give memory_write project="{pool.name}".'
         if has_some:
             yield "The entries that you have from the repository's own files are not repeated here."
-        if count_if_readable(self.profile, pool.name):  # The number would count the private ones.
+        if has_archived(self.profile, self.visit.actor, pool.name):  # A number would count the private ones.
             yield f"More entries are archived; {IN_OTHER_AGENTS.search} finds them."
 
     def _doubts(self, pool: Pool, entries: list[Entry]) -> list[str]:

@@ -1,6 +1,6 @@
 """What a session asks of a project's archive. None of it reads the archive's file while the index is current."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,14 @@ def archived_count(profile: Profile, project: str) -> int:
     """A broken archive raises Unreadable."""
     archive = indexes.current(profile, project)
     return archive.summary.count if archive else 0
+
+
+def archived_entries(profile: Profile, project: str) -> Iterator[Entry]:
+    """One at a time, for a caller who may stop early. A broken archive raises Unreadable."""
+    archive = indexes.current(profile, project, with_index=True)
+    if archive and archive.index:
+        for position in range(archive.summary.count):
+            yield from with_privacy(profile, [archive.index.entry(position)])
 
 
 def scoped_entries(profile: Profile, project: str) -> list[Entry]:

@@ -19,8 +19,7 @@ from ..references import Kind
 from ..references.contents import Contents
 from ..references.definitions import MAKEFILES, PACKAGE_FILE
 from ..references.reference import Reference
-from ..repository import Repository, repository_of
-from ..resolve import working_folder
+from ..repository import Repository, repository_of, worktree_around
 from .git_index import GitIndex
 
 _LEFTOVERS = ("__pycache__", ".DS_Store")
@@ -136,8 +135,8 @@ class Checkout:
 
 def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repository, bool]]:
     """Each folder that is in git, and whether we stand in its working tree. A worktree stands in for its main one."""
-    current = working_folder()
-    here = repository_of(current) if current else None
+    current = profile.folder and Path(os.path.realpath(profile.folder))
+    here = (worktree_around(current) or repository_of(current)) if current else None
     for folder in (Path(os.path.realpath(each)) for each in folders_of(profile, project)):
         repository = repository_of(folder) if os.path.isdir(folder) else None
         if repository is None or repository.holds_only_worktrees:
