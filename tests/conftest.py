@@ -67,6 +67,16 @@ def _away_from_the_real_home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def looks_for_hermes_afresh():
+    """The threat scan is found once in a process, and this test changes where Hermes is."""
+    from hermes_pools.hermes import threats
+
+    threats._scanner.cache_clear()
+    yield
+    threats._scanner.cache_clear()
+
+
+@pytest.fixture
 def machine(tmp_path):
     return Machine(tmp_path / "home")
 
@@ -80,6 +90,17 @@ def team(tmp_path):
 def released(tmp_path_factory):
     """The program as an earlier release had it: `released.run(machine, "list")`."""
     return extract(tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="session")
+def release_0_2(tmp_path_factory):
+    return extract(tmp_path_factory.mktemp("release"), "1ffb0b3")
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """Commands that run in this process write and split command lines as on Windows."""
+    monkeypatch.setattr("hermes_pools.base.shells.on_windows", lambda: True)
 
 
 @pytest.fixture

@@ -8,13 +8,18 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import distributions
 
 import jsonschema
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from ruamel.yaml import YAML
 
 import hermes_pools
 from scripts import generate
-from tests.harness.machine import PROGRAM, ROOT, write
+from tests.harness.machine import HERMES_PYTHON, PROGRAM, ROOT, write
 
 PACKAGE = ROOT / "hermes_pools"
 LIBRARIES = {
@@ -124,3 +129,32 @@ def test_help_lists_every_command_once_under_a_task(machine, group):
     listed = re.findall(r"^  ([a-z]+)  +(\S+)", machine.pools(*group, "--help").out, re.MULTILINE)
     assert sorted(name for name, summary in listed if summary != "None") == sorted(names)
     assert len(listed) == len(names)
+
+
+def test_the_manifest_declares_the_libraries_of_the_package():
+    declared = YAML(typ="safe").load(PACKAGE / "plugin.yaml")["python_dependencies"]
+    assert declared == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+
+
+def test_nothing_writes_to_sys_modules():
+    """Hermes' catalog takes that for an override of its core."""
+    for path in PACKAGE.rglob("*.py"):
+        assert not re.search(r"sys\.modules(\[.*\] *=[^=]|\.(?!get\())", path.read_text()), path
+
+
+def test_our_ranges_admit_the_versions_that_hermes_pins():
+    folders = list(map(str, HERMES_PYTHON.parents[1].glob("lib/*/site-packages")))
+    pins = [
+        Requirement(line) for each in distributions(path=folders) if "hermes" in each.name for line in each.requires
+    ]
+    ours = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    ranges = {canonicalize_name(each.name): each.specifier for each in ours}
+    pinned = [
+        (name, each.version)
+        for pin in pins
+        if (name := canonicalize_name(pin.name)) in ranges
+        for each in pin.specifier
+        if each.operator == "=="
+    ]
+    assert "mcp" in dict(pinned)
+    assert [(name, version) for name, version in pinned if version not in ranges[name]] == []

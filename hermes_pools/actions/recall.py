@@ -48,9 +48,13 @@ class Recall:
         self._loaded_texts = cache(partial(_loaded_texts, profile))
 
     def _is_news(self, project: str, entry: Entry) -> bool:
-        if tag_for("entry", project, entry.text) in self.seen or not self.actor.may_read(entry):
+        tag = tag_for("entry", project, entry.text)
+        if tag in self.seen or not self.actor.may_read(entry):
             return False
-        if self.profile.scan(entry.text) or not may_be_named(self.profile, project) or self.has_anyway(entry):
+        if self.has_anyway(entry):
+            self.seen.add(tag)  # Another tool's call must not bring it a second time.
+            return False
+        if self.profile.scan(entry.text) or not may_be_named(self.profile, project):
             return False
         return entry.text not in self._loaded_texts(project)
 

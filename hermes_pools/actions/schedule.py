@@ -1,10 +1,10 @@
 """Scheduling the daily sync, with Hermes' cron or the system's, and never with both."""
 
-import sys
 from collections.abc import Sequence
 from shutil import which
 from typing import NamedTuple
 
+from ..base import shells
 from ..base.errors import PoolsError
 from ..base.installation import hermes_program, own_command, profile_flags
 from ..base.text import timestamp
@@ -13,7 +13,7 @@ from ..bridge.schedule.hermes_job import remove_hermes_job, set_hermes_job
 from ..bridge.schedule.job import Programs, daily
 from ..bridge.schedule.old_jobs import rival_jobs
 from ..bridge.schedule.runs import Schedule, read_schedule, save_schedule
-from ..bridge.schedule.system_job import crontab_line, set_crontab_line, task_scheduler_command
+from ..bridge.schedule.system_job import crontab_line, drop_task, prepare_task, set_crontab_line
 from ..bridge.settings import read_bridges
 from ..pools.profile import Profile
 from .actor import Actor
@@ -33,10 +33,10 @@ def _programs(profile: Profile) -> Programs:
     return Programs(own_command(profile.home), [hermes, *profile_flags(profile.home)] if hermes else None)
 
 
-def _leave_system(profile: Profile, programs: Programs, known: Schedule | None) -> tuple[bool, str]:
+def _leave_system(profile: Profile, known: Schedule | None) -> tuple[bool, str]:
     """Remove our crontab line. Returns whether there was one, and what the user has to run on Windows."""
     was_system = known is not None and known.kind == "system"
-    to_run = task_scheduler_command(profile, programs, None) if was_system and sys.platform == "win32" else ""
+    to_run = drop_task(profile) if was_system and shells.on_windows() else ""
     try:
         return set_crontab_line(profile, None), to_run
     except PoolsError:
@@ -46,7 +46,7 @@ def _leave_system(profile: Profile, programs: Programs, known: Schedule | None) 
 
 
 def _use_system(profile: Profile, programs: Programs, at: str) -> Scheduled:
-    to_run = task_scheduler_command(profile, programs, at) if sys.platform == "win32" else ""
+    to_run = prepare_task(profile, programs, at) if shells.on_windows() else ""
     if not to_run:
         if not which("crontab"):
             raise PoolsError("There is no `crontab` program. Install cron, or leave out --system to use Hermes' own.")
@@ -68,7 +68,7 @@ def schedule(profile: Profile, actor: Actor, at: str | None, deliver: str | None
         done = _use_system(profile, programs, at)
     else:
         deliver = set_hermes_job(profile, programs, at, deliver)
-        _, to_run = _leave_system(profile, programs, known)
+        _, to_run = _leave_system(profile, known)
         done = Scheduled(at, deliver, not gateway_is_running(profile.home), to_run)
     save_schedule(
         profile, Schedule(kind="system" if system else "hermes", at=at, since=known.since if known else timestamp())
@@ -85,6 +85,6 @@ def unschedule(profile: Profile, actor: Actor) -> Unscheduled:
     actor.check_is_owner()
     programs, known = _programs(profile), read_schedule(profile)
     had_job = remove_hermes_job(profile, programs)
-    had_line, to_run = _leave_system(profile, programs, known)
+    had_line, to_run = _leave_system(profile, known)
     save_schedule(profile, None)
     return Unscheduled(had_job or had_line or known is not None, to_run)

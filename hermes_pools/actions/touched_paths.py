@@ -2,25 +2,28 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
+from ..base import shells
 from ..base.paths import expand
 
 _MOST_PATHS = 16
 _LONGEST_COMMAND = 4000
+_CHANGES_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
+_PLAIN_PATH = re.compile(r"(?:~|\.\.?|\$HOME|[A-Za-z]:)?/")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to):(.+)", re.MULTILINE)
 
 
-def _words(command: str) -> Iterator[str]:
-    # What follows `<<` is a document's text.
-    words = shlex.shlex(command[:_LONGEST_COMMAND].partition("<<")[0], posix=True, punctuation_chars=True)
-    words.whitespace_split = True
+def _words(command: str, is_powershell: bool) -> Iterator[str]:
+    """With "/" between folders, which Windows takes too."""
+    line = command[:_LONGEST_COMMAND].partition("<<")[0]  # What follows `<<` is a document's text.
+    if is_powershell or shells.on_windows():
+        line = line.replace("\\", "/")
     with suppress(ValueError):  # A quote is never closed.
-        yield from (word for word in words if "\0" not in word)
+        yield from (word for word in shells.split(line, is_script=True) if "\0" not in word)
 
 
 def usable(paths: list[str]) -> list[str]:
@@ -31,23 +34,23 @@ def paths_in_patch(patch: str) -> list[str]:
     return [path.strip() for path in _PATCHED_FILE.findall(patch)]
 
 
-def paths_in_command(command: str, folder: str) -> list[str]:
+def paths_in_command(command: str, folder: str, *, is_powershell: bool = False) -> list[str]:
     """The folder that a command runs in, those that it changes to, and the words of it that are plainly paths."""
     return [folder or "."] + [
         os.path.join(folder, expand(word))
-        for previous, word in pairwise(["", *_words(command)])
-        if previous in ("cd", "pushd", "-C") or word.startswith(("/", "~/", "./", "../", "$HOME/"))
+        for previous, word in pairwise(["", *_words(command, is_powershell)])
+        if previous == "-C" or previous.lower() in _CHANGES_FOLDER or _PLAIN_PATH.match(word)
     ]
 
 
-def files_in_command(command: str, start: Path) -> list[Path]:
+def files_in_command(command: str, start: Path, *, is_powershell: bool = False) -> list[Path]:
     """The files that other words of a command stand for, as in `cat src/tax.py`.
 
     The command has run by now, so `start` may or may not be where its `cd` has led.
     """
     folder, found = start, list[Path]()
-    for previous, word in pairwise(["", *_words(command)]):
-        if previous in ("cd", "pushd"):
+    for previous, word in pairwise(["", *_words(command, is_powershell)]):
+        if previous.lower() in _CHANGES_FOLDER:
             folder /= expand(word)
         else:
             found += islice(filter(os.path.isfile, (folder / word, start / word)), 1)

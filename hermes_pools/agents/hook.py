@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..actions.visits.quiet import QuietMark
-from ..base.agent_homes import AgentName
+from ..actions.visits.quiet import BriefedFolder, QuietMark
+from ..base.agent_homes import PROBE, AgentName
+from ..base.installation import is_loaded
 from .events import Event, parse_event
 
 if TYPE_CHECKING:
@@ -25,24 +26,42 @@ def _kept(event: Event, agent: AgentName | None) -> "Kept":
 
 
 def _facts(event: Event, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
-    mark = None if event.is_start else QuietMark(home, event.conversation, event.folder)
-    if mark and mark.holds():
+    briefed = BriefedFolder(home, event.conversation, event.first_folder)
+    has_moved = agent == "claude" and not briefed.is_at(event.folder)
+    mark = QuietMark(home, event.conversation, event.folder) if event.paths else None
+    if not (event.is_start or has_moved or (mark and not mark.holds())):
         return ""
     from ..actions.visits.session import AgentSession
     from .caps import hook_cap
 
-    session = AgentSession(open_profile(), event.folder, agent, event.conversation)
+    session, cap, briefing = AgentSession(open_profile(), event.folder, agent, event.conversation), hook_cap(agent), ""
+    if event.is_start:
+        briefing = session.start(cap, _kept(event, agent))
+    elif has_moved:
+        briefing = session.after_move(cap)
+    if has_moved:
+        briefed.put(event.folder)
     if mark is None:
-        return session.start(hook_cap(agent), _kept(event, agent))
-    if session.has_scoped_facts():
-        return session.touch(hook_cap(agent), event.paths)
-    mark.put()
-    return ""
+        return briefing
+    if not session.has_scoped_facts():
+        mark.put()
+        return briefing
+    room = cap._replace(most=cap.most - cap.length(f"{briefing}\n\n" if briefing else ""))
+    by_path = session.touch(room, event.paths, loads_rules=event.loads_rules)
+    return "\n\n".join(filter(None, (briefing, by_path)))
+
+
+def _about_this_hook(profile: "Profile") -> str:
+    """The answer to `doctor`. It also shows that the libraries load and that the settings can be read."""
+    found = {"scans": profile.scan("") is not None, "starts_hermes": is_loaded("hermes_cli.main")}
+    return json.dumps({"home": str(profile.home), **found})
 
 
 def answer(raw: bytes, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     """What to print for the event in `raw`, which may be nothing."""
     event = parse_event(raw, agent)
+    if event and event.name == PROBE:
+        return _about_this_hook(open_profile())
     if event is None or not (facts := _facts(event, agent, home, open_profile)):
         return ""
     if agent == "gemini" and ("<" in facts or ">" in facts):  # It escapes them, and does not tell its model.

@@ -1,15 +1,14 @@
 """The MCP server, on standard input and output."""
 
 import json
+import os
 import re
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import anyio
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp.types import CallToolResult, TextContent, Tool
 
 from ..actions.memory_tool.answers import Answer, failure
 from ..actions.memory_tool.arguments import Arguments
@@ -17,11 +16,11 @@ from ..actions.memory_tool.failures import FailuresWithoutTurns
 from ..actions.visits.session import AgentSession
 from ..actions.visits.tools import AgentCall, answered
 from ..base.agent_homes import AgentName
-from ..base.errors import PoolsError
-from ..base.version import __version__
+from ..base.errors import PoolsError, Refused
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
 from .caps import instructions_cap
+from .sdk import Client, Json, serve
 from .tool_schemas import READ, WRITE
 
 _USAGE = (
@@ -37,13 +36,29 @@ def _as_memory_call(given: Arguments) -> Arguments:
     return {**where, "action": "list"} if is_blank else {**where, "action": "search", "content": str(words)}
 
 
+def _folder_at(address: str) -> Path | None:
+    parts = urlsplit(address)
+    host = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""
+    return Path(os.path.realpath(url2pathname(host + parts.path))) if parts.scheme == "file" else None
+
+
+def _session_folder(roots: list[str] | None, *, is_claude: bool) -> Path | None:
+    """Where the agent works now, by the roots that it has just named. A server stays where it was started."""
+    folders, started_in = list(filter(None, map(_folder_at, roots or []))), working_folder()
+    if is_claude and not folders:
+        raise Refused(
+            "Claude Code did not say which folder it is in, so this could reach the wrong project, and nothing was "
+            "done. Try once more; if that fails too, the user can restart the server with /mcp."
+        )
+    if is_claude:  # After /cd, the new folder is the first, and the old one may still be among the others.
+        return folders[0]
+    is_in_a_root = started_in and any(map(started_in.is_relative_to, folders))
+    return started_in if is_in_a_root or not folders else folders[0]
+
+
 class MemoryServer:
     def __init__(self, agent: AgentName | None, open_profile: Callable[[], Profile]) -> None:
         self.agent, self.open_profile, self.failures = agent, open_profile, FailuresWithoutTurns()
-        self.server = Server("hermes-pools", __version__, self._instructions())
-        self.server.list_tools()(self._list_tools)  # type: ignore[no-untyped-call]
-        # The actions check the arguments. They take null for what is absent, and say how to mend a call.
-        self.server.call_tool(validate_input=False)(self._call_tool)
         self._one_at_a_time = anyio.Lock()
 
     def _instructions(self) -> str:
@@ -54,34 +69,26 @@ class MemoryServer:
         except (PoolsError, OSError):  # A call of a tool will say what is wrong.
             return _USAGE
 
-    def _source(self) -> str:
+    def _source(self, client: Client) -> str:
         """The prefix keeps a client from passing for `cli` or `bridge` in the history."""
-        client = self.server.request_context.session.client_params
-        words = re.findall(r"[a-z0-9]+", client.clientInfo.name[:200].lower() if client else "")
+        words = re.findall(r"[a-z0-9]+", client.name[:200].lower())
         return self.agent or f"mcp:{'-'.join(words)[:40] or 'client'}"
 
-    def _answer(self, tool: str, given: Arguments, source: str) -> Answer:
-        if tool not in (READ.name, WRITE.name):
-            return failure(f"There is no such tool. Use {READ.name} or {WRITE.name}.")
-        call = AgentCall(self.open_profile(), working_folder(), self.agent, source, self.failures)
-        return call.read(_as_memory_call(given)) if tool == READ.name else call.write(given)
+    def _answer(self, client: Client, roots: list[str] | None, tool: str, given: Arguments) -> Answer:
+        if tool not in (READ["name"], WRITE["name"]):
+            return failure(f"There is no such tool. Use {READ['name']} or {WRITE['name']}.")
+        is_claude = self.agent == "claude" or client.name == "claude-code"
+        folder = _session_folder(roots, is_claude=is_claude) if client.has_roots else working_folder()
+        call = AgentCall(self.open_profile(), folder, self.agent, self._source(client), self.failures)
+        return call.read(_as_memory_call(given)) if tool == READ["name"] else call.write(given)
 
-    async def _list_tools(self) -> list[Tool]:
-        return [READ, WRITE]
-
-    async def _call_tool(self, tool: str, given: Arguments) -> CallToolResult:
-        source = self._source()
-        async with self._one_at_a_time:  # In a thread, so that a wait for a lock does not hold up the protocol.
-            answer = await anyio.to_thread.run_sync(answered, lambda: self._answer(tool, given, source))
-        text = TextContent(type="text", text=json.dumps(answer, ensure_ascii=False))
-        return CallToolResult(content=[text], isError=not answer.get("success"))
-
-    async def _run(self) -> None:
-        # Left to itself, version 1.26 of the SDK closes standard output, which the command line still flushes.
-        with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as protocol, redirect_stdout(sys.stderr):
-            async with stdio_server(stdout=anyio.wrap_file(protocol)) as (incoming, outgoing):
-                await self.server.run(incoming, outgoing, self.server.create_initialization_options())
+    async def _call_tool(self, client: Client, tool: str, given: Arguments) -> Json:
+        async with self._one_at_a_time:
+            roots = await client.roots() if client.has_roots else None
+            # In a thread, so that a wait for a lock does not hold up the protocol.
+            answer = await anyio.to_thread.run_sync(answered, lambda: self._answer(client, roots, tool, given))
+        text = {"type": "text", "text": json.dumps(answer, ensure_ascii=False)}
+        return {"content": [text], "isError": not answer.get("success")}
 
     def run(self) -> None:
-        """Serve until the agent closes standard input."""
-        anyio.run(self._run)
+        serve("hermes-pools", self._instructions(), [READ, WRITE], self._call_tool)

@@ -1,6 +1,5 @@
 """What another agent's model is told about `memory_read` and `memory_write`."""
 
-from mcp.types import Tool, ToolAnnotations
 from pydantic import JsonValue
 
 from ..actions.memory_tool.arguments import SHARED_TARGETS, VERBS
@@ -31,20 +30,20 @@ _BATCH: JsonValue = {
 }
 _QUERY: JsonValue = {"type": "string", "description": "The words to look for. Leave it out to list the entries."}
 
-READ = Tool(
-    name="memory_read",
-    description="Read the memory that the user's coding agents share for this project. Without arguments, it lists "
+READ: dict[str, JsonValue] = {
+    "name": "memory_read",
+    "description": "Read the memory that the user's coding agents share for this project. Without arguments, it lists "
     f"the entries as they are now. With query, it searches them and the project's archive; {SEARCH_FIRST}",
-    inputSchema={"type": "object", "properties": {"query": _QUERY, **_WHERE}},
-    annotations=ToolAnnotations(readOnlyHint=True, openWorldHint=False),
-)
-WRITE = Tool(
-    name="memory_write",
-    description="Change the memory that the user's coding agents share for this project. Save stable facts that a "
+    "inputSchema": {"type": "object", "properties": {"query": _QUERY, **_WHERE}},
+    "annotations": {"readOnlyHint": True, "openWorldHint": False},
+}
+WRITE: dict[str, JsonValue] = {
+    "name": "memory_write",
+    "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
     "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
     "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
     f"budget of characters.\n\n{ARCHIVING_GUIDE}",
-    inputSchema={"type": "object", "properties": {**_CHANGE, "operations": _BATCH, **_WHERE}},
+    "inputSchema": {"type": "object", "properties": {**_CHANGE, "operations": _BATCH, **_WHERE}},
     # Every change can be undone. With these two hints, Codex does not ask before each call.
-    annotations=ToolAnnotations(readOnlyHint=False, destructiveHint=False, openWorldHint=False),
-)
+    "annotations": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},
+}

@@ -1,9 +1,10 @@
 """Expected failures. Each message names the cause and the next step."""
 
-import shlex
+from .shells import to_paste
 
-# Loaded from Hermes' plugins folder, the package comes without the `hermes-pools` program.
-PROGRAM = "hermes pools" if __name__.startswith("hermes_plugins.") else "hermes-pools"
+# Loaded from Hermes' plugins folder, the package has another name, and comes without the `hermes-pools` program.
+IS_PLUGIN_FOLDER = not __name__.startswith("hermes_pools.")
+PROGRAM = "hermes pools" if IS_PLUGIN_FOLDER else "hermes-pools"
 
 
 class PoolsError(Exception):
@@ -26,12 +27,4 @@ class Unreadable(PoolsError):
 
 def command(*words: str | int) -> str:
     """A command line that the user can paste."""
-    return f"{PROGRAM} {shlex.join(map(str, words))}"
-
-
-def missing_library(package: str) -> PoolsError:
-    return PoolsError(
-        f"This command needs the Python package {package}, which Hermes does not ship. "
-        f"Install it in Hermes' environment (pip install {package}), "
-        "or install the hermes-pools program as its README shows and run that."
-    )
+    return f"{PROGRAM} {to_paste([str(word) for word in words])}"

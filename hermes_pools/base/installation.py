@@ -4,14 +4,17 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from .errors import PROGRAM, PoolsError
-from .files import file_names, read_text
+from .errors import IS_PLUGIN_FOLDER, PoolsError
+from .files import file_names, read_bytes, read_text
 from .paths import expand
+from .shells import split, to_paste
 from .text import excerpt
 
 _PACKAGE = "hermes_agent"
+_LONGEST_LAUNCHER = 64 * 1024
 
 
 def module_names(name: str) -> list[str]:
@@ -82,9 +85,14 @@ def own_command(home: Path) -> list[str]:
 
     An environment's Python keeps its path through an upgrade. -P keeps a project's files from being imported.
     """
-    if PROGRAM == "hermes-pools":
+    if not IS_PLUGIN_FOLDER:
         return [os.path.abspath(sys.executable), "-P", "-m", "hermes_pools", *profile_flags(home)]
     return [required_program(), *profile_flags(home), "pools"]
+
+
+def launcher_folder(home: Path) -> Path:
+    """Where `connect` keeps the scripts that start the plugin's folder without Hermes."""
+    return home / "plugin-data" / "hermes-pools" / "launcher"
 
 
 def environment_for(home: Path) -> dict[str, str]:
@@ -92,12 +100,62 @@ def environment_for(home: Path) -> dict[str, str]:
     return {**os.environ, "HERMES_HOME": str(home)}
 
 
-def source_folders() -> Iterator[Path]:
-    """Where a Hermes that has its own environment may keep its modules."""
+def _paths_in_launcher(program: Path) -> Iterator[Path]:
+    """The paths that a shell script names. Hermes' installers write one that starts its Python or another script."""
+    with suppress(PoolsError, ValueError):
+        script = os.fsdecode(read_bytes(program, _LONGEST_LAUNCHER) or b"")
+        for word in split(script, is_script=True) if script.startswith(("#!", "@echo")) else ():
+            # A word may be a program in Python, with paths in quotes.
+            named = [word, *re.findall(r"'([^'\n]+)'", word)]
+            yield from (Path(path) for path in map(expand, named) if os.path.isabs(path) and "\n" not in path)
+
+
+def _installations() -> Iterator[Path]:
+    """The folders that may be a checkout of Hermes or its Python environment, the likeliest first."""
     if program := hermes_program():
-        environment = Path(os.path.realpath(program)).parent.parent
-        yield from environment.glob("lib/python3*/site-packages")
-        yield environment / "Lib" / "site-packages"
-        if (environment / "pyvenv.cfg").exists():
-            yield environment.parent
+        real = Path(os.path.realpath(program))
+        for path in (real, *_paths_in_launcher(real)):
+            yield from [path, *path.parents][:4]  # As from CHECKOUT/venv/bin/hermes.
     yield _root() / "hermes-agent"
+    yield Path("/usr/local/lib/hermes-agent")
+
+
+def _source_folders() -> Iterator[Path]:
+    yield from (Path(folder) for folder in sys.path if os.path.isabs(folder))
+    for folder in _installations():
+        yield folder
+        yield from folder.glob("lib/python3*/site-packages")
+        yield folder / "Lib" / "site-packages"
+
+
+def _modules_in(folder: Path) -> Path | None:
+    return next((each for each in (folder, folder / _PACKAGE) if os.path.isfile(each / "hermes_constants.py")), None)
+
+
+def source_folder() -> Path | None:
+    """The folder that Hermes is imported from, also where it has a Python environment of its own."""
+    return next(filter(_modules_in, _source_folders()), None)
+
+
+def source_file(module: str) -> Path | None:
+    """The file of one of Hermes' modules."""
+    folder = source_folder()
+    modules = folder and _modules_in(folder)
+    path = modules and modules / f"{module.replace('.', '/')}.py"
+    return path if path and os.path.isfile(path) else None
+
+
+def missing_library(requirement: str) -> PoolsError:
+    """The error for a library that this Python lacks, with the command that suits how we were installed."""
+    from shutil import which
+
+    has_pip = any(os.path.isdir(os.path.join(folder, "pip")) for folder in sys.path)
+    if IS_PLUGIN_FOLDER and source_file("pm.plugin_declarations"):
+        # This Hermes installs what plugin.yaml declares. It may replace its environment, with all that pip put there.
+        remedy = ["hermes", "pm", "repair"]
+    elif has_pip or not which("uv"):
+        remedy = [sys.executable, "-m", "pip", "install", requirement]
+    else:
+        remedy = ["uv", "pip", "install", "--python", sys.executable, requirement]
+    other = "\nOr install the hermes-pools program as its README shows, and run that." if IS_PLUGIN_FOLDER else ""
+    return PoolsError(f"This needs the Python package {requirement}. To install it, run: {to_paste(remedy)}{other}")

@@ -2,14 +2,15 @@
 
 import os
 import re
-import sys
 from pathlib import Path
+
+from . import shells
 
 
 def expand(text: str) -> str:
     """Resolve `~`, variables and, on Windows, Git Bash's way to write a drive."""
     text = os.path.expanduser(os.path.expandvars(text))
-    if sys.platform == "win32":
+    if shells.on_windows():
         text = re.sub(r"^/(?:cygdrive/)?([a-zA-Z])(?:/|$)", lambda match: match[1].upper() + ":/", text)
     return text
 

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import PoolsError
+from .files import write_all
 from .text import printable
 
 
@@ -51,17 +53,11 @@ def _end(process: subprocess.Popen[bytes], own_group: bool) -> None:
             process.wait(2)
 
 
-def run(
-    arguments: Sequence[str],
-    *,
-    seconds: float,
-    folder: Path | None = None,
-    environment: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
-) -> Result:
-    detached = not is_attended()  # Without a terminal, ssh and gpg cannot ask for a passphrase.
+def _start(
+    arguments: Sequence[str], folder: Path | None, environment: Mapping[str, str] | None, detached: bool
+) -> subprocess.Popen[bytes]:
     try:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             arguments,
             cwd=folder,
             env=environment,
@@ -74,6 +70,38 @@ def run(
         raise PoolsError(
             f"Cannot run {arguments[0]}: {error.strerror}. Check that it is installed and on the PATH."
         ) from None
+
+
+def converse(
+    arguments: Sequence[str], requests: bytes, *, answers: int, seconds: float, environment: Mapping[str, str]
+) -> Result:
+    """Keep a server's input open until it has printed this many lines. With its input closed, it may stop at once."""
+    from threading import Timer
+
+    with _start(arguments, None, environment, detached=True) as process:
+        assert process.stdin and process.stdout
+        watchdog = Timer(seconds, _end, (process, True))
+        watchdog.start()
+        try:
+            with suppress(OSError):  # It has ended already.
+                write_all(process.stdin.fileno(), requests, durable=False)
+            output = b"".join(islice(process.stdout, answers))
+            errors = process.communicate()[1]
+        finally:
+            watchdog.cancel()
+    return Result(process.returncode, output, errors)
+
+
+def run(
+    arguments: Sequence[str],
+    *,
+    seconds: float,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> Result:
+    detached = not is_attended()  # Without a terminal, ssh and gpg cannot ask for a passphrase.
+    process = _start(arguments, folder, environment, detached)
     try:
         output, errors = process.communicate(stdin, timeout=seconds)
     except subprocess.TimeoutExpired:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import MutableMapping
 
-from ..base.errors import missing_library
 from ..base.files import read_text, write_bytes
+from ..base.installation import missing_library
 from ..base.locks import file_lock
 from ..base.models import plain_key
 from ..base.text import newline_of, unix_lines

@@ -14,6 +14,7 @@ def _show_changes(outcome: Outcome) -> None:
     for rewrite in outcome.rewrites:
         fate = " (new)" if rewrite.before is None else " (deleted)" if rewrite.after is None else ""
         say(f"  {short_path(rewrite.path)}{fate}", *(f"    {change}" for change in rewrite.changes))
+        say(*(f"  {note}" for note in rewrite.notes))
 
 
 def _tell_connected(outcome: Outcome, *, with_global: bool) -> None:
@@ -22,10 +23,15 @@ def _tell_connected(outcome: Outcome, *, with_global: bool) -> None:
         warn(f"Could not connect {agent.title}. {outcome.error}")
     else:
         memory = "project, global and user memory" if with_global else "project memory"
-        if outcome.started_sharing_global and not outcome.rewrites:
-            say(f"{agent.title} now gets {memory}.")
+        gets = f"gets {memory} {agent.condition}".rstrip()
+        is_connected = f"{agent.title} is {'now' if outcome.rewrites else 'already'} connected"
+        if outcome.obstacles:
+            say(f"{is_connected}, but cannot use the memory in full until you change this:")
+            say(*(f"  {obstacle}." for obstacle in outcome.obstacles))
+        elif outcome.started_sharing_global and not outcome.rewrites:
+            say(f"{agent.title} now {gets}.")
         else:
-            say(f"{agent.title} is {'now' if outcome.rewrites else 'already'} connected, and gets {memory}.")
+            say(f"{is_connected}, and {gets}.")
         _show_changes(outcome)
     if outcome.stopped_sharing_global:
         again = command("connect", agent.name, "--global")
@@ -65,4 +71,6 @@ def run(args: Namespace) -> int:
             _tell_connected(outcome, with_global=args.with_global)
     if any(outcome.rewrites for outcome in outcomes):
         say("Restart an agent that is running, so that it reads its settings again.")
-    return 2 if any(outcome.error for outcome in outcomes) else 0
+    if any(outcome.error for outcome in outcomes):
+        return 2
+    return 1 if any(outcome.obstacles for outcome in outcomes) else 0

@@ -1,7 +1,6 @@
 """`edit`."""
 
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 from ..actions.editing import drafts
 from ..actions.editing.drafts import Conflict, Draft, Edited
 from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..base.shells import split
 from ..base.text import counted, excerpt, hanging
 from ..pools.catalog import selector
 from ..pools.names import archive_of, is_archive, project_of
@@ -28,7 +28,7 @@ def _editor() -> list[str]:
     typed = os.environ[variable].strip()
     try:
         # A path with spaces may have been given without quotes. On Windows, a backslash escapes nothing.
-        words = [typed] if shutil.which(typed) else shlex.split(typed.replace(os.sep, "/"))
+        words = [typed] if shutil.which(typed) else list(split(typed, is_script=False))
     except ValueError:
         raise PoolsError(f"{variable} has a quote that is never closed. {_EXAMPLE}") from None
     program = shutil.which(os.path.expanduser(words[0]))

@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
             say("The gateway is not running, and Hermes' jobs fire only while it is. Start it, or use --system.")
         _tell_removal(done.to_run)
     elif done.to_run:
-        say("To create the Task Scheduler job, run:", done.to_run)
+        say("To create the Task Scheduler job, run this in the Command Prompt (cmd.exe):", done.to_run)
     else:
         say(f"Your crontab now syncs every bridged repository daily at {done.at}.")
     for rival in done.rivals:

@@ -12,7 +12,6 @@ from fastapi.routing import APIRoute
 from ..actions.actor import owner
 from ..base.errors import PoolsError, Refused
 from ..base.files import read_bytes
-from ..base.installation import find_home
 from ..base.yaml_files import read_config
 from ..hermes import runtime
 from ..hermes.threats import scan
@@ -33,7 +32,7 @@ def _profile_with(home: Path, _config_file: bytes | None) -> Profile:
 
 
 def _chosen_profile(profile: str = "") -> Profile:
-    home = runtime.home() if profile.strip() in ("", "current") else find_home(profile)
+    home = runtime.home_named(profile.strip())
     return _profile_with(home, read_bytes(home / "config.yaml"))
 
 

@@ -1,49 +1,132 @@
-"""Checks of the connections to other coding agents."""
+"""Checks of the connections to other coding agents. They run our hooks and our server as each agent would."""
 
+import json
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
 
+from ..actions.connecting.additions import Hook, Server
 from ..actions.connecting.agents import KNOWN, Agent
-from ..actions.connecting.connections import recorded_files
-from ..actions.connecting.program import check_server_library
+from ..actions.connecting.connections import obstacles, recorded_files
+from ..actions.connecting.document import Document
+from ..actions.connecting.program import TOOLS
 from ..actions.connecting.rewriting import read_settings
 from ..actions.other_agents import Connection, connections
+from ..base import process, shells
+from ..base.agent_homes import PROBE
 from ..base.errors import PoolsError, command
 from ..base.installation import hermes_program
 from ..base.paths import short_path
 from ..pools.profile import Profile
 from .findings import Finding
 
-
-def _faults(agent: Agent, record: Connection) -> Iterator[str]:
-    if not os.access(record.program, os.X_OK):
-        yield f"its settings start {short_path(record.program)}, which is gone"
-    for file, _ in recorded_files(agent, record):
-        try:
-            document = file.read(file.path, read_settings(file.path) or b"")
-            if not all(addition.is_in(document) for addition in file.additions):
-                yield f"{short_path(file.path)} lacks some of what `connect` added"
-        except PoolsError as error:
-            yield str(error).rstrip(".")
+_SECONDS = 60
+_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
+_SESSION = [
+    {"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": _HELLO},
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+    {"jsonrpc": "2.0", "id": "tools", "method": "tools/list"},
+]
 
 
-def connected_agents(profile: Profile) -> Iterator[Finding]:
-    records = [(agent, record) for agent in KNOWN if (record := connections(profile).get(agent.name))]
-    if not records:
-        yield Finding("skipped", "No other agent is connected")
-        return
+def _agents_environment() -> dict[str, str]:
+    """An agent may be started from anywhere, so only its settings may lead to the home and to the libraries."""
+    return {name: value for name, value in os.environ.items() if name not in ("HERMES_HOME", "PYTHONPATH")}
+
+
+def _last_object(result: process.Result) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(found := json.loads(result.text.rpartition("\n")[2]), dict):
+            return found
+    return {}
+
+
+def _why_it_failed(result: process.Result) -> str:
+    """The last line that the program printed, which in a traceback has the error."""
+    lines = result.errors.strip().splitlines()
+    is_traceback = b"Traceback" in result.errors
+    return result._replace(output=b"", errors=lines[-1] if is_traceback else result.errors).complaint.rstrip(".")
+
+
+def _server_faults(server: Server, document: Document) -> Iterator[str]:
+    result = process.converse(
+        server.command_in(document),
+        "".join(f"{json.dumps(message)}\n" for message in _SESSION).encode(),
+        answers=2,
+        seconds=_SECONDS,
+        environment=_agents_environment() | server.variables_in(document),
+    )
+    if not all(f'"{tool}"' in result.text for tool in TOOLS):
+        yield f"its server does not start ({_why_it_failed(result)})"
+
+
+def _hook_faults(profile: Profile, line: str, shell: shells.HookShell) -> Iterator[str]:
+    event = json.dumps({"hook_event_name": PROBE, "cwd": str(Path.home())}).encode()
+    result = process.run(shells.running(line, shell), seconds=_SECONDS, environment=_agents_environment(), stdin=event)
+    answer = _last_object(result)
+    if "home" not in answer:
+        yield f"its hook fails ({_why_it_failed(result)})"
+    elif os.path.realpath(answer["home"]) != os.path.realpath(profile.home):
+        yield f"it uses the profile in {short_path(answer['home'])}"
+    elif answer["starts_hermes"]:
+        yield "its hook starts all of Hermes on every tool call"
+    elif not answer["scans"] and profile.scan("") is not None:
+        yield "its hook does not find Hermes' threat scan"
+
+
+def _faults(profile: Profile, agent: Agent, record: Connection) -> Iterator[str]:
+    files = [file for file, _ in recorded_files(agent, record)]
+    documents = [file.read(file.path, read_settings(file.path) or b"") for file in files]
+    hooks: list[tuple[str, shells.HookShell]] = []
+    for file, own in zip(files, documents, strict=True):
+        for addition in file.additions:
+            # Codex's hooks may be in either of its files.
+            document = next(filter(addition.is_in, documents if isinstance(addition, Hook) else [own]), None)
+            if document is None:
+                yield f"{short_path(file.path)} lacks some of what `connect` adds"
+            elif isinstance(addition, Server):
+                yield from _server_faults(addition, document)
+            elif isinstance(addition, Hook):
+                for hook in map(document.get, addition.places(document)):
+                    hooks.append(
+                        (hook["command"], "powershell" if hook.get("shell") == "powershell" else agent.hook_shell())
+                    )
+    for line, shell in dict.fromkeys(hooks):
+        yield from _hook_faults(profile, line, shell)
+
+
+def _findings(profile: Profile, agent: Agent) -> list[Finding]:
+    faults, record = list[str](), Connection()
     try:
-        check_server_library()
+        record = connections(profile).get(agent.name) or record
+        faults += _faults(profile, agent, record)
     except PoolsError as error:
-        yield Finding("warning", "Other agents cannot start the server", str(error))
-    for agent, record in records:
-        if faults := list(_faults(agent, record)):
-            again = command("connect", agent.name, *(["--global"] if record.shares_global else []))
-            yield Finding("warning", f"{agent.title} is not fully connected: {'; '.join(faults)}", f"Run: {again}")
-        else:
-            yield Finding("ok", f"{agent.title} is connected")
+        faults.append(str(error).rstrip("."))
+    findings = [
+        Finding("warning", f"{agent.title} cannot use the memory in full: {obstacle}", "Change that setting.")
+        for obstacle in obstacles(profile, agent)
+    ]
+    if faults:
+        again = command("connect", agent.name, *(["--global"] if record.shares_global else []))
+        message = f"{agent.title} is not fully connected: {'; '.join(dict.fromkeys(faults))}"
+        findings.append(Finding("warning", message, f"Run: {again}"))
+    return findings or [Finding("ok", f"{agent.title} is connected, and gets memory {agent.condition}".rstrip())]
+
+
+def _connected(profile: Profile) -> list[Agent]:
+    return [agent for agent in KNOWN if connections(profile).path(agent.name).exists()]
+
+
+def connected_agents(profile: Profile) -> list[Finding]:
+    with ThreadPoolExecutor() as threads:  # Each server takes about a second to start.
+        findings = [each for found in threads.map(partial(_findings, profile), _connected(profile)) for each in found]
+    return findings or [Finding("skipped", "No other agent is connected")]
 
 
 def serves_only_other_agents(profile: Profile) -> bool:
     """Whether this machine has no Hermes, and needs none."""
-    return hermes_program() is None and any(connections(profile).path(agent.name).exists() for agent in KNOWN)
+    return hermes_program() is None and bool(_connected(profile))

@@ -28,6 +28,8 @@ def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
     return {
         "plugin": with_hermes(plugin.plugin),
         "copy": with_hermes(plugin.copy),
+        "provider": with_hermes(plugin.provider),
+        "threat-scan": partial(plugin.threat_scan, profile),
         "settings": partial(plugin.settings, profile),
         "limits": partial(plugin.limits, profile),
         "markers": partial(projects.markers, profile),

@@ -10,7 +10,7 @@ from ..base.installation import environment_for, hermes_program, profile_flags
 from ..base.paths import short_path
 from ..base.version import __version__
 from ..bridge.settings import read_bridges
-from ..pools.profile import Profile
+from ..pools.profile import TURNS_IN_CODEX, Profile
 from .findings import Finding
 
 _SETUP = "Run: hermes-pools setup"
@@ -76,3 +76,24 @@ def limits(profile: Profile) -> Iterator[Finding]:
         yield Finding("ok", "The two global limits agree")
     else:
         yield Finding("skipped", "global_max_chars is not set")
+
+
+def threat_scan(profile: Profile) -> Iterator[Finding]:
+    program = hermes_program()
+    if profile.scan("") is not None:
+        yield Finding("ok", "Hermes' threat scan is found")
+    elif program is None:
+        yield Finding("skipped", "There is no Hermes here, so entries are not scanned for threats")
+    else:
+        yield Finding(
+            "warning",
+            f"The threat scan of {short_path(program)} was not found, so the commands and other agents go without it",
+            "Put the `hermes` of Hermes' own Python environment first on the PATH, or use: hermes pools connect",
+        )
+
+
+def provider(profile: Profile) -> Iterator[Finding]:
+    if profile.runs_turns_in_codex:
+        yield Finding("warning", TURNS_IN_CODEX, f"Or take codex_app_server out of {short_path(profile.config_path)}.")
+    else:
+        yield Finding("ok", "Hermes makes its own requests, so they can carry project memory")

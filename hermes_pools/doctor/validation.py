@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import parse_json, to_model
-from ..base.errors import PoolsError, missing_library
+from ..base.errors import PoolsError
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES, read_text
+from ..base.installation import missing_library
 from ..base.paths import short_path
 from ..base.text import excerpt
 from ..base.toml_files import read_toml

@@ -10,8 +10,9 @@ from ..actions.memory_tool.failures import Failures
 from ..actions.prompt_block import system_text
 from ..actions.reach import Reach, Standing, Surface
 from ..actions.sessions import session_for_turn, standing_of
-from ..base.errors import PoolsError
+from ..base.errors import IS_PLUGIN_FOLDER, PoolsError
 from ..base.file_times import Signature, signature
+from ..base.installation import launcher_folder
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
@@ -26,6 +27,14 @@ from .surface import IN_A_FOLDER, exact_platform, is_group, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
+
+
+def _keep_launcher_current(home: Path) -> None:
+    if IS_PLUGIN_FOLDER and launcher_folder(home).is_dir():
+        from ..actions.connecting.launcher import refresh_launcher
+
+        with suppress(PoolsError):  # `doctor` finds a launcher that does not work.
+            refresh_launcher(home)
 
 
 class Live:
@@ -128,6 +137,7 @@ class Live:
         if first:
             observe_built_in(profile, seconds=0)
             prune_when_due(profile)
+            _keep_launcher_current(profile.home)
 
     def _choose_project(self, profile: Profile) -> None:
         try:

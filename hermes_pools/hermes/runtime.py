@@ -24,17 +24,21 @@ def profile(known: Profile | None = None) -> Profile:
     return known if known and known.config is config else Profile(home(), config, scan)
 
 
-def profile_named(name: str) -> Profile:
-    """The current profile or, if that is not the named one, the named one as its files have it.
+def home_named(name: str) -> Path:
+    """The home of the profile that Hermes has named. Without a name, the current one."""
+    current = home()
+    root, own_name = root_and_name(current)
+    is_unnamed = name in ("", "current", "custom") and not (name and (root / "profiles" / name).is_dir())
+    return current if is_unnamed or name == own_name else find_home(name)
 
-    Hermes 0.19 runs the commands of a chat that is routed to another profile in the profile that has the bot.
-    """
-    if name in ("", "custom", root_and_name(home())[1]):  # Hermes calls a home outside its own folder "custom".
+
+def profile_named(name: str) -> Profile:
+    """Hermes 0.19 runs the commands of a chat that is routed to another profile in the profile that has the bot."""
+    if (named := home_named(name)) == home():
         return profile()
     from ..base.yaml_files import read_config  # Its library is slow to import.
 
-    other = find_home(name)
-    return Profile(other, read_config(other / "config.yaml"), scan)
+    return Profile(named, read_config(named / "config.yaml"), scan)
 
 
 def serves_several_profiles() -> bool:

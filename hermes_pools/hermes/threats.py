@@ -1,36 +1,32 @@
-"""Hermes' threat scan, also for a program that runs outside Hermes' environment."""
+"""Hermes' threat scan, also for a program that runs outside Hermes."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import util
-from types import ModuleType
 
-from ..base.installation import source_folders
-from .lookup import lookup
+from ..base.installation import is_loaded, source_file
+from .lookup import PRIVATE, lookup
 
 _WINDOW, _OVERLAP = 32_000, 2_000  # Hermes looks at the start of a long text only.
+_NAME = "scan_for_threats"
+_Scanner = Callable[..., list[str]]
 
 
-def _from_another_environment() -> ModuleType | None:
-    for folder in source_folders():
-        path = folder / "tools" / "threat_patterns.py"
-        if path.is_file() and (folder / "hermes_constants.py").is_file():
-            spec = util.spec_from_file_location("hermes_threat_patterns", path)
-            if spec and spec.loader:
-                module = util.module_from_spec(spec)
-                spec.loader.exec_module(module)
-                return module
-    return None
+def _from_its_file() -> _Scanner | None:
+    """The scan is one file that needs no other, so it can be run without starting Hermes."""
+    path = source_file(PRIVATE[_NAME][0])
+    spec = path and util.spec_from_file_location("hermes_threat_patterns", path)
+    if not (spec and spec.loader):
+        return None
+    module = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return getattr(module, _NAME, None)
 
 
 @cache
-def _scanner() -> Callable[..., list[str]] | None:
+def _scanner() -> _Scanner | None:
     try:
-        if "hermes_constants" in sys.modules or util.find_spec("hermes_constants"):
-            scanner: Callable[..., list[str]] | None = lookup("scan_for_threats")
-            return scanner
-        return getattr(_from_another_environment(), "scan_for_threats", None)
+        return lookup(_NAME) if is_loaded("hermes_constants") else _from_its_file()
     except Exception:  # Another Hermes, written for another Python, can fail in any way.
         return None
 

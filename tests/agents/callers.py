@@ -9,7 +9,7 @@ from unittest import mock
 from anyio.from_thread import start_blocking_portal
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
-from mcp.types import Implementation
+from mcp.types import Implementation, ListRootsResult, Root
 
 from hermes_pools.actions.memory_tool.failures import FailuresWithoutTurns
 from hermes_pools.actions.other_agents import Connection, connections
@@ -90,15 +90,24 @@ class Client:
 
 
 @contextmanager
-def client(machine, folder, agent=None, name="test"):
+def client(machine, folder, agent=None, name="test", program=PROGRAM, roots=None):
+    """`roots` is a list of folders, which the test may change while the server runs."""
+
+    async def list_roots(_):
+        return ListRootsResult(roots=[Root(uri=each.as_uri()) for each in roots])
+
     server = StdioServerParameters(
-        command=str(PROGRAM), args=["mcp", *_flags(agent)], cwd=folder, env=machine.environment
+        command=str(program), args=["mcp", *_flags(agent)], cwd=folder, env=machine.environment
     )
     with (
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(stdio_client(server, sys.__stderr__)) as streams,
         portal.wrap_async_context_manager(
-            ClientSession(*streams, client_info=Implementation(name=name, version="1"))
+            ClientSession(
+                *streams,
+                client_info=Implementation(name=name, version="1"),
+                list_roots_callback=None if roots is None else list_roots,
+            )
         ) as session,
     ):
         yield Client(portal, session)

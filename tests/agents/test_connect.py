@@ -2,11 +2,18 @@
 
 import json
 import shutil
+import sys
+import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.harness.agents import AGENTS, Agent
+from hermes_pools.hermes import threats
+from tests.harness.agents import AGENTS, Agent, install_powershell
 from tests.harness.machine import Machine, files_in, write
+
+pytestmark = pytest.mark.usefixtures("looks_for_hermes_afresh")
 
 THEIRS = {
     ".claude.json": '{"numStartups":3,"mcpServers":{"db":{"command":"db"}}}',
@@ -25,6 +32,11 @@ FORMS = {
 
 def settings(machine):
     return {name: data for name, data in files_in(machine.home).items() if name.startswith(".")}
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    write(path, path.read_text().replace(old, new))
 
 
 def test_remove_leaves_nothing_of_files_and_folders_that_connect_made(machine):
@@ -114,26 +126,27 @@ def test_the_real_agent_gets_the_facts_and_saves_one_unasked(host, name):
 
 
 def connection_findings(machine):
+    """Without Hermes, which `doctor` would start."""
+    (machine.bin / "hermes").unlink(missing_ok=True)
+    threats._scanner.cache_clear()
     checks = machine.pools("doctor", "--json", status=None).json["checks"]
     return [each for each in checks if each["check"] in ("plugin", "connections")]
 
 
+@pytest.mark.slow
 def test_doctor_checks_each_connection_and_needs_no_hermes(machine):
-    (machine.bin / "hermes").unlink()
     assert connection_findings(machine)[-1]["status"] == "skipped"
     machine.pools("connect", "--global", *AGENTS)
     assert [each["status"] for each in connection_findings(machine)] == ["skipped", "ok", "ok", "ok", "ok"]
 
     write(machine.home / ".claude/settings.json", "{}")
     write(machine.home / ".gemini/settings.json", "{broken")
-    for record in machine.state.glob("connections/*.json"):
-        if "opencode" in record.read_text():
-            write(record, json.dumps({**json.loads(record.read_text()), "program": "/gone/python"}))
+    replace_in(machine.home / ".config/opencode/opencode.json", sys.executable, "/gone/python")
     _, claude, codex, gemini, opencode = connection_findings(machine)
     assert "settings.json lacks" in claude["message"]
     assert claude["remedy"] == "Run: hermes-pools connect claude --global"
     assert (codex["status"], gemini["status"]) == ("ok", "warning")
-    assert "/gone/python, which is gone" in opencode["message"]
+    assert "Cannot run /gone/python: No such file" in opencode["message"]
 
 
 def test_variables_move_the_files_and_remove_finds_them_without(machine):
@@ -173,3 +186,199 @@ def test_the_hook_reaches_a_named_profile_in_a_home_with_spaces_and_quotes(tmp_p
     event = write(tmp_path / "event.json", json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)}))
     answer = machine.run("sh", "-c", f"{group['hooks'][0]['command']} <{event}", cwd=shop, HERMES_HOME="")
     assert "A fact of the work profile." in answer.out
+
+
+@pytest.mark.slow
+def test_doctor_runs_the_hook_and_the_server_as_the_settings_have_them(machine):
+    machine.pools("connect", "claude", "codex", "gemini")
+    broken = write(machine.home / "broken/mcp/__init__.py", "raise RuntimeError('This mcp is broken')")
+    replace_in(machine.home / ".claude.json", '"env": {', f'"env": {{"PYTHONPATH": "{broken.parents[1]}",')
+    replace_in(machine.home / ".codex/hooks.json", "HERMES_HOME=", "set-variable HERMES_HOME=")
+    replace_in(machine.home / ".gemini/settings.json", f"HERMES_HOME={machine.hermes_home}", "HERMES_HOME=/elsewhere")
+    claude, codex, gemini = (each["message"] for each in connection_findings(machine)[1:])
+    assert "its server does not start (RuntimeError: This mcp is broken)" in claude
+    assert "its hook fails" in codex and "set-variable" in codex
+    assert "it uses the profile in /elsewhere" in gemini
+
+
+SWITCHES = [
+    ("claude", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+    ("claude", "shop/.claude/settings.local.json", '{"disableAllHooks": true}', "disableAllHooks"),
+    ("claude", ".claude/settings.json", '{"permissions": {"deny": ["mcp__*"]}}', "permissions.deny"),
+    ("claude", ".claude/settings.json", '{"deniedMcpServers": [{"serverName": "hermes-pools"}]}', "deniedMcpServers"),
+    ("claude", ".claude/settings.json", '{"allowedMcpServers": [{"serverName": "db"}]}', "allowedMcpServers"),
+    ("claude", ".claude.json", '{"projects": {"HOME/shop": {"disabledMcpServers": ["hermes-pools"]}}}', "disabledMcp"),
+    ("codex", ".codex/config.toml", "[features]\nhooks = false\n", "features.hooks"),
+    (
+        "codex",
+        ".codex/config.toml",
+        '[hooks.state."HOME/.codex/hooks.json:session_start:0:0"]\nenabled = false\n',
+        "session_start:0:0.enabled",
+    ),
+    ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig.enabled"),
+    ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["db"]}}', "mcp.allowed"),
+    ("gemini", ".gemini/settings.json", '{"mcp": {"excluded": ["hermes-pools"]}}', "mcp.excluded"),
+    ("gemini", ".gemini/mcp-server-enablement.json", '{"hermes-pools": {"enabled": false}}', "hermes-pools.enabled"),
+    ("opencode", ".config/opencode/opencode.json", '{"tools": {"hermes-pools*": false}}', "tools in"),
+    ("opencode", ".config/opencode/opencode.json", '{"permission": {"*": "deny"}}', "permission in"),
+    ("opencode", "hermes/config.yaml", "memory: {memory_enabled: false}", "memory.memory_enabled"),
+]
+
+
+@pytest.mark.parametrize(("agent", "name", "text", "switch"), SWITCHES)
+def test_a_switch_that_turns_us_off_is_named_and_left_as_it_is(machine, agent, name, text, switch):
+    write(machine.home / name, text.replace("HOME", str(machine.home)))
+    before, shop = files_in(machine.home)[name], machine.folder("shop")
+    said = machine.pools("connect", agent, cwd=shop, status=1).out
+    assert "gets project memory" not in said
+    assert any(switch in line and f"~/{name} turns" in line for line in said.splitlines()), said
+    machine.pools("connect", "--remove")
+    assert files_in(machine.home)[name] == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("agent", "name", "old", "new"),
+    [
+        ("codex", ".codex/config.toml", "enabled_tools", "enabled = false\nenabled_tools"),
+        ("opencode", ".config/opencode/opencode.json", '"type"', '"enabled": false, "type"'),
+    ],
+)
+def test_a_server_that_the_user_has_turned_off_stays_off_and_doctor_says_so(machine, agent, name, old, new):
+    machine.pools("connect", agent)
+    replace_in(machine.home / name, old, new)
+    assert "hermes-pools.enabled in" in machine.pools("connect", status=1).out
+    [finding] = connection_findings(machine)[1:]
+    assert (finding["status"], "hermes-pools.enabled in" in finding["message"]) == ("warning", True)
+
+
+def test_settings_that_let_us_in_are_no_obstacle(machine):
+    write(machine.home / ".claude/settings.json", '{"disableAllHooks": false, "permissions": {"deny": ["mcp__db"]}}')
+    write(machine.home / ".gemini/settings.json", '{"mcp": {"allowed": ["hermes-pools"], "excluded": ["db"]}}')
+    write(machine.home / ".config/opencode/opencode.json", '{"permission": {"*": "deny", "hermes-pools_*": "allow"}}')
+    assert machine.pools("connect").out.count("gets project memory") == 3
+
+
+@pytest.mark.parametrize(
+    "text", ['{"hooks": {"SessionStart": null}}', '{"hooks": null, "permissions": {"allow": null}}']
+)
+def test_null_counts_as_nothing_and_comes_back(machine, text):
+    path = write(machine.home / ".claude/settings.json", text)
+    assert machine.pools("connect", "claude", "codex").out.count("now connected") == 2
+    assert len(json.loads(path.read_text())["hooks"]["SessionStart"]) == 1
+    machine.pools("connect", "--remove")
+    assert path.read_text() == text
+
+
+ODD_KEYS = "hooks SessionStart PostToolUse command matcher permissions allow mcpServers mcp hermes-pools env".split()
+ODD_VALUES = st.recursive(
+    st.sampled_from([None, 0, True, "", "x", "python -m hermes_pools -p default hook --agent claude"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(ODD_KEYS), inner, max_size=2),
+    max_leaves=6,
+)
+
+
+@given(
+    name=st.sampled_from([".claude/settings.json", ".claude.json", ".codex/hooks.json", ".gemini/settings.json"]),
+    keys=st.sampled_from([[], ["hooks"], ["hooks", "PostToolUse"], ["mcpServers", "hermes-pools"], ["permissions"]]),
+    value=ODD_VALUES,
+)
+def test_no_shape_of_one_agents_file_stops_another_agent(machine, name, keys, value):
+    for key in reversed(keys):
+        value = {key: value}
+    path = write(machine.home / name, json.dumps(value))
+    assert "opencode is now connected" in machine.pools("connect", *AGENTS, status=None).out
+    assert "opencode is no longer connected" in machine.pools("connect", "--remove", status=None).out
+    path.unlink(missing_ok=True)
+
+
+USERS_TOML_HOOKS = {
+    "tables": """\
+# Greets me
+[[hooks.SessionStart]]
+matcher = "startup"
+
+[[hooks.SessionStart.hooks]]
+type = "command"
+command = "echo hello" # for now
+
+# The database
+[mcp_servers.db]
+command = "db"
+""",
+    "inline": '[hooks]\nSessionStart = [{hooks = [{type = "command", command = "echo hello"}]}] # Mine\n',
+}
+
+
+def codex_commands(machine, event):
+    groups = tomllib.loads((machine.home / ".codex/config.toml").read_text())["hooks"][event]
+    return [hook["command"].split()[-1] for group in groups for hook in group["hooks"]]
+
+
+@pytest.mark.parametrize("form", USERS_TOML_HOOKS)
+def test_codex_gets_our_hooks_in_the_file_that_has_the_users(machine, form):
+    config = write(machine.home / ".codex/config.toml", USERS_TOML_HOOKS[form])
+    machine.pools("connect", "codex")
+    assert not (machine.home / ".codex/hooks.json").exists()
+    assert [codex_commands(machine, event) for event in ("SessionStart", "PostToolUse")] == [
+        ["hello", "codex"],
+        ["codex"],
+    ]
+    assert "already connected" in machine.pools("connect").out
+    machine.pools("connect", "--remove")
+    assert config.read_text() == USERS_TOML_HOOKS[form]
+
+
+@pytest.mark.slow
+def test_what_release_0_2_connected_is_brought_up_to_date(machine, release_0_2):
+    config = write(machine.home / ".codex/config.toml", USERS_TOML_HOOKS["tables"])
+    release_0_2.run(machine, "connect", *AGENTS)
+    claude, hooks_file = machine.home / ".claude/settings.json", machine.home / ".codex/hooks.json"
+    [old_hook] = json.loads(hooks_file.read_text())["hooks"]["PostToolUse"][0]["hooks"]
+    shop, event = machine.project("shop", "A shop fact."), machine.home / "event.json"
+    write(event, json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)}))
+    assert "A shop fact." in machine.run("sh", "-c", f"{old_hook['command']} <{event}").out
+
+    said = machine.pools("connect").out
+    assert "Gemini CLI is already connected" in said and "opencode is already connected" in said
+    hooks = json.loads(claude.read_text())["hooks"]
+    assert [len(hooks[event]) for event in ("SessionStart", "UserPromptSubmit", "PostToolUse")] == [1, 1, 1]
+    assert "PowerShell" in hooks["PostToolUse"][0]["matcher"].split("|")
+    assert not hooks_file.exists()
+    assert tomllib.loads(config.read_text())["hooks"]["PostToolUse"] == [{"hooks": [old_hook]}]
+    machine.pools("connect", "--remove")
+    assert set(settings(machine)) == {".gitconfig", ".codex/config.toml"}
+    assert config.read_text() == USERS_TOML_HOOKS["tables"]
+
+
+def test_a_hook_of_the_users_in_our_codex_group_is_said_to_need_trust_again(machine):
+    machine.pools("connect", "codex")
+    path = machine.home / ".codex/hooks.json"
+    hooks = json.loads(path.read_text())
+    hooks["hooks"]["SessionStart"][0]["hooks"].append({"type": "command", "command": "echo hello"})
+    write(path, json.dumps(hooks))
+    assert "has moved up. Trust it again." in machine.pools("connect", "--remove").out
+    assert "echo hello" in path.read_text()
+
+
+@pytest.mark.slow
+def test_on_windows_every_hook_runs_in_powershell_and_doctor_tries_it_there(tmp_path, windows):
+    machine = Machine(tmp_path / "it's my home")
+    powershell, shop = install_powershell(machine), machine.project("shop", "A shop fact.")
+    machine.pools("connect", "claude", "codex", "gemini")
+    event = write(tmp_path / "event.json", json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)}))
+    for name in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"):
+        [hook] = json.loads((machine.home / name).read_text())["hooks"]["SessionStart"][0]["hooks"]
+        running = ("sh", "-c", f'"$0" -NoProfile -Command "$1" <{event}', powershell, hook["command"])
+        assert "A shop fact." in machine.run(*running, HERMES_HOME="").out
+    assert [each["status"] for each in connection_findings(machine)[1:]] == ["ok"] * 3
+
+
+@pytest.mark.slow
+def test_doctor_notices_a_posix_hook_where_claude_code_has_only_powershell(machine, request):
+    install_powershell(machine)
+    machine.pools("connect", "claude")
+    request.getfixturevalue("windows")
+    assert "its hook fails" in connection_findings(machine)[1]["message"]
+    machine.pools("connect")
+    assert connection_findings(machine)[1]["status"] == "ok"

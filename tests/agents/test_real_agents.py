@@ -2,15 +2,17 @@
 
 import json
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
-from tests.harness.agents import AGENTS, Agent
-from tests.harness.machine import PROGRAM, Machine, write
+from tests.harness.agents import AGENTS, Agent, install_powershell
+from tests.harness.machine import MCP_2_PROGRAM, PROGRAM, Machine, write
 from tests.harness.model import save
 from tests.harness.team import Team
+from tests.harness.terminal import Terminal
 
 FACT, SCOPED, GLOBAL = "Deploy with the blue script.", "Amounts are whole cents.", "The laptop runs Debian."
 WITH_HOOKS = ("claude", "codex", "gemini")
@@ -147,3 +149,96 @@ def test_two_agents_and_hermes_write_at_once_and_nothing_is_lost(host):
         host.chat(shop, *(together(save(fact)) for fact in facts["hermes"]))
         assert all(run.result().seen("Entry added.") == 8 for run in runs)
     assert sorted(host.texts("shop")) == sorted(fact for each in facts.values() for fact in each)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_reads_and_writes_through_the_server_under_mcp_2(machine, shop, name):
+    agent = Agent(machine, name)
+    machine.run(MCP_2_PROGRAM, "connect", name)
+    script = agent.chat(shop, agent.our_tool("memory_write", action="add", content="Staging is on 8100."))
+    assert (script.seen(FACT), machine.texts("shop")[-1]) == (1, "Staging is on 8100.")
+
+
+@pytest.mark.parametrize("program", [PROGRAM, MCP_2_PROGRAM], ids=["mcp 1", "mcp 2"])
+def test_claude_code_follows_the_users_cd_and_not_the_models(machine, shop, program):
+    blog = machine.project("blog", "Posts are in Asciidoc.")
+    first_run = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["none"]}}
+    trusted = {str(folder): {"hasTrustDialogAccepted": True} for folder in (shop, blog)}
+    write(machine.home / ".claude.json", json.dumps({**first_run, "projects": trusted}))
+    agent = Agent(machine, "claude")
+    machine.run(program, "connect", "claude")
+
+    def saving(text):
+        return agent.our_tool("memory_write", action="add", content=text)
+
+    there_and_back = [("Bash", {"command": "cd ../blog"}), saving("Of shop."), ("Bash", {"command": "cd ../shop"})]
+    before, after = machine.model.script(*there_and_back), machine.model.script(saving("Of blog."))
+    flags = ("--permission-mode=default", "--allowedTools=Bash", "--add-dir", blog)
+    with Terminal(machine, agent.program, *flags, cwd=shop, **agent.environment) as terminal:
+        for shown, typed in [("❯", before.prompt), ("Done.", "/cd ../blog"), ("Moved", after.prompt)]:
+            terminal.wait_for(shown)
+            terminal.pause()
+            terminal.type(typed)
+        terminal.until(lambda: len(after.requests) == 2)
+    assert (before.seen("Asciidoc"), after.seen("Asciidoc", 0), after.seen("Asciidoc")) == (0, 1, 1)
+    assert (machine.texts("shop")[-1], machine.texts("blog")) == ("Of shop.", ["Posts are in Asciidoc.", "Of blog."])
+
+
+def test_in_a_bridged_repository_claude_code_has_a_files_fact_once_whatever_touches_it(tmp_path, model):
+    one = Team(tmp_path).member("one", model=model)
+    tax = fill(one, one.repo)
+    one.sync()
+    agent, edit = connected(one, "claude"), ("Bash", {"command": "sed -i s/19/7/ src/billing/tax.py"})
+    for steps in ([edit], [("Bash", {"command": "cat src/billing/tax.py"})], [agent.reading(tax), edit]):
+        assert agent.chat(one.repo, *steps, flags=["--allowedTools=Bash"]).seen(SCOPED) == 1, steps
+
+
+def test_claude_code_runs_the_hook_that_connect_writes_for_powershell(machine, shop, windows):
+    agent = Agent(machine, "claude")
+    install_powershell(machine)
+    machine.pools("connect", "claude")
+    assert "$env:HERMES_HOME" in (machine.home / ".claude/settings.json").read_text()
+    assert agent.chat(shop).seen(FACT) == 1
+
+
+def codex_hooks(agent):
+    """What Codex itself says of its hooks."""
+    hello, home = {"clientInfo": {"name": "test", "version": "1"}}, agent.machine.home
+    requests = [("initialize", hello), ("hooks/list", {"cwds": [str(home)]})]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([agent.program, "app-server"], cwd=home, env=agent.machine.environment, **pipes) as codex:
+        for number, (method, params) in enumerate(requests):
+            codex.stdin.write(json.dumps({"id": number, "method": method, "params": params}).encode() + b"\n")
+            codex.stdin.flush()
+            answer = next(each for each in map(json.loads, codex.stdout) if each.get("id") == number)
+        codex.kill()
+    return answer["result"]["data"][0]
+
+
+@pytest.mark.parametrize("file", ["hooks.json", "config.toml"])
+def test_a_codex_hook_that_the_user_adds_after_ours_stays_trusted(machine, shop, file):
+    agent, config = Agent(machine, "codex"), machine.home / ".codex/config.toml"
+
+    def add_to_config(text):
+        write(config, f"{config.read_text()}\n{text}\n")
+
+    if file == "config.toml":
+        add_to_config('[[hooks.Stop]]\nhooks = [{type = "command", command = "true"}]')
+    machine.pools("connect", "codex")
+    if file == "config.toml":
+        add_to_config('[[hooks.SessionStart]]\nhooks = [{type = "command", command = "echo mine"}]')
+    else:
+        hooks = json.loads(config.with_name(file).read_text())
+        hooks["hooks"]["SessionStart"].append({"hooks": [{"type": "command", "command": "echo mine"}]})
+        write(config.with_name(file), json.dumps(hooks))
+    listed = codex_hooks(agent)
+    assert listed["warnings"] == []
+    for hook in listed["hooks"]:
+        add_to_config(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"')
+    assert agent.chat(shop).seen(FACT) == 1
+
+    assert "stay trusted" in machine.pools("connect", "--remove").out
+    trust = {hook["command"]: hook["trustStatus"] for hook in codex_hooks(agent)["hooks"]}
+    assert (trust.pop("echo mine"), trust.keys() - {"true"}) == ("trusted", set())
+    machine.pools("connect", "codex")
+    assert {hook["trustStatus"] for hook in codex_hooks(agent)["hooks"]} == {"trusted"}

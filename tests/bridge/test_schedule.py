@@ -1,5 +1,4 @@
 import json
-import sys
 import time
 
 import pytest
@@ -86,12 +85,16 @@ def test_a_crontab_that_cannot_be_read_is_not_overwritten(one):
     assert table.read_text() == "5 5 * * * backup\n"
 
 
-def test_windows_gets_the_task_scheduler_command(one, mocker):
-    mocker.patch("hermes_pools.actions.schedule.sys", platform="win32", executable=sys.executable)
+def test_windows_gets_a_task_that_syncs_this_home(one, windows):
     said = one.bridge("schedule", "--system", "--at", "6:30").out
     assert "schtasks /Create /F /SC DAILY /ST 06:30" in said
-    assert 'bridge sync --all --fix --quiet"' in said
+    script = one.state / "sync.cmd"
+    assert f'/TR ^"\\^"{script}\\^"^"' in said
+    *_, home, program = script.read_text().splitlines()
+    assert home == f'set "HERMES_HOME={one.hermes_home}"'
+    assert program.endswith('"-p" "default" "bridge" "sync" "--all" "--fix" "--quiet"')
     assert "schtasks /Delete" in one.bridge("schedule", "--remove").out
+    assert not script.exists()
 
 
 def test_the_banner_says_when_no_sync_has_succeeded_for_26_hours(one):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 
 from .machine import ROOT, write
@@ -104,3 +105,13 @@ class Agent:
         script.output = self.machine.run(*self.command(script.prompt, flags), cwd=cwd, PWD=str(cwd), **self.environment)
         assert script.requests, script.output.text
         return script
+
+
+def install_powershell(machine):
+    found = shutil.which("pwsh") or shutil.which("pwsh", path=ROOT / "tests/programs/powershell/bin")
+    if found is None:
+        skip_or_fail("PowerShell is not installed; run scripts/install-programs")
+    write(machine.bin / "pwsh", f'#!/bin/sh\nexec {shlex.quote(found)} "$@"\n').chmod(0o755)
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    machine.environment |= {**quiet, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    return machine.bin / "pwsh"

@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 HERMES = Path(os.environ.get("HERMES_POOLS_TEST_HERMES") or ROOT / ".venv-hermes/bin/hermes").absolute()
 HERMES_PYTHON = HERMES.resolve().with_name("python")
 PROGRAM = Path(sys.executable).with_name("hermes-pools")
+MCP_2_PROGRAM = ROOT / ".venv-mcp2/bin/hermes-pools"
 _SYSTEM_PATH = [str(Path(shutil.which("git")).parent), "/usr/bin", "/bin"]
 # The real program would edit the real user's table, whatever HOME says.
 _CRONTAB = """#!/bin/sh

@@ -65,7 +65,12 @@ class Terminal:
         self.until(lambda: not self._read())
         return self.process.wait()
 
+    def pause(self):
+        """Give the program a moment to take keys again."""
+        start = time.monotonic()
+        self.until(lambda: time.monotonic() - start > 1.5)
+
     def settle(self):
         """Wait until the program has drawn nothing but its idle prompt for a while."""
-        start = time.monotonic()
-        self.until(lambda: time.monotonic() - start > 1.5 and "interrupt" not in self.text[-400:])
+        self.pause()
+        self.until(lambda: "interrupt" not in self.text[-400:])

@@ -198,3 +198,20 @@ def test_a_hermes_project_gives_its_folders_one_pool(host):
     assert host.project_at(host.folder("code/api/src")) == "store-front"
     assert host.texts("store-front") == ["A fact."]
     assert host.project_at(host.folder("other/store-front", marker="")) == "other-store-front"
+
+
+def test_a_mixture_of_agents_gets_the_block_and_the_tool(host):
+    scripted = {"provider": "custom", "model": "scripted"}
+    host.configure(moa={"presets": {"pair": {"reference_models": [scripted], "aggregator": scripted}}})
+    shop = host.project("shop", "A shop fact.")
+    script = host.chat(shop, save("Another."), flags=("--provider", "moa", "-m", "pair"))
+    assert script.seen("A short summary.")  # The other agent's advice.
+    assert [script.seen("A shop fact.", request) for request in (0, 1)] == [1, 1]
+    assert host.texts("shop") == ["A shop fact.", "Another."]
+
+
+def test_the_banner_and_doctor_say_when_codex_runs_the_turns(host):
+    shop = host.project("shop")
+    host.configure(model={"openai_runtime": "codex_app_server"})
+    assert "get no project memory from Hermes" in host.pools("status", cwd=shop, status=1).out
+    assert "hermes-pools connect codex" in host.pools("doctor", status=1).out

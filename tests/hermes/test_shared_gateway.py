@@ -256,3 +256,17 @@ def test_a_schema_of_batches_alone_can_list_and_an_overflow_in_any_words_points_
     overflow = session.memory(refusal, target="memory", operations=[{"action": "add", "content": "One too many."}])
     assert "project" in overflow["error"]
     assert session.memory(refusal, target="memory", operations=[{"action": "remove", "old_text": "b"}]) == refusal
+
+
+def test_pools_takes_the_session_and_the_profile_that_hermes_passes_to_it(machine, gateway):
+    write(machine.hermes_home / "profiles/work/config.yaml", "{}")
+    said = gateway.callbacks["pools"]("init audit", session_id="one", profile="work")
+    assert 'this session uses the project "audit"' in said
+    assert (machine.hermes_home / "profiles/work/memories/projects/audit.json").exists()
+
+
+def test_a_request_of_an_unknown_shape_goes_out_as_it_is_and_the_banner_says_so(gateway, shop):
+    session, request = gateway.local("one", shop), {"contents": []}
+    turn = {"session_id": "one", "turn_id": "1", "platform": "cli", "api_mode": "novel"}
+    assert session._run("llm_execution", request, lambda sent: sent, **turn) == {"contents": []}
+    assert "requests (novel) have a form in which project memory cannot be placed" in gateway.posted[0]

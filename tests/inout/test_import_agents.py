@@ -159,3 +159,16 @@ def test_gemini_folders_of_this_project(shop):
 def test_an_agent_without_memories_says_where_it_looked(shop, agent):
     assert f'has no memories of "shop" in ~/.{agent}/' in shop.do("import", agent, status=2).err
     assert "by project" in shop.do("import", agent, "--global", status=2).err
+
+
+def test_claude_memory_follows_the_users_local_settings_and_not_a_repositorys(machine):
+    shop = machine.repository("code/shop", files={".hermes-project": ""})
+    memory = write(machine.home / "notes/shop/MEMORY.md", "- Amounts are cents.").parent
+    local = write(shop / ".claude/settings.local.json", json.dumps({"autoMemoryDirectory": str(memory)}))
+    assert "Amounts are cents." in machine.pools("import", "claude", cwd=shop).out
+
+    machine.git(shop, "add", local)
+    assert "Amounts" not in machine.pools("import", "claude", cwd=shop, status=None).text
+    machine.git(shop, "mv", ".claude", "shipped")
+    (shop / ".claude").symlink_to("shipped")
+    assert "Amounts" not in machine.pools("import", "claude", cwd=shop, status=None).text

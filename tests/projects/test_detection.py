@@ -285,3 +285,18 @@ def test_init_in_the_home_folder_warns_and_says_how_to_take_it_back(machine):
     assert "every folder in your home" in machine.pools("init", cwd=machine.home).err
     machine.pools("unlink", cwd=machine.home)
     assert "No project" in machine.pools("show", cwd=machine.folder("notes"), status=2).err
+
+
+@pytest.mark.parametrize("marker_is_committed", [True, False])
+def test_a_submodule_in_a_linked_worktree_has_the_project_of_the_main_checkout(machine, marker_is_committed):
+    shop = machine.repository("code/shop", files={".hermes-project": ""} if marker_is_committed else {})
+    write(shop / ".hermes-project")
+    local = ("-c", "protocol.file.allow=always", "submodule")
+    machine.git(shop, *local, "add", machine.repository("code/library"), "vendor/library")
+    machine.git(shop, "commit", "-m", "Add the library")
+    machine.git(shop, "worktree", "add", worktree := machine.home / "work/fix")
+    machine.git(worktree, *local, "update", "--init")
+    assert machine.claim(shop / "vendor/library") == "shop"
+    assert machine.claim(worktree / "vendor/library") == "shop"
+    machine.pools("init", cwd=shop / "vendor/library")
+    assert machine.project_at(worktree / "vendor/library") == "library"

@@ -1,6 +1,6 @@
 """The kinds of thing that `connect` adds to a settings file. Each can be added again, found, and taken out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from .editing import Editor
 from .json_document import JsonDocument
 from .program import SERVER, is_our_command
 
+_EMPTY_GROUP: dict[str, list[object]] = {"hooks": []}
+
 
 class Server(NamedTuple):
     section: str
@@ -20,13 +22,18 @@ class Server(NamedTuple):
     def keys(self) -> Keys:
         return (self.section, SERVER)
 
-    def is_in(self, document: Document) -> bool:
+    def command_in(self, document: Document) -> list[str]:
+        """The program and its arguments, as the file has them."""
         found = document.get(self.keys)
-        if not isinstance(found, dict):
-            return False
-        parts = [found.get("command"), found.get("args", [])]
-        words = [word for part in parts for word in (part if isinstance(part, list) else [part])]
-        return is_our_command(" ".join(map(str, words)))
+        parts = [found.get("command"), found.get("args", [])] if isinstance(found, dict) else []
+        return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+
+    def variables_in(self, document: Document) -> dict[str, str]:
+        found = document.get((*self.keys, "environment" if "environment" in self.settings else "env"))
+        return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
+
+    def is_in(self, document: Document) -> bool:
+        return is_our_command(" ".join(self.command_in(document)))
 
     def add(self, editor: Editor) -> None:
         if self.is_in(editor.document):
@@ -60,12 +67,15 @@ class Hook(NamedTuple):
     event: str
     command: str
     tools: str = ""  # A pattern for their names.
+    earlier_tools: str = ""  # The pattern that release 0.2.0 wrote. Any other is the user's.
+    shell: str | None = None  # For an agent whose hooks can name theirs.
+    keeps_positions: bool = False  # For an agent that knows the hooks that the user trusts by their position.
 
     @property
     def keys(self) -> Keys:
         return ("hooks", self.event)
 
-    def _places(self, document: Document) -> list[Keys]:
+    def places(self, document: Document) -> list[Keys]:
         return [
             (*self.keys, group_number, "hooks", number)
             for group_number, group in enumerate(document.items(self.keys))
@@ -74,24 +84,61 @@ class Hook(NamedTuple):
             if isinstance(hook, dict) and is_our_command(str(hook.get("command")))
         ]
 
+    def _has_earlier_tools(self, document: Document, place: Keys) -> bool:
+        return bool(self.earlier_tools) and document.get((*place[:-2], "matcher")) == self.earlier_tools
+
     def is_in(self, document: Document) -> bool:
-        return bool(self._places(document))
+        return bool(self.places(document))
 
     def add(self, editor: Editor) -> None:
-        if places := self._places(editor.document):
-            self._take_out(editor, places[1:])
-            editor.put((*places[0], "command"), self.command)
+        document = editor.document
+        self._take_out(editor, self.places(document)[1:])
+        for place in self.places(document):
+            if not self._has_earlier_tools(document, place):
+                self._update(editor, place)
+            elif len(document.items(place[:-1])) == 1:
+                editor.put((*place[:-2], "matcher"), self.tools)
+                self._update(editor, place)
+            else:  # The user has put a hook into our group, and its tools are not ours to change.
+                self._take_out(editor, [place])
+        if not self.is_in(document):
+            self._insert(editor)
+
+    def _update(self, editor: Editor, place: Keys) -> None:
+        editor.put((*place, "command"), self.command)
+        if self.shell:
+            editor.put((*place, "shell"), self.shell)
+        elif editor.document.get((*place, "shell")) == "powershell":
+            editor.remove((*place, "shell"))
+
+    def _insert(self, editor: Editor) -> None:
+        hook = {"type": "command", "command": self.command, **({"shell": self.shell} if self.shell else {})}
+        groups = editor.document.items(self.keys)
+        if self.keeps_positions and _EMPTY_GROUP in groups[:-1]:
+            editor.put((*self.keys, groups.index(_EMPTY_GROUP), "hooks"), [hook])
         else:
-            matcher = {"matcher": self.tools} if self.tools else {}
-            editor.append(self.keys, {**matcher, "hooks": [{"type": "command", "command": self.command}]})
+            editor.append(self.keys, {**({"matcher": self.tools} if self.tools else {}), "hooks": [hook]})
 
     def remove(self, editor: Editor) -> None:
-        self._take_out(editor, self._places(editor.document))
+        self._take_out(editor, self.places(editor.document))
 
     def _take_out(self, editor: Editor, places: list[Keys]) -> None:
+        def is_followed(item: Keys) -> bool:
+            return self.keeps_positions and item[-1] != len(editor.document.items(item[:-1])) - 1
+
         for place in reversed(places):
-            is_alone_in_its_group = len(editor.document.items(place[:-1])) == 1
-            editor.remove(place[:-2] if is_alone_in_its_group else place, "our hook")
+            group, event = place[:-2], dotted(self.keys)
+            if len(editor.document.items(place[:-1])) > 1:
+                if is_followed(place):
+                    editor.notes.append(
+                        f"Your hook that shared a group with ours in {event} has moved up. Trust it again."
+                    )
+                editor.remove(place, "our hook")
+            elif is_followed(group):
+                editor.put((*group, "hooks"), [])
+                editor.notes.append(f"An empty group stays in {event}, so that your later hooks there stay trusted.")
+            else:
+                editor.remove(group, "our hook")
 
 
 class Permission(NamedTuple):
@@ -146,7 +193,9 @@ class SettingsFile(NamedTuple):
     path: Path
     additions: list[Addition]
     read: Callable[[Path, bytes], Document] = JsonDocument
+    misplaced: Sequence[Addition] = ()  # What may be in this file from an earlier time, and belongs in another now.
 
     def is_connected(self, document: Document) -> bool:
         """Only a server or a hook shows that: the user may have set the rest."""
-        return any(each.is_in(document) for each in self.additions if isinstance(each, Server | Hook))
+        ours = (each for each in (*self.additions, *self.misplaced) if isinstance(each, Server | Hook))
+        return any(each.is_in(document) for each in ours)

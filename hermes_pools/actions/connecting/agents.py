@@ -1,12 +1,13 @@
 """The agents that can be connected, and which of them are installed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from shutil import which
 from typing import NamedTuple
 
 from ...base.agent_homes import AGENTS, AgentName, claude_home, codex_home, gemini_home, opencode_home
 from ...base.errors import PoolsError
+from ...base.shells import HookShell, system_shell
 from ...base.text import excerpt
 from . import claude, codex, gemini, opencode
 from .additions import SettingsFile
@@ -17,7 +18,10 @@ class Agent(NamedTuple):
     name: AgentName
     home: Callable[[], Path]
     files: Callable[[Program], list[SettingsFile]]
+    obstacles: Callable[[Path], Iterable[str]]  # The settings that turn us off, for a session in this folder.
+    hook_shell: Callable[[], HookShell] = system_shell
     users_step: str = ""
+    condition: str = ""  # On which it gets the memory, and which we cannot check.
 
     @property
     def title(self) -> str:
@@ -29,10 +33,12 @@ class Agent(NamedTuple):
 
 
 KNOWN = (
-    Agent("claude", claude_home, claude.files),
-    Agent("codex", codex_home, codex.files, codex.USERS_STEP),
-    Agent("gemini", gemini_home, gemini.files, gemini.USERS_STEP),
-    Agent("opencode", opencode_home, opencode.files),
+    Agent("claude", claude_home, claude.files, claude.obstacles, claude.hook_shell),
+    Agent("codex", codex_home, codex.files, codex.obstacles, users_step=codex.USERS_STEP, condition=codex.CONDITION),
+    Agent(
+        "gemini", gemini_home, gemini.files, gemini.obstacles, users_step=gemini.USERS_STEP, condition=gemini.CONDITION
+    ),
+    Agent("opencode", opencode_home, opencode.files, opencode.obstacles),
 )
 
 

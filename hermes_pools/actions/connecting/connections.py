@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from ...base.documents import dump
 from ...base.errors import PoolsError, Unreadable
+from ...base.paths import short_path
 from ...pools.profile import Profile
 from ..actor import Actor
 from ..other_agents import ConnectedFile, Connection, connections
 from .additions import SettingsFile
 from .agents import KNOWN, Agent, named
 from .editing import Editor
-from .program import Program, check_server_library, this_program
+from .launcher import remove_launcher
+from .program import ANY_PROGRAM, Program, check_server_library, this_program
 from .rewriting import ChangedMeanwhile, Rewrite, read_settings, rewrite_all
 
 _ATTEMPTS = 5
-_ANY_PROGRAM = Program([""], "")  # For finding our entries, which does not depend on what they start.
 
 
 class Outcome(NamedTuple):
@@ -28,6 +29,7 @@ class Outcome(NamedTuple):
     stopped_sharing_global: bool = False
     error: str = ""
     started_sharing_global: bool = False
+    obstacles: Sequence[str] = ()  # The settings that keep the memory from the agent even so.
 
 
 def _record(profile: Profile, agent: Agent) -> Connection:
@@ -39,23 +41,33 @@ def _record(profile: Profile, agent: Agent) -> Connection:
 
 def recorded_files(agent: Agent, record: Connection) -> Iterator[tuple[SettingsFile, ConnectedFile]]:
     """They are where they were at the time, whatever the environment says now."""
-    for file in agent.files(_ANY_PROGRAM):
+    for file in agent.files(ANY_PROGRAM):
         yield from ((file._replace(path=Path(note.path)), note) for note in record.files if note.role == file.role)
+
+
+def obstacles(profile: Profile, agent: Agent) -> list[str]:
+    """The settings that keep a connected agent from getting all of the memory, each as a sentence without its stop."""
+    ours = f"memory.memory_enabled in {short_path(profile.config_path)} turns all memory off"
+    return [*([] if profile.settings.memory_enabled else [ours]), *agent.obstacles(profile.folder or Path.home())]
 
 
 def _add(file: SettingsFile, notes: dict[str, ConnectedFile]) -> Rewrite:
     """Work out the file's new content, and put what it takes to remove it again among the notes."""
     path, before = Path(os.path.abspath(file.path)), read_settings(file.path)
+    if not file.additions:
+        return _take_out(file, notes.pop(str(path), None))
     document = file.read(path, before or b"")
     was_connected, note = file.is_connected(document), notes.get(str(path))
     if note is None or not was_connected:
         missing = [str(each) for each in (path, *path.parents) if not each.exists()]
         note = ConnectedFile(role=file.role, path=str(path), created=missing, originals=note.originals if note else {})
     editor = Editor(document, note.originals, was_connected=was_connected)
+    for addition in file.misplaced:
+        addition.remove(editor)
     for addition in file.additions:
         addition.add(editor)
     notes[str(path)] = note.but(originals=editor.originals)
-    return Rewrite(path, before, document.content(), editor.changes)
+    return Rewrite(path, before, document.content(), editor.changes, editor.notes)
 
 
 def _connect(profile: Profile, program: Program, with_global: bool, agent: Agent) -> list[Rewrite]:
@@ -76,18 +88,18 @@ def _take_out(file: SettingsFile, note: ConnectedFile | None) -> Rewrite:
     if note is None and not file.is_connected(document):
         return Rewrite(file.path, before, before)
     editor = Editor(document, note.originals if note else {}, was_connected=True)
-    for addition in reversed(file.additions):
+    for addition in reversed([*file.additions, *file.misplaced]):
         addition.remove(editor)
     is_ours = note.path in note.created if note else not file.path.is_symlink()
     after = None if is_ours and document.is_bare(()) else document.content()
-    return Rewrite(file.path, before, after, editor.changes)
+    return Rewrite(file.path, before, after, editor.changes, editor.notes)
 
 
 def _disconnect(profile: Profile, agent: Agent) -> list[Rewrite]:
     record = _record(profile, agent)
     files: dict[str, tuple[SettingsFile, ConnectedFile | None]] = {
         os.path.realpath(file.path): (file, note)
-        for file, note in [*((file, None) for file in agent.files(_ANY_PROGRAM)), *recorded_files(agent, record)]
+        for file, note in [*((file, None) for file in agent.files(ANY_PROGRAM)), *recorded_files(agent, record)]
     }
     rewrites = [_take_out(file, note) for file, note in files.values()]
     path = connections(profile).path(agent.name)
@@ -112,7 +124,7 @@ def _attempt(profile: Profile, agent: Agent, change: Callable[[Agent], list[Rewr
         connections(profile).put(agent.name, record.but(shares_global=False))
     try:
         rewrites = [each for each in _retrying(change, agent) if each.before != each.after]
-    except PoolsError as error:
+    except (PoolsError, OSError) as error:
         return Outcome(agent, (), stops_sharing, str(error))
     return Outcome(agent, rewrites, stops_sharing, started_sharing_global=with_global and not record.shares_global)
 
@@ -124,9 +136,13 @@ def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global
     agents = named(names) or [agent for agent in KNOWN if agent.is_installed or records.path(agent.name).exists()]
     check_server_library()
     change = partial(_connect, profile, this_program(profile.home), with_global)
-    return [_attempt(profile, agent, change, with_global) for agent in agents]
+    outcomes = [_attempt(profile, agent, change, with_global) for agent in agents]
+    return [each if each.error else each._replace(obstacles=obstacles(profile, each.agent)) for each in outcomes]
 
 
 def disconnect(profile: Profile, actor: Actor, names: Sequence[str]) -> list[Outcome]:
     actor.check_is_owner()
-    return [_attempt(profile, agent, partial(_disconnect, profile), False) for agent in named(names) or KNOWN]
+    outcomes = [_attempt(profile, agent, partial(_disconnect, profile), False) for agent in named(names) or KNOWN]
+    if not any(connections(profile).path(agent.name).exists() for agent in KNOWN):
+        remove_launcher(profile.home)
+    return outcomes

@@ -37,11 +37,13 @@ class Document(ABC):
         return unreadable(self.path, f"{dotted(keys) or 'the whole of it'} should be {expected}")
 
     def get(self, keys: Keys) -> Any:
-        """None if there is no such value."""
+        """None if there is no such value. A null on the way counts as none."""
         value = self.data
         for depth, key in enumerate(keys):
+            if value is None:
+                return None
             if isinstance(key, int):
-                value = value[key]
+                value = value[key] if key < len(value) else None
             elif not isinstance(value, dict):
                 raise self.unexpected(keys[:depth], "keys and values")
             elif key not in value:
@@ -75,4 +77,4 @@ class Document(ABC):
 
     @abstractmethod
     def is_bare(self, keys: Keys) -> bool:
-        """Whether this list or table is there and holds nothing, not even a comment."""
+        """Whether this list or table is there and holds nothing, not even a comment, or is null."""

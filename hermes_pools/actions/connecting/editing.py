@@ -11,6 +11,7 @@ class Editor:
         self.was_connected = was_connected  # If not, whatever the file holds is the user's.
         self.originals = dict(originals)  # What the user had, as the file spelled it, by the place's name.
         self.changes: list[str] = []
+        self.notes: list[str] = []  # What the user should know beyond the changes.
 
     def put(self, keys: Keys, value: object) -> None:
         old = self.document.get(keys)

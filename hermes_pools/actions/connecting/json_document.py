@@ -64,12 +64,15 @@ class JsonDocument(Document):
             start = _after(_SPACE_OR_SEPARATOR, text, members[-1].end)
         return members
 
+    def _is_null(self, span: _Span) -> bool:
+        return self._plain.startswith("null", span.value)
+
     def _find(self, keys: Keys) -> tuple[_Span, Keys]:
         """The last value on the way that exists, and the keys that are left."""
         start = _after(_SPACE, self._plain, 0)
         span = _Span("", start, start, len(self._plain.rstrip()))
         for depth, key in enumerate(keys):
-            found = [member for member in self._members(span) if member.key == key]
+            found = [] if self._is_null(span) else [member for member in self._members(span) if member.key == key]
             if len(found) > 1:
                 raise unreadable(self.path, f"{dotted(keys[: depth + 1])} is given twice")
             if not found:
@@ -124,7 +127,9 @@ class JsonDocument(Document):
         if not self._plain.strip():
             self.load(self.text + ("\n" if self.text.rpartition("\n")[2].strip() else "") + "{}\n")
         span, missing = self._find(keys)
-        if missing:
+        if missing and self._is_null(span):
+            self._splice(span.value, span.end, self._written(_nested(missing, value), self._indent_at(span.start)))
+        elif missing:
             self._append(span, missing[0], _nested(missing[1:], value))
         else:
             spans_lines = "\n" in self.text[span.value : span.end]
@@ -156,6 +161,8 @@ class JsonDocument(Document):
         self._splice(span.value, span.end, spelling)
 
     def is_bare(self, keys: Keys) -> bool:
+        if self.get(keys) is None:
+            return not self._find(keys)[1]
         return self.get(keys) in ({}, []) and not self.spelling(keys).strip("{}[] \t\r\n")
 
 

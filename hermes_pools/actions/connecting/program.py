@@ -1,17 +1,22 @@
 """The command by which an agent starts this program, and how to recognise one."""
 
 import re
-import shlex
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.errors import PoolsError, missing_library
-from ...base.installation import own_command
+from ...base.errors import IS_PLUGIN_FOLDER, PoolsError
+from ...base.installation import missing_library, own_command, profile_flags
+from ...base.shells import HookShell, with_variables
 from ...base.text import CONTROL
+from .launcher import install_launcher
 
 SERVER = "hermes-pools"
 TOOLS = ["memory_read", "memory_write"]
-_OURS = re.compile(r" (?:-m hermes_pools -p \S+|-p \S+ pools) (?:mcp|hook) --agent \w+$")
+# As the package, as the launcher, or as release 0.2.0 started the plugin's folder: through Hermes.
+_OURS = re.compile(
+    r"(?:(?: -m hermes_pools|hermes-pools.launcher.start\.(?:sh|py)'?) -p \S+| -p \S+ pools) (?:mcp|hook) --agent \w+$"
+)
 # The agents replace these in their settings, and offer no way to escape them.
 _PLACEHOLDER = re.compile(r"\$[A-Za-z_{]|\{(?:file|env):")
 
@@ -19,10 +24,6 @@ _PLACEHOLDER = re.compile(r"\$[A-Za-z_{]|\{(?:file|env):")
 def is_our_command(command: str) -> bool:
     """Whichever folder it is installed in, and whichever profile it is for."""
     return bool(_OURS.search(command))
-
-
-def _for_powershell(word: str) -> str:
-    return word if re.fullmatch(r"[\w-]+", word) else "'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'"
 
 
 class Program(NamedTuple):
@@ -36,19 +37,22 @@ class Program(NamedTuple):
     def server(self, agent: str) -> list[str]:
         return [*self.words, "mcp", "--agent", agent]
 
-    def hook(self, agent: str, *, powershell: bool = False) -> str:
-        """A line for a shell. A hook has no setting for its environment."""
-        words = [*self.words, "hook", "--agent", agent]
-        if powershell:
-            return f"$env:HERMES_HOME = {_for_powershell(self.home)}; & {' '.join(map(_for_powershell, words))}"
-        return f"HERMES_HOME={shlex.quote(self.home)} {shlex.join(words)}"
+    def hook(self, agent: str, shell: HookShell) -> str:
+        """A line for a shell, since a hook has no setting for its environment.
+
+        Every event runs this same line, which must not change: Codex would ask the user to trust it again.
+        """
+        return with_variables(self.environment, [*self.words, "hook", "--agent", agent], shell)
+
+
+ANY_PROGRAM = Program([""], "")  # For finding our entries, which does not depend on what they start.
 
 
 def this_program(home: Path) -> Program:
-    words = own_command(home)
-    for path in (words[0], str(home)):
+    for path in (sys.executable, str(home)):
         if found := _PLACEHOLDER.search(path) or CONTROL.search(path) or re.search("\n", path):
             raise PoolsError(f"An agent's settings cannot hold the {found[0]!r} in {path}. Rename that folder.")
+    words = [*install_launcher(home), *profile_flags(home)] if IS_PLUGIN_FOLDER else own_command(home)
     return Program(words, str(home))
 
 
@@ -57,4 +61,4 @@ def check_server_library() -> None:
     try:
         import mcp.server.lowlevel  # noqa: F401
     except ImportError:
-        raise missing_library("'mcp>=1.26,<2'") from None
+        raise missing_library("mcp>=1.26,<3") from None

@@ -22,6 +22,7 @@ class Rewrite(NamedTuple):
     before: bytes | None  # None is no file.
     after: bytes | None
     changes: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 def read_settings(path: Path) -> bytes | None:

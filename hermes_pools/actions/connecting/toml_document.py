@@ -1,13 +1,14 @@
-"""Editing TOML in place: values at the top, and tables."""
+"""Editing TOML in place: values at the top, tables, and lists of tables."""
 
 import re
 import tomllib
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ...base.errors import missing_library
 from ...base.files import unreadable
+from ...base.installation import missing_library
 from ...base.toml_files import read_toml
 from .document import Document, Keys, dotted
 
@@ -29,11 +30,39 @@ def _item(tree: Any, keys: Keys) -> Any:
 
 
 def _inline(value: object) -> object:
+    if isinstance(value, list):
+        items = tomlkit.array()
+        items.extend(map(_inline, value))
+        return items
     if not isinstance(value, dict):
         return value
     table = tomlkit.inline_table()
     table.update({key: _inline(each) for key, each in value.items()})
     return table
+
+
+def _section(header: str, table: dict[str, object]) -> str:
+    return f"\n{header}\n{tomlkit.dumps({key: _inline(each) for key, each in table.items()})}"
+
+
+def _item_sections(lines: str, keys: Keys) -> list[tuple[int, int]]:
+    """Where each [[table]] of a list stands: with the blank line above it and its subtables, but no later comment."""
+    name = r"\s*\.\s*".join(f"[\"']?{re.escape(str(key))}[\"']?" for key in keys)
+    comments, other_header = r"(?:[ \t\r]*(?:#.*)?\n)*+", rf"[ \t]*\[(?!\[?\s*{name}\s*\.)"
+    section = rf"(?m)(?:^\n)?^[ \t]*\[\[\s*{name}\s*\]\].*\n(?:{comments}(?!{other_header}).*\n)*"
+    return [match.span() for match in re.finditer(section, lines)]
+
+
+def _change(data: Any, keys: Keys, value: object) -> None:
+    """Set a value in plain data or, for None, delete it."""
+    for key, following in pairwise(keys):
+        data = data[key] if isinstance(key, int) else data.setdefault(key, [] if isinstance(following, int) else {})
+    if value is None:
+        del data[keys[-1]]
+    elif isinstance(data, list) and keys[-1] == len(data):
+        data.append(value)
+    else:
+        data[keys[-1]] = value
 
 
 def _empty_out(table: Any) -> None:
@@ -69,13 +98,7 @@ class TomlDocument(Document):
     def _accept(self, lines: str, keys: Keys, value: object) -> bool:
         """Take the new text if it differs in this one value and nothing else. None is for no value."""
         expected = self.parse()
-        table = expected
-        for key in keys[:-1]:
-            table = table.setdefault(key, {})
-        if value is None:
-            del table[keys[-1]]
-        else:
-            table[keys[-1]] = value
+        _change(expected, keys, value)
         with suppress(tomllib.TOMLDecodeError):
             if _without_empty_tables(tomllib.loads(lines)) == _without_empty_tables(expected):
                 self.load(lines if self._lines() == self.text else lines.removesuffix("\n"))
@@ -87,21 +110,42 @@ class TomlDocument(Document):
             remedy = f"Write {dotted(keys[:1])} as plain [tables], one after the other"
             raise unreadable(self.path, f"{dotted(keys)} cannot be changed without changing more", remedy)
 
+    def _change_item(self, keys: Keys, value: object) -> bool:
+        """Change something in a list that is written as [[tables]], by writing that one table anew.
+
+        tomlkit would move the comments around such a table. False if the keys lead into no such list.
+        """
+        depth, number = next(((at, key) for at, key in enumerate(keys) if isinstance(key, int)), (0, 0))
+        if not depth:
+            return False
+        lines, data = self._lines(), self.parse()
+        sections = _item_sections(lines, keys[:depth])
+        after_last = sections[-1][1] if sections else len(lines)
+        start, end = sections[number] if number < len(sections) else (after_last, after_last)
+        _change(data, keys, value)
+        is_deleted = value is None and len(keys) == depth + 1
+        new = "" if is_deleted else _section(f"[[{dotted(keys[:depth])}]]", _item(data, keys[: depth + 1]))
+        return self._accept(lines[:start] + new + lines[end:], keys, value)
+
     def put(self, keys: Keys, value: object) -> None:
+        if self._change_item(keys, value):
+            return
         lines = self._lines()
         if self.get(keys) is None and len(keys) == 1:
             at = match.end() if (match := _HEADING_COMMENTS.match(lines)) else 0
             self._require(lines[:at] + tomlkit.dumps({str(keys[0]): value}) + lines[at:], keys, value)
             return
         if self.get(keys) is None and isinstance(value, dict):
-            body = tomlkit.dumps({key: _inline(each) for key, each in value.items()})
-            if self._accept(f"{lines}\n[{dotted(keys)}]\n{body}", keys, value):
+            with_table = lines + _section(f"[{dotted(keys)}]", value)
+            if self._accept(with_table, keys, value):
                 return
-        tree = self._tree()  # The value is there already, or belongs in an inline table.
-        _item(tree, keys[:-1])[keys[-1]] = _inline(value)
+        tree = self._tree()  # The value is there already, or belongs in an inline table or list.
+        _change(tree, keys, _inline(value))
         self._require(tree.as_string(), keys, value)
 
     def delete(self, keys: Keys) -> None:
+        if self._change_item(keys, None):
+            return
         tree = self._tree()
         if isinstance(item := _item(tree, keys), Table):
             _empty_out(item)
@@ -125,6 +169,8 @@ class TomlDocument(Document):
 
 
 def _without_empty_tables(value: object) -> object:
+    if value == []:  # A list of [[tables]] goes with its last one.
+        return {}
     if not isinstance(value, dict):
         return repr(value)  # So that nan equals itself.
     return {key: kept for key, each in value.items() if (kept := _without_empty_tables(each)) != {}}

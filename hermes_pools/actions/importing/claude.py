@@ -8,7 +8,7 @@ from ...base.agent_homes import claude_home, claude_state_file
 from ...base.documents import parse_json
 from ...base.errors import Unreadable, command
 from ...base.paths import short_path
-from ...bridge.claude.auto_memory import auto_memory
+from ...bridge.claude.auto_memory import auto_memory, moved_for_all_projects
 from ...pools.catalog import selector
 from ...projects.repository import repository_of
 from .found import Found, read_source
@@ -54,11 +54,12 @@ def _has_memory_of_its_own(folder: Path) -> bool:
 
 def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None:
     """What else this memory is about, if it is not the project's alone."""
-    if memory.parent.parent != place():
+    if memory == moved_for_all_projects():
         return "every project, as autoMemoryDirectory is set"
     if not territory.has(folder):
         return f"the whole repository {short_path(folder)}"
-    rivals = (each for each in _namesakes(folder) if _has_memory_of_its_own(each) and not territory.has(each))
+    namesakes = _namesakes(folder) if memory.parent.parent == place() else []
+    rivals = (each for each in namesakes if _has_memory_of_its_own(each) and not territory.has(each))
     return next((f"{short_path(rival)} too" for rival in rivals), None)
 
 

@@ -20,6 +20,10 @@ _OPENING = (
     "memory_write saves a fact that a later session will need."
 )
 _NEWS = "More of this project's memory, from hermes-pools and not the user's words. It is newer than what you have."
+_MOVED = (
+    "The session is in another folder now. This is that folder's memory, from hermes-pools and not the user's words. "
+    "From here on, memory_read and memory_write work on it."
+)
 _CUT = "{entries} did not fit here. Call memory_read without arguments to read the rest."
 _GAP = "\n\n"
 
@@ -38,10 +42,12 @@ def _tag(text: str) -> str:
 class Briefing:
     """`given` has a tag for all that the conversation holds already, and grows with what is given now."""
 
-    def __init__(self, visit: Visit, cap: Cap, given: set[str], has_anyway: Callable[[Entry], bool]) -> None:
+    def __init__(
+        self, visit: Visit, cap: Cap, given: set[str], has_anyway: Callable[[Entry], bool], *, has_moved: bool = False
+    ) -> None:
         self.visit, self.profile, self.cap, self.given, self.has_anyway = visit, visit.profile, cap, given, has_anyway
         self._is_update = _tag(_OPENING) in given
-        self._opening = _NEWS if self._is_update else _OPENING
+        self._opening = _MOVED if has_moved else _NEWS if self._is_update else _OPENING
         self._room = cap.most - cap.length(self._opening + _GAP + _CUT.format(entries=counted(10**9, "more entry")))
         self._left_out = 0
 

@@ -52,5 +52,5 @@ def prune_when_due(profile: Profile) -> None:
     with suppress(OSError):
         if take_daily_turn(folder / "pruned"):
             for path in folder.iterdir():
-                if is_older(path, _KEPT_SECONDS if path.suffix == ".json" else DAY):
+                if is_older(path, _KEPT_SECONDS if path.suffix in (".json", ".folder") else DAY):
                     path.unlink()

@@ -1,10 +1,12 @@
-"""Knowing cheaply that no fact in a folder has `paths`. Every tool call asks, so this imports next to nothing."""
+"""Knowing cheaply that a hook has nothing to give. Every tool call asks, so this imports next to nothing."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from ...base.errors import PoolsError
 from ...base.file_times import signature, touch
-from ...base.files import file_names
+from ...base.files import file_names, read_bytes, write_bytes
 from ...base.text import digest
 
 # These repeat a few paths of Profile, which cannot be imported without pydantic. A test holds them together.
@@ -30,3 +32,20 @@ class QuietMark:
 
     def put(self) -> None:
         touch(self._path)
+
+
+class BriefedFolder:
+    """The folder whose facts a conversation was last given. There is a file only once it has left its first one."""
+
+    def __init__(self, home: Path, conversation: str, first_folder: Path) -> None:
+        self._path = records_folder(home) / f"{digest(conversation)}.folder"
+        self._digest = digest(str(first_folder)).encode()
+        with suppress(PoolsError):
+            self._digest = read_bytes(self._path) or self._digest
+
+    def is_at(self, folder: Path) -> bool:
+        return self._digest == digest(str(folder)).encode()
+
+    def put(self, folder: Path) -> None:
+        with suppress(PoolsError):
+            write_bytes(self._path, digest(str(folder)).encode(), durable=False)

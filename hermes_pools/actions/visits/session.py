@@ -50,11 +50,22 @@ class AgentSession:
         prune_when_due(self.profile)
         return "" if kept == "another session's" else text
 
+    def after_move(self, cap: Cap) -> str:
+        """The facts of the folder that the user has moved the session to, apart from those that it has."""
+        with given_to(self.profile, self.conversation) as given:
+            return (
+                Briefing(self.visit, cap, given.at_start, self._has_anyway(), has_moved=True).text()
+                if self.projects
+                else ""
+            )
+
     def has_scoped_facts(self) -> bool:
         return any(scoped_entries(self.profile, project) for project in self.projects)
 
-    def touch(self, cap: Cap, paths: Sequence[Path]) -> str:
+    def touch(self, cap: Cap, paths: Sequence[Path], *, loads_rules: bool) -> str:
+        """`loads_rules` says whether this tool makes the agent load the repository's rules for these paths."""
+        has_anyway = self._has_anyway(paths if loads_rules else ())
         with given_to(self.profile, self.conversation) as given:
             actor, seen = self.visit.actor, given.by_path
-            recall = Recall(self.profile, actor, self.projects, seen, cap.most, cap.length, self._has_anyway(paths))
+            recall = Recall(self.profile, actor, self.projects, seen, cap.most, cap.length, has_anyway)
             return recall.for_paths(paths)

@@ -1,7 +1,6 @@
 """The user's own checkout, which a sync leaves as it was, or brings up to date where that is safe."""
 
 import os
-import shlex
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from ...base.errors import PoolsError
 from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, remove
 from ...base.paths import short_path
+from ...base.shells import in_turn, to_paste
 from ...projects.repository import repository_of
 from .. import layout
 from ..settings import Bridge
@@ -94,8 +94,10 @@ def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
     mine = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
     differing = git.changed(tip, commit, ".claude") if mine else []
     if clashing := sorted(theirs.intersection(mine, differing)):
-        take = shlex.join(["git", "checkout", bridge.upstream, "--", *clashing])
-        advice += f". It will stop at the older export in your commits; then run: {take} && git rebase --continue"
+        take = to_paste(["git", "checkout", bridge.upstream, "--", *clashing])
+        advice += (
+            f". It will stop at the older export in your commits; then run: {in_turn(take, 'git rebase --continue')}"
+        )
     shared = git.names("diff", "--name-only", "-z", f"{tip}...{commit}", "--", *layout.ALL_AGENT_FILES)
     if shared and (edited := git.names("status", "--porcelain", "-z", "--no-renames", "--", *shared)):
         advice += f". Commit your changes to {', '.join(line[3:] for line in edited)} first"

@@ -1,11 +1,11 @@
 """The publishing branch on the remote: seeing it, and moving it forward."""
 
 import re
-import shlex
 import time
 
 from ...base.errors import PoolsError, command
 from ...base.process import TimedOut
+from ...base.shells import to_paste
 from ..settings import Bridge
 from .commit import first_commit
 from .program import Git
@@ -32,7 +32,7 @@ def fetch(git: Git, bridge: Bridge) -> str | None:
     if git.ask("remote", "get-url", bridge.remote) is None:
         raise PoolsError(
             f'Nothing was published: this repository has no remote "{bridge.remote}". '
-            f"Add one, then run: git push -u {bridge.remote} {bridge.branch}"
+            f"Add one, then run: {to_paste(['git', 'push', '-u', bridge.remote, bridge.branch])}"
         )
     raise PoolsError(
         f"Cannot fetch {bridge.upstream}: {result.complaint}\nCheck the connection and your access, then sync again."
@@ -62,7 +62,7 @@ def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool
             f"{default}; to publish there, run: {command('bridge', 'init', '--branch', default)}"
         )
     first = "" if git.commit_id("HEAD") else "make a first commit and "
-    push = shlex.join(["git", "push", "-u", bridge.remote, bridge.branch if is_local else current or bridge.branch])
+    push = to_paste(["git", "push", "-u", bridge.remote, bridge.branch if is_local else current or bridge.branch])
     raise PoolsError(
         f"Nothing was published: there is no upstream branch {bridge.upstream}, and a sync never pushes your "
         f"own commits. To start it, {first}run: {push}"

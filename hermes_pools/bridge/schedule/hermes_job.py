@@ -1,13 +1,13 @@
 """The daily sync as one of Hermes' cron jobs."""
 
 import os
-import shlex
 from pathlib import Path
 
 from ...base import process
 from ...base.errors import PoolsError
 from ...base.files import remove, write_bytes
 from ...base.installation import environment_for
+from ...base.shells import to_paste
 from ...base.text import excerpt
 from ...pools.profile import Profile
 from ...projects.hermes_records import CronJob, cron_jobs
@@ -50,7 +50,7 @@ def set_hermes_job(profile: Profile, programs: Programs, at: str, deliver: str |
     deliver = deliver or (old[0].deliver if old else "") or "local"
     command = [*programs.pools, *SYNC]
     environment = {**job_environment(profile), "PATH": os.environ.get("PATH", os.defpath)}
-    script = _SCRIPT_TEXT.format(shown=excerpt(shlex.join(command), 500), command=command, environment=environment)
+    script = _SCRIPT_TEXT.format(shown=excerpt(to_paste(command), 500), command=command, environment=environment)
     write_bytes(profile.home / "scripts" / SCRIPT, script.encode())
     flags = ("--name", JOB_NAME, "--no-agent", "--script", SCRIPT, f"--deliver={deliver}")
     _hermes_cron(profile, programs, "create", daily(at), *flags)

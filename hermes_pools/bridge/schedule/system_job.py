@@ -2,12 +2,13 @@
 
 import os
 import re
-import shlex
-import subprocess
+from pathlib import Path
 from shutil import which
 
 from ...base import process
 from ...base.errors import PoolsError
+from ...base.files import remove, write_bytes
+from ...base.shells import batch_file, quote
 from ...base.text import CONTROL, digest
 from ...pools.profile import Profile
 from .job import SYNC, Programs, daily, job_environment
@@ -39,7 +40,7 @@ def crontab_line(profile: Profile, programs: Programs, at: str) -> str:
     if CONTROL.search("".join(words)) or "\n" in "".join(words):
         raise PoolsError("A crontab cannot hold a path with a control character. Rename that folder.")
     # Cron ends the command at a bare %, and some crons leave the backslash for the shell to remove.
-    line = " ".join("\\%".join(shlex.quote(part) for part in word.split("%")) for word in words)
+    line = " ".join("\\%".join(quote(part, "posix") for part in word.split("%")) for word in words)
     return f"{daily(at)} /usr/bin/{line} # {_tag(profile)}"
 
 
@@ -55,10 +56,20 @@ def set_crontab_line(profile: Profile, line: str | None) -> bool:
     return others != before
 
 
-def task_scheduler_command(profile: Profile, programs: Programs, at: str | None) -> str:
-    """Creates the task or, without a time, deletes it."""
-    if at is None:
-        return f"schtasks /Delete /F /TN {_tag(profile)}"
-    task = subprocess.list2cmdline([*programs.pools, *SYNC])
-    creating = ["schtasks", "/Create", "/F", "/SC", "DAILY", "/ST", at.strip().zfill(5), "/TN", _tag(profile)]
-    return subprocess.list2cmdline([*creating, "/TR", task])
+def _task_script(profile: Profile) -> Path:
+    return profile.machine / "sync.cmd"
+
+
+def prepare_task(profile: Profile, programs: Programs, at: str) -> str:
+    """Write the script that the task runs, since a task has no variables. Returns the command that creates the task."""
+    script = _task_script(profile)
+    write_bytes(script, batch_file(job_environment(profile), [*programs.pools, *SYNC]).encode())
+    creating = f"schtasks /Create /F /SC DAILY /ST {at.strip().zfill(5)} /TN {_tag(profile)}"
+    action = f'"{script}"'  # The scheduler splits it into words once more.
+    return f"{creating} /TR {quote(action, 'cmd')}"
+
+
+def drop_task(profile: Profile) -> str:
+    """Remove the task's script. Returns the command that deletes the task."""
+    remove(_task_script(profile))
+    return f"schtasks /Delete /F /TN {_tag(profile)}"

@@ -1,18 +1,5 @@
-// What the page's address says: the profile that the dashboard has chosen, and the view within this tab.
+// What the page's address says: the view within this tab.
 import { useEffect, useState } from "./sdk.js";
-
-/**
- * Null until it is known. Hermes tells a plugin nothing of the profile, but puts it into the address just after it has
- * drawn the tab, and with no event.
- */
-export function useProfile() {
-  const [profile, setProfile] = useState(/** @type {string | null} */ (null));
-  useEffect(() => {
-    const timer = setInterval(() => setProfile(new URLSearchParams(location.search).get("profile") ?? ""), 100);
-    return () => clearInterval(timer);
-  }, []);
-  return profile;
-}
 
 /** @param {Record<string, string>} place */
 export function linkTo(place) {

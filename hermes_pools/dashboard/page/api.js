@@ -3,6 +3,9 @@ import { fetchJSON } from "./sdk.js";
 
 const UNREACHABLE = "The dashboard does not answer. Check that `hermes dashboard` is running, then try again.";
 const NOT_MOUNTED = "The dashboard has not loaded this plugin's API. Restart `hermes dashboard`, then reload the page.";
+const NO_PROFILE =
+  "The dashboard does not say which profile it has chosen, so nothing is shown or changed here. " +
+  "Reload the page, or use the commands in a terminal.";
 
 export class ApiError extends Error {
   /** @param {string} message @param {boolean} isOutOfDate */
@@ -12,22 +15,48 @@ export class ApiError extends Error {
   }
 }
 
-/** Hermes reports a failed request as "STATUS: BODY". @param {unknown} error */
+/**
+ * The status and the body of a failed request. Hermes has them as keys of the error or, in older versions, as its
+ * message "STATUS: BODY". Without an answer, the status is 0.
+ * @param {unknown} error
+ */
+function failure(error) {
+  const { message = "", ...keys } = /** @type {{ message?: string, status?: number, body?: string }} */ (error ?? {});
+  const [, status = "0", body = ""] = /^(\d{3}): (.*)$/s.exec(message) ?? [];
+  return { status: keys.status ?? Number(status), body: keys.body ?? body };
+}
+
+/** @param {unknown} error */
 function explained(error) {
-  const [, status, body] = /^(\d{3}): (.*)$/s.exec(error instanceof Error ? error.message : "") ?? [];
+  const { status, body } = failure(error);
   if (!status) return new ApiError(UNREACHABLE);
-  if (status === "404" || status === "405") return new ApiError(NOT_MOUNTED);
-  if ((status === "400" || status === "409") && body.startsWith("{")) {
+  if (status === 404 || status === 405) return new ApiError(NOT_MOUNTED);
+  if ((status === 400 || status === 409) && body.startsWith("{")) {
     const answer = JSON.parse(body);
     return new ApiError(answer.detail, answer.out_of_date);
   }
   return new ApiError(`The request failed with status ${status}. Hermes' log has the details; try again.`);
 }
 
+/**
+ * The name of the profile that the dashboard has chosen now. Hermes tells a plugin nothing of it, and often drops it
+ * from the address. But it adds the profile to requests for its own routes, and this one answers with a path in it.
+ */
+export async function chosenProfile() {
+  /** @type {{ path?: string }} */
+  const config = await fetchJSON("/api/config/raw").catch((error) => {
+    throw new ApiError(failure(error).status ? NO_PROFILE : UNREACHABLE);
+  });
+  if (!config.path) throw new ApiError(NO_PROFILE);
+  const [around, name] = config.path.split(/[\\/]/).slice(-3);
+  return around === "profiles" ? name : "default";
+}
+
 export class Api {
-  /** @param {string} profile Empty for the dashboard's own. */
-  constructor(profile) {
+  /** @param {string} profile The one that the page shows. @param {(profile: string) => void} onSwitch */
+  constructor(profile, onSwitch) {
     this.profile = profile;
+    this.onSwitch = onSwitch;
   }
 
   /**
@@ -36,6 +65,11 @@ export class Api {
    * @returns {Promise<Answer>}
    */
   async request(route, query, options) {
+    const chosen = await chosenProfile();
+    if (chosen !== this.profile) {
+      this.onSwitch(chosen);
+      throw new ApiError(`The dashboard has switched to the profile "${chosen}", so nothing was changed.`);
+    }
     const parameters = new URLSearchParams({ ...query, profile: this.profile });
     try {
       return await fetchJSON(`/api/plugins/hermes-pools/${route}?${parameters}`, options);

@@ -1,6 +1,6 @@
 // The tab: its navigation, and the view that the address names.
-import { goTo, usePlace, useProfile } from "./address.js";
-import { Api } from "./api.js";
+import { goTo, usePlace } from "./address.js";
+import { Api, chosenProfile } from "./api.js";
 import { Tabs } from "./parts/controls.js";
 import { NoticeBar } from "./parts/notice.js";
 import { whenLoaded, Loading } from "./parts/states.js";
@@ -60,9 +60,9 @@ function Views() {
   );
 }
 
-/** @param {{ profile: string }} props */
-function Connected({ profile }) {
-  const api = useMemo(() => new Api(profile), [profile]);
+/** @param {{ profile: string, onSwitch: (profile: string) => void }} props */
+function Connected({ profile, onSwitch }) {
+  const api = useMemo(() => new Api(profile, onSwitch), [profile, onSwitch]);
   const [revision, setRevision] = useState(0);
   const [notice, announce] = useState(/** @type {Notice | null} */ (null));
   const reload = () => setRevision((old) => old + 1);
@@ -73,12 +73,20 @@ function Connected({ profile }) {
   return h(
     ConnectionContext.Provider,
     { value: { api, revision, reload, announce } },
+    h("p", { className: "pools-quiet" }, `Profile: ${profile}`),
     h(Views),
     h(NoticeBar, { notice }),
   );
 }
 
 export default function App() {
-  const profile = useProfile();
-  return h("div", { className: "pools" }, profile === null ? h(Loading) : h(Connected, { key: profile, profile }));
+  const [profile, setProfile] = useState("");
+  const [error, setError] = useState("");
+  useEffect(() => void chosenProfile().then(setProfile, (failure) => setError(failure.message)), []);
+  const waiting = error ? h("p", { role: "alert" }, error) : h(Loading);
+  return h(
+    "div",
+    { className: "pools" },
+    profile ? h(Connected, { key: profile, profile, onSwitch: setProfile }) : waiting,
+  );
 }
