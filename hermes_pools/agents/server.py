@@ -39,7 +39,8 @@ def _as_memory_call(given: Arguments) -> Arguments:
 def _folder_at(address: str) -> Path | None:
     parts = urlsplit(address)
     host = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""
-    return Path(os.path.realpath(url2pathname(host + parts.path))) if parts.scheme == "file" else None
+    path = re.sub("(?i)%3A", ":", parts.path)  # Some editors encode the colon of a drive.
+    return Path(os.path.realpath(url2pathname(host + path))) if parts.scheme == "file" else None
 
 
 def _session_folder(roots: list[str] | None, *, is_claude: bool) -> Path | None:

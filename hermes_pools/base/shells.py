@@ -62,7 +62,9 @@ def quote(word: str, shell: Shell) -> str:
         return word if re.fullmatch(r"[\w-]+", word) else "'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'"
     if _BARE_ON_WINDOWS.fullmatch(word):
         return word
-    if not re.search('["%]', word):
+    # A quote inside the word ends the quoted part for cmd.exe, and it fills in %NAME% even there.
+    is_exposed = word.count('"') % 2 or ('"' in word and re.search(r"[\^&|<>()]", word))
+    if not is_exposed and "%" not in word:
         return _in_double_quotes(word)
     return re.sub(r'["%^&|<>()]', r"^\g<0>", _in_double_quotes(word))
 

@@ -89,7 +89,7 @@ def test_windows_gets_a_task_that_syncs_this_home(one, windows):
     said = one.bridge("schedule", "--system", "--at", "6:30").out
     assert "schtasks /Create /F /SC DAILY /ST 06:30" in said
     script = one.state / "sync.cmd"
-    assert f'/TR ^"\\^"{script}\\^"^"' in said
+    assert f'/TR "\\"{script}\\""' in said
     *_, home, program = script.read_text().splitlines()
     assert home == f'set "HERMES_HOME={one.hermes_home}"'
     assert program.endswith('"-p" "default" "bridge" "sync" "--all" "--fix" "--quiet"')
