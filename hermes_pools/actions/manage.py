@@ -8,6 +8,7 @@ from ..base.errors import Refused, Unreadable
 from ..bridge.state import follow_pool
 from ..pools.catalog import existing_project
 from ..pools.history import Change
+from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
 from ..pools.purge import erase, places_with
 from ..pools.search.indexes import discard_indexes
@@ -15,7 +16,7 @@ from ..pools.store import locked, observe_built_in
 from ..pools.undo import change_to_undo
 from ..projects import lifecycle
 from ..projects.sessions import forget_text
-from .actor import Actor
+from .actor import Actor, NotAllowed
 from .editing.kept_drafts import erase_from_drafts
 
 
@@ -62,8 +63,17 @@ def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None
     """Take back the change with this id, or else the last one in the pool, or else the last one of all."""
     actor.check_may_manage()
     observe_built_in(profile)
-    original = change_to_undo(profile, change_id, pool, lambda change: all(map(actor.reaches, change.pools)))
+
+    def may_read(change: Change) -> bool:
+        entries = [entry for edit in change.edits for entry in edit.entries]
+        return actor.sees_private or all(map(actor.may_read, with_privacy(profile, entries)))
+
+    original = change_to_undo(
+        profile, change_id, pool, lambda change: all(map(actor.reaches, change.pools)) and may_read(change)
+    )
     actor.check_reach(*original.pools)
+    if not may_read(original):
+        raise NotAllowed("That change cannot be undone from here. Use the command line.")
     if original.renamed or original.deleted or original.restored:
         actor.check_is_owner()
     undone, skipped = _with_bridges(profile, partial(lifecycle.undo, profile, original, actor.source))

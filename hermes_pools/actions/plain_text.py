@@ -9,7 +9,6 @@ from ..pools.entries import Entry
 from ..pools.history import Change, Edit
 from ..pools.names import is_archive
 from ..pools.pending import PendingWrite
-from .actor import Actor
 
 NOTHING_WAITS = "Nothing waits for approval."
 
@@ -80,6 +79,5 @@ def describe_entry(entry: Entry, stale: Sequence[str] = ()) -> str:
     return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", "\n".join(lines))
 
 
-def describe_undone(actor: Actor, original: Change, undo: Change) -> str:
-    shown = undo.but(edits=[edit for edit in undo.edits if all(map(actor.may_read, edit.entries))])
-    return printable("\n".join([f"Undid {original.id} ({original.action}, {original.time}):", *describe_change(shown)]))
+def describe_undone(original: Change, undo: Change) -> str:
+    return printable("\n".join([f"Undid {original.id} ({original.action}, {original.time}):", *describe_change(undo)]))

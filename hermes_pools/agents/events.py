@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..actions.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
-from ..base.agent_homes import PROBE, is_claude_slug
+from ..base.agent_homes import PROBE
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
 _STARTS = ("SessionStart", "SubagentStart")
@@ -19,12 +19,18 @@ _PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
 
 class Event(NamedTuple):
     name: str
-    folder: Path  # The one whose project the session has.
-    first_folder: Path  # Where the session started. Claude Code's /cd leads away from it.
-    conversation: str  # A subagent has one of its own. It is empty if the agent gives no id.
+    cwd: Path
+    session: str  # Empty if the agent gives no id.
+    subagent: str
+    transcript: str
     source: str  # Why a session starts.
     paths: list[Path]  # Those that a tool call has touched.
-    loads_rules: bool = False  # Whether the call makes Claude Code load the repository's rules for those paths.
+    loads_rules: bool  # Whether the call makes Claude Code load the repository's rules for those paths.
+
+    @property
+    def conversation(self) -> str:
+        """A subagent has one of its own."""
+        return self.session and f"{self.session} {self.subagent}"
 
     @property
     def is_start(self) -> bool:
@@ -59,19 +65,7 @@ def _loads_rules(tool: str, given: object, paths: list[Path]) -> bool:
     return bool(_PLAIN_READ.fullmatch(_text(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
 
 
-def _claude_folder(first_folder: Path, cwd: Path, transcript: str) -> Path | None:
-    """The session's folder. `cwd` also follows the model's `cd`, which must not bring another project's facts.
-
-    Only the user's /cd moves the transcript, to a folder that is named after the new one.
-    """
-    kept_under = Path(transcript).parent.name
-    for folder in (first_folder, cwd, *cwd.parents) if transcript else ():
-        if is_claude_slug(kept_under, folder):
-            return folder
-    return first_folder if not transcript or cwd.is_relative_to(first_folder) else None
-
-
-def parse_event(raw: bytes, agent: str | None) -> Event | None:
+def parse_event(raw: bytes) -> Event | None:
     """None if there is nothing for us to answer."""
     try:
         data = json.loads(raw) if len(raw) <= MOST_BYTES else None
@@ -84,13 +78,6 @@ def parse_event(raw: bytes, agent: str | None) -> Event | None:
     paths = _touched(tool, given, Path(cwd)) if name in _TOUCHES else []
     if name in _TOUCHES and not paths:
         return None
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR") if agent == "claude" else None
-    first_folder = Path(started_in or cwd)
-    folder = _claude_folder(first_folder, Path(cwd), _text(data, "transcript_path")) if started_in else first_folder
-    if folder is None:
-        return None
-    session = _text(data, "session_id")
-    conversation = session and f"{session} {_text(data, 'agent_id')}"
-    return Event(
-        name, folder, first_folder, conversation, _text(data, "source"), paths, _loads_rules(tool, given, paths)
-    )
+    about = (_text(data, key) for key in ("session_id", "agent_id", "transcript_path", "source"))
+    session, subagent, transcript, source = about
+    return Event(name, Path(cwd), session, subagent, transcript, source, paths, _loads_rules(tool, given, paths))

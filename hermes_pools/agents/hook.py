@@ -1,11 +1,12 @@
 """Answering an agent's hook."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..actions.visits.quiet import BriefedFolder, QuietMark
+from ..actions.visits.quiet import ClaudeFolder, QuietMark
 from ..base.agent_homes import PROBE, AgentName
 from ..base.installation import is_loaded
 from .events import Event, parse_event
@@ -26,21 +27,27 @@ def _kept(event: Event, agent: AgentName | None) -> "Kept":
 
 
 def _facts(event: Event, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
-    briefed = BriefedFolder(home, event.conversation, event.first_folder)
-    has_moved = agent == "claude" and not briefed.is_at(event.folder)
-    mark = QuietMark(home, event.conversation, event.folder) if event.paths else None
+    folder: Path | None = event.cwd
+    has_moved = False
+    if agent == "claude" and (started_in := os.environ.get("CLAUDE_PROJECT_DIR")):
+        known = ClaudeFolder(home, event.session, Path(started_in))
+        folder = known.now(event.cwd, event.transcript)
+        if folder and folder != known.last and not event.subagent:
+            known.put(folder)
+            has_moved = True
+    if folder is None:
+        return ""
+    mark = QuietMark(home, event.conversation, folder) if event.paths else None
     if not (event.is_start or has_moved or (mark and not mark.holds())):
         return ""
     from ..actions.visits.session import AgentSession
     from .caps import hook_cap
 
-    session, cap, briefing = AgentSession(open_profile(), event.folder, agent, event.conversation), hook_cap(agent), ""
+    session, cap, briefing = AgentSession(open_profile(), folder, agent, event.conversation), hook_cap(agent), ""
     if event.is_start:
         briefing = session.start(cap, _kept(event, agent))
     elif has_moved:
         briefing = session.after_move(cap)
-    if has_moved:
-        briefed.put(event.folder)
     if mark is None:
         return briefing
     if not session.has_scoped_facts():
@@ -59,7 +66,7 @@ def _about_this_hook(profile: "Profile") -> str:
 
 def answer(raw: bytes, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     """What to print for the event in `raw`, which may be nothing."""
-    event = parse_event(raw, agent)
+    event = parse_event(raw)
     if event and event.name == PROBE:
         return _about_this_hook(open_profile())
     if event is None or not (facts := _facts(event, agent, home, open_profile)):

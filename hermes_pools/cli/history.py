@@ -27,4 +27,4 @@ def undo(args: Namespace) -> None:
     profile = open_profile(args)
     original, undone, skipped = manage.undo(profile, USER_AT_TERMINAL, args.id, past_pool(profile, args))
     note_skipped_files(skipped)
-    say(describe_undone(USER_AT_TERMINAL, original, undone))
+    say(describe_undone(original, undone))

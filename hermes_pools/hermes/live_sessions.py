@@ -23,7 +23,7 @@ from ..projects.sessions import Frozen, Session, sessions
 from . import folders, runtime
 from .owner import sender_is_owner
 from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, local_folder, requested_name, workspace_of
-from .surface import IN_A_FOLDER, exact_platform, is_group, surface_of
+from .surface import IN_A_FOLDER, exact_platform, is_overheard, surface_of
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
@@ -120,7 +120,7 @@ class Live:
             self.surface, self.task_id = surface_of(platform), task_id
             self.is_owner = self.surface == "direct chat" and sender_is_owner()
             if self.surface != "subagent":  # `adopt` has given it its parent's.
-                self.in_group = is_group(platform)
+                self.in_group = is_overheard(platform)
             self.projects_by_folder, self._loaded = {}, None
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))

@@ -57,13 +57,15 @@ class _Command:
     def __init__(self, profile: Profile, caller: Caller) -> None:
         self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
         self.is_known = bool(caller.chat or caller.session_id)
-        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner, in_group=caller.in_group)
+        self.standing = standing_of(
+            self.session, caller.surface, is_owner=caller.is_owner, in_group=caller.surface in ("group", "other")
+        )
         project, hidden = self.session.project, self.standing.hidden(profile)
         if caller.in_group:
             self.decider = self.actor = group_member("session", project, is_admin=caller.is_admin)
         else:
             # Hermes lets whoever may run commands in a direct chat bind it and decide writes, as with its own memory.
-            self.decider = owner("session")._replace(hidden=hidden)
+            self.decider = owner("session")._replace(hidden=hidden, sees_private=not self.standing.in_group)
             self.actor = self.standing.limit(profile, person_in_session("session", project))
 
     def _reach(self) -> list[str]:
@@ -123,7 +125,7 @@ class _Command:
         if not typed:  # An id belongs to one profile.
             self._check_profile_is_known()
         original, undone, _ = manage.undo(self.profile, self.actor, typed or None, None)
-        return describe_undone(self.actor, original, undone)
+        return describe_undone(original, undone)
 
     def use(self, typed: str) -> str:
         if not self.is_known:

@@ -41,6 +41,11 @@ def is_group(platform: str) -> bool:
     return is_peer or not (platform == "api_server" or is_direct(values))
 
 
+def is_overheard(platform: str) -> bool:
+    """Whether the session must go without private entries. Only who has its key can call the API server."""
+    return is_group(platform) or (is_chat(platform) and platform in NOT_CHATS and platform != "api_server")
+
+
 def surface_of(platform: str) -> Surface:
     """The surface of the calling task's session. `platform` is what Hermes gives to a middleware or a hook."""
     platform = exact_platform(platform)

@@ -46,3 +46,9 @@ def test_the_models_own_cd_brings_nothing(given):
     assert given("UserPromptSubmit", "blog", "shop") == []
     assert given("SessionStart", "blog", "shop", source="compact") == ["shop"]
     assert given("SessionStart", "blog", "a-third-folder", source="compact") == []
+
+
+def test_the_models_cd_back_to_the_first_folder_does_not_undo_the_users(given):
+    assert given("UserPromptSubmit", "blog", "blog") == ["blog"]
+    assert given("SessionStart", "shop", "blog", source="compact") == ["blog"]
+    assert given("SubagentStart", "shop", "blog", agent_id="helper") == ["blog"]

@@ -221,6 +221,10 @@ SWITCHES = [
     ("gemini", ".gemini/mcp-server-enablement.json", '{"hermes-pools": {"enabled": false}}', "hermes-pools.enabled"),
     ("opencode", ".config/opencode/opencode.json", '{"tools": {"hermes-pools*": false}}', "tools in"),
     ("opencode", ".config/opencode/opencode.json", '{"permission": {"*": "deny"}}', "permission in"),
+    ("opencode", ".config/opencode/opencode.json", '{"permission": {"hermes-*": {"*": "deny"}}}', "permission in"),
+    ("opencode", "shop/opencode.json", '{"agent": {"build": {"permission": "deny"}}}', "agent.build.permission"),
+    ("gemini", ".gemini/settings.json", '{"tools": {"exclude": ["mcp_hermes-pools_*"]}}', "tools.exclude"),
+    ("codex", ".codex/hooks.json", '{"hooks": {"Stop": null}}', "an event that is not a list"),
     ("opencode", "hermes/config.yaml", "memory: {memory_enabled: false}", "memory.memory_enabled"),
 ]
 
@@ -306,6 +310,15 @@ command = "echo hello" # for now
 [mcp_servers.db]
 command = "db"
 """,
+    "a script": """\
+[[hooks.SessionStart]]
+[[hooks.SessionStart.hooks]]
+type = "command"
+command = '''
+[ -f x ] && echo hello
+'''
+""",
+    "all inline": 'hooks = { SessionStart = [{hooks = [{type = "command", command = "echo hello"}]}] }\n',
     "inline": '[hooks]\nSessionStart = [{hooks = [{type = "command", command = "echo hello"}]}] # Mine\n',
 }
 
@@ -326,7 +339,7 @@ def test_codex_gets_our_hooks_in_the_file_that_has_the_users(machine, form):
     ]
     assert "already connected" in machine.pools("connect").out
     machine.pools("connect", "--remove")
-    assert config.read_text() == USERS_TOML_HOOKS[form]
+    assert config.read_text().replace("  }", " }") == USERS_TOML_HOOKS[form]  # tomlkit leaves that space.
 
 
 @pytest.mark.slow
@@ -382,3 +395,13 @@ def test_doctor_notices_a_posix_hook_where_claude_code_has_only_powershell(machi
     assert "its hook fails" in connection_findings(machine)[1]["message"]
     machine.pools("connect")
     assert connection_findings(machine)[1]["status"] == "ok"
+
+
+def test_the_comments_on_a_hook_of_the_users_in_our_toml_group_stay(machine):
+    config = write(machine.home / ".codex/config.toml", USERS_TOML_HOOKS["tables"])
+    machine.pools("connect", "codex")
+    ours = config.read_text().rpartition("hooks = [")[2].rpartition("]")[0]
+    theirs = '\n    # Lint first\n    {type = "command", command = "lint"},\n    '
+    write(config, f"{theirs}{ours},\n".join(config.read_text().rsplit(ours, 1)))
+    machine.pools("connect", "--remove")
+    assert (codex_commands(machine, "PostToolUse"), "# Lint first" in config.read_text()) == (["lint"], True)

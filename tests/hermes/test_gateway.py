@@ -117,6 +117,7 @@ def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host
         guessed = gateway.turn(MEMBER, save("The client is Zorblatt.")).results[0]
         shown = gateway.say("/pools list", TOPIC, "shop") + gateway.say("/pools", MEMBER, "PROJECT MEMORY")
         direct = gateway.turn(DIRECT, *steps[:2], saying=asking)
+        assert "- A shop fact." in gateway.say("/pools undo", TOPIC)  # It passes over the later, private ones.
         host.configure(memory={"write_approval": True})
         assert gateway.turn(DIRECT, steps[3]).results[0]["staged"]
         assert "Zorblatt" not in gateway.say("/pools pending", TOPIC)

@@ -270,3 +270,12 @@ def test_a_request_of_an_unknown_shape_goes_out_as_it_is_and_the_banner_says_so(
     turn = {"session_id": "one", "turn_id": "1", "platform": "cli", "api_mode": "novel"}
     assert session._run("llm_execution", request, lambda sent: sent, **turn) == {"contents": []}
     assert "requests (novel) have a form in which project memory cannot be placed" in gateway.posted[0]
+
+
+@pytest.mark.parametrize(("platform", "count"), [("a2a", 0), ("email", 0), ("telegram", 1), ("api_server", 1)])
+def test_a_direct_chat_with_no_known_person_gets_no_private_entry(machine, gateway, shop, platform, count):
+    machine.pools("add", "The client is Zorblatt.", "--private", cwd=shop)
+    machine.configure(terminal={"cwd": str(shop)})
+    with machine.active():
+        block = project_block(gateway.chat(platform, "dm").request())
+    assert ("A shop fact." in block, block.count("Zorblatt")) == (True, count)

@@ -257,6 +257,7 @@ SLOPPY_CALLS = [
     {"operations": [json.dumps(_adding("A string in a list."))]},
     {**_adding("With a list that nobody reads."), "old_text": ["unused"], "operations": []},
     {**_adding("With empty fields."), "archive": "false", "paths": "", "project": None, "new_text": 0},
+    {**_adding("With fillers."), "paths": ["", None], "project": "null"},
     {"action": "add", "content": "Beside a batch.", "operations": [_adding("In the batch.")]},
     {"operations": [{**_adding("With a target of its own."), "target": "user"}]},
     {"action": "remove", "old_text": "To be removed", "content": {}},

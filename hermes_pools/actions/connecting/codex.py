@@ -83,6 +83,10 @@ def _switches_of_our_hooks() -> Iterator[Switch]:
                     yield Switch(("hooks", "state", name, "enabled"), is_false, "one of our hooks")
 
 
+def _has_odd_event(events: object) -> bool:
+    return isinstance(events, dict) and not all(isinstance(groups, list) for groups in events.values())
+
+
 def obstacles(folder: Path) -> Iterator[str]:
     all_switches = [
         Switch(("features", "hooks"), is_false, switches.HOOKS),
@@ -91,4 +95,6 @@ def obstacles(folder: Path) -> Iterator[str]:
         Switch(("mcp_servers", SERVER, "disabled_tools"), lists(*TOOLS), switches.TOOLS),
         *_switches_of_our_hooks(),
     ]
-    return switched_off([codex_home() / "config.toml", folder / ".codex/config.toml"], _read_toml, all_switches)
+    yield from switched_off([codex_home() / "config.toml", folder / ".codex/config.toml"], _read_toml, all_switches)
+    broken = Switch(("hooks",), _has_odd_event, switches.HOOKS, ", since Codex refuses an event that is not a list")
+    yield from switched_off([codex_home() / "hooks.json"], JsonDocument, [broken])

@@ -36,6 +36,7 @@ def obstacles(folder: Path) -> Iterator[str]:
     in_settings = [
         Switch(("hooksConfig", "enabled"), is_false, switches.HOOKS),
         Switch(("hooksConfig", "disabled"), _has_our_hook, switches.HOOKS),
+        Switch(("tools", "exclude"), lists(*(f"mcp_{SERVER}_{tool}" for tool in TOOLS)), switches.TOOLS),
         Switch(("mcp", "excluded"), lists(SERVER), switches.TOOLS),
         Switch(("mcp", "allowed"), lambda names: bool(names) and not lists(SERVER)(names), switches.TOOLS),
         Switch(("mcpServers", SERVER, "excludeTools"), lists(*TOOLS), switches.TOOLS),

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ...base.agent_homes import opencode_home
 from ...base.files import read_bytes
-from . import switches
 from .additions import Server, SettingsFile
 from .json_document import JsonWithComments
 from .program import SERVER, TOOLS, Program
@@ -34,7 +33,8 @@ def _rules_say(verdict: object) -> Callable[[object], bool]:
     def last_rule(rules: object, tool: str) -> object:
         if not isinstance(rules, dict):
             return rules
-        return next((rules[pattern] for pattern in reversed(rules) if fnmatchcase(f"{SERVER}_{tool}", pattern)), None)
+        matching = (rules[pattern] for pattern in reversed(rules) if fnmatchcase(f"{SERVER}_{tool}", pattern))
+        return last_rule(next(matching, None), tool)  # A rule may be a table of rules again.
 
     return lambda rules: any(last_rule(rules, tool) == verdict for tool in TOOLS)
 
@@ -42,8 +42,9 @@ def _rules_say(verdict: object) -> Callable[[object], bool]:
 def obstacles(folder: Path) -> Iterator[str]:
     all_switches = [
         Switch(("mcp", SERVER, "enabled"), is_false, "our server"),
-        Switch(("tools",), _rules_say(False), switches.TOOLS),
-        Switch(("permission",), _rules_say("deny"), switches.TOOLS),
     ]
+    for keys in ((), ("agent", "build")):  # That is the agent with which a session starts.
+        all_switches.append(Switch((*keys, "tools"), _rules_say(False), "our server"))
+        all_switches.append(Switch((*keys, "permission"), _rules_say("deny"), "our server"))
     paths = [*(opencode_home() / name for name in _FILES), folder / "opencode.jsonc", folder / "opencode.json"]
     return switched_off(paths, JsonWithComments, all_switches)

@@ -18,6 +18,7 @@ class Switch(NamedTuple):
     keys: Keys
     is_off: Callable[[Any], bool]  # Asked about the value, if the file has one.
     turns_off: str
+    why: str = ""  # Where that is not what the setting is for.
 
 
 def is_true(value: object) -> bool:
@@ -50,4 +51,5 @@ def switched_off(
         for document in documents:
             with suppress(PoolsError):
                 if (value := document.get(switch.keys)) is not None and switch.is_off(value):
-                    yield f"{dotted(switch.keys)} in {short_path(document.path)} turns {switch.turns_off} off"
+                    setting = f"{dotted(switch.keys)} in {short_path(document.path)}"
+                    yield f"{setting} turns {switch.turns_off} off{switch.why}"

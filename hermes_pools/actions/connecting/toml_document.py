@@ -20,6 +20,7 @@ except ImportError:
     raise missing_library("tomlkit") from None
 
 _HEADING_COMMENTS = re.compile(r"(?:#.*\n)+\r?\n|#:schema.*\n|")
+_LONG_STRING = re.compile(r"""('{3}|"{3}).*?\1""", re.DOTALL)  # A line of one may look like a header.
 _GOES = "hermes-pools removes this header"
 
 
@@ -49,8 +50,8 @@ def _item_sections(lines: str, keys: Keys) -> list[tuple[int, int]]:
     """Where each [[table]] of a list stands: with the blank line above it and its subtables, but no later comment."""
     name = r"\s*\.\s*".join(f"[\"']?{re.escape(str(key))}[\"']?" for key in keys)
     comments, other_header = r"(?:[ \t\r]*(?:#.*)?\n)*+", rf"[ \t]*\[(?!\[?\s*{name}\s*\.)"
-    section = rf"(?m)(?:^\n)?^[ \t]*\[\[\s*{name}\s*\]\].*\n(?:{comments}(?!{other_header}).*\n)*"
-    return [match.span() for match in re.finditer(section, lines)]
+    section = rf"(?m)(?:^\r?\n)?^[ \t]*\[\[\s*{name}\s*\]\].*\n(?:{comments}(?!{other_header}).*\n)*"
+    return [match.span() for match in re.finditer(section, _LONG_STRING.sub(lambda found: "x" * len(found[0]), lines))]
 
 
 def _change(data: Any, keys: Keys, value: object) -> None:
@@ -113,7 +114,8 @@ class TomlDocument(Document):
     def _change_item(self, keys: Keys, value: object) -> bool:
         """Change something in a list that is written as [[tables]], by writing that one table anew.
 
-        tomlkit would move the comments around such a table. False if the keys lead into no such list.
+        tomlkit would move the comments around such a table. False if the keys lead into no such list, or into a table
+        that has comments of the user's.
         """
         depth, number = next(((at, key) for at, key in enumerate(keys) if isinstance(key, int)), (0, 0))
         if not depth:
@@ -124,6 +126,8 @@ class TomlDocument(Document):
         start, end = sections[number] if number < len(sections) else (after_last, after_last)
         _change(data, keys, value)
         is_deleted = value is None and len(keys) == depth + 1
+        if not is_deleted and re.search(r"(?m)(?:^|\s)#", lines[start:end]):
+            return False
         new = "" if is_deleted else _section(f"[[{dotted(keys[:depth])}]]", _item(data, keys[: depth + 1]))
         return self._accept(lines[:start] + new + lines[end:], keys, value)
 
@@ -140,7 +144,8 @@ class TomlDocument(Document):
             if self._accept(with_table, keys, value):
                 return
         tree = self._tree()  # The value is there already, or belongs in an inline table or list.
-        _change(tree, keys, _inline(value))
+        with suppress(ValueError, TOMLKitError):  # Then the text is as it was, and is not accepted.
+            _change(tree, keys, _inline(value))
         self._require(tree.as_string(), keys, value)
 
     def delete(self, keys: Keys) -> None:
@@ -149,10 +154,11 @@ class TomlDocument(Document):
         tree = self._tree()
         if isinstance(item := _item(tree, keys), Table):
             _empty_out(item)
-            if self._accept(re.sub(rf"(?m)(?:^\n)?^.*# {_GOES}\r?\n", "", tree.as_string()), keys, None):
+            if self._accept(re.sub(rf"(?m)(?:^\r?\n)?^.*# {_GOES}\r?\n", "", tree.as_string()), keys, None):
                 return
             tree = self._tree()
-        del _item(tree, keys[:-1])[keys[-1]]
+        with suppress(ValueError, TOMLKitError):
+            _change(tree, keys, None)
         self._require(tree.as_string(), keys, None)
 
     def spelling(self, keys: Keys) -> str:
@@ -165,7 +171,7 @@ class TomlDocument(Document):
 
     def is_bare(self, keys: Keys) -> bool:
         """A table that only held ours has gone with it, so one that is left empty is the user's."""
-        return not keys and not self.text.strip()
+        return self.get(keys) == [] if keys else not self.text.strip()
 
 
 def _without_empty_tables(value: object) -> object:

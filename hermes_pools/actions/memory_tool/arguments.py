@@ -28,6 +28,11 @@ def _word(value: JsonValue) -> str:
 _Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(lambda text: "" if text is None else text)]
 
 
+def _is_filler(value: JsonValue) -> bool:
+    """What a model writes into a field that it has no use for."""
+    return _word(value) in ("", "null", "none", "false")
+
+
 def _decoded(value: JsonValue) -> JsonValue:
     """Some models write a list or an object as a string of JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
@@ -136,6 +141,8 @@ def _target(given: Arguments, default: Target) -> Target:
     project = given.get("project")
     name = project.strip() if isinstance(project, str) else "" if project is None else excerpt(str(project))
     kind = _word(given.get("target")) or default.kind
+    if kind in SHARED_TARGETS and _is_filler(project):
+        name = ""
     if (name or default.project) and kind not in ("", "project"):
         raise Refused(
             f"project goes only with target='project', not with '{kind}'. Leave one out; nothing was written."
@@ -173,7 +180,7 @@ def uses_archive(arguments: Arguments) -> bool:
     changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
     return any(
         _word(each.get("archive")) in ("true", "1")
-        or _patterns(each.get("paths"))
+        or not all(map(_is_filler, _patterns(each.get("paths"))))
         or _word(each.get("action")) in ("archive", "restore")
         for each in changes
     )

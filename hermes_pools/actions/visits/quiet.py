@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from ...base.agent_homes import is_claude_slug
 from ...base.errors import PoolsError
 from ...base.file_times import signature, touch
 from ...base.files import file_names, read_bytes, write_bytes
@@ -34,18 +35,28 @@ class QuietMark:
         touch(self._path)
 
 
-class BriefedFolder:
-    """The folder whose facts a conversation was last given. There is a file only once it has left its first one."""
+class ClaudeFolder:
+    """Where a session of Claude Code is. Its /cd fires no event, so a file remembers where it was last seen."""
 
-    def __init__(self, home: Path, conversation: str, first_folder: Path) -> None:
-        self._path = records_folder(home) / f"{digest(conversation)}.folder"
-        self._digest = digest(str(first_folder)).encode()
+    def __init__(self, home: Path, session: str, started_in: Path) -> None:
+        self._path = records_folder(home) / f"{digest(session)}.folder"
+        self._started_in = self.last = started_in
         with suppress(PoolsError):
-            self._digest = read_bytes(self._path) or self._digest
+            self.last = Path(os.fsdecode(read_bytes(self._path) or bytes(started_in)))
 
-    def is_at(self, folder: Path) -> bool:
-        return self._digest == digest(str(folder)).encode()
+    def now(self, cwd: Path, transcript: str) -> Path | None:
+        """`cwd` also follows the model's `cd`, which must not bring another project's facts.
+
+        Only the user's /cd moves the transcript, to a folder that is named after the new one.
+        """
+        if not transcript:
+            return self.last
+        for folder in (self.last, self._started_in, cwd, *cwd.parents):
+            if is_claude_slug(Path(transcript).parent.name, folder):
+                return folder
+        is_where_it_started = self.last == self._started_in and cwd.is_relative_to(self.last)
+        return self.last if is_where_it_started else None
 
     def put(self, folder: Path) -> None:
         with suppress(PoolsError):
-            write_bytes(self._path, digest(str(folder)).encode(), durable=False)
+            write_bytes(self._path, bytes(folder), durable=False)
