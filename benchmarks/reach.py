@@ -3,8 +3,8 @@
 import json
 from functools import partial
 
-from hermes_pools.projects import register
-from hermes_pools.projects.term_cache import current_mentions
+from hermes_pools.projects import claim
+from hermes_pools.projects.mentions import current_mentions
 from tests.harness.machine import HERMES_PYTHON, ROOT, Machine, write
 from tests.harness.model import Model, read
 
@@ -19,7 +19,7 @@ def host_with_pools(folder, model, pools):
     with machine.profile() as profile:
         for number in range(pools):
             name = f"client{number}-web"
-            register.init(profile, machine.folder(f"code/{name}"), None, with_marker=True)
+            claim.init(profile, machine.folder(f"code/{name}"), None, with_marker=True)
             write(machine.memories / f"projects/{name}.json", json.dumps(facts("note", 16)))
     write(machine.home / "code/client2-web/notes.txt", "\n".join(facts("line", 100, 80)))
     return machine

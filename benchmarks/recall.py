@@ -4,10 +4,10 @@ import json
 import re
 import sqlite3
 
-from hermes_pools.base.words import is_filler
 from hermes_pools.pools.search.archives import recall
+from hermes_pools.text.words import is_filler
 from tests.harness.machine import Machine, write
-from tests.search.labelled import HELD_OUT, TUNING, padded, recall_shares, searched
+from tests.pools.search.labelled import HELD_OUT, TUNING, padded, recall_shares, searched
 
 from .timing import Row, side_by_side
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.writes import write as write_pool
-from hermes_pools.projects import register
+from hermes_pools.projects import claim
 from tests.harness.machine import HERMES, HERMES_PYTHON, ROOT, Machine, write
 from tests.harness.model import Model
 
@@ -45,7 +45,7 @@ def whole_run(folder):
 def _grow(machine, pools, changes):
     with machine.profile() as profile:
         for number in range(pools - 1):
-            register.init(profile, machine.folder(f"code/p{number}"), None, with_marker=True)
+            claim.init(profile, machine.folder(f"code/p{number}"), None, with_marker=True)
         for number in range(changes):
             text = prose(f"past {number // 2}", 100)
             operation = Operation("remove", old_text=text) if number % 2 else Operation("add", text)

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from functools import partial
 
-from hermes_pools.actions.prompt_block import shown_texts
 from hermes_pools.pools.catalog import archive_path
 from hermes_pools.pools.store import read_pool
+from hermes_pools.session.block import shown_texts
 from tests.harness.machine import Machine, write
 from tests.harness.shop import Shop
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tests.harness.machine import Machine
 
-SETS = sorted((Path(__file__).parent.parent / "tests/projects/memories").iterdir())
+SETS = sorted((Path(__file__).parent.parent / "tests/triage/memories").iterdir())
 
 
 class Note(NamedTuple):

@@ -8,7 +8,7 @@ TYPE_CHECKING = False  # Importing `typing` here would slow every start.
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from .hermes.interfaces import PluginContext
+    from .hermes.api import PluginContext
 
 __all__ = ["__version__", "register"]
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from hermes_pools.cli.commands import build
-from hermes_pools.doctor.schemas import MODELS, schema
+from hermes_pools.doctor.validation import MODELS, schema
 
 ROOT = Path(__file__).resolve().parent.parent
 INTRODUCTION = """\

@@ -47,20 +47,19 @@ def test_every_import_is_relative_or_of_a_declared_library():
 
 
 @pytest.mark.parametrize(
-    ("module", "line"),
+    ("module", "line", "contract"),
     [
-        ("pools/store.py", "from .. import cli"),
-        ("bridge/git/remote.py", "from ...actions.write import write"),
-        ("bridge/gate/rules.py", "from ..sync import Options"),
+        ("bridge/git/remote.py", "from ...manage.entries import write", "Imports point one way"),
+        ("hermes/surface.py", "from .request import revise_request", "No package has a circle within it"),
     ],
 )
-def test_the_import_linter_catches_an_import_that_points_up(tmp_path, module, line):
+def test_the_import_linter_catches_an_import_that_points_up_or_closes_a_circle(tmp_path, module, line, contract):
     shutil.copytree(PACKAGE, tmp_path / "hermes_pools", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     write(tmp_path / "hermes_pools" / module, f"{line}\n")
     result = subprocess.run([PROGRAM.with_name("lint-imports")], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
-    assert f"hermes_pools.{module.removesuffix('.py').replace('/', '.')} ->" in result.stdout
+    assert f"{contract} BROKEN" in result.stdout
 
 
 def test_the_schemas_are_those_of_the_models():

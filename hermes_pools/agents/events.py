@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..actions.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
-from ..base.agent_homes import PROBE
+from ..base.agents import PROBE
+from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
 _STARTS = ("SessionStart", "SubagentStart")

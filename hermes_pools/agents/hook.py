@@ -6,14 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..actions.visits.quiet import ClaudeFolder, QuietMark
-from ..base.agent_homes import PROBE, AgentName
+from ..base.agents import PROBE, AgentName
 from ..base.installation import is_loaded
 from .events import Event, parse_event
+from .quiet import ClaudeFolder, QuietMark
 
 if TYPE_CHECKING:
-    from ..actions.visits.session import Kept
     from ..pools.profile import Profile
+    from .conversation import Kept
 
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
 
@@ -40,8 +40,7 @@ def _facts(event: Event, agent: AgentName | None, home: Path, open_profile: Call
     mark = QuietMark(home, event.conversation, folder) if event.paths else None
     if not (event.is_start or has_moved or (mark and not mark.holds())):
         return ""
-    from ..actions.visits.session import AgentSession
-    from .caps import hook_cap
+    from .conversation import AgentSession, hook_cap
 
     session, cap, briefing = AgentSession(open_profile(), folder, agent, event.conversation), hook_cap(agent), ""
     if event.is_start:

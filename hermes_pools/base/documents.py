@@ -9,12 +9,20 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from .errors import Refused, Unreadable
-from .files import broken_json, file_names, newer_format, read_text, remove, unreadable, write_bytes
-from .migrations import FROM_A_FILE, NewerFormat
-from .models import Model, Typed, fault
-from .nesting import MAX_DEPTH, parse_within_limits
+from .files import (
+    MAX_DEPTH,
+    broken_json,
+    file_names,
+    newer_format,
+    parse_within_limits,
+    read_text,
+    remove,
+    unreadable,
+    write_bytes,
+)
+from .models import FROM_A_FILE, Model, NewerFormat, Typed, fault
 from .paths import short_path
-from .text import digest, excerpt
+from .strings import digest, excerpt
 
 M = TypeVar("M", bound=Model)
 _OWN_DEPTH = MAX_DEPTH + 4  # Our records hold the user's entries a few levels further down than a pool does.

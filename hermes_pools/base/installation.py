@@ -11,7 +11,7 @@ from .errors import IS_PLUGIN_FOLDER, PoolsError
 from .files import file_names, read_bytes, read_text
 from .paths import expand
 from .shells import split, to_paste
-from .text import excerpt
+from .strings import excerpt
 
 _PACKAGE = "hermes_agent"
 _LONGEST_LAUNCHER = 64 * 1024

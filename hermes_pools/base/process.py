@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .errors import PoolsError
 from .files import write_all
-from .text import printable
+from .strings import printable
 
 
 class Result(NamedTuple):
@@ -117,3 +117,15 @@ def run(
         _end(process, detached)
         raise
     return Result(process.returncode, output, errors)
+
+
+def is_alive(pid: int) -> bool:
+    """Always true on Windows, where the test would interrupt the process."""
+    try:
+        if pid > 0 and sys.platform != "win32":
+            os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return pid > 0

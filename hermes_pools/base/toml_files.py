@@ -4,9 +4,8 @@ import re
 import tomllib
 from pathlib import Path
 
-from .files import read_text, unreadable
-from .nesting import MAX_DEPTH, parse_within_limits, too_deep
-from .text import unix_lines
+from .files import MAX_DEPTH, parse_within_limits, read_text, too_deep, unreadable
+from .strings import unix_lines
 
 _COMMENTS_AND_STRINGS = re.compile(r"""#.*|'[^'\n]*'?|"(?:[^"\\\n]|\\.)*+"?""")
 

@@ -11,9 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 
-from .files import read_text, unreadable, write_bytes
-from .nesting import MAX_DEPTH, parse_within_limits, too_deep
-from .text import excerpt, newline_of, unix_lines
+from .files import MAX_DEPTH, parse_within_limits, read_text, too_deep, unreadable, write_bytes
+from .strings import excerpt, newline_of, unix_lines
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:

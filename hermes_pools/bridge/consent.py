@@ -1,23 +1,76 @@
 """What the owner agreed to: which repository, and which pools. Every export and sync checks both."""
 
+import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
+from ..base.files import read_text, write_bytes
+from ..base.git import Git
+from ..base.installation import root_and_name
+from ..base.locks import file_lock
 from ..base.paths import short_path
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..projects.places import repository_stamp
+from ..projects.bindings import repository_stamp
+from ..projects.repository import normalise_origin
 from . import layout
 from .files.pool_files import SharedPool
 from .files.snapshots import Committed
 from .git import remote
-from .git.program import Git
-from .holder import is_a_copy_of, leave_copied_id, this_holder
+from .machine import machine_id, step_aside
 from .merging.matching import LocalProject, local_projects, match_files
 from .settings import Bridge, bridged_repository, read_bridges
-from .state import Consent, State, read_state
+from .state import Consent, Holder, State, read_state
+
+
+def _name(profile: Profile) -> str:
+    return root_and_name(profile.home)[1]
+
+
+def _installation(profile: Profile, *, create: bool) -> str:
+    """A mark in the home around a named profile. A copy of the whole home has it; the profile's export does not."""
+    if _name(profile) == "default":
+        return ""
+    path = profile.home.parent.parent / profile.machine.relative_to(profile.home) / "installation"
+    with suppress(PoolsError):  # A container may have the profile's folder and nothing around it.
+        if create and not path.exists():
+            with file_lock(path.with_suffix(".lock")):
+                if not path.exists():
+                    write_bytes(path, os.urandom(8).hex().encode())
+        return (read_text(path) or "").strip()
+    return ""
+
+
+def this_holder(profile: Profile) -> Holder:
+    return Holder(
+        profile=_name(profile),
+        inode=profile.home.stat().st_ino,
+        installation=_installation(profile, create=True),
+        machine=machine_id(profile),
+    )
+
+
+def is_a_copy_of(profile: Profile, holder: Holder) -> bool:
+    """Whether this profile was imported or cloned from the holder. A renamed one keeps its inode."""
+    if holder.installation and holder.installation != _installation(profile, create=False):
+        return True
+    return holder.profile != _name(profile) and holder.inode != profile.home.stat().st_ino
+
+
+def leave_copied_id(profile: Profile) -> None:
+    """Take a machine id of its own, if this profile still has the one that it was copied with."""
+    for bridge in read_bridges(profile).bridge:
+        consent = read_state(profile, bridge).consent
+        if consent and consent.holder and is_a_copy_of(profile, consent.holder):
+            step_aside(profile, {consent.holder.machine: "the original's"})
+
 
 _USUAL_DEFAULTS = ("main", "master")
+
+
+def _addresses(git: Git, remote: str) -> list[str]:
+    return list(dict.fromkeys(normalise_origin(url, git.root) for url in git.urls(remote)))
 
 
 def _first_commits(git: Git, bridge: Bridge) -> list[str]:
@@ -41,7 +94,7 @@ def siblings(profile: Profile, bridge: Bridge, addresses: list[str]) -> list[tup
 
 def new_consent(profile: Profile, bridge: Bridge, git: Git, *, branch_was_chosen: bool) -> Consent:
     """Consent to the repository as it is now, and to no project yet."""
-    addresses = git.addresses(bridge.remote)
+    addresses = _addresses(git, bridge.remote)
     is_default = bridge.branch in (git.default_branch(bridge.remote), *_USUAL_DEFAULTS)
     leave_copied_id(profile)
     return Consent(
@@ -64,7 +117,7 @@ def is_another_repository(bridge: Bridge, state: State, git: Git) -> bool:
         return state.origin != bridged_repository(bridge).origin if state.origin else bool(state.last_commit)
     if consent.clone == _clone_stamp(bridge):
         return False
-    return not consent.addresses or git.addresses(consent.remote)[:1] != consent.addresses[:1]
+    return not consent.addresses or _addresses(git, consent.remote)[:1] != consent.addresses[:1]
 
 
 def _has_another_history(bridge: Bridge, consent: Consent, git: Git) -> bool:
@@ -101,7 +154,7 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
     consent = consent.but(holder=this_holder(profile))
     if not pushing:
         return consent
-    addresses = git.addresses(bridge.remote)
+    addresses = _addresses(git, bridge.remote)
     # The owner may name another remote in bridges.toml, or add the first one after `bridge init`.
     if consent.remote != bridge.remote or not consent.addresses:
         return consent.but(remote=bridge.remote, addresses=addresses)

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import Unreadable
+from ..base.git import Git
+from ..pools.actor import Actor
 from ..pools.profile import Profile
 from . import layout
 from .consent import checked_consent, scope_of
 from .files.pool_files import parse_pool
 from .files.snapshots import Checkout, Committed, Snapshot
 from .git import remote
-from .git.program import Git
 from .plan import OutgoingEdit, Plan
-from .planner import PlanRequest, make_plan
-from .settings import Bridge
+from .planning import PlanRequest, make_plan
+from .settings import Bridge, bridge_at, repository_at
 from .state import read_state
 
 NOT_EXPORTED, NOT_COMMITTED, NOT_PUSHED = "not exported", "not committed", "not pushed"
@@ -70,3 +71,9 @@ def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
         if layout.is_mirror(path) or not plan.outgoing
     }
     return Drift([(each, entry_stage(each)) for each in plan.outgoing], files, plan, base.paths)
+
+
+def drift_at(profile: Profile, actor: Actor, folder: Path) -> tuple[Bridge, Drift]:
+    actor.check_is_owner()
+    bridge = bridge_at(profile, folder)
+    return bridge, find_drift(profile, bridge, repository_at(folder).root)

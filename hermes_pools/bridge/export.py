@@ -5,11 +5,11 @@ from difflib import unified_diff
 from pathlib import Path
 
 from ..base.files import remove, write_bytes
+from ..base.git import Git
 from ..base.paths import short_path
-from ..base.text import counted
-from ..pools.private_flags import remember_all_private
+from ..base.strings import counted
 from ..pools.profile import Profile
-from ..pools.store import read_pool
+from ..pools.store import read_pool, remember_all_private
 from . import layout
 from .consent import checked_consent, scope_of
 from .files.pool_files import read_manifest
@@ -17,13 +17,11 @@ from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export
 from .git.line_endings import file_digest
-from .git.program import Git
 from .machine import remember_seal, step_aside
 from .merging.merge import Sending
 from .plan import Plan
-from .planner import PlanRequest, make_plan
-from .quality_gate import plan_within_quality
-from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, tell_findings
+from .planning import PlanRequest, make_plan
+from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
 from .settings import Bridge
 from .state import State, bridge_lock, read_state, save_state
 

@@ -1,27 +1,29 @@
 """Changes from the repository, put where they wait for approval."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
-from ..base.errors import command
+from ..base.errors import Refused, command
 from ..base.files import remove
-from ..base.text import counted, digest, excerpt
+from ..base.strings import counted, digest, excerpt
 from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.entries import new_entry
-from ..pools.names import project_of
+from ..pools.names import BUILT_IN, project_of
+from ..pools.operations import check_texts
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.store import locked
 from . import layout
 from .files.authors import authors_of, edit_key
+from .files.pool_files import machine_file, read_pools
 from .files.snapshots import Committed
-from .links import content_digest
 from .merging.merge import IncomingEdit
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
-from .state import State
+from .state import State, content_digest
 
 
 def _pending_edit(state: State, path: str, edit: IncomingEdit) -> PendingEdit:
@@ -107,3 +109,39 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
                 f'{counted(left, "incoming change")} for "{pool}" waiting for approval.{reason} '
                 f"Review with: {command('pending', *selector(pool))}"
             )
+
+
+class Adoption(NamedTuple):
+    waiting: list[PendingWrite]
+    known: int  # How many of the entries this machine has already.
+    refused: dict[str, Refused]  # By the text.
+
+
+def offer_entries_of(profile: Profile, upstream: Committed, machine: str) -> Adoption:
+    files, waiting, known, refused = read_pools(upstream), [], 0, {}
+    for name in BUILT_IN:
+        path = machine_file(name, machine)
+        entries = files[path].entries if path in files else []
+        authors = authors_of(upstream, path, [entry.in_full for entry in entries]) if entries else {}
+        with locked(profile, name) as pools:
+            here = {entry.text for entry in pools[name].entries}
+            for entry in entries:
+                if entry.text in here:
+                    known += 1
+                    continue
+                try:
+                    check_texts(profile, pools[name], [entry.text])
+                except Refused as error:
+                    refused[entry.text] = error
+                    continue
+                write = PendingWrite(
+                    id=digest("adopt", name, entry.text)[:8],  # The same each time, so that it waits only once.
+                    pool=name,
+                    source="bridge",
+                    edits=[PendingEdit(after=new_entry(entry))],
+                    note=f"{upstream.where}; machine {machine}",
+                    author=authors.get(entry.in_full, ""),
+                )
+                pending.queue(profile, name).put(write.id, write)
+                waiting.append(write)
+    return Adoption(waiting, known, refused)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
-from ..base.text import digest
+from ..base.strings import digest
 
 FOLDER = ".claude/memory"
 AGENTS_PAGE = f"{FOLDER}/agents.md"

@@ -13,7 +13,7 @@ from . import layout
 from .claude.bootstrap import imported_pages
 from .files import opencode
 from .files.blocks import FACTS
-from .files.bullets import bullet_wordings, wording
+from .files.markdown import bullet_wordings, wording
 
 
 def _read(path: Path) -> str:

@@ -10,8 +10,8 @@ from pydantic import Field
 from ..base.documents import load, save
 from ..base.errors import Unreadable, command
 from ..base.locks import file_lock
-from ..base.migrations import Versioned
-from ..base.text import digest
+from ..base.models import Versioned
+from ..base.strings import digest
 from ..pools.profile import Profile
 
 _MOST_SEALS = 5000

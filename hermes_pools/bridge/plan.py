@@ -1,10 +1,10 @@
-"""What a run would do to a repository's memory files. planner.py works it out."""
+"""What a run would do to a repository's memory files. planning.py works it out."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.text import digest
+from ..base.strings import digest
 from . import layout
 from .files.pool_files import SharedPool
 from .files.snapshots import Snapshot

@@ -1,18 +1,22 @@
 """What an export or a sync has to tell the user."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..base.errors import command
 from ..base.files import write_bytes
 from ..base.paths import short_path
-from ..base.text import counted, digest, excerpt, printable
+from ..base.strings import counted, digest, excerpt, printable
 from ..pools.catalog import selector
 from ..pools.profile import SCAN_SKIPPED, Profile
+from ..pools.store import Pool
+from . import quality
 from .files.pool_files import title_of
+from .files.snapshots import Snapshot
 from .gate.rules import Withheld
 from .gate.secrets.find import masked
 from .git.line_endings import file_digest
+from .merging.merge import Sending
 from .plan import Leftover, Plan
 
 HAND_EDIT = "an edit by hand was replaced"
@@ -144,3 +148,17 @@ def describe_hand_edit(plan: Plan, path: str, fate: str) -> str:
         f"{path} was edited by hand, and these lines {fate}:{lines}\n"
         f"To keep them, put them in the template, or add them with: {command('add', 'TEXT')}"
     )
+
+
+def plan_within_quality(
+    pools: Sequence[Pool], make: Callable[[Sending], Plan], base: Snapshot, report: Report, *, force: bool
+) -> tuple[Plan, bool]:
+    """The plan, and whether the score has blocked its additions. With nothing to add, nothing is blocked."""
+    plan, score = make(Sending.ALL), quality.score(pools)
+    details = f"See why with: {command('bridge', 'quality')}"
+    if score.verdict == "block" and not force and quality.blocks_additions(pools) and plan.adds_to(base):
+        report.fail(f"Blocked: the quality score is {score.score}, so nothing is added. {details}, or pass --force.")
+        return make(Sending.REMOVALS), True
+    if score.verdict != "pass":
+        report.say(f"The quality score is only {score.score}. {details}")
+    return plan, False

@@ -8,10 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..base.documents import to_model
 from ..base.errors import PoolsError, command
-from ..base.migrations import Versioned
-from ..base.models import Typed
+from ..base.models import Typed, Versioned
 from ..base.paths import expand, real_path, short_path
-from ..base.text import CONTROL
+from ..base.strings import CONTROL
 from ..base.toml_files import read_toml
 from ..pools.profile import Profile
 from ..projects.repository import Repository, main_worktree, repository_of

@@ -10,31 +10,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
-from ..base.text import counted, excerpt
-from ..pools.private_flags import remember_all_private
+from ..base.git import NESTED, Git, is_inside_a_commit
+from ..base.strings import counted, excerpt
 from ..pools.profile import Profile
-from ..pools.store import read_pool
+from ..pools.store import read_pool, remember_all_private
 from . import layout
 from .claude.bootstrap import follow_export
-from .compaction import compact, describe_compaction
 from .consent import Scope, checked_consent, scope_of
-from .files.git_rules import GitRules
 from .files.old_scripts import inherited_pools
 from .files.pool_files import owner_of, read_manifest, read_pools
-from .files.snapshots import Checkout, Committed
+from .files.snapshots import Checkout, Committed, GitRules
 from .git import remote
 from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
-from .git.program import NESTED, Git, is_inside_a_commit
 from .incoming import receive
 from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, register_new_projects
 from .merging.merge import Sending
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
-from .planner import PlanRequest, make_plan
-from .quality_gate import plan_within_quality
-from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, tell_findings
+from .planning import PlanRequest, make_plan
+from .quality import compact, describe_compaction
+from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
 from .schedule.runs import record_run
 from .settings import Bridge, bridged_repository
 from .state import Consent, State, bridge_lock, read_state, save_state

@@ -6,9 +6,9 @@ from argparse import Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..base.agent_homes import AGENTS, AgentName
+from ..base.agents import AGENTS, AgentName
 from ..base.errors import PoolsError, command
-from ..base.text import excerpt
+from ..base.strings import excerpt
 from .home import home_of
 from .output import warn
 
@@ -53,7 +53,7 @@ def hook(args: Namespace) -> None:
 
 
 def serve(args: Namespace) -> None:
-    from ..actions.connecting.program import check_server_library
+    from ..agents.connect.program import check_server_library
 
     agent = _agent(args)
     check_server_library()

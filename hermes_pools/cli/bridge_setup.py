@@ -1,15 +1,15 @@
-"""`bridge init`, `list`, `remove`, `allow` and `bootstrap`."""
+"""`bridge init`, `list`, `remove`, `allow`, `bootstrap` and `schedule`."""
 
 from argparse import Namespace
 
-from ..actions import bridges
-from ..actions.bridge_status import BridgeSummary, summarise_bridges
 from ..base.errors import Refused, command
 from ..base.paths import real_path, short_path
-from ..base.text import hanging
-from ..bridge import layout
+from ..base.strings import hanging
+from ..bridge import actions, layout
 from ..bridge.opt_in import BridgeProposal, contact_warnings, describe_authors
+from ..bridge.overview import BridgeSummary, summarise_bridges
 from ..bridge.report import describe_leftover, describe_withheld
+from ..bridge.schedule import scheduling
 from ..bridge.settings import bridges_path
 from ..pools.profile import SCAN_SKIPPED
 from .context import USER_AT_TERMINAL, here, open_profile
@@ -49,14 +49,14 @@ def _ask_for_pools(proposal: BridgeProposal) -> str:
 
 def init(args: Namespace) -> None:
     profile = open_profile(args)
-    proposal = bridges.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept, args.agents)
+    proposal = actions.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept, args.agents)
     asks = proposal.is_first and args.pools is None and can_ask()
     if asks:
         _preview(proposal)
-        proposal = bridges.propose(
+        proposal = actions.propose(
             profile, USER_AT_TERMINAL, here(), _ask_for_pools(proposal), args.branch, args.accept, args.agents
         )
-    warnings, bridge = bridges.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
+    warnings, bridge = actions.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")
     if not asks:
         _preview(proposal)
@@ -97,18 +97,18 @@ def list_bridges(args: Namespace) -> None:
 
 
 def remove(args: Namespace) -> None:
-    bridge = bridges.remove(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
+    bridge = actions.remove(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
     say(f"{short_path(bridge.root)} is no longer bridged. Your memory here stays as it is.")
     say(f"So does what was published, in {layout.FOLDER}/ on {bridge.upstream}, which other machines may be using.")
 
 
 def allow(args: Namespace) -> None:
-    released = bridges.allow(open_profile(args), USER_AT_TERMINAL, here(), args.text)
+    released = actions.allow(open_profile(args), USER_AT_TERMINAL, here(), args.text)
     say(f"The next export or sync publishes this exact text, from {released.where}. {released.shown}".rstrip())
 
 
 def bootstrap(args: Namespace) -> None:
-    claude_md, export, changed = bridges.bootstrap(USER_AT_TERMINAL, here(), wanted=not args.remove)
+    claude_md, export, changed = actions.bootstrap(USER_AT_TERMINAL, here(), wanted=not args.remove)
     if args.remove:
         state = "no longer imports" if changed else "does not import"
     else:
@@ -116,3 +116,33 @@ def bootstrap(args: Namespace) -> None:
     say(f"{short_path(claude_md)} {state} {short_path(export)}.")
     if not args.remove and not export.exists():
         say("That file is not there yet. It arrives with `git pull`, once a machine has synced.")
+
+
+def _tell_removal(to_run: str) -> None:
+    if to_run:
+        say("To remove the Task Scheduler job, run:", to_run)
+
+
+def run_schedule(args: Namespace) -> None:
+    profile = open_profile(args)
+    if args.remove:
+        was_scheduled, to_run = scheduling.unschedule(profile, USER_AT_TERMINAL)
+        _tell_removal(to_run)
+        say("The daily sync is removed." if was_scheduled else "No daily sync was scheduled.")
+        return
+    done = scheduling.schedule(profile, USER_AT_TERMINAL, args.at, args.deliver, system=args.system)
+    if not args.system:
+        say(f"A Hermes cron job now syncs every bridged repository daily at {done.at}. It needs no model.")
+        if done.deliver == "local":
+            say("If it fails, the session banner says so. To get a message too, add for example: --deliver telegram")
+        if done.gateway_is_down:
+            say("The gateway is not running, and Hermes' jobs fire only while it is. Start it, or use --system.")
+        _tell_removal(done.to_run)
+    elif done.to_run:
+        say("To create the Task Scheduler job, run this in the Command Prompt (cmd.exe):", done.to_run)
+    else:
+        say(f"Your crontab now syncs every bridged repository daily at {done.at}.")
+    for rival in done.rivals:
+        say(f"Warning: the old bridge scripts would overwrite what a sync writes. Stop {rival}.")
+    if not done.has_bridges:
+        say(f"No repository is bridged yet. Run this in one: {command('bridge', 'init')}")

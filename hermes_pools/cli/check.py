@@ -2,16 +2,15 @@
 
 from argparse import Namespace
 
-from ..actions.check.findings import Report, StaleEntry, check
-from ..actions.check.fixing import Fixes, fix
-from ..actions.selection import NoProject, pool_to_read
 from ..base.errors import command
-from ..base.text import counted, hanging
+from ..base.strings import counted, hanging
 from ..pools.catalog import project_names, selector
 from ..pools.names import is_archive, project_of
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
-from ..projects.staleness.verdicts import reasons
+from ..projects.selection import NoProject, pool_to_read
+from ..stale.check import CheckedProject, Fixes, StaleEntry, check, fix
+from ..stale.engine import reasons
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_profile
 from .output import say, say_json, warn
 
@@ -42,7 +41,7 @@ def _as_data(finding: StaleEntry, fixes: Fixes) -> dict[str, object]:
     }
 
 
-def _say_json(reports: list[Report], fixes: Fixes) -> None:
+def _say_json(reports: list[CheckedProject], fixes: Fixes) -> None:
     projects = [
         {"name": each.project, "checked": each.checked, "skipped": each.skipped or None, "error": each.error or None}
         for each in reports
@@ -52,7 +51,7 @@ def _say_json(reports: list[Report], fixes: Fixes) -> None:
     say_json({"projects": projects, "findings": findings, "fixed": fixed, "change": fixes.change and fixes.change.id})
 
 
-def _say_report(report: Report, fixes: Fixes) -> None:
+def _say_report(report: CheckedProject, fixes: Fixes) -> None:
     if report.error:
         warn(f"{report.project}: could not be checked. {report.error}")
     elif report.skipped:

@@ -4,10 +4,110 @@ A handler is "module:function" in this package, and is imported only when its co
 """
 
 import argparse
+from collections.abc import Callable
+from typing import Any
 
 from ..base.errors import PROGRAM
 from ..base.version import __version__
-from .parsers import AddCommand, Parser, command_group, command_in, profile_option, switch
+
+Parser = argparse.ArgumentParser
+
+
+AddCommand = Callable[..., Parser]
+
+
+class _Once(argparse.Action):
+    """Stores a value. Given twice with two values, argparse's own would let the last one win silently."""
+
+    def __call__(self, parser: Parser, namespace: argparse.Namespace, value: object, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("pools_given", {})
+        if flag and given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice. Give it once.")
+        setattr(namespace, self.dest, value)
+
+
+class _CommandParser(Parser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if self.get_default("pools_handler") != "setup:chat":
+            return parsed, unknown
+        parsed.hermes_arguments = unknown
+        return parsed, []
+
+
+class _LeftOut(Parser):
+    """Stands in for a command that is not the one being run. Building all their parsers would slow every start."""
+
+    def __init__(self) -> None:
+        pass
+
+    def add_argument(self, *names: str, **options: Any) -> Any:
+        pass
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self
+
+
+def profile_option(parser: Parser) -> None:
+    parser.add_argument("-p", "--profile", metavar="NAME", default=argparse.SUPPRESS, help="the Hermes profile")
+
+
+def _overview(title: str, tasks: dict[str, str], summaries: dict[str, str]) -> str:
+    lines = [title]
+    for task, names in tasks.items():
+        lines += ["", f"{task}:", *(f"  {name:11}{summaries.get(name)}" for name in names.split())]
+    return "\n".join(lines)
+
+
+def command_in(words: list[str], tasks: dict[str, str]) -> tuple[str | None, list[str]]:
+    """The command that these words plainly start with, if any, and the words after it."""
+    while words[:1] in (["-p"], ["--profile"]):
+        words = words[2:]
+    is_command = bool(words) and any(words[0] in names.split() for names in tasks.values())
+    return (words[0], words[1:]) if is_command else (None, [])
+
+
+def command_group(parser: Parser, prefix: str, tasks: dict[str, str], only: str | None) -> AddCommand:
+    """The result adds a command. `tasks` names the commands under each heading of --help, in their order.
+
+    Given `only`, every other command is left out.
+    """
+    group = parser.add_subparsers(metavar="COMMAND", help="one of those above", parser_class=_CommandParser)
+    title, summaries = parser.description or "", dict[str, str]()
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.set_defaults(pools_handler="", pools_help=parser.format_help)
+
+    def add(name: str, handler: str, summary: str, example: str, *, pool: str = "", json: bool = False) -> Parser:
+        if only not in (None, name):
+            return _LeftOut()
+        command = group.add_parser(
+            name,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"example:\n  {PROGRAM} {prefix}{name} {example}".rstrip(),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        summaries[name] = summary
+        parser.description = _overview(title, tasks, summaries)
+        command.register("action", None, _Once)
+        command.set_defaults(pools_handler=handler)
+        profile_option(command)
+        if pool:
+            choice = command.add_mutually_exclusive_group()
+            choice.add_argument("--project", metavar="NAME", help=f'a project, or "user" (default: {pool})')
+            choice.add_argument(
+                "--global", dest="project", action="store_const", const="global", help="the global pool"
+            )
+        if json:
+            switch(command, "--json", "print JSON")
+        return command
+
+    return add
+
+
+def switch(parser: Parser, flag: str, text: str) -> None:
+    parser.add_argument(flag, action="store_true", help=text)
+
 
 _OLD = "a part of the entry that only it has, or its id"
 _AGENTS = "claude, codex, gemini or opencode"
@@ -32,7 +132,7 @@ _BRIDGE_TASKS = {
 
 
 def _set_up(add: AddCommand) -> None:
-    setup = add("setup", "setup:run", "install and enable the plugin in a Hermes profile", "-p work")
+    setup = add("setup", "setup:run_setup", "install and enable the plugin in a Hermes profile", "-p work")
     switch(setup, "--remove", "disable and remove the plugin; the memory stays")
     init = add("init", "folders:init", "make folders into projects", "--scan ~/code")
     init.add_argument("folders", nargs="*", metavar="DIR", help="default: the working folder")
@@ -44,7 +144,9 @@ def _set_up(add: AddCommand) -> None:
     link = add("link", "folders:link", "let this folder use a pool that exists", "shop")
     link.add_argument("name", metavar="NAME")
     add("unlink", "folders:unlink", "leave this folder without a project; the pool stays", "")
-    config = add("config", "settings:run", "show or change a setting", "aliases storefront --project shop", json=True)
+    config = add(
+        "config", "setup:run_config", "show or change a setting", "aliases storefront --project shop", json=True
+    )
     config.add_argument("key", nargs="?", metavar="KEY", help="without it, show every setting")
     config.add_argument("value", nargs="?", metavar="VALUE", help='a list is joined by commas; "" restores the default')
     config.add_argument("--project", metavar="NAME", help="this project's settings, and not the general ones")
@@ -60,9 +162,9 @@ def _set_up(add: AddCommand) -> None:
 
 def _look(add: AddCommand) -> None:
     here, every = "the current project", "every pool"
-    add("list", "listing:run", "show every pool with its budget", "--json", json=True)
+    add("list", "listing:run_list", "show every pool with its budget", "--json", json=True)
     status = add(
-        "status", "status:run", "show the budgets in force here, and why this project was chosen", "", json=True
+        "status", "listing:run_status", "show the budgets in force here, and why this project was chosen", "", json=True
     )
     status.add_argument("--project", metavar="NAME", help="show this project instead")
     show = add("show", "show:run", "show a pool's entries", "shop --all --markdown", pool=here, json=True)
@@ -72,13 +174,18 @@ def _look(add: AddCommand) -> None:
     part.add_argument("--archive", action="store_true", help="its archive alone")
     switch(show, "--markdown", "print Markdown, which `import` reads back")
     search = add(
-        "search", "search:run", "search all pools and archives, best first", '"how do we deploy"', pool=every, json=True
+        "search",
+        "listing:run_search",
+        "search all pools and archives, best first",
+        '"how do we deploy"',
+        pool=every,
+        json=True,
     )
     search.add_argument("text", metavar="TEXT", help="words, or a plain question")
     search.add_argument("--limit", type=int, metavar="N", help="how many matches at most")
     switch(search, "--removed", "search the texts that only the history still holds")
     log = add(
-        "log", "history:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
+        "log", "changes:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
     )
     log.add_argument(
         "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
@@ -86,9 +193,9 @@ def _look(add: AddCommand) -> None:
     check = add("check", "check:run", "find facts that the repository has overtaken", "--fix", json=True)
     check.add_argument("--project", metavar="NAME", help="default: the current project, or else every project")
     switch(check, "--fix", "correct the entries whose files git knows to be renamed")
-    validate = add("validate", "validate:run", "check markers, pools and settings", ".hermes-project", json=True)
+    validate = add("validate", "doctor:run_validate", "check markers, pools and settings", ".hermes-project", json=True)
     validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
-    doctor = add("doctor", "doctor:run", "check the plugin, the pools, the bridges and their schedule", "--fix")
+    doctor = add("doctor", "doctor:run_doctor", "check the plugin, the pools, the bridges and their schedule", "--fix")
     switch(doctor, "--fix", "make the safe repairs")
     switch(doctor, "--verbose", "also show the checks that passed or were skipped")
     form = doctor.add_mutually_exclusive_group()
@@ -137,26 +244,26 @@ def _change(add: AddCommand) -> None:
     triage = add("triage", "triage:run", "move facts out of global memory, to their projects", "--apply", json=True)
     triage.add_argument("--project", metavar="NAME", help="look for other projects' facts in this one, not in global")
     switch(triage, "--apply", "make the sure moves without asking")
-    undo = add("undo", "history:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
+    undo = add("undo", "changes:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
     undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")
-    rename = add("rename", "lifecycle:rename", "rename a project's pool", "shop storefront")
+    rename = add("rename", "folders:rename", "rename a project's pool", "shop storefront")
     rename.add_argument("project", nargs="?", metavar="OLD", help="default: the current project")
     rename.add_argument("name", metavar="NEW")
-    delete = add("delete", "lifecycle:delete", "delete a project's pool; undo brings it back", "old-site")
+    delete = add("delete", "folders:delete", "delete a project's pool; undo brings it back", "old-site")
     delete.add_argument("project", metavar="NAME")
 
 
 def _review(add: AddCommand) -> None:
     add(
         "pending",
-        "review:pending",
+        "changes:pending",
         "show the writes that wait for approval",
         "--project shop",
         pool="every pool",
         json=True,
     )
     for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
-        command = add(name, f"review:{name}", summary, "all", pool='for "all", the current project')
+        command = add(name, f"changes:{name}", summary, "all", pool='for "all", the current project')
         command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
         switch(command, "--all-pools", 'with "all": those of every pool')
 
@@ -184,14 +291,14 @@ def _bridge(add: AddCommand) -> None:
     )
     remove = add("remove", "bridge_setup:remove", "stop bridging a repository; what is published stays", "~/code/old")
     remove.add_argument("folder", nargs="?", metavar="DIR", help="default: this repository")
-    export = add("export", "bridge_run:export", "write the memory files, and leave git alone", "--dry-run")
+    export = add("export", "bridge:export", "write the memory files, and leave git alone", "--dry-run")
     switch(export, "--dry-run", "show the difference, and write nothing")
     switch(export, "--force", force)
-    drift = add("drift", "bridge_drift:run", "show what the upstream branch lacks", "--json", json=True)
+    drift = add("drift", "bridge:run_drift", "show what the upstream branch lacks", "--json", json=True)
     switch(drift, "--fix", "run the sync")
-    quality = add("quality", "bridge_quality:run", "score the pools that this repository exports", "--fix", json=True)
+    quality = add("quality", "bridge:run_quality", "score the pools that this repository exports", "--fix", json=True)
     switch(quality, "--fix", "compact whitespace and exact duplicates first")
-    sync = add("sync", "bridge_run:sync", "merge with the upstream branch, commit and push", "--all --quiet")
+    sync = add("sync", "bridge:sync", "merge with the upstream branch, commit and push", "--all --quiet")
     switch(sync, "--fix", "compact first")
     switch(sync, "--force", force)
     switch(sync, "--no-push", "stop at the commit")
@@ -199,17 +306,19 @@ def _bridge(add: AddCommand) -> None:
     switch(sync, "--quiet", "print only what needs attention")
     allow = add("allow", "bridge_setup:allow", "release one exact text that was held back by mistake", "9c1d04ab")
     allow.add_argument("text", metavar="ID", help="the id shown with it, or a part of its text")
-    withdraw = add("withdraw", "bridge_run:withdraw", "take back what a sync has left published", "4e7a01c9")
+    withdraw = add("withdraw", "bridge:withdraw", "take back what a sync has left published", "4e7a01c9")
     withdraw.add_argument("ids", nargs="+", metavar="ID", help="the id that a sync or `bridge drift` showed with it")
-    adopt = add("adopt", "bridge_run:adopt", "offer another machine's global and user entries here", "5be0c7d2")
+    adopt = add("adopt", "bridge:adopt", "offer another machine's global and user entries here", "5be0c7d2")
     adopt.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
-    retire = add("retire", "bridge_run:retire", "withdraw what another machine has published", "5be0c7d2")
+    retire = add("retire", "bridge:retire", "withdraw what another machine has published", "5be0c7d2")
     retire.add_argument("machine", nargs="?", metavar="MACHINE", help="without it, list the machines")
     bootstrap = add(
         "bootstrap", "bridge_setup:bootstrap", "let Claude Code load this repository's export everywhere", ""
     )
     switch(bootstrap, "--remove", "take the import out of CLAUDE.md again")
-    schedule = add("schedule", "schedule:run", "sync every bridged repository daily", "--at 06:30 --deliver telegram")
+    schedule = add(
+        "schedule", "bridge_setup:run_schedule", "sync every bridged repository daily", "--at 06:30 --deliver telegram"
+    )
     schedule.add_argument("--at", metavar="HH:MM", help="the time of day (default: 04:00)")
     schedule.add_argument("--deliver", metavar="TARGET", help="where Hermes sends a message when something is wrong")
     switch(schedule, "--system", "use your crontab, which needs no gateway")

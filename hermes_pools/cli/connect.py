@@ -2,22 +2,22 @@
 
 from argparse import Namespace
 
-from ..actions.connecting.connections import Outcome, connect, disconnect
-from ..base.agent_homes import AGENTS
+from ..agents.connect.connections import ConnectResult, connect, disconnect
+from ..base.agents import AGENTS
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import short_path
 from .context import USER_AT_TERMINAL, open_profile
 from .output import say, warn
 
 
-def _show_changes(outcome: Outcome) -> None:
+def _show_changes(outcome: ConnectResult) -> None:
     for rewrite in outcome.rewrites:
         fate = " (new)" if rewrite.before is None else " (deleted)" if rewrite.after is None else ""
         say(f"  {short_path(rewrite.path)}{fate}", *(f"    {change}" for change in rewrite.changes))
         say(*(f"  {note}" for note in rewrite.notes))
 
 
-def _tell_connected(outcome: Outcome, *, with_global: bool) -> None:
+def _tell_connected(outcome: ConnectResult, *, with_global: bool) -> None:
     agent = outcome.agent
     if outcome.error:
         warn(f"Could not connect {agent.title}. {outcome.error}")
@@ -40,7 +40,7 @@ def _tell_connected(outcome: Outcome, *, with_global: bool) -> None:
         say(f"  Your step: {agent.users_step}")
 
 
-def _tell_removed(outcomes: list[Outcome]) -> None:
+def _tell_removed(outcomes: list[ConnectResult]) -> None:
     for outcome in outcomes:
         if outcome.error:
             warn(f"Could not disconnect {outcome.agent.title}. {outcome.error}")

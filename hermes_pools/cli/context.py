@@ -3,14 +3,14 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..actions.actor import owner
-from ..actions.selection import pool_in_history, pool_to_read, pool_to_write
 from ..base.errors import PoolsError, Unreadable
 from ..base.yaml_files import read_config
 from ..hermes.threats import scan
+from ..pools.actor import owner
 from ..pools.catalog import existing_pool
 from ..pools.profile import SCAN_SKIPPED, Profile
 from ..projects.resolve import working_folder
+from ..projects.selection import pool_in_history, pool_to_read, pool_to_write
 from .home import home_of
 from .output import warn
 

@@ -1,11 +1,14 @@
-"""`doctor`."""
+"""`doctor` and `validate`."""
 
 import re
 from argparse import Namespace
 from collections import Counter
 
+from ..base.paths import real_path, short_path
 from ..doctor.checks import examine
+from ..doctor.validation import files_in_use, validate
 from .context import open_profile
+from .home import home_of
 from .output import say, say_json
 
 _STATUS = {"warning": 1, "critical": 2}
@@ -15,7 +18,7 @@ def _cell(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~@]", r"\\\g<0>", " ".join(text.split()))
 
 
-def run(args: Namespace) -> int:
+def run_doctor(args: Namespace) -> int:
     examination = examine(lambda: open_profile(args, quietly=True), fix=args.fix)
     checks, repairs, verdict = examination.checks, examination.repairs, examination.verdict
     status = _STATUS.get(verdict, 0)
@@ -38,3 +41,20 @@ def run(args: Namespace) -> int:
         conclusion = {"ok": "All is well.", "warning": "Something needs attention.", "critical": "Something is broken."}
         say(f"Checks: {counts}{'' if args.verbose else ' (--verbose shows each)'}. {conclusion[verdict]}")
     return status
+
+
+def run_validate(args: Namespace) -> int:
+    results = validate(map(real_path, args.files) if args.files else files_in_use(home_of(args)))
+    if args.json:
+        files = [
+            {"path": str(path), "valid": not errors, "errors": errors, "notes": notes}
+            for path, errors, notes in results
+        ]
+        say_json({"files": files})
+    elif not results:
+        say("There are no files to check yet.")
+    else:
+        for result in results:
+            say(f"{'INVALID' if result.errors else 'ok':7} {short_path(result.path)}")
+            say(*(f"        {line}" for line in (*result.errors, *result.notes)))
+    return 1 if any(result.errors for result in results) else 0

@@ -7,14 +7,14 @@ import subprocess
 from argparse import Namespace
 from pathlib import Path
 
-from ..actions.editing import drafts
-from ..actions.editing.drafts import Conflict, Draft, Edited
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.shells import split
-from ..base.text import counted, excerpt, hanging
+from ..base.strings import counted, excerpt, hanging
 from ..pools.catalog import selector
 from ..pools.names import archive_of, is_archive, project_of
 from ..pools.profile import Profile
+from ..transfer import editing
+from ..transfer.editing import Draft, Edited, EditedMeanwhile
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing
 from .output import confirm, say, warn
 
@@ -54,9 +54,9 @@ def _edit(profile: Profile, editor: list[str], draft: Draft) -> Edited:
     while True:
         _open(editor, draft.path)
         try:
-            return drafts.finish(profile, USER_AT_TERMINAL, draft)
+            return editing.finish(profile, USER_AT_TERMINAL, draft)
         except (Refused, Unreadable) as error:
-            if isinstance(error, Conflict) or not confirm(f"{error}\nOpen your draft again?", default=True):
+            if isinstance(error, EditedMeanwhile) or not confirm(f"{error}\nOpen your draft again?", default=True):
                 raise
 
 
@@ -96,7 +96,7 @@ def _report(edited: Edited) -> None:
 def run(args: Namespace) -> None:
     editor = _editor()
     profile, name = open_for_writing(args)
-    draft = drafts.start(profile, USER_AT_TERMINAL, archive_of(name) if args.archive else name)
+    draft = editing.start(profile, USER_AT_TERMINAL, archive_of(name) if args.archive else name)
     try:
         edited = _edit(profile, editor, draft)
     except PoolsError as error:

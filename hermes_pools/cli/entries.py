@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from ..actions import write
-from ..actions.selection import pool_in_history
 from ..base.errors import PoolsError, Refused, command
-from ..base.text import excerpt, hanging
+from ..base.strings import excerpt, hanging
+from ..manage import entries
 from ..pools.catalog import existing_pool, selector
 from ..pools.history import Edit
 from ..pools.names import BUILT_IN, is_archive
 from ..pools.operations import Full, Operation
+from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
 
@@ -18,7 +18,7 @@ def _write(
     args: Namespace, operations: list[Operation], done: str, unchanged: str = "Nothing to change in"
 ) -> list[Edit]:
     profile, pool = open_for_writing(args)
-    outcome = write.write(profile, USER_AT_TERMINAL, pool, operations)
+    outcome = entries.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
     in_archive = "the archive of " if edits and all(is_archive(edit.pool) for edit in edits) else ""
     say(f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
@@ -79,7 +79,7 @@ def private(args: Namespace) -> None:
 
 
 def _purge(args: Namespace) -> None:
-    from ..actions.manage import purge
+    from ..manage.changes import purge
 
     if len(args.old) > 1:
         raise PoolsError("--purge cannot be undone, so it takes one entry at a time. Run it for each.")
@@ -106,6 +106,6 @@ def remove(args: Namespace) -> None:
 def move(args: Namespace) -> None:
     profile, origin = open_for_writing(args)
     target = existing_pool(profile, args.to)
-    moved = write.move(profile, USER_AT_TERMINAL, origin, args.old, target)
+    moved = entries.move(profile, USER_AT_TERMINAL, origin, args.old, target)
     in_archive = "the archive of " if moved.archived else ""
     say(f"Moved from {moved.after[origin].title} to {in_archive}{moved.after[target].title}")

@@ -1,15 +1,15 @@
-"""`init`, `link` and `unlink`."""
+"""`init`, `link`, `unlink`, `rename` and `delete`."""
 
 from argparse import Namespace
 from pathlib import Path
 
-from ..actions import folders
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import real_path, short_path
-from ..base.text import counted, excerpt
+from ..base.strings import counted, excerpt
+from ..manage import changes, folders
 from ..pools.profile import Profile
 from ..projects.marker import MARKER
-from .context import USER_AT_TERMINAL, here, open_profile
+from .context import USER_AT_TERMINAL, here, note_skipped_files, open_for_writing, open_profile
 from .output import can_ask, confirm, is_fancy, say, warn
 
 
@@ -106,3 +106,21 @@ def unlink(args: Namespace) -> None:
     pool, root, pool_exists = folders.unlink(open_profile(args), USER_AT_TERMINAL, here())
     back = command("link", pool) if pool_exists else command("init")
     say(f'{short_path(root)} no longer uses "{pool}". The pool keeps its entries; to go back: {back}')
+
+
+def rename(args: Namespace) -> None:
+    profile, old = (open_profile(args), args.project) if args.project else open_for_writing(args)
+    change, skipped = changes.rename(profile, USER_AT_TERMINAL, old, args.name)
+    note_skipped_files(skipped)
+    old, new = change.renamed or (old, args.name)
+    say(f'Renamed "{old}" to "{new}". To take that back: {command("undo", change.id)}')
+
+
+def delete(args: Namespace) -> None:
+    profile = open_profile(args)
+    change, skipped = changes.delete(profile, USER_AT_TERMINAL, args.project)
+    note_skipped_files(skipped)
+    [name] = change.pools
+    say(f'Deleted "{name}" with {counted(len(change.edits), "entry")}. To bring it back: {command("undo", change.id)}')
+    if profile.settings.project(name):
+        say("config.yaml still lists it under memory.projects, so it stays as an empty pool until you remove it there.")

@@ -2,21 +2,21 @@
 
 from argparse import Namespace
 
-from ..actions.importing.found import Found
-from ..actions.importing.intake import Intake, Verdict, take_in
-from ..actions.importing.sources import find_facts
-from ..actions.selection import NoProject, pool_to_write
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
-from ..base.text import counted, excerpt, hanging
+from ..base.strings import counted, excerpt, hanging
 from ..pools.catalog import selector
-from ..pools.room import room_remedy
+from ..pools.store import room_remedy
 from ..projects.resolve import working_folder
+from ..projects.selection import NoProject, pool_to_write
+from ..transfer.files import Found
+from ..transfer.intake import Considered, Intake, take_in
+from ..transfer.sources import find_facts
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_reading, open_profile
 from .output import can_ask, confirm, say, say_json, warn
 
 
-def _describe(verdict: Verdict) -> str:
+def _describe(verdict: Considered) -> str:
     labels = ["archive"] if verdict.fate == "archived" else []
     labels += ["private"] if verdict.entry.private else []
     return hanging("  + ", "".join(f"[{label}] " for label in labels) + verdict.entry.text)

@@ -1,15 +1,18 @@
-"""`list`."""
+"""`list`, `search` and `status`."""
 
 from argparse import Namespace
 from datetime import datetime
 
-from ..actions.json_forms import pool_json
-from ..actions.look import PoolSummary, list_pools
+from ..base.errors import command
 from ..base.paths import short_path
-from ..base.text import printable
+from ..base.strings import excerpt, hanging, printable
+from ..manage.listing import PoolSummary, list_pools
+from ..manage.reports import pool_json
 from ..pools.names import BUILT_IN
-from ..projects.resolve import resolve_current, working_folder
-from .context import USER_AT_TERMINAL, open_profile
+from ..pools.search.find import Match, search
+from ..projects.resolve import Resolution, resolve_current, working_folder
+from ..projects.selection import named_project
+from .context import USER_AT_TERMINAL, named_pool, open_profile
 from .output import is_fancy, say, say_json, warn
 
 _TITLES = ("", "POOL", "BUDGET", "", "CHARS", "ENTRIES", "ARCHIVED", "FOLDER", "LAST CHANGE")
@@ -68,7 +71,7 @@ def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
     Console().print(view)
 
 
-def run(args: Namespace) -> int:
+def run_list(args: Namespace) -> int:
     profile = open_profile(args)
     current = resolve_current(profile, working_folder())
     rows = list_pools(profile, USER_AT_TERMINAL, current)
@@ -81,3 +84,55 @@ def run(args: Namespace) -> int:
     errors = [error for row in rows for error in (row.error, row.archive_error) if error]
     warn(*current.notices, *errors)
     return 1 if errors else 0
+
+
+def _as_json(match: Match) -> dict[str, object]:
+    entry = match.entry.model_dump(mode="json")
+    return {"pool": match.pool, **entry, "change": match.removed_by, "archived": match.archived}
+
+
+def run_search(args: Namespace) -> int:
+    profile = open_profile(args)
+    pool = named_pool(profile, args)
+    only = [pool] if pool else None
+    matches, errors = search(profile, USER_AT_TERMINAL, args.text, only, removed=args.removed, limit=args.limit)
+    if args.json:
+        say_json({"matches": list(map(_as_json, matches))})
+    elif not matches:
+        say(f'{"Nothing removed" if args.removed else "Nothing"} has "{excerpt(args.text)}" in it.')
+    else:
+        for match in matches:
+            say(hanging(f"{match.pool} (archived): " if match.archived else f"{match.pool}: ", match.entry.text))
+            if match.removed_by:
+                say(f"  to bring it back: {command('undo', match.removed_by)}")
+    warn(*errors)
+    return 1 if errors else 0
+
+
+def run_status(args: Namespace) -> int:
+    from ..session.banner import status, why  # `list` must not wait for all that a banner needs.
+
+    profile = open_profile(args, quietly=True)
+    if args.project is None:
+        current = resolve_current(profile, working_folder())
+    else:
+        current = Resolution(named_project(profile, args.project), "--project names it")
+    shown = status(profile, USER_AT_TERMINAL, current)
+    if args.json:
+        root = str(current.root) if current.root else None
+        facts = {"project": current.project, "reason": current.reason, "root": root, "home": str(profile.home)}
+        loaded = [{"project": name, "reason": reason} for name, reason in shown.companions]
+        say_json(
+            {
+                **facts,
+                "also_loaded": loaded,
+                "banner": shown.headers,
+                "pending": shown.waiting,
+                "problems": shown.problems,
+            }
+        )
+    else:
+        say(*shown.lines(command("pending")), why(current.project, current.reason))
+        if not (current.project or current.root or current.blocked):
+            say(f"To make this folder one, run: {command('init')}")
+    return 1 if shown.problems else 0

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from ..base.text import CONTROL, printable
+from ..base.strings import CONTROL, printable
 
 
 def say(*lines: str) -> None:

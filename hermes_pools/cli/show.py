@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 
-from ..actions import look
-from ..actions.look import Shown
-from ..actions.plain_text import describe_entry
-from ..actions.selection import NoProject
 from ..base.errors import PoolsError
 from ..base.paths import short_path
-from ..base.text import counted
+from ..base.strings import counted
+from ..manage import listing
+from ..manage.listing import Shown
+from ..manage.reports import describe_entry
 from ..pools.names import archive_of
 from ..pools.profile import Profile
 from ..pools.store import Pool
+from ..projects.selection import NoProject
 from .context import USER_AT_TERMINAL, open_for_reading, open_profile
 from .output import say, say_json, warn
 
@@ -28,16 +28,16 @@ def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
         if not args.all or error.is_blocked:
             raise
         profile = open_profile(args, quietly=True)
-        return profile, look.show_all(profile, USER_AT_TERMINAL, None), True
+        return profile, listing.show_all(profile, USER_AT_TERMINAL, None), True
     if args.all:
-        return profile, look.show_all(profile, USER_AT_TERMINAL, name), False
-    archive = look.show(profile, USER_AT_TERMINAL, archive_of(name)) if args.archive else None
-    return profile, [Shown(look.show(profile, USER_AT_TERMINAL, name), archive)], False
+        return profile, listing.show_all(profile, USER_AT_TERMINAL, name), False
+    archive = listing.show(profile, USER_AT_TERMINAL, archive_of(name)) if args.archive else None
+    return profile, [Shown(listing.show(profile, USER_AT_TERMINAL, name), archive)], False
 
 
 def _print(profile: Profile, title: str, pool: Pool) -> None:
     say(f"{title} in {short_path(pool.path)}")
-    reasons = look.stale_reasons(profile, pool)
+    reasons = listing.stale_reasons(profile, pool)
     say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in pool.entries))
 
 
@@ -50,10 +50,10 @@ def _as_json(shown: Shown) -> dict[str, object]:
 
 
 def _print_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> None:
-    from ..actions.markdown_export import Section, render
+    from ..transfer.export import ExportedPool, render
 
     sections = [
-        Section(pool.name, [] if is_archive_alone else pool.entries, archive.entries if archive else [])
+        ExportedPool(pool.name, [] if is_archive_alone else pool.entries, archive.entries if archive else [])
         for pool, archive in chosen
     ]
     say(render(sections))

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 
-from ..actions.actor import owner
 from ..base.errors import PoolsError, Refused
 from ..base.files import read_bytes
 from ..base.yaml_files import read_config
 from ..hermes import runtime
 from ..hermes.threats import scan
+from ..pools.actor import owner
 from ..pools.operations import OutOfDate
 from ..pools.profile import Profile
 

@@ -5,14 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ..actions import attention, look, write
-from ..actions.search import search
-from ..actions.write import Outcome
+from ..manage import attention, listing
+from ..manage import entries as write
+from ..manage.entries import Outcome
 from ..pools.catalog import existing_pool, with_archives
 from ..pools.entries import Entry
 from ..pools.names import archive_of
 from ..pools.operations import Operation
 from ..pools.profile import Profile
+from ..pools.search.find import search
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
 
 router = new_router()
@@ -36,7 +37,7 @@ def _shown(profile: Profile, pool: str, entries: Sequence[Entry], *, archived: b
 def list_entries(profile: Chosen, pool: str, archived: bool = False, offset: Offset = 0) -> Json:
     """One page: of a pool in the model's order, and of an archive newest first."""
     name = existing_pool(profile, pool)
-    entries = look.show(profile, USER_AT_DASHBOARD, archive_of(name) if archived else name).entries
+    entries = listing.show(profile, USER_AT_DASHBOARD, archive_of(name) if archived else name).entries
     page = (entries[::-1] if archived else entries)[offset : offset + PAGE_SIZE]
     return {"entries": _shown(profile, name, page, archived=archived), "total": len(entries)}
 
@@ -46,7 +47,7 @@ def one_entry(profile: Chosen, pool: str, id: str) -> Json:
     """An entry as it is now, whether loaded or archived. Null if it has gone."""
     name = existing_pool(profile, pool)
     for place in with_archives(profile, [name]):
-        if found := [entry for entry in look.show(profile, USER_AT_DASHBOARD, place).entries if entry.id == id]:
+        if found := [entry for entry in listing.show(profile, USER_AT_DASHBOARD, place).entries if entry.id == id]:
             return {"entry": _shown(profile, name, found, archived=place != name)[0]}
     return {"entry": None}
 

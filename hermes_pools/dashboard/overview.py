@@ -2,24 +2,24 @@
 
 from contextlib import suppress
 
-from ..actions import attention, look
-from ..actions.bridged_pools import Bridged, bridged
-from ..actions.json_forms import pool_json
-from ..actions.look import PoolSummary
-from ..actions.status import what_the_model_sees
 from ..base.errors import PROGRAM, PoolsError
 from ..base.paths import short_path
+from ..bridge.overview import Bridged, bridged
+from ..manage import attention, listing
+from ..manage.listing import PoolSummary
+from ..manage.reports import pool_json
 from ..pools import pending
 from ..pools.catalog import existing_project
 from ..pools.profile import Profile
 from ..projects.resolve import Resolution, resolve_current, working_folder
+from ..session.banner import what_the_model_sees
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 
 router = new_router()
 
 
 def _summaries(profile: Profile) -> list[PoolSummary]:
-    return look.list_pools(profile, USER_AT_DASHBOARD, resolve_current(profile, working_folder()))
+    return listing.list_pools(profile, USER_AT_DASHBOARD, resolve_current(profile, working_folder()))
 
 
 @router.get("/pools")
@@ -38,7 +38,7 @@ def overview(profile: Chosen) -> Json:
     bridges = []
     with suppress(PoolsError):  # /attention reports that.
         bridges = bridged(profile, USER_AT_DASHBOARD)
-    summaries = look.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
+    summaries = listing.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
     rows = [
         {
             **pool_json(row),

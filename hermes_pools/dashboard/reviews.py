@@ -4,14 +4,15 @@ from itertools import islice
 
 from pydantic import BaseModel
 
-from ..actions import look, manage, review, triage
-from ..actions.json_forms import change_json, pending_json
-from ..actions.plain_text import mark_made
-from ..actions.selection import pool_in_history
-from ..base.text import excerpt
+from ..base.strings import excerpt
+from ..manage import approvals, listing
+from ..manage import changes as manage
+from ..manage.reports import change_json, mark_made, pending_json
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.history import Edit, with_undos
 from ..pools.names import GLOBAL, is_archive, project_of
+from ..projects.selection import pool_in_history
+from ..triage import proposals as triage
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
 
 router = new_router()
@@ -55,7 +56,7 @@ def move_entries(profile: Chosen, moves: Moves) -> Json:
 
 @router.get("/waiting")
 def waiting(profile: Chosen, offset: Offset = 0) -> Json:
-    writes = review.waiting(profile, USER_AT_DASHBOARD)
+    writes = approvals.waiting(profile, USER_AT_DASHBOARD)
     shown = [
         # Whoever approves must see all that an entry says, and not just its text.
         {**pending_json(write), "details": [(edit.after and edit.after.details) or {} for edit in write.edits]}
@@ -71,7 +72,7 @@ class Verdicts(BaseModel):
 
 @router.post("/decide")
 def decide(profile: Chosen, verdicts: Verdicts) -> Json:
-    decided = review.decide(profile, USER_AT_DASHBOARD, verdicts.ids, None, approve=verdicts.approve)
+    decided = approvals.decide(profile, USER_AT_DASHBOARD, verdicts.ids, None, approve=verdicts.approve)
     return {"changes": [change.id for change in decided.changes], "refused": list(map(str, decided.refused.values()))}
 
 
@@ -88,7 +89,7 @@ def _edit_in_full(edit: Edit) -> Json:
 
 @router.get("/history")
 def history(profile: Chosen, pool: str = "", offset: Offset = 0) -> Json:
-    log = look.log(profile, USER_AT_DASHBOARD, pool_in_history(profile, pool) if pool else None)
+    log = listing.log(profile, USER_AT_DASHBOARD, pool_in_history(profile, pool) if pool else None)
     changes = list(islice(log, offset + PAGE_SIZE + 1))
     undone = {change.id for change, undone_by in with_undos(changes) if undone_by}
     shown = [

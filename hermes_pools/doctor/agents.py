@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..actions.connecting.additions import Hook, Server
-from ..actions.connecting.agents import KNOWN, Agent
-from ..actions.connecting.connections import obstacles, recorded_files
-from ..actions.connecting.document import Document
-from ..actions.connecting.program import TOOLS
-from ..actions.connecting.rewriting import read_settings
-from ..actions.other_agents import Connection, connections
+from ..agents.connect.additions import Hook, Server
+from ..agents.connect.connections import obstacles, recorded_files
+from ..agents.connect.document import Document
+from ..agents.connect.editing import read_settings
+from ..agents.connect.needs import KNOWN, Agent
+from ..agents.connect.program import TOOLS
+from ..agents.visit import Connection, connections
 from ..base import process, shells
-from ..base.agent_homes import PROBE
+from ..base.agents import PROBE
 from ..base.errors import PoolsError, command
 from ..base.installation import hermes_program
 from ..base.paths import short_path

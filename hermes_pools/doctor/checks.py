@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from ..base.agent_homes import claude_home
+from ..base.agents import claude_home
 from ..base.errors import PoolsError, Unreadable
 from ..base.paths import real_path
 from ..bridge.settings import read_bridges
 from ..pools.catalog import project_names
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from . import agents, disk, plugin, projects, schedule, stale, unpushed
+from . import agents, bridges, plugin, projects
 from .bridges import BridgeChecks
 from .findings import Check, Finding, or_else
 
@@ -19,7 +19,7 @@ Verdict = Literal["ok", "warning", "critical"]
 
 
 def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
-    bridges = BridgeChecks(profile)
+    of_bridges = BridgeChecks(profile)
 
     def with_hermes(check: Callable[[Profile], Iterable[Finding]]) -> Callable[[], Iterable[Finding]]:
         no_hermes = [Finding("skipped", "There is no Hermes here, only other agents")]
@@ -35,26 +35,26 @@ def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
         "markers": partial(projects.markers, profile),
         "folders": partial(projects.folders, profile),
         "connections": partial(agents.connected_agents, profile),
-        "stale-facts": partial(stale.stale_facts, profile),
+        "stale-facts": partial(projects.stale_facts, profile),
         "approvals": partial(projects.approvals, profile),
-        "gateway": partial(schedule.gateway, profile),
-        "cron-jobs": partial(schedule.jobs, profile),
-        "cron-output": partial(schedule.cron_output, profile),
-        "last-sync": bridges.each_bridge(partial(schedule.last_sync, profile)),
-        "drift": bridges.each_bridge(bridges.drift),
+        "gateway": partial(bridges.gateway, profile),
+        "cron-jobs": partial(bridges.jobs, profile),
+        "cron-output": partial(bridges.cron_output, profile),
+        "last-sync": of_bridges.each_bridge(partial(bridges.last_sync, profile)),
+        "drift": of_bridges.each_bridge(of_bridges.drift),
         "hermes-budgets": partial(projects.budgets, profile, BUILT_IN),
         "project-budgets": lambda: or_else(
             projects.budgets(profile, project_names(profile)), Finding("skipped", "No project pools")
         ),
-        "disk": partial(disk.disk, profile),
-        "hermes-size": partial(disk.folder_size, profile.home),
-        "claude-size": partial(disk.folder_size, claude_home()),
-        "unpushed": partial(unpushed.bridged, profile),
-        "watched": partial(unpushed.watched, profile),
-        "submodules": lambda: unpushed.submodules(bridge.root for bridge in bridges.bridges),
-        "watched-submodules": lambda: unpushed.submodules(map(real_path, read_bridges(profile).watch)),
-        "topics": bridges.each_bridge(bridges.topics),
-        "snapshot": bridges.each_bridge(bridges.snapshot),
+        "disk": partial(plugin.disk, profile),
+        "hermes-size": partial(plugin.folder_size, profile.home),
+        "claude-size": partial(plugin.folder_size, claude_home()),
+        "unpushed": partial(bridges.bridged, profile),
+        "watched": partial(bridges.watched, profile),
+        "submodules": lambda: bridges.submodules(bridge.root for bridge in of_bridges.bridges),
+        "watched-submodules": lambda: bridges.submodules(map(real_path, read_bridges(profile).watch)),
+        "topics": of_bridges.each_bridge(of_bridges.topics),
+        "snapshot": of_bridges.each_bridge(of_bridges.snapshot),
     }
 
 

@@ -1,17 +1,20 @@
-"""Checks that Hermes loads this plugin, with valid settings."""
+"""Checks that Hermes loads this plugin, with valid settings and a disk that can hold the memory."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
-from ..actions import setup
 from ..base import process
 from ..base.errors import command
 from ..base.installation import environment_for, hermes_program, profile_flags
 from ..base.paths import short_path
 from ..base.version import __version__
 from ..bridge.settings import read_bridges
+from ..manage import setup
 from ..pools.profile import TURNS_IN_CODEX, Profile
-from .findings import Finding
+from .findings import Finding, Status
 
 _SETUP = "Run: hermes-pools setup"
 
@@ -97,3 +100,20 @@ def provider(profile: Profile) -> Iterator[Finding]:
         yield Finding("warning", TURNS_IN_CODEX, f"Or take codex_app_server out of {short_path(profile.config_path)}.")
     else:
         yield Finding("ok", "Hermes makes its own requests, so they can carry project memory")
+
+
+def folder_size(folder: Path) -> Iterator[Finding]:
+    if not folder.is_dir():
+        yield Finding("skipped", f"There is no {short_path(folder)}")
+        return
+    total = 0
+    for parent, _, files in os.walk(folder):
+        total += sum(os.lstat(path).st_size for name in files if os.path.lexists(path := os.path.join(parent, name)))
+    yield Finding("info", f"{short_path(folder)} holds {total / 1e6:,.1f} MB")
+
+
+def disk(profile: Profile) -> Iterator[Finding]:
+    usage = shutil.disk_usage(next(folder for folder in (profile.home, *profile.home.parents) if folder.exists()))
+    percent = 100 * usage.used / max(1, usage.used + usage.free)
+    status: Status = "critical" if percent > 90 else "warning" if percent > 80 else "ok"
+    yield Finding(status, f"The disk is {percent:.0f}% full", "" if status == "ok" else "Free some space on it.")

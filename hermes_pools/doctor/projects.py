@@ -1,21 +1,22 @@
-"""Checks of the pools, their folders and their markers."""
+"""Checks of the pools, their facts, their folders and their markers."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
-from ..base.text import counted
+from ..base.strings import counted
 from ..pools import pending
+from ..pools.actor import owner
 from ..pools.catalog import project_names, selector
 from ..pools.hermes_files import broken_delimiters
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.room import is_nearly_full, room_remedy
-from ..pools.store import read_pool
+from ..pools.store import is_nearly_full, read_pool, room_remedy
 from ..projects.bindings import folders_of
 from ..projects.marker import MARKER, read_marker
 from ..projects.resolve import resolve_current, working_folder
+from ..stale.check import check
 from .findings import Finding, Status
 
 
@@ -70,3 +71,19 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
         for line in broken_delimiters(pool.path) if name in BUILT_IN else ():
             message = f'{label}, line {line}: spaces beside the "§" join two entries into one'
             yield Finding("warning", message, f"Delete them in {short_path(pool.path)}.")
+
+
+def stale_facts(profile: Profile) -> Iterator[Finding]:
+    reports = [each for each in check(profile, owner("doctor"), project_names(profile)) if not each.skipped]
+    troubled = [report for report in reports if report.error or report.findings]
+    for report in troubled:
+        remedy = f"Run: {command('check', *selector(report.project))}"
+        if report.error:
+            yield Finding("warning", f'"{report.project}" could not be checked: {report.error}', remedy)
+        else:
+            entries = counted(len(report.findings), "entry")
+            yield Finding("warning", f'{entries} of "{report.project}" may be out of date', remedy)
+    if not reports:
+        yield Finding("skipped", "No project is in a git repository")
+    elif not troubled:
+        yield Finding("ok", "No entry names a file, target or script that is gone")

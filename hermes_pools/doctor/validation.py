@@ -3,27 +3,61 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..base.documents import parse_json, to_model
 from ..base.errors import PoolsError
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES, read_text
 from ..base.installation import missing_library
+from ..base.models import Model
 from ..base.paths import short_path
-from ..base.text import excerpt
+from ..base.strings import excerpt
 from ..base.toml_files import read_toml
 from ..base.yaml_files import read_config
 from ..bridge import layout
-from ..bridge.settings import bridges_path
+from ..bridge.files.pool_files import SharedPool
+from ..bridge.settings import Bridges, bridges_path
 from ..pools.catalog import archive_path, locate, project_names
+from ..pools.entries import PoolFile
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.settings import parse_settings
+from ..pools.settings import Settings, parse_settings
 from ..pools.store import record_path
 from ..projects.bindings import folders_of
-from ..projects.marker import MARKER
+from ..projects.marker import MARKER, Marker
 from ..projects.resolve import working_folder
-from .schemas import MODELS, schema
+
+Schema = dict[str, Any]
+_STRING = {"type": "string"}
+_SHORT_FORMS: dict[str, list[Schema]] = {
+    "Entry": [_STRING],
+    "SharedEntry": [_STRING],
+    "ProjectSettings": [_STRING, {"type": "array", "items": _STRING}, {"type": "null"}],
+}
+MODELS: dict[str, type[Model]] = {
+    "marker": Marker,
+    "pool": PoolFile,
+    "settings": Settings,
+    "bridges": Bridges,
+    "shared-pool": SharedPool,
+}
+
+
+def schema(kind: str) -> Schema:
+    body = MODELS[kind].model_json_schema()
+    definitions = {
+        name: {"anyOf": [each, *_SHORT_FORMS[name]]} if name in _SHORT_FORMS else each
+        for name, each in body.pop("$defs", {}).items()
+    }
+    if kind == "pool":
+        body = {"anyOf": [body, body["properties"]["entries"]]}
+    elif kind == "settings":
+        body = {"title": "Hermes' config.yaml", "type": "object", "properties": {"memory": body}}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **body,
+        **({"$defs": definitions} if definitions else {}),
+    }
 
 
 def _possible_files(home: Path) -> Iterator[Path]:

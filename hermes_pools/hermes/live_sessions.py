@@ -6,22 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-from ..actions.memory_tool.failures import Failures
-from ..actions.prompt_block import system_text
-from ..actions.reach import Reach, Standing, Surface
-from ..actions.sessions import session_for_turn, standing_of
 from ..base.errors import IS_PLUGIN_FOLDER, PoolsError
 from ..base.file_times import Signature, signature
 from ..base.installation import launcher_folder
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
-from ..projects.pruning import prune_when_due
-from ..projects.recent import mark_used
 from ..projects.resolve import working_folder
-from ..projects.sessions import Frozen, Session, sessions
-from . import folders, runtime
-from .owner import sender_is_owner
+from ..projects.sessions import Frozen, Session, mark_used, prune_when_due, sessions
+from ..session.block import system_text
+from ..session.project import session_for_turn, standing_of
+from ..session.reach import Reach, Standing, Surface
+from ..session.tool import Failures
+from . import runtime
+from .caller import sender_is_owner
 from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, local_folder, requested_name, workspace_of
 from .surface import IN_A_FOLDER, exact_platform, is_overheard, surface_of
 
@@ -31,7 +29,7 @@ _MOST_SESSIONS = 1024
 
 def _keep_launcher_current(home: Path) -> None:
     if IS_PLUGIN_FOLDER and launcher_folder(home).is_dir():
-        from ..actions.connecting.launcher import refresh_launcher
+        from ..agents.connect.program import refresh_launcher
 
         with suppress(PoolsError):  # `doctor` finds a launcher that does not work.
             refresh_launcher(home)
@@ -146,7 +144,7 @@ class Live:
                 return
             was_running = self.workspace_hint is not None
             if self.platform in MOVABLE_PLATFORMS:
-                self.workspace_hint = folders.workspace_hint(self.task_id)
+                self.workspace_hint = runtime.workspace_hint(self.task_id)
             self.session = session_for_turn(
                 profile,
                 self.id,
@@ -173,12 +171,12 @@ class Live:
         """Change the project within a turn, if the session has been moved, as the desktop's `project_switch` does."""
         if self.workspace_hint is None or not self.enabled or not self.profile:
             return
-        if folders.workspace_hint(self.task_id) != self.workspace_hint:
+        if runtime.workspace_hint(self.task_id) != self.workspace_hint:
             self._choose_project(self.profile)
 
     def tool_folder(self) -> Path | None:
         """Where a relative path in this turn's tool calls starts, or None if its paths are not this machine's."""
-        return folders.tool_folder(self.task_id)
+        return runtime.tool_folder(self.task_id)
 
     def frozen(self, epoch: str) -> Frozen:
         """What to put into this request: the same bytes as before, until Hermes compacts."""

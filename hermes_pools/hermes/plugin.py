@@ -7,14 +7,13 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
-from .context import remember
+from .api import inbound, remember
 
 if TYPE_CHECKING:
-    from ..actions.memory_tool.arguments import Arguments
-    from .interfaces import Gateway, Inbound, MessageEvent, PluginContext
+    from ..session.tool_arguments import Arguments
+    from .api import Gateway, MessageEvent, PluginContext
     from .request_shapes import Request
 
 log = logging.getLogger(__name__)
@@ -24,9 +23,6 @@ _ISOLATED = (
     "Project memory is off, because plugins.isolation is host. "
     "To turn it on, run: hermes config set plugins.isolation in_process"
 )
-
-# Before 0.22, a gateway's slash command can learn its chat only from this hook, earlier in the same task.
-inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
 
 
 def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
@@ -44,7 +40,7 @@ def on_user_message(
     user_message: object = "", conversation_history: object = (), **context: object
 ) -> dict[str, str] | None:
     try:
-        from .following import for_message
+        from .events import for_message
 
         given = (str(context.get(key) or "") for key in ("session_id", "turn_id", "platform", "task_id"))
         text = for_message(user_message, conversation_history, *given)
@@ -56,7 +52,7 @@ def on_user_message(
 
 def _with_project_facts(tool_name: str, args: Arguments, result: str, session_id: str) -> str:
     try:
-        from .following import for_tool_result
+        from .events import for_tool_result
 
         return for_tool_result(tool_name, args, result, session_id)
     except Exception:

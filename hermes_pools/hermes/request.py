@@ -1,12 +1,18 @@
 """What a model request gains: the project block, the global limit in force and the extended tool."""
 
+import os
 import re
+import sys
 from zlib import crc32
 
-from ..actions.tags import tags_in
-from . import system_prompt
-from .banner import announce
-from .live_sessions import live
+from ..pools.actor import owner
+from ..pools.entries import Budget
+from ..pools.profile import Profile
+from ..projects.sessions import Session
+from ..session.block import RULE
+from ..session.delivery import tags_in
+from . import api, runtime
+from .live_sessions import Live, live
 from .request_shapes import (
     SUMMARY,
     Request,
@@ -19,7 +25,89 @@ from .request_shapes import (
     with_sent_messages,
     with_system_text,
 )
+from .surface import is_attended
 from .tool_schema import Offer
+
+_GLOBAL_TITLE = f"{RULE}\nMEMORY (your personal notes) ["
+_USER_TITLE = f"{RULE}\nUSER PROFILE ("
+_FIGURES = re.compile(rf"\d+% (—|--) ([\d,]+)/[\d,]+ chars(?=\]\n{RULE}\n)")
+
+
+_ONLY_GLOBAL = "Memory is the narrow exception for facts that apply to EVERY session"
+_ALSO_PROJECTS = (
+    "Memory keeps stable facts: one about a single project, such as its commands, conventions and pitfalls, goes into "
+    "that project's memory, and one that holds everywhere into the shared memory or the user profile"
+)
+
+
+def global_figures(text: str) -> re.Match[str] | None:
+    """Find the budget in the header of Hermes' own block of global memory."""
+    start = text.rfind(_GLOBAL_TITLE)
+    return _FIGURES.match(text, start + len(_GLOBAL_TITLE)) if start >= 0 else None
+
+
+def revise(text: str, figures: re.Match[str] | None, block: str, global_limit: int | None) -> str:
+    """Put the block after Hermes' global one, whose `figures` are given, and correct the limit there."""
+    if figures is None:
+        if not block:
+            return text
+        at = text.rfind(f"\n\n{_USER_TITLE}")
+        at = at if at >= 0 else text.rfind("\n\nConversation started:")
+        return f"{text[:at]}\n\n{block}{text[at:]}" if at >= 0 else f"{text}\n\n{block}".lstrip("\n")
+    chars = int(figures[2].replace(",", ""))
+    shown = figures[0]
+    if global_limit:
+        budget = Budget(chars, global_limit)
+        shown = f"{budget.percent}% {figures[1]} {budget.fraction} chars"
+    head, start, end = figures.start() - len(_GLOBAL_TITLE), figures.start(), figures.end()
+    if not block:
+        return text[:start] + shown + text[end:]
+    after = end + len(f"]\n{RULE}\n") + chars
+    if after == len(text) or text.startswith("\n\n", after):
+        return "".join((text[:start], shown, text[end:after], "\n\n", block, text[after:]))
+    # Hermes rewords the prompt for some providers, and then the count no longer says where its block ends.
+    return "".join((text[:head], block, "\n\n", text[head:start], shown, text[end:]))
+
+
+def with_project_guidance(text: str) -> str:
+    """From 0.22, Hermes says that memory is only for facts of every session, which rules out a project's."""
+    start = text.find(_ONLY_GLOBAL)
+    end = text.find("; it has a hard", start, start + 300) if start >= 0 else -1
+    return text if end < 0 else text[:start] + _ALSO_PROJECTS + text[end:]
+
+
+def _banner_text(profile: Profile, current: Live, session: Session) -> str:
+    from ..session.banner import banner  # Most surfaces show none, and need not import this.
+
+    shown = banner(profile, owner("session"), current.standing, session.notices)
+    if session.project and profile.scan("") is None:
+        shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
+    return "\n".join(shown.lines("/pools pending")) if session.project or shown.problems or shown.waiting else ""
+
+
+def _print(text: str) -> None:
+    for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
+    print(text, file=sys.stderr if for_scripts else sys.stdout, flush=True)
+
+
+def announce(current: Live) -> None:
+    """Show the banner once for each project, also if a compaction has given the session a new id."""
+    session, profile = current.session, current.profile
+    if not session or not profile:
+        return
+    earlier = current.announced or (live(session.first_id).announced if session.first_id else None)
+    current.announced = session
+    if earlier and earlier.project == session.project:
+        return
+    can_post = is_attended(current.surface)
+    is_classic_cli = current.platform == "cli" and os.environ.get("HERMES_INTERACTIVE") == "1"
+    can_print = is_classic_cli and not runtime.in_shared_gateway()
+    if (can_post or can_print) and (text := _banner_text(profile, current, session)):
+        if can_post:
+            api.call("post_message", text)
+        else:
+            _print(text)
+
 
 _NOT_SAID = ("system", "developer", "tool")
 _HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
@@ -44,14 +132,14 @@ def _epoch(request: Request, figures: re.Match[str] | None) -> str:
 def _text_with_memory(texts: list[str]) -> tuple[str | None, re.Match[str] | None]:
     """The system text that has Hermes' block of global memory, with that block's figures, or else the last text."""
     for text in reversed(texts):
-        if figures := system_prompt.global_figures(text):
+        if figures := global_figures(text):
             return text, figures
     return texts[-1] if texts else None, None
 
 
 def _with_project_guidance(request: Request, mode: str) -> Request:
     for text in system_texts(request, mode):
-        if (corrected := system_prompt.with_project_guidance(text)) is not text:
+        if (corrected := with_project_guidance(text)) is not text:
             request = with_system_text(request, mode, text, corrected)
     return request
 
@@ -79,7 +167,7 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
         return request
     announce(current)
     if frozen.block or (figures and frozen.global_limit):
-        revised = system_prompt.revise(text or "", figures, frozen.block, frozen.global_limit)
+        revised = revise(text or "", figures, frozen.block, frozen.global_limit)
         request = with_system_text(request, mode, text, revised)
     offer = Offer(current.standing.project, frozen.offers_others)
     if not (offer.own or offer.others):

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextvars import copy_context
+from functools import cache
 from pathlib import Path
 
 from ..base.installation import find_home, is_loaded, root_and_name
 from ..pools.profile import Profile
-from . import context
-from .lookup import lookup
+from . import api
+from .api import lookup
 from .threats import scan
 
 
@@ -86,7 +88,7 @@ def in_shared_gateway() -> bool:
     """Whether this process also runs the terminal's sessions, so that its environment and arguments are nobody's."""
     if session_policy() is not None:
         return True
-    return context.offers("session_surface") and bool(session_values().get("PLATFORM"))
+    return api.offers("session_surface") and bool(session_values().get("PLATFORM"))
 
 
 def is_one_shot() -> bool:
@@ -130,3 +132,50 @@ def terminal_session() -> str | None:
     """The id of the classic CLI's session, which exists before its agent does."""
     manager = lookup("get_plugin_manager")
     return getattr(getattr(manager and manager(), "_cli_ref", None), "session_id", None)
+
+
+def _registered(task_id: str) -> str:
+    """The folder that an editor or the desktop gave to the task. The agent's `cd` does not change it."""
+    overrides = lookup("resolve_task_overrides") if task_id else None
+    return str((overrides and overrides(task_id).get("cwd")) or "")
+
+
+def workspace_hint(task_id: str) -> str:
+    """A text that changes when the user moves the session, even within a turn. This does not touch the disk."""
+    return str(api.call("session_cwd") or _registered(task_id))
+
+
+def workspace(task_id: str = "") -> Path | None:
+    """The folder that the session was opened in, or that the user has moved it to."""
+    hint = workspace_hint(task_id)
+    if os.path.isabs(hint) and os.path.isdir(hint):
+        return Path(hint)
+    if api.offers("session_cwd") and in_shared_gateway():
+        return None  # The process's folder is no session's.
+    return agent_folder()
+
+
+@cache
+def _from_file_tools(name: str) -> Callable[[str], object] | None:
+    """These are asked for on every tool call, and looking in a module that this Hermes lacks searches the disk."""
+    found: Callable[[str], object] | None = lookup(name)
+    return found
+
+
+def tool_folder(task_id: str) -> Path | None:
+    """The folder against which this task's file and terminal tools resolve a relative path. It follows `cd`.
+
+    None under docker, ssh and every other back end whose paths are not this machine's.
+    """
+    task_id = task_id or "default"
+    back_end_of, base_of = _from_file_tools("_terminal_env_type_for_task"), _from_file_tools("_resolve_base_dir")
+    if back_end_of:
+        back_end = back_end_of(task_id)
+    else:
+        back_end = profile().section("terminal").get("backend") or variable("TERMINAL_ENV") or "local"
+    if back_end != "local":
+        return None
+    try:
+        return Path(str(base_of(task_id))) if base_of else workspace(task_id)
+    except OSError:
+        return None

@@ -4,15 +4,15 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..actions.launches import launched_project
-from ..actions.sessions import Workspace, requested_project
 from ..base.paths import expand
 from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
 from ..projects.resolve import ENVIRONMENT, Resolution, resolve, working_folder
 from ..projects.sessions import chat_key
-from . import context, runtime
-from .folders import workspace
+from ..session.launches import launched_project
+from ..session.project import Workspace, requested_project
+from . import api, runtime
+from .runtime import workspace
 from .surface import IN_A_FOLDER, LOCAL_ROUTE, exact_platform, is_chat, is_group
 
 MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
@@ -75,7 +75,7 @@ def first_project(profile: Profile, session_id: str, platform: str, task_id: str
     if platform == "subagent":
         return Resolution(None, "Hermes did not say whose subagent this is")
     requested = requested_name(profile, session_id, platform)
-    running = getattr(context.call("current_cron_execution"), "job_id", None)
+    running = getattr(api.call("current_cron_execution"), "job_id", None)
     if platform == "cron" or running:
         for job in cron_jobs(profile):
             if job.id == running or session_id.startswith(f"cron_{job.id}_"):

@@ -4,25 +4,25 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..actions import folders, look, manage, review
-from ..actions.actor import NotAllowed, OnlyForAdmins, group_member, owner, person_in_session
-from ..actions.plain_text import describe_decided, describe_entry, describe_undone, describe_waiting
-from ..actions.reach import Reach
-from ..actions.search import search
-from ..actions.selection import reachable_pool
-from ..actions.sessions import session_for_turn, standing_of, use_project
-from ..actions.status import banner, why
 from ..base.errors import NothingToUndo, PoolsError, command
 from ..base.installation import has_named_profiles
 from ..base.paths import real_path, short_path
-from ..base.text import counted, excerpt, hanging, one_line, printable
+from ..base.strings import counted, excerpt, hanging, one_line, printable
+from ..manage import approvals, changes, folders, listing
+from ..manage.reports import describe_decided, describe_entry, describe_undone, describe_waiting
+from ..pools.actor import NotAllowed, OnlyForAdmins, group_member, owner, person_in_session
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
+from ..pools.search.find import search
 from ..projects.resolve import Resolution
+from ..projects.selection import reachable_pool
 from ..projects.sessions import Session, session_key, sessions
+from ..session.banner import banner, why
+from ..session.project import session_for_turn, standing_of, use_project
+from ..session.reach import Reach
 from . import runtime
 from .caller import Caller
-from .folders import workspace
+from .runtime import workspace
 from .session_project import chat_project, first_project, requested_name
 
 USAGE = (
@@ -92,7 +92,7 @@ class _Command:
 
     def list_pools(self) -> str:
         lines = []
-        for pool in look.list_pools(self.profile, self.actor, Resolution(self.session.project, "")):
+        for pool in listing.list_pools(self.profile, self.actor, Resolution(self.session.project, "")):
             state = "cannot be read" if pool.error else f"[{pool.budget}], {counted(pool.entries, 'entry')}"
             state += f", {pool.archived:,} archived" if pool.archived else ""
             lines.append(printable(f"{pool.name} {state}{' (this session)' if pool.active else ''}"))
@@ -102,7 +102,7 @@ class _Command:
         if not (typed or self.session.project):
             return "This session has no project. Name a pool: /pools show NAME"
         name = reachable_pool(self.profile, self.actor, typed) if typed else self.session.project or ""
-        pool = look.show(self.profile, self.actor, name)
+        pool = listing.show(self.profile, self.actor, name)
         return "\n".join([printable(pool.title), *map(describe_entry, pool.entries)])
 
     def search(self, text: str) -> str:
@@ -124,7 +124,7 @@ class _Command:
     def undo(self, typed: str) -> str:
         if not typed:  # An id belongs to one profile.
             self._check_profile_is_known()
-        original, undone, _ = manage.undo(self.profile, self.actor, typed or None, None)
+        original, undone, _ = changes.undo(self.profile, self.actor, typed or None, None)
         return describe_undone(original, undone)
 
     def use(self, typed: str) -> str:
@@ -152,15 +152,15 @@ class _Command:
         return printable(f"{started} {self.use(pool)}" if self.is_known else started)
 
     def pending(self) -> str:
-        return describe_waiting(review.waiting(self.profile, self.decider))
+        return describe_waiting(approvals.waiting(self.profile, self.decider))
 
     def decide(self, typed: str, *, approve: bool) -> str:
         if typed.lower() != "all":
-            return describe_decided(review.decide(self.profile, self.decider, [typed], None, approve=approve))
+            return describe_decided(approvals.decide(self.profile, self.decider, [typed], None, approve=approve))
         if not self.is_known:
             return f'{_UNKNOWN}, so "all" could mean the wrong pool. Give an id from /pools pending.'
-        decided = review.decide_pool(self.profile, self.decider, self.session.project or GLOBAL, approve=approve)
-        if not decided.writes and review.waiting(self.profile, self.decider):
+        decided = approvals.decide_pool(self.profile, self.decider, self.session.project or GLOBAL, approve=approve)
+        if not decided.writes and approvals.waiting(self.profile, self.decider):
             return 'Nothing waits in this pool, and "all" stays within it. Give an id from /pools pending.'
         return describe_decided(decided)
 
@@ -195,7 +195,7 @@ def run(text: str, caller: Caller) -> str:
             f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "
             "in this platform's settings in Hermes."
         )
-    except (NotAllowed, NothingToUndo, review.NotWaiting) as error:
+    except (NotAllowed, NothingToUndo, approvals.NotWaiting) as error:
         return str(error)
     except PoolsError as error:
         return (

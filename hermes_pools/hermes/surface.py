@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from ..actions.reach import Surface
 from ..base.installation import is_loaded
-from . import context, runtime
+from ..session.reach import Surface
+from . import api, runtime
 
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
@@ -16,7 +16,7 @@ NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "
 
 def exact_platform(platform: str) -> str:
     """The platform, or the client behind it where Hermes has only said "local" or nothing."""
-    return str(context.call("session_surface") or platform) if platform in ("", LOCAL_ROUTE) else platform
+    return str(api.call("session_surface") or platform) if platform in ("", LOCAL_ROUTE) else platform
 
 
 def is_direct(values: Mapping[str, str]) -> bool:
@@ -27,7 +27,7 @@ def is_direct(values: Mapping[str, str]) -> bool:
 
 def is_chat(platform: str) -> bool:
     """Whether the calling task's session came in through the gateway, and so is in no folder of its own."""
-    if platform in (*IN_A_FOLDER, "cron", "subagent") or context.call("current_cron_execution"):
+    if platform in (*IN_A_FOLDER, "cron", "subagent") or api.call("current_cron_execution"):
         return False
     return bool(runtime.session_values().get("PLATFORM")) or is_loaded("gateway.run")
 
@@ -51,7 +51,7 @@ def surface_of(platform: str) -> Surface:
     platform = exact_platform(platform)
     if platform == "subagent":
         return "subagent"
-    if platform == "cron" or context.call("current_cron_execution"):
+    if platform == "cron" or api.call("current_cron_execution"):
         return "cron"
     if platform in LOCAL_PLATFORMS:
         return "local"

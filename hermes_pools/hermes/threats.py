@@ -5,7 +5,7 @@ from functools import cache
 from importlib import util
 
 from ..base.installation import is_loaded, source_file
-from .lookup import PRIVATE, lookup
+from .api import PRIVATE, lookup
 
 _WINDOW, _OVERLAP = 32_000, 2_000  # Hermes looks at the start of a long text only.
 _NAME = "scan_for_threats"

@@ -4,25 +4,51 @@ import json
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from ..actions.actor import Decision, agent
-from ..actions.memory_tool import answers, arguments
-from ..actions.memory_tool.answers import Answer
-from ..actions.memory_tool.arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Target
-from ..actions.memory_tool.calls import MemoryTool
-from ..actions.plain_text import describe_edits
-from ..actions.write import may_have_to_wait
+from pydantic import JsonValue
+
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
+from ..manage.entries import may_have_to_wait
+from ..manage.reports import describe_edits
+from ..pools.actor import Decision, agent
 from ..pools.batches import apply_checked
 from ..pools.entries import new_entry, size
 from ..pools.names import GLOBAL
 from ..pools.operations import Full, check_size
 from ..pools.pending import PendingWrite
 from ..pools.store import NoArchive, as_hermes_reads, observe
+from ..session import tool_answers, tool_arguments
+from ..session.tool import MemoryTool
+from ..session.tool_answers import Answer
+from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
 from . import runtime
+from .api import lookup
 from .live_sessions import live
-from .lookup import lookup
-from .probe import probe_for, reached_hermes
+
+_NO_ACTION = "dry_run"
+_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths")
+
+
+def probe_for(args: Arguments) -> Arguments:
+    """The call with all that it says, in a form that Hermes cannot carry out.
+
+    Hermes has no target "project". In case it gains one, the call is also a batch, which is all or nothing,
+    and begins with an operation that does not exist.
+    """
+    single: JsonValue = {key: args[key] for key in _CHANGE if key in args}
+    changes = batch_of(args) or [single]
+    return {**args, "target": "project", "operations": [{"action": _NO_ACTION}, *changes]}
+
+
+def reached_hermes(answer: Answer) -> bool:
+    """Whether this is the memory tool's own answer to a probe, so that nothing before it has objected."""
+    if answer.get("staged"):  # Hermes queues a batch before it reads it. That one can never be applied.
+        return True
+    error = str(answer.get("error")).lower()
+    unknown_target = "target" in error and "'project'" in error
+    unknown_action = _NO_ACTION in error and ("unknown" in error or "invalid" in error)
+    return answer.get("success") is False and (unknown_target or unknown_action)
+
 
 Result = Answer | str  # An answer of ours, or Hermes' result as it came.
 
@@ -74,7 +100,7 @@ class MemoryCall:
         try:
             return self._route()
         except PoolsError as error:
-            return answers.failure(str(error))
+            return tool_answers.failure(str(error))
 
     @property
     def _is_extended(self) -> bool:
@@ -84,7 +110,7 @@ class MemoryCall:
 
     def _pools_to_search(self) -> list[str]:
         """The named project alone. Otherwise all that are loaded, and one of Hermes' own if that is the target."""
-        [(kind, name)] = arguments.targets({**self.args, "operations": None})
+        [(kind, name)] = tool_arguments.targets({**self.args, "operations": None})
         if name:
             return [self.tool.pool_named(name)]
         shared = [SHARED_TARGETS[kind]] if kind in SHARED_TARGETS else []
@@ -95,31 +121,31 @@ class MemoryCall:
 
     def _route(self) -> Result:
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
-        if arguments.is_search(self.args) and self._is_extended:
+        if tool_arguments.is_search(self.args) and self._is_extended:
             return self._veto() or self.tool.search(self._pools_to_search(), self.args)
         default = Target("project" if expects_project else "memory")
-        given = (each if each.kind else default for each in arguments.targets(self.args))
+        given = (each if each.kind else default for each in tool_arguments.targets(self.args))
         named = {Target(kind, self._pool_for(name)) if kind == "project" else Target(kind) for kind, name in given}
         top = self.args.get("target")
         if isinstance(top, str) and top in SHARED_TARGETS and all(each.kind != "project" for each in named):
             named = {Target(top)}  # What a target inside the batch means then is Hermes' to say.
         if len(named) > 1 and (self.project or any(each.kind == "project" for each in named)):
-            return answers.failure(ONE_TARGET)
+            return tool_answers.failure(ONE_TARGET)
         target, pool = named.pop() if len(named) == 1 else Target("")
         if target == "project":
             return self._veto() or self.tool.call(pool, self.args)
         if target not in SHARED_TARGETS or not self.live.enabled:
             if self.project:
-                return answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
+                return tool_answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
         # These two are Hermes' own, and it shows them whole to every session.
         self.actor = self.actor._replace(sees_private=True)
         self.tool = self.tool._replace(actor=self.actor)
         if self._is_extended:
-            if arguments.uses_archive(self.args):
+            if tool_arguments.uses_archive(self.args):
                 raise NoArchive(target)
             self.args = {**self.args, "target": target}
-        if arguments.is_listing(self.args):
+        if tool_arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
             return self.tool.list_entries(SHARED_TARGETS[target]) if _cannot_list(result) else result
         if target == "memory" and self.profile.settings.global_max_chars:
@@ -129,7 +155,7 @@ class MemoryCall:
     def _veto(self) -> Result | None:
         """Pass the call down as a project call, so that other plugins, guardrails and Hermes' switches can stop it."""
         result = self.next_call({"target": "project"} if runtime.mirrors_refused_writes() else probe_for(self.args))
-        return None if reached_hermes(_parsed(result)) else result or answers.failure("Blocked.")
+        return None if reached_hermes(_parsed(result)) else result or tool_answers.failure("Blocked.")
 
     def _pool_for(self, typed: str) -> str:
         """The project that the call names or, if it names none, the session's own."""
@@ -156,24 +182,26 @@ class MemoryCall:
         try:
             result = self.next_call(self.args)
         except (AttributeError, TypeError):
-            arguments.hermes_operations(self.args)  # If a field has the wrong type, this says so in plain words.
+            tool_arguments.hermes_operations(self.args)  # If a field has the wrong type, this says so in plain words.
             raise
         with suppress(PoolsError):
             observe(self.profile, name, "tool")
         answer = _parsed(result)
         was_refused = answer.get("success") is False and "error" in answer and not answer.get("done")
         if self.project and name == GLOBAL and was_refused and self._overflows_global():
-            return {**answer, "error": f"{answer['error']} {answers.PROJECT_HINT}"}
+            return {**answer, "error": f"{answer['error']} {tool_answers.PROJECT_HINT}"}
         if answer.get("success"):
             with suppress(PoolsError):
-                advised = self.tool.with_advice(answer, name, arguments.hermes_operations(self.args))
+                advised = self.tool.with_advice(answer, name, tool_arguments.hermes_operations(self.args))
                 return result if advised is answer else advised
         return result
 
     def _overflows_global(self) -> bool:
         """Hermes words that refusal differently in each version, so this tries the write for itself."""
         try:
-            apply_checked(self.profile, as_hermes_reads(self.profile, GLOBAL), arguments.hermes_operations(self.args))
+            apply_checked(
+                self.profile, as_hermes_reads(self.profile, GLOBAL), tool_arguments.hermes_operations(self.args)
+            )
         except PoolsError as error:
             return isinstance(error, Full)
         return False
@@ -188,17 +216,17 @@ class MemoryCall:
 
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
-        pool, operations = as_hermes_reads(self.profile, GLOBAL), arguments.hermes_operations(self.args)
+        pool, operations = as_hermes_reads(self.profile, GLOBAL), tool_arguments.hermes_operations(self.args)
         entries = apply_checked(self.profile, pool, operations).entries
         if self.profile.asks_for_approval and size(entries) > size(pool.entries):
             # What waits in Hermes' own queue is approved past us, so its room is kept free now.
             check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])
-        lone_removal = operations[0].action == "remove" and not arguments.batch_of(self.args)
+        lone_removal = operations[0].action == "remove" and not tool_arguments.batch_of(self.args)
         if size(entries) <= self.profile.settings.memory_char_limit or lone_removal:
             result = self._by_hermes(GLOBAL)
             answer = _parsed(result)
             if answer.get("success") and "usage" in answer:
-                return {**answer, "usage": answers.usage(as_hermes_reads(self.profile, GLOBAL))}
+                return {**answer, "usage": tool_answers.usage(as_hermes_reads(self.profile, GLOBAL))}
             return result
         if may_have_to_wait(self.profile, self.actor):
             # Hermes would queue the real call, and refuse it on approval as over its own limit.

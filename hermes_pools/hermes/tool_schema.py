@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..actions.memory_tool.guide import ARCHIVE_FIELDS, ARCHIVE_GUIDE
+from ..session.phrases import ARCHIVE_FIELDS, ARCHIVE_GUIDE
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)

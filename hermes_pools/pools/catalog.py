@@ -10,7 +10,7 @@ from pydantic import Field
 from ..base.documents import load, save
 from ..base.errors import PoolsError, command
 from ..base.files import file_names
-from ..base.migrations import Versioned
+from ..base.models import Versioned
 from .names import BUILT_IN, GLOBAL, archive_of, checked_name, file_name, name_fault, name_key, name_of_file, project_of
 from .profile import Profile
 

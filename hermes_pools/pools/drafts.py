@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 
 from ..base.errors import Refused
-from ..base.text import excerpt, timestamp
+from ..base.strings import excerpt, timestamp
 from .entries import DELIMITER, Content, Entry, free_id
 from .history import Approved, Change
 from .operations import Full, check_count, check_growth, check_texts, with_entry

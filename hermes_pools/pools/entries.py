@@ -9,9 +9,8 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import AfterValidator, Field, JsonValue
 
 from ..base.files import MAX_ARCHIVE_BYTES
-from ..base.migrations import Versioned
-from ..base.models import Typed, plain_key
-from ..base.text import digest, parse_time, timestamp, unix_lines
+from ..base.models import Typed, Versioned, plain_key
+from ..base.strings import digest, parse_time, timestamp, unix_lines
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000

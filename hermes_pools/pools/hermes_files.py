@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..base.files import read_text, unreadable
-from ..base.nesting import MAX_ITEMS
-from ..base.text import digest, parse_time, timestamp, unix_lines
+from ..base.files import MAX_ITEMS, read_text, unreadable
+from ..base.strings import digest, parse_time, timestamp, unix_lines
 from .entries import DELIMITER, Entry, free_id
 from .names import GLOBAL
 from .profile import Profile

@@ -8,9 +8,8 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from ..base.files import open_private, replace, write_all, write_bytes, writing
-from ..base.migrations import FROM_A_FILE, NewerFormat, RawDocument, Versioned
-from ..base.models import Model
-from ..base.text import timestamp
+from ..base.models import FROM_A_FILE, Model, NewerFormat, RawDocument, Versioned
+from ..base.strings import timestamp
 from .entries import Entry, Time
 from .names import DELETED, name_key, project_of, renamed
 from .profile import Profile

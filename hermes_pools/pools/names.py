@@ -5,7 +5,7 @@ import unicodedata
 from urllib.parse import unquote
 
 from ..base.errors import PoolsError
-from ..base.text import excerpt
+from ..base.strings import excerpt
 
 GLOBAL = "global"
 USER = "user"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..base.errors import Refused, command
 from ..base.files import MAX_BYTES
-from ..base.text import counted, excerpt, timestamp, unix_lines
+from ..base.strings import counted, excerpt, timestamp, unix_lines
 from .catalog import selector
 from .entries import MAX_ARCHIVED, Budget, Entry, clean, size
 from .hermes_files import would_split

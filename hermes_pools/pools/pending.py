@@ -10,9 +10,8 @@ from pydantic import Field
 from ..base.documents import Records
 from ..base.errors import Unreadable
 from ..base.files import file_names, remove
-from ..base.migrations import RawDocument, Versioned
-from ..base.models import Model
-from ..base.text import digest, timestamp
+from ..base.models import Model, RawDocument, Versioned
+from ..base.strings import digest, timestamp
 from .entries import Content, Entry, Time
 from .history import edits_between
 from .names import is_archive, name_key, project_of

@@ -5,7 +5,7 @@ from copy import copy
 from pathlib import Path
 
 from ..base.errors import command
-from ..base.joiners import without_needed_joiners
+from ..text.joiners import without_needed_joiners
 from .names import GLOBAL, USER
 from .settings import parse_settings
 
@@ -28,7 +28,7 @@ class Profile:
         self.settings, self.problems = parse_settings(config)
         self.memories = home / "memories"
         self.ledger = self.memories / "pools"
-        # It describes this machine. An export of a named profile carries it all the same: see bridge/holder.py.
+        # It describes this machine. An export of a named profile carries it all the same: see bridge/consent.py.
         self.machine = home / "plugin-data" / "hermes-pools"
         self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
         self.folder: Path | None = None  # Where the caller works, if anywhere. Of several checkouts, that one counts.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..base.errors import Unreadable
 from ..base.files import read_text, remove_drafts
 from ..base.paths import short_path
-from ..base.text import excerpt
+from ..base.strings import excerpt
 from . import history, pending
 from .catalog import with_archives
 from .entries import Entry, clean, text_digest
@@ -16,7 +16,7 @@ from .names import BUILT_IN, is_archive, project_of
 from .operations import NoMatch, find_among
 from .pending import PendingWrite
 from .profile import Profile
-from .search.indexes import discard_indexes
+from .search.archives import discard_indexes
 from .store import commit, locked, observe, readable_pools
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..base.errors import Refused
-from ..base.text import CONTROL, excerpt
+from ..base.strings import CONTROL, excerpt
 from .entries import Content
 
 if TYPE_CHECKING:

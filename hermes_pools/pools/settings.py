@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from ..base.models import Typed, fault, plain_key
 from ..base.paths import expand
-from ..base.text import excerpt
+from ..base.strings import excerpt
 from .names import name_key, valid_name
 
 

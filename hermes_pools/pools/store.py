@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import dump, load, save
-from ..base.errors import PoolsError, Refused, Unreadable
+from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import MAX_ARCHIVE_BYTES, write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
-from .catalog import all_names, archive_path, locate, with_archives
+from .catalog import all_names, archive_path, locate, selector, with_archives
 from .entries import ArchiveFile, Budget, Entry, PoolFile, completed, size
-from .history import Change, Edit, edits_between, recording
-from .names import BUILT_IN, archive_of, is_archive, kind_of, project_of
-from .privacy import after_change, is_unnoted, private_notes, remember, with_privacy
-from .private_texts import add_notes, private_texts
+from .history import Change, Edit, changes, edits_between, recording
+from .names import BUILT_IN, GLOBAL, archive_of, is_archive, kind_of, project_of
+from .privacy import Note, add_notes, after_change, is_unnoted, private_notes, private_texts, remember, with_privacy
 from .profile import Profile
 
 OUTSIDE = "outside"
@@ -132,7 +131,7 @@ def as_hermes_reads(profile: Profile, name: str) -> Pool:
     return Pool(name, path, profile.limit(name), PoolFile(name=name, entries=entries))
 
 
-def _catch_up(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
+def _update_record(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     """Bring our record of `global` or `user` up to date with Hermes' file. The caller holds the write lock."""
     pool, record = _built_in(profile, name)
     if record:  # Before the record forgets an entry that has left the file.
@@ -160,7 +159,7 @@ def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
             if name in names:
                 stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
         stack.enter_context(file_lock(profile.ledger / WRITE_LOCK))
-        yield {name: _catch_up(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
+        yield {name: _update_record(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
 
 
 def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float | None = None) -> None:
@@ -168,7 +167,7 @@ def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float |
     pool, record = _built_in(profile, name)
     if record is None or record.entries != pool.entries:
         with file_lock(profile.ledger / WRITE_LOCK, seconds):
-            _catch_up(profile, name, source)
+            _update_record(profile, name, source)
 
 
 def _write(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
@@ -230,3 +229,40 @@ def observe_built_in(profile: Profile, seconds: float | None = None) -> None:
     for name in BUILT_IN:
         with suppress(PoolsError):
             observe(profile, name, seconds=seconds)
+
+
+def catch_up(profile: Profile) -> None:
+    """Put what Hermes or an editor did to the global files into the history, without waiting long for a lock."""
+    if profile.memories.exists():
+        observe_built_in(profile, seconds=1)
+
+
+def is_nearly_full(pool: Pool) -> bool:
+    return pool.budget.chars * 10 > pool.limit * 9
+
+
+def room_remedy(pool: Pool) -> str:
+    if pool.name == GLOBAL:
+        return f"Move project facts out with: {command('triage')}"
+    return f"Shorten or remove entries; see them with: {command('show', *selector(pool.name))}"
+
+
+_HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
+
+
+def remember_all_private(profile: Profile) -> None:
+    """Bring the record of private texts up to date with flags that were set by hand or by an earlier release."""
+    pools = {pool.name: pool for pool in readable_pools(profile)}
+    for pool in pools.values():
+        remember_private(profile, pool.name, pool.entries, pool.entries)
+    if _HISTORY_WAS_READ in private_texts(profile).notes:
+        return
+    seen = {entry.text for pool in pools.values() for entry in pool.entries}
+    notes = []
+    for edit in (edit for change in changes(profile) for edit in change.edits):
+        for entry in reversed(edit.entries):  # The newest word on a text holds.
+            if entry.text not in seen and is_unnoted(private_texts(profile), entry):
+                beside = pools[edit.pool].entries if edit.pool in pools else []
+                notes += private_notes(edit.pool, [entry], (each for each in beside if each.updated < entry.updated))
+            seen.add(entry.text)
+    add_notes(profile, [*notes, Note(text=_HISTORY_WAS_READ, private=False)])

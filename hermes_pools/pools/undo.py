@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ..base.errors import NothingToUndo, PoolsError, Refused, command
-from ..base.text import excerpt
+from ..base.strings import excerpt
 from .approval import give_verdict
 from .catalog import exists
 from .entries import Entry, free_id, size

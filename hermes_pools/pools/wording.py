@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ..base.text import digest
-from ..base.words import is_common, is_dense, is_filler, is_foreign_filler, without_common_dense_words
+from ..base.strings import digest
+from ..text.words import is_common, is_dense, is_filler, is_foreign_filler, without_common_dense_words
 
 _COMPOUND = re.compile(r"\w+(?:[-.@:/]\w+)*")
 _PART = re.compile(r"[^\W_]+")

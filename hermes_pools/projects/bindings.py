@@ -1,17 +1,99 @@
-"""The stored record of which folder uses which pool on this machine. Only claim.py adds to it."""
+"""Which folder uses which pool on this machine, and what makes a folder the same place after a move or in a clone.
 
+Only claim.py adds a binding.
+"""
+
+import os
+import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import Field
 
 from ..base.documents import Records
-from ..base.migrations import Versioned
+from ..base.models import Versioned
+from ..base.strings import digest
 from ..pools.catalog import locate, project_names
+from ..pools.entries import PoolFile
 from ..pools.names import name_from, name_key
 from ..pools.profile import Profile
-from .places import Place, place_of
+from .marker import MARKER
+from .repository import Repository, repository_of
+
+
+class Place(NamedTuple):
+    folder: Path  # For a worktree, the matching folder of the main checkout.
+    origin: str  # The repository's origin and the folder's path inside it.
+    stamps: list[str]  # Facts about files on this disk that a move keeps and a copy does not.
+
+    @property
+    def keys(self) -> list[str]:
+        """The keys under which this place's binding is stored, the most specific first."""
+        return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
+
+    @property
+    def origin_digest(self) -> str:
+        """What a hub knows the project by, without naming its address."""
+        return digest(self.origin)[:16] if self.origin else ""
+
+    def may_have_become(self, other: "Place") -> bool:
+        """Whether `other`, found at this place's path with new stamps, is this place restored from a backup."""
+        if self.origin or other.origin:
+            return self.origin == other.origin or not (self.origin or self.stamps)
+        for kind in ("repository:", "marker:"):
+            facts = [re.findall(r"\d+", stamp)[:3] for stamp in self.stamps + other.stamps if stamp.startswith(kind)]
+            if len(facts) == 2:
+                (old_folder, _, old_time), (folder, _, time) = facts
+                same_time = time in (old_time, old_time[:-9] + "0" * 9)  # An archive keeps whole seconds.
+                return same_time or (kind == "marker:" and folder == old_folder)
+        return True
+
+    def is_also(self, other: "Place") -> bool:
+        return not set(self.keys).isdisjoint(other.keys)
+
+
+def _stamp(folder: Path, witness: str) -> str | None:
+    """Identify a folder by its inode and by a file in it.
+
+    File systems reuse inode numbers at once, so the number alone would fit a new folder too.
+    """
+    try:
+        status = os.stat(os.path.join(folder, witness))
+        return f"{os.stat(folder).st_ino}:{status.st_ino}:{status.st_mtime_ns}"
+    except OSError:
+        return None
+
+
+def repository_stamp(repository: Repository) -> str | None:
+    return _stamp(repository.common, "description")  # Git writes this file once and never again.
+
+
+def place_in(repository: Repository | None, folder: Path) -> Place:
+    origin, stamps = "", []
+    if repository is None and os.path.lexists(os.path.join(folder, ".git")):
+        around = repository_of(folder)
+        repository = around if around and around.holds_only_worktrees else None
+    if repository and repository.is_vouched_for and folder.is_relative_to(repository.root):
+        inside = folder.relative_to(repository.root).as_posix()
+        folder = repository.in_main(folder)
+        origin = repository.origin and f"{repository.origin}//{inside}"
+        if stamp := repository_stamp(repository):
+            stamps.append(f"repository:{stamp}//{inside}")
+    if stamp := _stamp(folder, MARKER):
+        stamps.append(f"marker:{stamp}")
+    return Place(folder, origin, stamps)
+
+
+def place_of(folder: Path) -> Place:
+    return place_in(repository_of(folder), folder)
+
+
+def default_name(place: Place) -> str:
+    """What a project in this place is called if nobody names it."""
+    repository = repository_of(place.folder)
+    return repository.name if repository and repository.root == place.folder else place.folder.name
 
 
 class Binding(Versioned):
@@ -109,3 +191,20 @@ def own_name(profile: Profile, place: Place, wanted: str, *, adopt: bool = True)
         if not is_taken(profile, found.name, place)
         and (not found.exists or (adopt and name_key(found.name) == name_key(wanted)))
     )
+
+
+class Deleted(Versioned):
+    """What pointed at a deleted pool. Its entries are in the history."""
+
+    document: PoolFile
+    claim: Claim | None
+    file: str = ""
+    pointers: list[str] = Field(description="The files of its bindings, chats and sessions.")
+
+
+def deleted_pools(profile: Profile) -> Records[Deleted]:
+    return Records(profile.machine / "deleted", Deleted)
+
+
+def deleted_names(profile: Profile) -> list[str]:
+    return [record.document.name for _, record in deleted_pools(profile).items([])]

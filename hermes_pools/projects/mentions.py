@@ -1,16 +1,79 @@
 """Where a text names a project, and how sure that is."""
 
+import json
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from itertools import groupby
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from ..base.words import is_dense, is_ordinary
+from pydantic import Field
+
+from ..base.documents import load, save
+from ..base.errors import PoolsError
+from ..base.models import Versioned
+from ..base.paths import short_path
+from ..base.strings import digest
+from ..base.version import __version__
+from ..pools.catalog import project_names
+from ..pools.names import name_key
 from ..pools.profile import Profile
-from .terms import Term, terms_of
+from ..text.words import is_dense, is_ordinary
+from .bindings import folders_of
+from .repository import repository_of
+
+Kind = Literal["name", "alias", "spelled-out name", "path", "folder", "origin"]
+_WORDS_OF_A_NAME = re.compile(r"[-_ ]+|(?<=[a-z])(?=[A-Z])")
+
+
+class ProjectWord(NamedTuple):
+    project: str
+    kind: Kind
+    text: str
+
+
+def _spellings(project: str, kind: Kind, name: str) -> Iterator[ProjectWord]:
+    """For tide-watch, also "tide watch", tide_watch and TideWatch."""
+    yield ProjectWord(project, kind, name)
+    words = _WORDS_OF_A_NAME.split(name)
+    if len(words) > 1 and all(words):
+        forms = {"-".join(words), "_".join(words), "".join(words)}
+        yield from (ProjectWord(project, kind, form) for form in sorted(forms) if form.lower() != name.lower())
+        if " " not in name:
+            yield ProjectWord(project, "spelled-out name", " ".join(words))
+
+
+def _of_folder(project: str, folder: Path) -> Iterator[ProjectWord]:
+    if folder != Path.home() and folder != folder.parent:
+        short = short_path(folder)
+        paths = (str(folder), folder.as_posix(), short, short.replace("\\", "/"), short.replace("~", "$HOME", 1))
+        yield from (ProjectWord(project, "path", path) for path in paths)
+        yield ProjectWord(project, "folder", folder.name)
+    repository = repository_of(folder)
+    if repository and repository.origin and repository.root == folder:
+        parts = repository.origin.split("/")
+        yield ProjectWord(project, "origin", parts[-1])
+        yield ProjectWord(project, "origin", "/".join(parts[-2:]))
+
+
+def terms_of(profile: Profile, projects: Sequence[str]) -> list[ProjectWord]:
+    names, terms = set(map(name_key, projects)), []
+    for project in projects:
+        settings = profile.settings.project(project)
+        aliases = [alias for alias in (settings.aliases if settings else ()) if name_key(alias) not in names]
+        spellings = [
+            *_spellings(project, "name", project),
+            *(each for alias in aliases for each in _spellings(project, "alias", alias)),
+        ]
+        # With both my-app and my_app, each name means its own project alone.
+        terms += [term for term in spellings if term.text == project or name_key(term.text) not in names]
+        terms += [term for folder in folders_of(profile, project) for term in _of_folder(project, folder)]
+    return list(dict.fromkeys(terms))
+
 
 _RUN = re.compile(r"\w+")
 _KIND_AFTER = re.compile(
@@ -46,7 +109,7 @@ class Mention(NamedTuple):
 class Occurrence(NamedTuple):
     """One place where a text has one of a project's terms."""
 
-    term: Term
+    term: ProjectWord
     start: int
     end: int
     strength: Strength
@@ -82,7 +145,7 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     return not _joins(text[start], backwards) and not _joins(text[end - 1], onwards)
 
 
-def _strength(term: Term, text: str, start: int, end: int) -> Strength:
+def _strength(term: ProjectWord, text: str, start: int, end: int) -> Strength:
     before, found, after = text[max(0, start - 16) : start], text[start:end], text[end : end + 16]
     spelled_so = found == term.text or (found == term.text.capitalize() and before.strip()[-1:] in ("", ".", ";"))
     if term.kind == "path":
@@ -115,9 +178,9 @@ def _strength(term: Term, text: str, start: int, end: int) -> Strength:
 class Mentions:
     """Finds the projects that a text names. It looks words up in an index, so more projects cost no more time."""
 
-    def __init__(self, terms: Iterable[Term]) -> None:
+    def __init__(self, terms: Iterable[ProjectWord]) -> None:
         # By a term's last word, then by its length and that word's place in it. Many names end alike, as in "-api".
-        self._index: dict[str, dict[tuple[int, int], dict[str, list[Term]]]] = {}
+        self._index: dict[str, dict[tuple[int, int], dict[str, list[ProjectWord]]]] = {}
         for term in terms:
             if not term.text.isascii():
                 term = term._replace(text=unicodedata.normalize("NFKC", term.text))
@@ -127,9 +190,9 @@ class Mentions:
                 alike = self._index.setdefault(last, {}).setdefault((offset, len(folded)), {})
                 alike.setdefault(folded, []).append(term)
 
-    def _spans(self, text: str) -> dict[tuple[int, int], list[Term]]:
+    def _spans(self, text: str) -> dict[tuple[int, int], list[ProjectWord]]:
         folded = _fold(text)
-        spans: dict[tuple[int, int], list[Term]] = defaultdict(list)
+        spans: dict[tuple[int, int], list[ProjectWord]] = defaultdict(list)
         if folded.isascii() and self._index.keys().isdisjoint(_RUN.findall(folded)):
             return {}
         for at, token in _tokens(folded):
@@ -171,3 +234,40 @@ def strongest(occurrences: Iterable[Occurrence], text: str) -> list[Mention]:
 
 def mentions_for(profile: Profile, projects: Sequence[str]) -> Mentions:
     return Mentions(terms_of(profile, projects))
+
+
+class StoredTerms(Versioned):
+    """Derived from the projects, and safe to delete."""
+
+    signature: str
+    terms: str = Field(description="As JSON, since there may be more of them than a list may have.")
+
+
+def _signature(profile: Profile) -> str:
+    """Changes with the names, folders and aliases. A changed origin shows once a session has run there."""
+    folders = (profile.machine / "claims", profile.machine / "bindings")
+    times = [str(folder.stat().st_mtime_ns) for folder in folders if folder.exists()]
+    settings = profile.settings.model_dump_json(include={"projects"})
+    return digest(__version__, str(Path.home()), settings, *times, *project_names(profile))
+
+
+_matchers: dict[Path, tuple[str, Mentions]] = {}
+
+
+def _terms(profile: Profile, signature: str) -> list[ProjectWord]:
+    path = profile.machine / "terms.json"
+    with suppress(PoolsError, ValueError, TypeError):
+        if (stored := load(path, StoredTerms)) and stored.signature == signature:
+            return [ProjectWord(*each) for each in json.loads(stored.terms)]
+    terms = terms_of(profile, project_names(profile))
+    with suppress(PoolsError):
+        if terms:
+            save(path, StoredTerms(signature=signature, terms=json.dumps(terms)), durable=False)
+    return terms
+
+
+def current_mentions(profile: Profile) -> Mentions:
+    signature, known = _signature(profile), _matchers.get(profile.home)
+    if known is None or known[0] != signature:
+        known = _matchers[profile.home] = signature, Mentions(_terms(profile, signature))
+    return known[1]

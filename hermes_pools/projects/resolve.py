@@ -13,10 +13,9 @@ from ..base.paths import short_path
 from ..pools.catalog import find_project, has_custom_file, locate
 from ..pools.names import NONE, checked_name, name_key, name_of_file
 from ..pools.profile import Profile
-from .bindings import Binding, find_binding, folders_of, is_taken, own_name
+from .bindings import Binding, Place, default_name, find_binding, folders_of, is_taken, own_name, place_in
 from .hermes_records import hermes_projects
 from .marker import MARKER, Marker, is_foreign, read_marker
-from .places import Place, default_name, place_in
 from .repository import Repository, repository_of, worktree_around
 
 ENVIRONMENT = "HERMES_PROJECT"

@@ -1,16 +1,23 @@
 """The project that a session keeps for life, and the one that the user chose for a chat or session."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from pydantic import Field
 
-from ..base.documents import Records
-from ..base.errors import Unreadable
-from ..base.migrations import Versioned
-from ..base.text import printable
+from ..base.documents import Records, load
+from ..base.errors import PoolsError, Unreadable
+from ..base.file_times import DAY, is_older, take_daily_turn, touch
+from ..base.files import file_names, remove
+from ..base.models import Versioned
+from ..base.strings import digest, printable
+from ..pools.names import file_name, name_key
 from ..pools.profile import Profile
+from .hermes_records import session_ids
 
 
 class Frozen(Versioned):
@@ -81,3 +88,55 @@ def forget_text(profile: Profile, texts: Iterable[str], skipped: list[Unreadable
         return session.but(frozen=None) if block and any(text in block for text in wanted) else session
 
     sessions(profile).rewrite(revise, skipped)
+
+
+_GRACE = 30 * DAY  # Hermes may not have stored a session yet, or its database may come back from a backup.
+_MOST_AT_ONCE = 500
+
+
+def _prune(profile: Profile) -> None:
+    records = sessions(profile)
+    old = [name for name in file_names(records.folder, ".json") if is_older(records.folder / name, _GRACE)]
+    kept = {records.path(each).name for each in session_ids(profile)} if old else set()
+    if not kept:  # A database that is missing or empty proves nothing.
+        return
+    removed = 0
+    for path in (records.folder / name for name in old if name not in kept):
+        with suppress(Unreadable):
+            session = load(path, Session)
+            if session and not session.is_a_programs:
+                choices(profile).delete(session_key(session.id))
+                remove(path)
+                removed += 1
+        if removed == _MOST_AT_ONCE:
+            return
+
+
+def prune_when_due(profile: Profile) -> None:
+    with suppress(PoolsError, OSError):
+        if take_daily_turn(profile.machine / "sessions.pruned"):
+            _prune(profile)
+
+
+def _path(profile: Profile, project: str) -> Path:
+    return profile.machine / "used" / digest(name_key(project))
+
+
+def mark_used(profile: Profile, project: str) -> None:
+    touch(_path(profile, project))
+
+
+def _modified(path: Path) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def most_recent_first(profile: Profile, projects: Iterable[str]) -> list[str]:
+    """A session, an arrival and a write each count as a use."""
+
+    def last_use(name: str) -> int:
+        return max(_modified(_path(profile, name)), _modified(profile.memories / "projects" / file_name(name)))
+
+    return sorted(projects, key=last_use, reverse=True)

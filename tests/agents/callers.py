@@ -11,9 +11,9 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import Implementation, ListRootsResult, Root
 
-from hermes_pools.actions.memory_tool.failures import FailuresWithoutTurns
-from hermes_pools.actions.other_agents import Connection, connections
-from hermes_pools.actions.visits.tools import AgentCall, answered
+from hermes_pools.agents.tools import AgentCall, answered
+from hermes_pools.agents.visit import Connection, connections
+from hermes_pools.session.tool import FailuresWithoutTurns
 from tests.harness.machine import PROGRAM
 
 

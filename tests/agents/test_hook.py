@@ -215,7 +215,7 @@ def test_broken_files_never_fail_the_session(machine, shop):
 
 
 def test_facts_come_although_nothing_can_be_recorded_or_a_lock_is_held(machine, shop, monkeypatch):
-    monkeypatch.setattr("hermes_pools.actions.visits.given._LOCK_SECONDS", 0)
+    monkeypatch.setattr("hermes_pools.agents.conversation._LOCK_SECONDS", 0)
     write(machine.state / "hooks", "in the way, as a read-only disk would be")
     with file_lock(machine.memories / "pools/write.lock"), file_lock(machine.state / "hooks.lock"):
         assert FACT in hook(machine, shop)

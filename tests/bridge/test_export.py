@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hermes_pools.bridge.files import markdown, page
-from hermes_pools.bridge.files.bullets import parts_of, wording
+from hermes_pools.bridge.files.markdown import parts_of, wording
 from tests.harness.machine import files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.team import BASICS, Team

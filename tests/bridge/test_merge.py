@@ -6,9 +6,9 @@ import pytest
 
 from hermes_pools.base.errors import Refused
 from hermes_pools.bridge.files.pool_files import SharedPool
-from hermes_pools.bridge.links import content_digest
 from hermes_pools.bridge.merging.baseline import adopt, decided
 from hermes_pools.bridge.merging.merge import Sending, merge
+from hermes_pools.bridge.state import content_digest
 from hermes_pools.pools.drafts import apply_edits
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.operations import Operation

@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
-from hermes_pools.actions.actor import agent
-from hermes_pools.actions.memory_tool.calls import MemoryTool
-from hermes_pools.actions.memory_tool.failures import Failures
+from hermes_pools.pools.actor import agent
+from hermes_pools.session.tool import Failures, MemoryTool
 from tests.bridge.test_consent import released_member
 from tests.harness.machine import files_in, write
 from tests.harness.team import BASICS

@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 from hermes_pools.bridge import layout
 from hermes_pools.bridge.files import markdown
 from hermes_pools.bridge.loaded import already_loaded
-from hermes_pools.bridge.pages.path_rules import claude_glob
+from hermes_pools.bridge.pages.content import claude_glob
 from hermes_pools.pools.entries import Entry
 from tests.bridge.test_machines import FACT
 from tests.harness.machine import write

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from hermes_pools.base.text import timestamp
+from hermes_pools.base.strings import timestamp
 from tests.harness.machine import write
 
 

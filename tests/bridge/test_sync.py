@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from hermes_pools.base import git
 from hermes_pools.bridge import sync
-from hermes_pools.bridge.git import checkout, program
+from hermes_pools.bridge.git import checkout
 from tests.harness.machine import PROGRAM, files_in, write
 
 
@@ -209,7 +210,7 @@ def test_success_is_reported_only_if_the_remote_has_the_commit(team, one):
 @pytest.mark.slow
 def test_a_git_call_that_hangs_is_stopped(one, mocker):
     one.hook("pre-commit", "sleep 600")
-    mocker.patch.object(program, "SECONDS", 3)
+    mocker.patch.object(git, "SECONDS", 3)
     assert "did not finish within 3 seconds" in one.sync(status=2).err
 
 

@@ -10,13 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_pools.actions.actor import agent, owner
-from hermes_pools.actions.memory_tool.calls import MemoryTool
-from hermes_pools.actions.memory_tool.failures import Failures
-from hermes_pools.actions.prompt_block import render_block
 from hermes_pools.base import locks
 from hermes_pools.cli import commands
+from hermes_pools.pools.actor import agent, owner
 from hermes_pools.pools.store import read_pool
+from hermes_pools.session.block import render_block
+from hermes_pools.session.tool import Failures, MemoryTool
 from tests.harness.machine import PROGRAM, files_in, write
 
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from hermes_pools.actions.touched_paths import paths_in_command
 from hermes_pools.base import shells
+from hermes_pools.session.touched_paths import paths_in_command
 from tests.agents.callers import hook
 from tests.harness.agents import install_powershell
 from tests.harness.machine import write

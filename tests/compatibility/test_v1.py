@@ -17,10 +17,8 @@ from hermes_pools.pools import pending
 from hermes_pools.pools.catalog import FileNames
 from hermes_pools.pools.entries import PoolFile
 from hermes_pools.pools.history import Change
-from hermes_pools.projects.bindings import Binding, Claim, find_binding, folders_of
-from hermes_pools.projects.deleted import Deleted
+from hermes_pools.projects.bindings import Binding, Claim, Deleted, Place, find_binding, folders_of
 from hermes_pools.projects.marker import Marker, read_marker
-from hermes_pools.projects.places import Place
 from hermes_pools.projects.sessions import Session, UserChoice, chat_key, choices, sessions
 from tests.harness.machine import files_in, write
 from tests.harness.team import BASICS, Team

@@ -11,17 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from hermes_pools.actions.check.survey import Searched
-from hermes_pools.actions.other_agents import Connection
-from hermes_pools.actions.visits.given import GivenRecord
+from hermes_pools.agents.conversation import GivenRecord
+from hermes_pools.agents.visit import Connection
 from hermes_pools.base.documents import to_model
 from hermes_pools.bridge.files.pool_files import Manifest, SharedPool
 from hermes_pools.bridge.state import State
 from hermes_pools.pools.entries import ArchiveFile, PoolFile
 from hermes_pools.pools.history import Change
 from hermes_pools.pools.pending import PendingWrite
-from hermes_pools.pools.private_texts import Note
-from hermes_pools.projects.staleness.records import Confirmation, Sightings
+from hermes_pools.pools.privacy import Note
+from hermes_pools.stale.engine import Confirmation, Sightings
+from hermes_pools.stale.survey import Searched
 from tests.harness.machine import files_in
 
 V2 = Path(__file__).with_name("v2")

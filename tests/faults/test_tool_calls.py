@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_pools.actions.actor import agent
-from hermes_pools.actions.memory_tool import arguments
-from hermes_pools.actions.memory_tool.calls import MemoryTool
-from hermes_pools.actions.memory_tool.failures import Failures
+from hermes_pools.pools.actor import agent
+from hermes_pools.session import tool_arguments
+from hermes_pools.session.tool import Failures, MemoryTool
 from tests.faults.generated import check_both_outcomes, documents, facts, with_one_odd_value
 from tests.harness.machine import files_in, write
 
@@ -70,7 +69,7 @@ def call(machine):
     def call(asked):
         write(machine.memories / "projects/shop.json", json.dumps(START))
         before = files_in(machine.hermes_home)
-        assert all(isinstance(target.kind, str) for target in arguments.targets(asked))
+        assert all(isinstance(target.kind, str) for target in tool_arguments.targets(asked))
         with machine.profile() as profile:
             answer = MemoryTool(profile, agent("tool", "shop"), Failures(), in_project=True).call("shop", asked)
         if answer["success"]:

@@ -1,7 +1,7 @@
 """An invented user whose memory has something for every part of the dashboard to show."""
 
-from hermes_pools.actions.actor import agent
-from hermes_pools.actions.write import write as write_as
+from hermes_pools.manage.entries import write as write_as
+from hermes_pools.pools.actor import agent
 from hermes_pools.pools.operations import Operation
 
 from .team import Team

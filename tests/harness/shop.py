@@ -53,8 +53,8 @@ class Shop:
 
     def notes(self):
         """The texts with a note, as a model would see them."""
-        from hermes_pools.actions.prompt_block import shown_texts
         from hermes_pools.pools.store import read_archive, read_pool
+        from hermes_pools.session.block import shown_texts
 
         with self.machine.profile() as profile:
             entries = [*read_pool(profile, self.name).entries, *read_archive(profile, self.name).entries]

@@ -53,7 +53,7 @@ def test_names_are_found_when_all_modules_have_moved_into_one_package(machine):
 
 
 def test_the_plugins_readme_discloses_every_private_module_that_is_looked_up():
-    from hermes_pools.hermes.lookup import PRIVATE
+    from hermes_pools.hermes.api import PRIVATE
 
     readme = (ROOT / "hermes_pools/README.md").read_text()
     assert [module for modules in PRIVATE.values() for module in modules if f"`{module}`" not in readme] == []

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 
 import hermes_pools
-from hermes_pools.hermes import context, folders, threats
+from hermes_pools.hermes import api, runtime, threats
 from hermes_pools.hermes.live_sessions import live
 from tests.harness.gateway import until
 from tests.harness.machine import PROGRAM, write
@@ -112,13 +112,13 @@ def gateway(machine, monkeypatch):
     }
     for name, names in modules.items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**names))
-    monkeypatch.setattr(context, "_context", None)
+    monkeypatch.setattr(api, "_context", None)
     threats._scanner.cache_clear()
     with machine.active(start, HERMES_PROJECT="launcher", HERMES_IGNORE_RULES="1", HERMES_INTERACTIVE="1"):
         hermes_pools.register(shared := SharedGateway())
         yield shared
     threats._scanner.cache_clear()
-    folders._from_file_tools.cache_clear()
+    runtime._from_file_tools.cache_clear()
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_pools.actions.actor import agent
-from hermes_pools.actions.memory_tool.arguments import operations
-from hermes_pools.actions.write import write as write_as
 from hermes_pools.base.errors import Refused
 from hermes_pools.cli.context import USER_AT_TERMINAL
+from hermes_pools.manage.entries import write as write_as
+from hermes_pools.pools.actor import agent
 from hermes_pools.pools.operations import Operation
+from hermes_pools.session.tool_arguments import operations
 from tests.harness.machine import PROGRAM, Machine, files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.terminal import Terminal

@@ -4,8 +4,7 @@ import pytest
 
 from hermes_pools.base.documents import to_model
 from hermes_pools.base.errors import Unreadable
-from hermes_pools.base.migrations import Versioned
-from hermes_pools.base.models import Typed
+from hermes_pools.base.models import Typed, Versioned
 
 
 def colour_becomes_colours(document):
@@ -51,7 +50,7 @@ def test_a_file_that_cannot_be_migrated_is_refused(stored, cause):
 
 def test_each_format_states_the_version_that_its_migrations_lead_to():
     import_module("hermes_pools.doctor.checks")  # It imports every stored format but the next.
-    import_module("hermes_pools.actions.manage")
+    import_module("hermes_pools.manage.changes")
     formats = Versioned.__subclasses__()
     assert len(formats) > 15
     for each in formats:

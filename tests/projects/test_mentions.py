@@ -2,13 +2,11 @@
 
 import pytest
 
-from hermes_pools.actions.prompt_block import system_text
-from hermes_pools.actions.reach import Reach, Standing
-from hermes_pools.hermes.own_words import own_words
-from hermes_pools.projects.mentions import Mentions
-from hermes_pools.projects.recent import mark_used
-from hermes_pools.projects.term_cache import current_mentions
-from hermes_pools.projects.terms import Term
+from hermes_pools.hermes.events import own_words
+from hermes_pools.projects.mentions import Mentions, ProjectWord, current_mentions
+from hermes_pools.projects.sessions import mark_used
+from hermes_pools.session.block import system_text
+from hermes_pools.session.reach import Reach, Standing
 
 MESSAGES = {
     "How do we deploy Tide Watch?": ["tide-watch"],
@@ -82,4 +80,4 @@ def test_what_hermes_adds_to_a_message_is_not_the_users(message):
 
 @pytest.mark.parametrize(("name", "is_named"), [("ledgerly", True), ("nightly", False), ("weekly", False)])
 def test_a_name_that_only_ends_like_an_adverb_is_no_ordinary_word(name, is_named):
-    assert bool(Mentions([Term(name, "name", name)]).surely_named(f"Please deploy {name} again.")) == is_named
+    assert bool(Mentions([ProjectWord(name, "name", name)]).surely_named(f"Please deploy {name} again.")) == is_named

@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ...base.agent_homes import claude_home
+from ...base.agents import claude_home
 from ...base.errors import PoolsError
 from ...base.files import decode, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.paths import expand, short_path
-from ...base.text import CONTROL, digest, newline_of
+from ...base.strings import CONTROL, digest, newline_of
 from .. import layout
 from ..files.blocks import FACTS
 

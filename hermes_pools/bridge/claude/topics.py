@@ -1,15 +1,33 @@
-"""Which of Claude Code's topic files a bridge mirrors."""
+"""Where Claude Code keeps its own memory of a repository, and which of its topic files a bridge mirrors."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ...base.agents import claude_home, is_claude_slug
+from ...base.documents import read_json
 from ...base.errors import Unreadable
 from ...base.files import file_names, read_text
-from ...base.text import CONTROL, unix_lines
+from ...base.git import Git
+from ...base.paths import expand
+from ...base.strings import CONTROL, unix_lines
+from ...projects.repository import repository_of
 from ..settings import DEFAULT_TOPICS
-from .front_matter import types_of
+
+_BETWEEN_MARKS = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
+_KEY = r"""[ \t]*+["']?type["']?[ \t]*:[ \t]*["']?"""
+_TYPE = re.compile(rf"(?im)(?:^|^metadata:[^\n]*?[{{,]){_KEY}(\w+)")
+_MAY_BE_USER = re.compile(rf"(?i)[{{,]{_KEY}user\b")
+
+
+def types_of(note: str) -> set[str]:
+    """What it gives as `type` or `metadata.type`. `user` counts under any key, since that keeps a note personal."""
+    front_matter = found[1] if (found := _BETWEEN_MARKS.match(note)) else ""
+    types = {kind.lower() for kind in _TYPE.findall(front_matter)}
+    return types | {"user"} if _MAY_BE_USER.search(front_matter) else types
+
 
 INDEX = "MEMORY.md"
 
@@ -49,3 +67,41 @@ def select_topics(source: Path, patterns: list[str]) -> Selection:
     # A pattern such as !deploy-notes.md still keeps one out.
     not_excluded = _selected(others, ["*", *patterns])
     return Selection(by_name, sorted({typed[each] for each in _selected(list(typed), patterns)} & not_excluded))
+
+
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+
+
+def _moved_by(settings_file: Path) -> Path | None:
+    settings = read_json(settings_file)
+    moved = settings.get("autoMemoryDirectory") if isinstance(settings, dict) else None
+    return Path(expand(moved)) if isinstance(moved, str) and os.path.isabs(expand(moved)) else None
+
+
+def moved_for_all_projects() -> Path | None:
+    return _moved_by(claude_home() / "settings.json")
+
+
+def _is_the_users_own(root: Path) -> bool:
+    """Whether the folder's local settings are not the repository's, which could point at any memory of the user's."""
+    path = root / _LOCAL_SETTINGS
+    if os.path.realpath(path) != os.path.join(os.path.realpath(root), *_LOCAL_SETTINGS.split("/")):
+        return False
+    if os.path.lexists(path.with_name(".git")):  # A submodule.
+        return False
+    return repository_of(root) is None or Git(root).ask("ls-files", "--", f":(icase){_LOCAL_SETTINGS}") == ""
+
+
+def _moved_for(root: Path) -> Path | None:
+    has_own_settings = os.path.isfile(root / _LOCAL_SETTINGS) and _is_the_users_own(root)
+    return _moved_by(root / _LOCAL_SETTINGS) if has_own_settings else None
+
+
+def auto_memory(root: Path) -> Path | None:
+    """The folder with Claude Code's memory of this repository. Only the user's own settings can move it."""
+    if moved := _moved_for(root) or moved_for_all_projects():
+        return moved if os.path.isdir(moved) else None
+    projects = claude_home() / "projects"
+    folders = [projects / name / "memory" for name in file_names(projects, "") if is_claude_slug(name, root)]
+    found = list(filter(os.path.isdir, folders))
+    return found[0] if len(found) == 1 else None  # Of two, one would be another repository's.

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ...base.errors import Unreadable
 from ...base.files import MAX_ARCHIVE_BYTES, decode
-from ...base.text import digest
+from ...base.strings import digest
 from .pool_files import parse_pool
 from .snapshots import Committed
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...base.files import unreadable
-from ...base.text import unix_lines
+from ...base.strings import unix_lines
 
 
 def _lines_with(mark: str, text: str) -> list[re.Match[str]]:

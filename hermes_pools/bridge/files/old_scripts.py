@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ...base.text import digest, one_line
+from ...base.strings import digest, one_line
 from ...pools.names import BUILT_IN, GLOBAL, USER, file_name, name_from
 from .. import layout
 from . import markdown

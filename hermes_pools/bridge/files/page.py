@@ -5,10 +5,11 @@ from datetime import date
 from typing import NamedTuple
 
 from ...base.files import unreadable
-from ...base.text import digest, newline_of, unix_lines
+from ...base.strings import digest, excerpt, newline_of, unix_lines
 from .. import layout
-from .bullets import wording
-from .pool_files import Manifest
+from . import markdown
+from .markdown import wording
+from .pool_files import Manifest, SharedPool, owner_of, title_of
 from .snapshots import Snapshot
 
 TITLE = "# Agent memory\n"
@@ -130,3 +131,29 @@ def render(
     page = page._replace(block=block.replace("\n", newline_of(page.head)))
     lost = _lost_lines(existing, manifest, page, block_is_known=block_is_known) if existing else []
     return Rendered(page, recorded, lost, keeps_edit)
+
+
+_MACHINE_TITLES = {"global": "Environment Facts", "user": "User Profile"}
+
+
+class Section(NamedTuple):
+    title: str
+    file: str  # The pool file that has its entries. Empty for the machines' global or user entries.
+    texts: list[str]
+
+
+def sections_of(pools: dict[str, SharedPool], *, with_folders: bool = False) -> list[Section]:
+    """All that is loaded at the start of a session."""
+    shared: dict[str, list[str]] = {kind: [] for kind in _MACHINE_TITLES}
+    projects = []
+    for path, pool in sorted(pools.items()):
+        texts = [entry.text for entry in pool.entries]
+        if owner := owner_of(path):
+            shared[owner[0]] += texts
+        elif not layout.is_archive_file(path):
+            title = f"Project: {markdown.inline(title_of(path, pool))}"
+            if with_folders and pool.folder not in (None, "."):
+                title += f" (for work in {markdown.code_span(excerpt(f'{pool.folder}/', 200))})"
+            projects.append(Section(title, path, texts))
+    machines = [Section(_MACHINE_TITLES[kind], "", list(dict.fromkeys(texts))) for kind, texts in shared.items()]
+    return [section for section in machines + projects if section.texts]

@@ -9,9 +9,8 @@ from pydantic import AfterValidator, Field
 
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
-from ...base.migrations import Versioned
-from ...base.models import Model, Typed
-from ...base.text import CONTROL, digest
+from ...base.models import Model, Typed, Versioned
+from ...base.strings import CONTROL, digest
 from ...pools.entries import Content, Identified, free_id
 from ...pools.names import name_from, name_of_file
 from .. import layout

@@ -4,13 +4,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ...base.text import digest, excerpt, one_line
+from ...base.strings import digest, excerpt, one_line
 from ...pools.catalog import project_names
 from ...pools.entries import Entry
 from ...pools.names import BUILT_IN, name_key
-from ...pools.private_texts import private_texts
+from ...pools.privacy import private_texts
 from ...pools.profile import Profile
-from ...projects.deleted import deleted_names
+from ...projects.bindings import deleted_names
 from ...projects.mentions import Mentions, Strength, mentions_for
 from ..settings import Bridge
 from ..state import Objection

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...base.errors import PoolsError
 from ...base.files import write_bytes, writing
+from ...base.git import Git, is_inside_a_commit
 from .. import layout
-from .program import Git, is_inside_a_commit
 
 MESSAGE = "chore(memory): sync shared memory"
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")

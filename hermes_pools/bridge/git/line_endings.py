@@ -1,6 +1,6 @@
 """Comparing files while ignoring line endings, which git may change between a commit and its checkout."""
 
-from ...base.text import digest
+from ...base.strings import digest
 
 
 def file_digest(data: bytes | None) -> str:

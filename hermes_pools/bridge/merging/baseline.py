@@ -10,8 +10,7 @@ from typing import NamedTuple
 from ...pools.entries import Entry, free_id, text_digest
 from ...pools.pending import Verdict
 from ..files.pool_files import SharedEntry, SharedPool
-from ..links import SyncLink, agreement, content_digest, version_digest, version_of
-from ..state import PoolState
+from ..state import PoolState, SyncLink, agreement, content_digest, version_digest, version_of
 from .local_changes import LocalChanges
 from .merge import Merged
 from .removals import MOST_REMOVALS, striking

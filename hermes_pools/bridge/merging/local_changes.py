@@ -11,7 +11,7 @@ from ...pools.history import Edit, changes
 from ...pools.names import BUILT_IN
 from ...pools.profile import Profile
 from ...pools.store import OUTSIDE, Pool, unrecorded_edits
-from ..links import version_of
+from ..state import version_of
 
 _MOST_HANDLED = 5000
 

@@ -9,15 +9,13 @@ from typing import NamedTuple
 from ...pools.catalog import exists, project_names
 from ...pools.names import file_name, name_key
 from ...pools.profile import Profile
-from ...projects.bindings import Claim, bindings, claims, find_binding, folders_of, own_name
+from ...projects.bindings import Claim, bindings, claims, default_name, find_binding, folders_of, own_name, place_of
 from ...projects.claim import bind, binding_lock, claim, create_pool
-from ...projects.places import default_name, place_of
 from ...projects.repository import Repository, repository_of
 from ...projects.resolve import resolve
 from .. import layout
-from ..files.git_rules import GitRules
 from ..files.pool_files import SharedPool, is_project_file, owner_of, title_of
-from ..files.snapshots import Committed
+from ..files.snapshots import Committed, GitRules
 from ..settings import Bridge, bridged_repository
 from ..state import PoolState, State
 

@@ -8,8 +8,7 @@ from ...base.errors import Unreadable
 from ...base.files import decode
 from ..files.pool_files import Manifest, SharedPool, parse_pool
 from ..files.snapshots import Committed
-from ..links import version_of
-from ..state import PoolState
+from ..state import PoolState, version_of
 
 MOST_REMOVALS = 10_000
 

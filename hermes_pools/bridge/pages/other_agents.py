@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from ...base.errors import PoolsError, Unreadable
 from ...base.files import unreadable
-from ...base.text import excerpt
+from ...base.git import Git
+from ...base.strings import excerpt
 from .. import layout
 from ..files import opencode
 from ..files.blocks import FACTS
-from ..files.bullets import wording
+from ..files.markdown import wording
 from ..files.page import missing_lines
 from ..files.snapshots import Committed, Snapshot
-from ..git.program import Git
 from .writer import PageWriter
 
 _GEMINI_IMPORT = f"To change the shared facts, edit their bullets in `{layout.AGENTS_PAGE}`.\n\n{layout.GEMINI_IMPORT}"

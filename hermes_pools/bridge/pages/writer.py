@@ -4,20 +4,28 @@ import re
 from collections.abc import Sequence
 
 from ...base.errors import Unreadable
-from ...base.text import unix_lines
+from ...base.strings import unix_lines
 from .. import layout
 from ..files import markdown, page
 from ..files.blocks import FACTS, NOTES
-from ..files.bullets import wording
-from ..files.git_rules import GitRules
+from ..files.markdown import wording
+from ..files.page import Section, sections_of
 from ..files.pool_files import PageRecord, read_manifest
-from ..files.sections import Section, sections_of
-from ..files.snapshots import Checkout, Snapshot
+from ..files.snapshots import Checkout, GitRules, Snapshot
 from ..gate.rules import Gate
 from ..plan import Plan
-from .content import HOW_TO_CHANGE, body_of, introduction, lost_lines, record_of, stamp_of, stamped, unstamped
+from .content import (
+    HOW_TO_CHANGE,
+    body_of,
+    introduction,
+    lost_lines,
+    path_rules,
+    record_of,
+    stamp_of,
+    stamped,
+    unstamped,
+)
 from .edits import PageEdits, agents_record
-from .path_rules import path_rules
 
 _RELATIVE_IMPORT = re.compile(r"(?<!\S)@(?![~/])(?=\S+\.\w+(?!\S))")
 

@@ -5,9 +5,9 @@ from typing import Literal
 from ...base.documents import Records, load, save
 from ...base.errors import PoolsError, command
 from ...base.files import remove
-from ...base.migrations import Versioned
+from ...base.models import Versioned
 from ...base.paths import short_path
-from ...base.text import excerpt, hours_since, timestamp
+from ...base.strings import excerpt, hours_since, timestamp
 from ...pools.entries import Time
 from ...pools.profile import Profile
 

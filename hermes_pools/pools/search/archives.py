@@ -1,14 +1,122 @@
 """What a session asks of a project's archive. None of it reads the archive's file while the index is current."""
 
+import json
+import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
+from zlib import crc32
 
-from ...base.errors import Unreadable
+from ...base.errors import PoolsError, Unreadable
+from ...base.file_times import Signature, signature
+from ...base.files import remove, writing
+from ...base.locks import file_lock
+from ...base.strings import digest
+from ..catalog import archive_path
 from ..entries import Entry
+from ..names import BUILT_IN, archive_of, name_key
 from ..privacy import with_privacy
 from ..profile import Profile
-from . import indexes
+from ..store import WRITE_LOCK, as_stored
+from . import summary as index_file
+from .summary import RULES, Summary
+
+if TYPE_CHECKING:
+    from .index import Index
+
+_FOLDER = "search"
+_MOST_IN_MEMORY = 16
+_CLOCK_TICK_SECONDS = 0.016
+
+
+class Indexed:
+    """One state of an archive."""
+
+    def __init__(self, summary: Summary, index: "Index | None", file: Signature | None) -> None:
+        self.summary = summary
+        self.index = index
+        self.file = file  # That of the index file, so that its loss or damage is noticed.
+
+    @cached_property
+    def scoped(self) -> list[Entry]:
+        return [Entry.model_validate(json.loads(each)) for each in self.summary.scoped]
+
+
+_in_memory: dict[Path, Indexed] = {}
+_in_memory_lock = Lock()
+
+
+def _load(path: Path, *, with_index: bool) -> Indexed | None:
+    file = signature(path)
+    if not (stored := index_file.read(path, with_database=with_index)):
+        return None
+    summary, database = stored
+    if not with_index:
+        return Indexed(summary, None, file)
+    from .index import Index
+
+    index = Index.from_bytes(database)
+    return Indexed(summary, index, file) if index else None
+
+
+def _settled_signature(archive: Path) -> Signature | None:
+    """File times move in ticks. Once the tick of the last change is over, any further edit changes the signature."""
+    found = signature(archive)
+    if found and 0 <= (age := time.time() - found[0] / 1e9) < _CLOCK_TICK_SECONDS:
+        time.sleep(_CLOCK_TICK_SECONDS - age)
+    return found
+
+
+def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed:
+    from .index import Index
+
+    before = _settled_signature(archive)
+    entries = as_stored(profile, archive_of(project)).entries
+    earlier = _load(path, with_index=True)
+    index = Index.of(entries, earlier.index if earlier else None)
+    database = index.to_bytes()
+    scoped = [entry.model_dump_json() for entry in entries if entry.patterns]
+    summary = Summary(rules=RULES, archive=before, count=len(entries), scoped=scoped, database_checksum=crc32(database))
+    # With a busy lock or a read-only disk, the index in memory will do.
+    with suppress(PoolsError), file_lock(profile.ledger / WRITE_LOCK, seconds=0):
+        if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
+            index_file.write(path, summary, database)
+    return Indexed(summary, index, signature(path))
+
+
+def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
+    """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
+    if project in BUILT_IN or not os.path.lexists(archive := archive_path(profile, project)):
+        return None
+    now = signature(archive)
+    path = profile.machine.joinpath(_FOLDER, f"{digest(name_key(project))}.index")
+    found = _in_memory.get(path)
+    if not found or (found.summary.archive, found.file) != (now, signature(path)) or (with_index and not found.index):
+        found = _load(path, with_index=with_index)
+    if not found or not now or found.summary.archive != now:
+        found = _build(profile, project, archive, path)
+    with _in_memory_lock:
+        _in_memory.pop(path, None)
+        _in_memory[path] = found
+        if len(_in_memory) > _MOST_IN_MEMORY:
+            del _in_memory[next(iter(_in_memory))]
+    return found
+
+
+def discard_indexes(profile: Profile) -> None:
+    """Delete every index, and any draft of one. The caller holds the write lock, without which none is written."""
+    with _in_memory_lock:
+        _in_memory.clear()
+    folder = profile.machine / _FOLDER
+    with writing(folder), suppress(FileNotFoundError, NotADirectoryError):
+        for path in folder.iterdir():
+            if not path.is_dir():
+                remove(path)
+
 
 if TYPE_CHECKING:
     from .index import Index
@@ -18,13 +126,13 @@ MOST_RECALLED = 10
 
 def archived_count(profile: Profile, project: str) -> int:
     """A broken archive raises Unreadable."""
-    archive = indexes.current(profile, project)
+    archive = current(profile, project)
     return archive.summary.count if archive else 0
 
 
 def archived_entries(profile: Profile, project: str) -> Iterator[Entry]:
     """One at a time, for a caller who may stop early. A broken archive raises Unreadable."""
-    archive = indexes.current(profile, project, with_index=True)
+    archive = current(profile, project, with_index=True)
     if archive and archive.index:
         for position in range(archive.summary.count):
             yield from with_privacy(profile, [archive.index.entry(position)])
@@ -33,14 +141,14 @@ def archived_entries(profile: Profile, project: str) -> Iterator[Entry]:
 def scoped_entries(profile: Profile, project: str) -> list[Entry]:
     """The entries that have `paths`. A broken archive has none, so that it cannot break a tool call."""
     with suppress(Unreadable):
-        if archive := indexes.current(profile, project):
+        if archive := current(profile, project):
             return with_privacy(profile, list(archive.scoped))
     return []
 
 
 def index_of(profile: Profile, project: str) -> "Index | None":
     """None if there is no archive. A broken one raises Unreadable."""
-    archive = indexes.current(profile, project, with_index=True)
+    archive = current(profile, project, with_index=True)
     return archive.index if archive else None
 
 

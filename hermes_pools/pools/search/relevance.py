@@ -2,7 +2,7 @@
 
 BM25 can order entries, but its score cannot say that none is good: with one entry, every word scores about zero.
 So it only picks the candidates. Each is then judged by how rare the shared words are, and how much they cover.
-The numbers were chosen on tests/search/recall_set/shop. `python -m benchmarks.recall` shows their effect.
+The numbers were chosen on tests/pools/search/recall_set/shop. `python -m benchmarks.recall` shows their effect.
 """
 
 import math
@@ -10,9 +10,7 @@ import re
 from itertools import pairwise
 
 from .index import Index
-from .sqlite import has_fts5
-from .terms import shortened, terms_of
-from .vocabulary import SMALL_TALK
+from .terms import SMALL_TALK, has_fts5, shortened, terms_of
 
 ENOUGH = 0.77  # About two everyday nouns in a short question, or one rare word that it is all about.
 _CANDIDATES = 12

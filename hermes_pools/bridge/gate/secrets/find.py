@@ -4,8 +4,33 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .forms import find_forms
+from .labels import Sense, find_labels
+from .patterns import compiled
 from .sentences import find_labelled_values
-from .tables import find_in_tables
+from .values import Shape, shape_of
+
+_KINDS = {Sense.PASSWORD: "password", Sense.PIN: "PIN", Sense.KEY: "key or token"}
+_TABLE = r"(?m)^(?P<head>\|.*)\n\|[ :|-]+\r?\n(?P<rows>(?:\|.*\n?)+)"
+
+
+def _kind_of(heading: str) -> str | None:
+    name = heading.strip(" *`\r")
+    labels = find_labels(name, name.lower()) if len(name) == len(name.lower()) else []
+    return _KINDS.get(labels[-1].sense) if labels and labels[-1].end == len(name) else None
+
+
+def find_in_tables(text: str) -> Iterator[tuple[str, int, int]]:
+    if "\n|" not in text:
+        return
+    for table in compiled(_TABLE).finditer(text):
+        kinds = [_kind_of(heading) for heading in table["head"].split("|")[1:30]]
+        for row in compiled(r".+").finditer(text, *table.span("rows")):
+            cells = compiled(r"\|([^|]*)").finditer(text, *row.span())
+            for kind, cell in zip(kinds, cells, strict=False):
+                value = cell[1].strip(" `\r")
+                if kind and " " not in value and shape_of(value) > Shape.WORD:
+                    start = cell.start(1) + cell[1].index(value)
+                    yield kind, start, start + len(value)
 
 
 class Secret(NamedTuple):

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from functools import cache
 
-from ....base.words import is_ordinary
+from ....text.words import is_ordinary
 from . import prose
-from .evidence import Sentence, is_enough, is_plain_password
+from .evidence import Link, Sentence, is_direct, is_enough, is_plain_password, link_after, link_before
 from .labels import Label, Sense, find_labels
-from .links import Link, is_direct, link_after, link_before
 from .patterns import compiled
 from .values import Shape, is_hash, is_placeholder, shape_of
 

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import lru_cache
 
-from ....base.words import is_ordinary
+from ....text.words import is_ordinary
 from .patterns import compiled
 from .prose import NEVER_VALUES, PRODUCTS, PROSE_ENDINGS
 

@@ -1,1 +1,0 @@
-"""The `memory` tool, for any agent: its arguments, its effect and its answers."""

@@ -1,0 +1,150 @@
+"""Connecting agents, and taking that back. One agent's failure leaves its files as they were, and stops no other."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base.documents import dump
+from ...base.errors import PoolsError, Unreadable
+from ...base.paths import short_path
+from ...pools.actor import Actor
+from ...pools.profile import Profile
+from ..visit import ConnectedFile, Connection, connections
+from .additions import SettingsFile
+from .editing import ChangedMeanwhile, Editor, Rewrite, read_settings, rewrite_all
+from .needs import KNOWN, Agent, named
+from .program import ANY_PROGRAM, Program, check_server_library, remove_launcher, this_program
+
+_ATTEMPTS = 5
+
+
+class ConnectResult(NamedTuple):
+    agent: Agent
+    rewrites: Sequence[Rewrite] = ()  # Of the files that have changed.
+    stopped_sharing_global: bool = False
+    error: str = ""
+    started_sharing_global: bool = False
+    obstacles: Sequence[str] = ()  # The settings that keep the memory from the agent even so.
+
+
+def _record(profile: Profile, agent: Agent) -> Connection:
+    """A record that is missing or damaged is done without: the agent's files show what is ours."""
+    with suppress(Unreadable):
+        return connections(profile).get(agent.name) or Connection()
+    return Connection()
+
+
+def recorded_files(agent: Agent, record: Connection) -> Iterator[tuple[SettingsFile, ConnectedFile]]:
+    """They are where they were at the time, whatever the environment says now."""
+    for file in agent.files(ANY_PROGRAM):
+        yield from ((file._replace(path=Path(note.path)), note) for note in record.files if note.role == file.role)
+
+
+def obstacles(profile: Profile, agent: Agent) -> list[str]:
+    """The settings that keep a connected agent from getting all of the memory, each as a sentence without its stop."""
+    ours = f"memory.memory_enabled in {short_path(profile.config_path)} turns all memory off"
+    return [*([] if profile.settings.memory_enabled else [ours]), *agent.obstacles(profile.folder or Path.home())]
+
+
+def _add(file: SettingsFile, notes: dict[str, ConnectedFile]) -> Rewrite:
+    """Work out the file's new content, and put what it takes to remove it again among the notes."""
+    path, before = Path(os.path.abspath(file.path)), read_settings(file.path)
+    if not file.additions:
+        return _take_out(file, notes.pop(str(path), None))
+    document = file.read(path, before or b"")
+    was_connected, note = file.is_connected(document), notes.get(str(path))
+    if note is None or not was_connected:
+        missing = [str(each) for each in (path, *path.parents) if not each.exists()]
+        note = ConnectedFile(role=file.role, path=str(path), created=missing, originals=note.originals if note else {})
+    editor = Editor(document, note.originals, was_connected=was_connected)
+    for addition in file.misplaced:
+        addition.remove(editor)
+    for addition in file.additions:
+        addition.add(editor)
+    notes[str(path)] = note.but(originals=editor.originals)
+    return Rewrite(path, before, document.content(), editor.changes, editor.notes)
+
+
+def _connect(profile: Profile, program: Program, with_global: bool, agent: Agent) -> list[Rewrite]:
+    record = _record(profile, agent)
+    notes = {note.path: note for note in record.files}
+    rewrites = [_add(file, notes) for file in agent.files(program)]
+    record = record.but(shares_global=with_global, program=program.words[0], files=list(notes.values()))
+    path = connections(profile).path(agent.name)
+    rewrite_all([Rewrite(path, read_settings(path), dump(record, path)), *rewrites])
+    return rewrites
+
+
+def _take_out(file: SettingsFile, note: ConnectedFile | None) -> Rewrite:
+    before = read_settings(file.path)
+    if before is None or (note is None and b"pools" not in before):  # Then it may be broken, for all we care.
+        return Rewrite(file.path, before, before)
+    document = file.read(file.path, before)
+    if note is None and not file.is_connected(document):
+        return Rewrite(file.path, before, before)
+    editor = Editor(document, note.originals if note else {}, was_connected=True)
+    for addition in reversed([*file.additions, *file.misplaced]):
+        addition.remove(editor)
+    is_ours = note.path in note.created if note else not file.path.is_symlink()
+    after = None if is_ours and document.is_bare(()) else document.content()
+    return Rewrite(file.path, before, after, editor.changes, editor.notes)
+
+
+def _disconnect(profile: Profile, agent: Agent) -> list[Rewrite]:
+    record = _record(profile, agent)
+    files: dict[str, tuple[SettingsFile, ConnectedFile | None]] = {
+        os.path.realpath(file.path): (file, note)
+        for file, note in [*((file, None) for file in agent.files(ANY_PROGRAM)), *recorded_files(agent, record)]
+    }
+    rewrites = [_take_out(file, note) for file, note in files.values()]
+    path = connections(profile).path(agent.name)
+    rewrite_all([*rewrites, Rewrite(path, read_settings(path), None)])
+    for created in sorted({each for note in record.files for each in note.created}, reverse=True):
+        with suppress(OSError):  # Only an empty folder goes.
+            os.rmdir(created)
+    return rewrites
+
+
+def _retrying(change: Callable[[Agent], list[Rewrite]], agent: Agent) -> list[Rewrite]:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(ChangedMeanwhile):
+            return change(agent)
+    return change(agent)
+
+
+def _attempt(
+    profile: Profile, agent: Agent, change: Callable[[Agent], list[Rewrite]], with_global: bool
+) -> ConnectResult:
+    record = _record(profile, agent)
+    stops_sharing = record.shares_global and not with_global
+    if stops_sharing:  # First, so that it holds even if the agent's files cannot be changed.
+        connections(profile).put(agent.name, record.but(shares_global=False))
+    try:
+        rewrites = [each for each in _retrying(change, agent) if each.before != each.after]
+    except (PoolsError, OSError) as error:
+        return ConnectResult(agent, (), stops_sharing, str(error))
+    return ConnectResult(
+        agent, rewrites, stops_sharing, started_sharing_global=with_global and not record.shares_global
+    )
+
+
+def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global: bool) -> list[ConnectResult]:
+    """Without names, the agents that are installed or were connected before."""
+    actor.check_is_owner()
+    records = connections(profile)
+    agents = named(names) or [agent for agent in KNOWN if agent.is_installed or records.path(agent.name).exists()]
+    check_server_library()
+    change = partial(_connect, profile, this_program(profile.home), with_global)
+    outcomes = [_attempt(profile, agent, change, with_global) for agent in agents]
+    return [each if each.error else each._replace(obstacles=obstacles(profile, each.agent)) for each in outcomes]
+
+
+def disconnect(profile: Profile, actor: Actor, names: Sequence[str]) -> list[ConnectResult]:
+    actor.check_is_owner()
+    outcomes = [_attempt(profile, agent, partial(_disconnect, profile), False) for agent in named(names) or KNOWN]
+    if not any(connections(profile).path(agent.name).exists() for agent in KNOWN):
+        remove_launcher(profile.home)
+    return outcomes

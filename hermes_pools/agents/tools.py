@@ -1,0 +1,167 @@
+"""`memory_read` and `memory_write`: what another agent's model is told about them, and carrying out its calls."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from ..base.agents import AgentName
+from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..pools.profile import Profile
+from ..projects.claim import claim
+from ..session import tool_answers, tool_arguments
+from ..session.phrases import ARCHIVE_FIELDS, ARCHIVING_GUIDE, IN_OTHER_AGENTS, SEARCH_FIRST
+from ..session.tool import FailuresWithoutTurns, MemoryTool
+from ..session.tool_answers import Answer
+from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, VERBS, Arguments, Target
+from .visit import visit
+
+_UNREADABLE = (
+    "A file of the memory or its settings cannot be read, so nothing was done. Go on without it, and tell the user "
+    f"that {IN_OTHER_AGENTS.diagnosis} says why."
+)
+
+
+def answered(call: Callable[[], Answer]) -> Answer:
+    """Turn every expected error into an answer."""
+    try:
+        return call()
+    except Unreadable:  # Its message may quote the file, and would send the model to open one with private entries.
+        return tool_answers.failure(_UNREADABLE)
+    except PoolsError as error:
+        return tool_answers.failure(str(error))
+
+
+class AgentCall:
+    """One call. The folder's pools are found for each, since a server outlasts `init`, `link` and `connect`."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        folder: Path | None,
+        agent: AgentName | None,
+        source: str,
+        failures: FailuresWithoutTurns,
+    ) -> None:
+        if not profile.settings.memory_enabled:
+            raise Refused(
+                "The user has switched memory off (memory.memory_enabled), so nothing was done. Go on without."
+            )
+        self.profile, self.agent, self.failures = profile, agent, failures
+        self._visit = partial(visit, profile, folder, agent, source)
+        self.visit = self._visit()
+
+    @property
+    def tool(self) -> MemoryTool:
+        return MemoryTool(
+            self.visit.profile, self.visit.actor, self.failures, bool(self.visit.projects), IN_OTHER_AGENTS
+        )
+
+    def _own_project(self) -> str:
+        if self.visit.projects:
+            return self.visit.projects[0]
+        if self.visit.found.blocked:  # The notices may name another project and its folder.
+            why = (
+                f"This folder's project cannot be used, so nothing was done. `{command('status')}` tells the user why."
+            )
+        else:
+            why = f"This folder is in no project, so nothing was done. The user can run `{command('init')}` in it."
+        shared = " Use target='memory' or 'user' only for what holds in every project." if self.visit.shared else ""
+        raise Refused(why + shared)
+
+    def _pool(self, target: Target) -> str:
+        if target.project:
+            return self.tool.pool_named(target.project)
+        if target.kind in ("", "project"):
+            return self._own_project()
+        if target.kind not in SHARED_TARGETS:
+            others = ", or use 'memory' or 'user'" if self.visit.shared else ""
+            raise Refused(f"Invalid target '{target.kind}'. Leave it out for this folder's project{others}.")
+        if SHARED_TARGETS[target.kind] not in self.visit.shared:
+            allow = command("connect", *([self.agent] if self.agent else []), "--global")
+            raise Refused(
+                "The user has not shared global and user memory with this agent, so nothing was done. Only they may "
+                f"decide to, with `{allow}`. If the fact is about this project, leave target out."
+            )
+        return SHARED_TARGETS[target.kind]
+
+    def _one_pool(self, given: Arguments) -> str:
+        pools = set(map(self._pool, tool_arguments.targets(given)))
+        if len(pools) > 1:
+            raise Refused(ONE_TARGET)
+        return pools.pop()
+
+    def read(self, given: Arguments) -> Answer:
+        """List or search the pool that the call names or, if it names none, all that the agent has here."""
+        pools = [*self.visit.projects, *self.visit.shared]
+        if tool_arguments.targets(given) != {Target("")} or not pools:
+            pools = [self._one_pool(given)]
+        if tool_arguments.is_search(given):
+            return self.tool.search(pools, given)
+        if len(pools) == 1:
+            return self.tool.list_entries(pools[0])
+        first, *others = (self._listing(pool) for pool in pools)
+        return {**first, "other_pools": [*others]}
+
+    def _listing(self, pool: str) -> Answer:
+        return answered(lambda: self.tool.list_entries(pool))
+
+    def write(self, given: Arguments) -> Answer:
+        if tool_arguments.is_listing(given) or tool_arguments.is_search(given):
+            return self.read(given)
+        pool, operations = self._one_pool(given), tool_arguments.operations(given)
+        if pool == self.visit.found.project and self.visit.found.unrecorded:
+            if claim(self.profile, self.visit.found).blocked:
+                raise PoolsError(
+                    "This folder could not be given its pool, so nothing was saved. Tell the user that "
+                    f"`{command('init')}` in this folder does that, or says why not."
+                )
+            self.visit = self._visit()  # Another folder may have taken the name meanwhile.
+            pool = self._one_pool(given)
+        self.failures.begin_write()
+        return self.tool.change(pool, operations)
+
+
+_WHERE: dict[str, JsonValue] = {
+    "target": {
+        "type": "string",
+        "enum": ["project", *SHARED_TARGETS],
+        "description": "'project': true of this project only. 'memory': true in every project. 'user': who the user "
+        "is and what they prefer. The last two work only if the user has shared them.",
+    },
+    "project": {"type": "string", "description": "The name of another pool that applies in this folder."},
+}
+_CHANGE: dict[str, JsonValue] = {
+    "action": {"type": "string", "enum": [*VERBS]},
+    "content": {
+        "type": "string",
+        "description": "For add and replace, the whole entry. For patch, what takes the place of old_text.",
+    },
+    "old_text": {"type": "string", "description": "A part of the entry to change, which only that entry has."},
+    **ARCHIVE_FIELDS,
+}
+_BATCH: JsonValue = {
+    "type": "array",
+    "items": {"type": "object", "properties": _CHANGE, "required": ["action"]},
+    "description": "Several changes to one target, in place of action. All are made, or none.",
+}
+_QUERY: JsonValue = {"type": "string", "description": "The words to look for. Leave it out to list the entries."}
+
+READ: dict[str, JsonValue] = {
+    "name": "memory_read",
+    "description": "Read the memory that the user's coding agents share for this project. Without arguments, it lists "
+    f"the entries as they are now. With query, it searches them and the project's archive; {SEARCH_FIRST}",
+    "inputSchema": {"type": "object", "properties": {"query": _QUERY, **_WHERE}},
+    "annotations": {"readOnlyHint": True, "openWorldHint": False},
+}
+WRITE: dict[str, JsonValue] = {
+    "name": "memory_write",
+    "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
+    "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
+    "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
+    f"budget of characters.\n\n{ARCHIVING_GUIDE}",
+    "inputSchema": {"type": "object", "properties": {**_CHANGE, "operations": _BATCH, **_WHERE}},
+    # Every change can be undone. With these two hints, Codex does not ask before each call.
+    "annotations": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},
+}

@@ -1,0 +1,128 @@
+"""Looking at the bridges without changing them: what each publishes and holds back, and its quality."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, Unreadable
+from ..base.git import Git
+from ..base.paths import short_path
+from ..pools.actor import Actor
+from ..pools.catalog import project_names
+from ..pools.entries import Entry
+from ..pools.history import Change
+from ..pools.names import BUILT_IN, project_of
+from ..pools.profile import Profile
+from ..pools.store import Pool, read_pool
+from . import quality
+from .consent import Scope, checked_consent, consent_to_all_here, scope_of
+from .files.snapshots import last_seen_upstream
+from .gate.rules import Gate
+from .quality import Quality, compact
+from .schedule.runs import Run, runs
+from .settings import Bridge, bridged_repository, find_bridge, read_bridges, repository_at
+from .state import Consent, State, content_digest, read_state
+
+
+def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:
+    git = Git(bridged_repository(bridge).root)
+    upstream = last_seen_upstream(git, bridge)
+    if is_bridged:
+        consent = checked_consent(profile, bridge, read_state(profile, bridge), git, pushing=False)
+    else:
+        consent = consent_to_all_here(profile, bridge, Consent(remote=bridge.remote, addresses=[], clone=""), upstream)
+    return scope_of(profile, bridge, consent, upstream)
+
+
+class BridgeSummary(NamedTuple):
+    bridge: Bridge
+    address: str  # The one that the owner agreed to.
+    projects: list[str]
+    waiting: list[str]
+    last_success: str
+    problem: str
+
+
+def summarise_bridges(profile: Profile, actor: Actor) -> Iterator[BridgeSummary]:
+    """Every bridge, without asking its remote. One that cannot run is listed with its problem."""
+    actor.check_is_owner()
+    for bridge in read_bridges(profile).bridge:
+        run = runs(profile).get(str(bridge.root)) or Run(started="")
+        try:
+            scope = _scope(profile, bridge)
+        except PoolsError as error:
+            yield BridgeSummary(bridge, "", [], [], run.succeeded, str(error))
+            continue
+        waiting = scope.waiting if bridge.exports("project") else []
+        projects, waits = ([each.pool for each in found] for found in (scope.exported(bridge), waiting))
+        yield BridgeSummary(bridge, "".join(scope.consent.addresses[:1]), projects, waits, run.succeeded, run.error)
+
+
+class Scored(NamedTuple):
+    pools: list[Pool]
+    quality: Quality  # With similar entries among its findings, which cost no points.
+    compaction: Change | None
+
+
+def score_at(profile: Profile, actor: Actor, folder: Path, *, fix: bool) -> Scored:
+    """Score the pools that the repository exports or, before `bridge init`, would export."""
+    actor.check_is_owner()
+    repository = repository_at(folder)
+    existing = find_bridge(profile, repository)
+    bridge = existing or Bridge(repository=str(repository.main), branch="HEAD")
+    names = _scope(profile, bridge, is_bridged=existing is not None).pool_names(bridge)
+    compaction = compact(profile, names) if fix else None
+    pools = [read_pool(profile, name) for name in names]
+    return Scored(pools, Quality([*quality.score(pools).findings, *quality.similar_findings(pools)]), compaction)
+
+
+class Bridged(NamedTuple):
+    bridge: Bridge
+    state: State
+    run: Run
+    pools: set[str]  # Those that it publishes.
+
+
+def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
+    actor.check_is_owner()
+    found = []
+    for bridge in read_bridges(profile).bridge:
+        state = read_state(profile, bridge)
+        pools = set(filter(bridge.exports, BUILT_IN))
+        if "all" in bridge.pools:
+            pools.update(name for name in project_names(profile) if not profile.settings.is_isolated(name))
+        if bridge.exports("project"):
+            pools.update(state.consent.projects if state.consent else (each.pool for each in state.pools.values()))
+        found.append(Bridged(bridge, state, runs(profile).get(str(bridge.root)) or Run(started=""), pools))
+    return found
+
+
+def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridge]:
+    """Those that may keep the project's facts after it has been isolated."""
+    with suppress(Unreadable):  # The next sync names that fault.
+        return [
+            bridge
+            for bridge, state, _, pools in bridged(profile, actor)
+            if "all" in bridge.pools
+            and project not in pools
+            and any(project_of(each.pool) == project for each in state.pools.values())
+        ]
+    return []
+
+
+def held_back(
+    profile: Profile, bridges: Sequence[Bridged], pool: str, entries: Sequence[Entry]
+) -> dict[str, list[str]]:
+    """Why a bridge would not publish each entry that it would not, by its id. A private one goes without saying."""
+    reasons: dict[str, list[str]] = {}
+    for bridge, state, _, pools in bridges:
+        if pool not in pools:
+            continue
+        gate = Gate(profile, bridge, pools - set(BUILT_IN), state.objections)
+        published = {link.upstream_digest for each in state.pools.values() for link in each.links}
+        for entry in entries:
+            if not entry.private and gate.stops_entry(pool, entry, published=content_digest(entry) in published):
+                reason = gate.withheld[pool, entry.in_full].reason
+                reasons.setdefault(entry.id, []).append(f"Held back from {short_path(bridge.root)}: {reason}.")
+    return reasons

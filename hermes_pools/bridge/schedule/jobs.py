@@ -1,0 +1,208 @@
+"""The daily sync as one of Hermes' cron jobs, as a line in the user's crontab, or as a task on Windows."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from shutil import which
+from typing import NamedTuple
+
+from ...base import process
+from ...base.documents import read_json
+from ...base.errors import PoolsError
+from ...base.files import read_text, remove, write_bytes
+from ...base.installation import environment_for, root_and_name
+from ...base.locks import file_lock
+from ...base.process import is_alive
+from ...base.shells import batch_file, quote, to_paste
+from ...base.strings import CONTROL, digest, excerpt
+from ...pools.profile import Profile
+from ...projects.hermes_records import CronJob, cron_jobs
+
+SYNC = ("bridge", "sync", "--all", "--fix", "--quiet")
+
+
+class JobCommands(NamedTuple):
+    """Absolute command lines, each with the flags that pick the profile."""
+
+    pools: list[str]
+    hermes: list[str] | None
+
+
+def daily(at: str) -> str:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", at.strip())
+    if not match:
+        raise PoolsError(f'--at takes a time of day such as 04:00 or 16:30, not "{excerpt(at)}".')
+    return f"{int(match[2])} {int(match[1])} * * *"
+
+
+def job_environment(profile: Profile) -> dict[str, str]:
+    kept = {key: os.environ[key] for key in ("HOME", "CLAUDE_CONFIG_DIR") if os.environ.get(key)}
+    return {**kept, "HERMES_HOME": str(profile.home)}
+
+
+JOB_NAME = "hermes-pools bridge sync"
+SCRIPT = "hermes-pools-sync.py"
+_SCRIPT_TEXT = '''\
+"""Written by `hermes-pools bridge schedule`. Hermes delivers what this prints."""
+
+import os
+import subprocess
+import sys
+
+# {shown}
+COMMAND = {command!a}
+ENVIRONMENT = {environment!a}
+
+status = subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL, stderr=sys.stdout)
+sys.exit(0 if status == 1 else status)  # With 1, the sync has done its job and has something to say.
+'''
+
+
+def our_jobs(profile: Profile) -> list[CronJob]:
+    return [job for job in cron_jobs(profile) if Path(job.script).name == SCRIPT]
+
+
+def _hermes_cron(profile: Profile, programs: JobCommands, *arguments: str) -> None:
+    if programs.hermes is None:
+        raise PoolsError("There is no `hermes` program on the PATH to manage its cron job. Add it, or use --system.")
+    before = our_jobs(profile)
+    result = process.run([*programs.hermes, "cron", *arguments], seconds=60, environment=environment_for(profile.home))
+    if result.status or our_jobs(profile) == before:  # Some versions fail with status 0.
+        raise PoolsError(f"`hermes cron {arguments[0]}` failed: {result.complaint}\nPut that right, then try again.")
+
+
+def set_hermes_job(profile: Profile, programs: JobCommands, at: str, deliver: str | None) -> str:
+    """Create the job or replace it, and return where it delivers its messages."""
+    old = our_jobs(profile)
+    deliver = deliver or (old[0].deliver if old else "") or "local"
+    command = [*programs.pools, *SYNC]
+    environment = {**job_environment(profile), "PATH": os.environ.get("PATH", os.defpath)}
+    script = _SCRIPT_TEXT.format(shown=excerpt(to_paste(command), 500), command=command, environment=environment)
+    write_bytes(profile.home / "scripts" / SCRIPT, script.encode())
+    flags = ("--name", JOB_NAME, "--no-agent", "--script", SCRIPT, f"--deliver={deliver}")
+    _hermes_cron(profile, programs, "create", daily(at), *flags)
+    for job in old:
+        _hermes_cron(profile, programs, "remove", job.id)
+    return deliver
+
+
+def remove_hermes_job(profile: Profile, programs: JobCommands) -> bool:
+    jobs = our_jobs(profile)
+    for job in jobs:
+        _hermes_cron(profile, programs, "remove", job.id)
+    remove(profile.home / "scripts" / SCRIPT)
+    return bool(jobs)
+
+
+def _tag(profile: Profile) -> str:
+    return f"hermes-pools-{digest(str(profile.home))[:8]}"
+
+
+def read_crontab() -> list[str]:
+    if not which("crontab"):
+        return []
+    result = process.run(["crontab", "-l"], seconds=20)
+    # Taking a failed read for an empty table would erase the user's other jobs.
+    if result.status and not re.search("no crontab|no such file", result.complaint, re.IGNORECASE):
+        raise PoolsError(f"Cannot read your crontab: {result.complaint}\nPut that right, then try again.")
+    return result.text.split("\n") if result.text and not result.status else []
+
+
+def has_crontab_line(profile: Profile) -> bool:
+    return any(line.endswith(_tag(profile)) and not line.startswith("#") for line in read_crontab())
+
+
+def crontab_line(profile: Profile, programs: JobCommands, at: str) -> str:
+    tools = [tool for tool in (which("git"), *(programs.hermes or [])[:1]) if tool]
+    path = os.pathsep.join(dict.fromkeys([*map(os.path.dirname, tools), "/usr/local/bin", "/usr/bin", "/bin"]))
+    settings = [f"{key}={value}" for key, value in {**job_environment(profile), "PATH": path}.items()]
+    words = ["env", *settings, *programs.pools, *SYNC]
+    if CONTROL.search("".join(words)) or "\n" in "".join(words):
+        raise PoolsError("A crontab cannot hold a path with a control character. Rename that folder.")
+    # Cron ends the command at a bare %, and some crons leave the backslash for the shell to remove.
+    line = " ".join("\\%".join(quote(part, "posix") for part in word.split("%")) for word in words)
+    return f"{daily(at)} /usr/bin/{line} # {_tag(profile)}"
+
+
+def set_crontab_line(profile: Profile, line: str | None) -> bool:
+    """Replace or remove our line, and say whether there was one."""
+    before = read_crontab()
+    others = [each for each in before if not each.endswith(_tag(profile))]
+    after = [*others, line] if line else others
+    if after != before:
+        result = process.run(["crontab", "-"], seconds=20, stdin=os.fsencode("".join(f"{each}\n" for each in after)))
+        if result.status:
+            raise PoolsError(f"Cannot write your crontab: {result.complaint}\nPut that right, then try again.")
+    return others != before
+
+
+def _task_script(profile: Profile) -> Path:
+    return profile.machine / "sync.cmd"
+
+
+def prepare_task(profile: Profile, programs: JobCommands, at: str) -> str:
+    """Write the script that the task runs, since a task has no variables. Returns the command that creates the task."""
+    script = _task_script(profile)
+    write_bytes(script, batch_file(job_environment(profile), [*programs.pools, *SYNC]).encode())
+    creating = f"schtasks /Create /F /SC DAILY /ST {at.strip().zfill(5)} /TN {_tag(profile)}"
+    action = f'"{script}"'  # The scheduler splits it into words once more.
+    return f"{creating} /TR {quote(action, 'cmd')}"
+
+
+def drop_task(profile: Profile) -> str:
+    """Remove the task's script. Returns the command that deletes the task."""
+    remove(_task_script(profile))
+    return f"schtasks /Delete /F /TN {_tag(profile)}"
+
+
+_OLD_SCRIPTS = re.compile(
+    r"\.claude/memory|BRIDGE:START|bridge[-_ ](hermes|memory|to[-_ ]claude)|(memory|hermes|claude)[-_ ]bridge",
+    re.IGNORECASE,
+)
+
+
+def rival_jobs(profile: Profile) -> list[str]:
+    """Describe each such job, with how to stop it."""
+    found = []
+    ours = our_jobs(profile)
+    for job in cron_jobs(profile):
+        said = " ".join((job.name, job.prompt, job.script, job.skills))
+        if job.script:
+            with suppress(PoolsError, ValueError):
+                said += read_text(profile.home / "scripts" / job.script) or ""
+        if job not in ours and job.enabled and _OLD_SCRIPTS.search(said):
+            found.append(f'the Hermes job "{excerpt(job.name)}" (hermes cron pause {excerpt(job.id)})')
+    with suppress(PoolsError):
+        for line in read_crontab():
+            if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line):
+                found.append(f'the crontab line "{excerpt(line)}" (crontab -e)')
+    return found
+
+
+def _runs_in(home: Path) -> bool:
+    if sys.platform != "win32" and (home / "gateway.lock").exists():
+        try:
+            with file_lock(home / "gateway.lock", 0):
+                return False
+        except PoolsError:
+            return True
+    record = read_json(home / "gateway.pid")
+    pid = record.get("pid") if isinstance(record, dict) else record
+    return isinstance(pid, int) and is_alive(pid)
+
+
+def _serves(home: Path, profile: str) -> bool:
+    try:
+        state = read_json(home / "gateway_state.json")
+        served = state.get("served_profiles") if isinstance(state, dict) else None
+        return isinstance(served, list) and profile in served and _runs_in(home)
+    except PoolsError:  # A broken file of another profile is no fault of this one.
+        return False
+
+
+def gateway_is_running(home: Path) -> bool:
+    """Whether this profile has a gateway of its own, or another profile's serves it too."""
+    root, name = root_and_name(home)
+    return _runs_in(home) or any(_serves(other, name) for other in (root, *root.glob("profiles/*")))

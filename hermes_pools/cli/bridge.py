@@ -1,0 +1,160 @@
+"""The bridge's commands that carry or compare entries: `export`, `sync`, `drift`, `quality` and the like."""
+
+from argparse import Namespace
+
+from ..base.errors import command
+from ..base.paths import short_path
+from ..base.strings import counted, excerpt, hanging
+from ..bridge import actions, publishers
+from ..bridge.drift import Drift, drift_at
+from ..bridge.gate.secrets.find import masked
+from ..bridge.overview import score_at
+from ..bridge.quality import describe_compaction, fullness
+from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
+from ..bridge.settings import Bridge
+from ..bridge.sync import Options
+from ..manage.reports import describe_waiting, if_archived
+from ..pools.catalog import selector
+from ..pools.names import is_archive, project_of
+from ..pools.profile import Profile
+from .context import USER_AT_TERMINAL, here, note_skipped_scan, open_profile
+from .output import say, say_json, warn
+
+
+def show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
+    lines = report.urgent if quiet else report.in_full
+    if lines:
+        (warn if report.status == 2 else say)(*([title] if title else []), *lines)
+    return report.status
+
+
+def export(args: Namespace) -> int:
+    return show_report(
+        actions.export(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
+    )
+
+
+def sync(args: Namespace) -> int:
+    options = Options(fix=args.fix, force=args.force, push=not args.no_push)
+    statuses = [
+        show_report(report, quiet=args.quiet, title=f"{short_path(bridge.root)}:" if args.all else "")
+        for bridge, report in actions.sync(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
+    ]
+    if not statuses and not args.quiet:
+        say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
+    return max(statuses, default=0)
+
+
+def withdraw(args: Namespace) -> int:
+    return show_report(publishers.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
+
+
+def _list_machines(profile: Profile, next_step: str) -> int:
+    machines = publishers.publishers(profile, USER_AT_TERMINAL, here())
+    for machine, is_this_one, texts in machines:
+        say(f"{machine}{' (this machine)' if is_this_one else ''}: {counted(len(texts), 'entry')}")
+        say(*(f"  {excerpt(text)}" for text in texts[:3]))
+    say(next_step if machines else "No machine has published anything.")
+    return 0
+
+
+def adopt(args: Namespace) -> int:
+    profile = open_profile(args)
+    if args.machine is None:
+        return _list_machines(profile, f"To take one's entries: {command('bridge', 'adopt', 'MACHINE')}")
+    waiting, known, refused = publishers.adopt(profile, USER_AT_TERMINAL, here(), args.machine)
+    warn(*(f'"{excerpt(text)}" is not offered. {error}' for text, error in refused.items()))
+    if waiting:
+        say(describe_waiting(waiting))
+        note_skipped_scan(profile)
+    say(f"{counted(len(waiting), 'entry')} waiting for approval; {known:,} already here.")
+    for pool in dict.fromkeys(write.pool for write in waiting):
+        say(f"To take those for {pool}: {command('approve', 'all', *selector(pool))}")
+    return 1 if refused else 0
+
+
+def retire(args: Namespace) -> int:
+    profile = open_profile(args)
+    if args.machine is None:
+        return _list_machines(profile, f"To withdraw one: {command('bridge', 'retire', 'MACHINE')}")
+    return show_report(publishers.retire(profile, USER_AT_TERMINAL, here(), args.machine))
+
+
+def _print_drift(bridge: Bridge, found: Drift) -> None:
+    for each, stage in found.entries:
+        say(f"{each.pool}: {each.verb}, {stage}")
+        say(*(hanging(f"  {sign} ", masked(text)) for sign, text in (("-", each.before), ("+", each.after)) if text))
+    say(*(f"{path}: {stage}" for path, stage in found.files.items()))
+    say(*map(describe_withheld, found.plan.withheld), *conflicts(found.plan).values())
+    say(*map(describe_leftover, found.plan.leftovers), *waiting_for_consent(found.plan).values())
+    if found.found:
+        say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
+    else:
+        say(f"No drift: {bridge.upstream}, as last seen, has {found.plan.all_of_it}.")
+
+
+def _drift_json(found: Drift) -> dict[str, object]:
+    return {
+        "drift": found.found,
+        "entries": [
+            {
+                "pool": project_of(each.pool),
+                **if_archived(is_archive(each.pool)),
+                "change": each.verb,
+                "before": each.before and masked(each.before),
+                "after": each.after,
+                "stage": stage,
+            }
+            for each, stage in found.entries
+        ],
+        "files": [{"path": path, "stage": stage} for path, stage in found.files.items()],
+        "left": [
+            {"id": each.id, "where": each.where, "shown": masked(each.text), "reason": each.reason}
+            for each in found.plan.leftovers
+        ],
+        "held": [
+            {
+                "id": each.fingerprint[:8],
+                "where": each.where,
+                "kind": "private" if each.kind == "inferred" else each.kind,
+                "reason": each.reason,
+                "shown": each.shown,
+            }
+            for each in found.plan.withheld
+        ],
+    }
+
+
+def run_drift(args: Namespace) -> int:
+    profile, status = open_profile(args), 0
+    if args.fix:
+        from ..bridge.actions import sync
+        from ..bridge.sync import Options
+
+        [(_, report)] = sync(profile, USER_AT_TERMINAL, here(), Options())
+        status = report.status
+        (warn if args.json or status == 2 else say)(*report.in_full)
+        if not args.json:
+            return status
+    bridge, found = drift_at(profile, USER_AT_TERMINAL, here())
+    if args.json:
+        say_json(_drift_json(found))
+    else:
+        _print_drift(bridge, found)
+    return max(status, 1 if found.found else 0)
+
+
+def run_quality(args: Namespace) -> int:
+    pools, result, compaction = score_at(open_profile(args), USER_AT_TERMINAL, here(), fix=args.fix)
+    if compaction:
+        (warn if args.json else say)(
+            describe_compaction(compaction) if compaction.edits else "There was nothing to compact."
+        )
+    if args.json:
+        findings = [each._asdict() for each in result.findings]
+        say_json({"score": result.score, "verdict": result.verdict, "findings": findings})
+    else:
+        say(f"Quality: {result.score}/100, {result.verdict}", *(f"  {pool.name}: {fullness(pool)}" for pool in pools))
+        for each in result.findings:
+            say(f"{each.points or '':>4}  {each.message}", f"      {each.remedy}")
+    return {"pass": 0, "warn": 1, "block": 2}[result.verdict]

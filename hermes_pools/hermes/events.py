@@ -1,0 +1,130 @@
+"""The two places where other projects' facts and archived entries join a conversation: messages and tool results."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+from ..pools.catalog import has_archive
+from ..session.delivery import Arrivals, Recall, project_of_folder, tags_in
+from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
+from . import runtime
+from .api import lookup
+from .live_sessions import Live, live
+from .request_shapes import added_texts, texts_of
+from .surface import exact_platform
+
+
+def _text(args: Mapping[str, object], key: str) -> str:
+    value = args.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def paths_of(tool: str, args: Mapping[str, object]) -> list[str]:
+    """As the call has them: some may be relative, and some may not exist."""
+    if tool == "terminal":
+        return usable(paths_in_command(_text(args, "command"), _text(args, "workdir")))
+    return usable([_text(args, "path") or ".", *paths_in_patch(_text(args, "patch"))])
+
+
+def files_named(tool: str, args: Mapping[str, object], base: Path) -> list[Path]:
+    if tool != "terminal":
+        return []
+    return files_in_command(_text(args, "command"), base / os.path.expanduser(_text(args, "workdir")))
+
+
+_ATTACHED = re.compile(r"\n\n--- (?:Attached Context|Context Warnings) ---\n")
+_FILE = re.compile(r"^\[Content of .*\]:$", re.MULTILINE)
+_NOTICE = ("[IMPORTANT:", "[SYSTEM", "[ASYNC", "[CONTEXT COMPACTION", "[Continuing ")
+_LEAD_IN = re.compile(r"\[(?:Replying to|The user |Triggering message|Image attached)")
+
+
+def own_words(message: object) -> str:
+    text = "\n".join(texts_of(message))
+    if text.startswith(_NOTICE):
+        typed_with_skill = lookup("extract_user_instruction_from_skill_message")
+        typed = typed_with_skill(text) if typed_with_skill else None
+        text = typed if isinstance(typed, str) and typed != text else ""
+    # Nothing marks where such a file ends and its caption begins.
+    text = _FILE.split(_ATTACHED.split(text)[0])[0]
+    text = text.rpartition("\n\n[New message]\n")[2]
+    if _LEAD_IN.match(text):
+        _, end_of_lead_in, typed = text.rpartition("]\n\n")
+        return str(typed) if end_of_lead_in else ""
+    return text
+
+
+RESULT_KEY = "project_memory"
+# Past these, Hermes would put the text into a file and show the model only its start.
+_MESSAGE_ROOM, _RESULT_ROOM = 9_500, 90_000
+
+
+def _arriving(current: Live, room: int, decide: Callable[[Arrivals], str]) -> str:
+    with current.lock:  # Hermes runs some tool calls side by side.
+        session, profile = current.session, current.profile
+        assert session and profile
+        arrived = list(session.arrived)
+        text = decide(Arrivals(profile, current.standing, arrived, current.seen, room))
+        if arrived != session.arrived:
+            current.keep(profile, session.but(arrived=arrived))
+    return text
+
+
+def _recalled(current: Live, room: int, decide: Callable[[Recall], str]) -> str:
+    profile, loaded = current.profile, current.loaded()
+    if profile is None or not any(has_archive(profile, project) for project in loaded):
+        return ""
+    with current.lock:
+        return decide(Recall(profile, current.standing.reader, loaded, current.seen, room))
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def for_message(message: object, history: object, session_id: str, turn: str, platform: str, task_id: str) -> str:
+    # A program may have built its agent without memory, which only its first request shows.
+    if not exact_platform(platform) or runtime.is_background_review():
+        return ""
+    current = live(session_id)
+    current.begin_turn(turn, platform, task_id, has_global_block=True)
+    if not (current.follows or current.standing.project):
+        return ""
+    current.seen, words = tags_in(added_texts(history)), own_words(message)
+    arrived = _arriving(current, _MESSAGE_ROOM, lambda arrivals: arrivals.for_message(words))
+    return _joined(arrived, _recalled(current, _MESSAGE_ROOM - len(arrived), lambda recall: recall.for_message(words)))
+
+
+def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
+    for path in paths if current.profile and current.follows else ():
+        assert current.profile
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        if folder not in current.projects_by_folder:
+            current.projects_by_folder[folder] = project_of_folder(current.profile, Path(folder))
+        if (project := current.projects_by_folder[folder]) and project != current.standing.project:
+            yield project
+
+
+def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
+    """The result, with one more key if the call has reached into another project, or touched a file that has facts."""
+    current = live(session_id)
+    if not (current.follows or current.standing.project) or runtime.is_background_review():
+        return result
+    if not isinstance(result, str) or not result.startswith("{") or (base := current.tool_folder()) is None:
+        return result
+    decoded = cache(lambda: json.JSONDecoder().raw_decode(result))  # Hermes may put a hint after the object.
+    now_in = decoded()[0].get("cwd") if tool == "terminal" else None
+    typed = [*paths_of(tool, args), *([now_in] if isinstance(now_in, str) else [])]
+    paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
+    room, others = (_RESULT_ROOM - len(result)) // 2, list(_other_projects(current, paths))
+    arrived = _arriving(current, room, lambda arrivals: arrivals.for_projects(others)) if others else ""
+
+    def by_path(recall: Recall) -> str:
+        return recall.for_paths([*map(Path, paths), *files_named(tool, args, base)])
+
+    if facts := _joined(arrived, _recalled(current, room - len(arrived), by_path)):
+        answer, end = decoded()
+        return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + result[end:]
+    return result

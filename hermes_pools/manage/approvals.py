@@ -1,0 +1,59 @@
+"""Looking at the writes that wait for approval, and deciding them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..base.errors import PoolsError
+from ..base.strings import excerpt
+from ..pools import pending
+from ..pools.actor import Actor
+from ..pools.approval import Decided, decide_all
+from ..pools.catalog import with_archives
+from ..pools.pending import PendingWrite
+from ..pools.privacy import with_privacy
+from ..pools.profile import Profile
+from ..pools.store import read_pool
+
+
+class NotWaiting(PoolsError):
+    """No write that the actor reaches has that id."""
+
+
+def waiting(profile: Profile, actor: Actor, pool: str | None = None) -> list[PendingWrite]:
+    """The pending writes of one pool, or of all that the actor reaches, oldest first."""
+    actor.check_may_manage()
+    pools = [pool] if pool or actor.reach is None else actor.reach
+    writes = [write for each in pools for write in pending.waiting(profile, each) if actor.reaches(write.pool)]
+    return writes if actor.sees_private else _without_private(profile, writes)
+
+
+def _without_private(profile: Profile, writes: list[PendingWrite]) -> list[PendingWrite]:
+    """Leave out the writes that change a private entry, or have private words."""
+    names = with_archives(profile, list({write.pool for write in writes}))
+    private = {entry.text for name in names for entry in read_pool(profile, name).entries if entry.private}
+
+    def is_public(write: PendingWrite) -> bool:
+        new = with_privacy(profile, [edit.after for edit in write.edits if edit.after])
+        old = [edit.before.text for edit in write.edits if edit.before]
+        return private.isdisjoint(old) and not any(entry.private for entry in new)
+
+    return list(filter(is_public, writes))
+
+
+def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str | None, *, approve: bool) -> Decided:
+    """Decide the writes with these ids or, if one of them no longer waits, none."""
+    ids = {typed.strip().lower() for typed in typed_ids}
+    writes = [write for write in waiting(profile, actor, pool) if write.id in ids]
+    if unknown := ids - {write.id for write in writes}:
+        raise NotWaiting(f'No waiting write has the id "{excerpt(min(unknown))}". Look at what is pending for the ids.')
+    return decide_all(profile, writes, approve=approve)
+
+
+def decide_pool(profile: Profile, actor: Actor, pool: str | None, *, approve: bool) -> Decided:
+    """Decide all writes of one pool or, for None, of every pool that the actor reaches."""
+    return decide_all(profile, waiting(profile, actor, pool), approve=approve)
+
+
+def pools_waiting(profile: Profile, actor: Actor) -> dict[str, int]:
+    """How many writes wait in each pool that has any."""
+    return Counter(write.pool for write in waiting(profile, actor))

@@ -1,0 +1,209 @@
+"""Renaming and deleting pools, with everything that points at them, and undoing any change.
+
+`skipped` gets the error of each record that may point at the pool, and cannot be read.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..base.documents import M, Records, save
+from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..base.files import remove, replace, writing
+from ..base.models import plain_key
+from ..base.paths import short_path
+from ..base.strings import counted
+from ..pools import pending
+from ..pools.catalog import archive_path, exists, has_archive, has_custom_file, locate, set_file
+from ..pools.history import Change, recording
+from ..pools.names import archive_of, checked_name, file_name, is_archive, name_key
+from ..pools.profile import Profile
+from ..pools.store import commit, locked, read_archive
+from ..pools.undo import revert, undo_edits
+from ..projects.bindings import Binding, Deleted, bindings, claims, deleted_pools, folders_of
+from ..projects.claim import binding_lock
+from ..projects.marker import read_marker, write_marker
+from ..projects.sessions import Session, choices, sessions
+
+
+def _rename_in_also(project: object, old: str, new: str) -> None:
+    def is_old(name: object) -> bool:
+        return name_key(str(name)) == name_key(old)
+
+    if not isinstance(project, dict):
+        return
+    for key in [key for key in project if plain_key(key) == "also"]:
+        if isinstance(names := project[key], list):
+            for at in [at for at, name in enumerate(names) if is_old(name)]:
+                names[at] = new  # In place, so that the list keeps its comments.
+        elif is_old(names):
+            project[key] = new
+
+
+def rename_in_config(profile: Profile, old: str, new: str) -> None:
+    from ..base.yaml_files import edit_config
+
+    def edit(config: dict[str, Any]) -> None:
+        projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
+        for project in projects.values():
+            _rename_in_also(project, old, new)
+        keys = list(projects)
+        typed = next((key for key in keys if name_key(str(key).strip()) == name_key(old)), None)
+        if typed is None:
+            return
+        for key in keys[keys.index(typed) :]:  # Each goes to the end in turn, so that the order stays.
+            projects[new if key == typed else key] = projects.pop(key)
+        comments = getattr(getattr(projects, "ca", None), "items", {})
+        if typed in comments:
+            comments[new] = comments.pop(typed)
+
+    if profile.settings.projects:
+        edit_config(profile.config_path, edit)
+
+
+def repoint(
+    profile: Profile, old: str | None, new: str | None, skipped: list[Unreadable], only: list[str] | None = None
+) -> list[str]:
+    """Name the files that have changed. `new` is None for a deleted pool, and `old` for one that is restored.
+
+    A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
+    """
+    changed = []
+
+    def rewrite(records: Records[M], pool_of: Callable[[M], str | None], revise: Callable[[M], M]) -> None:
+        for path, record in records.items(skipped):
+            file = f"{path.parent.name}/{path.name}"
+            if name_key(pool_of(record) or "") == name_key(old or "") and (only is None or file in only):
+                save(path, revise(record))
+                changed.append(file)
+
+    def revise_binding(binding: Binding) -> Binding:
+        return binding.but(pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers)
+
+    def revise_session(session: Session) -> Session:
+        reason = session.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
+        # Without `blocked`, a running session's next project fact would go to global.
+        return session.but(project=new, reason=reason, frozen=None, blocked=new is None, root="")
+
+    rewrite(bindings(profile), lambda binding: binding.pool, revise_binding)
+    rewrite(choices(profile), lambda choice: choice.project, lambda choice: choice.but(project=new, deleted=not new))
+    rewrite(sessions(profile), lambda session: session.project, revise_session)
+    return changed
+
+
+def _rename_markers(folders: list[Path], old: str, new: str) -> None:
+    for folder in folders:
+        # A marker that is missing or cannot be rewritten does no harm: the binding still leads to the pool.
+        with suppress(PoolsError):
+            marker = read_marker(folder)
+            if name_key(marker.name or "") == name_key(old):
+                write_marker(folder, new, marker.memory_file)
+
+
+def rename(
+    profile: Profile, old: str, typed: str, source: str, skipped: list[Unreadable], undoes: str | None = None
+) -> Change:
+    new = checked_name(typed)
+    with binding_lock(profile), locked(profile, old) as pools:
+        pool = pools[old]
+        if new == old or (name_key(new) != name_key(old) and exists(profile, new) and locate(profile, new).name != old):
+            raise Refused(f'There is a pool named "{locate(profile, new).name}" already. Choose another name.')
+        folders, claim = folders_of(profile, old), claims(profile).get(name_key(old))
+        change = Change(source=source, action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
+        # A file that a marker has named keeps its name.
+        path = pool.path if has_custom_file(profile, old) else pool.path.with_name(file_name(new))
+        archive = archive_path(profile, old)
+        if name_key(new) != name_key(old) and path != pool.path and has_archive(profile, new):
+            raise Refused(f"{short_path(archive_path(profile, new))} is in the way. Move it, or choose another name.")
+        with recording(profile, change) as begun:
+            rename_in_config(profile, old, new)
+            begun()
+            if claim:
+                claims(profile).put(name_key(new), claim)
+            for source_path, target in ((archive, archive.with_name(path.name)), (pool.path, path)):
+                if os.path.lexists(source_path):
+                    with writing(target):
+                        replace(source_path, target)
+            set_file(profile, old, None)
+            set_file(profile, new, path.name)
+            repoint(profile, old, new, skipped)
+            save(path, pool.document.but(name=new))
+            pending.transfer(profile, old, new, skipped)
+            if name_key(old) != name_key(new):
+                claims(profile).delete(name_key(old))
+        _rename_markers(folders, old, new)
+    return change
+
+
+def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], undoes: str | None = None) -> Change:
+    with binding_lock(profile), locked(profile, name, archive_of(name)) as pools:
+        pool, archive = pools.values()
+        if number := pending.count(profile, name):
+            raise Refused(
+                f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
+                f"{command('pending', '--project', name)}"
+            )
+        pending.discard(profile, name)
+        change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
+        change = commit(profile, [(pool, []), (archive, [])], change)
+        claim = claims(profile).get(name_key(name))
+        pointers = [] if profile.settings.project(name) else repoint(profile, name, None, skipped)
+        deleted_pools(profile).put(
+            change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
+        )
+        remove(archive.path)
+        remove(pool.path)
+        set_file(profile, name, None)
+        if not profile.settings.project(name):
+            claims(profile).delete(name_key(name))
+    return change
+
+
+def _restore(profile: Profile, change: Change, name: str, source: str, skipped: list[Unreadable]) -> Change:
+    with binding_lock(profile), locked(profile, name) as pools:
+        pool, kept = pools[name], deleted_pools(profile).get(change.id)
+        # An `init` since then has only made an empty pool for the same folder.
+        folders = set(map(str, folders_of(profile, name)))
+        is_empty = not pool.entries and not read_archive(profile, name).entries
+        is_stand_in = is_empty and kept and kept.claim and folders <= set(kept.claim.folders)
+        if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
+            raise Refused(
+                f'Nothing was undone: another pool is named "{name}" now. '
+                f"First run: {command('rename', name, 'NEW-NAME')}"
+            )
+        if kept:
+            if kept.claim:
+                claims(profile).put(name_key(name), kept.claim)
+            if kept.file and not pool.path.exists():
+                set_file(profile, name, kept.file)
+                pool = pool._replace(path=locate(profile, name).path)
+            pool = pool._replace(document=kept.document).holding(pool.entries)
+        archive = read_archive(profile, name)
+        entries = revert(pool.entries, [edit for edit in change.edits if not is_archive(edit.pool)])
+        archived = revert(archive.entries, [edit for edit in change.edits if is_archive(edit.pool)])
+        undo = commit(
+            profile,
+            [(pool, entries), (archive, archived)],
+            Change(source=source, action="undo", restored=name, undoes=change.id),
+        )
+        save(pool.path, pool.holding(entries).document)
+        repoint(profile, None, name, skipped, kept.pointers if kept else [])
+        deleted_pools(profile).delete(change.id)
+    return undo
+
+
+def undo(profile: Profile, change: Change, source: str, skipped: list[Unreadable]) -> Change:
+    if change.deleted:
+        return _restore(profile, change, change.deleted, source, skipped)
+    if name := change.restored or (change.renamed and change.renamed[1]):
+        if not exists(profile, name):
+            raise Refused(
+                f'Nothing was undone: the pool "{name}" has been renamed or deleted since. '
+                f"Undo that first; find it with: {command('log')}"
+            )
+        if change.renamed:
+            return rename(profile, name, change.renamed[0], source, skipped, change.id)
+        return delete(profile, name, source, skipped, change.id)
+    return undo_edits(profile, change, Change(source=source, action="undo", undoes=change.id))

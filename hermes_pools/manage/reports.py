@@ -1,0 +1,130 @@
+"""The results that several front ends show, as plain text and as JSON. The JSON keys are public interface."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..base.strings import counted, excerpt, hanging, printable
+from ..pools.approval import Decided
+from ..pools.entries import Entry
+from ..pools.history import Change, Edit
+from ..pools.names import is_archive, kind_of, project_of
+from ..pools.pending import PendingWrite
+from .listing import PoolSummary
+
+NOTHING_WAITS = "Nothing waits for approval."
+
+
+def describe_edits(write: PendingWrite) -> str:
+    return "\n".join(
+        hanging(f"  {sign} {'[archive] ' if edit.archived else ''}", side.in_full)
+        for edit in write.edits
+        for sign, side in (("-", edit.before), ("+", edit.after))
+        if side
+    )
+
+
+def describe_waiting(writes: Sequence[PendingWrite]) -> str:
+    lines = []
+    for write in writes:
+        note = f" ({write.note})" if write.note else ""
+        note += f", committed by {excerpt(write.author)}" if write.author else ""
+        lines += [
+            printable(f"{write.id}  {write.pool}  from {write.source}, {write.time}{note}"),
+            describe_edits(write),
+        ]
+    return "\n".join(lines) or NOTHING_WAITS
+
+
+def describe_decided(decided: Decided) -> str:
+    if not decided.writes:
+        return NOTHING_WAITS
+    done = Counter(write.pool for write in decided.writes if write.id not in decided.refused)
+    verb, pools = "Approved" if decided.approved else "Rejected", dict.fromkeys(write.pool for write in decided.writes)
+    lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
+    lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
+    return "\n".join(lines)
+
+
+def mark_made(edit: Edit) -> str | None:
+    """What an edit did, if it left the entry's content as it was."""
+    before, after = edit.before, edit.after
+    if not (before and after and before.in_full == after.in_full):
+        return None
+    return "confirmed" if before.private == after.private else "private" if after.private else "not private"
+
+
+def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
+    prefix = f"{edit.pool}: " if named else ""
+    before, after = edit.before, edit.after
+    if after and (mark := mark_made(edit)):
+        return [hanging(f"  = {prefix}", f"[{mark}] {after.text}")]
+    return [hanging(f"  {sign} {prefix}", entry.in_full) for sign, entry in (("-", before), ("+", after)) if entry]
+
+
+def describe_change(change: Change) -> list[str]:
+    action = f"undo of {change.undoes}" if change.undoes else change.action
+    pools = " -> ".join(change.renamed) if change.renamed else ", ".join(change.pools)
+    if change.interrupted:
+        pools += " (interrupted)"
+    named = len(change.edited) > 1 or any(map(is_archive, change.edited))
+    edits = [line for edit in change.edits for line in _edit_lines(edit, named=named)]
+    return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
+
+
+def describe_entry(entry: Entry, stale: Sequence[str] = ()) -> str:
+    lines = [f"[private] {entry.text}" if entry.private else entry.text]
+    if entry.patterns:
+        lines.append(f"[paths: {', '.join(entry.patterns)}]")
+    if stale:
+        lines.append(f"[may be out of date: {'; '.join(stale)}]")
+    return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", "\n".join(lines))
+
+
+def describe_undone(original: Change, undo: Change) -> str:
+    return printable("\n".join([f"Undid {original.id} ({original.action}, {original.time}):", *describe_change(undo)]))
+
+
+def if_archived(archived: bool) -> dict[str, bool]:
+    """The JSON key that only an edit to an archive has."""
+    return {"archived": True} if archived else {}
+
+
+def pool_json(row: PoolSummary) -> dict[str, object]:
+    return {
+        "name": row.name,
+        "kind": kind_of(row.name),
+        "chars": row.budget.chars,
+        "limit": row.budget.limit,
+        "entries": row.entries,
+        "archived": row.archived,
+        "active": row.active,
+        "path": str(row.path),
+        **({"error": row.error} if row.error else {}),
+        **({"archive_error": row.archive_error} if row.archive_error else {}),
+    }
+
+
+def change_json(change: Change) -> dict[str, object]:
+    edits = [
+        {
+            "pool": project_of(edit.pool),
+            **if_archived(is_archive(edit.pool)),
+            "before": edit.before and edit.before.text,
+            "after": edit.after and edit.after.text,
+        }
+        for edit in change.edits
+    ]
+    facts = change.model_dump(mode="json", include={"id", "time", "source", "action", "undoes", "renamed"})
+    return {**facts, "interrupted": change.interrupted, "pools": change.pools, "edits": edits}
+
+
+def pending_json(write: PendingWrite) -> dict[str, object]:
+    edits = [
+        {
+            "before": edit.before and edit.before.text,
+            "after": edit.after and edit.after.text,
+            **if_archived(edit.archived),
+        }
+        for edit in write.edits
+    ]
+    return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note", "author"}), "edits": edits}

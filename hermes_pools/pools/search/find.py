@@ -1,0 +1,114 @@
+"""Finding entries in the pools and their archives, or texts in their history."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ...base.errors import PoolsError
+from ..actor import Actor
+from ..catalog import all_names
+from ..entries import Entry
+from ..history import changes
+from ..names import is_archive, project_of
+from ..privacy import with_privacy
+from ..profile import Profile
+from ..store import catch_up, read_pool
+from .archives import index_of
+
+USUAL_RANKED = 10  # How many entries follow the literal matches, unless a limit is given.
+_SPARE_CANDIDATES = 200  # An archive's own order differs a little from the order over all pools.
+
+
+class Match(NamedTuple):
+    pool: str  # For an archived entry, its project.
+    entry: Entry
+    removed_by: str | None = None  # The id of the change, for a text that only the history has.
+    archived: bool = False
+
+
+class SearchResult(NamedTuple):
+    matches: list[Match]
+    errors: list[str]  # One for each pool or archive that could not be read.
+
+
+class _Sources:
+    """The pools and archives to search. The first index is that of all loaded entries together."""
+
+    def __init__(self, profile: Profile, actor: Actor, names: Sequence[str]) -> None:
+        from .index import Index
+
+        self._profile = profile
+        self._loaded: list[Match] = []
+        self.errors: list[str] = []
+        archives: dict[str, Index] = {}
+        for name in names:
+            try:
+                self._loaded += [Match(name, each) for each in read_pool(profile, name).entries if actor.may_read(each)]
+            except PoolsError as error:
+                self.errors.append(str(error))
+            try:
+                if index := index_of(profile, name):
+                    archives[name] = index
+            except PoolsError as error:
+                self.errors.append(str(error))
+        self._projects = list(archives)
+        self.indexes: list[Index] = [Index.of([match.entry for match in self._loaded]), *archives.values()]
+
+    def match(self, number: int, position: int) -> Match:
+        if number == 0:
+            return self._loaded[position]
+        [entry] = with_privacy(self._profile, [self.indexes[number].entry(position)])
+        return Match(self._projects[number - 1], entry, archived=True)
+
+
+def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | None, kept: set[str]) -> Iterator[Match]:
+    from .index import folded
+
+    wanted, seen = folded(text), set(kept)
+    for change in changes(profile):
+        for edit in change.edits:
+            pool, entry = project_of(edit.pool), edit.before
+            in_scope = (only is None or pool in only) and actor.reaches(pool)
+            if in_scope and entry and entry.text not in seen and wanted in folded(entry.text) and actor.may_read(entry):
+                seen.add(entry.text)
+                yield Match(pool, entry, change.id, is_archive(edit.pool))
+
+
+def search(
+    profile: Profile,
+    actor: Actor,
+    text: str,
+    only: Sequence[str] | None,
+    *,
+    removed: bool = False,
+    limit: int | None = None,
+) -> SearchResult:
+    """Search the named pools, or all that the actor reaches, with their archives.
+
+    Entries that have the very text come first, whatever its letter case and spacing. Those that share words with it
+    follow, best first. The history is searched for the very text alone.
+    """
+    from .index import ranked  # SQLite stays off the path of session start.
+
+    if limit is not None:
+        if limit < 1:
+            raise PoolsError(f"The limit must be 1 or more, not {limit}. Give another, or leave it out.")
+        limit = min(limit, sys.maxsize)
+    catch_up(profile)
+    names = list(filter(actor.reaches, dict.fromkeys(all_names(profile) if only is None else only)))
+    sources = _Sources(profile, actor, names)
+    literal = [(number, at) for number, index in enumerate(sources.indexes) for at in index.containing(text)]
+
+    def readable(places: Sequence[tuple[int, int]]) -> Iterator[Match]:
+        return (match for place in places if actor.may_read((match := sources.match(*place)).entry))
+
+    if removed:
+        kept = {sources.match(*place).entry.text for place in literal}
+        return SearchResult(list(islice(_removed(profile, actor, text, only, kept), limit)), sources.errors)
+    # Where private entries are left out, any number of the best may be.
+    depth = sys.maxsize if not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
+    taken = set(literal)
+    others = [place for place in ranked(sources.indexes, text, depth) if place not in taken]
+    matches = chain(readable(literal), islice(readable(others), limit or USUAL_RANKED))
+    return SearchResult(list(islice(matches, limit)), sources.errors)

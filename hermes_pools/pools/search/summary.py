@@ -1,0 +1,54 @@
+"""The file that keeps an archive's index: a checksum, a line of JSON, and then an SQLite database.
+
+It is derived from the archive and replaced whole, so one that is stale or damaged is simply passed over.
+"""
+
+import os
+from pathlib import Path
+from typing import Literal
+from zlib import crc32
+
+from pydantic import ValidationError
+
+from ...base.file_times import Signature
+from ...base.files import write_bytes
+from ...base.models import Versioned
+
+RULES = 1  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+
+
+class Summary(Versioned):
+    """What a session needs of an archive without opening the database."""
+
+    version: Literal[1] = 1
+    rules: int
+    archive: Signature | None
+    count: int
+    scoped: list[str]  # Each entry that has `paths`, as JSON.
+    database_checksum: int
+
+
+def _checksum_line(line: bytes) -> bytes:
+    return b"%08x\n" % crc32(line)
+
+
+def write(path: Path, summary: Summary, database: bytes) -> None:
+    line = summary.model_dump_json().encode() + b"\n"
+    write_bytes(path, _checksum_line(line) + line + database, durable=False)
+
+
+def read(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | None:
+    """None if the file is missing, damaged or another release's."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            checksum, line = file.readline(16), file.readline()
+            if checksum != _checksum_line(line):
+                return None
+            summary = Summary.model_validate_json(line)
+            database = file.read() if with_database else b""
+    except (OSError, ValidationError):
+        return None
+    is_whole = not with_database or crc32(database) == summary.database_checksum
+    return (summary, database) if is_whole and summary.rules == RULES else None

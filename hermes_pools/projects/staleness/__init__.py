@@ -1,1 +1,0 @@
-"""Which entries name something that their project has lost, told without git. `actions/check` asks git."""

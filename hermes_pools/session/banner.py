@@ -1,0 +1,105 @@
+"""The banner: the budgets in force, and anything that the user should know about them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, command
+from ..base.strings import counted, excerpt, printable
+from ..bridge.schedule.runs import schedule_warnings
+from ..manage.listing import count_archived
+from ..pools import pending
+from ..pools.actor import Actor
+from ..pools.catalog import selector
+from ..pools.entries import Budget
+from ..pools.names import GLOBAL
+from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..pools.store import as_hermes_reads, catch_up, read_pool
+from ..projects.resolve import Resolution
+from ..projects.selection import as_if_claimed
+from .block import header, system_text
+from .reach import Companion, Reach, Standing
+
+
+class Banner(NamedTuple):
+    headers: list[str]
+    problems: list[str]
+    waiting: int
+    companions: list[Companion]
+
+    def lines(self, review: str) -> list[str]:
+        news = [f"{counted(self.waiting, 'write')} waiting for approval: {review}"] if self.waiting else []
+        reasons = [printable(f'"{name}" loads too, because {reason}.') for name, reason in self.companions]
+        return [*self.headers, *reasons, *news, *(f"! {printable(problem)}" for problem in self.problems)]
+
+
+def _over(name: str, budget: Budget) -> list[str]:
+    if budget.chars <= budget.limit:
+        return []
+    return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
+
+
+def _project(profile: Profile, actor: Actor, name: str, headers: list[str], problems: list[str]) -> None:
+    try:
+        pool = read_pool(profile, name)
+    except PoolsError as error:
+        headers.append(f"PROJECT MEMORY: {name} [not loaded]")
+        problems.append(str(error))
+        return
+    headers.append(header(pool))
+    try:
+        if archived := count_archived(profile, actor, name):
+            headers[-1] += f" + {archived:,} archived"
+    except PoolsError as error:
+        problems.append(str(error))
+    problems += _over(name, pool.budget)
+    for entry in filter(actor.may_read, pool.entries):
+        if threats := profile.scan(entry.text):
+            problems.append(
+                f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "
+                f"{excerpt(entry.id, 24)}. Reword or remove it; see it with: {command('show', *selector(name))}"
+            )
+
+
+def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence[str]) -> Banner:
+    project, (beside, faults) = standing.project, standing.companions(profile)
+    headers, problems = [], [*notices, *profile.problems, *faults]
+    try:
+        budget = as_hermes_reads(profile, GLOBAL).budget
+        headers.append(f"MEMORY (global) [{budget}]")
+        problems += _over(GLOBAL, budget)
+        read_pool(profile, GLOBAL)  # Our record of it may be broken even so.
+    except PoolsError as error:
+        headers = headers or ["MEMORY (global) [not loaded]"]
+        problems.append(str(error))
+    for name in [project, *(each.name for each in beside)] if project else ():
+        _project(profile, actor, name, headers, problems)
+    if not profile.settings.memory_enabled:
+        problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
+    if project and profile.runs_turns_in_codex:
+        problems.append(TURNS_IN_CODEX)
+    problems += schedule_warnings(profile)
+    if actor.is_overheard and problems:  # They name folders and other projects.
+        problems = [f"Something needs the owner's attention: {command('status')}"]
+    waiting = sum(pending.count(profile, name) for name in (GLOBAL, project) if name and actor.reaches(name))
+    return Banner(headers, problems, waiting, beside)
+
+
+def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
+    """The banner that a session would get with this project."""
+    catch_up(profile)
+    return banner(
+        as_if_claimed(profile, current),
+        actor,
+        Standing(current.project, Reach.ALL, str(current.root or "")),
+        current.notices,
+    )
+
+
+def why(project: str | None, reason: str) -> str:
+    return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")
+
+
+def what_the_model_sees(profile: Profile, actor: Actor, project: str) -> str:
+    """What a session that starts in the project's folder gets in its system prompt."""
+    actor.check_is_owner()
+    return system_text(profile, Standing(project, Reach.ALL)).block if profile.settings.memory_enabled else ""

@@ -1,0 +1,53 @@
+"""What a model is told about its memory, and the parts of that which depend on its host."""
+
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from ..base.errors import command
+
+
+class Phrases(NamedTuple):
+    comes_back: str  # About an archived entry.
+    search: str
+    pending: str  # Where the user finds a write that waits.
+    diagnosis: str  # What tells the user why memory cannot be read.
+    lately: str
+    out_of_reach: str
+
+
+IN_HERMES = Phrases(
+    comes_back="It is not in the system prompt, and comes back when a message matches it or with action='search'.",
+    search="action='search'",
+    pending="under /pools pending",
+    diagnosis="/pools",
+    lately="in this turn",
+    out_of_reach="This session cannot reach that project, so nothing was written. /pools says why.",
+)
+IN_OTHER_AGENTS = Phrases(
+    comes_back="It is not loaded at the start of a session; memory_read with a query finds it.",
+    search="memory_read with a query",
+    pending=f"with `{command('pending')}` in their own terminal",
+    diagnosis=f"`{command('doctor')}`",
+    lately="in a row",
+    out_of_reach="No project of that name has memory in this folder, so nothing was read or written. Leave project "
+    "out for this folder's own. A fact about another project has to be saved from that project's folder.",
+)
+
+
+ARCHIVING_GUIDE = (
+    "ARCHIVE: a project also has an archive, which costs no budget and is not in the prompt. Put there what is needed "
+    "only now and then: add with archive=true, or with paths if the fact is about certain files. action='archive' and "
+    "'restore' move the entry that has old_text."
+)
+SEARCH_FIRST = "use it before you say that you do not know something about a project."
+ARCHIVE_GUIDE = f"{ARCHIVING_GUIDE} action='search' looks for the words in content; {SEARCH_FIRST}"
+ARCHIVE_FIELDS: dict[str, JsonValue] = {
+    "archive": {"type": "boolean", "description": "With add: put the entry into the project's archive."},
+    "paths": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "With add: patterns as in .gitignore, from the project's root. The entry is archived, and "
+        "comes back when such a file is touched.",
+    },
+}

@@ -1,0 +1,140 @@
+"""How far a session reaches beyond its own project."""
+
+import os
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..base.errors import PoolsError
+from ..base.paths import short_path
+from ..pools.actor import Actor, agent
+from ..pools.catalog import exists, find_project, project_names
+from ..pools.names import name_key
+from ..pools.profile import Profile
+from ..projects.bindings import folders_of
+from ..projects.marker import MARKER, read_marker
+from ..projects.repository import repository_of
+from ..projects.resolve import resolve
+
+
+class Companion(NamedTuple):
+    name: str
+    why: str
+
+
+def _inherits(folder: Path) -> bool:
+    try:
+        return not os.path.lexists(folder / MARKER) or read_marker(folder).inherit
+    except PoolsError:
+        return False
+
+
+def _projects_above(profile: Profile, root: Path) -> Iterator[Companion]:
+    while (repository := repository_of(root)) and root != repository.root and _inherits(root):
+        above = resolve(profile, root.parent)
+        around = repository_of(above.root) if above.root else None
+        if above.root is None or above.blocked or around is None or around.common != repository.common:
+            return
+        if above.project and exists(profile, above.project):
+            yield Companion(above.project, f"it is the project above, in {short_path(above.root)}")
+        root = above.root
+
+
+def companions(profile: Profile, project: str, root: Path | None) -> tuple[list[Companion], list[str]]:
+    """The pools, nearest first, and a message for each one under `also` that cannot load.
+
+    Without a `root`, as for a project that was chosen by name, its first folder counts.
+    """
+    root = root or next(filter(Path.is_dir, folders_of(profile, project)), None)
+    above = (
+        [each for each in _projects_above(profile, root) if not profile.settings.is_isolated(each.name)] if root else []
+    )
+    found, problems = {each.name: each for each in above}, []
+    for name in [project, *found]:
+        settings = profile.settings.project(name)
+        for typed in settings.also if settings else ():
+            other = find_project(profile, typed)
+            if other and not profile.settings.is_isolated(other):
+                found.setdefault(other, Companion(other, f'"{name}" lists it under also in config.yaml'))
+            else:
+                fault = "is isolated" if other else "does not exist"
+                problems.append(
+                    f'config.yaml: memory.projects.{name}.also names "{typed}", which {fault}, so it does not load.'
+                )
+    return [each for each in found.values() if name_key(each.name) != name_key(project)], problems
+
+
+Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
+
+
+class Reach(IntEnum):
+    OWN = 0  # Its own pool alone.
+    PATHS = 1  # Also those that load beside it, and the projects whose files it touches.
+    ALL = 2  # Also those that the user or the model names.
+
+
+def reach_of(surface: Surface, *, is_owner: bool, declined: bool, parent: Reach = Reach.OWN) -> Reach:
+    """`is_owner` is about a direct chat's sender. `declined` is for a session that was set to `none` on purpose."""
+    if declined:
+        return Reach.OWN
+    if surface == "local" or (surface == "direct chat" and is_owner):
+        return Reach.ALL
+    if surface == "subagent":
+        return min(parent, Reach.PATHS)
+    return Reach.PATHS if surface == "cron" else Reach.OWN
+
+
+class Standing(NamedTuple):
+    """A session's place among the projects, for one turn."""
+
+    project: str | None
+    reach: Reach
+    root: str = ""  # The project's folder, if that is how the session got it.
+    in_group: bool = False  # Others read along, so the projects' private entries do not exist for the session.
+
+    @property
+    def reader(self) -> Actor:
+        """The session's model, as one who is given facts unasked."""
+        return agent("tool", self.project)._replace(sees_private=not self.in_group)
+
+    def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
+        if self.project is None or self.reach is Reach.OWN:
+            return [], []
+        return companions(profile, self.project, Path(self.root) if self.root else None)
+
+    def loaded(self, profile: Profile) -> list[str]:
+        """The projects in the session's system prompt, its own first."""
+        return [self.project, *(each.name for each in self.companions(profile)[0])] if self.project else []
+
+    def follows(self, profile: Profile, needed: Reach = Reach.PATHS) -> bool:
+        """Whether other projects' facts may arrive unasked, by a way that takes this much reach."""
+        return profile.settings.follow and self.reach >= needed
+
+    def still_reached(self, profile: Profile, arrived: Sequence[str]) -> list[str]:
+        """Those of the projects that have arrived which the session may still hear of."""
+        if self.reach is Reach.OWN:
+            return []
+        return [name for name in arrived if not profile.settings.is_isolated(name) and exists(profile, name)]
+
+    def hidden(self, profile: Profile) -> frozenset[str]:
+        """The keys of the isolated projects, other than its own."""
+        isolated = (name_key(name) for name, project in profile.settings.projects.items() if project.isolated)
+        return frozenset(isolated) - {name_key(self.project or "")}
+
+    def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
+        """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
+        actor = actor._replace(hidden=self.hidden(profile), sees_private=actor.sees_private and not self.in_group)
+        if self.reach is Reach.ALL:
+            return actor._replace(reach=None)
+        if self.reach is Reach.OWN or actor.reach is None:
+            return actor
+        loaded = [*(each.name for each in self.companions(profile)[0]), *arrived]
+        return actor._replace(reach=actor.reach.union(loaded))
+
+    def others(self, profile: Profile) -> list[str]:
+        """The other projects that it may name."""
+        hidden = self.hidden(profile) | {name_key(self.project or "")}
+        return (
+            [name for name in project_names(profile) if name_key(name) not in hidden] if self.reach is Reach.ALL else []
+        )

@@ -1,0 +1,154 @@
+"""Carrying out a call of the `memory` tool."""
+
+from collections.abc import Callable, Iterable, Sequence
+from time import monotonic
+from typing import NamedTuple, TypeVar
+
+from ..base.errors import PoolsError, Refused
+from ..base.strings import excerpt
+from ..manage.entries import Outcome, write
+from ..pools.actor import Actor, NotAllowed
+from ..pools.catalog import find_project
+from ..pools.names import BUILT_IN, name_fault
+from ..pools.operations import Ambiguous, Full, NoMatch, Operation
+from ..pools.profile import Profile
+from ..pools.search.find import search
+from ..pools.store import as_hermes_reads, read_pool
+from ..projects.mentions import current_mentions
+from . import tool_answers, tool_arguments
+from .block import may_be_named
+from .phrases import IN_HERMES, Phrases
+from .tool_answers import Answer
+from .tool_arguments import Arguments
+
+MOST_FAILURES = 3
+_PAUSE_SECONDS = 90
+
+
+class Failures:
+    """The writes that the pools have refused in a row. An adapter makes a new one for each turn."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.facts: dict[str, list[str]] = {}  # For each pool, what the model last tried to save there.
+
+    def clear(self) -> None:
+        self.count, self.facts = 0, {}
+
+
+class FailuresWithoutTurns(Failures):
+    """For a server, which is not told of turns. A model retries at once, so a pause stands for a new turn."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_write = monotonic()
+
+    def begin_write(self) -> None:
+        if monotonic() - self._last_write > _PAUSE_SECONDS:
+            self.clear()
+        self._last_write = monotonic()
+
+
+Result = TypeVar("Result")
+MOST_MATCHES = 10
+
+
+class MemoryTool(NamedTuple):
+    profile: Profile
+    actor: Actor
+    failures: Failures
+    in_project: bool
+    phrases: Phrases = IN_HERMES
+
+    def call(self, pool: str, given: Arguments) -> Answer:
+        """List the pool, search it or change it. Every expected error becomes an answer."""
+        try:
+            if tool_arguments.is_listing(given):
+                return self.list_entries(pool)
+            if tool_arguments.is_search(given):
+                return self.search([pool], given)
+            return self.change(pool, tool_arguments.operations(given))
+        except PoolsError as error:
+            return tool_answers.failure(str(error))
+
+    def change(self, pool: str, operations: list[Operation]) -> Answer:
+        return self.counting_failures(pool, operations, lambda: self.write(pool, operations))
+
+    def pool_named(self, typed: str) -> str:
+        """The project that `project` names. One that is out of reach is answered like one that does not exist."""
+        found = None if name_fault(typed) else find_project(self.profile, typed)
+        if found and self.actor.reaches(found):
+            return found
+        if self.actor.reach is not None:
+            raise NotAllowed(self.phrases.out_of_reach)
+        raise NotAllowed(
+            f'No project that this session can reach is named "{excerpt(typed)}", so nothing was written. Ask the user '
+            "which one is meant; they can start one with /pools init NAME. For the stores that all sessions share, "
+            "leave project out and give target."
+        )
+
+    def _misfiled(self, pool: str, texts: Iterable[str]) -> list[str]:
+        """The other projects that the saved texts surely name."""
+        if self.actor.reach is not None:
+            return []
+        named = (name for text in texts for name in current_mentions(self.profile).surely_named(text))
+        return [
+            name
+            for name in dict.fromkeys(named)
+            if name != pool and self.actor.reaches(name) and may_be_named(self.profile, name)
+        ]
+
+    def with_advice(self, answer: Answer, pool: str, operations: Sequence[Operation]) -> Answer:
+        """Tell the model if what it has saved seems to be about another project."""
+        others = self._misfiled(pool, (each.content for each in operations if each.content))
+        return {**answer, "hint": tool_answers.misfiled(pool, others)} if others and answer.get("success") else answer
+
+    def list_entries(self, name: str) -> Answer:
+        self.actor.check_reach(name)
+        needs_no_flags = name in BUILT_IN and self.actor.sees_private
+        pool = (as_hermes_reads if needs_no_flags else read_pool)(self.profile, name)
+        return tool_answers.listing(self.profile, self.actor, pool, self.phrases)
+
+    def search(self, pools: Sequence[str], given: Arguments) -> Answer:
+        self.actor.check_reach(*pools)
+        matches, errors = search(self.profile, self.actor, tool_arguments.question(given), pools, limit=MOST_MATCHES)
+        return tool_answers.found(self.profile, matches, errors, self.phrases)
+
+    def write(self, pool: str, operations: list[Operation]) -> Answer:
+        outcome = write(self.profile, self.actor, pool, operations)
+        if outcome.waiting:
+            answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
+        else:
+            answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
+        return self.with_advice(answer, pool, operations)
+
+    def _keep_refused_facts(self, pool: str) -> Outcome | None:
+        """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
+        facts = self.failures.facts.pop(pool, [])
+        if not facts or pool in BUILT_IN:
+            return None
+        try:
+            return write(self.profile, self.actor, pool, [Operation("add", fact, archive=True) for fact in facts])
+        except Refused:
+            return None
+
+    def counting_failures(
+        self, pool: str, operations: Sequence[Operation], attempt: Callable[[], Result]
+    ) -> Result | Answer:
+        """Answer a refusal that the model can mend with the pool's entries, until it has failed too often."""
+        try:
+            result = attempt()
+        except (Full, NoMatch, Ambiguous) as error:
+            added, replacing = (
+                [each.content for each in operations if each.action == verb] for verb in ("add", "replace")
+            )
+            self.failures.count += 1
+            # Once there has been an add, a replacement only shortens an old entry to make room for it.
+            if facts := added or self.failures.facts.get(pool) or replacing:
+                self.failures.facts[pool] = facts
+            if self.failures.count > MOST_FAILURES:
+                return tool_answers.give_up(self._keep_refused_facts(pool), self.phrases)
+            current = read_pool(self.profile, pool)
+            return tool_answers.refusal(self.profile, self.actor, current, error, added, in_project=self.in_project)
+        self.failures.clear()
+        return result

@@ -1,0 +1,144 @@
+"""Tool results, in the form that Hermes' own memory tool gives them."""
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from ..base.errors import PoolsError
+from ..manage.entries import Outcome
+from ..pools.actor import Actor
+from ..pools.names import GLOBAL, USER, is_archive
+from ..pools.operations import Full
+from ..pools.profile import Profile
+from ..pools.search.find import Match
+from ..pools.store import Pool
+from .block import count_if_readable, has_archived, shown_texts
+from .phrases import Phrases
+
+Answer = dict[str, JsonValue]
+PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
+_DONE = {
+    "add": "Entry added.",
+    "replace": "Entry replaced.",
+    "patch": "Entry patched.",
+    "remove": "Entry removed.",
+    "archive": "Entry archived.",
+    "restore": "Entry restored.",
+}
+
+
+def _address(pool: str) -> Answer:
+    if pool in (GLOBAL, USER):
+        return {"target": "memory" if pool == GLOBAL else USER}
+    return {"target": "project", "project": pool}
+
+
+def usage(pool: Pool) -> str:
+    return f"{pool.budget.percent}% — {pool.budget.fraction} chars"
+
+
+def _state(actor: Actor, pool: Pool) -> Answer:
+    return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.entries))}
+
+
+def _entries(profile: Profile, actor: Actor, pool: Pool) -> JsonValue:
+    return [*shown_texts(profile, pool.name, list(filter(actor.may_read, pool.entries)))]
+
+
+def failure(message: str) -> Answer:
+    return {"success": False, "error": message}
+
+
+def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Answer:
+    more = Answer()
+    if has_archived(profile, actor, pool.name):
+        if actor.sees_private:  # The number counts private entries too.
+            more["archived_count"] = count_if_readable(profile, pool.name)
+        more["note"] = f"{phrases.search} finds archived entries."
+    return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
+
+
+def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phrases: Phrases) -> Answer:
+    shown: list[JsonValue] = [
+        {
+            **_address(match.pool),
+            "text": shown_texts(profile, match.pool, [match.entry])[0],
+            "archived": match.archived,
+        }
+        for match in matches
+    ]
+    answer: Answer = {"success": True, "matches": shown}
+    if errors:  # They name files, and the answer may be read out in a group.
+        answer["note"] = f"Some of the memory could not be read. The user can see why with {phrases.diagnosis}."
+    return answer if shown else {**answer, "message": "Nothing matches. Try other words, or go on without."}
+
+
+def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) -> Answer:
+    message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
+    edits = outcome.change.edits if outcome.change else []
+    archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
+    if actions == ["add"] and not edits and not outcome.met_hidden_entry:
+        message = "Entry already exists; nothing was added."
+    elif outcome.overflow:
+        what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"
+        message = f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back}"
+    elif actions == ["add"] and archived:
+        message = f"Entry added to the archive. {phrases.comes_back}"
+    note = "This update is saved and complete. Do not repeat it."
+    answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
+    return {**answer, "archived": True} if archived else answer
+
+
+def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
+    message = f"Not saved yet: the write waits for the user's approval, {phrases.pending}. Do not repeat it."
+    return {"success": True, "staged": True, "pending_id": write_id, **_address(pool.name), "message": message}
+
+
+def _archiving_call(pool: str, facts: Sequence[str]) -> Answer:
+    additions: list[Answer] = [{"action": "add", "content": fact, "archive": True} for fact in facts]
+    return {**_address(pool), **(additions[0] if len(additions) == 1 else {"operations": [*additions]})}
+
+
+def refusal(
+    profile: Profile, actor: Actor, pool: Pool, error: PoolsError, added: Sequence[str], *, in_project: bool
+) -> Answer:
+    """A refusal with the pool's entries, so that the model can consolidate them or pick another."""
+    message, offer = str(error), Answer()
+    if isinstance(error, Full):
+        message = f"{error.fact} Retry as one operations batch that also removes or shortens some of current_entries."
+        if pool.name == GLOBAL and in_project:
+            message += f" {PROJECT_HINT}"
+        elif pool.kind == "project" and added:
+            message += " Or make the call in archive_instead, with archive=true: the archive costs no budget."
+            offer = {"archive_instead": _archiving_call(pool.name, added)}
+        elif pool.kind == "project":
+            message += " action='archive' makes room and loses nothing."
+    entries = _entries(profile, actor, pool)
+    return {
+        **failure(message),
+        **_address(pool.name),
+        **offer,
+        "current_entries": entries,
+        "usage": pool.budget.fraction,
+    }
+
+
+def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
+    """`kept` is what became of putting the refused facts into the archive."""
+    message = f"Memory has refused several writes {phrases.lately}. Stop retrying, and answer the user."
+    if kept is None:
+        return {**failure(message), "done": True}
+    if kept.waiting:
+        message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
+        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_address(kept.pool.name)}
+    message += f" Your new text is not lost: it is kept in the project's archive. {phrases.comes_back}"
+    return {**failure(message), "done": True, "archived": True, **_address(kept.pool.name)}
+
+
+def misfiled(pool: str, others: list[str]) -> str:
+    here = " and ".join(f'{key}="{value}"' for key, value in _address(pool).items())
+    names = ", ".join(f'"{name}"' for name in others)
+    return (
+        f"The text names another project: {names}. If the fact is about that one, move it: add it with "
+        f'project="{others[0]}", then remove it with {here}.'
+    )

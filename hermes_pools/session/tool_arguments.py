@@ -1,0 +1,186 @@
+"""The `memory` tool's arguments, in every form that some version of Hermes or some provider gives them."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator, Field, JsonValue, ValidationError
+
+from ..base.errors import Refused
+from ..base.models import Model, fault
+from ..base.strings import excerpt
+from ..pools.names import GLOBAL, USER
+from ..pools.operations import Operation, Verb, naming_operation
+
+Arguments = dict[str, JsonValue]
+MAX_OPERATIONS = 200
+MAX_TEXT_CHARS = 100_000
+SHARED_TARGETS = {"memory": GLOBAL, "user": USER}
+ONE_TARGET = "One call writes to one target. Make a call for each; nothing was written."
+VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
+
+
+def _word(value: JsonValue) -> str:
+    return "" if value is None else excerpt(str(value), 40).lower()
+
+
+# Strict providers send null for what is absent.
+_Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(lambda text: "" if text is None else text)]
+
+
+def _is_filler(value: JsonValue) -> bool:
+    """What a model writes into a field that it has no use for."""
+    return _word(value) in ("", "null", "none", "false")
+
+
+def _decoded(value: JsonValue) -> JsonValue:
+    """Some models write a list or an object as a string of JSON."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            decoded: JsonValue = json.loads(value)
+            return decoded
+    return value
+
+
+def _as_list(value: JsonValue) -> list[JsonValue]:
+    """One item by itself stands for a list of one."""
+    value = _decoded(value)
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _patterns(value: JsonValue) -> list[JsonValue]:
+    """A pattern such as "[12]" only looks like JSON."""
+    items = _as_list(value)
+    return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in items) else items
+
+
+def _batch(value: JsonValue) -> list[JsonValue]:
+    return list(map(_decoded, _as_list(value)))
+
+
+def batch_of(arguments: Arguments) -> list[JsonValue]:
+    """The call's operations, unchecked, in whichever form it gives them."""
+    return _batch(arguments.get("operations"))
+
+
+class _Change(Model):
+    action: Annotated[str, BeforeValidator(_word)] = ""
+    content: _Text = ""
+    new_text: _Text = ""  # Another name for `content`.
+    old_text: _Text = ""
+    archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
+    paths: Annotated[list[str], BeforeValidator(_patterns)] = Field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return self.content or self.new_text
+
+    def as_operation(self, call: "_Change") -> Operation:
+        """In a batch, `archive` and `paths` at the top of the call are for each `add`."""
+        if self.action == "add":
+            return Operation("add", self.text, archive=self.archive or call.archive, paths=self.paths or call.paths)
+        if self.archive and self.action in ("replace", "patch"):
+            raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
+        if self.paths and self.action != "archive":
+            raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
+        for verb in VERBS:
+            if verb == self.action:
+                return Operation(verb, self.text, self.old_text, paths=self.paths)
+        raise Refused(
+            f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive or restore, "
+            "or list or search by itself."
+        )
+
+
+class _Call(_Change):
+    operations: Annotated[list[_Change], BeforeValidator(_batch)] = Field(default_factory=list)
+
+
+def _parsed(arguments: Arguments) -> _Call:
+    try:
+        return _Call.model_validate(arguments)
+    except ValidationError as error:
+        raise Refused(
+            f"{fault(error)}. Give action, and content or old_text as strings; operations is a list of such objects."
+        ) from None
+
+
+def operations(arguments: Arguments) -> list[Operation]:
+    call = _parsed(arguments)
+    if len(call.operations) > MAX_OPERATIONS:
+        raise Refused(f"A batch holds {MAX_OPERATIONS} operations at most.")
+    if call.operations and call.text.strip() and all(call.text != each.text for each in call.operations):
+        raise Refused("Give either operations or a single change, not both. Put every change into operations.")
+    parsed = []
+    for number, each in enumerate(call.operations or [call], 1):
+        with naming_operation(number, each.action, len(call.operations)):
+            parsed.append(each.as_operation(call))
+    return parsed
+
+
+def _hermes_operation(change: JsonValue) -> Operation:
+    given = change if isinstance(change, dict) else {}
+    action = _word(given.get("action"))
+    used = {"add": ["content"], "remove": ["old_text"]}.get(action, ["content", "old_text"])
+    given = {**given, "content": given.get("content") or given.get("new_text")}
+    call = _parsed({"action": action, **{key: given.get(key) for key in used}})
+    return call.as_operation(call)
+
+
+def hermes_operations(arguments: Arguments) -> list[Operation]:
+    """A call for `memory` or `user` as Hermes reads it, which passes over every field that the action does not use."""
+    return list(map(_hermes_operation, batch_of(arguments) or [arguments]))
+
+
+class Target(NamedTuple):
+    kind: str  # As the call gives it. "" stands for the default.
+    project: str = ""
+
+
+def _target(given: Arguments, default: Target) -> Target:
+    project = given.get("project")
+    name = project.strip() if isinstance(project, str) else "" if project is None else excerpt(str(project))
+    kind = _word(given.get("target")) or default.kind
+    if kind in SHARED_TARGETS and _is_filler(project):
+        name = ""
+    if (name or default.project) and kind not in ("", "project"):
+        raise Refused(
+            f"project goes only with target='project', not with '{kind}'. Leave one out; nothing was written."
+        )
+    return Target("project", name or default.project) if name or default.project else Target(kind)
+
+
+def targets(arguments: Arguments) -> set[Target]:
+    """Every target that the call names, at its top or inside a batch.
+
+    This also reads a malformed call, which must still not reach the wrong pool.
+    """
+    top = _target(arguments, Target(""))
+    inner = {_target(item, top) for item in batch_of(arguments) if isinstance(item, dict)}
+    top_adds_nothing = inner and not top.project and top.kind in ("", *(each.kind for each in inner))
+    return inner if top_adds_nothing else inner | {top}
+
+
+def is_listing(arguments: Arguments) -> bool:
+    return _word(arguments.get("action")) == "list" and not batch_of(arguments)
+
+
+def is_search(arguments: Arguments) -> bool:
+    return _word(arguments.get("action")) == "search" and not batch_of(arguments)
+
+
+def question(arguments: Arguments) -> str:
+    if words := _parsed(arguments).text.strip():
+        return words
+    raise Refused("A search needs the words to look for, in content.")
+
+
+def uses_archive(arguments: Arguments) -> bool:
+    """This also reads a malformed call, which Hermes may still accept."""
+    changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
+    return any(
+        _word(each.get("archive")) in ("true", "1")
+        or not all(map(_is_filler, _patterns(each.get("paths"))))
+        or _word(each.get("action")) in ("archive", "restore")
+        for each in changes
+    )

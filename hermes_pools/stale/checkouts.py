@@ -1,0 +1,214 @@
+"""The git checkouts in which a project's entries are looked up."""
+
+import math
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import Unreadable
+from ..base.files import file_names, read_text
+from ..base.strings import digest
+from ..pools.profile import Profile
+from ..projects.bindings import folders_of, repository_stamp
+from ..projects.repository import Repository, repository_of, worktree_around
+from .contents import MAKEFILES, PACKAGE_FILE, Contents
+from .references import Reference, ReferenceKind
+
+# How many bytes a session may search, which takes about two milliseconds.
+SESSION_ALLOWANCE = 8 * 1024 * 1024
+_COST_OF_A_MATCH = 8 * 1024
+_PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # Version 4 stores each path as a change to the one before.
+
+
+class CannotTell(Exception):
+    """The index is in a form that only git reads, or searching it would take too long."""
+
+
+class GitIndex:
+    """Searches the file's bytes, which is many times quicker than to parse it."""
+
+    def __init__(self, git_folder: Path, allowance: float) -> None:
+        self._git_folder = git_folder
+        self._allowance = allowance
+
+    @cached_property
+    def _data(self) -> bytes | None:
+        path = self._git_folder / "index"
+        try:
+            is_split = any(name.startswith("sharedindex.") for name in file_names(self._git_folder, ""))
+            if is_split or not path.is_file() or path.stat().st_size > self._allowance:
+                return None
+            data = path.read_bytes()
+        except OSError:
+            return None
+        return data if data.startswith(_PLAIN_HEADERS) else None
+
+    def paths_with(self, part: str) -> Iterator[str]:
+        """The tracked paths that have this text in them, from the repository's root."""
+        data = self._data
+        if data is None:
+            raise CannotTell
+        for form in {part, unicodedata.normalize("NFD", part)}:
+            wanted, at = form.encode(errors="replace"), 0
+            while at < len(data):
+                if self._allowance <= 0:
+                    raise CannotTell
+                found = data.find(wanted, at)
+                end = data.find(b"\0", found) if found >= 0 else -1
+                self._allowance -= _COST_OF_A_MATCH + end - at if end >= 0 else len(data) - at
+                if end < 0:
+                    break
+                if path := _path_around(data, found, end):
+                    yield unicodedata.normalize("NFC", path)
+                at = end + 1
+
+
+def _path_around(data: bytes, inside: int, end: int) -> str | None:
+    """A path follows two bytes of flags that end in its length, and two more if the "extended" flag is set."""
+    for start in range(max(4, data.rfind(b"\0", 0, inside) + 1), inside + 1):
+        flags, earlier_flags = int.from_bytes(data[start - 2 : start]), int.from_bytes(data[start - 4 : start - 2])
+        if flags & 0x4FFF == end - start or earlier_flags & 0x4FFF == 0x4000 + end - start:
+            return os.fsdecode(data[start:end])
+    return None
+
+
+_LEFTOVERS = ("__pycache__", ".DS_Store")
+
+
+def _is_hollow(path: str, depth: int = 8) -> bool:
+    if not depth or not os.path.isdir(path) or os.path.islink(path):
+        return False
+    try:
+        with os.scandir(path) as found:
+            return all(each.name in _LEFTOVERS or _is_hollow(each.path, depth - 1) for each in found)
+    except OSError:
+        return False
+
+
+class Item(NamedTuple):
+    """What a reference means in one checkout, however it was spelled."""
+
+    kind: ReferenceKind
+    place: str  # From the project's folder: the path itself, or where the command runs.
+    name: str = ""  # Of a make target or package script.
+    is_bare_name: bool = False  # A name without a folder, as in "tax.py", which may lie anywhere in the project.
+
+    @property
+    def digest(self) -> str:
+        return digest(self.kind, self.place, self.name, str(self.is_bare_name))[:12]
+
+    @property
+    def defining_files(self) -> list[str]:
+        names = MAKEFILES if self.kind == "make target" else (PACKAGE_FILE,)
+        return [posixpath.join(self.place, name) for name in names]
+
+
+class ProjectTree:
+    """A project's folder in one working tree. It remembers its answers."""
+
+    def __init__(self, folder: Path, repository: Repository, allowance: float) -> None:
+        self.folder, self.repository = folder, repository
+        self.contents = Contents(folder)
+        inside = unicodedata.normalize("NFC", folder.relative_to(repository.root).as_posix())
+        self.prefix = "" if inside == "." else f"{inside}/"  # From the repository's root to the project's.
+        self._index = GitIndex(repository.own_git_folder, allowance)
+
+    @cached_property
+    def key(self) -> str:
+        """Stays when the folder moves or the pool is renamed, and differs for another clone at the same path."""
+        repository = self.repository
+        worktree = "" if repository.root == repository.main else str(repository.root)
+        return f"{repository_stamp(repository) or repository.common}//{worktree}//{self.prefix}"
+
+    def item(self, reference: Reference, text: str) -> Item | None:
+        """None for what lies outside the project's folder."""
+        place = self.contents.place_of(reference)
+        if place is None:
+            return None
+        place = unicodedata.normalize("NFC", place)
+        if self.prefix and f"{place}/".startswith(self.prefix) and not self.contents.exists(self.prefix[:-1]):
+            place = place[len(self.prefix) :]  # In a monorepo, people also write paths from its root.
+        if reference.kind != "path":
+            return Item(reference.kind, place, reference.name)
+        is_bare_name = "/" not in reference.name and text[reference.end : reference.end + 1] not in ("/", "\\")
+        return Item("path", place, is_bare_name=is_bare_name) if place else None
+
+    def holds(self, place: str) -> bool:
+        """Whether it exists, and is more than the empty folder that git often leaves behind."""
+        return self.contents.exists(place) and not _is_hollow(f"{self.folder}/{place}")
+
+    def has_in_place(self, item: Item) -> bool:
+        """A makefile or package.json that cannot be read gets the benefit of the doubt."""
+        if item.kind == "path":
+            return self.holds(item.place)
+        defined = self.contents.defined(item.kind, item.place)
+        return defined.has(item.name) or not defined.is_complete
+
+    def has(self, item: Item) -> bool:
+        """For a bare name, this may raise CannotTell."""
+        return self.has_in_place(item) or (item.is_bare_name and self._has_further_down(item.place))
+
+    def has_tracked(self, item: Item) -> bool:
+        """Whether it is there, and in git, unlike a build output. This may raise CannotTell."""
+        if item.kind != "path":
+            is_defined = self.contents.defined(item.kind, item.place).has(item.name)
+            return is_defined and any(map(self._is_tracked, item.defining_files))
+        return self._is_tracked(item.place) or (item.is_bare_name and self._has_further_down(item.place))
+
+    def _is_tracked(self, place: str) -> bool:
+        path = self.prefix + place
+        found = (f"{each}/".startswith(f"{path}/") for each in self._index.paths_with(path))
+        return self.holds(place) and any(found)
+
+    def _has_further_down(self, name: str) -> bool:
+        for path in self._index.paths_with(f"/{name}"):
+            folder, found, _ = f"{path.removeprefix(self.prefix)}/".partition(f"/{name}/")
+            if found and path.startswith(self.prefix) and self.holds(f"{folder}/{name}"):
+                return True
+        return False
+
+    def is_ignored(self, place: str) -> bool:
+        """Whether a .gitignore file above it lists it, as a file or as a folder."""
+        from pathspec import GitIgnoreSpec
+
+        parts = (self.prefix + place).split("/")
+        for depth in range(len(parts)):
+            try:
+                lines = (read_text(self.repository.root.joinpath(*parts[:depth], ".gitignore")) or "").splitlines()
+                patterns = GitIgnoreSpec.from_lines(lines)
+            except (Unreadable, ValueError):
+                continue
+            if patterns.match_file("/".join(parts[depth:]) + "/"):
+                return True
+        return False
+
+
+def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repository, bool]]:
+    """Each folder that is in git, and whether we stand in its working tree. A worktree stands in for its main one."""
+    current = profile.folder and Path(os.path.realpath(profile.folder))
+    here = (worktree_around(current) or repository_of(current)) if current else None
+    for folder in (Path(os.path.realpath(each)) for each in folders_of(profile, project)):
+        repository = repository_of(folder) if os.path.isdir(folder) else None
+        if repository is None or repository.holds_only_worktrees:
+            continue
+        if here and here.common == repository.common and not here.holds_only_worktrees:
+            beside = here.root / folder.relative_to(repository.root)
+            if os.path.isdir(beside):
+                yield beside, here, True
+                continue
+        yield folder, repository, False
+
+
+def trees_of(profile: Profile, project: str, allowance: float = math.inf) -> list[ProjectTree]:
+    """One for each repository that the project has a folder in. Of several clones, the current one counts."""
+    found: dict[tuple[str, str], ProjectTree] = {}
+    for folder, repository, is_current in _working_trees(profile, project):
+        checkout = ProjectTree(folder, repository, allowance)
+        key = (repository.origin or str(repository.common), checkout.prefix)
+        if is_current or key not in found:
+            found[key] = checkout
+    return list(found.values())

@@ -1,0 +1,1 @@
+"""Words, Markdown and JSON with comments. Nothing here knows of pools."""

@@ -1,0 +1,1 @@
+"""Facts in and out: `import`, the Markdown export, and `edit`."""

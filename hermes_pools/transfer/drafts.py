@@ -1,0 +1,79 @@
+"""A pool as plain text: Hermes' own format, with a `§` line after each entry, and notes that start with `#§`."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import Unreadable
+from ..base.files import MAX_ARCHIVE_BYTES, read_text, write_bytes
+from ..base.strings import one_line, printable, unix_lines
+from ..pools.entries import Entry, clean
+from ..pools.profile import Profile
+
+_NOTE = "#§"
+_PRIVATE = f"{_NOTE} private"
+_SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
+_LOOKS_LIKE_OURS = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
+_TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
+_ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
+_HELP = (
+    "A line with only § ends an entry. Change, add or delete entries, then save and close.",
+    "Lines that start like this one are notes, and changing them has no effect.",
+)
+
+
+class DraftEntry(NamedTuple):
+    text: str
+    private: bool  # As its note says.
+
+
+def _notes(entry: Entry) -> list[str]:
+    paths = [f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}"] if entry.patterns else []
+    return [_PRIVATE, *paths] if entry.private else paths
+
+
+def escaped(text: str) -> str:
+    """A text as a draft has it, with a backslash before any line that looks like one of ours."""
+    return _TO_ESCAPE.sub(r"\\", text)
+
+
+def render(title: str, entries: Sequence[Entry]) -> str:
+    lines = [*(f"{_NOTE} {line}" for line in (title, *_HELP)), ""]
+    for entry in entries:
+        lines += [*_notes(entry), escaped(entry.text), "§"]
+    return "\n".join(lines) + "\n"
+
+
+def is_draft(text: str) -> bool:
+    return text.lstrip().startswith(_NOTE)
+
+
+def trimmed(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.split("\n"))
+
+
+def parse(text: str) -> list[DraftEntry]:
+    parts = []
+    for chunk in _SEPARATOR.split(unix_lines(text)):
+        lines = chunk.split("\n")
+        said = clean(_ESCAPE.sub("", "\n".join(line for line in lines if not line.lstrip().startswith(_NOTE))))
+        if said:
+            parts.append(DraftEntry(said, _PRIVATE in map(str.strip, lines)))
+    return parts
+
+
+def drafts_folder(profile: Profile) -> Path:
+    return profile.machine / "drafts"
+
+
+def erase_from_drafts(profile: Profile, texts: Collection[str]) -> None:
+    """Take purged texts out. The rest of a draft is the user's unsaved work."""
+    for path in drafts_folder(profile).glob("*"):
+        with suppress(Unreadable):
+            draft = kept = unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or "")
+            for text in sorted(texts, key=len, reverse=True):
+                kept = kept.replace(escaped(text), "")
+            if kept != draft:
+                write_bytes(path, kept.encode())

@@ -1,0 +1,261 @@
+"""A draft from start to end: writing it out, and applying it to the pool as that is by then."""
+
+import os
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import PoolsError, Refused, Unreadable
+from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unreadable, write_bytes
+from ..base.strings import excerpt, timestamp
+from ..pools.actor import Actor
+from ..pools.catalog import locate
+from ..pools.entries import Entry, new_entry
+from ..pools.history import Change
+from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
+from ..pools.operations import check_size, check_texts
+from ..pools.placing import Placing, overflows, surplus
+from ..pools.profile import Profile
+from ..pools.store import Pool, catch_up, commit, locked, read_archive, read_pool
+from . import drafts
+from .drafts import drafts_folder, trimmed
+
+_WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\w")  # In Chinese, Japanese and Korean, each character counts.
+_ALIKE = 0.5  # The share of their words that two texts must have in common.
+_RARE = 20  # A word in more entries than this picks out none of them. Leaving it out keeps the work linear.
+_CANDIDATES = 5
+
+Pairs = dict[int, int]  # For the place of a text in the draft, the place of the entry that it was.
+
+
+def _as_saved(text: str) -> str:
+    """The text without what an editor may change unasked."""
+    return unicodedata.normalize("NFC", trimmed(text).expandtabs(4))
+
+
+def _unchanged(entries: Sequence[Entry], texts: Sequence[str]) -> Pairs:
+    pairs: Pairs = {}
+    for form in (str, _as_saved):
+        taken, free = set(pairs.values()), defaultdict(list)
+        for was in reversed(range(len(entries))):
+            if was not in taken:
+                free[form(entries[was].text)].append(was)
+        for at, text in enumerate(texts):
+            if at not in pairs and (same := free.get(form(text))):
+                pairs[at] = same.pop()
+    return pairs
+
+
+def _in_place(entries: int, texts: int, known: Pairs) -> Pairs:
+    """Where as many texts stand between two known entries as did before, pair them in order."""
+    pairs: Pairs = {}
+    taken = set(known.values())
+    for is_known, run in groupby(range(texts), known.__contains__):
+        places = [] if is_known else list(run)
+        if places:
+            earlier = range(known.get(places[0] - 1, -1) + 1, known.get(places[-1] + 1, entries))
+            if len(earlier) == len(places) and taken.isdisjoint(earlier):
+                pairs.update(zip(places, earlier, strict=True))
+                taken.update(earlier)
+    return pairs
+
+
+def _reworded(gone: Mapping[int, str], new: Mapping[int, str], in_place: Pairs) -> Pairs:
+    words_of = {was: set(_WORD.findall(text.casefold())) for was, text in gone.items()}
+    holders = defaultdict(list)
+    for was, words in words_of.items():
+        for word in words:
+            holders[word].append(was)
+    ranked = []
+    for at, text in new.items():
+        words = set(_WORD.findall(text.casefold()))
+        hits = Counter(was for word in sorted(words) if len(holders[word]) <= _RARE for was in holders[word])
+        for was in {*dict(hits.most_common(_CANDIDATES)), *([in_place[at]] if at in in_place else [])}:
+            likeness = 2 * len(words & words_of[was]) / (len(words) + len(words_of[was]) or 1)
+            if likeness >= _ALIKE:
+                ranked.append((-likeness, in_place.get(at) != was, abs(at - was), at, was))
+    pairs: Pairs = {}
+    taken = set()
+    for *_, at, was in sorted(ranked):
+        if at not in pairs and was not in taken:
+            pairs[at] = was
+            taken.add(was)
+    return pairs
+
+
+def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
+    """The entries that the texts stand for. An unchanged one is the very same entry."""
+    same = _unchanged(entries, texts)
+    kept = set(same.values())
+    gone = {was: entry.text for was, entry in enumerate(entries) if was not in kept}
+    new = {at: trimmed(text) for at, text in enumerate(texts) if at not in same}
+    alike = _reworded(gone, new, _in_place(len(entries), len(texts), same))
+    # The words of a private entry that is gone may be in any changed text, and a wrong guess would publish them.
+    may_hold_private_words = any(entries[was].private for was in gone.keys() - set(alike.values()))
+    earlier = alike | _in_place(len(entries), len(texts), same | alike)
+    now, result = timestamp(), []
+    for at in range(len(texts)):
+        if at in same:
+            result.append(entries[same[at]])
+            continue
+        entry = entries[earlier[at]].but(text=new[at], updated=now) if at in earlier else new_entry(new[at])
+        result.append(entry.inferred_private() if may_hold_private_words else entry)
+    return result
+
+
+class EditedMeanwhile(Refused):
+    """The user and someone else have both changed one entry."""
+
+
+class Draft(NamedTuple):
+    path: Path
+    pool: Pool  # As it was when the draft was written.
+    written: bytes
+    had_file: bool
+
+    def discard_if_untouched(self) -> bool:
+        """Delete the draft unless it holds the user's work, and say whether it is gone."""
+        try:
+            is_untouched = read_bytes(self.path, MAX_ARCHIVE_BYTES) in (None, self.written)
+        except PoolsError:
+            return False
+        if is_untouched:
+            remove(self.path)
+        return is_untouched
+
+
+class Edited(NamedTuple):
+    pool: Pool  # As it is now.
+    change: Change | None  # None if nothing has changed.
+    met_other_writes: bool = False
+    is_only_reordered: bool = False
+
+
+def _has_file(profile: Profile, name: str) -> bool:
+    return name in BUILT_IN or locate(profile, project_of(name)).exists
+
+
+def start(profile: Profile, actor: Actor, name: str) -> Draft:
+    """Write a pool or an archive into a file that only the user can read."""
+    actor.check_is_owner()
+    catch_up(profile)
+    pool = read_archive(profile, project_of(name)) if is_archive(name) else read_pool(profile, name)
+    project = project_of(pool.name)
+    title = f"The archive of {project}" if is_archive(pool.name) else pool.title
+    # Not named after the pool: on Windows, an editor's launcher may act on a character such as "&" in a name.
+    path = drafts_folder(profile) / f"draft-{os.urandom(4).hex()}.txt"
+    written = drafts.render(title, pool.entries).encode()
+    write_bytes(path, written)
+    return Draft(path, pool, written, _has_file(profile, name))
+
+
+def _texts(draft: Draft) -> list[str]:
+    text = read_text(draft.path, MAX_ARCHIVE_BYTES)
+    if text is None:
+        raise PoolsError("The draft was deleted before it could be read. Edit the pool again.")
+    if "\0" in text and b"\0" not in draft.written:
+        raise unreadable(draft.path, "it is a binary file, not text", "Save it as plain text")
+    return list(dict.fromkeys(part.text for part in drafts.parse(text)))
+
+
+def _conflict(base: Entry, theirs: Entry | None) -> EditedMeanwhile:
+    what = f'changed to "{excerpt(theirs.text)}"' if theirs else "removed or moved"
+    return EditedMeanwhile(f'While you were editing it, "{excerpt(base.text)}" was {what}.')
+
+
+def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    by_text: dict[str, Entry] = {}
+    for entry in entries:
+        first = by_text.get(entry.text)
+        by_text[entry.text] = first.merged_with(entry) if first else entry
+    return list(by_text.values())
+
+
+def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry]) -> list[Entry]:
+    """The user's changes to `base`, made to the pool as it is now."""
+    before, now = {entry.id: entry for entry in base}, {entry.id: entry for entry in theirs}
+    dropped = before.keys() - {entry.id for entry in mine}
+    for old, current in ((before[each], now[each]) for each in sorted(dropped & now.keys())):
+        if current.text != old.text:
+            raise _conflict(old, current)
+    # One that was made private meanwhile may have been merged into another.
+    is_newly_private = any(now[each].private and not before[each].private for each in dropped & now.keys())
+    merged = []
+    for entry in mine:
+        earlier, latest = before.get(entry.id), now.get(entry.id)
+        if earlier and entry.text == earlier.text:
+            merged += [latest] if latest else []
+            continue
+        if earlier:
+            if latest is None or latest.text not in (earlier.text, entry.text):
+                raise _conflict(earlier, latest)
+            entry = latest.changed_like(earlier, entry).as_private_as(latest)
+        merged.append(entry.inferred_private() if is_newly_private else entry)
+    return _without_repeats([*merged, *(entry for entry in theirs if entry.id not in before)])
+
+
+def _overflowing(profile: Profile, pool: Pool, archive: Pool, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The pool's entries and the archive's, once the added entries that do not fit have gone there."""
+    known = {entry.id for entry in pool.entries}
+    left_over = {entry.id: entry for entry in surplus(pool, entries, lambda entry: entry.id not in known)}
+    placing = Placing(profile, pool.holding([entry for entry in entries if entry.id not in left_over]), archive)
+    for entry in left_over.values():
+        placing.put(entry, overflow=False, archive=True)
+    return placing.pool.entries, placing.archive.entries
+
+
+def _holder_of_copies(profile: Profile, pool: Pool) -> str | None:
+    """The pool's archive, or the archive's pool, if it has one of the same texts. A broken one is not in the way."""
+    if pool.name in BUILT_IN:
+        return None
+    other = project_of(pool.name) if is_archive(pool.name) else archive_of(pool.name)
+    try:
+        texts = {entry.text for entry in read_pool(profile, other).entries}
+    except Unreadable:
+        return None
+    return other if any(entry.text in texts for entry in pool.entries) else None
+
+
+def _check_new_texts(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
+    known = {entry.text for entry in pool.entries}
+    for text in (entry.text for entry in entries if entry.text not in known):
+        try:
+            check_texts(profile, pool, [text])
+        except Refused as error:
+            raise Refused(f'"{excerpt(text)}" cannot be saved. {error}') from None
+
+
+def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
+    """Apply the draft as one change, and delete it. If that fails, the pool and the draft stay as they are."""
+    actor.check_is_owner()
+    name, base = draft.pool.name, draft.pool.entries
+    mine = revised(base, _texts(draft))
+    texts, earlier = [entry.text for entry in mine], list(dict.fromkeys(entry.text for entry in base))
+    if sorted(texts) == sorted(earlier):
+        remove(draft.path)
+        return Edited(draft.pool, None, is_only_reordered=texts != earlier)
+    _check_new_texts(profile, draft.pool, mine)
+    may_overflow = overflows(profile, name)
+    other = archive_of(name) if may_overflow else _holder_of_copies(profile, draft.pool)
+    with locked(profile, name, *([other] if other else [])) as pools:
+        pool = pools[name]
+        if draft.had_file and not _has_file(profile, name):
+            raise EditedMeanwhile(f'While you were editing it, "{project_of(name)}" was renamed or deleted.')
+        entries = _merged(base, mine, pool.entries)
+        after = {each: pools[each].entries for each in pools} | {name: entries}
+        if other:
+            # As with `replace` and `remove`, a copy in the other file must not outlive the text.
+            gone = {entry.text for entry in pool.entries} - {entry.text for entry in entries}
+            after[other] = [entry for entry in after[other] if entry.text not in gone]
+            if may_overflow:
+                after[name], after[other] = _overflowing(profile, pool, pools[other].holding(after[other]), entries)
+        entries = after[name]
+        check_size(pool, entries)
+        revisions = [(pools[each], after[each]) for each in pools]
+        change = commit(profile, revisions, Change(source=actor.source, action="edit"))
+    remove(draft.path)
+    return Edited(pool.holding(entries), change if change.edits else None, met_other_writes=pool.entries != base)

@@ -1,0 +1,252 @@
+"""From what the user has typed after `import` to its facts: a path, or another agent's own memory."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ..base.agents import AGENTS, AgentName, claude_home, claude_state_file, codex_home, gemini_home
+from ..base.documents import parse_json, read_json
+from ..base.errors import PoolsError, Unreadable, command
+from ..base.files import file_names, read_text, unreadable
+from ..base.paths import expand, short_path
+from ..base.strings import excerpt, one_line
+from ..bridge.claude.topics import INDEX, auto_memory, moved_for_all_projects
+from ..pools.actor import Actor
+from ..pools.catalog import selector
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
+from ..projects.bindings import folders_of
+from ..projects.repository import repository_of
+from ..projects.resolve import resolve
+from ..text.outline import Heading, Passage, passages
+from . import files
+from .files import Found, check_length, fact_of, read_memory_folders, read_source
+
+
+class Territory:
+    def __init__(self, profile: Profile, pool: str, working_folder: Path | None) -> None:
+        self.profile, self.pool = profile, pool
+        self.here = resolve(profile, working_folder) if working_folder else None
+        self._answers: dict[Path, bool] = {}
+
+    def has(self, folder: Path) -> bool:
+        """Whether a session that started in the folder would get this pool."""
+        if folder not in self._answers:
+            self._answers[folder] = folder.is_absolute() and "\0" not in str(folder) and self._resolves(folder)
+        return self._answers[folder]
+
+    def _resolves(self, folder: Path) -> bool:
+        found = resolve(self.profile, folder)
+        if found.project != self.pool:
+            return False
+        if not (found.unrecorded and found.unrecorded.is_first_use):
+            return True
+        # Until one of them is used, two folders of one name both expect the pool. It goes to the one that we are in.
+        ours = self.here and self.here.unrecorded
+        return bool(ours and ours.place.is_also(found.unrecorded.place))
+
+    def roots(self) -> list[Path]:
+        """The project's top folder in each of its clones and worktrees."""
+        known = [*folders_of(self.profile, self.pool), *filter(None, [self.here and self.here.root])]
+        twins = [twin for folder in known for twin in _in_every_checkout(folder)]
+        return list(filter(self.has, dict.fromkeys([*known, *twins])))
+
+
+def _in_every_checkout(folder: Path) -> list[Path]:
+    repository = repository_of(folder)
+    if repository is None:
+        return []
+    records = repository.common / "worktrees"
+    links = ((records / name, read_text(records / name / "gitdir")) for name in file_names(records, ""))
+    worktrees = [Path(os.path.realpath(record / link.strip())).parent for record, link in links if link]
+    return [checkout / folder.relative_to(repository.root) for checkout in (repository.main, *worktrees)]
+
+
+def _claude_place() -> Path:
+    return claude_home() / "projects"
+
+
+def _started_in() -> list[Path]:
+    """The folders in which Claude Code has run. Only these show whether "shop-api" stands for shop/api."""
+    path = claude_state_file()
+    with suppress(Unreadable):
+        state = parse_json(read_source(path) or "", path)
+        if isinstance(state, dict) and isinstance(state.get("projects"), dict):
+            return list(map(Path, state["projects"]))
+    return []
+
+
+def _dashed(folder: Path) -> str:
+    return re.sub("[^a-zA-Z0-9]", "-", str(folder))
+
+
+def _namesakes(folder: Path) -> list[Path]:
+    """The folders on this disk whose memory would have the same name, as shop-api, shop_api and shop/api do."""
+    slug, found, open_ends = _dashed(folder), [], [Path(folder.anchor)]
+    while open_ends:
+        with suppress(OSError):
+            for child in open_ends.pop().iterdir():
+                if _dashed(child) == slug and child.is_dir():
+                    found.append(child)
+                elif slug.startswith(f"{_dashed(child)}-"):
+                    open_ends.append(child)
+    return found
+
+
+def _has_memory_of_its_own(folder: Path) -> bool:
+    repository = repository_of(folder)
+    return repository is None or repository.root == folder
+
+
+def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None:
+    """What else this memory is about, if it is not the project's alone."""
+    if memory == moved_for_all_projects():
+        return "every project, as autoMemoryDirectory is set"
+    if not territory.has(folder):
+        return f"the whole repository {short_path(folder)}"
+    namesakes = _namesakes(folder) if memory.parent.parent == _claude_place() else []
+    rivals = (each for each in namesakes if _has_memory_of_its_own(each) and not territory.has(each))
+    return next((f"{short_path(rival)} too" for rival in rivals), None)
+
+
+def _read_claude(territory: Territory) -> Found:
+    roots = territory.roots()
+    repositories = [repository.main for repository in map(repository_of, roots) if repository]
+    ours: list[Path] = []
+    shared: dict[Path, str] = {}
+    for folder in dict.fromkeys([*roots, *filter(territory.has, _started_in()), *repositories]):
+        memory = auto_memory(folder)
+        if memory and (others := _shared_with(memory, folder, territory)):
+            take = command("import", str(memory), *selector(territory.pool))
+            shared[memory] = f"Claude Code uses {short_path(memory)} for {others}. To take it all the same: {take}"
+        elif memory:
+            ours.append(memory)
+    found = read_memory_folders([memory for memory in dict.fromkeys(ours) if memory not in shared], territory.pool)
+    return found._replace(notes=[*shared.values(), *found.notes])
+
+
+_APPLIES_TO = re.compile(r"^[-* \t]*applies_to\**:(.*)", re.MULTILINE | re.IGNORECASE)
+_SECTION_KEY = re.compile(r"^[-* \t]*(?:applies_to|scope)\**:.*\n?", re.MULTILINE | re.IGNORECASE)
+# A model writes that line, so it lists several folders in any way that English allows.
+_BETWEEN_FOLDERS = re.compile(r"cwd ?=|[,;|`\"]| (?:and|or|plus|\+) | \(")
+_TASK_REFERENCE = re.compile(r" ?\[Tasks? \d[\d, -]*\]")
+_TITLE_LABEL = re.compile(r"^Task(?: Group| \d+)?: *", re.IGNORECASE)
+_BOOKKEEPING = ("rollout_summary_files", "keywords")
+_STANDARD_TITLES = ("reusable knowledge", "user preferences", "learnings", "failures and how to do differently")
+
+
+def _codex_place() -> Path:
+    return codex_home() / "memories" / "MEMORY.md"
+
+
+def _folders(applies_to: str) -> list[Path]:
+    listed = applies_to.partition("reuse_rule")[0].partition("cwd=")[2].strip(" \t;,")
+    names = [listed] if os.path.isdir(listed) else _BETWEEN_FOLDERS.split(one_line(listed))
+    paths = (Path(os.path.expanduser(name.strip(" '").removeprefix("\\\\?\\"))) for name in names if "\0" not in name)
+    return [path for path in paths if path.is_absolute()]
+
+
+def _titles(passage: Passage) -> list[str]:
+    titles = (_TITLE_LABEL.sub("", heading.title) for heading in passage.headings)
+    return [title for title in titles if title and title.lower() not in _STANDARD_TITLES]
+
+
+def _read_codex(territory: Territory) -> Found:
+    text = read_source(_codex_place()) or ""
+    check_length(text, _codex_place())
+    facts, notes = [], []
+    is_ours: dict[tuple[Heading, ...], bool] = {}
+    for passage in passages(text):
+        headings = passage.headings
+        if lines := _APPLIES_TO.findall(passage.text):
+            folders = [folder for line in lines for folder in _folders(line)]
+            # A folder that is gone is mostly one of Codex's own worktrees, and no sign of another project.
+            is_shared = any(os.path.isdir(folder) and not territory.has(folder) for folder in folders)
+            is_named = any(map(territory.has, folders))
+            is_ours[headings] = is_named and not is_shared
+            if is_named and is_shared:
+                title = excerpt(" > ".join(_titles(passage)))
+                notes.append(f'Passed over "{title}": it is also about a folder outside this project.')
+        sections = (headings[:depth] for depth in range(len(headings), -1, -1))
+        if not next((is_ours[section] for section in sections if section in is_ours), False):
+            continue
+        said = _TASK_REFERENCE.sub("", _SECTION_KEY.sub("", passage.text) if lines else passage.text).strip()
+        is_bookkeeping = any(heading.title.lower() in _BOOKKEEPING for heading in headings)
+        if said and not is_bookkeeping and not _SECTION_KEY.fullmatch(said):
+            facts.append(fact_of(passage._replace(text=said), _titles(passage)))
+    return Found(facts, [_codex_place()], notes)
+
+
+_ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
+
+
+def _gemini_place() -> Path:
+    return gemini_home() / "tmp"
+
+
+def _registered() -> dict[str, str]:
+    """The folder of each id."""
+    path = gemini_home() / "projects.json"
+    registry = read_json(path)
+    projects = registry.get("projects", {}) if isinstance(registry, dict) else None
+    if not isinstance(projects, dict):
+        raise unreadable(path, '"projects" should give an id for each folder')
+    return {str(project_id): folder for folder, project_id in projects.items()}
+
+
+def _read_gemini(territory: Territory) -> Found:
+    registered, ours = _registered(), []
+    for memory in sorted(_gemini_place().glob("*/memory")):
+        # Like Gemini CLI, trust the folder's own marker over the registry.
+        owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
+        if owner and territory.has(Path(owner)):
+            ours.append(memory)
+    found = read_memory_folders(ours, territory.pool)
+    # A mark of the user's own would make every later entry private that shares a rare word with one of these.
+    facts = [fact._replace(entry=fact.entry.inferred_private()) for fact in found.facts]
+    return Found(facts, found.places, [*found.notes, _ALL_PRIVATE] if facts else found.notes)
+
+
+_READERS: dict[AgentName, tuple[Callable[[], Path], Callable[[Territory], Found]]] = {
+    "claude": (_claude_place, _read_claude),
+    "codex": (_codex_place, _read_codex),
+    "gemini": (_gemini_place, _read_gemini),
+}
+
+
+def _from_agent(agent: AgentName, territory: Territory) -> Found:
+    title, (place, read) = AGENTS[agent], _READERS[agent]
+    instead = f"To import a file instead: {command('import', 'FILE')}"
+    if territory.pool in BUILT_IN:
+        raise PoolsError(f'{title} keeps its memories by project, and none belong in "{territory.pool}". {instead}')
+    found = read(territory)
+    if not found.facts:
+        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(place())}. {instead}'
+        raise PoolsError("\n".join([nothing, *found.notes]))
+    return found
+
+
+def _from_path(path: Path, pool: str) -> Found:
+    if not path.is_dir():
+        found = files.read(path, pool)
+    elif (path / INDEX).is_file() and path.name != "memories":  # Those of Hermes and Codex are about all projects.
+        found = read_memory_folders([path], pool)
+    else:
+        raise PoolsError(f"{short_path(path)} is a folder, and not one project's memory. Give a file in it.")
+    if not found.facts:
+        nothing = (
+            f"Found no facts in {short_path(path)}. Check that it is the right file: headings, front matter, "
+            "comments, @imports and what hermes-pools has generated do not count."
+        )
+        raise PoolsError("\n".join([nothing, *found.notes]))
+    return found
+
+
+def find_facts(profile: Profile, actor: Actor, source: str, pool: str, working_folder: Path | None) -> Found:
+    """What an agent or a file has for this pool. This only reads."""
+    actor.check_is_owner()
+    if agent := next((name for name in _READERS if name == source.lower()), None):
+        return _from_agent(agent, Territory(profile, pool, working_folder))
+    return _from_path(Path(source if os.path.lexists(source) else expand(source)), pool)

@@ -1,0 +1,67 @@
+import json
+import sqlite3
+
+import pytest
+
+from hermes_pools.pools.search import archives, terms
+from hermes_pools.pools.search import terms as sqlite
+from tests.harness.machine import write
+
+
+class Shop:
+    """A project whose pool and archive are written as by hand."""
+
+    def __init__(self, machine, name="shop"):
+        self.machine, self.name = machine, name
+        self.folder = machine.project(name)
+        self.archive_file = machine.memories / f"projects/archive/{name}.json"
+
+    def load(self, *entries):
+        write(self.machine.memories / f"projects/{self.name}.json", json.dumps(entries))
+
+    def archive(self, *entries):
+        write(self.archive_file, json.dumps(entries))
+
+    def search(self, text, *flags):
+        return [each["text"] for each in self.machine.pools("search", "--json", *flags, "--", text).json["matches"]]
+
+    @property
+    def index_files(self):
+        return list(self.machine.state.glob("search/*"))
+
+
+def as_a_new_process():
+    archives._in_memory.clear()
+
+
+@pytest.fixture
+def shop(machine):
+    return Shop(machine)
+
+
+@pytest.fixture
+def profile(shop):
+    with shop.machine.profile() as profile:
+        return profile
+
+
+@pytest.fixture
+def lose_fts5(monkeypatch):
+    """Call it, and SQLite answers as one that was built without FTS5."""
+
+    class Plain(sqlite3.Connection):
+        def execute(self, query, *values):
+            return super().execute(query.replace("fts5", "missing"), *values)
+
+    def forget():
+        as_a_new_process()
+        for cached in (sqlite.has_fts5, sqlite.stem, terms._token_terms):
+            cached.cache_clear()
+
+    def lose():
+        connect = sqlite3.connect
+        monkeypatch.setattr(sqlite3, "connect", lambda *words, **options: connect(*words, factory=Plain, **options))
+        forget()
+
+    yield lose
+    forget()
