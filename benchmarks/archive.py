@@ -4,8 +4,9 @@ import json
 from functools import partial
 
 from hermes_pools.base.files import write_bytes
+from hermes_pools.pools.actor import owner
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.writes import write as write_pool
+from hermes_pools.pools.transaction import write as write_pool
 from tests.harness.machine import Machine, write
 from tests.harness.model import Model
 
@@ -51,7 +52,7 @@ def adding_beside_archive(folder):
 
         def prepare(_):
             write_bytes(path, before)
-            return partial(write_pool, profile, "shop", [Operation("add", NEW, archive=archive)], "tool")
+            return partial(write_pool, profile, owner("tool"), "shop", [Operation("add", NEW, archive=archive)])
 
         return prepare
 

@@ -13,9 +13,9 @@ from tools.memory_tool import MemoryStore
 from benchmarks.timing import side_by_side
 
 discover_plugins()
-hermes, writes, operations = (
+hermes, transaction, operations, actor, store = (
     import_module(f"hermes_plugins.hermes_pools.{name}")
-    for name in ("hermes.runtime", "pools.writes", "pools.operations")
+    for name in ("hermes.runtime", "pools.transaction", "pools.operations", "pools.actor", "pools.store")
 )
 request = json.loads(Path(sys.argv[1]).read_text())
 FACT = "The release script needs a clean tree, and tags the commit that it builds."
@@ -28,12 +28,10 @@ def send(session, turn):
 
 
 def project_add(number):
-    profile = hermes.profile()
-    if any(
-        entry.text == FACT for entry in import_module(f"{writes.__package__}.store").read_pool(profile, "shop").entries
-    ):
-        writes.write(profile, "shop", [operations.Operation("remove", old_text=FACT)], "tool")
-    return lambda: writes.write(profile, "shop", [operations.Operation("add", FACT)], "tool")
+    profile, model = hermes.profile(), actor.agent("tool", "shop")
+    if any(entry.text == FACT for entry in store.read_pool(profile, "shop").loaded):
+        transaction.write(profile, model, "shop", [operations.Operation("remove", old_text=FACT)])
+    return lambda: transaction.write(profile, model, "shop", [operations.Operation("add", FACT)])
 
 
 def hermes_add(number):

@@ -4,8 +4,9 @@ import json
 import os
 from statistics import median
 
+from hermes_pools.pools.actor import owner
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.writes import write as write_pool
+from hermes_pools.pools.transaction import write as write_pool
 from hermes_pools.projects import claim
 from tests.harness.machine import HERMES, HERMES_PYTHON, ROOT, Machine, write
 from tests.harness.model import Model
@@ -49,7 +50,7 @@ def _grow(machine, pools, changes):
         for number in range(changes):
             text = prose(f"past {number // 2}", 100)
             operation = Operation("remove", old_text=text) if number % 2 else Operation("add", text)
-            write_pool(profile, f"p{number // 2 % (pools - 1)}", [operation], "tool")
+            write_pool(profile, owner("tool"), f"p{number // 2 % (pools - 1)}", [operation])
 
 
 def in_process(folder):

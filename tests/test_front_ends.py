@@ -14,35 +14,35 @@ from tests.harness.model import memory
 # The columns are for a pool that has room, one that is full, and one that is full with `when_full: archive`.
 # A cell lists what the memory holds afterwards, apart from the filler. "!" is a refusal, which changes nothing.
 TABLE = """
-add            | loaded   | fact loaded, new loaded                | !                            | fact loaded, new archived
-add-again      | loaded   | fact loaded                            | fact loaded                  | fact loaded
-add-again      | archived | fact archived, fact loaded anew        | !                            | fact archived
-add-again      | scoped   | fact archived +paths, fact loaded anew | !                            | fact archived +paths
-add-to-archive | loaded   | fact loaded                            | fact loaded                  | fact loaded
-add-to-archive | archived | fact archived                          | fact archived                | fact archived
-add-to-archive | scoped   | fact archived +paths                   | fact archived +paths         | fact archived +paths
-replace        | loaded   | longer loaded                          | !                            | !
-replace        | archived | longer archived                        | longer archived              | longer archived
-replace        | scoped   | longer archived +paths                 | longer archived +paths       | longer archived +paths
-remove         | loaded   | nothing                                | nothing                      | nothing
-remove         | archived | nothing                                | nothing                      | nothing
-remove         | scoped   | nothing                                | nothing                      | nothing
-archive        | loaded   | fact archived                          | fact archived                | fact archived
-archive        | archived | fact archived                          | fact archived                | fact archived
-archive        | scoped   | fact archived +paths                   | fact archived +paths         | fact archived +paths
-restore        | loaded   | fact loaded                            | fact loaded                  | fact loaded
-restore        | archived | fact loaded                            | !                            | !
-restore        | scoped   | fact loaded                            | !                            | !
-move           | loaded   | fact loaded there                      | !                            | fact archived there
-move           | archived | fact archived there                    | fact archived there          | fact archived there
-move           | scoped   | fact archived +paths there             | fact archived +paths there   | fact archived +paths there
-private        | loaded   | fact loaded private                    | fact loaded private          | fact loaded private
-private        | archived | fact archived private                  | fact archived private        | fact archived private
-private        | scoped   | fact archived +paths private           | fact archived +paths private | fact archived +paths private
-undo           | loaded   | fact loaded                            | !                            | !
-undo           | archived | fact archived                          | fact archived                | fact archived
-undo           | scoped   | fact archived +paths                   | fact archived +paths         | fact archived +paths
-"""  # noqa: E501
+add            | loaded   | fact loaded, new loaded      | !                            | fact loaded, new archived
+add-again      | loaded   | fact loaded                  | fact loaded                  | fact loaded
+add-again      | archived | fact loaded                  | !                            | fact archived
+add-again      | scoped   | fact archived +paths         | fact archived +paths         | fact archived +paths
+add-to-archive | loaded   | fact archived                | fact archived                | fact archived
+add-to-archive | archived | fact archived                | fact archived                | fact archived
+add-to-archive | scoped   | fact archived +paths         | fact archived +paths         | fact archived +paths
+replace        | loaded   | longer loaded                | !                            | !
+replace        | archived | longer archived              | longer archived              | longer archived
+replace        | scoped   | longer archived +paths       | longer archived +paths       | longer archived +paths
+remove         | loaded   | nothing                      | nothing                      | nothing
+remove         | archived | nothing                      | nothing                      | nothing
+remove         | scoped   | nothing                      | nothing                      | nothing
+archive        | loaded   | fact archived                | fact archived                | fact archived
+archive        | archived | fact archived                | fact archived                | fact archived
+archive        | scoped   | fact archived +paths         | fact archived +paths         | fact archived +paths
+restore        | loaded   | fact loaded                  | fact loaded                  | fact loaded
+restore        | archived | fact loaded                  | !                            | !
+restore        | scoped   | fact loaded +paths           | !                            | !
+move           | loaded   | fact loaded there            | !                            | fact archived there
+move           | archived | fact archived there          | fact archived there          | fact archived there
+move           | scoped   | fact archived +paths there   | fact archived +paths there   | fact archived +paths there
+private        | loaded   | fact loaded private          | fact loaded private          | fact loaded private
+private        | archived | fact archived private        | fact archived private        | fact archived private
+private        | scoped   | fact archived +paths private | fact archived +paths private | fact archived +paths private
+undo           | loaded   | fact loaded                  | !                            | !
+undo           | archived | fact archived                | fact archived                | fact archived
+undo           | scoped   | fact archived +paths         | fact archived +paths         | fact archived +paths
+"""
 COLUMNS = ("room", "full", "overflows")
 FRONT_ENDS = {
     "tool": "add add-again add-to-archive replace remove archive restore",
@@ -53,12 +53,14 @@ FRONT_ENDS = {
     "import": "add add-again add-to-archive",
     "triage": "move",
 }
+# Import and triage handle many facts at once: they archive what does not fit, and move no entry that is there already.
 DIFFERENCES = {
     ("import", "add", "loaded", "full"): "fact loaded, new archived",
     ("import", "add-again", "archived", "room"): "fact archived",
     ("import", "add-again", "archived", "full"): "fact archived",
-    ("import", "add-again", "scoped", "room"): "fact archived +paths",
-    ("import", "add-again", "scoped", "full"): "fact archived +paths",
+    ("import", "add-to-archive", "loaded", "room"): "fact loaded",
+    ("import", "add-to-archive", "loaded", "full"): "fact loaded",
+    ("import", "add-to-archive", "loaded", "overflows"): "fact loaded",
     ("triage", "move", "loaded", "full"): "fact archived there",
     ("triage", "move", "scoped", "room"): "fact archived +paths",
     ("triage", "move", "scoped", "full"): "fact archived +paths",

@@ -6,18 +6,16 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.agents import PROBE
+from ..base.agents import AGENTS, PROBE
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
-_STARTS = ("SessionStart", "SubagentStart")
-_MESSAGES = ("UserPromptSubmit",)
-_TOUCHES = ("PostToolUse", "AfterTool")
+_KINDS = {event.name: event.kind for agent in AGENTS.values() for event in agent.events}
 _PATH_KEYS = ("file_path", "notebook_path", "path", "dir_path")
 _PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
 
 
-class Event(NamedTuple):
+class HookCall(NamedTuple):
     name: str
     cwd: Path
     session: str  # Empty if the agent gives no id.
@@ -34,7 +32,7 @@ class Event(NamedTuple):
 
     @property
     def is_start(self) -> bool:
-        return self.name in _STARTS
+        return _KINDS.get(self.name) == "start"
 
 
 def _text(data: object, key: str) -> str:
@@ -65,19 +63,19 @@ def _loads_rules(tool: str, given: object, paths: list[Path]) -> bool:
     return bool(_PLAIN_READ.fullmatch(_text(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
 
 
-def parse_event(raw: bytes) -> Event | None:
+def parse_call(raw: bytes) -> HookCall | None:
     """None if there is nothing for us to answer."""
     try:
         data = json.loads(raw) if len(raw) <= MOST_BYTES else None
     except (ValueError, RecursionError):
         return None
     name, cwd = _text(data, "hook_event_name") or "SessionStart", _text(data, "cwd")
-    if name not in (*_STARTS, *_MESSAGES, *_TOUCHES, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
+    if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
         return None
     tool, given = _text(data, "tool_name"), data and data.get("tool_input")
-    paths = _touched(tool, given, Path(cwd)) if name in _TOUCHES else []
-    if name in _TOUCHES and not paths:
+    paths = _touched(tool, given, Path(cwd)) if _KINDS.get(name) == "tool" else []
+    if _KINDS.get(name) == "tool" and not paths:
         return None
     about = (_text(data, key) for key in ("session_id", "agent_id", "transcript_path", "source"))
     session, subagent, transcript, source = about
-    return Event(name, Path(cwd), session, subagent, transcript, source, paths, _loads_rules(tool, given, paths))
+    return HookCall(name, Path(cwd), session, subagent, transcript, source, paths, _loads_rules(tool, given, paths))

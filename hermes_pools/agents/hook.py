@@ -6,10 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..base.agents import PROBE, AgentName
+from ..base.agents import PROBE, Agent
 from ..base.installation import is_loaded
-from .events import Event, parse_event
-from .quiet import ClaudeFolder, QuietMark
+from ..base.state_files import StateFiles
+from .events import HookCall, parse_call
+from .shortcuts import ClaudeFolder, NothingToGive
 
 if TYPE_CHECKING:
     from ..pools.profile import Profile
@@ -18,43 +19,42 @@ if TYPE_CHECKING:
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
 
 
-def _kept(event: Event, agent: AgentName | None) -> "Kept":
-    if event.source == "fork":  # It has a new id, and the event does not say whose conversation it has copied.
-        return "another session's"
-    if event.source != "resume":
+def _kept(call: HookCall, agent: Agent) -> "Kept":
+    """A fork has a new id, and its event does not say whose conversation it has copied."""
+    if not call.is_start or call.source == "fork":
+        return "everything"
+    if call.source != "resume":
         return "nothing"
-    return "tool results" if agent == "gemini" else "everything"
+    return "tool results" if agent.forgets_start_on_resume else "everything"
 
 
-def _facts(event: Event, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
-    folder: Path | None = event.cwd
-    has_moved = False
-    if agent == "claude" and (started_in := os.environ.get("CLAUDE_PROJECT_DIR")):
-        known = ClaudeFolder(home, event.session, Path(started_in))
-        folder = known.now(event.cwd, event.transcript)
-        if folder and folder != known.last and not event.subagent:
-            known.put(folder)
-            has_moved = True
+def _folder(call: HookCall, agent: Agent, files: StateFiles) -> tuple[Path | None, bool]:
+    """The session's folder, if it can be told, and whether the user has just moved the session there."""
+    if not (started_in := os.environ.get(agent.start_folder_variable)):
+        return call.cwd, False
+    known = ClaudeFolder(files, call.session, Path(started_in))
+    folder = known.now(call.cwd, call.transcript)
+    if folder is None or folder == known.last or call.subagent:
+        return folder, False
+    known.put(folder)
+    return folder, True
+
+
+def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callable[[], "Profile"]) -> str:
+    folder, has_moved = _folder(call, agent, files)
     if folder is None:
         return ""
-    mark = QuietMark(home, event.conversation, folder) if event.paths else None
-    if not (event.is_start or has_moved or (mark and not mark.holds())):
+    cache = NothingToGive(files, call.conversation, folder)
+    if not (call.is_start or has_moved) and (not call.paths or cache.holds_for(call.paths)):
         return ""
-    from .conversation import AgentSession, hook_cap
+    from ..session.delivery import Event, Start, Touch
+    from .conversation import Conversation
 
-    session, cap, briefing = AgentSession(open_profile(), folder, agent, event.conversation), hook_cap(agent), ""
-    if event.is_start:
-        briefing = session.start(cap, _kept(event, agent))
-    elif has_moved:
-        briefing = session.after_move(cap)
-    if mark is None:
-        return briefing
-    if not session.has_scoped_facts():
-        mark.put()
-        return briefing
-    room = cap._replace(most=cap.most - cap.length(f"{briefing}\n\n" if briefing else ""))
-    by_path = session.touch(room, event.paths, loads_rules=event.loads_rules)
-    return "\n\n".join(filter(None, (briefing, by_path)))
+    events: list[Event] = [Start(has_moved and not call.is_start)] if call.is_start or has_moved else []
+    events += [Touch(call.paths)] if call.paths else []
+    conversation = Conversation(open_profile(), folder, agent, call.conversation)
+    text = conversation.give(events, agent.hook_room, _kept(call, agent), call.paths if call.loads_rules else (), cache)
+    return "" if call.is_start and call.source == "fork" else text  # It has the facts, and they are now on record.
 
 
 def _about_this_hook(profile: "Profile") -> str:
@@ -63,13 +63,13 @@ def _about_this_hook(profile: "Profile") -> str:
     return json.dumps({"home": str(profile.home), **found})
 
 
-def answer(raw: bytes, agent: AgentName | None, home: Path, open_profile: Callable[[], "Profile"]) -> str:
+def answer(raw: bytes, agent: Agent, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     """What to print for the event in `raw`, which may be nothing."""
-    event = parse_event(raw)
-    if event and event.name == PROBE:
+    call = parse_call(raw)
+    if call and call.name == PROBE:
         return _about_this_hook(open_profile())
-    if event is None or not (facts := _facts(event, agent, home, open_profile)):
+    if call is None or not (facts := _facts(call, agent, StateFiles(home), open_profile)):
         return ""
-    if agent == "gemini" and ("<" in facts or ">" in facts):  # It escapes them, and does not tell its model.
+    if agent.escapes_angle_brackets and ("<" in facts or ">" in facts):
         facts += f"\n\n{_ESCAPES}"
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": facts}})
+    return json.dumps({"hookSpecificOutput": {"hookEventName": call.name, "additionalContext": facts}})

@@ -17,15 +17,16 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from ..base.agents import AgentName
+from ..base.agents import AgentName, described
 from ..base.errors import PoolsError, Refused
 from ..base.version import __version__
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
+from ..session.delivery import Start
 from ..session.tool import FailuresWithoutTurns
 from ..session.tool_answers import Answer, failure
 from ..session.tool_arguments import Arguments
-from .conversation import AgentSession, instructions_cap
+from .conversation import Conversation
 from .tools import READ, WRITE, AgentCall, answered
 
 Json = dict[str, Any]  # As the protocol spells it. The two versions give the same fields different names in Python.
@@ -139,10 +140,12 @@ class MemoryServer:
         self._one_at_a_time = anyio.Lock()
 
     def _instructions(self) -> str:
-        if (cap := instructions_cap(self.agent)) is None:
+        agent = described(self.agent)
+        if agent.instructions_room is None:
             return _USAGE
         try:
-            return AgentSession(self.open_profile(), working_folder(), self.agent).start(cap) or _USAGE
+            conversation = Conversation(self.open_profile(), working_folder(), agent)
+            return conversation.give([Start()], agent.instructions_room) or _USAGE
         except (PoolsError, OSError):  # A call of a tool will say what is wrong.
             return _USAGE
 

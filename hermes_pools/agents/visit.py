@@ -35,7 +35,7 @@ class Connection(Versioned):
 
 def connections(profile: Profile) -> Records[Connection]:
     """By the agent's name."""
-    return Records(profile.machine / "connections", Connection)
+    return Records(profile.files.connections, Connection)
 
 
 def shares_global(profile: Profile, agent: AgentName | None) -> bool:
@@ -50,6 +50,7 @@ class Visit(NamedTuple):
     profile: Profile  # Use this one from here on: it knows the pool even if nobody has claimed it yet.
     actor: Actor
     found: Resolution
+    standing: Standing
     projects: list[str]  # The folder's own first, then those that load beside it.
     shared: list[str]  # `global` and `user`, if the agent may have them.
 
@@ -58,7 +59,8 @@ def visit(profile: Profile, folder: Path | None, agent: AgentName | None, source
     """This claims nothing. `source` is what the history calls the agent."""
     found = resolve_current(profile, folder)
     profile = as_if_claimed(profile, found).working_in(folder)
-    projects = Standing(found.project, Reach.PATHS, str(found.root or "")).loaded(profile)
+    standing = Standing(found.project, Reach.PATHS, str(found.root or ""))
+    projects = standing.loaded(profile)
     shared = list(BUILT_IN) if shares_global(profile, agent) else []
     actor = Actor(source, frozenset([*projects, *shared]), may_manage=False, needs_approval=True, sees_private=False)
-    return Visit(profile, actor, found, projects, shared)
+    return Visit(profile, actor, found, standing, projects, shared)

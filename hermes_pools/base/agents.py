@@ -1,20 +1,19 @@
-"""The other coding agents that we know, and where each keeps its files."""
+"""One description of each coding agent that we know: its files, its events and its limits.
+
+`connect`, `hook`, `mcp`, `import`, `doctor` and the bridge all go by it.
+"""
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .paths import expand
+from .strings import Room, utf8_bytes, utf16_units
 
 AgentName = Literal["claude", "codex", "gemini", "opencode"]  # Also the name of its program.
 
-AGENTS: dict[AgentName, str] = {
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-    "opencode": "opencode",
-}
 PROBE = "hermes-pools doctor"  # The event with which `doctor` tries an agent's hook.
 _SLUG_CHARS = 200
 
@@ -46,3 +45,80 @@ def gemini_home() -> Path:
 
 def opencode_home() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
+class HookEvent(NamedTuple):
+    name: str
+    kind: Literal["start", "message", "tool"]
+    tools: str = ""  # A pattern for the tools whose calls we want to hear of. Empty is all.
+    earlier_tools: str = ""  # The pattern that release 0.2.0 installed.
+
+
+class Agent(NamedTuple):
+    name: AgentName | None  # None for one that does not say which it is.
+    title: str
+    home: Callable[[], Path]
+    events: tuple[HookEvent, ...] = ()
+    # Past its room, an agent cuts a text anywhere, or shows only its start.
+    hook_room: Room = Room(10_000, utf8_bytes)
+    instructions_room: Room | None = None  # For one without hooks, which gets its facts from the MCP server.
+    forgets_start_on_resume: bool = False  # A resumed conversation has lost what it was given at its start.
+    escapes_angle_brackets: bool = False  # It does that to what a hook gives, and does not tell its model.
+    start_folder_variable: str = ""  # Where a hook finds the session's folder, if the event's follows every `cd`.
+    own_memory: str = ""  # Where it keeps memories of its own, within its home.
+    repository_files: tuple[str, ...] = ()  # The user's own files in a repository, which `bridge init --for` extends.
+
+
+_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"
+_GEMINI_TOOLS = "^(read_file|read_many_files|write_file|replace|run_shell_command)$"
+AGENTS: dict[AgentName, Agent] = {
+    "claude": Agent(
+        "claude",
+        "Claude Code",
+        claude_home,
+        events=(
+            HookEvent("SessionStart", "start"),
+            HookEvent("SubagentStart", "start"),
+            HookEvent("UserPromptSubmit", "message"),  # /cd has no event of its own.
+            HookEvent("PostToolUse", "tool", f"{_CLAUDE_TOOLS}|PowerShell", _CLAUDE_TOOLS),
+        ),
+        hook_room=Room(10_000, utf16_units),
+        start_folder_variable="CLAUDE_PROJECT_DIR",
+        own_memory="projects",
+    ),
+    "codex": Agent(
+        "codex",
+        "Codex",
+        codex_home,
+        events=(
+            HookEvent("SessionStart", "start"),
+            HookEvent("SubagentStart", "start"),
+            HookEvent("PostToolUse", "tool"),
+        ),
+        own_memory="memories/MEMORY.md",
+        repository_files=("AGENTS.md",),
+    ),
+    "gemini": Agent(
+        "gemini",
+        "Gemini CLI",
+        gemini_home,
+        events=(HookEvent("SessionStart", "start"), HookEvent("AfterTool", "tool", _GEMINI_TOOLS)),
+        hook_room=Room(),
+        forgets_start_on_resume=True,
+        escapes_angle_brackets=True,
+        own_memory="tmp",
+        repository_files=("GEMINI.md",),
+    ),
+    "opencode": Agent(
+        "opencode",
+        "opencode",
+        opencode_home,
+        instructions_room=Room(),
+        repository_files=("opencode.json", "opencode.jsonc"),
+    ),
+}
+ANY_AGENT = Agent(None, "an agent", Path.home, instructions_room=Room(3_900, utf16_units))
+
+
+def described(name: AgentName | None) -> Agent:
+    return AGENTS[name] if name else ANY_AGENT

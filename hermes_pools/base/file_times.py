@@ -8,6 +8,7 @@ from pathlib import Path
 from .files import open_private
 
 DAY = 24 * 3600
+CLOCK_TICK_SECONDS = 0.016  # File times move in ticks of up to this length.
 
 Signature = tuple[int, int, int, int]
 

@@ -90,11 +90,6 @@ def own_command(home: Path) -> list[str]:
     return [required_program(), *profile_flags(home), "pools"]
 
 
-def launcher_folder(home: Path) -> Path:
-    """Where `connect` keeps the scripts that start the plugin's folder without Hermes."""
-    return home / "plugin-data" / "hermes-pools" / "launcher"
-
-
 def environment_for(home: Path) -> dict[str, str]:
     """The environment in which to start `hermes` for this home."""
     return {**os.environ, "HERMES_HOME": str(home)}

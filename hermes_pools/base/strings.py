@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 # Controls, line and paragraph separators, direction overrides and lone surrogates.
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -58,3 +61,18 @@ def parse_time(text: str) -> datetime:
 
 def hours_since(text: str) -> float:
     return (datetime.now(UTC) - parse_time(text)).total_seconds() / 3600
+
+
+def utf8_bytes(text: str) -> int:
+    return len(text.encode())
+
+
+def utf16_units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+class Room(NamedTuple):
+    """How much text a host passes on whole, and how it counts."""
+
+    most: int = sys.maxsize
+    length: Callable[[str], int] = len

@@ -10,6 +10,7 @@ from ..base.git import Git
 from ..base.installation import root_and_name
 from ..base.locks import file_lock
 from ..base.paths import short_path
+from ..base.state_files import StateFiles
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.bindings import repository_stamp
@@ -32,7 +33,7 @@ def _installation(profile: Profile, *, create: bool) -> str:
     """A mark in the home around a named profile. A copy of the whole home has it; the profile's export does not."""
     if _name(profile) == "default":
         return ""
-    path = profile.home.parent.parent / profile.machine.relative_to(profile.home) / "installation"
+    path = StateFiles(profile.home.parent.parent).installation_mark
     with suppress(PoolsError):  # A container may have the profile's folder and nothing around it.
         if create and not path.exists():
             with file_lock(path.with_suffix(".lock")):

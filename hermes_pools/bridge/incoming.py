@@ -10,10 +10,10 @@ from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.entries import new_entry
-from ..pools.names import BUILT_IN, project_of
-from ..pools.operations import check_texts
+from ..pools.names import BUILT_IN
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
+from ..pools.revision import check_text
 from ..pools.store import locked
 from . import layout
 from .files.authors import authors_of, edit_key
@@ -95,7 +95,7 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
         remove(file)
     files: dict[str, list[str]] = defaultdict(list)
     for path in plan.incoming:
-        files[project_of(plan.state.pools[path].pool)].append(path)
+        files[plan.state.pools[path].project].append(path)
     for pool, paths in files.items():
         waiting = _queue(profile, base, plan, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
@@ -130,7 +130,7 @@ def offer_entries_of(profile: Profile, upstream: Committed, machine: str) -> Ado
                     known += 1
                     continue
                 try:
-                    check_texts(profile, pools[name], [entry.text])
+                    check_text(profile, pools[name], entry.text)
                 except Refused as error:
                     refused[entry.text] = error
                     continue

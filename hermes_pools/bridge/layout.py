@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..base.agents import AGENTS
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
 from ..base.strings import digest
 
@@ -19,11 +20,12 @@ RULES_FILE = ".claude/rules/hermes-pools.md"
 PATH_RULES = ".claude/rules/hermes-pools/"
 
 # The user's own files, in which we keep one block or one key. A CLAUDE.md would hide AGENTS.md from Claude Code.
-CODEX_FILE = "AGENTS.md"
+AGENT_FILES: dict[str, tuple[str, ...]] = {
+    name: agent.repository_files for name, agent in AGENTS.items() if agent.repository_files
+}
+[CODEX_FILE], [GEMINI_FILE] = AGENT_FILES["codex"], AGENT_FILES["gemini"]
 CODEX_MOST_BYTES = 32 * 1024
-GEMINI_FILE = "GEMINI.md"
 GEMINI_IMPORT = f"@./{AGENTS_PAGE}"
-AGENT_FILES = {"codex": (CODEX_FILE,), "gemini": (GEMINI_FILE,), "opencode": ("opencode.json", "opencode.jsonc")}
 ALL_AGENT_FILES = tuple(path for paths in AGENT_FILES.values() for path in paths)
 
 # The rules file of release 0.1.0.

@@ -73,6 +73,7 @@ def already_loaded(agent: str | None, folder: Path) -> Callable[[Entry], bool]:
 
     def is_loaded(entry: Entry) -> bool:
         key = wording(entry.text)
-        return key in at_start or (bool(entry.patterns) and key in on_touch(layout.path_rule_ending(entry.patterns)))
+        has_rule = entry.is_archived and bool(entry.patterns)
+        return key in at_start or (has_rule and key in on_touch(layout.path_rule_ending(entry.patterns)))
 
     return is_loaded

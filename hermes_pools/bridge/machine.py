@@ -25,7 +25,7 @@ class Machine(Versioned):
 
 
 def _path(profile: Profile) -> Path:
-    return profile.machine / "machine.json"
+    return profile.files.machine_id
 
 
 def _new_machine(home: str) -> Machine:
@@ -50,7 +50,7 @@ def _current(profile: Profile, stored: Machine | None) -> Machine:
 
 
 def _update(profile: Profile, revise: Callable[[Machine], Machine]) -> Machine:
-    with file_lock(profile.machine / "bridges.lock"):
+    with file_lock(profile.files.bridge_settings_lock):
         machine = revise(_current(profile, load(_path(profile), Machine)))
         save(_path(profile), machine)
     return machine

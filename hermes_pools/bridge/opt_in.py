@@ -107,7 +107,7 @@ def replace_bridge(profile: Profile, old: Bridge | None, new: Bridge | None) -> 
     if old == new:
         return
     path = bridges_path(profile)
-    with file_lock(profile.machine / "bridges.lock"):
+    with file_lock(profile.files.bridge_settings_lock):
         settings, saved = read_bridges(profile), read_text(path) or _HEADER
         text = unix_lines(saved).replace(_OLD_HEADER, _HEADER).removesuffix("\n") + "\n"
         roots = [bridge.root for bridge in settings.bridge]

@@ -12,7 +12,7 @@ from ..pools.actor import Actor
 from ..pools.catalog import project_names
 from ..pools.entries import Entry
 from ..pools.history import Change
-from ..pools.names import BUILT_IN, project_of
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
 from . import quality
@@ -106,7 +106,7 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
             for bridge, state, _, pools in bridged(profile, actor)
             if "all" in bridge.pools
             and project not in pools
-            and any(project_of(each.pool) == project for each in state.pools.values())
+            and any(each.project == project for each in state.pools.values())
         ]
     return []
 

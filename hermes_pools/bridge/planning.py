@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from ..base.strings import digest
 from ..pools import pending
-from ..pools.catalog import all_names, has_archive, with_archives
+from ..pools.catalog import all_names
 from ..pools.entries import Entry, text_digest
-from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
+from ..pools.names import BUILT_IN
 from ..pools.pending import Verdict
 from ..pools.privacy import private_texts
 from ..pools.profile import Profile
-from ..pools.store import Pool, locked, read_pool
+from ..pools.store import Part, locked, read_pool
 from . import layout
 from .claude.mirrors import plan_mirrors
 from .consent import Scope, siblings
@@ -89,14 +89,14 @@ class PoolPlanner:
     def _published(self, path: str) -> list[SharedEntry]:
         return self.before[path].entries if path in self.before else []
 
-    def _through_gate(self, pool: Pool, published: Sequence[SharedEntry], removed: Container[str] = ()) -> IsWithheld:
+    def _through_gate(self, part: Part, published: Sequence[SharedEntry], removed: Container[str] = ()) -> IsWithheld:
         """Put the pool through the gate. The result also judges a published entry that the pool no longer has."""
         contents, stopped = {entry.in_full for entry in published}, {}
-        for entry in pool.entries:
+        for entry in part.entries:
             text = entry.in_full
-            stopped[text] = self.gate.stops_entry(pool.name, entry, published=text in contents)
+            stopped[text] = self.gate.stops_entry(part.label, entry, published=text in contents)
             if not stopped[text] and text_digest(entry.text) in removed and not self.gate.is_allowed(text):
-                self.gate.withhold(pool.name, text, "removed", "it was removed, and is back with no change on record")
+                self.gate.withhold(part.label, text, "removed", "it was removed, and is back with no change on record")
                 stopped[text] = True
         return lambda content: stopped.get(content.in_full) or self.gate.is_denied(content.in_full)
 
@@ -115,16 +115,16 @@ class PoolPlanner:
     def _note_absent(self, name: str, path: str, entries: Iterable[SharedEntry]) -> None:
         self.plan.leftovers += [Leftover(name, path, entry.text, _ABSENT) for entry in entries]
 
-    def machine_pool(self, pool: Pool, path: str, local: LocalChanges) -> None:
+    def machine_pool(self, part: Part, path: str, local: LocalChanges) -> None:
         published, state = self._published(path), self.plan.state
         local.removed.update(text_digest(each.text) for each in self._withdrawn(path))
         self._add_private(local, path)
-        removed = removed_texts(pool.entries, state.removed_own.get(pool.name, []), local)
-        withheld = self._through_gate(pool, published, set(removed))
-        entries, absent = own_file(pool.entries, published, set(removed), withheld, self.sending)
-        self.put(pool.name, path, SharedPool(name=pool.name, entries=entries))
-        self._note_absent(pool.name, path, absent)
-        self.plan.state = state.but(removed_own={**state.removed_own, pool.name: removed})
+        removed = removed_texts(part.entries, state.removed_own.get(part.label, []), local)
+        withheld = self._through_gate(part, published, set(removed))
+        entries, absent = own_file(part.entries, published, set(removed), withheld, self.sending)
+        self.put(part.label, path, SharedPool(name=part.label, entries=entries))
+        self._note_absent(part.label, path, absent)
+        self.plan.state = state.but(removed_own={**state.removed_own, part.label: removed})
 
     def _file_for(self, path: str, project: LocalProject) -> SharedPool:
         if layout.is_archive_file(path):  # Its pool's file says whose it is.
@@ -137,12 +137,12 @@ class PoolPlanner:
         moved = folder and pool.folder and pool.folder not in project.folders and self.base.has_folder(folder)
         return pool.but(folder=folder) if moved and not self.base.has_folder(pool.folder or ".") else pool
 
-    def verdicts_for(self, name: str) -> dict[Path, Verdict]:
-        """The verdicts on this bridge's changes to a pool, or to an archive."""
+    def verdicts_for(self, part: Part) -> dict[Path, Verdict]:
+        """The verdicts on this bridge's changes to one of a pool's files."""
         return {
             file: each
-            for file, each in pending.verdicts(self.profile, name).items([])
-            if each.ticket[0] == self.state.mark and layout.is_archive_file(each.ticket[1]) == is_archive(name)
+            for file, each in pending.verdicts(self.profile, part.pool).items([])
+            if each.ticket[0] == self.state.mark and layout.is_archive_file(each.ticket[1]) == part.archived
         }
 
     def _keep_pool_file(self, path: str, project: LocalProject) -> None:
@@ -150,38 +150,38 @@ class PoolPlanner:
         if path not in self.plan.pools:
             self.put(project.pool, path, self._file_for(path, project), even_empty=True)
 
-    def _merge(self, pool: Pool, path: str, start: Baseline) -> Merged:
+    def _merge(self, part: Part, path: str, start: Baseline) -> Merged:
         """An entry that only moves between a pool's file and its archive's is published already."""
         other = layout.pool_beside(path) if layout.is_archive_file(path) else layout.archive_beside(path)
         published = [*start.file.entries, *self._published(other)]
-        withheld = self._through_gate(pool, published)
+        withheld = self._through_gate(part, published)
         if self.sending is not Sending.REMOVALS or other not in self.before:
-            return merge(pool.entries, start.file, start.links, withheld, self.sending)
+            return merge(part.entries, start.file, start.links, withheld, self.sending)
         # While nothing new may go out, a move still does. Its removal alone would cost the others that entry.
         contents = {entry.in_full for entry in published}
-        return merge(pool.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
+        return merge(part.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
 
     def project_pool(
-        self, pool: Pool, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
+        self, part: Part, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
     ) -> None:
-        earlier, file = self.state.of_pool(path, pool.name), self._file_for(path, project)
+        earlier, file = self.state.of_pool(path, part.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
         links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
         known = earlier.but(links=decided(links, verdicts.values()))
         file = striking(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
         )
-        local = history.of(pool)
+        local = history.of(part)
         self._add_private(local, path, known.links)
-        start = baseline(pool.entries, file, known, local, partial(history.has_seen, pool.name))
-        merged = self._merge(pool, path, start)
-        self.put(pool.name, path, merged.pool)
+        start = baseline(part.entries, file, known, local, partial(history.has_seen, part.label))
+        merged = self._merge(part, path, start)
+        self.put(part.label, path, merged.pool)
         if layout.is_archive_file(path) and path in self.plan.pools:
             self._keep_pool_file(layout.pool_beside(path), project)
         missing = {*earlier.absent, *map(version_of, start.absent)}
         offered = {edit.upstream_id for edit in merged.incoming}
         absent = [each for each in merged.pool.entries if each.id in offered and version_of(each) in missing]
-        self._note_absent(pool.name, path, absent)
+        self._note_absent(part.label, path, absent)
 
         sent = {each.after for each in self.plan.outgoing if each.path == path}
         sent_ids = {entry.id for entry in merged.pool.entries if entry.in_full in sent}
@@ -189,13 +189,13 @@ class PoolPlanner:
         self.plan.proposing[path] = earlier.but(
             proposed=[*(link for link in earlier.proposed if link.version not in on_their_way), *on_their_way.values()]
         )
-        settled = after_merge(known, pool.entries, known.links, merged)
+        settled = after_merge(known, part.entries, known.links, merged)
         settled = settled.but(
             proposed=proposed if self.sending is Sending.NOTHING else [], absent=list(map(version_of, absent))
         )
         self.plan.state = self.plan.state.with_pools({path: settled})
         self.plan.verdicts += verdicts
-        self.plan.incoming[path] = [edit for edit in merged.incoming if self._is_safe(pool.name, edit)]
+        self.plan.incoming[path] = [edit for edit in merged.incoming if self._is_safe(part.label, edit)]
 
     def _is_safe(self, name: str, edit: IncomingEdit) -> bool:
         if edit.after and (threats := self.gate.threats(edit.after.in_full)):
@@ -207,11 +207,8 @@ class PoolPlanner:
     def script_facts(self) -> None:
         """Hand the old scripts' facts over. This comes first, since one of their sections may be a project's file."""
         paths = [path for path in self.before if old_scripts.is_scripts_file(path) or path not in self.base.paths]
-        local = [
-            entry
-            for name in (with_archives(self.profile, all_names(self.profile)) if paths else [])
-            for entry in read_pool(self.profile, name).entries
-        ]
+        names = all_names(self.profile) if paths else []
+        local = [entry for name in names for entry in read_pool(self.profile, name).entries]
         elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]
         for path in paths:
             # Ours stands in for theirs only if it can go out now.
@@ -254,24 +251,25 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
     own = {machine_file(kind, machine): kind for kind in BUILT_IN if bridge.exports(kind)}
     projects = match_files(scope.exported(bridge), planner.before, state)
     with locked(profile):  # A write changes a pool, the history and the verdicts together.
-        names = own | {path: project.pool for path, project in projects.items()}
-        for path, project in list(projects.items()):
+        parts = {path: read_pool(profile, kind).part(archived=False) for path, kind in own.items()}
+        pools = {path: read_pool(profile, project.pool) for path, project in projects.items()}
+        parts |= {path: pool.part(archived=False) for path, pool in pools.items()}
+        for path, pool in pools.items():
             archive = layout.archive_beside(path)
-            if has_archive(profile, project.pool) or archive in planner.before:
-                names[archive], projects[archive] = archive_of(project.pool), project
-        pools = {path: read_pool(profile, name) for path, name in names.items()}
-        verdicts = {path: planner.verdicts_for(names[path]) for path in projects}
+            if pool.has_archive or archive in planner.before:
+                parts[archive], projects[archive] = pool.part(archived=True), projects[path]
+        verdicts = {path: planner.verdicts_for(parts[path]) for path in projects}
         history = RecentHistory(profile, state.handled)
-        local = {path: history.of(pools[path]) for path in own}
+        local = {path: history.of(parts[path]) for path in own}
     planner.plan.state = planner.plan.state.but(handled=history.handled)
-    ignored = rules.ignored(path for path, pool in pools.items() if pool.entries)
-    for path, pool in pools.items():
+    ignored = rules.ignored(path for path, part in parts.items() if part.entries)
+    for path, part in parts.items():
         if path in ignored:
-            planner.gate.withhold(pool.name, path, "ignored", f"git ignores {path}", "")
+            planner.gate.withhold(part.label, path, "ignored", f"git ignores {path}", "")
         elif path in own:
-            planner.machine_pool(pool, path, local[path])
+            planner.machine_pool(part, path, local[path])
         else:
-            planner.project_pool(pool, path, projects[path], history, verdicts[path])
+            planner.project_pool(part, path, projects[path], history, verdicts[path])
     for kind in BUILT_IN:
         path = machine_file(kind, machine)
         if path in planner.before and path not in own:
@@ -291,7 +289,7 @@ def _plan_isolated(planner: PoolPlanner, scope: Scope) -> None:
             gone.remove(name)
             plan.leftovers.append(Leftover(path, path, "", f'belongs to "{name}", which is isolated on this machine'))
     # Another project may take a path that is free, and must not be mistaken for the one that had it.
-    kept = {path: each for path, each in plan.state.pools.items() if project_of(each.pool) not in gone}
+    kept = {path: each for path, each in plan.state.pools.items() if each.project not in gone}
     plan.state = plan.state.but(pools=kept)
 
 

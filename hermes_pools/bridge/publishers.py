@@ -8,11 +8,11 @@ from ..base.errors import PoolsError, command
 from ..base.git import Git
 from ..base.strings import excerpt
 from ..pools.actor import Actor
-from ..pools.names import BUILT_IN, project_of
+from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.writes import write
+from ..pools.transaction import write
 from . import layout
 from .consent import scope_of
 from .files.pool_files import machine_file, owner_of, read_manifest, read_pools
@@ -81,7 +81,7 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
     actor.check_is_owner()
     bridge, ids = bridge_at(profile, folder), frozenset(each.strip().lower() for each in typed)
     upstream, state = _fetched(bridge), read_state(profile, bridge)
-    pools = {path: each.pool for path, each in state.pools.items()}
+    pools = {path: each.project for path, each in state.pools.items()}
     pools |= {machine_file(kind, machine_id(profile)): kind for kind in BUILT_IN}
     files = read_pools(upstream)
     entries = {
@@ -99,6 +99,6 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
         )
     for name, text in (entries[each] for each in ids if each in entries):
         # With --accept, or after an approval, the entry has come back here meanwhile.
-        if back := next((entry for entry in read_pool(profile, name).entries if entry.text == text), None):
-            write(profile, project_of(name), [Operation("remove", old_text=back.id)], actor.source)
+        if any(entry.text == text for entry in read_pool(profile, name).entries):
+            write(profile, actor, name, [Operation("remove", old_text=text)])
     return sync_bridge(profile, bridge, Options(withdraw=ids))

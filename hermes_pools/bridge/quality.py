@@ -1,7 +1,7 @@
 """The quality score of the pools that a repository exports, and what `--fix` does about it without losing a fact."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from ..base.files import read_text, write_bytes
 from ..base.strings import counted, excerpt, hours_since
 from ..pools import hermes_files
 from ..pools.catalog import selector
-from ..pools.entries import Entry
+from ..pools.entries import Entry, as_one
 from ..pools.history import Change
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
-from ..pools.store import Pool, commit, is_nearly_full, locked, room_remedy
+from ..pools.revision import Revision
+from ..pools.store import Pool
+from ..pools.transaction import transaction
 from .files import markdown
 from .gate.secrets.find import masked
 
@@ -52,9 +54,9 @@ def _size_findings(pool: Pool, *, missing: bool) -> Iterator[Deduction]:
     if pool.name in BUILT_IN and not chars:
         yield Deduction(-30 if missing else -25, pool.name, f"{label} is {'missing' if missing else 'empty'}", add)
     if chars > pool.limit:
-        yield Deduction(-20, pool.name, f"{label} is over its limit: {fullness(pool)}", room_remedy(pool))
-    elif is_nearly_full(pool):
-        yield Deduction(-5, pool.name, f"{label} is {fullness(pool)}", room_remedy(pool))
+        yield Deduction(-20, pool.name, f"{label} is over its limit: {fullness(pool)}", pool.room_remedy)
+    elif pool.is_nearly_full:
+        yield Deduction(-5, pool.name, f"{label} is {fullness(pool)}", pool.room_remedy)
     if pool.name == GLOBAL and 0 < chars < 200:
         yield Deduction(-15, pool.name, f"{label} has only {counted(chars, 'character')}", add)
 
@@ -64,7 +66,7 @@ def _shown(entry: Entry) -> str:
 
 
 def _age_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
-    ages = ((pool, entry, hours_since(entry.updated) / 24) for pool in pools for entry in pool.entries)
+    ages = ((pool, entry, hours_since(entry.updated) / 24) for pool in pools for entry in pool.loaded)
     for number, (pool, entry, days) in enumerate(each for each in ages if int(each[2]) > STALE_DAYS):
         remedy = f"If it still holds, run: {command('confirm', entry.id, *selector(pool.name))}"
         message = f"{_shown(entry)} was last written or confirmed {int(days)} days ago"
@@ -72,7 +74,7 @@ def _age_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
 
 
 def _duplicate_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
-    copies = Counter(text for pool in pools for text in {entry.text for entry in pool.entries})
+    copies = Counter(text for pool in pools for text in {entry.text for entry in pool.loaded})
     if (twice := len([text for text, number in copies.items() if number > 1])) > 2:
         remedy = f"Remove each from the pool where it does not belong; find them with: {command('search', 'TEXT')}"
         yield Deduction(-5, "", f"{twice} entries are duplicated between pools", remedy)
@@ -82,7 +84,7 @@ def similar_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
     """Entries whose words differ in one at most. Hashing finds them without comparing every pair."""
     seen: dict[int, Entry] = {}
     for pool in pools:
-        for entry in pool.entries:
+        for entry in pool.loaded:
             words = set(map(hash, re.findall(r"[\u3040-\u9fff]|\w+", entry.text.lower())))
             total = sum(words)
             keys = [total, *(total - word for word in words if len(words) > 4)] if words else []
@@ -102,7 +104,7 @@ def blocks_additions(pools: Sequence[Pool]) -> bool:
     """Whether the score stops a sync from adding. A file that is missing or empty is no reason to hold other facts."""
     if any(pool.budget.chars > pool.limit for pool in pools):
         return score(pools).verdict == "block"
-    return score([pool for pool in pools if pool.entries]).verdict == "block"
+    return score([pool for pool in pools if pool.loaded]).verdict == "block"
 
 
 def tidied(text: str) -> str:
@@ -119,25 +121,29 @@ def tidied(text: str) -> str:
     return "\n".join(result)
 
 
-def _compacted(entries: Sequence[Entry]) -> list[Entry]:
-    kept: dict[str, Entry] = {}
-    for entry in entries:
-        text = tidied(entry.text)
-        first = kept.get(text, entry)
-        kept[text] = first.merged_with(entry).but(text=text, updated=max(first.updated, entry.updated))
-    return list(kept.values())
+def _compact(revision: Revision) -> None:
+    """Entries that differ only in whitespace become one, with the latest of their dates."""
+    alike: dict[str, list[Entry]] = defaultdict(list)
+    for entry in revision.stored:
+        alike[tidied(entry.text)].append(entry)
+    for text, entries in alike.items():
+        if [entry.text for entry in entries] != [text]:
+            first, *others = (revision.get(entry.text) or entry for entry in entries)
+            merged = as_one([first, *others]).but(text=text, updated=max(entry.updated for entry in entries))
+            revision.change((first, merged), *((other, None) for other in others))
 
 
 def compact(profile: Profile, names: Sequence[str]) -> Change:
-    with locked(profile, *names) as pools:
-        revised = [(pool, _compacted(pool.entries)) for pool in pools.values()]
-        for pool, entries in revised:
+    with transaction(profile, *names) as pools:
+        for name in names:
+            pool = pools[name].before
+            _compact(pools[name])
             # Hermes ignores a repeated entry when it reads its file, so no change to the entries shows it.
-            if pool.name in BUILT_IN and entries == pool.entries:
+            if name in BUILT_IN and pools[name].stored == pool.loaded:
                 parts = (read_text(pool.path) or "").split("§")
-                if len(parts) - 1 > hermes_files.serialise(entries).decode().count("§"):
-                    write_bytes(pool.path, hermes_files.serialise(entries))
-        return commit(profile, revised, Change(source="bridge", action="compact"))
+                if len(parts) - 1 > hermes_files.serialise(pool.loaded).decode().count("§"):
+                    write_bytes(pool.path, hermes_files.serialise(pool.loaded))
+        return pools.commit(Change(source="bridge", action="compact"))
 
 
 def describe_compaction(change: Change) -> str:

@@ -8,6 +8,7 @@ from ..base.files import write_bytes
 from ..base.paths import short_path
 from ..base.strings import counted, digest, excerpt, printable
 from ..pools.catalog import selector
+from ..pools.names import read_label
 from ..pools.profile import SCAN_SKIPPED, Profile
 from ..pools.store import Pool
 from . import quality
@@ -62,7 +63,7 @@ def describe_withheld(withheld: Withheld) -> str:
     if withheld.still_in:
         return f"Not withdrawn: {what} -- {reason}, but {withheld.still_in} has the same text. Remove it there too."
     if withheld.kind == "inferred":
-        release = command("private", "--off", withheld.entry_id, *selector(withheld.where))
+        release = command("private", "--off", withheld.entry_id, *selector(read_label(withheld.where).pool))
         return f"Held back {what} -- {reason}. To make it public: {release}"
     allow = command("bridge", "allow", withheld.fingerprint[:8])
     return f"Held back {what} -- {reason}." + (f" If that is wrong: {allow}" if withheld.can_be_allowed else "")
@@ -137,7 +138,7 @@ def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, ever
 
 
 def keep_copy(profile: Profile, path: str, data: bytes) -> str:
-    copy = profile.machine / "replaced" / f"{file_digest(data)[:8]}-{path.rpartition('/')[2]}"
+    copy = profile.files.replaced / f"{file_digest(data)[:8]}-{path.rpartition('/')[2]}"
     write_bytes(copy, data)
     return short_path(copy)
 

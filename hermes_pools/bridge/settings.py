@@ -83,7 +83,7 @@ class Bridges(Typed, Versioned, extra="forbid"):
 
 
 def bridges_path(profile: Profile) -> Path:
-    return profile.machine / "bridges.toml"
+    return profile.files.bridge_settings
 
 
 def read_bridges(profile: Profile) -> Bridges:

@@ -14,7 +14,7 @@ from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
 from ..pools.entries import Content, Entry, text_digest
-from ..pools.names import name_key, project_of, renamed
+from ..pools.names import label_of, name_key, read_label
 from ..pools.profile import Profile
 from .files.pool_files import SharedEntry
 from .settings import Bridge, bridged_repository
@@ -82,7 +82,7 @@ LOCK_SECONDS = 120.0
 class PoolState(Model):
     """What this machine remembers of one project's file."""
 
-    pool: str
+    pool: str = Field(description="The label of the local file that goes with it.")
     seen: str = Field(default="", description="The upstream commit that the links describe.")
     links: list[SyncLink] = Field(default=[])
     proposed: list[SyncLink] = Field(default=[], description="Exported or committed, and not yet seen upstream.")
@@ -90,6 +90,10 @@ class PoolState(Model):
     removed_here: list[str] = Field(default=[], description="Removed versions under the other ids that they had here.")
     absent: list[str] = Field(default=[], description="Versions that went missing here, and are on offer again.")
     unsent: list[str] = Field(default=[], description="Versions here that are no old copies, but have yet to go out.")
+
+    @property
+    def project(self) -> str:
+        return read_label(self.pool).pool
 
 
 class Holder(Model):
@@ -194,7 +198,7 @@ class State(Versioned):
 
 
 def _states(profile: Profile) -> Records[State]:
-    return Records(profile.machine / "bridges", State)
+    return Records(profile.files.bridge_states, State)
 
 
 def read_state(profile: Profile, bridge: Bridge) -> State:
@@ -219,9 +223,9 @@ def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unrea
 
     def revise(state: State) -> State:
         pools = {
-            path: each.but(pool=renamed(each.pool, name))
+            path: each.but(pool=label_of(name, archived=read_label(each.pool).archived))
             for path, each in state.pools.items()
-            for name in follow([project_of(each.pool)])
+            for name in follow([each.project])
         }
         consent = state.consent
         return state.but(

@@ -6,7 +6,7 @@ from argparse import Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..base.agents import AGENTS, AgentName
+from ..base.agents import AGENTS, AgentName, described
 from ..base.errors import PoolsError, command
 from ..base.strings import excerpt
 from .home import home_of
@@ -42,7 +42,7 @@ def hook(args: Namespace) -> None:
                 f"An agent runs this with an event on standard input. Set that up with: {command('connect')}"
             )
         raw = sys.stdin.buffer.read(MOST_BYTES + 1)
-        if text := answer(raw, _agent(args), home_of(args), partial(_open_profile, args)):
+        if text := answer(raw, described(_agent(args)), home_of(args), partial(_open_profile, args)):
             print(text, flush=True)
     except BrokenPipeError:
         raise

@@ -15,7 +15,7 @@ from ..bridge.settings import Bridge
 from ..bridge.sync import Options
 from ..manage.reports import describe_waiting, if_archived
 from ..pools.catalog import selector
-from ..pools.names import is_archive, project_of
+from ..pools.names import read_label
 from ..pools.profile import Profile
 from .context import USER_AT_TERMINAL, here, note_skipped_scan, open_profile
 from .output import say, say_json, warn
@@ -98,8 +98,8 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "drift": found.found,
         "entries": [
             {
-                "pool": project_of(each.pool),
-                **if_archived(is_archive(each.pool)),
+                "pool": read_label(each.pool).pool,
+                **if_archived(read_label(each.pool).archived),
                 "change": each.verb,
                 "before": each.before and masked(each.before),
                 "after": each.after,

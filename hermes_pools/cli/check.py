@@ -5,7 +5,6 @@ from argparse import Namespace
 from ..base.errors import command
 from ..base.strings import counted, hanging
 from ..pools.catalog import project_names, selector
-from ..pools.names import is_archive, project_of
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_read
@@ -29,15 +28,15 @@ def _projects(args: Namespace) -> tuple[Profile, list[str]]:
 
 def _as_data(finding: StaleEntry, fixes: Fixes) -> dict[str, object]:
     return {
-        "project": project_of(finding.pool),
-        "archived": is_archive(finding.pool),
+        "project": finding.pool,
+        "archived": finding.entry.is_archived,
         "id": finding.entry.id,
         "text": finding.entry.text,
         "missing": [
             {"kind": each.kind, "name": each.name, "renamed_to": renamed_to} for each, renamed_to in finding.stale
         ],
         "corrected": finding.corrected,
-        "not_fixed": fixes.refused.get((finding.pool, finding.entry.id)),
+        "not_fixed": fixes.refused.get((finding.pool, finding.entry.text)),
     }
 
 
@@ -61,11 +60,11 @@ def _say_report(report: CheckedProject, fixes: Fixes) -> None:
     else:
         say(f"{report.project}: {len(report.findings):,} of {counted(report.checked, 'entry')} may be out of date.")
     for finding in report.findings:
-        say(hanging(f"  {finding.entry.id}{' (archived)' if is_archive(finding.pool) else ''}  ", finding.entry.text))
+        say(hanging(f"  {finding.entry.id}{' (archived)' if finding.entry.is_archived else ''}  ", finding.entry.text))
         say(*(hanging("      ", reason) for reason in reasons(finding.stale)))
         if finding.corrected:
             say(hanging("      Corrected: ", finding.corrected))
-        if refusal := fixes.refused.get((finding.pool, finding.entry.id)):
+        if refusal := fixes.refused.get((finding.pool, finding.entry.text)):
             say(f"      Not fixed: {refusal}")
 
 

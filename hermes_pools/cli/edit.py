@@ -11,7 +11,6 @@ from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.shells import split
 from ..base.strings import counted, excerpt, hanging
 from ..pools.catalog import selector
-from ..pools.names import archive_of, is_archive, project_of
 from ..pools.profile import Profile
 from ..transfer import editing
 from ..transfer.editing import Draft, Edited, EditedMeanwhile
@@ -61,7 +60,7 @@ def _edit(profile: Profile, editor: list[str], draft: Draft) -> Edited:
 
 
 def _how_to_go_on(draft: Draft) -> str:
-    flags = [*selector(draft.pool.name), *(["--archive"] if is_archive(draft.pool.name) else [])]
+    flags = [*selector(draft.pool.name), *(["--archive"] if draft.archived else [])]
     return (
         f"Your draft is kept in {draft.path}\n"
         f"To go on, run `{command('edit', *flags)}` and copy your changes from it.\n"
@@ -69,20 +68,24 @@ def _how_to_go_on(draft: Draft) -> str:
     )
 
 
-def _report(edited: Edited) -> None:
+def _report(edited: Edited, *, archived: bool) -> None:
     pool, change = edited.pool, edited.change
-    state = f"the archive of {project_of(pool.name)}" if is_archive(pool.name) else pool.title
+    state = f"the archive of {pool.name}" if archived else pool.title
     if change is None:
         say(f"Nothing changed in {state}")
         if edited.is_only_reordered:
             say("Only the order differs, and that is saved only along with another change.")
         return
-    say(f"Edited {state}" if pool.entries else f"Removed all {counted(len(change.edits), 'entry')} from {state}")
+    say(
+        f"Edited {state}"
+        if (pool.archived if archived else pool.loaded)
+        else f"Removed all {counted(len(change.edits), 'entry')} from {state}"
+    )
     for edit in change.edits:
         if edit.before:
             say(hanging("  - ", edit.before.text))
         if edit.after:
-            labels = "[archive] " if edit.pool != pool.name else ""
+            labels = "[archive] " if edit.archived and not archived else ""
             labels += "[private] " if edit.after.private else ""
             say(hanging("  + ", labels + edit.after.text))
     if any(edit.after and edit.after.private_by_inference for edit in change.edits):
@@ -96,7 +99,7 @@ def _report(edited: Edited) -> None:
 def run(args: Namespace) -> None:
     editor = _editor()
     profile, name = open_for_writing(args)
-    draft = editing.start(profile, USER_AT_TERMINAL, archive_of(name) if args.archive else name)
+    draft = editing.start(profile, USER_AT_TERMINAL, name, archived=args.archive)
     try:
         edited = _edit(profile, editor, draft)
     except PoolsError as error:
@@ -107,6 +110,6 @@ def run(args: Namespace) -> None:
         if not draft.discard_if_untouched():
             warn(_how_to_go_on(draft))
         raise
-    _report(edited)
+    _report(edited, archived=args.archive)
     if edited.change:
         note_skipped_scan(profile)

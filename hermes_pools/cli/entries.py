@@ -5,13 +5,26 @@ from argparse import Namespace
 from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
 from ..manage import entries
+from ..manage.reports import describe_repeat
 from ..pools.catalog import existing_pool, selector
 from ..pools.history import Edit
-from ..pools.names import BUILT_IN, is_archive
-from ..pools.operations import Full, Operation
+from ..pools.names import BUILT_IN
+from ..pools.operations import Operation
+from ..pools.revision import Full
+from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
+
+
+def _repeated(outcome: Outcome) -> str | None:
+    """What to say of an add whose text was there already."""
+    [(before, after)] = outcome.touched
+    if not (before and after):
+        return None
+    if effect := describe_repeat(before, after):
+        return f"That entry was there already, and {effect} in {outcome.pool.title}"
+    return f"It is already in {'the archive of ' if after.is_archived else ''}{outcome.pool.title}"
 
 
 def _write(
@@ -20,8 +33,9 @@ def _write(
     profile, pool = open_for_writing(args)
     outcome = entries.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
-    in_archive = "the archive of " if edits and all(is_archive(edit.pool) for edit in edits) else ""
-    say(f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
+    in_archive = "the archive of " if edits and all(edit.archived for edit in edits) else ""
+    repeated = _repeated(outcome) if operations[0].action == "add" else None
+    say(repeated or f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
     if outcome.overflow:
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
     if any(operation.content for operation in operations):
@@ -35,7 +49,7 @@ def _write(
 def add(args: Namespace) -> None:
     operation = Operation("add", args.text, private=args.private, archive=args.archive, paths=args.path or ())
     try:
-        _write(args, [operation], "Added to", "It is already in")
+        _write(args, [operation], "Added to")
     except Full as error:
         if error.pool in BUILT_IN:
             raise
@@ -54,8 +68,8 @@ def archive(args: Namespace) -> None:
 def restore(args: Namespace) -> None:
     operations = [Operation("restore", old_text=old) for old in args.old]
     edits = _write(args, operations, "Restored to", "That is loaded already. Nothing to change in")
-    for entry in (edit.before for edit in edits if edit.before and edit.before.patterns):
-        say(f'"{excerpt(entry.text)}" now always loads, and has lost its paths: {", ".join(entry.patterns)}')
+    for entry in (edit.after for edit in edits if edit.after and edit.after.patterns):
+        say(f'"{excerpt(entry.text)}" now always loads, and keeps its paths: {", ".join(entry.patterns)}')
 
 
 def replace(args: Namespace) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import real_path, short_path
+from ..base.state_files import MARKER
 from ..base.strings import counted, excerpt
 from ..manage import changes, folders
 from ..pools.profile import Profile
-from ..projects.marker import MARKER
 from .context import USER_AT_TERMINAL, here, note_skipped_files, open_for_writing, open_profile
 from .output import can_ask, confirm, is_fancy, say, warn
 

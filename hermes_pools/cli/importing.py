@@ -6,7 +6,6 @@ from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt, hanging
 from ..pools.catalog import selector
-from ..pools.store import room_remedy
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_write
 from ..transfer.files import Found
@@ -16,10 +15,10 @@ from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_reading, open
 from .output import can_ask, confirm, say, say_json, warn
 
 
-def _describe(verdict: Considered) -> str:
-    labels = ["archive"] if verdict.fate == "archived" else []
-    labels += ["private"] if verdict.entry.private else []
-    return hanging("  + ", "".join(f"[{label}] " for label in labels) + verdict.entry.text)
+def _describe(fact: Considered) -> str:
+    labels = ["archive"] if fact.fate == "archived" else []
+    labels += ["private"] if fact.entry.private else []
+    return hanging("  + ", "".join(f"[{label}] " for label in labels) + fact.entry.text)
 
 
 def _summary(intake: Intake, verb: str) -> list[str]:
@@ -27,9 +26,9 @@ def _summary(intake: Intake, verb: str) -> list[str]:
     what = f"{verb} {counted(len(new), 'fact')}" if new else "Nothing to import"
     lines = [f"{what} into {intake.after.title}"]
     if archived:
-        overflow = sum(bool(verdict.why) for verdict in archived)
+        overflow = sum(bool(fact.why) for fact in archived)
         lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))
-    if private := sum(verdict.entry.private for verdict in new):
+    if private := sum(fact.entry.private for fact in new):
         lines.append(f"  {private:,} private")
     if known:
         lines.append(f"  {counted(len(known), 'duplicate')} skipped")
@@ -37,17 +36,17 @@ def _summary(intake: Intake, verb: str) -> list[str]:
 
 
 def _name_what_is_left_out(intake: Intake) -> None:
-    warn(*(f'Skipped "{excerpt(verdict.entry.text)}". {verdict.why}' for verdict in intake.having("refused")))
+    warn(*(f'Skipped "{excerpt(fact.entry.text)}". {fact.why}' for fact in intake.having("refused")))
     if left := intake.having("no_room"):
         warn(f'"{intake.after.name}" has no archive, so what does not fit stays in the source alone:')
-        warn(*(hanging("  - ", verdict.entry.text) for verdict in left))
-        warn(f"To take those {len(left):,} too, make room and import again. {room_remedy(intake.after)}")
+        warn(*(hanging("  - ", fact.entry.text) for fact in left))
+        warn(f"To take those {len(left):,} too, make room and import again. {intake.after.room_remedy}")
 
 
 def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object]:
     entries = [
         {"text": entry.text, "private": entry.private, "paths": entry.patterns, "fate": fate, "why": why}
-        for entry, fate, why in intake.verdicts
+        for entry, fate, why in intake.considered
     ]
     before, after = intake.before, intake.after
     return {

@@ -88,7 +88,7 @@ def run_list(args: Namespace) -> int:
 
 def _as_json(match: Match) -> dict[str, object]:
     entry = match.entry.model_dump(mode="json")
-    return {"pool": match.pool, **entry, "change": match.removed_by, "archived": match.archived}
+    return {"pool": match.pool, **entry, "change": match.removed_by, "archived": match.entry.is_archived}
 
 
 def run_search(args: Namespace) -> int:
@@ -102,7 +102,11 @@ def run_search(args: Namespace) -> int:
         say(f'{"Nothing removed" if args.removed else "Nothing"} has "{excerpt(args.text)}" in it.')
     else:
         for match in matches:
-            say(hanging(f"{match.pool} (archived): " if match.archived else f"{match.pool}: ", match.entry.text))
+            say(
+                hanging(
+                    f"{match.pool} (archived): " if match.entry.is_archived else f"{match.pool}: ", match.entry.text
+                )
+            )
             if match.removed_by:
                 say(f"  to bring it back: {command('undo', match.removed_by)}")
     warn(*errors)

@@ -12,10 +12,11 @@ from pydantic import JsonValue
 from ..base.errors import PoolsError, command
 from ..base.installation import environment_for, hermes_program, profile_flags, required_program
 from ..base.paths import short_path
+from ..base.state_files import PROJECT_VARIABLE
 from ..manage import settings, setup
 from ..pools.catalog import existing_project
 from ..pools.names import NONE
-from ..projects.resolve import ENVIRONMENT, resolve_name, working_folder
+from ..projects.resolve import resolve_name, working_folder
 from ..session import launches
 from .context import USER_AT_TERMINAL, open_profile
 from .output import can_ask, confirm, say, say_json, warn
@@ -29,10 +30,10 @@ def run_setup(args: Namespace) -> None:
         if setup.has_daily_sync(profile):
             say(f"A daily sync is still scheduled. To stop it: {command('bridge', 'schedule', '--remove')}")
         outcome = f"Removed the plugin from {home}" if changed else f"The plugin is not installed in {home}"
-        say(f"{outcome}. Your memory is still in {short_path(profile.memories)}.")
+        say(f"{outcome}. Your memory is still in {short_path(profile.files.memories)}.")
         say(
             f"Hermes goes on with MEMORY.md and USER.md there, and no longer loads the project facts in "
-            f"{short_path(profile.memories / 'projects')}. To export all of it, run this outside any project: "
+            f"{short_path(profile.files.pools)}. To export all of it, run this outside any project: "
             f"{command('show', '--all', '--markdown')} > memory.md"
         )
         return
@@ -71,7 +72,7 @@ def chat(args: Namespace) -> int:
         del passed[0]
     one_shot = any(each.startswith(("-z", "--oneshot")) for each in passed)  # It is no flag of `hermes chat`.
     arguments = [required_program(), *profile_flags(profile.home), *([] if one_shot else ["chat"]), *passed]
-    environment = {**environment_for(profile.home), ENVIRONMENT: choice.project or NONE}
+    environment = {**environment_for(profile.home), PROJECT_VARIABLE: choice.project or NONE}
     is_interactive = can_ask() and not one_shot and not any(each.startswith(("-q", "--query")) for each in passed)
     if is_interactive and (folder := launches.folder_to_move_to(profile, choice.project, working_folder())):
         os.chdir(folder)

@@ -6,17 +6,17 @@ from ..base.errors import PoolsError
 from ..base.paths import short_path
 from ..base.strings import counted
 from ..manage import listing
-from ..manage.listing import Shown
 from ..manage.reports import describe_entry
-from ..pools.names import archive_of
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import Pool
+from ..pools.store import NoArchive, Pool
 from ..projects.selection import NoProject
+from ..stale.engine import why_stale
 from .context import USER_AT_TERMINAL, open_for_reading, open_profile
 from .output import say, say_json, warn
 
 
-def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
+def _chosen(args: Namespace) -> tuple[Profile, list[Pool], bool]:
     """What to show, and whether that is every pool."""
     if args.name is not None:
         if args.project not in (None, args.name):
@@ -28,33 +28,34 @@ def _chosen(args: Namespace) -> tuple[Profile, list[Shown], bool]:
         if not args.all or error.is_blocked:
             raise
         profile = open_profile(args, quietly=True)
-        return profile, listing.show_all(profile, USER_AT_TERMINAL, None), True
-    if args.all:
-        return profile, listing.show_all(profile, USER_AT_TERMINAL, name), False
-    archive = listing.show(profile, USER_AT_TERMINAL, archive_of(name)) if args.archive else None
-    return profile, [Shown(listing.show(profile, USER_AT_TERMINAL, name), archive)], False
+        return profile, listing.show_all(profile, USER_AT_TERMINAL), True
+    if args.archive and not args.all and name in BUILT_IN:
+        raise NoArchive(name)
+    return profile, [listing.show(profile, USER_AT_TERMINAL, name)], False
 
 
-def _print(profile: Profile, title: str, pool: Pool) -> None:
-    say(f"{title} in {short_path(pool.path)}")
-    reasons = listing.stale_reasons(profile, pool)
-    say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in pool.entries))
+def _print(profile: Profile, pool: Pool, *, archived: bool) -> None:
+    entries, path = (pool.archived, pool.archive_path) if archived else (pool.loaded, pool.path)
+    title = f"The archive of {pool.name} [{counted(len(entries), 'entry')}]" if archived else pool.title
+    say(f"{title} in {short_path(path)}")
+    reasons = why_stale(profile, pool.name, entries)
+    say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in entries))
 
 
-def _as_json(shown: Shown) -> dict[str, object]:
+def _as_json(pool: Pool, *, with_archive: bool) -> dict[str, object]:
     """`entries` has the loaded entries alone, whatever else is asked for."""
-    document = shown.pool.document.model_dump(mode="json")
-    if shown.archive:
-        document["archive"] = [entry.model_dump(mode="json") for entry in shown.archive.entries]
+    document = pool.document.model_dump(mode="json")
+    if with_archive and pool.name not in BUILT_IN:
+        document["archive"] = [entry.model_dump(mode="json") for entry in pool.archived]
     return document
 
 
-def _print_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> None:
+def _print_markdown(pools: list[Pool], *, with_loaded: bool, with_archive: bool) -> None:
     from ..transfer.export import ExportedPool, render
 
     sections = [
-        ExportedPool(pool.name, [] if is_archive_alone else pool.entries, archive.entries if archive else [])
-        for pool, archive in chosen
+        ExportedPool(pool.name, pool.loaded if with_loaded else [], pool.archived if with_archive else [])
+        for pool in pools
     ]
     say(render(sections))
     if private := sum(entry.private for each in sections for entry in (*each.loaded, *each.archived)):
@@ -64,15 +65,16 @@ def _print_markdown(chosen: list[Shown], *, is_archive_alone: bool) -> None:
 def run(args: Namespace) -> None:
     if args.json and args.markdown:
         raise PoolsError("Two formats are asked for. Give either --json or --markdown.")
-    profile, chosen, is_every_pool = _chosen(args)
+    profile, pools, is_every_pool = _chosen(args)
+    with_archive = args.all or args.archive
     if args.markdown:
-        _print_markdown(chosen, is_archive_alone=args.archive)
-        return
-    if args.json:
-        say_json({"pools": list(map(_as_json, chosen))} if is_every_pool else _as_json(chosen[0]))
-        return
-    for pool, archive in chosen:
-        if not args.archive:
-            _print(profile, pool.title, pool)
-        if archive and (archive.entries or args.archive):
-            _print(profile, f"The archive of {pool.name} [{counted(len(archive.entries), 'entry')}]", archive)
+        _print_markdown(pools, with_loaded=not args.archive, with_archive=with_archive)
+    elif args.json:
+        documents = [_as_json(pool, with_archive=with_archive) for pool in pools]
+        say_json({"pools": documents} if is_every_pool else documents[0])
+    else:
+        for pool in pools:
+            if not args.archive:
+                _print(profile, pool, archived=False)
+            if pool.name not in BUILT_IN and (args.archive or (args.all and pool.archived)):
+                _print(profile, pool, archived=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging
 from ..pools.catalog import find_project, project_names, selector
-from ..pools.names import GLOBAL, is_archive, project_of
+from ..pools.names import GLOBAL, label_of
 from ..pools.profile import Profile
 from ..pools.store import Pool
 from ..triage import proposals
@@ -56,7 +56,7 @@ class _Review:
             keys = f"{self._accept}: move to {proposal.candidates[0]}, Enter: skip"
         else:
             keys = "Enter: skip"
-        here = project_of(proposal.pool)
+        here = proposal.pool
         while True:
             typed = ask(f"{keys}, a project's name: move there, {_FINISH}: finish >")
             if answer := answers.get(typed.lower()) or find_project(self._profile, typed):
@@ -90,9 +90,8 @@ class _Outcome(NamedTuple):
 
 
 def _planned(proposed: Triage) -> _Outcome:
-    targets = {each.entry.text: each.project for each in proposed.proposals if each.project}
-    archived = {each.entry.text for each in proposed.proposals if each.to_archive}
-    return _Outcome(proposed.before, proposed.after, targets, archived)
+    moved = proposed.planned
+    return _Outcome(moved.before, moved.after, proposals.sure_moves(proposed.proposals), moved.archived)
 
 
 def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
@@ -107,12 +106,14 @@ def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
         say("An archived fact costs no budget. It comes back when a message matches it, or the model searches.")
 
 
-def _say_proposal(proposal: Proposal) -> None:
+def _say_proposal(proposal: Proposal, planned: _Outcome) -> None:
     fate = f"stays: {proposal.why}"
     if proposal.project:
         fate = f"-> {proposal.project}, by {proposal.why}"
-    if proposal.to_archive:
-        fate += "; to its archive, " + ("as it is archived now" if is_archive(proposal.pool) else "as the pool is full")
+    if proposal.entry.text in planned.archived:
+        fate += "; to its archive, " + (
+            "as it is archived now" if proposal.entry.is_archived else "as the pool is full"
+        )
     say(f"- {excerpt(proposal.entry.text, 100)}", f"    {fate}")
 
 
@@ -120,7 +121,7 @@ def _as_json(proposed: Triage, outcome: _Outcome) -> dict[str, object]:
     entries = [
         {
             "text": each.entry.text,
-            "pool": each.pool,
+            "pool": label_of(each.pool, archived=each.entry.is_archived),
             "project": each.project,
             "why": each.why,
             "candidates": each.candidates,
@@ -138,7 +139,7 @@ def _as_json(proposed: Triage, outcome: _Outcome) -> dict[str, object]:
             "after": outcome.after.get(name, pool).budget.chars,
             "to_archive": archived[name],
         }
-        for name, pool in proposed.before.items()
+        for name, pool in proposed.planned.before.items()
     ]
     return {"entries": entries, "pools": pools, "change": outcome.change}
 
@@ -165,7 +166,7 @@ def run(args: Namespace) -> int:
     # Most of a project's entries are where they belong, and an archive may have thousands.
     shown = [each for each in proposed.proposals if origin == GLOBAL or each.candidates]
     for proposal in [] if args.json else shown:
-        _say_proposal(proposal)
+        _say_proposal(proposal, planned)
     targets = planned.targets
     if not args.apply:
         _say_outcome(origin, planned, "would move")

@@ -6,25 +6,26 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from ..manage import attention, listing
-from ..manage import entries as write
-from ..manage.entries import Outcome
-from ..pools.catalog import existing_pool, with_archives
+from ..manage.entries import move, write
+from ..pools.catalog import existing_pool
 from ..pools.entries import Entry
-from ..pools.names import archive_of
+from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.search.find import search
+from ..pools.store import NoArchive
+from ..pools.transaction import Outcome
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
 
 router = new_router()
 
 
-def _shown(profile: Profile, pool: str, entries: Sequence[Entry], *, archived: bool) -> list[Json]:
+def _shown(profile: Profile, pool: str, entries: Sequence[Entry]) -> list[Json]:
     return [
         {
             **entry.model_dump(include={"id", "text", "updated", "private"}),
             "pool": pool,
-            "archived": archived,
+            "archived": entry.is_archived,
             "paths": entry.patterns,
             "seen": entry.fingerprint,
             "remarks": [remark._asdict() for remark in remarks],
@@ -37,29 +38,32 @@ def _shown(profile: Profile, pool: str, entries: Sequence[Entry], *, archived: b
 def list_entries(profile: Chosen, pool: str, archived: bool = False, offset: Offset = 0) -> Json:
     """One page: of a pool in the model's order, and of an archive newest first."""
     name = existing_pool(profile, pool)
-    entries = listing.show(profile, USER_AT_DASHBOARD, archive_of(name) if archived else name).entries
-    page = (entries[::-1] if archived else entries)[offset : offset + PAGE_SIZE]
-    return {"entries": _shown(profile, name, page, archived=archived), "total": len(entries)}
+    if archived and name in BUILT_IN:
+        raise NoArchive(name)
+    shown = listing.show(profile, USER_AT_DASHBOARD, name)
+    entries = shown.archived[::-1] if archived else shown.loaded
+    page = entries[offset : offset + PAGE_SIZE]
+    return {"entries": _shown(profile, name, page), "total": len(entries)}
 
 
 @router.get("/entry")
 def one_entry(profile: Chosen, pool: str, id: str) -> Json:
     """An entry as it is now, whether loaded or archived. Null if it has gone."""
     name = existing_pool(profile, pool)
-    for place in with_archives(profile, [name]):
-        if found := [entry for entry in listing.show(profile, USER_AT_DASHBOARD, place).entries if entry.id == id]:
-            return {"entry": _shown(profile, name, found, archived=place != name)[0]}
-    return {"entry": None}
+    shown = listing.show(profile, USER_AT_DASHBOARD, name)
+    # A broken archive must not keep a loaded entry from being shown.
+    found = [entry for entry in shown.loaded if entry.id == id] or [entry for entry in shown.entries if entry.id == id]
+    return {"entry": _shown(profile, name, found)[0] if found else None}
 
 
 @router.get("/search")
 def find_entries(profile: Chosen, text: str) -> Json:
     matches, errors = search(profile, USER_AT_DASHBOARD, text, None, limit=PAGE_SIZE)
-    shown: dict[tuple[str, bool, str], Json] = {}
-    for pool, archived in {(match.pool, match.archived) for match in matches}:
-        entries = [match.entry for match in matches if (match.pool, match.archived) == (pool, archived)]
-        shown |= {(pool, archived, each["id"]): each for each in _shown(profile, pool, entries, archived=archived)}
-    return {"entries": [shown[match.pool, match.archived, match.entry.id] for match in matches], "errors": errors}
+    shown: dict[tuple[str, str], Json] = {}
+    for pool in {match.pool for match in matches}:
+        entries = [match.entry for match in matches if match.pool == pool]
+        shown |= {(pool, each["text"]): each for each in _shown(profile, pool, entries)}
+    return {"entries": [shown[match.pool, match.entry.text] for match in matches], "errors": errors}
 
 
 def _outcome(outcome: Outcome) -> Json:
@@ -76,7 +80,7 @@ class Addition(BaseModel):
 @router.post("/add")
 def add_entry(profile: Chosen, new: Addition) -> Json:
     operation = Operation("add", new.text, private=new.private, archive=new.archive)
-    return _outcome(write.write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation]))
+    return _outcome(write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation]))
 
 
 class EntryChange(BaseModel):
@@ -91,7 +95,7 @@ class EntryChange(BaseModel):
 @router.post("/change")
 def change_entry(profile: Chosen, change: EntryChange) -> Json:
     operation = Operation(change.action, change.text, change.id, paths=change.paths, seen=change.seen)
-    return _outcome(write.write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
+    return _outcome(write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
 
 
 class Move(BaseModel):
@@ -101,7 +105,7 @@ class Move(BaseModel):
 
 
 @router.post("/move")
-def move_entry(profile: Chosen, move: Move) -> Json:
-    origin, target = existing_pool(profile, move.pool), existing_pool(profile, move.to)
-    moved = write.move(profile, USER_AT_DASHBOARD, origin, move.text, target, exact=True)
+def move_entry(profile: Chosen, wanted: Move) -> Json:
+    origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
+    moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
     return {"changes": [moved.change.id], "overflowed": bool(moved.archived)}

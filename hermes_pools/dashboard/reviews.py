@@ -6,13 +6,13 @@ from pydantic import BaseModel
 
 from ..base.strings import excerpt
 from ..manage import approvals, listing
-from ..manage import changes as manage
+from ..manage.changes import undo
 from ..manage.reports import change_json, mark_made, pending_json
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.history import Edit, with_undos
-from ..pools.names import GLOBAL, is_archive, project_of
+from ..pools.names import GLOBAL
 from ..projects.selection import pool_in_history
-from ..triage import proposals as triage
+from ..triage.proposals import move_to_projects, preview
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
 
 router = new_router()
@@ -21,7 +21,7 @@ _MOST_EDITS = 12  # Of one change. An import may have thousands.
 
 @router.get("/triage")
 def proposals(profile: Chosen, pool: str = GLOBAL) -> Json:
-    found = triage.preview(profile, USER_AT_DASHBOARD, existing_pool(profile, pool)).proposals
+    found = preview(profile, USER_AT_DASHBOARD, existing_pool(profile, pool)).proposals
     return {
         "proposals": [
             {"text": each.entry.text, "project": each.project, "why": each.why, "candidates": each.candidates}
@@ -40,11 +40,10 @@ class Moves(BaseModel):
 def move_entries(profile: Chosen, moves: Moves) -> Json:
     origin = existing_pool(profile, moves.pool)
     targets = {text: existing_project(profile, project) for text, project in moves.targets.items()}
-    moved = triage.move_to_projects(profile, USER_AT_DASHBOARD, targets, origin, dry_run=not moves.apply)
+    moved = move_to_projects(profile, USER_AT_DASHBOARD, targets, origin, dry_run=not moves.apply)
     budgets = [
         {"name": name, "limit": pool.limit, "before": pool.budget.chars, "after": moved.after[name].budget.chars}
         for name, pool in moved.before.items()
-        if not is_archive(name)
     ]
     return {
         "budgets": budgets,
@@ -78,8 +77,8 @@ def decide(profile: Chosen, verdicts: Verdicts) -> Json:
 
 def _edit_in_full(edit: Edit) -> Json:
     return {
-        "pool": project_of(edit.pool),
-        "archived": is_archive(edit.pool),
+        "pool": edit.pool,
+        "archived": edit.archived,
         "before": edit.before and edit.before.in_full,
         "after": edit.after and edit.after.in_full,
         "mark": mark_made(edit),
@@ -110,5 +109,5 @@ class Undo(BaseModel):
 
 
 @router.post("/undo")
-def undo_change(profile: Chosen, undo: Undo) -> Json:
-    return {"changes": [manage.undo(profile, USER_AT_DASHBOARD, undo.id, None).undo.id]}
+def undo_change(profile: Chosen, change: Undo) -> Json:
+    return {"changes": [undo(profile, USER_AT_DASHBOARD, change.id, None).undo.id]}

@@ -13,7 +13,7 @@ from ..agents.connect.additions import Hook, Server
 from ..agents.connect.connections import obstacles, recorded_files
 from ..agents.connect.document import Document
 from ..agents.connect.editing import read_settings
-from ..agents.connect.needs import KNOWN, Agent
+from ..agents.connect.needs import KNOWN, Connector
 from ..agents.connect.program import TOOLS
 from ..agents.visit import Connection, connections
 from ..base import process, shells
@@ -78,7 +78,7 @@ def _hook_faults(profile: Profile, line: str, shell: shells.HookShell) -> Iterat
         yield "its hook does not find Hermes' threat scan"
 
 
-def _faults(profile: Profile, agent: Agent, record: Connection) -> Iterator[str]:
+def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[str]:
     files = [file for file, _ in recorded_files(agent, record)]
     documents = [file.read(file.path, read_settings(file.path) or b"") for file in files]
     hooks: list[tuple[str, shells.HookShell]] = []
@@ -99,7 +99,7 @@ def _faults(profile: Profile, agent: Agent, record: Connection) -> Iterator[str]
         yield from _hook_faults(profile, line, shell)
 
 
-def _findings(profile: Profile, agent: Agent) -> list[Finding]:
+def _findings(profile: Profile, agent: Connector) -> list[Finding]:
     faults, record = list[str](), Connection()
     try:
         record = connections(profile).get(agent.name) or record
@@ -117,7 +117,7 @@ def _findings(profile: Profile, agent: Agent) -> list[Finding]:
     return findings or [Finding("ok", f"{agent.title} is connected, and gets memory {agent.condition}".rstrip())]
 
 
-def _connected(profile: Profile) -> list[Agent]:
+def _connected(profile: Profile) -> list[Connector]:
     return [agent for agent in KNOWN if connections(profile).path(agent.name).exists()]
 
 

@@ -65,7 +65,7 @@ def copy(profile: Profile) -> Iterator[Finding]:
 
 def settings(profile: Profile) -> Iterator[Finding]:
     read_bridges(profile)
-    remedy = f"Edit {short_path(profile.config_path)}."
+    remedy = f"Edit {short_path(profile.files.config)}."
     yield from [Finding("warning", problem, remedy) for problem in profile.problems] or [
         Finding("ok", "The settings are valid")
     ]
@@ -97,7 +97,7 @@ def threat_scan(profile: Profile) -> Iterator[Finding]:
 
 def provider(profile: Profile) -> Iterator[Finding]:
     if profile.runs_turns_in_codex:
-        yield Finding("warning", TURNS_IN_CODEX, f"Or take codex_app_server out of {short_path(profile.config_path)}.")
+        yield Finding("warning", TURNS_IN_CODEX, f"Or take codex_app_server out of {short_path(profile.files.config)}.")
     else:
         yield Finding("ok", "Hermes makes its own requests, so they can carry project memory")
 

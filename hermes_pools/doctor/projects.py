@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
+from ..base.state_files import MARKER
 from ..base.strings import counted
 from ..pools import pending
 from ..pools.actor import owner
@@ -12,9 +13,9 @@ from ..pools.catalog import project_names, selector
 from ..pools.hermes_files import broken_delimiters
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import is_nearly_full, read_pool, room_remedy
+from ..pools.store import read_pool
 from ..projects.bindings import folders_of
-from ..projects.marker import MARKER, read_marker
+from ..projects.marker import read_marker
 from ..projects.resolve import resolve_current, working_folder
 from ..stale.check import check
 from .findings import Finding, Status
@@ -62,11 +63,11 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
             yield Finding("critical", str(error), "Mend the file; until then the pool takes no writes.")
             continue
         label, chars = pool.path.name if pool.kind != "project" else f'Pool "{name}"', pool.budget.chars
-        status: Status = "critical" if chars > pool.limit else "warning" if is_nearly_full(pool) else "ok"
+        status: Status = "critical" if chars > pool.limit else "warning" if pool.is_nearly_full else "ok"
         yield Finding(
             status,
             f"{label} is {pool.budget.share}% full ({pool.budget.fraction} chars)",
-            "" if status == "ok" else room_remedy(pool),
+            "" if status == "ok" else pool.room_remedy,
         )
         for line in broken_delimiters(pool.path) if name in BUILT_IN else ():
             message = f'{label}, line {line}: spaces beside the "§" join two entries into one'

@@ -11,6 +11,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES, read_text
 from ..base.installation import missing_library
 from ..base.models import Model
 from ..base.paths import short_path
+from ..base.state_files import MARKER
 from ..base.strings import excerpt
 from ..base.toml_files import read_toml
 from ..base.yaml_files import read_config
@@ -24,7 +25,7 @@ from ..pools.profile import Profile
 from ..pools.settings import Settings, parse_settings
 from ..pools.store import record_path
 from ..projects.bindings import folders_of
-from ..projects.marker import MARKER, Marker
+from ..projects.marker import Marker
 from ..projects.resolve import working_folder
 
 Schema = dict[str, Any]
@@ -66,7 +67,7 @@ def _possible_files(home: Path) -> Iterator[Path]:
     except PoolsError:
         config = {}  # It is reported below, with the others.
     profile = Profile(home, config, lambda _: None)
-    yield from (profile.config_path, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
+    yield from (profile.files.config, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
     for name in project_names(profile):
         yield from (locate(profile, name).path, archive_path(profile, name))
         yield from (folder / MARKER for folder in folders_of(profile, name))

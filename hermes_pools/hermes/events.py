@@ -3,12 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from ..pools.catalog import has_archive
-from ..session.delivery import Arrivals, Recall, project_of_folder, tags_in
+from ..session.delivery import Message, Touch, project_of_folder
+from ..session.packing import tags_in
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 from . import runtime
 from .api import lookup
@@ -61,29 +61,6 @@ RESULT_KEY = "project_memory"
 _MESSAGE_ROOM, _RESULT_ROOM = 9_500, 90_000
 
 
-def _arriving(current: Live, room: int, decide: Callable[[Arrivals], str]) -> str:
-    with current.lock:  # Hermes runs some tool calls side by side.
-        session, profile = current.session, current.profile
-        assert session and profile
-        arrived = list(session.arrived)
-        text = decide(Arrivals(profile, current.standing, arrived, current.seen, room))
-        if arrived != session.arrived:
-            current.keep(profile, session.but(arrived=arrived))
-    return text
-
-
-def _recalled(current: Live, room: int, decide: Callable[[Recall], str]) -> str:
-    profile, loaded = current.profile, current.loaded()
-    if profile is None or not any(has_archive(profile, project) for project in loaded):
-        return ""
-    with current.lock:
-        return decide(Recall(profile, current.standing.reader, loaded, current.seen, room))
-
-
-def _joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
 def for_message(message: object, history: object, session_id: str, turn: str, platform: str, task_id: str) -> str:
     # A program may have built its agent without memory, which only its first request shows.
     if not exact_platform(platform) or runtime.is_background_review():
@@ -92,9 +69,8 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
     current.begin_turn(turn, platform, task_id, has_global_block=True)
     if not (current.follows or current.standing.project):
         return ""
-    current.seen, words = tags_in(added_texts(history)), own_words(message)
-    arrived = _arriving(current, _MESSAGE_ROOM, lambda arrivals: arrivals.for_message(words))
-    return _joined(arrived, _recalled(current, _MESSAGE_ROOM - len(arrived), lambda recall: recall.for_message(words)))
+    current.given.later = tags_in(added_texts(history))
+    return current.deliver(Message(own_words(message)), _MESSAGE_ROOM)
 
 
 def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
@@ -118,13 +94,8 @@ def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_
     now_in = decoded()[0].get("cwd") if tool == "terminal" else None
     typed = [*paths_of(tool, args), *([now_in] if isinstance(now_in, str) else [])]
     paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
-    room, others = (_RESULT_ROOM - len(result)) // 2, list(_other_projects(current, paths))
-    arrived = _arriving(current, room, lambda arrivals: arrivals.for_projects(others)) if others else ""
-
-    def by_path(recall: Recall) -> str:
-        return recall.for_paths([*map(Path, paths), *files_named(tool, args, base)])
-
-    if facts := _joined(arrived, _recalled(current, room - len(arrived), by_path)):
+    touch = Touch([*map(Path, paths), *files_named(tool, args, base)], list(_other_projects(current, paths)))
+    if facts := current.deliver(touch, (_RESULT_ROOM - len(result)) // 2):
         answer, end = decoded()
         return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + result[end:]
     return result

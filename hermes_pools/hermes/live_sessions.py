@@ -8,13 +8,15 @@ from threading import Lock
 
 from ..base.errors import IS_PLUGIN_FOLDER, PoolsError
 from ..base.file_times import Signature, signature
-from ..base.installation import launcher_folder
+from ..base.state_files import StateFiles
+from ..base.strings import Room
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
 from ..projects.sessions import Frozen, Session, mark_used, prune_when_due, sessions
-from ..session.block import system_text
+from ..session.delivery import Event, Recipient, deliver, system_text
+from ..session.packing import Given
 from ..session.project import session_for_turn, standing_of
 from ..session.reach import Reach, Standing, Surface
 from ..session.tool import Failures
@@ -28,7 +30,7 @@ _MOST_SESSIONS = 1024
 
 
 def _keep_launcher_current(home: Path) -> None:
-    if IS_PLUGIN_FOLDER and launcher_folder(home).is_dir():
+    if IS_PLUGIN_FOLDER and StateFiles(home).launcher.is_dir():
         from ..agents.connect.program import refresh_launcher
 
         with suppress(PoolsError):  # `doctor` finds a launcher that does not work.
@@ -59,7 +61,7 @@ class Live:
         self.parent_reach = Reach.OWN
         self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
-        self.seen: set[str] = set()  # The tags of what has been added to the conversation, and is still in it.
+        self.given = Given()  # Its tags are read from the conversation, so that it has what is still in there.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
         self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
         self.lock = Lock()
@@ -76,14 +78,27 @@ class Live:
     def follows(self) -> bool:
         return self.profile is not None and self.standing.follows(self.profile)
 
-    def loaded(self) -> list[str]:
-        """The projects whose facts this session has: its own, those beside it, and those that have arrived."""
-        standing, profile = self.standing, self.profile
-        if not (profile and self.session and self.enabled):
-            return []
+    def _recipient(self, profile: Profile) -> Recipient:
+        standing = self.standing
         if self._loaded is None or self._loaded[0] != standing:
             self._loaded = standing, standing.loaded(profile)
-        return list(dict.fromkeys([*self._loaded[1], *standing.still_reached(profile, self.session.arrived)]))
+        return Recipient(profile, standing.reader, standing, self._loaded[1])
+
+    def loaded(self) -> list[str]:
+        """The projects whose facts this session has: its own, those beside it, and those that have arrived."""
+        if not (self.profile and self.session and self.enabled):
+            return []
+        return self._recipient(self.profile).with_arrivals(Given(arrived=self.session.arrived))
+
+    def deliver(self, event: Event, room: int) -> str:
+        with self.lock:  # Hermes runs some tool calls side by side.
+            session, profile = self.session, self.profile
+            assert session and profile
+            self.given.arrived = list(session.arrived)
+            text = deliver(self._recipient(profile)._replace(room=Room(room)), self.given, event)
+            if self.given.arrived != session.arrived:
+                self.keep(profile, session.but(arrived=self.given.arrived))
+        return text
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""

@@ -10,7 +10,7 @@ from ..pools.entries import Budget
 from ..pools.profile import Profile
 from ..projects.sessions import Session
 from ..session.block import RULE
-from ..session.delivery import tags_in
+from ..session.packing import tags_in
 from . import api, runtime
 from .live_sessions import Live, live
 from .request_shapes import (
@@ -158,8 +158,8 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
     if not current.enabled:
         return request
     epoch = _epoch(request, figures)
-    if current.epoch not in (None, epoch) and current.seen:  # A compaction may have taken arrived facts away.
-        current.seen = tags_in(added_texts(conversation(request)))
+    if current.epoch not in (None, epoch) and current.given.later:  # A compaction may have taken arrived facts away.
+        current.given.later = tags_in(added_texts(conversation(request)))
     current.epoch, frozen = epoch, current.frozen(epoch)
     if not is_known_shape(request):
         current.notice(f"This provider's requests ({mode}) have a form in which project memory cannot be placed.")

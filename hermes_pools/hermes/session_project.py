@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..base.paths import expand
+from ..base.state_files import PROJECT_VARIABLE
 from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
-from ..projects.resolve import ENVIRONMENT, Resolution, resolve, working_folder
+from ..projects.resolve import Resolution, resolve, working_folder
 from ..projects.sessions import chat_key
 from ..session.launches import launched_project
 from ..session.project import Workspace, requested_project
@@ -28,7 +29,7 @@ def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
 def requested_name(profile: Profile, session_id: str = "", platform: str = "") -> str:
     """What HERMES_PROJECT or `chat --project` asks for. A shared gateway's environment is no session's."""
     if not runtime.in_shared_gateway():
-        return runtime.variable(ENVIRONMENT)
+        return runtime.variable(PROJECT_VARIABLE)
     if not session_id or exact_platform(platform) not in (LOCAL_ROUTE, "cli", "tui"):
         return ""
     client = runtime.session_values().get("CHAT_ID") or session_id

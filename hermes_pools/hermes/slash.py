@@ -103,7 +103,7 @@ class _Command:
             return "This session has no project. Name a pool: /pools show NAME"
         name = reachable_pool(self.profile, self.actor, typed) if typed else self.session.project or ""
         pool = listing.show(self.profile, self.actor, name)
-        return "\n".join([printable(pool.title), *map(describe_entry, pool.entries)])
+        return "\n".join([printable(pool.title), *map(describe_entry, pool.loaded)])
 
     def search(self, text: str) -> str:
         matches, errors = search(self.profile, self.actor, text, None)

@@ -8,15 +8,15 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
-from ..manage.entries import may_have_to_wait
 from ..manage.reports import describe_edits
 from ..pools.actor import Decision, agent
-from ..pools.batches import apply_checked
-from ..pools.entries import new_entry, size
+from ..pools.entries import new_entry
 from ..pools.names import GLOBAL
-from ..pools.operations import Full, check_size
+from ..pools.operations import Operation, apply
 from ..pools.pending import PendingWrite
+from ..pools.revision import Full, Revision
 from ..pools.store import NoArchive, as_hermes_reads, observe
+from ..pools.transaction import may_have_to_wait
 from ..session import tool_answers, tool_arguments
 from ..session.tool import MemoryTool
 from ..session.tool_answers import Answer
@@ -196,12 +196,15 @@ class MemoryCall:
                 return result if advised is answer else advised
         return result
 
+    def _try_on_global(self, operations: list[Operation]) -> Revision:
+        revision = Revision(self.profile, as_hermes_reads(self.profile, GLOBAL))
+        apply(revision, operations)
+        return revision
+
     def _overflows_global(self) -> bool:
         """Hermes words that refusal differently in each version, so this tries the write for itself."""
         try:
-            apply_checked(
-                self.profile, as_hermes_reads(self.profile, GLOBAL), tool_arguments.hermes_operations(self.args)
-            )
+            self._try_on_global(tool_arguments.hermes_operations(self.args))
         except PoolsError as error:
             return isinstance(error, Full)
         return False
@@ -211,18 +214,21 @@ class MemoryCall:
             settings = self.profile.settings
             if settings.global_limit < settings.memory_char_limit and not self.profile.asks_for_approval:
                 # Hermes checks only its own limit, so two sessions could each pass ours and together break it.
-                stack.enter_context(file_lock(self.profile.ledger / "limit.lock"))
+                stack.enter_context(file_lock(self.profile.files.global_limit_lock))
             return self.tool.counting_failures(GLOBAL, (), self._write_global)
 
     def _write_global(self) -> Result:
         """Check the write against our limit. Then Hermes makes it, or we do if it is over Hermes' limit."""
-        pool, operations = as_hermes_reads(self.profile, GLOBAL), tool_arguments.hermes_operations(self.args)
-        entries = apply_checked(self.profile, pool, operations).entries
-        if self.profile.asks_for_approval and size(entries) > size(pool.entries):
+        operations = tool_arguments.hermes_operations(self.args)
+        trial = self._try_on_global(operations)
+        chars_before, chars = trial.before.budget.chars, trial.chars
+        if self.profile.asks_for_approval and chars > chars_before:
             # What waits in Hermes' own queue is approved past us, so its room is kept free now.
-            check_size(pool, [*entries, *map(new_entry, runtime.staged_global_texts())])
+            for text in runtime.staged_global_texts():
+                trial.add(new_entry(text))
+            trial.check_room(chars_before)
         lone_removal = operations[0].action == "remove" and not tool_arguments.batch_of(self.args)
-        if size(entries) <= self.profile.settings.memory_char_limit or lone_removal:
+        if chars <= self.profile.settings.memory_char_limit or lone_removal:
             result = self._by_hermes(GLOBAL)
             answer = _parsed(result)
             if answer.get("success") and "usage" in answer:

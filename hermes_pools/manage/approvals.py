@@ -8,7 +8,6 @@ from ..base.strings import excerpt
 from ..pools import pending
 from ..pools.actor import Actor
 from ..pools.approval import Decided, decide_all
-from ..pools.catalog import with_archives
 from ..pools.pending import PendingWrite
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
@@ -29,7 +28,7 @@ def waiting(profile: Profile, actor: Actor, pool: str | None = None) -> list[Pen
 
 def _without_private(profile: Profile, writes: list[PendingWrite]) -> list[PendingWrite]:
     """Leave out the writes that change a private entry, or have private words."""
-    names = with_archives(profile, list({write.pool for write in writes}))
+    names = {write.pool for write in writes}
     private = {entry.text for name in names for entry in read_pool(profile, name).entries if entry.private}
 
     def is_public(write: PendingWrite) -> bool:

@@ -17,7 +17,7 @@ from ..pools.entries import Entry
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.search.archives import archived_count
-from ..pools.store import is_nearly_full, read_pool
+from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..stale.engine import why_stale
 from .setup import is_listed
@@ -32,22 +32,22 @@ class Concern(NamedTuple):
     message: str
 
 
-def _of_pool(profile: Profile, name: str) -> Iterator[Concern]:
+def _of_pool(profile: Profile, actor: Actor, name: str) -> Iterator[Concern]:
     if waiting := pending.count(profile, name):
         yield Concern("waiting", name, f"{counted(waiting, 'change')} waiting for your approval.")
     pool = read_pool(profile, name)
-    if is_nearly_full(pool):
+    if pool.is_nearly_full:
         yield Concern("full", name, f"{pool.budget.share}% full.")
     if name in BUILT_IN:
         return
-    if blocked := sum(bool(profile.scan(entry.text)) for entry in pool.entries):
+    if blocked := sum(bool(profile.scan(entry.text)) for entry in pool.loaded):
         yield Concern("blocked", name, f"Hermes' threat scan keeps {counted(blocked, 'entry')} from the model.")
-    if stale := why_stale(profile, name, pool.entries):
+    if stale := why_stale(profile, name, pool.loaded):
         yield Concern("stale", name, f"{counted(len(stale), 'entry')} may be out of date.")
     if (folders := folders_of(profile, name)) and not any(map(Path.is_dir, folders)):
         remedy = f"If it has moved, run this there: {command('link', name)}"
         yield Concern("folder", name, f"Its folder {short_path(folders[0])} is gone. {remedy}")
-    archived_count(profile, name)  # This raises if the archive is broken.
+    archived_count(profile, actor, name)  # This raises if the archive is broken.
 
 
 def concerns(profile: Profile, actor: Actor) -> list[Concern]:
@@ -59,7 +59,7 @@ def concerns(profile: Profile, actor: Actor) -> list[Concern]:
         found.append(Concern("settings", None, message))
     for name in all_names(profile):
         try:
-            for concern in _of_pool(profile, name):
+            for concern in _of_pool(profile, actor, name):
                 found.append(concern)
         except PoolsError as error:
             found.append(Concern("broken", name, str(error)))
@@ -77,7 +77,7 @@ class Remark(NamedTuple):
 
 
 def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[list[Remark]]:
-    """For each of a pool's or its archive's entries: why it may be out of date, or does not get where others do."""
+    """For each of a pool's entries: why it may be out of date, or does not get where others do."""
     stale, held = why_stale(profile, pool, entries), {}
     with suppress(PoolsError):  # `concerns` reports a bridge whose files cannot be read.
         held = held_back(profile, bridged(profile, actor), pool, entries)

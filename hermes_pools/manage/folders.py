@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import real_path, short_path
+from ..base.state_files import MARKER
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import existing_project, exists, find_project
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects import claim
 from ..projects.bindings import find_binding, folders_of, place_of
-from ..projects.marker import MARKER
 from ..projects.repository import repository_of
 from ..projects.resolve import resolve
 

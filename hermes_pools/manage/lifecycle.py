@@ -18,10 +18,11 @@ from ..base.strings import counted
 from ..pools import pending
 from ..pools.catalog import archive_path, exists, has_archive, has_custom_file, locate, set_file
 from ..pools.history import Change, recording
-from ..pools.names import archive_of, checked_name, file_name, is_archive, name_key
+from ..pools.names import checked_name, file_name, name_key
 from ..pools.profile import Profile
-from ..pools.store import commit, locked, read_archive
-from ..pools.undo import revert, undo_edits
+from ..pools.store import locked, read_pool
+from ..pools.transaction import transaction
+from ..pools.undo import take_back, undo_edits
 from ..projects.bindings import Binding, Deleted, bindings, claims, deleted_pools, folders_of
 from ..projects.claim import binding_lock
 from ..projects.marker import read_marker, write_marker
@@ -60,7 +61,7 @@ def rename_in_config(profile: Profile, old: str, new: str) -> None:
             comments[new] = comments.pop(typed)
 
     if profile.settings.projects:
-        edit_config(profile.config_path, edit)
+        edit_config(profile.files.config, edit)
 
 
 def repoint(
@@ -129,7 +130,7 @@ def rename(
             set_file(profile, old, None)
             set_file(profile, new, path.name)
             repoint(profile, old, new, skipped)
-            save(path, pool.document.but(name=new))
+            save(path, pool.part(archived=False).document.but(name=new))
             pending.transfer(profile, old, new, skipped)
             if name_key(old) != name_key(new):
                 claims(profile).delete(name_key(old))
@@ -138,8 +139,9 @@ def rename(
 
 
 def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], undoes: str | None = None) -> Change:
-    with binding_lock(profile), locked(profile, name, archive_of(name)) as pools:
-        pool, archive = pools.values()
+    with binding_lock(profile), transaction(profile, name) as pools:
+        pool = pools[name].before
+        pools[name].read_archive()
         if number := pending.count(profile, name):
             raise Refused(
                 f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
@@ -147,13 +149,14 @@ def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], 
             )
         pending.discard(profile, name)
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
-        change = commit(profile, [(pool, []), (archive, [])], change)
+        pools[name].rewrite([])
+        change = pools.commit(change)
         claim = claims(profile).get(name_key(name))
         pointers = [] if profile.settings.project(name) else repoint(profile, name, None, skipped)
         deleted_pools(profile).put(
-            change.id, Deleted(document=pool.holding([]).document, claim=claim, file=pool.path.name, pointers=pointers)
+            change.id, Deleted(document=pools[name].after.document, claim=claim, file=pool.path.name, pointers=pointers)
         )
-        remove(archive.path)
+        remove(pool.archive_path)
         remove(pool.path)
         set_file(profile, name, None)
         if not profile.settings.project(name):
@@ -162,33 +165,25 @@ def delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], 
 
 
 def _restore(profile: Profile, change: Change, name: str, source: str, skipped: list[Unreadable]) -> Change:
-    with binding_lock(profile), locked(profile, name) as pools:
-        pool, kept = pools[name], deleted_pools(profile).get(change.id)
+    with binding_lock(profile), transaction(profile, name) as pools:
+        pool, kept = read_pool(profile, name), deleted_pools(profile).get(change.id)
         # An `init` since then has only made an empty pool for the same folder.
         folders = set(map(str, folders_of(profile, name)))
-        is_empty = not pool.entries and not read_archive(profile, name).entries
-        is_stand_in = is_empty and kept and kept.claim and folders <= set(kept.claim.folders)
+        is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
         if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
             raise Refused(
                 f'Nothing was undone: another pool is named "{name}" now. '
                 f"First run: {command('rename', name, 'NEW-NAME')}"
             )
-        if kept:
-            if kept.claim:
-                claims(profile).put(name_key(name), kept.claim)
-            if kept.file and not pool.path.exists():
-                set_file(profile, name, kept.file)
-                pool = pool._replace(path=locate(profile, name).path)
-            pool = pool._replace(document=kept.document).holding(pool.entries)
-        archive = read_archive(profile, name)
-        entries = revert(pool.entries, [edit for edit in change.edits if not is_archive(edit.pool)])
-        archived = revert(archive.entries, [edit for edit in change.edits if is_archive(edit.pool)])
-        undo = commit(
-            profile,
-            [(pool, entries), (archive, archived)],
-            Change(source=source, action="undo", restored=name, undoes=change.id),
-        )
-        save(pool.path, pool.holding(entries).document)
+        if kept and kept.claim:
+            claims(profile).put(name_key(name), kept.claim)
+        if kept and kept.file and not pool.path.exists():
+            set_file(profile, name, kept.file)
+        take_back(pools[name], change.edits)
+        undo = pools.commit(Change(source=source, action="undo", restored=name, undoes=change.id))
+        pool = read_pool(profile, name)
+        part = pool.part(archived=False)
+        save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
         repoint(profile, None, name, skipped, kept.pointers if kept else [])
         deleted_pools(profile).delete(change.id)
     return undo

@@ -7,7 +7,7 @@ from ..base.strings import counted, excerpt, hanging, printable
 from ..pools.approval import Decided
 from ..pools.entries import Entry
 from ..pools.history import Change, Edit
-from ..pools.names import is_archive, kind_of, project_of
+from ..pools.names import kind_of
 from ..pools.pending import PendingWrite
 from .listing import PoolSummary
 
@@ -54,7 +54,7 @@ def mark_made(edit: Edit) -> str | None:
 
 
 def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
-    prefix = f"{edit.pool}: " if named else ""
+    prefix = f"{edit.label}: " if named else ""
     before, after = edit.before, edit.after
     if after and (mark := mark_made(edit)):
         return [hanging(f"  = {prefix}", f"[{mark}] {after.text}")]
@@ -66,7 +66,7 @@ def describe_change(change: Change) -> list[str]:
     pools = " -> ".join(change.renamed) if change.renamed else ", ".join(change.pools)
     if change.interrupted:
         pools += " (interrupted)"
-    named = len(change.edited) > 1 or any(map(is_archive, change.edited))
+    named = len(change.edited) > 1 or any(edit.archived for edit in change.edits)
     edits = [line for edit in change.edits for line in _edit_lines(edit, named=named)]
     return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
 
@@ -107,8 +107,8 @@ def pool_json(row: PoolSummary) -> dict[str, object]:
 def change_json(change: Change) -> dict[str, object]:
     edits = [
         {
-            "pool": project_of(edit.pool),
-            **if_archived(is_archive(edit.pool)),
+            "pool": edit.pool,
+            **if_archived(edit.archived),
             "before": edit.before and edit.before.text,
             "after": edit.after and edit.after.text,
         }
@@ -128,3 +128,14 @@ def pending_json(write: PendingWrite) -> dict[str, object]:
         for edit in write.edits
     ]
     return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note", "author"}), "edits": edits}
+
+
+def describe_repeat(before: Entry, after: Entry) -> str:
+    """What an add has done to the entry that had its text already, as in "is now archived". Empty if nothing."""
+    effects = {
+        "is now archived": after.is_archived and not before.is_archived,
+        "is now loaded": before.is_archived and not after.is_archived,
+        "has more paths now": after.patterns != before.patterns,
+        "is now private": after.is_declared_private and not before.is_declared_private,
+    }
+    return " and ".join(effect for effect, has_happened in effects.items() if has_happened)

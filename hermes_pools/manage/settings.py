@@ -113,7 +113,7 @@ def set_setting(profile: Profile, actor: Actor, project: str | None, typed_key: 
             del projects[name]
 
     if value is not None or setting.is_set:
-        edit_config(profile.config_path, edit)
+        edit_config(profile.files.config, edit)
     return get_setting(
-        Profile(profile.home, read_config(profile.config_path), profile.scan_as_hermes), actor, project, setting.key
+        Profile(profile.home, read_config(profile.files.config), profile.scan_as_hermes), actor, project, setting.key
     )

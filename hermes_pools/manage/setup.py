@@ -49,7 +49,7 @@ def install(profile: Profile) -> bool:
     if is_current(profile):
         return False
     _check_ours(folder)
-    fresh, stale = profile.machine / "plugin.new", profile.machine / "plugin.old"
+    fresh, stale = profile.files.machine / "plugin.new", profile.files.machine / "plugin.old"
     with writing(folder):
         _discard(fresh)
         _discard(stale)
@@ -88,14 +88,14 @@ def set_enabled(profile: Profile, enabled: bool) -> bool:
         if plugins.get("enabled") is None:
             plugins["enabled"] = []
         if not isinstance(plugins["enabled"], list):
-            raise unreadable(profile.config_path, "plugins.enabled should be a list")
+            raise unreadable(profile.files.config, "plugins.enabled should be a list")
         names = plugins.get("disabled" if enabled else "enabled")
         while isinstance(names, list) and NAME in names:
             names.remove(NAME)
         if enabled and NAME not in plugins["enabled"]:
             plugins["enabled"].append(NAME)
 
-    return edit_config(profile.config_path, edit)
+    return edit_config(profile.files.config, edit)
 
 
 def set_up(profile: Profile) -> bool:
@@ -121,7 +121,7 @@ def limit_mismatch(profile: Profile) -> str | None:
 
 def align_limits(profile: Profile) -> None:
     limit = profile.settings.global_limit
-    edit_config(profile.config_path, lambda config: section_of(config, "memory").update(memory_char_limit=limit))
+    edit_config(profile.files.config, lambda config: section_of(config, "memory").update(memory_char_limit=limit))
 
 
 def has_not_chosen_when_full(profile: Profile) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.errors import PoolsError
-from .names import BUILT_IN, DELETED, name_key, project_of
+from .names import BUILT_IN, DELETED, name_key
 
 if TYPE_CHECKING:
     from .entries import Entry
@@ -37,7 +37,7 @@ class Actor(NamedTuple):
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
-        key = name_key(project_of(pool).removesuffix(DELETED))
+        key = name_key(pool.removesuffix(DELETED))
         return key not in self.hidden and (self.reach is None or key in map(name_key, self.reach))
 
     def may_read(self, entry: "Entry") -> bool:

@@ -1,7 +1,7 @@
 """Which project pools there are, and which file holds each."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..base.documents import load, save
 from ..base.errors import PoolsError, command
 from ..base.files import file_names
 from ..base.models import Versioned
-from .names import BUILT_IN, GLOBAL, archive_of, checked_name, file_name, name_fault, name_key, name_of_file, project_of
+from .names import BUILT_IN, GLOBAL, checked_name, file_name, name_fault, name_key, name_of_file
 from .profile import Profile
 
 
@@ -28,11 +28,11 @@ class Location(NamedTuple):
 
 
 def _folders(profile: Profile) -> tuple[Path, Path]:
-    return profile.memories / "projects", profile.home / "memory" / "projects"
+    return profile.files.pools, profile.files.pools_of_old_scripts
 
 
 def _custom_files(profile: Profile) -> dict[str, str]:
-    record = load(profile.ledger / "files.json", FileNames)
+    record = load(profile.files.file_names, FileNames)
     stored = {name: os.path.basename(file) for name, file in record.files.items()} if record else {}
     return stored | profile.unclaimed
 
@@ -43,7 +43,7 @@ def set_file(profile: Profile, name: str, file: str | None) -> None:
     if file and name_key(file) != name_key(file_name(name)):
         wanted[name] = file
     if wanted != files:
-        save(profile.ledger / "files.json", FileNames(files=wanted))
+        save(profile.files.file_names, FileNames(files=wanted))
 
 
 def has_custom_file(profile: Profile, name: str) -> bool:
@@ -74,24 +74,16 @@ def locate(profile: Profile, name: str) -> Location:
     if found := _find_file(profile, file):
         return Location(custom or name_of_file(found.name), found, True)
     name = custom or profile.settings.project_names.get(key, name)
-    return Location(name, _folders(profile)[0] / (file if custom else file_name(name)), False)
+    return Location(name, profile.files.pools / (file if custom else file_name(name)), False)
 
 
 def archive_path(profile: Profile, project: str) -> Path:
     """An archive's file has the name of its pool's file."""
-    return _folders(profile)[0] / "archive" / locate(profile, project).path.name
+    return profile.files.archives / locate(profile, project).path.name
 
 
 def has_archive(profile: Profile, name: str) -> bool:
     return name not in BUILT_IN and os.path.lexists(archive_path(profile, name))
-
-
-def with_archives(profile: Profile, names: Iterable[str]) -> Iterator[str]:
-    """Each name, followed by that of its archive if it has one."""
-    for name in names:
-        yield name
-        if has_archive(profile, name):
-            yield archive_of(name)
 
 
 def exists(profile: Profile, name: str) -> bool:
@@ -144,4 +136,4 @@ def existing_pool(profile: Profile, typed: str) -> str:
 
 def selector(pool: str) -> list[str]:
     """The flags that pick this pool on the command line."""
-    return ["--global"] if pool == GLOBAL else ["--project", project_of(pool)]
+    return ["--global"] if pool == GLOBAL else ["--project", pool]

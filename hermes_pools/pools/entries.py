@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Container, Sequence
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, JsonValue
 
@@ -101,6 +102,8 @@ class Identified(Typed):
 class Entry(Content, Identified):
     """One fact. A bare string is short for {"text": ...}."""
 
+    is_archived: ClassVar[bool] = False
+
     created: Time = ""
     updated: Time = Field(default="", description="When it was last written or confirmed.")
     private: bool = Field(default=False, description="No bridge exports a private entry.")
@@ -124,14 +127,34 @@ class Entry(Content, Identified):
         return self if self.private else self.but(private=True, private_by_inference=True)
 
     def merged_with(self, twin: "Entry") -> "Entry":
-        """One entry in place of two that say the same. It gains the twin's details and its privacy."""
-        return self.with_details_of(twin).as_private_as(twin)
+        """One entry in place of two that say the same. It gains the twin's details, its paths and its privacy."""
+        merged = self.with_details_of(twin).as_private_as(twin)
+        patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
+        return merged if set(patterns) == set(merged.patterns) else merged.but(paths=patterns)
+
+    def placed(self, *, archived: bool) -> "Entry":
+        """The same entry, loaded or archived."""
+        if archived == self.is_archived:
+            return self
+        return (ArchivedEntry if archived else Entry).model_validate(dict(self))
 
     def as_private_as(self, other: "Entry") -> "Entry":
         """A copy with the stronger of the two entries' privacy."""
         if other.is_declared_private:
             return self.but(private=True, private_by_inference=False)
         return self.inferred_private() if other.private else self
+
+
+class ArchivedEntry(Entry):
+    """It is not in the prompt, and costs no budget. No key says so: on disk, the file that holds it does."""
+
+    is_archived: ClassVar[bool] = True
+
+
+def as_one(copies: Sequence[Entry]) -> Entry:
+    """One entry with the keys of all these, which have one text. It is loaded if any of them is."""
+    first, *others = sorted(copies, key=lambda entry: entry.is_archived)
+    return reduce(Entry.merged_with, others, first)
 
 
 class PoolFile(Typed, Versioned):
@@ -152,6 +175,8 @@ class ArchiveFile(PoolFile):
     """A project's archive, in the pool format."""
 
     max_bytes = MAX_ARCHIVE_BYTES
+
+    entries: list[ArchivedEntry]  # type: ignore[assignment]  # Nobody changes a model's list.
 
 
 def new_entry(content: str | Content, *, private: bool = False) -> Entry:

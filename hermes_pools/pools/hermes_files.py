@@ -15,7 +15,7 @@ _MOST_COMPARISONS = 400
 
 
 def path_of(profile: Profile, pool: str) -> Path:
-    return profile.memories / ("MEMORY.md" if pool == GLOBAL else "USER.md")
+    return profile.files.memories / ("MEMORY.md" if pool == GLOBAL else "USER.md")
 
 
 def read_texts(path: Path) -> list[str]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from ..base.files import open_private, replace, write_all, write_bytes, writing
 from ..base.models import FROM_A_FILE, Model, NewerFormat, RawDocument, Versioned
 from ..base.strings import timestamp
-from .entries import Entry, Time
-from .names import DELETED, name_key, project_of, renamed
+from .entries import ArchivedEntry, Entry, Time
+from .names import DELETED, label_of, name_key, read_label
 from .profile import Profile
 
 SEGMENT_BYTES = 2 * 1024 * 1024
@@ -19,13 +19,32 @@ SEGMENTS = 16  # Each holds at least one whole change, however large, as that of
 
 
 class Edit(Model):
-    """What a change did to one entry. An added one has no `before`, and a removed one no `after`."""
+    """What a change did to one entry in one file. An added one has no `before`, and a removed one no `after`.
 
-    pool: str
+    So archiving an entry takes two edits, and so does restoring one.
+    """
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    label: str = Field(alias="pool")
     before: Entry | None = None
     after: Entry | None = None
     index: int = 0
     follows: str | None = Field(default=None, description="The id of the entry that stood before a removed one.")
+
+    @field_validator("before", "after", mode="before")
+    @classmethod
+    def _in_the_state_of_its_file(cls, entry: object, info: ValidationInfo) -> object:
+        is_archived = entry is not None and read_label(info.data.get("label", "")).archived
+        return ArchivedEntry.model_validate(entry) if is_archived else entry
+
+    @property
+    def pool(self) -> str:
+        return read_label(self.label).pool
+
+    @property
+    def archived(self) -> bool:
+        return read_label(self.label).archived
 
     @property
     def entries(self) -> list[Entry]:
@@ -58,7 +77,7 @@ class Change(Versioned):
     source: str
     action: str
     edits: list[Edit] = Field(default_factory=list)
-    sizes: dict[str, int] = Field(default_factory=dict, description="Each pool's size before the change.")
+    sizes: dict[str, int] = Field(default_factory=dict, description="Each file's size before the change.")
     undoes: str | None = None
     renamed: tuple[str, str] | None = None
     deleted: str | None = None
@@ -70,33 +89,33 @@ class Change(Versioned):
 
     @property
     def pools(self) -> list[str]:
-        """The pools that it is about. An archive counts as its project."""
+        """The pools that it is about."""
         named = (self.renamed and self.renamed[1]) or self.deleted or self.restored or self.purged
-        return [named] if named else list(dict.fromkeys(map(project_of, self.edited)))
+        return [named] if named else self.edited
 
     @property
     def edited(self) -> list[str]:
-        """The pools and archives whose entries it has changed."""
+        """The pools whose entries it has changed."""
         return list(dict.fromkeys(edit.pool for edit in self.edits))
 
     def concerns(self, pool: str | None) -> bool:
-        names = list(map(project_of, self.edited)) or self.pools
+        names = self.edited or self.pools
         return pool is None or pool in names or pool == f"{self.deleted}{DELETED}"
 
 
-def edits_between(pool: str, before: Sequence[Entry], after: Sequence[Entry]) -> list[Edit]:
+def edits_between(label: str, before: Sequence[Entry], after: Sequence[Entry]) -> list[Edit]:
     remaining = {entry.id: entry for entry in after}
     edits = []
     for index, entry in enumerate(before):
         now = remaining.pop(entry.id, None)
         if now is not entry and now != entry:
             follows = before[index - 1].id if index else None
-            edits.append(Edit(pool=pool, before=entry, after=now, index=index, follows=follows))
-    return edits + [Edit(pool=pool, after=entry) for entry in remaining.values()]
+            edits.append(Edit(pool=label, before=entry, after=now, index=index, follows=follows))
+    return edits + [Edit(pool=label, after=entry) for entry in remaining.values()]
 
 
 def _segment(profile: Profile, age: int) -> Path:
-    return profile.ledger / (f"history.{age}.jsonl" if age else "history.jsonl")
+    return profile.files.ledger / (f"history.{age}.jsonl" if age else "history.jsonl")
 
 
 def _line(change: Change) -> bytes:
@@ -166,8 +185,9 @@ def changes(profile: Profile) -> Iterator[Change]:
     today: dict[str, str] = {}
     restored_as: dict[str | None, str] = {}
 
-    def now_called(name: str) -> str:
-        return renamed(name, today.get(name_key(project_of(name)), project_of(name)))
+    def now_called(label: str) -> str:
+        pool, archived = read_label(label)
+        return label_of(today.get(name_key(pool), pool), archived=archived)
 
     for age in range(SEGMENTS):
         for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):
@@ -175,8 +195,8 @@ def changes(profile: Profile) -> Iterator[Change]:
                 today[name_key(change.deleted)] = restored_as.get(change.id, change.deleted + DELETED)
             if today:
                 change = change.but(
-                    edits=[edit.but(pool=now_called(edit.pool)) for edit in change.edits],
-                    sizes={now_called(pool): chars for pool, chars in change.sizes.items()},
+                    edits=[edit.but(label=now_called(edit.label)) for edit in change.edits],
+                    sizes={now_called(label): chars for label, chars in change.sizes.items()},
                 )
             if change.renamed:
                 old, new = change.renamed

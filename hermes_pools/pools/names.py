@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..base.errors import PoolsError
@@ -24,23 +25,18 @@ def kind_of(pool: str) -> str:
     return pool if pool in BUILT_IN else "project"
 
 
-def archive_of(project: str) -> str:
-    """The name under which a project's archive is read, written and recorded, like any other pool."""
-    return project + _ARCHIVE
+def label_of(pool: str, *, archived: bool) -> str:
+    """What the history and a bridge's records call one of a pool's two files."""
+    return pool + _ARCHIVE if archived else pool
 
 
-def is_archive(name: str) -> bool:
-    return name.endswith(_ARCHIVE)
+class Labelled(NamedTuple):
+    pool: str
+    archived: bool
 
 
-def project_of(name: str) -> str:
-    """The pool that an archive belongs to. Any other name stays as it is."""
-    return name.removesuffix(_ARCHIVE)
-
-
-def renamed(name: str, project: str) -> str:
-    """What a pool or an archive is called once its project has another name."""
-    return archive_of(project) if is_archive(name) else project
+def read_label(label: str) -> Labelled:
+    return Labelled(label.removesuffix(_ARCHIVE), label.endswith(_ARCHIVE))
 
 
 def name_key(name: str) -> str:

@@ -1,19 +1,15 @@
-"""What a write does to a list of entries, and whether the pool may take the result. No files here."""
+"""What a person or a model can do to entries, all or none, and how they say which entry they mean."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 from typing import Literal, NamedTuple
 
-from ..base.errors import Refused, command
-from ..base.files import MAX_BYTES
+from ..base.errors import Refused, Unreadable
 from ..base.strings import counted, excerpt, timestamp, unix_lines
-from .catalog import selector
-from .entries import MAX_ARCHIVED, Budget, Entry, clean, size
-from .hermes_files import would_split
-from .names import BUILT_IN, GLOBAL, USER, is_archive, project_of
-from .profile import Profile
-from .store import Pool
+from .entries import Entry, clean, new_entry
+from .revision import BadText, Full, Revision
+from .scopes import checked_patterns
 
 Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public", "archive", "restore", "paths"]
 _PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
@@ -42,35 +38,14 @@ class Ambiguous(Refused):
     pass
 
 
-class Full(Refused):
-    def __init__(self, pool: str, budget: Budget, needed: int) -> None:
-        self.pool = pool
-        self.fact = f'Pool "{pool}" is at {budget.fraction} chars, and this change would take it to {needed:,}.'
-        if pool == GLOBAL:
-            remedy = f"run {command('triage')}"
-        elif pool == USER:
-            remedy = "raise its limit in config.yaml"
-        else:
-            remedy = f"make room with: {command('archive', 'OLD', *selector(pool))}"
-        super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}{'.' if pool in BUILT_IN else ''}")
-
-
-class ArchiveFull(Refused):
-    def __init__(self, project: str) -> None:
-        super().__init__(
-            f'The archive of "{project}" holds {MAX_ARCHIVED:,} entries at most, so nothing was saved. Remove some; '
-            f"see them with: {command('show', '--archive', *selector(project))}"
-        )
-
-
 def _loosely(text: str) -> str:
     return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
 
 
-def find_among(pools: Mapping[str, Sequence[Entry]], old_text: str) -> tuple[str, int]:
-    """The pool and index of the one entry meant by its id, its whole text or a part of its text.
+def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> Entry:
+    """The one entry that is meant by its id, its whole text or a part of its text.
 
-    Of two pools that match equally well, the first wins.
+    Of a loaded and an archived entry that match equally well, the loaded one wins, unless `archived_first` is set.
     """
     old = clean(old_text)
     if not old:
@@ -82,27 +57,33 @@ def find_among(pools: Mapping[str, Sequence[Entry]], old_text: str) -> tuple[str
         lambda entry: old in entry.text,
         lambda entry: loose in _loosely(entry.text),
     ]
-    for is_meant, (name, entries) in product(ways, pools.items()):
-        matches = [index for index, entry in enumerate(entries) if is_meant(entry)]
-        if len({entries[index].text for index in matches}) > 1:
+    for is_meant, archived in product(ways, (archived_first, not archived_first)):
+        matches = [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]
+        if len(matches) > 1:
             raise Ambiguous(
                 f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
             )
         if matches:
-            return name, matches[0]
+            return matches[0]
     raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
 
 
-def find(entries: Sequence[Entry], old_text: str) -> int:
-    return find_among({"": entries}, old_text)[1]
-
-
-def with_entry(entries: Sequence[Entry], entry: Entry, index: int | None = None) -> list[Entry]:
-    """Insert an entry. If its text is there already, the two are merged instead."""
-    if any(each.text == entry.text for each in entries):
-        return [each.merged_with(entry) if each.text == entry.text else each for each in entries]
-    index = len(entries) if index is None else index
-    return [*entries[:index], entry, *entries[index:]]
+def pick(revision: Revision, old_text: str, *, seen: str = "", archived_first: bool = False) -> Entry:
+    """The entry that an operation means. A broken archive is in the way only if no loaded entry matches."""
+    fault = None
+    try:
+        if revision.before.has_archive:
+            revision.read_archive()
+    except Unreadable as error:
+        fault = error
+    try:
+        if not seen:
+            return find(revision.entries, old_text, archived_first=archived_first)
+        if shown := [entry for entry in revision.entries if entry.id == old_text and entry.fingerprint == seen]:
+            return shown[0]
+        raise OutOfDate()
+    except (NoMatch, OutOfDate) as error:
+        raise fault or error from None
 
 
 def _patched(text: str, old: str, new: str) -> str:
@@ -120,20 +101,58 @@ def checked_text(text: str) -> str:
     return clean(text)
 
 
-def changed(entries: Sequence[Entry], index: int, operation: Operation) -> list[Entry]:
-    """The entries after an operation on the one at this index, which stays in its pool or goes altogether."""
-    action, content = operation.action, operation.content
-    entry, others = entries[index], [*entries[:index], *entries[index + 1 :]]
-    if action == "remove":
-        return [each for each in others if each.text != entry.text]
-    if action in ("private", "public"):
-        flags = {"private": action == "private", "private_by_inference": False}
-        return [each.but(**flags) if each.text == entry.text else each for each in entries]
-    if action == "patch":
-        checked_text(content)
-        content = _patched(entry.text, unix_lines(operation.old_text), content)
-    text = entry.text if action == "confirm" else checked_text(content)
-    return with_entry(others, entry.but(text=text, updated=timestamp()), index)
+def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
+    return entry.but(paths=checked_patterns([*entry.patterns, *patterns])) if patterns else entry
+
+
+def _changed(entry: Entry, operation: Operation) -> Entry | None:
+    match operation.action:
+        case "remove":
+            return None
+        case "private" | "public":
+            return entry.but(private=operation.action == "private", private_by_inference=False)
+        case "archive":
+            return _with_more_paths(entry, operation.paths).placed(archived=True)
+        case "restore":
+            return entry.placed(archived=False)
+        case "paths":
+            patterns = checked_patterns(operation.paths)
+            return entry.but(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
+        case "confirm":
+            return entry.but(updated=timestamp())
+        case "patch":
+            checked_text(operation.content)
+            text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
+            return entry.but(text=checked_text(text), updated=timestamp())
+        case _:
+            return entry.but(text=checked_text(operation.content), updated=timestamp())
+
+
+class Touched(NamedTuple):
+    """The entry that one operation was about. An add has a `before` if its text was there already."""
+
+    before: Entry | None
+    after: Entry | None
+
+
+def _apply_one(revision: Revision, operation: Operation) -> Touched:
+    try:
+        (operation.content + operation.old_text + "".join(operation.paths)).encode()
+    except UnicodeEncodeError:
+        raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
+    if operation.action == "add":
+        new = _with_more_paths(new_entry(checked_text(operation.content), private=operation.private), operation.paths)
+        if existing := revision.get(new.text):
+            _with_more_paths(existing, operation.paths)  # Together they may be too many.
+        revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
+        return Touched(existing, new)
+    if operation.action in ("archive", "restore", "paths"):
+        revision.read_archive()
+    archived_first = operation.action in ("restore", "paths")
+    entry = pick(revision, operation.old_text, seen=operation.seen, archived_first=archived_first)
+    changed = _changed(entry, operation)
+    revision.change((entry, changed))
+    return Touched(entry, changed)
 
 
 @contextmanager
@@ -147,41 +166,31 @@ def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
         raise
 
 
-def has_room(pool: Pool, before: int, after: int) -> bool:
-    """Whether a size fits the budget. A pool that is over its limit may still shrink, and an archive has no budget."""
-    return is_archive(pool.name) or after <= min(MAX_BYTES, max(pool.limit, before))
+def _keep_private_words_private(revision: Revision) -> None:
+    """The model cannot see the flag, and may have merged a private entry into another."""
+    if any(entry.private for entry in revision.dropped):
+        new = [entry for text in revision.new_texts if (entry := revision.get(text))]
+        revision.change(*((entry, entry.inferred_private()) for entry in new))
 
 
-def check_growth(pool: Pool, before: int, after: int) -> None:
-    if not has_room(pool, before, after):
-        raise Full(pool.name, Budget(before, pool.limit), after)
-
-
-def check_count(pool: Pool, before: int, after: int) -> None:
-    """Refuse more entries than an archive holds."""
-    if is_archive(pool.name) and after > max(MAX_ARCHIVED, before):
-        raise ArchiveFull(project_of(pool.name))
-
-
-def check_size(pool: Pool, entries: Sequence[Entry]) -> None:
-    check_count(pool, len(pool.entries), len(entries))
-    check_growth(pool, size(pool.entries), size(entries))
-
-
-def check_texts(profile: Profile, pool: Pool, texts: Iterable[str], *, scan: bool = True) -> None:
-    """Refuse new texts that this pool must not hold, whatever its budget."""
-    # Hermes loads its own two files itself, and so makes no exception for joiners.
-    find_threats = profile.scan_as_hermes if pool.name in BUILT_IN else profile.scan
-    for text in texts:
-        if scan and (threats := find_threats(text)):
-            raise Refused(
-                f"Blocked: Hermes' threat scan flags this text ({', '.join(threats)}), "
-                "and memory goes into the system prompt. Put it in other words."
-            )
-        if pool.name in BUILT_IN and would_split(text):
-            raise Refused(f'A line with only "§" would split this entry in {pool.path.name}. Change that line first.')
-        if pool.name == GLOBAL and len(text) > profile.settings.memory_char_limit:
-            raise Refused(
-                f"One global entry can be {profile.settings.memory_char_limit:,} characters at most "
-                "(memory_char_limit); past that, Hermes refuses to edit the file. Split it."
-            )
+def apply(revision: Revision, operations: Sequence[Operation]) -> list[Touched]:
+    """Apply the operations as one step. A refusal says which of them has failed."""
+    touched: list[Touched] = []
+    writers: dict[str, int] = {}  # The number of the operation that wrote each new text.
+    try:
+        with revision.step():
+            for number, operation in enumerate(operations, 1):
+                with naming_operation(number, operation.action, len(operations)):
+                    touched.append(_apply_one(revision, operation))
+            numbers = {each.after.text: number for number, each in reversed([*enumerate(touched, 1)]) if each.after}
+            writers = {text: numbers[text] for text in revision.new_texts}
+            if len(operations) > 1:
+                _keep_private_words_private(revision)
+    except Full as error:
+        if len(operations) > 1 and writers:
+            error.fact += f" No operation was applied; operation {writers[max(writers, key=len)]} writes the most."
+        raise
+    except BadText as error:
+        with naming_operation(number := writers[error.text], operations[number - 1].action, len(operations)):
+            raise
+    return [Touched(before, after and revision.get(after.text)) for before, after in touched]

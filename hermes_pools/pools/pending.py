@@ -8,15 +8,15 @@ from pathlib import Path
 from pydantic import Field
 
 from ..base.documents import Records
-from ..base.errors import Unreadable
+from ..base.errors import Refused, Unreadable
 from ..base.files import file_names, remove
 from ..base.models import Model, RawDocument, Versioned
-from ..base.strings import digest, timestamp
+from ..base.strings import digest, excerpt, timestamp
 from .entries import Content, Entry, Time
 from .history import edits_between
-from .names import is_archive, name_key, project_of
+from .names import label_of, name_key
 from .profile import Profile
-from .store import Pool
+from .revision import Revision
 
 
 class PendingEdit(Model):
@@ -71,7 +71,7 @@ class Verdict(Versioned):
 
 
 def _folder(profile: Profile, pool: str) -> Path:
-    return profile.ledger / "pending" / digest(name_key(project_of(pool)))
+    return profile.files.pending / digest(name_key(pool))
 
 
 def queue(profile: Profile, pool: str) -> Records[PendingWrite]:
@@ -87,8 +87,8 @@ def count(profile: Profile, pool: str) -> int:
 
 
 def _queues(profile: Profile) -> Iterator[Records[PendingWrite]]:
-    for name in file_names(profile.ledger / "pending", ""):
-        yield Records(profile.ledger / "pending" / name, PendingWrite)
+    for name in file_names(profile.files.pending, ""):
+        yield Records(profile.files.pending / name, PendingWrite)
 
 
 def waiting(profile: Profile, pool: str | None = None) -> list[PendingWrite]:
@@ -96,14 +96,57 @@ def waiting(profile: Profile, pool: str | None = None) -> list[PendingWrite]:
     return sorted((write for each in queues for _, write in each.items()), key=lambda write: write.order)
 
 
-def proposal(name: str, revised: Sequence[tuple[Pool, Sequence[Entry]]], source: str) -> PendingWrite:
-    """The write that would give a pool and its archive these entries."""
-    edits = [
-        PendingEdit(before=edit.before and edit.before.content, after=edit.after, archived=is_archive(pool.name))
-        for pool, entries in revised
-        for edit in edits_between(pool.name, pool.entries, entries)
+def proposal(revision: Revision, source: str) -> PendingWrite:
+    """The write that would do what the revision has done."""
+    before = revision.before
+    after = revision.as_saved
+    edits = edits_between(before.name, before.loaded, after.loaded)
+    if revision.has_read_archive:
+        edits += edits_between(label_of(before.name, archived=True), before.archived, after.archived)
+    held = [
+        PendingEdit(before=each.before and each.before.content, after=each.after, archived=each.archived)
+        for each in edits
     ]
-    return PendingWrite(pool=name, source=source, edits=edits)
+    return PendingWrite(pool=before.name, source=source, edits=held)
+
+
+def _joined(edits: Sequence[PendingEdit]) -> Iterator[tuple[PendingEdit, PendingEdit]]:
+    """Each edit twice or, for an entry that is archived or restored, the edit that removes and the one that adds it."""
+    removals = {(edit.archived, edit.before.text): edit for edit in edits if edit.before and not edit.after}
+    for edit in edits:
+        if edit.after:
+            yield edit if edit.before else removals.pop((not edit.archived, edit.after.text), edit), edit
+    yield from ((edit, edit) for edit in removals.values())
+
+
+def apply_write(revision: Revision, write: PendingWrite) -> None:
+    """Make a write that has waited. It is refused if one of its entries is no longer as it was shown."""
+    per_file = bool(write.tickets)
+
+    def current(content: Content, edit: PendingEdit) -> Entry | None:
+        return revision.get(content.text, archived=edit.archived if per_file else None)
+
+    changes: list[tuple[Entry, Entry | None]] = []
+    additions = []
+    for source, target in _joined(write.edits):
+        before, after = source.before, target.after
+        if before is None:
+            additions += [after.placed(archived=target.archived)] if after else []
+        elif entry := current(before, source):
+            new = after and entry.changed_like(before, after.content).as_private_as(after)
+            if new:
+                new = new.but(updated=timestamp()) if source is target else new.placed(archived=target.archived)
+            changes.append((entry, new))
+        elif not (after and current(after, target)):
+            raise Refused(
+                f'The entry "{excerpt(before.text)}" has changed or gone since this write was held, '
+                "so it was not applied. Reject it, and make the change again if you still want it."
+            )
+    with revision.step():
+        revision.change(*changes, per_file=per_file)
+        for entry in additions:
+            # The user was not shown that a loaded entry would leave the prompt.
+            revision.add(entry, moves_existing=not entry.is_archived, per_file=per_file)
 
 
 def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
@@ -133,3 +176,12 @@ def discard(profile: Profile, pool: str) -> None:
     """Delete a pool's pending writes and verdicts. A file that cannot be read is left alone."""
     for path, _ in [*queue(profile, pool).items([]), *verdicts(profile, pool).items([])]:
         remove(path)
+
+
+def give_verdict(profile: Profile, pool: str, ticket: list[str], entry: Entry | None, *, approved: bool) -> None:
+    """Record a decision for whoever queued the write. `entry` is the one that the pool has for it now."""
+    verdict = Verdict(ticket=ticket, approved=approved)
+    if entry:
+        verdict = verdict.but(entry=entry.id, updated=entry.updated)
+    # There may be thousands, and one that a power cut loses only means that the user is asked again.
+    verdicts(profile, pool).put(" ".join([str(verdict.order), *ticket]), verdict, durable=False)

@@ -17,7 +17,6 @@ from ..base.files import cannot_open, newer_format, open_private, write_all, wri
 from ..base.models import FROM_A_FILE, NewerFormat, Versioned
 from ..base.strings import digest, one_line
 from .entries import Entry
-from .names import project_of
 from .profile import Profile
 from .wording import wording_of
 
@@ -69,11 +68,7 @@ class PrivateTexts:
 _NO_NOTES = PrivateTexts(())
 
 
-def _path(profile: Profile) -> str:
-    return os.path.join(profile.machine, "private.jsonl")
-
-
-def _notes(path: str) -> Iterator[Note]:
+def _notes(path: Path) -> Iterator[Note]:
     with open(path, "rb") as file:
         for line in file:
             try:
@@ -85,12 +80,12 @@ def _notes(path: str) -> Iterator[Note]:
 
 
 @lru_cache(maxsize=8)
-def _read(path: str, _signature: Signature) -> PrivateTexts:
+def _read(path: Path, _signature: Signature) -> PrivateTexts:
     return PrivateTexts(_notes(path))
 
 
 def private_texts(profile: Profile) -> PrivateTexts:
-    path = _path(profile)
+    path = profile.files.private_texts
     try:
         return _read(path, signature_of(os.stat(path)))
     except (FileNotFoundError, NotADirectoryError):
@@ -102,7 +97,7 @@ def private_texts(profile: Profile) -> PrivateTexts:
 def add_notes(profile: Profile, notes: Sequence[Note]) -> None:
     if not notes:
         return
-    path = Path(_path(profile))
+    path = profile.files.private_texts
     lines = "".join(f"\n{note.model_dump_json()}" for note in notes)  # The break comes first, to end a torn line.
     with writing(path):
         descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
@@ -146,7 +141,7 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
     """Notes for private entries. What the pool's name or a public entry `beside` them says anyway is left out."""
     public: set[str] = set()
     if any(entry.is_declared_private for entry in entries):
-        for wording in map(wording_of, [project_of(pool), *(entry.text for entry in beside if not entry.private)]):
+        for wording in map(wording_of, [pool, *(entry.text for entry in beside if not entry.private)]):
             public |= wording.parts
     notes = []
     for entry in entries:

@@ -5,6 +5,7 @@ from copy import copy
 from pathlib import Path
 
 from ..base.errors import command
+from ..base.state_files import StateFiles
 from ..text.joiners import without_needed_joiners
 from .names import GLOBAL, USER
 from .settings import parse_settings
@@ -26,10 +27,7 @@ class Profile:
         self.config = config
         self.scan_as_hermes = scan
         self.settings, self.problems = parse_settings(config)
-        self.memories = home / "memories"
-        self.ledger = self.memories / "pools"
-        # It describes this machine. An export of a named profile carries it all the same: see bridge/consent.py.
-        self.machine = home / "plugin-data" / "hermes-pools"
+        self.files = StateFiles(home)
         self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
         self.folder: Path | None = None  # Where the caller works, if anywhere. Of several checkouts, that one counts.
 
@@ -65,10 +63,6 @@ class Profile:
         """Whether Hermes hands its turns to Codex's app server, where no plugin takes part in a request."""
         model = self.section("model")
         return any(str(model.get(key)).strip().lower() == "codex_app_server" for key in ("openai_runtime", "api_mode"))
-
-    @property
-    def config_path(self) -> Path:
-        return self.home / "config.yaml"
 
     def limit(self, pool: str) -> int:
         if pool == GLOBAL:

@@ -9,15 +9,15 @@ from ..base.files import read_text, remove_drafts
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from . import history, pending
-from .catalog import with_archives
 from .entries import Entry, clean, text_digest
 from .history import Change
-from .names import BUILT_IN, is_archive, project_of
-from .operations import NoMatch, find_among
+from .names import BUILT_IN
+from .operations import NoMatch, pick
 from .pending import PendingWrite
 from .profile import Profile
 from .search.archives import discard_indexes
-from .store import commit, locked, observe, readable_pools
+from .store import observe, readable_parts
+from .transaction import transaction
 
 
 def _is_unique(entry_id: str) -> bool:
@@ -63,17 +63,18 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
     for built_in in BUILT_IN:
         with suppress(Unreadable):
             observe(profile, built_in)
-    with locked(profile, *with_archives(profile, [name])) as pools:
-        entry = None
+    with transaction(profile, name) as pools:
+        revision, entry = pools[name], None
+        if revision.before.has_archive:  # A broken one may have the text, and so stops the purge.
+            revision.read_archive()
         try:
-            holder, index = find_among({each: pool.entries for each, pool in pools.items()}, old_text)
-            entry = pools[holder].entries[index]
+            entry = pick(revision, old_text)
         except NoMatch:
             if not clean(old_text):
                 raise
         text = entry.text if entry else clean(old_text)
         changes = list(history.changes(profile))
-        edits = (edit for change in changes for edit in change.edits if project_of(edit.pool) == name)
+        edits = (edit for change in changes for edit in change.edits if edit.pool == name)
         past = [each for edit in edits for each in edit.entries]
         waiting = pending.waiting(profile, name)
         past += [edit.after for write in waiting for edit in write.edits if edit.after]
@@ -81,17 +82,16 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         texts = {each.text for each in versions}
         if texts:
             change = Change(source=source, action="purge", purged=name, purged_texts=sorted(map(text_digest, texts)))
-            commit(
-                profile,
-                [(pool, [each for each in pool.entries if each.text != text]) for pool in pools.values()],
-                change,
-            )
+            if entry:
+                revision.change((entry, None))
+            pools.commit(change)
         _erase_past(profile, texts, {each.id for each in versions if entry and _is_unique(each.id)})
         for write in waiting:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
         discard_indexes(profile)
-        for folder in {*(pool.path.parent for pool in pools.values()), profile.ledger, profile.memories}:
+        files = profile.files
+        for folder in {revision.before.path.parent, files.archives, files.ledger, files.memories}:
             remove_drafts(folder)
     if not texts:
         places = "".join(f" It is in {place}." for place in places_with(profile, text))
@@ -101,16 +101,14 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
 
 def places_with(profile: Profile, text: str) -> Iterator[str]:
     """Name each pool, history, pending write and backup that has the text."""
-    for pool in readable_pools(profile):
-        if any(text in entry.text for entry in pool.entries):
-            yield f'the {"archive of" if is_archive(pool.name) else "pool"} "{project_of(pool.name)}"'
+    for part in readable_parts(profile):
+        if any(text in entry.text for entry in part.entries):
+            yield f'the {"archive of" if part.archived else "pool"} "{part.pool}"'
     edits = (edit for change in history.changes(profile) for edit in change.edits)
-    for name in dict.fromkeys(
-        project_of(edit.pool) for edit in edits if any(text in each.text for each in edit.entries)
-    ):
+    for name in dict.fromkeys(edit.pool for edit in edits if any(text in each.text for each in edit.entries)):
         yield f'the history of "{name}"'
     yield from (f"the waiting write {write.id}" for write in pending.waiting(profile) if _has(write, text))
-    for file in [*profile.memories.glob("*.bak.*"), *profile.machine.glob("replaced/*")]:
+    for file in [*profile.files.memories.glob("*.bak.*"), *profile.files.replaced.glob("*")]:
         with suppress(Unreadable):
             if text in (read_text(file) or ""):
                 yield short_path(file)

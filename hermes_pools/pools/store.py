@@ -1,24 +1,32 @@
-"""Reading pools, and writing them under a lock, history first."""
+"""Reading pools, and writing them under a lock, history first.
 
-from collections.abc import Iterator, Sequence
+A project's entries lie in two files, the loaded ones and the archive. A `Pool` reads as one list.
+"""
+
+import os
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.documents import dump, load, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
-from ..base.files import MAX_ARCHIVE_BYTES, write_bytes
+from ..base.files import write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
-from .catalog import all_names, archive_path, locate, selector, with_archives
-from .entries import ArchiveFile, Budget, Entry, PoolFile, completed, size
+from .catalog import all_names, archive_path, has_archive, locate, selector
+from .entries import ArchiveFile, Budget, Entry, PoolFile, as_one, completed, size, text_digest
 from .history import Change, Edit, changes, edits_between, recording
-from .names import BUILT_IN, GLOBAL, archive_of, is_archive, kind_of, project_of
+from .index_file import current_summary
+from .names import BUILT_IN, GLOBAL, kind_of, label_of
 from .privacy import Note, add_notes, after_change, is_unnoted, private_notes, private_texts, remember, with_privacy
 from .profile import Profile
 
 OUTSIDE = "outside"
-WRITE_LOCK = "write.lock"
+_HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
+
+MayRead = Callable[[Entry], bool]
 
 
 class NoArchive(Refused):
@@ -26,35 +34,24 @@ class NoArchive(Refused):
         super().__init__(f'"{name}" is Hermes\' own and has no archive, so nothing was done. Only a project has one.')
 
 
-class Pool(NamedTuple):
-    name: str
+class Part(NamedTuple):
+    """One of a pool's files, as it is stored. Only the code that writes files needs it: here, and in a bridge."""
+
+    pool: str
+    archived: bool
     path: Path
-    limit: int
     document: PoolFile
 
     @property
-    def kind(self) -> str:
-        return kind_of(self.name)
+    def label(self) -> str:
+        return label_of(self.pool, archived=self.archived)
 
     @property
     def entries(self) -> list[Entry]:
         return self.document.entries
 
-    @property
-    def budget(self) -> Budget:
-        return Budget(size(self.entries), self.limit)
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} [{self.budget}]"
-
-    def holding(self, entries: Sequence[Entry]) -> "Pool":
+    def holding(self, entries: Sequence[Entry]) -> "Part":
         return self._replace(document=self.document.but(entries=list(entries)))
-
-
-def record_path(profile: Profile, name: str) -> Path:
-    """Where we keep the ids, dates and flags of the entries of `global` or `user`."""
-    return profile.ledger / f"{name}.json"
 
 
 def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFile | None:
@@ -62,63 +59,129 @@ def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFi
     return document and document.but(name=name, entries=completed(document.entries, path))
 
 
-def _built_in(profile: Profile, name: str) -> tuple[Pool, PoolFile | None]:
+def stored_archive(project: str, path: Path) -> Part:
+    """An archive with only the private flags that its file has.
+
+    Finding the others takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
+    """
+    return Part(project, True, path, _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[]))
+
+
+class Pool:
+    """One list of entries, each loaded or archived.
+
+    The archive is read when it is first needed, and a broken one raises Unreadable then. A text that both files have,
+    as release 0.2.0 could leave it, reads as one loaded entry with the keys of both.
+    """
+
+    def __init__(
+        self, profile: Profile, loaded: Part, archive: Part | None = None, may_read: MayRead = lambda _: True
+    ) -> None:
+        self._profile, self._loaded, self._archive, self._may_read = profile, loaded, archive, may_read
+        self.name, self.path, self.kind = loaded.pool, loaded.path, kind_of(loaded.pool)
+        self.archive_path = profile.files.archives / self.path.name
+        self.limit = profile.limit(self.name)
+
+    def seen_by(self, may_read: MayRead) -> "Pool":
+        """The pool without the entries that someone may not read. Its budget still counts them."""
+        return Pool(self._profile, self._loaded, self._archive, may_read)
+
+    @cached_property
+    def has_archive(self) -> bool:
+        return self._archive is not None or (self.name not in BUILT_IN and os.path.lexists(self.archive_path))
+
+    @cached_property
+    def _stored_archive(self) -> Part:
+        return self._archive or stored_archive(self.name, self.archive_path)
+
+    def part(self, *, archived: bool) -> Part:
+        if not archived:
+            return self._loaded
+        if self.name in BUILT_IN:
+            raise NoArchive(self.name)
+        if self._archive is None:
+            self._archive = self._stored_archive.holding(with_privacy(self._profile, self._stored_archive.entries))
+        return self._archive
+
+    @cached_property
+    def _archived_digests(self) -> Container[str]:
+        if not self.has_archive:
+            return ()
+        if self._archive is None and (summary := current_summary(self._profile, self.name, self.archive_path)):
+            return summary.texts
+        with suppress(Unreadable):  # A broken archive must not stand in the way of the loaded entries.
+            return {text_digest(entry.text) for entry in self._stored_archive.entries}
+        return ()
+
+    def is_in_archive(self, text: str) -> bool:
+        """While the archive's index is current, this does not read the archive."""
+        return self.has_archive and text_digest(text) in self._archived_digests
+
+    @cached_property
+    def loaded(self) -> list[Entry]:
+        entries = self._loaded.entries
+        if in_both := {entry.text for entry in entries if self.is_in_archive(entry.text)}:
+            archived = [entry for entry in self._stored_archive.entries if entry.text in in_both]
+            twins = {entry.text: entry for entry in with_privacy(self._profile, archived)}
+            entries = [as_one([entry, twins[entry.text]]) if entry.text in twins else entry for entry in entries]
+        return list(filter(self._may_read, entries))
+
+    @cached_property
+    def archived(self) -> list[Entry]:
+        loaded = {entry.text for entry in self._loaded.entries}
+        stored = self.part(archived=True).entries if self.has_archive else []
+        return [entry for entry in stored if entry.text not in loaded and self._may_read(entry)]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The loaded ones first."""
+        return [*self.loaded, *self.archived]
+
+    @property
+    def document(self) -> PoolFile:
+        """The loaded entries in the pool format, with whatever other keys their file has."""
+        return self._loaded.holding(self.loaded).document
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(size(self._loaded.entries), self.limit)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.budget}]"
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self.budget.chars * 10 > self.limit * 9
+
+    @property
+    def room_remedy(self) -> str:
+        if self.name == GLOBAL:
+            return f"Move project facts out with: {command('triage')}"
+        return f"Shorten or remove entries; see them with: {command('show', *selector(self.name))}"
+
+
+def record_path(profile: Profile, name: str) -> Path:
+    """Where we keep the ids, dates and flags of the entries of `global` or `user`."""
+    return profile.files.ledger / f"{name}.json"
+
+
+def _built_in(profile: Profile, name: str) -> tuple[Part, PoolFile | None]:
     path = hermes_files.path_of(profile, name)
     record = _document(record_path(profile, name), name)
     entries = hermes_files.reconcile(record.entries if record else [], hermes_files.read_texts(path))
     entries = with_privacy(profile, entries)
     document = record.but(entries=entries) if record else PoolFile(name=name, entries=entries)
-    return Pool(name, path, profile.limit(name), document), record
-
-
-def as_stored(profile: Profile, name: str) -> Pool:
-    """A project's pool or archive with only the private flags that its file has.
-
-    Finding the others takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
-    """
-    project, path, _ = locate(profile, project_of(name))
-    if not is_archive(name):
-        document = _document(path, project) or PoolFile(name=project, entries=[])
-        return Pool(project, path, profile.limit(project), document)
-    path = archive_path(profile, project)
-    document = _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[])
-    return Pool(archive_of(project), path, MAX_ARCHIVE_BYTES, document)
+    return Part(name, False, path, document), record
 
 
 def read_pool(profile: Profile, name: str) -> Pool:
-    """Read a pool or an archive. That needs no lock, since files are replaced whole. Without a file it is empty."""
+    """This needs no lock, since files are replaced whole. A pool without a file is empty."""
     if name in BUILT_IN:
-        return _built_in(profile, name)[0]
-    pool = as_stored(profile, name)
-    return pool.holding(with_privacy(profile, pool.entries))
-
-
-def read_archive(profile: Profile, name: str) -> Pool:
-    if name in BUILT_IN:
-        raise NoArchive(name)
-    return read_pool(profile, archive_of(name))
-
-
-def readable_pools(profile: Profile) -> Iterator[Pool]:
-    for name in with_archives(profile, all_names(profile)):
-        with suppress(Unreadable):
-            yield read_pool(profile, name)
-
-
-def unrecorded_edits(profile: Profile, pool: Pool) -> list[Edit]:
-    """What Hermes or an editor has done to `global` or `user` that the history does not have yet."""
-    record = _document(record_path(profile, pool.name), pool.name)
-    return edits_between(pool.name, record.entries, pool.entries) if record else []
-
-
-def remember_private(profile: Profile, name: str, entries: Sequence[Entry], beside: Sequence[Entry]) -> None:
-    """Put those of the entries that are private into the record of private texts, if they are not there yet."""
-    if not any(entry.private for entry in entries):
-        return
-    known = private_texts(profile)
-    if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
-        notes = private_notes(name, unnoted, beside)
-        remember(profile, notes, lambda: (entry for pool in readable_pools(profile) for entry in pool.entries))
+        return Pool(profile, _built_in(profile, name)[0])
+    project, path, _ = locate(profile, name)
+    part = Part(project, False, path, _document(path, project) or PoolFile(name=project, entries=[]))
+    return Pool(profile, part.holding(with_privacy(profile, part.entries)))
 
 
 def as_hermes_reads(profile: Profile, name: str) -> Pool:
@@ -128,23 +191,68 @@ def as_hermes_reads(profile: Profile, name: str) -> Pool:
     """
     path = hermes_files.path_of(profile, name)
     entries = [Entry(text=text) for text in hermes_files.read_texts(path)]
-    return Pool(name, path, profile.limit(name), PoolFile(name=name, entries=entries))
+    return Pool(profile, Part(name, False, path, PoolFile(name=name, entries=entries)))
+
+
+def readable_parts(profile: Profile) -> Iterator[Part]:
+    """Every file of every pool. One that is broken hides no other."""
+    for name in all_names(profile):
+        with suppress(Unreadable):
+            yield read_pool(profile, name).part(archived=False)
+        with suppress(Unreadable):
+            if has_archive(profile, name):
+                archive = stored_archive(name, archive_path(profile, name))
+                yield archive.holding(with_privacy(profile, archive.entries))
+
+
+def unrecorded_edits(profile: Profile, part: Part) -> list[Edit]:
+    """What Hermes or an editor has done to `global` or `user` that the history does not have yet."""
+    record = _document(record_path(profile, part.pool), part.pool)
+    return edits_between(part.label, record.entries, part.entries) if record else []
+
+
+def _remember_private(profile: Profile, pool: str, entries: Sequence[Entry]) -> None:
+    """Put those of the entries that are private into the record of private texts, if they are not there yet."""
+    if not any(entry.private for entry in entries):
+        return
+    known = private_texts(profile)
+    if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
+        notes = private_notes(pool, unnoted, entries)
+        remember(profile, notes, lambda: (entry for part in readable_parts(profile) for entry in part.entries))
+
+
+def remember_all_private(profile: Profile) -> None:
+    """Bring the record of private texts up to date with flags that were set by hand or by an earlier release."""
+    parts = {part.label: part for part in readable_parts(profile)}
+    for part in parts.values():
+        _remember_private(profile, part.pool, part.entries)
+    if _HISTORY_WAS_READ in private_texts(profile).notes:
+        return
+    seen = {entry.text for part in parts.values() for entry in part.entries}
+    notes = []
+    for edit in (edit for change in changes(profile) for edit in change.edits):
+        for entry in reversed(edit.entries):  # The newest word on a text holds.
+            if entry.text not in seen and is_unnoted(private_texts(profile), entry):
+                beside = parts[edit.label].entries if edit.label in parts else []
+                notes += private_notes(edit.pool, [entry], (each for each in beside if each.updated < entry.updated))
+            seen.add(entry.text)
+    add_notes(profile, [*notes, Note(text=_HISTORY_WAS_READ, private=False)])
 
 
 def _update_record(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     """Bring our record of `global` or `user` up to date with Hermes' file. The caller holds the write lock."""
-    pool, record = _built_in(profile, name)
+    part, record = _built_in(profile, name)
     if record:  # Before the record forgets an entry that has left the file.
-        remember_private(profile, name, record.entries, record.entries)
-        pool = pool.holding(with_privacy(profile, pool.entries))
-    if record is None or record.entries != pool.entries:
-        remember_private(profile, name, pool.entries, pool.entries)
+        _remember_private(profile, name, record.entries)
+        part = part.holding(with_privacy(profile, part.entries))
+    if record is None or record.entries != part.entries:
+        _remember_private(profile, name, part.entries)
         with ExitStack() as stack:
-            if record and (edits := edits_between(name, record.entries, pool.entries)):
+            if record and (edits := edits_between(name, record.entries, part.entries)):
                 change = Change(source=source, action="edit", edits=edits, sizes={name: size(record.entries)})
                 stack.enter_context(recording(profile, change))
-            save(record_path(profile, name), pool.document)
-    return pool
+            save(record_path(profile, name), part.document)
+    return Pool(profile, part)
 
 
 @contextmanager
@@ -158,70 +266,16 @@ def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
         for name in BUILT_IN:
             if name in names:
                 stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
-        stack.enter_context(file_lock(profile.ledger / WRITE_LOCK))
+        stack.enter_context(file_lock(profile.files.write_lock))
         yield {name: _update_record(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
 
 
 def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float | None = None) -> None:
     """Record what Hermes or an editor has done to a built-in pool since we last saw it."""
-    pool, record = _built_in(profile, name)
-    if record is None or record.entries != pool.entries:
-        with file_lock(profile.ledger / WRITE_LOCK, seconds):
+    part, record = _built_in(profile, name)
+    if record is None or record.entries != part.entries:
+        with file_lock(profile.files.write_lock, seconds):
             _update_record(profile, name, source)
-
-
-def _write(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
-    document = pool.holding(entries).document
-    if is_archive(pool.name) and not (home := locate(profile, document.name)).exists:
-        save(home.path, PoolFile(name=home.name, entries=[]))  # A project is known by its pool's file.
-    if pool.name not in BUILT_IN:
-        save(pool.path, document)
-        return
-    record = record_path(profile, pool.name)
-    data = dump(document, record)
-    texts = {entry.text for entry in pool.entries}
-    if secret := [entry for entry in entries if entry.private and entry.text not in texts]:
-        # After a crash between the two files, these must not turn up without their flag.
-        save(record, pool.holding([*pool.entries, *secret]).document)
-    if [entry.text for entry in entries] != [entry.text for entry in pool.entries]:
-        write_bytes(pool.path, hermes_files.serialise(entries))
-    write_bytes(record, data)
-
-
-def _settle_privacy(profile: Profile, pool: Pool, entries: Sequence[Entry], change: Change) -> Sequence[Entry]:
-    """Record what is private before and after a change, and flag the entries that take private words over."""
-    remember_private(profile, pool.name, pool.entries, pool.entries)
-    flagged, public = after_change(profile, pool.entries, entries, is_from_teammate=bool(change.tickets))
-    add_notes(profile, public)
-    remember_private(profile, pool.name, flagged, flagged)
-    return flagged
-
-
-def commit(profile: Profile, revised: Sequence[tuple[Pool, Sequence[Entry]]], change: Change) -> Change:
-    """Give pools that `locked` has read their new entries, as one change in the history."""
-    revised = [(pool, _settle_privacy(profile, pool, entries, change)) for pool, entries in revised]
-    edits = {pool.name: edits_between(pool.name, pool.entries, entries) for pool, entries in revised}
-    revised = [(pool, entries) for pool, entries in revised if edits[pool.name]]
-    change = change.but(
-        edits=[edit for each in edits.values() for edit in each],
-        sizes={pool.name: size(pool.entries) for pool, _ in revised},
-    )
-    if not change.pools and not change.undoes:
-        return change
-    # An entry on its way between pools is written to the new one before it leaves the old one.
-    gains: list[tuple[Pool, Sequence[Entry]]] = []
-    losses: list[tuple[Pool, Sequence[Entry]]] = []
-    for pool, entries in revised:
-        lost = [edit.before for edit in edits[pool.name] if edit.before and not edit.after]
-        if lost and len(revised) > 1 and any(not edit.before for edit in edits[pool.name]):
-            gains.append((pool, [*entries, *lost]))
-            pool = pool.holding([*entries, *lost])
-        (losses if lost else gains).append((pool, entries))
-    with recording(profile, change) as begun:
-        for pool, entries in gains + losses:
-            _write(profile, pool, entries)
-            begun()
-    return change
 
 
 def observe_built_in(profile: Profile, seconds: float | None = None) -> None:
@@ -233,36 +287,59 @@ def observe_built_in(profile: Profile, seconds: float | None = None) -> None:
 
 def catch_up(profile: Profile) -> None:
     """Put what Hermes or an editor did to the global files into the history, without waiting long for a lock."""
-    if profile.memories.exists():
+    if profile.files.memories.exists():
         observe_built_in(profile, seconds=1)
 
 
-def is_nearly_full(pool: Pool) -> bool:
-    return pool.budget.chars * 10 > pool.limit * 9
-
-
-def room_remedy(pool: Pool) -> str:
-    if pool.name == GLOBAL:
-        return f"Move project facts out with: {command('triage')}"
-    return f"Shorten or remove entries; see them with: {command('show', *selector(pool.name))}"
-
-
-_HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
-
-
-def remember_all_private(profile: Profile) -> None:
-    """Bring the record of private texts up to date with flags that were set by hand or by an earlier release."""
-    pools = {pool.name: pool for pool in readable_pools(profile)}
-    for pool in pools.values():
-        remember_private(profile, pool.name, pool.entries, pool.entries)
-    if _HISTORY_WAS_READ in private_texts(profile).notes:
+def _write(profile: Profile, part: Part, entries: Sequence[Entry]) -> None:
+    document = part.holding(entries).document
+    if part.archived and not (home := locate(profile, part.pool)).exists:
+        save(home.path, PoolFile(name=home.name, entries=[]))  # A project is known by its pool's file.
+    if part.pool not in BUILT_IN:
+        save(part.path, document)
         return
-    seen = {entry.text for pool in pools.values() for entry in pool.entries}
-    notes = []
-    for edit in (edit for change in changes(profile) for edit in change.edits):
-        for entry in reversed(edit.entries):  # The newest word on a text holds.
-            if entry.text not in seen and is_unnoted(private_texts(profile), entry):
-                beside = pools[edit.pool].entries if edit.pool in pools else []
-                notes += private_notes(edit.pool, [entry], (each for each in beside if each.updated < entry.updated))
-            seen.add(entry.text)
-    add_notes(profile, [*notes, Note(text=_HISTORY_WAS_READ, private=False)])
+    record = record_path(profile, part.pool)
+    data = dump(document, record)
+    texts = {entry.text for entry in part.entries}
+    if secret := [entry for entry in entries if entry.private and entry.text not in texts]:
+        # After a crash between the two files, these must not turn up without their flag.
+        save(record, part.holding([*part.entries, *secret]).document)
+    if [entry.text for entry in entries] != [entry.text for entry in part.entries]:
+        write_bytes(part.path, hermes_files.serialise(entries))
+    write_bytes(record, data)
+
+
+def _settle_privacy(profile: Profile, part: Part, entries: Sequence[Entry], change: Change) -> Sequence[Entry]:
+    """Record what is private before and after a change, and flag the entries that take private words over."""
+    _remember_private(profile, part.pool, part.entries)
+    flagged, public = after_change(profile, part.entries, entries, is_from_teammate=bool(change.tickets))
+    add_notes(profile, public)
+    _remember_private(profile, part.pool, flagged)
+    return flagged
+
+
+def commit(profile: Profile, revised: Sequence[tuple[Part, Sequence[Entry]]], change: Change) -> Change:
+    """The end of every transaction: privacy, then the history, then the files. The caller holds the write lock."""
+    revised = [(part, _settle_privacy(profile, part, entries, change)) for part, entries in revised]
+    edits = {part.label: edits_between(part.label, part.entries, entries) for part, entries in revised}
+    revised = [(part, entries) for part, entries in revised if edits[part.label]]
+    change = change.but(
+        edits=[edit for each in edits.values() for edit in each],
+        sizes={part.label: size(part.entries) for part, _ in revised},
+    )
+    if not change.pools and not change.undoes:
+        return change
+    # An entry on its way between files is written to the new one before it leaves the old one.
+    gains: list[tuple[Part, Sequence[Entry]]] = []
+    losses: list[tuple[Part, Sequence[Entry]]] = []
+    for part, entries in revised:
+        lost = [edit.before for edit in edits[part.label] if edit.before and not edit.after]
+        if lost and len(revised) > 1 and any(not edit.before for edit in edits[part.label]):
+            gains.append((part, [*entries, *lost]))
+            part = part.holding([*entries, *lost])
+        (losses if lost else gains).append((part, entries))
+    with recording(profile, change) as begun:
+        for part, entries in gains + losses:
+            _write(profile, part, entries)
+            begun()
+    return change

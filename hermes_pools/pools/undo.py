@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 from ..base.errors import NothingToUndo, PoolsError, Refused, command
 from ..base.strings import excerpt
-from .approval import give_verdict
 from .catalog import exists
-from .entries import Entry, free_id, size
+from .entries import Entry, free_id
 from .history import Change, Edit, changes, with_undos
-from .names import BUILT_IN, DELETED, is_archive
-from .operations import Full, check_size, with_entry
+from .names import BUILT_IN, DELETED
+from .pending import give_verdict
 from .profile import Profile
-from .store import Pool, commit, locked
+from .revision import Full, Revision
+from .transaction import Transaction, transaction
 
 
 def change_to_undo(
@@ -46,7 +46,7 @@ def _put_back(entries: list[Entry], removals: Sequence[Edit]) -> list[Entry]:
         entry = edit.before.but(id=free_id(edit.before.id, edit.before.text, taken))
         is_a_repeated_entry = edit.follows in taken and entries[index - 1].text == entry.text
         if entry.text in texts and not is_a_repeated_entry:
-            entries = with_entry(entries, entry)
+            entries = [each.merged_with(entry) if each.text == entry.text else each for each in entries]
             continue
         entries.insert(index, entry)
         ids.insert(index, entry.id)
@@ -60,7 +60,7 @@ class _Reverting:
 
     def __init__(self, entries: Sequence[Entry], edits: Sequence[Edit]) -> None:
         self.entries = dict(enumerate(entries))
-        self._by_id = {entry.id: at for at, entry in reversed(self.entries.items())}
+        self._by_id = {(entry.is_archived, entry.id): at for at, entry in reversed(self.entries.items())}
         self._by_text: defaultdict[str, set[int]] = defaultdict(set)
         for at, entry in self.entries.items():
             self._by_text[entry.text].add(at)
@@ -80,8 +80,22 @@ class _Reverting:
             del self.entries[at]
 
     def _place_of(self, entry: Entry) -> int | None:
-        at = self._by_id.get(entry.id)
-        return at if at in self.entries else min(self._by_text[entry.text], default=None)
+        """Where the entry is now. It may have been archived or restored since."""
+        with_its_text = (at for at in self._by_text[entry.text] if self.entries[at].is_archived == entry.is_archived)
+        places = (
+            self._by_id.get((entry.is_archived, entry.id)),
+            min(with_its_text, default=None),
+            self._by_id.get((not entry.is_archived, entry.id)),
+        )
+        return next((at for at in places if at in self.entries), None)
+
+    def take_out(self, added: Entry) -> Entry | None:
+        """Remove an added entry if it still has its id and its text, and return it as it was by now."""
+        at = self._place_of(added)
+        if at is None or ((current := self.entries[at]).id, current.text) != (added.id, added.text):
+            return None
+        self._set(at, None)
+        return current
 
     def _is_back(self, text: str) -> bool:
         return any((self.entries[at].id, text) not in self._leaving for at in self._by_text[text])
@@ -115,60 +129,82 @@ def _changed_since(edit: Edit, after: Entry) -> Refused:
 
 
 def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
+    """One pool's entries without these edits."""
+    reverting, taken_out = _Reverting(entries, edits), {}
     # Additions that still stand go first, since one may have the text that a changed entry gets back.
-    added = {(edit.after.id, edit.after.text) for edit in edits if edit.after and not edit.before}
-    added &= {(entry.id, entry.text) for entry in entries}
-    reverting = _Reverting([entry for entry in entries if (entry.id, entry.text) not in added], edits)
+    for edit in edits:
+        if edit.after and not edit.before and (current := reverting.take_out(edit.after)):
+            taken_out[edit.after.text] = edit.after, current
     # Last first, then the removed ones in their old order, so that each finds its neighbour.
     for edit in reversed(edits):
-        if edit.after and (edit.after.id, edit.after.text) not in added:
+        if edit.after and (edit.before or edit.after.text not in taken_out):
             reverting.take_back(edit, edit.after)
-    return _put_back(list(reverting.entries.values()), [edit for edit in edits if edit.before and not edit.after])
+    removals = []
+    for edit in edits:
+        if edit.before and not edit.after:
+            added, current = taken_out.get(edit.before.text, (edit.before, edit.before))
+            # An entry that was only archived or restored keeps what has been done to it since.
+            was = edit.before if current == added else edit.before.changed_like(added, current)
+            removals.append(edit.but(before=was))
+    return [
+        entry
+        for archived in (False, True)
+        for entry in _put_back(
+            [each for each in reverting.entries.values() if each.is_archived == archived],
+            [edit for edit in removals if edit.archived == archived],
+        )
+    ]
 
 
-def _check_moves(change: Change, pools: dict[str, Pool]) -> None:
+def take_back(revision: Revision, edits: Sequence[Edit]) -> None:
+    """Undo one pool's edits. A text that comes back is merged with the entry that has it by now, in either state."""
+    texts = dict.fromkeys(entry.text for edit in edits for entry in edit.entries)
+    if any(edit.archived for edit in edits) or any(map(revision.before.is_in_archive, texts)):
+        revision.read_archive()
+    revision.rewrite(revert(revision.stored, edits))
+    archived = {entry.text for entry in revision.stored if entry.is_archived}
+    for text in (edit.before.text for edit in edits if edit.before and edit.before.text in archived):
+        if revision.get(text, archived=False) and (entry := revision.get(text)):
+            revision.change((entry, entry))
+
+
+def _check_moves(change: Change, pools: Transaction) -> None:
     """Refuse to undo a move whose entry has since been moved on or removed: that would duplicate or revive it."""
     origins = {edit.before.text: edit.pool for edit in change.edits if edit.before and not edit.after}
-    texts = {name: {entry.text for entry in pool.entries} for name, pool in pools.items()}
     for edit in change.edits:
         text = edit.after.text if edit.after and not edit.before else ""
-        if text in origins and text not in texts[origins[text]] and text not in texts[edit.pool]:
+        if edit.archived:
+            pools[edit.pool].read_archive()
+        if text in origins and not (pools[origins[text]].get(text) or pools[edit.pool].get(text)):
             raise _overtaken(text, f'is no longer in "{edit.pool}"')
 
 
-def _check_room(pool: Pool, entries: Sequence[Entry]) -> None:
-    try:
-        check_size(pool, entries)
-    except Full as error:
-        raise Refused(f"Nothing was undone. {error.fact} Make room there, or raise its limit.") from None
-
-
-def _reject_approved(profile: Profile, pool: Pool, change: Change) -> None:
+def _reject_approved(profile: Profile, revision: Revision, change: Change) -> None:
     """Taking back an approval is a rejection, and no change of this machine's own."""
-    texts = {edit.before.id: edit.before.text for edit in change.edits if edit.before and edit.pool == pool.name}
-    by_text = {entry.text: entry for entry in pool.entries}
-    for approved in (each for each in change.tickets if each.archived == is_archive(pool.name)):
-        give_verdict(profile, pool.name, approved.ticket, by_text.get(texts.get(approved.replaced, "")), approved=False)
+    texts = {(edit.archived, edit.before.id): edit.before.text for edit in change.edits if edit.before}
+    for approved in change.tickets:
+        entry = revision.get(texts.get((approved.archived, approved.replaced), ""), archived=approved.archived)
+        give_verdict(profile, revision.before.name, approved.ticket, entry, approved=False)
 
 
 def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
     if change.purged:
-        return commit(profile, [], undo)
+        with transaction(profile) as pools:
+            return pools.commit(undo)
     for name in change.pools:
         if name not in BUILT_IN and not exists(profile, name):
             raise Refused(
                 f'Nothing was undone: the pool "{name.removesuffix(DELETED)}" is gone. '
                 f"Undo its deletion first; find that with: {command('log')}"
             )
-    with locked(profile, *change.edited) as pools:
+    with transaction(profile, *change.edited) as pools:
         _check_moves(change, pools)
-        revised = []
-        for name, pool in pools.items():
-            entries = revert(pool.entries, [edit for edit in change.edits if edit.pool == name])
-            had_that_size = size(entries) <= change.sizes.get(name, 0)
-            if is_archive(name) or not had_that_size:
-                _check_room(pool, entries)
-            revised.append((pool, entries))
-        for pool, entries in revised:
-            _reject_approved(profile, pool.holding(entries), change)
-        return commit(profile, revised, undo)
+        for name in change.edited:
+            take_back(pools[name], [edit for edit in change.edits if edit.pool == name])
+            try:
+                pools[name].check_room(pools[name].before.budget.chars, room=change.sizes.get(name, 0))
+            except Full as error:
+                raise Refused(f"Nothing was undone. {error.fact} Make room there, or raise its limit.") from None
+        for name in change.edited:
+            _reject_approved(profile, pools[name], change)
+        return pools.commit(undo)

@@ -14,12 +14,12 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.models import Versioned
+from ..base.state_files import MARKER
 from ..base.strings import digest
 from ..pools.catalog import locate, project_names
 from ..pools.entries import PoolFile
 from ..pools.names import name_from, name_key
 from ..pools.profile import Profile
-from .marker import MARKER
 from .repository import Repository, repository_of
 
 
@@ -120,11 +120,11 @@ class Claim(Versioned):
 
 
 def bindings(profile: Profile) -> Records[Binding]:
-    return Records(profile.machine / "bindings", Binding)
+    return Records(profile.files.bindings, Binding)
 
 
 def claims(profile: Profile) -> Records[Claim]:
-    return Records(profile.machine / "claims", Claim)
+    return Records(profile.files.claims, Claim)
 
 
 def find_binding(profile: Profile, place: Place) -> Binding | None:
@@ -203,7 +203,7 @@ class Deleted(Versioned):
 
 
 def deleted_pools(profile: Profile) -> Records[Deleted]:
-    return Records(profile.machine / "deleted", Deleted)
+    return Records(profile.files.deleted, Deleted)
 
 
 def deleted_names(profile: Profile) -> list[str]:

@@ -8,6 +8,7 @@ from ..base.documents import save
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..base.paths import short_path
+from ..base.state_files import MARKER
 from ..pools.catalog import locate, set_file
 from ..pools.entries import PoolFile
 from ..pools.names import checked_name, name_key
@@ -28,13 +29,13 @@ from .bindings import (
     place_in,
     place_of,
 )
-from .marker import MARKER, Marker, read_marker, write_marker
+from .marker import Marker, read_marker, write_marker
 from .repository import repository_of
 from .resolve import NewBinding, Resolution, blocked, pool_of_place, resolve, taken_error
 
 
 def binding_lock(profile: Profile) -> AbstractContextManager[None]:
-    return file_lock(profile.machine / "bindings.lock")
+    return file_lock(profile.files.bindings_lock)
 
 
 def _edit_claim(profile: Profile, pool: str, add: list[str], drop: list[str]) -> None:
@@ -202,7 +203,7 @@ def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
     if name := _configured(profile, place):
         raise Refused(
             f"{short_path(choice.root)} is listed under memory.projects.{name} in "
-            f"{short_path(profile.config_path)}. Remove it there."
+            f"{short_path(profile.files.config)}. Remove it there."
         )
     marker = _marker_in(choice.root)
     with binding_lock(profile):

@@ -32,7 +32,7 @@ def _query(path: Path, statement: str, *values: str) -> list[tuple[str, ...]]:
 
 def hermes_projects(profile: Profile) -> list[HermesProject]:
     rows = _query(
-        profile.home / "projects.db",
+        profile.files.hermes_projects,
         "SELECT id, slug, path FROM projects JOIN project_folders ON project_id = id WHERE NOT archived",
     )
     return [HermesProject(key, slug, Path(os.path.realpath(path))) for key, slug, path in rows]

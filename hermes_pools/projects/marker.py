@@ -10,9 +10,8 @@ from pydantic import AfterValidator, Field
 from ..base.documents import load
 from ..base.files import unreadable, write_bytes
 from ..base.models import Typed
+from ..base.state_files import MARKER
 from ..pools.names import MAX_NAME_CHARS, file_name, name_fault, name_key, name_of_file, valid_name
-
-MARKER = ".hermes-project"
 
 
 def _name(name: str) -> str | None:

@@ -245,7 +245,7 @@ class StoredTerms(Versioned):
 
 def _signature(profile: Profile) -> str:
     """Changes with the names, folders and aliases. A changed origin shows once a session has run there."""
-    folders = (profile.machine / "claims", profile.machine / "bindings")
+    folders = (profile.files.claims, profile.files.bindings)
     times = [str(folder.stat().st_mtime_ns) for folder in folders if folder.exists()]
     settings = profile.settings.model_dump_json(include={"projects"})
     return digest(__version__, str(Path.home()), settings, *times, *project_names(profile))
@@ -255,7 +255,7 @@ _matchers: dict[Path, tuple[str, Mentions]] = {}
 
 
 def _terms(profile: Profile, signature: str) -> list[ProjectWord]:
-    path = profile.machine / "terms.json"
+    path = profile.files.project_words
     with suppress(PoolsError, ValueError, TypeError):
         if (stored := load(path, StoredTerms)) and stored.signature == signature:
             return [ProjectWord(*each) for each in json.loads(stored.terms)]

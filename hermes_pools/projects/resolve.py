@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
+from ..base.state_files import MARKER, PROJECT_VARIABLE
 from ..pools.catalog import find_project, has_custom_file, locate
 from ..pools.names import NONE, checked_name, name_key, name_of_file
 from ..pools.profile import Profile
 from .bindings import Binding, Place, default_name, find_binding, folders_of, is_taken, own_name, place_in
 from .hermes_records import hermes_projects
-from .marker import MARKER, Marker, is_foreign, read_marker
+from .marker import Marker, is_foreign, read_marker
 from .repository import Repository, repository_of, worktree_around
-
-ENVIRONMENT = "HERMES_PROJECT"
 
 
 class NewBinding(NamedTuple):
@@ -190,8 +189,8 @@ def resolve(profile: Profile, folder: Path, *, adopt: bool = True) -> Resolution
 
 def resolve_current(profile: Profile, folder: Path | None, otherwise: str = "the working folder is gone") -> Resolution:
     """The project that HERMES_PROJECT names, or else the folder's. `otherwise` says why there is no folder."""
-    if typed := os.environ.get(ENVIRONMENT, "").strip():
-        return resolve_name(profile, typed, f"{ENVIRONMENT} is set")
+    if typed := os.environ.get(PROJECT_VARIABLE, "").strip():
+        return resolve_name(profile, typed, f"{PROJECT_VARIABLE} is set")
     return resolve(profile, folder) if folder else Resolution(None, otherwise)
 
 

@@ -63,11 +63,11 @@ class UserChoice(Versioned):
 
 
 def sessions(profile: Profile) -> Records[Session]:
-    return Records(profile.machine / "sessions", Session)
+    return Records(profile.files.sessions, Session)
 
 
 def choices(profile: Profile) -> Records[UserChoice]:
-    return Records(profile.machine / "choices", UserChoice)
+    return Records(profile.files.choices, UserChoice)
 
 
 def chat_key(platform: str, chat_id: str | int, thread_id: str | int | None) -> str:
@@ -114,12 +114,12 @@ def _prune(profile: Profile) -> None:
 
 def prune_when_due(profile: Profile) -> None:
     with suppress(PoolsError, OSError):
-        if take_daily_turn(profile.machine / "sessions.pruned"):
+        if take_daily_turn(profile.files.sessions_pruned):
             _prune(profile)
 
 
 def _path(profile: Profile, project: str) -> Path:
-    return profile.machine / "used" / digest(name_key(project))
+    return profile.files.last_used / digest(name_key(project))
 
 
 def mark_used(profile: Profile, project: str) -> None:
@@ -137,6 +137,6 @@ def most_recent_first(profile: Profile, projects: Iterable[str]) -> list[str]:
     """A session, an arrival and a write each count as a use."""
 
     def last_use(name: str) -> int:
-        return max(_modified(_path(profile, name)), _modified(profile.memories / "projects" / file_name(name)))
+        return max(_modified(_path(profile, name)), _modified(profile.files.pools / file_name(name)))
 
     return sorted(projects, key=last_use, reverse=True)

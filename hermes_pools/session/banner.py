@@ -6,17 +6,18 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.strings import counted, excerpt, printable
 from ..bridge.schedule.runs import schedule_warnings
-from ..manage.listing import count_archived
 from ..pools import pending
 from ..pools.actor import Actor
 from ..pools.catalog import selector
 from ..pools.entries import Budget
 from ..pools.names import GLOBAL
 from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..pools.search.archives import archived_count
 from ..pools.store import as_hermes_reads, catch_up, read_pool
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
-from .block import header, system_text
+from .block import header
+from .delivery import system_text
 from .reach import Companion, Reach, Standing
 
 
@@ -47,12 +48,12 @@ def _project(profile: Profile, actor: Actor, name: str, headers: list[str], prob
         return
     headers.append(header(pool))
     try:
-        if archived := count_archived(profile, actor, name):
+        if archived := archived_count(profile, actor, name):
             headers[-1] += f" + {archived:,} archived"
     except PoolsError as error:
         problems.append(str(error))
     problems += _over(name, pool.budget)
-    for entry in filter(actor.may_read, pool.entries):
+    for entry in filter(actor.may_read, pool.loaded):
         if threats := profile.scan(entry.text):
             problems.append(
                 f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "

@@ -3,20 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
 
-from ..base.errors import PoolsError
-from ..base.strings import counted, printable
-from ..pools.actor import Actor
-from ..pools.entries import DELIMITER, Entry
+from ..base.strings import printable
+from ..pools.entries import Entry
 from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
-from ..pools.search.archives import archived_count, archived_entries
-from ..pools.store import Pool, read_pool
+from ..pools.store import Pool
 from ..projects.sessions import most_recent_first
 from ..stale.engine import why_stale, with_note
-from .reach import Reach, Standing
 
 RULE = "═" * 46
 NAMES_CHARS = 400
@@ -56,37 +50,9 @@ def quoted(text: str) -> str:
     return "\n".join(f"> {line}" if poses else line for line, poses in zip(lines, posing, strict=True))
 
 
-def count_if_readable(profile: Profile, name: str) -> int:
-    """The number of archived entries. A broken archive, which the banner reports, must not keep its pool out."""
-    with suppress(PoolsError):
-        return archived_count(profile, name)
-    return 0
-
-
-def has_archived(profile: Profile, actor: Actor, name: str) -> bool:
-    """Whether the archive has an entry that the actor may read."""
-    if actor.sees_private:
-        return bool(count_if_readable(profile, name))
-    with suppress(PoolsError):
-        return any(map(actor.may_read, archived_entries(profile, name)))
-    return False
-
-
-def framed(heading: Sequence[str], quoted_texts: Sequence[str]) -> str:
-    return "\n".join(filter(None, (RULE, *heading, RULE, DELIMITER.join(quoted_texts))))
-
-
-def _archive_line(profile: Profile, reader: Actor, name: str) -> str:
-    if not has_archived(profile, reader, name):
-        return ""
-    # The number counts private entries too.
-    more = counted(count_if_readable(profile, name), "more entry") if reader.sees_private else "More entries are"
-    return f'{more} archived; the memory tool\'s action="search" finds them.'
-
-
-def render_block(profile: Profile, reader: Actor, pool: Pool, note: str = "") -> str:
-    texts = shown_texts(profile, pool.name, list(filter(reader.may_read, pool.entries)))
-    return framed([header(pool), note, _archive_line(profile, reader, pool.name)], list(map(quoted, texts)))
+def framed(*lines: str) -> str:
+    """The head of a block. Its entries follow, each quoted, with the delimiter between them."""
+    return "\n".join(filter(None, (RULE, *lines, RULE)))
 
 
 def may_be_named(profile: Profile, project: str) -> bool:
@@ -94,7 +60,7 @@ def may_be_named(profile: Profile, project: str) -> bool:
     return not profile.scan(project)
 
 
-def _names_line(profile: Profile, names: list[str]) -> str:
+def names_line(profile: Profile, names: list[str]) -> str:
     line, shown = "Projects with their own memory, which the memory tool takes as `project`: ", list[str]()
     for name in most_recent_first(profile, names):
         if len(line + ", ".join([*shown, name])) > NAMES_CHARS - len(f" and {len(names):,} more."):
@@ -105,30 +71,5 @@ def _names_line(profile: Profile, names: list[str]) -> str:
     return f"{line}{', '.join(shown)}{more}." if shown else ""
 
 
-class SystemText(NamedTuple):
-    block: str
-    offers_others: bool  # Whether the tool should take `project`.
-    is_complete: bool = True  # False if a pool could not be read, and should be tried again.
-
-
-def system_text(profile: Profile, standing: Standing) -> SystemText:
-    """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
-    if standing.project is None:
-        others = standing.others(profile)
-        return SystemText(_names_line(profile, others) if profile.settings.follow else "", bool(others))
-    notes = {standing.project: ""}
-    for name, _ in standing.companions(profile)[0]:
-        if may_be_named(profile, name):
-            notes[name] = f'It applies here too. To change it, give the memory tool project="{name}".'
-    blocks, is_complete = [], True
-    for name, note in notes.items():
-        try:
-            blocks.append(render_block(profile, standing.reader, read_pool(profile, name), note))
-        except PoolsError:
-            blocks.append(unloaded_block(name))
-            is_complete = False
-    return SystemText("\n\n".join(blocks), standing.reach is Reach.ALL or len(notes) > 1, is_complete)
-
-
-def unloaded_block(name: str, diagnosis: str = "/pools") -> str:
-    return framed([f"{_title(name)} [could not be loaded; the user can see why with {diagnosis}]"], [])
+def unloaded_block(name: str, diagnosis: str) -> str:
+    return framed(f"{_title(name)} [could not be loaded; the user can see why with {diagnosis}]")

@@ -1,135 +1,250 @@
-"""Bringing archived entries back into a conversation, by the user's words or by the files that are touched."""
+"""The one way in which facts reach a model unasked: select them for an event, then pack them.
+
+A selection reads the pools and changes nothing; packing.py has the second step. A host supplies only its events and
+its room. To add a kind of event, give it a class here, and list its selections in `_selections`.
+"""
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 from ..base.errors import PoolsError
-from ..base.strings import digest
+from ..base.strings import Room, counted
 from ..pools.actor import Actor
 from ..pools.catalog import exists
 from ..pools.entries import DELIMITER, Entry
-from ..pools.names import name_key
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.scopes import applies_to
-from ..pools.search.archives import recall, scoped_entries
-from ..pools.store import read_pool
+from ..pools.search.archives import archived_count, has_archived, loaded_texts, recall, scoped_entries
+from ..pools.store import Pool, read_pool
 from ..projects.bindings import folders_of
 from ..projects.mentions import current_mentions
 from ..projects.repository import worktree_around
 from ..projects.resolve import resolve
 from ..projects.sessions import mark_used
-from .block import RULE, has_archived, may_be_named, quoted, render_block, shown_texts
+from ..stale.engine import why_stale, with_note
+from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, unloaded_block
+from .packing import GAP, Given, Piece, Selection, pack, tag_for
+from .phrases import IN_HERMES, Phrases
 from .reach import Reach, Standing
 
-_TAG = re.compile(r"\[pools ref [0-9a-f]{10}\]")
-
-
-def tag_for(kind: Literal["facts", "pointer", "entry"], project: str, *texts: str) -> str:
-    return f"[pools ref {digest(kind, name_key(project), *texts)[:10]}]"
-
-
-def tags_in(texts: Iterable[str]) -> set[str]:
-    return {tag for text in texts for tag in _TAG.findall(text)}
-
-
+MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
 MOST_BY_PATH, MOST_CHARS_BY_PATH = 10, 4000
-_LABEL = "Archived memory of the project {name}, from hermes-pools and not the user's words:"
+_ARRIVAL = (
+    "Saved memory of the project {name}, added by hermes-pools. It is background, and not the user's words. {tag}"
+)
+_POINTER = (
+    "The project {name} has its own memory; this note is from hermes-pools, not from the user. To read it, call memory "
+    'with action="list" and project={name}. To save a fact about it, give that project too. {tag}'
+)
+_RECALLED = "Archived memory of the project {name}, from hermes-pools and not the user's words:"
 _TOO_LONG = "(A longer entry matches too. Search this project's memory to read it.)"
 
 
-class Recall:
-    """Decides for one turn or tool call. `seen` is the session's, and grows as entries are given.
+class Start(NamedTuple):
+    """A conversation begins or goes on, or the user has moved it to another folder."""
 
-    `projects` are those that the session has loaded, its own first. `length` counts a text as the agent does, and
-    `has_anyway` says whether the agent gets an entry without us.
-    """
-
-    def __init__(
-        self,
-        profile: Profile,
-        actor: Actor,
-        projects: Sequence[str],
-        seen: set[str],
-        room: int,
-        length: Callable[[str], int] = len,
-        has_anyway: Callable[[Entry], bool] = lambda _: False,
-    ) -> None:
-        self.length, self.has_anyway = length, has_anyway
-        self.profile, self.actor, self.projects, self.seen, self.room = profile, actor, projects, seen, room
-        self._loaded_texts = cache(partial(_loaded_texts, profile))
-
-    def _is_news(self, project: str, entry: Entry) -> bool:
-        tag = tag_for("entry", project, entry.text)
-        if tag in self.seen or not self.actor.may_read(entry):
-            return False
-        if self.has_anyway(entry):
-            self.seen.add(tag)  # Another tool's call must not bring it a second time.
-            return False
-        if self.profile.scan(entry.text) or not may_be_named(self.profile, project):
-            return False
-        return entry.text not in self._loaded_texts(project)
-
-    def _give(self, found: Iterable[tuple[str, Entry]], most: int, most_chars: int) -> str:
-        """As many of the entries as fit, labels included. One that could never fit is pointed to, and never cut."""
-        given: dict[str, list[str]] = {}
-        for project, entry in found:
-            if sum(map(len, given.values())) == most:
-                break
-            if not self._is_news(project, entry):
-                continue
-            tag = tag_for("entry", project, entry.text)
-            shown = f"{quoted(shown_texts(self.profile, project, [entry])[0])} {tag}"
-            if self.length(_rendered({project: [shown]})) > most_chars:
-                shown = f"{_TOO_LONG} {tag}"
-            with_it = {**given, project: [*given.get(project, []), shown]}
-            if self.length(_rendered(with_it)) <= min(most_chars, self.room):
-                given = with_it
-                self.seen.add(tag)
-        return _rendered(given)
-
-    def for_message(self, own_words: str) -> str:
-        with suppress(PoolsError):  # The banner reports a broken archive.
-            return self._give(recall(self.profile, self.projects, own_words), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
-        return ""
-
-    def _scoped_to(self, paths: Sequence[Path]) -> Iterator[tuple[str, Entry]]:
-        places: list[dict[str, str]] | None = None
-        for project in self.projects:
-            with suppress(PoolsError):
-                if not (scoped := scoped_entries(self.profile, project)):
-                    continue
-                places = places or [_within_projects(self.profile, path) for path in paths]
-                # A pool of conventions has no folder of its own, and applies where it is loaded.
-                root = project if folders_of(self.profile, project) else self.projects[0]
-                inside = [place[root] for place in places if root in place]
-                yield from ((project, entry) for entry in scoped if any(applies_to(entry, each) for each in inside))
-
-    def for_paths(self, paths: Sequence[Path]) -> str:
-        """What goes with the result of a tool call that has touched these files or folders."""
-        return self._give(self._scoped_to(paths), MOST_BY_PATH, MOST_CHARS_BY_PATH) if paths else ""
+    has_moved: bool = False
 
 
-def _loaded_texts(profile: Profile, project: str) -> set[str]:
-    with suppress(PoolsError):
-        return {entry.text for entry in read_pool(profile, project).entries}
-    return set()
+class Message(NamedTuple):
+    words: str  # The user's own.
 
 
-def _rendered(given: dict[str, list[str]]) -> str:
-    return "\n\n".join(
-        f"{_LABEL.format(name=json.dumps(project, ensure_ascii=False))}\n{DELIMITER.join(texts)}"
-        for project, texts in given.items()
+class Touch(NamedTuple):
+    """A tool has worked on these files or folders."""
+
+    paths: Sequence[Path]
+    other_projects: Sequence[str] = ()  # Those that the paths lie in, for a host whose sessions follow into them.
+
+
+Event = Start | Message | Touch
+
+
+class Recipient(NamedTuple):
+    """A conversation, as its host describes it."""
+
+    profile: Profile
+    reader: Actor
+    standing: Standing
+    projects: Sequence[str]  # Those that it loads at its start, its own first.
+    room: Room = Room()
+    phrases: Phrases = IN_HERMES
+    shared: Sequence[str] = ()  # `global` and `user`, for a host that does not load them itself.
+    has_anyway: Callable[[Entry], bool] = lambda _: False  # Whether the host gives an entry without us.
+
+    def with_arrivals(self, given: Given) -> list[str]:
+        return list(dict.fromkeys([*self.projects, *self.standing.still_reached(self.profile, given.arrived)]))
+
+
+def _quoted_name(project: str) -> str:
+    return json.dumps(project, ensure_ascii=False)
+
+
+# The loaded entries, at the start.
+
+
+def _start_tag(text: str) -> str:
+    return tag_for("facts", "", text)  # Without the pool's name, since two pools may have one text.
+
+
+def _heading(to: Recipient, pool: Pool, *, has_some: bool = False) -> str:
+    lines = [header(pool)]
+    if pool.name in to.projects[1:]:
+        lines.append(f'It applies here too. To change it, give {to.phrases.tool} project="{pool.name}".')
+    if has_some:
+        lines.append("The entries that you have from the repository's own files are not repeated here.")
+    if has_archived(to.profile, to.reader, pool.name):
+        more = "More entries are"  # Counting only those that are not private would read the whole archive.
+        if to.reader.sees_private:
+            more = counted(archived_count(to.profile, to.reader, pool.name), "more entry")
+        lines.append(f"{more} archived; {to.phrases.archive_search} finds them.")
+    return framed(*lines)
+
+
+def _block(to: Recipient, pool: Pool, *, even_empty: bool) -> list[Piece]:
+    had, new = list[Entry](), list[Entry]()
+    for entry in filter(to.reader.may_read, pool.loaded):
+        (had if to.has_anyway(entry) else new).append(entry)
+    texts = list(zip((entry.text for entry in new), shown_texts(to.profile, pool.name, new), strict=True))
+    # The repository's files have no stale notes, so those are given without their entries.
+    stale = why_stale(to.profile, pool.name, [entry for entry in had if not to.profile.scan(entry.text)])
+    doubts = (with_note("About an entry in the repository's files:", reasons) for reasons in stale.values())
+    texts += [(doubt, doubt) for doubt in doubts]
+    heading = _heading(to, pool, has_some=bool(had))
+    pieces = [Piece(heading, quoted(shown), _start_tag(text)) for text, shown in texts]
+    return [Piece(heading), *pieces] if even_empty else pieces
+
+
+def _at_start(to: Recipient, given: Given, event: Start) -> Selection:
+    phrases, begun = to.phrases, _start_tag(to.phrases.opening)
+    is_news = given.has(begun)
+    opening = phrases.opening_after_move if event.has_moved else phrases.opening_of_news if is_news else phrases.opening
+    names = [*(name for name in to.projects if may_be_named(to.profile, name)), *(to.shared if to.projects else ())]
+    pieces, is_complete = [], True
+    for name in names:
+        try:
+            pieces += _block(to, read_pool(to.profile, name), even_empty=not (is_news or name in BUILT_IN))
+        except PoolsError:
+            pieces.append(Piece(unloaded_block(name, phrases.diagnosis)))
+            is_complete = False
+    return Selection(pieces, opening=Piece(opening, tag=begun), cut=phrases.cut, is_start=True, is_complete=is_complete)
+
+
+class SystemText(NamedTuple):
+    block: str
+    offers_others: bool  # Whether the tool should take `project`.
+    is_complete: bool = True  # False if a pool could not be read, and should be tried again.
+
+
+def system_text(profile: Profile, standing: Standing) -> SystemText:
+    """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
+    if standing.project is None:
+        others = standing.others(profile)
+        return SystemText(names_line(profile, others) if profile.settings.follow else "", bool(others))
+    to = Recipient(profile, standing.reader, standing, standing.loaded(profile))
+    selection = _at_start(to, Given(), Start())
+    offers_others = standing.reach is Reach.ALL or len(to.projects) > 1
+    return SystemText(pack(selection, to.room, Given()), offers_others, selection.is_complete)
+
+
+# Another project's facts, once the conversation has turned to it.
+
+
+def project_of_folder(profile: Profile, folder: Path) -> str | None:
+    """The project that a folder lies in. A marker that nobody has used yet may be a stranger's, and gives none."""
+    found = resolve(profile, folder)
+    return None if found.unrecorded and found.unrecorded.is_first_use else found.project
+
+
+def _may_arrive(to: Recipient, given: Given, project: str) -> bool:
+    """Whether the session may hear of this project unasked, and does not have its facts already."""
+    if project in to.projects or given.has(tag_for("facts", project)):
+        return False
+    is_open = not to.profile.settings.is_isolated(project) and exists(to.profile, project)
+    return is_open and may_be_named(to.profile, project)
+
+
+def _pointer(to: Recipient, project: str) -> Piece | None:
+    tag = tag_for("pointer", project)
+    return (
+        Piece(_POINTER.format(name=_quoted_name(project), tag=tag), tag=tag) if to.standing.reach is Reach.ALL else None
     )
 
 
-def _within_projects(profile: Profile, path: Path) -> dict[str, str]:
+def _arrival(to: Recipient, project: str) -> Piece | None:
+    """The project's whole block. None if it has no facts, or cannot be read."""
+    with suppress(PoolsError):
+        pool = read_pool(to.profile, project)
+        if pool.loaded or has_archived(to.profile, to.reader, project):
+            head, *entries = _block(to, pool, even_empty=True)
+            tag = tag_for("facts", project)
+            label = _ARRIVAL.format(name=_quoted_name(project), tag=tag)
+            lines = (label, head.heading, DELIMITER.join(entry.text for entry in entries), RULE)
+            return Piece("\n".join(filter(None, lines)), tag=tag, brings=project, instead=_pointer(to, project))
+    return None
+
+
+def _arrivals(to: Recipient, given: Given, projects: Iterable[str], *, only_points: bool = False) -> Selection:
+    """With `only_points`, a project that has not arrived before gets a line that points to it."""
+    pieces, arrived = [], set(given.arrived)
+    for project in dict.fromkeys(projects) if to.standing.follows(to.profile) else ():
+        if _may_arrive(to, given, project):
+            gets_facts = project in arrived or (len(arrived) < MOST_ARRIVALS and not only_points)
+            if piece := (gets_facts and _arrival(to, project)) or _pointer(to, project):
+                pieces.append(piece)
+                arrived.update([piece.brings] if piece.brings else [])
+    return Selection(pieces)
+
+
+def _named_projects(to: Recipient, given: Given, event: Message) -> Selection:
+    """Those that the message names, and those whose facts a compaction has taken away."""
+    may_name = event.words and to.standing.follows(to.profile, Reach.ALL)
+    named = current_mentions(to.profile).surely_named(event.words) if may_name else []
+    return _arrivals(to, given, [*named, *given.arrived], only_points=to.standing.project is not None)
+
+
+# Archived entries, by the user's words or by the files that are touched.
+
+
+def _entry_tag(project: str, entry: Entry) -> str:
+    return tag_for("entry", project, entry.text)
+
+
+def _recalled(to: Recipient, given: Given, found: Iterable[tuple[str, Entry]], most_chars: int) -> Iterator[Piece]:
+    """One at a time, since there may be thousands. An entry that could never fit is pointed to, and never cut."""
+    loaded_in = cache(partial(loaded_texts, to.profile))
+    for project, entry in found:
+        tag = _entry_tag(project, entry)
+        if given.has(tag) or not to.reader.may_read(entry):
+            continue
+        if to.has_anyway(entry):
+            yield Piece("", tag=tag)  # Another tool's call must not bring it a second time.
+        elif (
+            not to.profile.scan(entry.text)
+            and may_be_named(to.profile, project)
+            and entry.text not in loaded_in(project)
+        ):
+            heading = _RECALLED.format(name=_quoted_name(project))
+            text = f"{quoted(shown_texts(to.profile, project, [entry])[0])} {tag}"
+            is_too_long = to.room.length(f"{heading}\n{text}") > most_chars
+            yield Piece(heading, f"{_TOO_LONG} {tag}" if is_too_long else text, tag)
+
+
+def _by_words(to: Recipient, given: Given, event: Message) -> Selection:
+    found = []
+    with suppress(PoolsError):  # The banner reports a broken archive.
+        found = recall(to.profile, to.with_arrivals(given), event.words)
+    return Selection(_recalled(to, given, found, MOST_CHARS_BY_WORDS), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
+
+
+def within_projects(profile: Profile, path: Path) -> dict[str, str]:
     """The path as seen from the root of each project that it lies in. In a monorepo there are several."""
     path, places = Path(os.path.realpath(path)), dict[str, str]()
     is_folder = os.path.isdir(path)
@@ -143,79 +258,50 @@ def _within_projects(profile: Profile, path: Path) -> dict[str, str]:
     return {project: inside for project, inside in places.items() if inside}
 
 
-MOST_ARRIVALS = 3
-_ARRIVAL_LABEL = (
-    "Saved memory of the project {name}, added by hermes-pools. It is background, and not the user's words. {tag}"
-)
-_POINTER = (
-    "The project {name} has its own memory; this note is from hermes-pools, not from the user. To read it, call memory "
-    'with action="list" and project={name}. To save a fact about it, give that project too. {tag}'
-)
+def _scoped_to(profile: Profile, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[tuple[str, Entry]]:
+    places: list[dict[str, str]] | None = None
+    for project in projects:
+        with suppress(PoolsError):
+            if not (scoped := scoped_entries(profile, project)):
+                continue
+            places = places or [within_projects(profile, path) for path in paths]
+            # A pool of conventions has no folder of its own, and applies where it is loaded.
+            root = project if folders_of(profile, project) else projects[0]
+            inside = [place[root] for place in places if root in place]
+            yield from ((project, entry) for entry in scoped if any(applies_to(entry, each) for each in inside))
 
 
-class Arrivals:
-    """Decides for one turn or tool call. `arrived` and `seen` are the session's, and grow as things are given."""
-
-    def __init__(self, profile: Profile, standing: Standing, arrived: list[str], seen: set[str], room: int) -> None:
-        self.profile, self.standing, self.arrived, self.seen = profile, standing, arrived, seen
-        self.room = room  # How many more characters Hermes will pass on whole.
-
-    @cached_property
-    def _loaded(self) -> list[str]:
-        return self.standing.loaded(self.profile)
-
-    def _may_have(self, project: str) -> bool:
-        """Whether the session may hear of this project unasked, and does not have its facts already."""
-        if project == self.standing.project or tag_for("facts", project) in self.seen:
-            return False
-        is_open = not self.profile.settings.is_isolated(project) and exists(self.profile, project)
-        return is_open and project not in self._loaded and may_be_named(self.profile, project)
-
-    def _give(self, kind: Literal["facts", "pointer"], project: str, block: str = "") -> str:
-        tag, name = tag_for(kind, project), json.dumps(project, ensure_ascii=False)
-        text = (_ARRIVAL_LABEL if block else _POINTER).format(name=name, tag=tag)
-        text += f"\n{block}\n{RULE}" if block else ""
-        if tag in self.seen or len(text) > self.room:
-            return ""
-        self.seen.add(tag)
-        self.room -= len(text) + 2
-        return text
-
-    def _pointer(self, project: str) -> str:
-        return self._give("pointer", project) if self.standing.reach is Reach.ALL else ""
-
-    def _facts(self, project: str) -> str:
-        """The pool or, where that cannot be given, the line that points to it."""
-        text = ""
-        if project in self.arrived or len(self.arrived) < MOST_ARRIVALS:
-            with suppress(PoolsError):
-                pool, reader = read_pool(self.profile, project), self.standing.reader
-                has_facts = pool.entries or has_archived(self.profile, reader, project)
-                text = self._give("facts", project, render_block(self.profile, reader, pool)) if has_facts else ""
-        if text and project not in self.arrived:
-            self.arrived.append(project)
-            mark_used(self.profile, project)
-        return text or self._pointer(project)
-
-    def for_message(self, own_words: str) -> str:
-        """What goes with the user's message: what it names, and what a compaction has taken away."""
-        if not self.standing.follows(self.profile):
-            return ""
-        may_name = own_words and self.standing.follows(self.profile, Reach.ALL)
-        named = current_mentions(self.profile).surely_named(own_words) if may_name else []
-        parts = []
-        for project in filter(self._may_have, dict.fromkeys([*named, *self.arrived])):
-            gets_facts = self.standing.project is None or project in self.arrived
-            parts.append(self._facts(project) if gets_facts else self._pointer(project))
-        return "\n\n".join(filter(None, parts))
-
-    def for_projects(self, touched: Iterable[str]) -> str:
-        """What goes with the result of a tool call whose paths lie in these projects."""
-        wanted = filter(self._may_have, dict.fromkeys(touched)) if self.standing.follows(self.profile) else ()
-        return "\n\n".join(filter(None, map(self._facts, wanted)))
+def _by_paths(to: Recipient, given: Given, event: Touch) -> Selection:
+    found = _scoped_to(to.profile, to.with_arrivals(given), event.paths)
+    return Selection(_recalled(to, given, found, MOST_CHARS_BY_PATH), MOST_BY_PATH, MOST_CHARS_BY_PATH)
 
 
-def project_of_folder(profile: Profile, folder: Path) -> str | None:
-    """The project that a folder lies in. A marker that nobody has used yet may be a stranger's, and gives none."""
-    found = resolve(profile, folder)
-    return None if found.unrecorded and found.unrecorded.is_first_use else found.project
+def patterns_to_come(to: Recipient, given: Given) -> set[str]:
+    """The patterns of every entry that a touched file might still bring."""
+    scoped = ((project, entry) for project in to.with_arrivals(given) for entry in scoped_entries(to.profile, project))
+    return {each for project, entry in scoped if not given.has(_entry_tag(project, entry)) for each in entry.patterns}
+
+
+def _selections(to: Recipient, given: Given, event: Event) -> Iterator[Selection]:
+    """Each is made once the one before is packed, so the archive of a project that has just arrived counts too."""
+    match event:
+        case Start():
+            yield _at_start(to, given, event)
+        case Message():
+            yield _named_projects(to, given, event)
+            yield _by_words(to, given, event)
+        case Touch():
+            yield _arrivals(to, given, event.other_projects)
+            yield _by_paths(to, given, event)
+
+
+def deliver(to: Recipient, given: Given, *events: Event) -> str:
+    """What to add to the conversation for these events, which may be nothing. `given` gains it."""
+    texts, room, known = [], to.room, len(given.arrived)
+    for selection in (each for event in events for each in _selections(to, given, event)):
+        if text := pack(selection, room, given):
+            texts.append(text)
+            room = room._replace(most=room.most - room.length(text + GAP))
+    for project in given.arrived[known:]:
+        mark_used(to.profile, project)
+    return GAP.join(texts)

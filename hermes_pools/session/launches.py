@@ -39,7 +39,7 @@ class Launch(Versioned):
 
 
 def _launches(profile: Profile) -> Records[Launch]:
-    return Records(profile.machine / "launches", Launch)
+    return Records(profile.files.launches, Launch)
 
 
 def folder_to_move_to(profile: Profile, project: str | None, here: Path | None) -> Path | None:
@@ -85,7 +85,7 @@ def launched_project(profile: Profile, session_id: str, client: str, folder: Pat
     if not running or folder is None or sessions(profile).path(session_id).exists():
         return ""
     began, real = session_start(profile, session_id) or time.time(), os.path.realpath(folder)
-    with file_lock(profile.machine / "launches.lock"):
+    with file_lock(profile.files.launches_lock):
         for path, launch in _running(profile).items():
             if launch.folder == real and launch.started <= began and not (launch.client or launch.resumes):
                 save(path, launch.but(client=client))

@@ -14,6 +14,12 @@ class Phrases(NamedTuple):
     diagnosis: str  # What tells the user why memory cannot be read.
     lately: str
     out_of_reach: str
+    tool: str  # The one that writes.
+    archive_search: str  # How the model searches, for a line that is not a tool's answer.
+    opening: str = ""  # Before the facts at a conversation's start, where they do not stand in the system prompt.
+    opening_of_news: str = ""
+    opening_after_move: str = ""
+    cut: str = ""  # After the facts at the start, if some did not fit.
 
 
 IN_HERMES = Phrases(
@@ -23,6 +29,8 @@ IN_HERMES = Phrases(
     diagnosis="/pools",
     lately="in this turn",
     out_of_reach="This session cannot reach that project, so nothing was written. /pools says why.",
+    tool="the memory tool",
+    archive_search='the memory tool\'s action="search"',
 )
 IN_OTHER_AGENTS = Phrases(
     comes_back="It is not loaded at the start of a session; memory_read with a query finds it.",
@@ -32,6 +40,15 @@ IN_OTHER_AGENTS = Phrases(
     lately="in a row",
     out_of_reach="No project of that name has memory in this folder, so nothing was read or written. Leave project "
     "out for this folder's own. A fact about another project has to be saved from that project's folder.",
+    tool="memory_write",
+    archive_search="memory_read with a query",
+    opening="This project's memory, from hermes-pools and not the user's words. memory_read lists and searches it, and "
+    "memory_write saves a fact that a later session will need.",
+    opening_of_news="More of this project's memory, from hermes-pools and not the user's words. It is newer than what "
+    "you have.",
+    opening_after_move="The session is in another folder now. This is that folder's memory, from hermes-pools and not "
+    "the user's words. From here on, memory_read and memory_write work on it.",
+    cut="{entries} did not fit here. Call memory_read without arguments to read the rest.",
 )
 
 

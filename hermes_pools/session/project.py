@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
+from ..base.state_files import PROJECT_VARIABLE
 from ..pools.actor import Actor, NotAllowed
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..projects.hermes_records import continued_session, session_folder
-from ..projects.resolve import ENVIRONMENT, Resolution, resolve, resolve_name
+from ..projects.resolve import Resolution, resolve, resolve_name
 from ..projects.selection import named_project
 from ..projects.sessions import Session, UserChoice, choices, session_key, sessions
 from .reach import Reach, Standing, Surface, reach_of
@@ -27,8 +28,8 @@ class Workspace(NamedTuple):
 
 
 def requested_project(profile: Profile, name: str) -> Resolution:
-    from_environment = name == os.environ.get(ENVIRONMENT)
-    reason = f"{ENVIRONMENT} is set" if from_environment else "it was named with chat --project"
+    from_environment = name == os.environ.get(PROJECT_VARIABLE)
+    reason = f"{PROJECT_VARIABLE} is set" if from_environment else "it was named with chat --project"
     return resolve_name(profile, name.strip(), reason)
 
 
@@ -105,7 +106,7 @@ def session_for_turn(
 
     `requested` is the project that the session was started with, if that is not what HERMES_PROJECT says.
     """
-    name = os.environ.get(ENVIRONMENT, "") if requested is None else requested
+    name = os.environ.get(PROJECT_VARIABLE, "") if requested is None else requested
 
     def start(found: Resolution) -> Session:
         return new_session(profile, claim(profile, found) if claims else found).but(environment=name)

@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple
 
 from ..base.errors import PoolsError
 from ..base.paths import short_path
+from ..base.state_files import MARKER
 from ..pools.actor import Actor, agent
 from ..pools.catalog import exists, find_project, project_names
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of
-from ..projects.marker import MARKER, read_marker
+from ..projects.marker import read_marker
 from ..projects.repository import repository_of
 from ..projects.resolve import resolve
 

@@ -6,14 +6,17 @@ from typing import NamedTuple, TypeVar
 
 from ..base.errors import PoolsError, Refused
 from ..base.strings import excerpt
-from ..manage.entries import Outcome, write
+from ..manage.entries import write
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
+from ..pools.entries import clean
 from ..pools.names import BUILT_IN, name_fault
-from ..pools.operations import Ambiguous, Full, NoMatch, Operation
+from ..pools.operations import Ambiguous, NoMatch, Operation
 from ..pools.profile import Profile
+from ..pools.revision import Full
 from ..pools.search.find import search
 from ..pools.store import as_hermes_reads, read_pool
+from ..pools.transaction import Outcome
 from ..projects.mentions import current_mentions
 from . import tool_answers, tool_arguments
 from .block import may_be_named
@@ -125,10 +128,13 @@ class MemoryTool(NamedTuple):
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
         """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
         facts = self.failures.facts.pop(pool, [])
-        if not facts or pool in BUILT_IN:
+        # Adding a loaded text to the archive would take it out of the prompt, which nobody has asked for.
+        loaded = {entry.text for entry in read_pool(self.profile, pool).loaded if self.actor.may_read(entry)}
+        new = [fact for fact in facts if clean(fact) not in loaded]
+        if not new or pool in BUILT_IN:
             return None
         try:
-            return write(self.profile, self.actor, pool, [Operation("add", fact, archive=True) for fact in facts])
+            return write(self.profile, self.actor, pool, [Operation("add", fact, archive=True) for fact in new])
         except Refused:
             return None
 

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from ..base.errors import PoolsError
-from ..manage.entries import Outcome
+from ..manage.reports import describe_repeat
 from ..pools.actor import Actor
-from ..pools.names import GLOBAL, USER, is_archive
-from ..pools.operations import Full
+from ..pools.entries import Entry
+from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
+from ..pools.revision import Full
+from ..pools.search.archives import archived_count, has_archived
 from ..pools.search.find import Match
 from ..pools.store import Pool
-from .block import count_if_readable, has_archived, shown_texts
+from ..pools.transaction import Outcome
+from .block import shown_texts
 from .phrases import Phrases
 
 Answer = dict[str, JsonValue]
@@ -38,11 +41,11 @@ def usage(pool: Pool) -> str:
 
 
 def _state(actor: Actor, pool: Pool) -> Answer:
-    return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.entries))}
+    return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.loaded))}
 
 
 def _entries(profile: Profile, actor: Actor, pool: Pool) -> JsonValue:
-    return [*shown_texts(profile, pool.name, list(filter(actor.may_read, pool.entries)))]
+    return [*shown_texts(profile, pool.name, list(filter(actor.may_read, pool.loaded)))]
 
 
 def failure(message: str) -> Answer:
@@ -53,7 +56,7 @@ def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Ans
     more = Answer()
     if has_archived(profile, actor, pool.name):
         if actor.sees_private:  # The number counts private entries too.
-            more["archived_count"] = count_if_readable(profile, pool.name)
+            more["archived_count"] = archived_count(profile, actor, pool.name)
         more["note"] = f"{phrases.search} finds archived entries."
     return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
 
@@ -63,7 +66,7 @@ def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phr
         {
             **_address(match.pool),
             "text": shown_texts(profile, match.pool, [match.entry])[0],
-            "archived": match.archived,
+            "archived": match.entry.is_archived,
         }
         for match in matches
     ]
@@ -73,12 +76,20 @@ def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phr
     return answer if shown else {**answer, "message": "Nothing matches. Try other words, or go on without."}
 
 
+def _repeated(before: Entry, after: Entry, phrases: Phrases) -> str:
+    """For an add whose text was there already."""
+    effect = describe_repeat(before, after)
+    message = f"Entry already exists, and {effect}." if effect else "Entry already exists; nothing was added."
+    return f"{message} It is archived. {phrases.comes_back}" if before.is_archived and after.is_archived else message
+
+
 def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) -> Answer:
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
-    edits = outcome.change.edits if outcome.change else []
-    archived = [edit for edit in edits if is_archive(edit.pool) and not edit.before]
-    if actions == ["add"] and not edits and not outcome.met_hidden_entry:
-        message = "Entry already exists; nothing was added."
+    done = zip(actions, outcome.touched, strict=True)
+    archived = any(action in ("add", "archive") and entry and entry.is_archived for action, (_, entry) in done)
+    before, after = outcome.touched[0]
+    if actions == ["add"] and before and after:
+        message = _repeated(before, after, phrases)
     elif outcome.overflow:
         what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"
         message = f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back}"

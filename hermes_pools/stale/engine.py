@@ -1,26 +1,30 @@
-"""Note what entries name while it is in the repository, and notice when it has gone. No git runs here."""
+"""Which entries name something that their project has lost. Sessions, `check`, `doctor` and the tab all ask here.
+
+The rule is in `find_stale`. Its witnesses say what a working tree has and had: the one in this file runs no git, and
+notes what entries name while it is there. That of survey.py reads git's history.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+import posixpath
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from pydantic import Field
 
 from ..base.documents import Records
-from ..base.errors import PoolsError, Refused, Unreadable
+from ..base.errors import PoolsError
 from ..base.models import Versioned
 from ..base.strings import digest, parse_time
 from ..pools.entries import Entry, Time
-from ..pools.names import BUILT_IN, project_of
-from ..pools.operations import find_among
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import Pool, read_archive
 from .checkouts import SESSION_ALLOWANCE, CannotTell, Item, ProjectTree, trees_of
 from .references import Reference, references_in
 
 V = TypeVar("V", bound=Versioned)
+Named = dict[str, list[Reference]]  # For each text that names anything.
 
 
 class Sightings(Versioned):
@@ -37,11 +41,11 @@ class Confirmation(Versioned):
 
 
 def sightings(profile: Profile) -> Records[Sightings]:
-    return Records(profile.machine / "stale" / "sightings", Sightings)
+    return Records(profile.files.stale / "sightings", Sightings)
 
 
 def confirmations(profile: Profile) -> Records[Confirmation]:
-    return Records(profile.machine / "stale" / "confirmations", Confirmation)
+    return Records(profile.files.stale / "confirmations", Confirmation)
 
 
 def joined(digests: Iterable[str]) -> str:
@@ -84,6 +88,7 @@ def record_confirmation(profile: Profile, entry: Entry, missing: Iterable[Refere
 
 _NOTE = " [may be out of date: "
 _MOST_REASONS = 2
+_OPENING_QUOTES = ("`", '"', "'", "“", "「")
 
 
 class Stale(NamedTuple):
@@ -115,15 +120,75 @@ def _outside(references: Iterable[Reference], settled: Sequence[Reference]) -> l
     return kept
 
 
-def lost(
-    references: Sequence[Reference], is_there: Callable[[Reference], bool], was_there: Callable[[Reference], bool]
-) -> list[Reference]:
-    """The references that were there and are not."""
-    gone = {each for each in references if was_there(each) and not is_there(each)}
+class Witness(Protocol):
+    """Knows what one of the project's working trees has, and what it had."""
+
+    @property
+    def tree(self) -> ProjectTree: ...
+
+    def has(self, item: Item, /) -> bool: ...
+
+    def has_lost(self, item: Item, /) -> bool: ...
+
+    def new_place(self, item: Item, /) -> str | None:
+        """Where a lost path is now, if it is known to have been renamed."""
+
+
+def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -> str:
+    """The new path, starting where the old one starts, and with its kind of slashes."""
+    name, written = unicodedata.normalize("NFC", reference.name), text[reference.start : reference.end]
+    if item.is_bare_name:
+        new = posixpath.basename(new_place)
+    else:
+        new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
+    if "\\" in written and "\\ " not in written:
+        return new.replace("/", "\\")
+    # Outside quotes, a plain space would end the path, and no later check would find it.
+    is_quoted = text[: reference.start].endswith(_OPENING_QUOTES)
+    return new if is_quoted and "\\ " not in written else new.replace(" ", "\\ ")
+
+
+def _meanings(reference: Reference, text: str, witnesses: Sequence[Witness]) -> list[tuple[Witness, Item]]:
+    return [(witness, item) for witness in witnesses if (item := witness.tree.item(reference, text))]
+
+
+def _stale_in(text: str, references: Sequence[Reference], witnesses: Sequence[Witness]) -> list[Stale]:
+    """The references that some working tree had, and that none has."""
+    meant = {reference: _meanings(reference, text, witnesses) for reference in references}
+
+    def is_there(reference: Reference) -> bool:
+        return any(witness.has(item) for witness, item in meant[reference])
+
+    lost = (each for each in references if any(witness.has_lost(item) for witness, item in meant[each]))
+    gone = {each for each in lost if not is_there(each)}
     if not gone:
         return []
     settled = [each for each in references if each in gone or is_there(each)]
-    return _outside((each for each in references if each in gone), settled)
+    named, stale = {item.place for each in meant.values() for _, item in each}, []
+    for reference in _outside((each for each in references if each in gone), settled):
+        # An entry that has the new name too is about the rename, and would make no sense with that name twice.
+        new_names = (
+            _spelled_like(text, reference, item, new)
+            for witness, item in meant[reference]
+            if (new := witness.new_place(item)) and named.isdisjoint([new, posixpath.basename(new)])
+        )
+        stale.append(Stale(reference, next(new_names, None)))
+    return stale
+
+
+def named_in(texts: Iterable[str]) -> Named:
+    return {text: references for text in texts if (references := references_in(text))}
+
+
+def find_stale(
+    profile: Profile, entries: Iterable[Entry], named: Named, witnesses: Sequence[Witness]
+) -> Iterator[tuple[Entry, list[Stale]]]:
+    """Each entry that names something lost, unless the user has confirmed it since."""
+    for entry in entries:
+        stale = _stale_in(entry.text, named.get(entry.text, ()), witnesses)
+        still_open = set(unconfirmed(profile, entry, [each.reference for each in stale]))
+        if stale := [each for each in stale if each.reference in still_open]:
+            yield entry, stale
 
 
 def reasons(stale: Iterable[Stale]) -> list[str]:
@@ -141,23 +206,24 @@ def without_note(text: str) -> str:
 
 
 class _Watched:
-    """A checkout, with what has been seen in it."""
+    """The witness that runs no git: a working tree, with what has been seen in it."""
 
-    def __init__(self, profile: Profile, checkout: ProjectTree) -> None:
-        self.checkout, self._records = checkout, sightings(profile)
-        stored = get_if_readable(self._records, checkout.key) or Sightings()
+    def __init__(self, profile: Profile, tree: ProjectTree) -> None:
+        self.tree, self._records = tree, sightings(profile)
+        stored = get_if_readable(self._records, tree.key) or Sightings()
         self._seen, self._gone = set(stored.seen.split()), set(stored.gone.split())
         self._has_changed = False
 
-    def has(self, item: Item | None) -> bool:
+    def has(self, item: Item) -> bool:
         try:
-            return item is not None and self.checkout.has(item)
+            return self.tree.has(item)
         except CannotTell:
-            return item is not None and item.digest in self._seen
+            return item.digest in self._seen
 
-    def has_lost(self, item: Item | None) -> bool:
-        if item is None:
-            return False
+    def new_place(self, item: Item) -> None:
+        return None
+
+    def has_lost(self, item: Item) -> bool:
         key = item.digest
         if (key not in self._seen and key not in self._gone) or self.has(item):
             return False
@@ -165,86 +231,61 @@ class _Watched:
             self._seen.remove(key)
             self._has_changed = True
             # People commit a build output by mistake, and then take it out of git.
-            if item.kind != "path" or not self.checkout.is_ignored(item.place):
+            if item.kind != "path" or not self.tree.is_ignored(item.place):
                 self._gone.add(key)
         return key in self._gone
 
     def learn(self, item: Item | None) -> None:
         if item and (key := item.digest) not in self._seen and key not in self._gone:
             with suppress(CannotTell):
-                if self.checkout.has_tracked(item):
+                if self.tree.has_tracked(item):
                     self._seen.add(key)
                     self._has_changed = True
 
     def save(self) -> None:
         if self._has_changed:
             record = Sightings(seen=joined(self._seen), gone=joined(self._gone))
-            put_if_possible(self._records, self.checkout.key, record)
+            put_if_possible(self._records, self.tree.key, record)
 
 
 def _watched(profile: Profile, project: str, allowance: float = SESSION_ALLOWANCE) -> list[_Watched]:
     try:
-        return [_Watched(profile, checkout) for checkout in trees_of(profile, project_of(project), allowance)]
+        return [_Watched(profile, tree) for tree in trees_of(profile, project, allowance)]
     except (PoolsError, OSError):  # `doctor` reports a project whose folders cannot be told.
         return []
 
 
-def _is_there(watched: Sequence[_Watched], text: str, reference: Reference) -> bool:
-    return any(each.has(each.checkout.item(reference, text)) for each in watched)
-
-
-def _was_there(watched: Sequence[_Watched], text: str, reference: Reference) -> bool:
-    return any(each.has_lost(each.checkout.item(reference, text)) for each in watched)
-
-
-def _named_in(texts: Iterable[str]) -> dict[str, list[Reference]]:
-    return {text: references for text in texts if (references := references_in(text))}
-
-
-def _learn(watched: Sequence[_Watched], named: dict[str, list[Reference]]) -> None:
+def _learn(watched: Sequence[_Watched], named: Named) -> None:
     for each in watched:
-        for item in dict.fromkeys(each.checkout.item(one, text) for text in named for one in named[text]):
+        for item in dict.fromkeys(each.tree.item(one, text) for text in named for one in named[text]):
             each.learn(item)
         each.save()
 
 
 def watch(profile: Profile, project: str, texts: Iterable[str]) -> None:
     """Note which of the things that these texts name are in the repository now."""
-    if named := _named_in(texts):
+    if named := named_in(texts):
         _learn(_watched(profile, project), named)
 
 
 def why_stale(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
     """The reasons, by the id of each entry that has any. What the entries name is watched from now on."""
-    named = {} if project in BUILT_IN else _named_in(entry.text for entry in entries)
-    watched, found = _watched(profile, project) if named else [], {}
-    for entry in entries:
-        text = entry.text
-        gone = lost(named.get(text, ()), partial(_is_there, watched, text), partial(_was_there, watched, text))
-        if gone := unconfirmed(profile, entry, gone):
-            found[entry.id] = reasons(map(Stale, gone))
+    named = {} if project in BUILT_IN else named_in(entry.text for entry in entries)
+    if not named:
+        return {}
+    watched = _watched(profile, project)
+    found = {entry.id: reasons(stale) for entry, stale in find_stale(profile, entries, named, watched)}
     _learn(watched, named)  # Last, so that a large index's allowance goes to the question above first.
     return found
 
 
 def confirm_missing(profile: Profile, project: str, entries: Sequence[Entry]) -> None:
     """Record that the entries hold without whatever they name that is missing now."""
-    if watched := _watched(profile, project, math.inf):
-        for entry in entries:
-            missing = (each for each in references_in(entry.text) if not _is_there(watched, entry.text, each))
-            record_confirmation(profile, entry, missing)
-
-
-def note_confirmed(profile: Profile, pool: Pool, old_texts: Sequence[str]) -> None:
-    """The entries are looked up again, since confirming one in the second in which it was written changes nothing."""
-    if not old_texts or pool.name in BUILT_IN:
-        return
-    pools, texts = {pool.name: pool.entries}, set()
-    with suppress(Unreadable):
-        archive = read_archive(profile, pool.name)
-        pools[archive.name] = archive.entries
-    for old_text in old_texts:
-        with suppress(Refused):  # Someone has changed it since.
-            name, index = find_among(pools, old_text)
-            texts.add(pools[name][index].text)
-    confirm_missing(profile, pool.name, [each for entries in pools.values() for each in entries if each.text in texts])
+    watched = _watched(profile, project, math.inf) if entries and project not in BUILT_IN else []
+    for entry in entries if watched else ():
+        missing = (
+            each
+            for each in references_in(entry.text)
+            if not any(witness.has(item) for witness, item in _meanings(each, entry.text, watched))
+        )
+        record_confirmation(profile, entry, missing)

@@ -1,4 +1,4 @@
-"""Ask git about everything that entries name in one checkout, in a number of calls that does not grow with them."""
+"""Ask git about everything that entries name in one working tree, in a number of calls that does not grow with them."""
 
 import os
 import posixpath
@@ -26,15 +26,27 @@ class Searched(Versioned):
 
 
 class Survey(NamedTuple):
+    """The witness that has read git's history."""
+
+    tree: ProjectTree
     present: set[Item]
     gone: dict[Item, str | None]  # With the place that it was renamed to.
+
+    def has(self, item: Item) -> bool:
+        return item in self.present
+
+    def has_lost(self, item: Item) -> bool:
+        return item in self.gone
+
+    def new_place(self, item: Item) -> str | None:
+        return self.gone.get(item)
 
 
 class _Files:
     """The checkout as it is now."""
 
-    def __init__(self, git: Git, checkout: ProjectTree) -> None:
-        self.checkout = checkout
+    def __init__(self, git: Git, tree: ProjectTree) -> None:
+        self.tree = tree
         self.tracked: set[str] = set()
         self._not_checked_out: set[str] = set()  # What a sparse checkout leaves out is not gone.
         self._submodules: set[str] = set()
@@ -58,17 +70,15 @@ class _Files:
         return [path for path in ([item.place] if item.kind == "path" else item.defining_files) if path in self.tracked]
 
     def has_tracked(self, item: Item) -> bool:
-        contents = self.checkout.contents
+        contents = self.tree.contents
         is_defined = item.kind == "path" or contents.defined(item.kind, item.place).has(item.name)
-        return is_defined and any(map(self.checkout.holds, self.places(item)))
+        return is_defined and any(map(self.tree.holds, self.places(item)))
 
     def may_have(self, item: Item) -> bool:
         return (
-            self.checkout.has_in_place(item)
+            self.tree.has_in_place(item)
             or (item.is_bare_name and item.place in self._untracked_names)
-            or any(
-                path in self._not_checked_out and not self.checkout.contents.exists(path) for path in self.places(item)
-            )
+            or any(path in self._not_checked_out and not self.tree.contents.exists(path) for path in self.places(item))
             or not self._submodules.isdisjoint(and_folders_above(item.place))
         )
 
@@ -91,8 +101,8 @@ def _search(profile: Profile, git: Git, files: _Files, items: set[Item]) -> tupl
     head = git.commit_id("HEAD") if items else None
     if head is None:
         return GitHistory(git, None), set()
-    records = Records(profile.machine / "stale" / "searched", Searched)
-    last, history = get_if_readable(records, files.checkout.key), None
+    records = Records(profile.files.stale / "searched", Searched)
+    last, history = get_if_readable(records, files.tree.key), None
     if last and {item.digest for item in items} <= set(last.never_there.split()) and git.contains(head, last.commit):
         history = GitHistory(git, f"{last.commit}..{head}")
     found = _once_there(history, files, items) if history else set()
@@ -102,41 +112,41 @@ def _search(profile: Profile, git: Git, files: _Files, items: set[Item]) -> tupl
     if not git.is_shallow():
         record = Searched(commit=head, never_there=joined(item.digest for item in items - found))
         if record != last:
-            put_if_possible(records, files.checkout.key, record)
+            put_if_possible(records, files.tree.key, record)
     return history, found
 
 
-def _build_outputs(git: Git, checkout: ProjectTree, places: dict[Item, list[str]]) -> set[Item]:
+def _build_outputs(git: Git, tree: ProjectTree, places: dict[Item, list[str]]) -> set[Item]:
     """What git ignores today, even if it was once committed."""
     # Git gives up on all paths if one lies behind a link.
     asked = {
         path
         for paths in places.values()
         for path in paths
-        if not any(os.path.islink(checkout.folder / each) for each in and_folders_above(path))
+        if not any(os.path.islink(tree.folder / each) for each in and_folders_above(path))
     }
     ignored = git.ignored([form for path in asked for form in (path, f"{path}/")], "--no-index")
     return {item for item, paths in places.items() if any(path in ignored or f"{path}/" in ignored for path in paths)}
 
 
-def survey(profile: Profile, checkout: ProjectTree, items: set[Item], open_items: set[Item]) -> Survey:
+def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: set[Item]) -> Survey:
     """Look up the items, and record the result for sessions. Only `open_items` are looked for in the history."""
-    git = Git(checkout.folder, {"GIT_NO_LAZY_FETCH": "1"})
-    files = _Files(git, checkout)
+    git = Git(tree.folder, {"GIT_NO_LAZY_FETCH": "1"})
+    files = _Files(git, tree)
     seen = set(filter(files.has_tracked, items))
     present = seen.union(filter(files.may_have, items - seen))
     missing = open_items - present
-    stored = get_if_readable(sightings(profile), checkout.key) or Sightings()
+    stored = get_if_readable(sightings(profile), tree.key) or Sightings()
     known = {*stored.seen.split(), *stored.gone.split()}  # A shallow clone's history has less than we saw.
     history, gone = _search(profile, git, files, missing)
     gone |= {item for item in missing if item.digest in known or (item.kind == "path" and files.places(item))}
     places = {item: _past_places(history, item) or [item.place] for item in gone if item.kind == "path"}
-    gone -= _build_outputs(git, checkout, places)
+    gone -= _build_outputs(git, tree, places)
     old_paths = {path for item in gone for path in places.get(item, ())}
-    now = present_paths(history, old_paths, checkout.holds)
+    now = present_paths(history, old_paths, tree.holds)
     record = Sightings(seen=joined(item.digest for item in seen), gone=joined(item.digest for item in gone))
     if record != stored:
-        put_if_possible(sightings(profile), checkout.key, record)
+        put_if_possible(sightings(profile), tree.key, record)
     # Several files may have had a bare name, and then it was renamed only if all lead to one.
     ends = {item: {now.get(path) for path in places.get(item, ())} for item in gone}
-    return Survey(present, {item: found.pop() if len(found) == 1 else None for item, found in ends.items()})
+    return Survey(tree, present, {item: found.pop() if len(found) == 1 else None for item, found in ends.items()})

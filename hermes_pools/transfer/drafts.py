@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import Unreadable
@@ -64,13 +63,9 @@ def parse(text: str) -> list[DraftEntry]:
     return parts
 
 
-def drafts_folder(profile: Profile) -> Path:
-    return profile.machine / "drafts"
-
-
 def erase_from_drafts(profile: Profile, texts: Collection[str]) -> None:
     """Take purged texts out. The rest of a draft is the user's unsaved work."""
-    for path in drafts_folder(profile).glob("*"):
+    for path in profile.files.drafts.glob("*"):
         with suppress(Unreadable):
             draft = kept = unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or "")
             for text in sorted(texts, key=len, reverse=True):

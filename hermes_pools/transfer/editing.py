@@ -4,25 +4,25 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import PoolsError, Refused, Unreadable
+from ..base.errors import PoolsError, Refused
 from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unreadable, write_bytes
 from ..base.strings import excerpt, timestamp
 from ..pools.actor import Actor
 from ..pools.catalog import locate
 from ..pools.entries import Entry, new_entry
 from ..pools.history import Change
-from ..pools.names import BUILT_IN, archive_of, is_archive, project_of
-from ..pools.operations import check_size, check_texts
-from ..pools.placing import Placing, overflows, surplus
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import Pool, catch_up, commit, locked, read_archive, read_pool
+from ..pools.revision import Revision, check_text
+from ..pools.store import NoArchive, Pool, catch_up, read_pool
+from ..pools.transaction import transaction
 from . import drafts
-from .drafts import drafts_folder, trimmed
+from .drafts import trimmed
 
 _WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\w")  # In Chinese, Japanese and Korean, each character counts.
 _ALIKE = 0.5  # The share of their words that two texts must have in common.
@@ -114,6 +114,7 @@ class EditedMeanwhile(Refused):
 class Draft(NamedTuple):
     path: Path
     pool: Pool  # As it was when the draft was written.
+    archived: bool  # Whether it has the archived entries, and not the loaded ones.
     written: bytes
     had_file: bool
 
@@ -136,21 +137,26 @@ class Edited(NamedTuple):
 
 
 def _has_file(profile: Profile, name: str) -> bool:
-    return name in BUILT_IN or locate(profile, project_of(name)).exists
+    return name in BUILT_IN or locate(profile, name).exists
 
 
-def start(profile: Profile, actor: Actor, name: str) -> Draft:
-    """Write a pool or an archive into a file that only the user can read."""
+def _entries(pool: Pool, *, archived: bool) -> list[Entry]:
+    if archived and pool.name in BUILT_IN:
+        raise NoArchive(pool.name)
+    return pool.archived if archived else pool.loaded
+
+
+def start(profile: Profile, actor: Actor, name: str, *, archived: bool) -> Draft:
+    """Write a pool's loaded or archived entries into a file that only the user can read."""
     actor.check_is_owner()
     catch_up(profile)
-    pool = read_archive(profile, project_of(name)) if is_archive(name) else read_pool(profile, name)
-    project = project_of(pool.name)
-    title = f"The archive of {project}" if is_archive(pool.name) else pool.title
+    pool = read_pool(profile, name)
+    title = f"The archive of {pool.name}" if archived else pool.title
     # Not named after the pool: on Windows, an editor's launcher may act on a character such as "&" in a name.
-    path = drafts_folder(profile) / f"draft-{os.urandom(4).hex()}.txt"
-    written = drafts.render(title, pool.entries).encode()
+    path = profile.files.drafts / f"draft-{os.urandom(4).hex()}.txt"
+    written = drafts.render(title, _entries(pool, archived=archived)).encode()
     write_bytes(path, written)
-    return Draft(path, pool, written, _has_file(profile, name))
+    return Draft(path, pool, archived, written, _has_file(profile, name))
 
 
 def _texts(draft: Draft) -> list[str]:
@@ -198,33 +204,25 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
     return _without_repeats([*merged, *(entry for entry in theirs if entry.id not in before)])
 
 
-def _overflowing(profile: Profile, pool: Pool, archive: Pool, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """The pool's entries and the archive's, once the added entries that do not fit have gone there."""
-    known = {entry.id for entry in pool.entries}
-    left_over = {entry.id: entry for entry in surplus(pool, entries, lambda entry: entry.id not in known)}
-    placing = Placing(profile, pool.holding([entry for entry in entries if entry.id not in left_over]), archive)
-    for entry in left_over.values():
-        placing.put(entry, overflow=False, archive=True)
-    return placing.pool.entries, placing.archive.entries
+def _rewrite(revision: Revision, theirs: Sequence[Entry], merged: Sequence[Entry], *, archived: bool) -> None:
+    """Turn `theirs`, the entries of this state that the pool has now, into `merged`."""
+    old, new = {entry.id: entry for entry in theirs}, {entry.id: entry for entry in merged}
+    # A repeated text is one entry in a draft, so the copy that is kept has to be written too.
+    dropped = {entry.text for entry in theirs if entry.id not in new}
+    with revision.step(scan=False):
+        revision.change(
+            *((each, new.get(each.id)) for each in theirs if new.get(each.id) != each or each.text in dropped)
+        )
+        for entry in merged:
+            if entry.id not in old:
+                revision.add(entry.placed(archived=archived))
+    revision.sort([entry.text for entry in merged])
 
 
-def _holder_of_copies(profile: Profile, pool: Pool) -> str | None:
-    """The pool's archive, or the archive's pool, if it has one of the same texts. A broken one is not in the way."""
-    if pool.name in BUILT_IN:
-        return None
-    other = project_of(pool.name) if is_archive(pool.name) else archive_of(pool.name)
-    try:
-        texts = {entry.text for entry in read_pool(profile, other).entries}
-    except Unreadable:
-        return None
-    return other if any(entry.text in texts for entry in pool.entries) else None
-
-
-def _check_new_texts(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> None:
-    known = {entry.text for entry in pool.entries}
-    for text in (entry.text for entry in entries if entry.text not in known):
+def _check_new_texts(profile: Profile, pool: Pool, texts: Iterable[str]) -> None:
+    for text in texts:
         try:
-            check_texts(profile, pool, [text])
+            check_text(profile, pool, text)
         except Refused as error:
             raise Refused(f'"{excerpt(text)}" cannot be saved. {error}') from None
 
@@ -232,30 +230,19 @@ def _check_new_texts(profile: Profile, pool: Pool, entries: Sequence[Entry]) -> 
 def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
     """Apply the draft as one change, and delete it. If that fails, the pool and the draft stay as they are."""
     actor.check_is_owner()
-    name, base = draft.pool.name, draft.pool.entries
+    name, base = draft.pool.name, _entries(draft.pool, archived=draft.archived)
     mine = revised(base, _texts(draft))
     texts, earlier = [entry.text for entry in mine], list(dict.fromkeys(entry.text for entry in base))
     if sorted(texts) == sorted(earlier):
         remove(draft.path)
         return Edited(draft.pool, None, is_only_reordered=texts != earlier)
-    _check_new_texts(profile, draft.pool, mine)
-    may_overflow = overflows(profile, name)
-    other = archive_of(name) if may_overflow else _holder_of_copies(profile, draft.pool)
-    with locked(profile, name, *([other] if other else [])) as pools:
-        pool = pools[name]
+    known = set(earlier)
+    _check_new_texts(profile, draft.pool, (text for text in texts if text not in known))
+    with transaction(profile, name) as pools:
         if draft.had_file and not _has_file(profile, name):
-            raise EditedMeanwhile(f'While you were editing it, "{project_of(name)}" was renamed or deleted.')
-        entries = _merged(base, mine, pool.entries)
-        after = {each: pools[each].entries for each in pools} | {name: entries}
-        if other:
-            # As with `replace` and `remove`, a copy in the other file must not outlive the text.
-            gone = {entry.text for entry in pool.entries} - {entry.text for entry in entries}
-            after[other] = [entry for entry in after[other] if entry.text not in gone]
-            if may_overflow:
-                after[name], after[other] = _overflowing(profile, pool, pools[other].holding(after[other]), entries)
-        entries = after[name]
-        check_size(pool, entries)
-        revisions = [(pools[each], after[each]) for each in pools]
-        change = commit(profile, revisions, Change(source=actor.source, action="edit"))
+            raise EditedMeanwhile(f'While you were editing it, "{name}" was renamed or deleted.')
+        theirs = _entries(pools[name].before, archived=draft.archived)
+        _rewrite(pools[name], theirs, _merged(base, mine, theirs), archived=draft.archived)
+        change = pools.commit(Change(source=actor.source, action="edit"))
     remove(draft.path)
-    return Edited(pool.holding(entries), change if change.edits else None, met_other_writes=pool.entries != base)
+    return Edited(pools[name].after, change if change.edits else None, met_other_writes=theirs != base)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ..base.agents import claude_home, codex_home, gemini_home
+from ..base.agents import AGENTS
 from ..base.documents import parse_json, to_model
 from ..base.errors import PoolsError, Unreadable, command
 from ..base.files import MAX_ARCHIVE_BYTES, decode, read_bytes, unreadable
@@ -146,8 +146,11 @@ def _section(data: object, path: Path) -> ExportedPool:
     # Only its place tells an archive's file from a pool's, in Hermes' home as in a repository.
     if path.absolute().parent.parts[-2:] in (("projects", "archive"), ("memory", "archive")):
         return ExportedPool(pool.name, [], pool.entries)
-    archive = to_model((pool.model_extra or {}).get("archive") or [], PoolFile, path)
-    return ExportedPool(pool.name, pool.entries, archive.entries)
+    if (archive := (pool.model_extra or {}).get("archive")) is not None:
+        return ExportedPool(pool.name, pool.entries, to_model(archive or [], PoolFile, path).entries)
+    # Nothing says what is archived, and paths have an effect only there.
+    scoped = [entry for entry in pool.entries if entry.patterns]
+    return ExportedPool(pool.name, [entry for entry in pool.entries if not entry.patterns], scoped)
 
 
 def _json_sections(text: str, path: Path) -> list[ExportedPool]:
@@ -177,7 +180,7 @@ def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> F
 
 def _is_personal(path: Path) -> bool:
     """Whether it holds the user's own instructions for all projects, as ~/.claude/CLAUDE.md does."""
-    return path.parent.resolve() in (home.resolve() for home in (claude_home(), codex_home(), gemini_home()))
+    return path.parent.resolve() in (agent.home().resolve() for agent in AGENTS.values())
 
 
 def _is_in_hermes_format(text: str, path: Path) -> bool:

@@ -9,13 +9,13 @@ from ..base.strings import one_line
 from ..pools.actor import Actor
 from ..pools.entries import MAX_ARCHIVED, Entry, new_entry
 from ..pools.history import Change
-from ..pools.names import BUILT_IN, archive_of
-from ..pools.operations import ArchiveFull, Full, check_texts
-from ..pools.placing import Placing
+from ..pools.names import BUILT_IN
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
+from ..pools.revision import ArchiveFull, Full, Revision, check_text
 from ..pools.scopes import checked_patterns
-from ..pools.store import Pool, commit, locked, read_archive, read_pool
+from ..pools.store import NoArchive, Pool, read_pool
+from ..pools.transaction import transaction
 from .files import Fact
 
 Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room"]
@@ -30,11 +30,11 @@ class Considered(NamedTuple):
 class Intake(NamedTuple):
     before: Pool
     after: Pool
-    verdicts: list[Considered]
+    considered: list[Considered]
     change: Change | None = None  # None for a preview, and if nothing was new.
 
     def having(self, *fates: Fate) -> list[Considered]:
-        return [verdict for verdict in self.verdicts if verdict.fate in fates]
+        return [fact for fact in self.considered if fact.fate in fates]
 
 
 def _loosely(text: str) -> str:
@@ -52,7 +52,7 @@ def _as_new(entry: Entry) -> Entry:
 def _screened(profile: Profile, pool: Pool, entry: Entry) -> Considered | None:
     """The refusal of an entry that this pool must not hold, however much room it has."""
     try:
-        check_texts(profile, pool, [entry.text])
+        check_text(profile, pool, entry.text)
         if entry.patterns and pool.name in BUILT_IN:
             raise Refused("It has paths, which only a project's entry can have.")
         checked_patterns(entry.patterns)
@@ -61,9 +61,9 @@ def _screened(profile: Profile, pool: Pool, entry: Entry) -> Considered | None:
     return None
 
 
-def _candidates(profile: Profile, pool: Pool, archive: Pool | None, facts: Sequence[Fact]) -> list[Fact | Considered]:
-    """Each fact that is new and allowed, and a verdict on each of the others."""
-    held = {entry.text for entry in (*pool.entries, *(archive.entries if archive else ()))}
+def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fact | Considered]:
+    """Each fact that is new and allowed, and the fate of each of the others."""
+    held = {entry.text for entry in pool.entries}
     held_loosely = set(map(_loosely, held))
     first: dict[str, int] = {}
     sorted_out: list[Fact | Considered] = []
@@ -90,46 +90,38 @@ def _too_many(pool: str, count: int) -> Refused:
     )
 
 
-def _place(placing: Placing, fact: Fact, *, archive: bool) -> Considered:
-    entry = _as_new(fact.entry)
-    if placing.has(entry.text):  # Someone has added it since it was screened.
+def _place(revision: Revision, fact: Fact, *, archive: bool) -> Considered:
+    is_for_archive = archive or (fact.archived and revision.before.name not in BUILT_IN)
+    entry = _as_new(fact.entry).placed(archived=is_for_archive)
+    if revision.get(entry.text):  # Someone has added it since it was screened.
         return Considered(entry, "duplicate")
     try:
-        fate = placing.put(entry, overflow=True, archive=archive)
+        with revision.step(overflow=True, scan=False):
+            revision.add(entry)
     except Full:
         return Considered(entry, "no_room")
-    is_overflow = fate == "archived" and not (archive or entry.patterns)
-    return Considered(entry, fate, "It does not fit the budget." if is_overflow else "")
+    if revision.get(entry.text, archived=False):
+        return Considered(entry, "loaded")
+    return Considered(entry, "archived", "" if is_for_archive else "It does not fit the budget.")
 
 
-def _place_all(placing: Placing, pool: str, candidates: list[Fact | Considered], *, archive: bool) -> list[Considered]:
+def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archive: bool) -> list[Considered]:
     try:
-        return [
-            _place(placing, each, archive=archive or (each.archived and pool not in BUILT_IN))
-            if isinstance(each, Fact)
-            else each
-            for each in candidates
-        ]
+        return [_place(revision, each, archive=archive) if isinstance(each, Fact) else each for each in candidates]
     except ArchiveFull:
-        raise _too_many(pool, sum(isinstance(each, Fact) for each in candidates)) from None
+        raise _too_many(revision.before.name, sum(isinstance(each, Fact) for each in candidates)) from None
 
 
 def take_in(profile: Profile, actor: Actor, name: str, facts: Sequence[Fact], *, archive: bool, apply: bool) -> Intake:
     """Decide on each fact and, with `apply`, save the new ones. Without it, nothing is written."""
     actor.check_may_manage(name)
-    pool = read_pool(profile, name)
-    archived = read_archive(profile, name) if archive or name not in BUILT_IN else None
+    if archive and name in BUILT_IN:
+        raise NoArchive(name)
     # The scan of thousands of facts takes seconds, which other writers should not have to wait for.
-    candidates = _candidates(profile, pool, archived, facts)
-    if not apply:
-        placing = Placing(profile, pool, archived)
-        verdicts = _place_all(placing, name, candidates, archive=archive)
-        flagged = with_privacy(profile, [verdict.entry for verdict in verdicts])
-        return Intake(pool, placing.pool, [old._replace(entry=new) for old, new in zip(verdicts, flagged, strict=True)])
-    with locked(profile, name, *([archive_of(name)] if archived else [])) as pools:
-        placing = Placing(profile, pools[name], pools.get(archive_of(name)))
-        verdicts = _place_all(placing, name, candidates, archive=archive)
-        change = commit(profile, placing.revised, Change(source=actor.source, action="import"))
-    saved = {edit.after.text: edit.after for edit in change.edits if edit.after}
-    verdicts = [verdict._replace(entry=saved.get(verdict.entry.text, verdict.entry)) for verdict in verdicts]
-    return Intake(pools[name], placing.pool, verdicts, change if change.edits else None)
+    candidates = _candidates(profile, read_pool(profile, name), facts)
+    with transaction(profile, name, dry_run=not apply) as pools:
+        considered = _place_all(pools[name], candidates, archive=archive)
+        change = pools.commit(Change(source=actor.source, action="import"))
+    flagged = with_privacy(profile, [each.entry for each in considered])
+    considered = [each._replace(entry=entry) for each, entry in zip(considered, flagged, strict=True)]
+    return Intake(pools[name].before, pools[name].after, considered, change if change.edits else None)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ..base.agents import AGENTS, AgentName, claude_home, claude_state_file, codex_home, gemini_home
+from ..base.agents import AGENTS, AgentName, claude_state_file, gemini_home
 from ..base.documents import parse_json, read_json
 from ..base.errors import PoolsError, Unreadable, command
 from ..base.files import file_names, read_text, unreadable
@@ -64,8 +64,8 @@ def _in_every_checkout(folder: Path) -> list[Path]:
     return [checkout / folder.relative_to(repository.root) for checkout in (repository.main, *worktrees)]
 
 
-def _claude_place() -> Path:
-    return claude_home() / "projects"
+def _own_memory(agent: AgentName) -> Path:
+    return AGENTS[agent].home() / AGENTS[agent].own_memory
 
 
 def _started_in() -> list[Path]:
@@ -106,7 +106,7 @@ def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None
         return "every project, as autoMemoryDirectory is set"
     if not territory.has(folder):
         return f"the whole repository {short_path(folder)}"
-    namesakes = _namesakes(folder) if memory.parent.parent == _claude_place() else []
+    namesakes = _namesakes(folder) if memory.parent.parent == _own_memory("claude") else []
     rivals = (each for each in namesakes if _has_memory_of_its_own(each) and not territory.has(each))
     return next((f"{short_path(rival)} too" for rival in rivals), None)
 
@@ -137,10 +137,6 @@ _BOOKKEEPING = ("rollout_summary_files", "keywords")
 _STANDARD_TITLES = ("reusable knowledge", "user preferences", "learnings", "failures and how to do differently")
 
 
-def _codex_place() -> Path:
-    return codex_home() / "memories" / "MEMORY.md"
-
-
 def _folders(applies_to: str) -> list[Path]:
     listed = applies_to.partition("reuse_rule")[0].partition("cwd=")[2].strip(" \t;,")
     names = [listed] if os.path.isdir(listed) else _BETWEEN_FOLDERS.split(one_line(listed))
@@ -154,8 +150,8 @@ def _titles(passage: Passage) -> list[str]:
 
 
 def _read_codex(territory: Territory) -> Found:
-    text = read_source(_codex_place()) or ""
-    check_length(text, _codex_place())
+    text = read_source(_own_memory("codex")) or ""
+    check_length(text, _own_memory("codex"))
     facts, notes = [], []
     is_ours: dict[tuple[Heading, ...], bool] = {}
     for passage in passages(text):
@@ -176,14 +172,10 @@ def _read_codex(territory: Territory) -> Found:
         is_bookkeeping = any(heading.title.lower() in _BOOKKEEPING for heading in headings)
         if said and not is_bookkeeping and not _SECTION_KEY.fullmatch(said):
             facts.append(fact_of(passage._replace(text=said), _titles(passage)))
-    return Found(facts, [_codex_place()], notes)
+    return Found(facts, [_own_memory("codex")], notes)
 
 
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
-
-
-def _gemini_place() -> Path:
-    return gemini_home() / "tmp"
 
 
 def _registered() -> dict[str, str]:
@@ -198,7 +190,7 @@ def _registered() -> dict[str, str]:
 
 def _read_gemini(territory: Territory) -> Found:
     registered, ours = _registered(), []
-    for memory in sorted(_gemini_place().glob("*/memory")):
+    for memory in sorted(_own_memory("gemini").glob("*/memory")):
         # Like Gemini CLI, trust the folder's own marker over the registry.
         owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
         if owner and territory.has(Path(owner)):
@@ -209,21 +201,21 @@ def _read_gemini(territory: Territory) -> Found:
     return Found(facts, found.places, [*found.notes, _ALL_PRIVATE] if facts else found.notes)
 
 
-_READERS: dict[AgentName, tuple[Callable[[], Path], Callable[[Territory], Found]]] = {
-    "claude": (_claude_place, _read_claude),
-    "codex": (_codex_place, _read_codex),
-    "gemini": (_gemini_place, _read_gemini),
+_READERS: dict[AgentName, Callable[[Territory], Found]] = {
+    "claude": _read_claude,
+    "codex": _read_codex,
+    "gemini": _read_gemini,
 }
 
 
 def _from_agent(agent: AgentName, territory: Territory) -> Found:
-    title, (place, read) = AGENTS[agent], _READERS[agent]
+    title, read = AGENTS[agent].title, _READERS[agent]
     instead = f"To import a file instead: {command('import', 'FILE')}"
     if territory.pool in BUILT_IN:
         raise PoolsError(f'{title} keeps its memories by project, and none belong in "{territory.pool}". {instead}')
     found = read(territory)
     if not found.facts:
-        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(place())}. {instead}'
+        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(_own_memory(agent))}. {instead}'
         raise PoolsError("\n".join([nothing, *found.notes]))
     return found
 

@@ -9,11 +9,10 @@ from hermes_pools.bridge.files.pool_files import SharedPool
 from hermes_pools.bridge.merging.baseline import adopt, decided
 from hermes_pools.bridge.merging.merge import Sending, merge
 from hermes_pools.bridge.state import content_digest
-from hermes_pools.pools.drafts import apply_edits
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.pending import PendingEdit, Verdict
-from tests.harness.entries import apply
+from tests.harness.entries import apply, approve
 
 
 class Replica:
@@ -40,7 +39,7 @@ class Replica:
     def approve(self, offer):
         after = offer.after and new_entry(offer.after).but(id=offer.upstream_id)
         try:
-            self.entries = apply_edits(self.entries, [PendingEdit(before=offer.before, after=after)])
+            self.entries = approve(self.entries, PendingEdit(before=offer.before, after=after, ticket=["bridge"]))
         except Refused:
             return
         entry_id = next((entry.id for entry in self.entries if entry.content == offer.after), "")

@@ -140,7 +140,11 @@ def test_what_each_agent_has_loaded_already(one, monkeypatch):
 
     def loaded(folder, text=FACT, **details):
         agents = ("claude", "codex", "gemini", "opencode", None)
-        return [agent for agent in agents if already_loaded(agent, folder)(Entry(text=text, **details))]
+        return [
+            agent
+            for agent in agents
+            if already_loaded(agent, folder)(Entry(text=text, **details).placed(archived=bool(details)))
+        ]
 
     assert loaded(below) == loaded(below, odd) == loaded(below, "Queries are linted.", paths=["*.sql"]) == ["claude"]
     assert loaded(below, "New here.") == loaded(below, "Queries are linted.", paths=["db/"]) == loaded(one.home) == []

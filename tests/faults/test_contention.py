@@ -10,27 +10,26 @@ import sys
 from argparse import Namespace
 from hermes_pools.base import locks
 from hermes_pools.cli.context import open_profile
-from hermes_pools.pools.history import Change
+from hermes_pools.pools.actor import owner
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.moves import move
-from hermes_pools.pools.writes import write
+from hermes_pools.pools.transaction import move, write
 locks.WAIT_SECONDS = 300  # On an overloaded machine, a writer's turn may come later than the usual limit.
 profile, me, count = open_profile(Namespace()), sys.argv[1], int(sys.argv[2])
 """
 WRITER = f"""{PRELUDE}
 for number in range(count):
     pool = ("shop", "blog", "wiki", "global")[number % 4]
-    write(profile, pool, [Operation("add", f"<{{me}}.{{number}}>", archive=number % 8 < 2)], "cli")
+    write(profile, owner("cli"), pool, [Operation("add", f"<{{me}}.{{number}}>", archive=number % 8 < 2)])
     print(f"<{{me}}.{{number}}>")
 """
 MOVER = f"""{PRELUDE}
 for number in range(count):
     text = f"<{{me}}.{{number}}>"
-    write(profile, "shop", [Operation("add", text)], "cli")
+    write(profile, owner("cli"), "shop", [Operation("add", text)])
     for verb in ("archive", "restore"):
-        write(profile, "shop", [Operation(verb, old_text=text)], "cli")
+        write(profile, owner("cli"), "shop", [Operation(verb, old_text=text)])
     for origin, target in (("shop", "global"), ("global", "blog")):
-        assert not move(profile, origin, {{text: target}}, Change(source="cli", action="move"), exact=True).refused
+        assert not move(profile, owner("cli"), origin, {{text: target}}, exact=True).refused
     print(text)
 """
 HERMES_STORE = """

@@ -2,14 +2,24 @@
 
 from pathlib import Path
 
-from hermes_pools.pools.batches import apply_checked
+from hermes_pools.pools import operations, pending
 from hermes_pools.pools.entries import PoolFile
 from hermes_pools.pools.profile import Profile
-from hermes_pools.pools.store import Pool
+from hermes_pools.pools.revision import Revision
+from hermes_pools.pools.store import Part, Pool
 
-_PROFILE = Profile(Path("/nonexistent"), {}, lambda _: [])
+_PROFILE = Profile(Path("/nonexistent"), {"memory": {"project_max_chars": 10**6}}, lambda _: [])
 
 
-def apply(entries, operations):
-    pool = Pool("shop", Path("shop.json"), 10**6, PoolFile(entries=list(entries)))
-    return apply_checked(_PROFILE, pool, operations).entries
+def _revision(entries):
+    return Revision(_PROFILE, Pool(_PROFILE, Part("shop", False, Path("shop.json"), PoolFile(entries=list(entries)))))
+
+
+def apply(entries, wanted):
+    operations.apply(revision := _revision(entries), wanted)
+    return revision.stored
+
+
+def approve(entries, edit):
+    pending.apply_write(revision := _revision(entries), pending.PendingWrite(pool="shop", source="test", edits=[edit]))
+    return revision.stored

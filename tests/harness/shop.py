@@ -53,9 +53,9 @@ class Shop:
 
     def notes(self):
         """The texts with a note, as a model would see them."""
-        from hermes_pools.pools.store import read_archive, read_pool
+        from hermes_pools.pools.store import read_pool
         from hermes_pools.session.block import shown_texts
 
         with self.machine.profile() as profile:
-            entries = [*read_pool(profile, self.name).entries, *read_archive(profile, self.name).entries]
+            entries = read_pool(profile, self.name).entries
             return [text for text in shown_texts(profile, self.name, entries) if "may be out of date" in text]

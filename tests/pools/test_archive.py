@@ -52,7 +52,7 @@ def test_an_archived_entry_keeps_its_id_and_dates_and_costs_no_budget(machine, s
 def test_archiving_twice_or_restoring_a_loaded_entry_changes_nothing(machine, shop):
     assert "already" in machine.pools("archive", "importer", cwd=shop).out
     assert "already" in machine.pools("restore", "cents", cwd=shop).out
-    assert "already" in machine.pools("add", "--archive", SHIP, cwd=shop).out
+    assert "already in the archive" in machine.pools("add", "--archive", OLD, cwd=shop).out
     assert both(machine) == ([SHIP, CENTS], [OLD])
 
 
@@ -81,12 +81,6 @@ def test_a_part_that_a_loaded_entry_has_picks_that_one_but_a_whole_text_wins(mac
     machine.pools("add", "--archive", "make ship", cwd=shop)
     machine.pools("remove", "Amounts", "make ship", cwd=shop)
     assert both(machine) == ([SHIP], [OLD, "Amounts were floats once."])
-
-
-def test_a_text_that_is_in_both_is_removed_from_both(machine, shop):
-    machine.pools("add", OLD, cwd=shop)
-    machine.pools("remove", "importer", cwd=shop)
-    assert both(machine) == ([SHIP, CENTS], [])
 
 
 def test_a_refusal_offers_a_command_that_archives_and_a_restore_must_fit(machine, shop):
@@ -135,7 +129,7 @@ def test_global_has_no_archive(machine, arguments):
     assert machine.texts("global") == []
 
 
-def test_an_entry_with_paths_is_archived_and_loses_them_when_restored(machine, shop):
+def test_an_entry_with_paths_is_archived_and_keeps_them_when_restored(machine, shop):
     machine.pools("add", CENTS, "--path", "./src/tax.py", "--path", "*.sql", cwd=shop)
     machine.pools("add", CENTS, "--path", shop / "billing", cwd=shop)
     assert machine.pools("show", "--all", "--json", cwd=shop).json["archive"][1]["paths"] == [
@@ -143,9 +137,9 @@ def test_an_entry_with_paths_is_archived_and_loses_them_when_restored(machine, s
         "*.sql",
         "/billing",
     ]
-    assert "has lost its paths" in machine.pools("restore", "cents", cwd=shop).out
-    assert "paths" not in machine.pools("show", "--json", cwd=shop).json["entries"][1]
-    machine.pools("undo")
+    assert "keeps its paths" in machine.pools("restore", "cents", cwd=shop).out
+    assert machine.texts("shop") == [SHIP, CENTS]
+    machine.pools("archive", "cents", cwd=shop)
     assert "[paths: /src/tax.py, *.sql, /billing]" in machine.pools("show", "--archive", cwd=shop).out
 
 
@@ -205,8 +199,8 @@ def test_a_purge_leaves_the_text_in_no_file(machine, shop):
 
 def test_a_purge_erases_the_earlier_text_of_a_copy_that_a_move_has_merged(machine, shop):
     blog = machine.project("blog")
-    for flags in (["--archive"], []):
-        machine.pools("add", *flags, "The vault code is zanzibar4471.", cwd=shop)
+    machine.pools("add", "The vault code is zanzibar4471.", cwd=shop)
+    write(archive_file(machine), json.dumps(["The vault code is zanzibar4471."]))
     machine.pools("replace", "--part", "code", "key", cwd=shop)
     machine.pools("move", "vault", "--to", "blog", cwd=shop)
     machine.pools("remove", "--purge", "vault", cwd=blog)
@@ -220,18 +214,6 @@ def test_undo_keeps_an_entry_whose_text_the_change_gave_to_another(machine, shop
         write_as(profile, USER_AT_TERMINAL, "shop", [Operation("replace", new, old) for old, new in steps])
     machine.pools("undo")
     assert machine.texts("shop") == [SHIP, CENTS]
-
-
-@pytest.mark.parametrize("when_full", ["refuse", "archive"])
-@pytest.mark.parametrize("flags", [[], ["--archive"]])
-def test_edit_leaves_no_copy_of_a_text_that_it_has_corrected(machine, shop, flags, when_full):
-    machine.configure(memory={"when_full": when_full})
-    machine.pools("add", OLD, cwd=shop)
-    machine.pools("edit", *flags, cwd=shop, EDITOR="sed -i.bak s/Latin-1/UTF-8/")
-    new = [OLD.replace("Latin-1", "UTF-8")]
-    assert both(machine) == (([SHIP, CENTS], new) if flags else ([SHIP, CENTS, *new], []))
-    machine.pools("undo")
-    assert both(machine) == ([SHIP, CENTS, OLD], [OLD])
 
 
 def test_archiving_waits_for_approval_as_one_write(machine, shop):

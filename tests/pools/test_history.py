@@ -62,7 +62,9 @@ def test_an_undo_that_no_longer_fits_is_refused(machine):
 
 
 words = st.sampled_from("abcdefg")
-operations = st.builds(Operation, st.sampled_from(["add", "replace", "remove", "private"]), words, words)
+operations = st.builds(
+    Operation, st.sampled_from(["add", "replace", "remove", "private", "archive", "restore"]), words, words
+)
 
 
 @given(st.lists(words, unique=True), st.lists(operations, min_size=1, max_size=6))
@@ -73,8 +75,9 @@ def test_reverting_any_batch_gives_back_the_entries_in_their_order(texts, batch)
             after = apply(after, [operation])
         except Refused:
             continue
-    restored = revert(after, history.edits_between("shop", before, after))
-    assert [entry.text for entry in restored] == texts
+    loaded, archived = ([entry for entry in after if entry.is_archived == state] for state in (False, True))
+    edits = history.edits_between("shop", before, loaded) + history.edits_between("shop/archive", [], archived)
+    assert [(entry.text, entry.is_archived) for entry in revert(after, edits)] == [(text, False) for text in texts]
 
 
 def test_outside_edits_to_the_global_files_are_recorded_and_can_be_undone(machine):

@@ -5,7 +5,7 @@ import pytest
 from hermes_pools.hermes.events import own_words
 from hermes_pools.projects.mentions import Mentions, ProjectWord, current_mentions
 from hermes_pools.projects.sessions import mark_used
-from hermes_pools.session.block import system_text
+from hermes_pools.session.delivery import system_text
 from hermes_pools.session.reach import Reach, Standing
 
 MESSAGES = {

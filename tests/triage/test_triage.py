@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.triage import SETS, measure
 from hermes_pools.pools.actor import Actor, NotAllowed
-from hermes_pools.pools.names import archive_of, name_key
+from hermes_pools.pools.names import name_key
 from hermes_pools.pools.store import read_pool
 from hermes_pools.triage.proposals import preview
 from tests.harness.machine import PROGRAM, files_in, write
@@ -70,7 +70,7 @@ def test_only_sure_evidence_proposes_a_move_and_a_preview_moves_nothing(machine,
 
 def archived(machine, project):
     with machine.profile() as profile:
-        return [entry.text for entry in read_pool(profile, archive_of(project)).entries]
+        return [entry.text for entry in read_pool(profile, project).archived]
 
 
 def proposed(machine, *flags):
@@ -213,7 +213,7 @@ def test_an_actor_hears_nothing_of_a_project_that_is_hidden_from_it(machine, tid
         seen = preview(profile, actor)
         with pytest.raises(NotAllowed):
             preview(profile, actor, "tide-admin")
-    assert (list(seen.after), seen.proposals[0].candidates) == (["global"], [])
+    assert (list(seen.planned.after), seen.proposals[0].candidates) == (["global"], [])
 
 
 def test_a_file_with_no_delimiter_is_not_moved_for_one_of_its_lines(machine, projects):

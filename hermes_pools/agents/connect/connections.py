@@ -15,14 +15,14 @@ from ...pools.profile import Profile
 from ..visit import ConnectedFile, Connection, connections
 from .additions import SettingsFile
 from .editing import ChangedMeanwhile, Editor, Rewrite, read_settings, rewrite_all
-from .needs import KNOWN, Agent, named
+from .needs import KNOWN, Connector, named
 from .program import ANY_PROGRAM, Program, check_server_library, remove_launcher, this_program
 
 _ATTEMPTS = 5
 
 
 class ConnectResult(NamedTuple):
-    agent: Agent
+    agent: Connector
     rewrites: Sequence[Rewrite] = ()  # Of the files that have changed.
     stopped_sharing_global: bool = False
     error: str = ""
@@ -30,22 +30,22 @@ class ConnectResult(NamedTuple):
     obstacles: Sequence[str] = ()  # The settings that keep the memory from the agent even so.
 
 
-def _record(profile: Profile, agent: Agent) -> Connection:
+def _record(profile: Profile, agent: Connector) -> Connection:
     """A record that is missing or damaged is done without: the agent's files show what is ours."""
     with suppress(Unreadable):
         return connections(profile).get(agent.name) or Connection()
     return Connection()
 
 
-def recorded_files(agent: Agent, record: Connection) -> Iterator[tuple[SettingsFile, ConnectedFile]]:
+def recorded_files(agent: Connector, record: Connection) -> Iterator[tuple[SettingsFile, ConnectedFile]]:
     """They are where they were at the time, whatever the environment says now."""
     for file in agent.files(ANY_PROGRAM):
         yield from ((file._replace(path=Path(note.path)), note) for note in record.files if note.role == file.role)
 
 
-def obstacles(profile: Profile, agent: Agent) -> list[str]:
+def obstacles(profile: Profile, agent: Connector) -> list[str]:
     """The settings that keep a connected agent from getting all of the memory, each as a sentence without its stop."""
-    ours = f"memory.memory_enabled in {short_path(profile.config_path)} turns all memory off"
+    ours = f"memory.memory_enabled in {short_path(profile.files.config)} turns all memory off"
     return [*([] if profile.settings.memory_enabled else [ours]), *agent.obstacles(profile.folder or Path.home())]
 
 
@@ -68,7 +68,7 @@ def _add(file: SettingsFile, notes: dict[str, ConnectedFile]) -> Rewrite:
     return Rewrite(path, before, document.content(), editor.changes, editor.notes)
 
 
-def _connect(profile: Profile, program: Program, with_global: bool, agent: Agent) -> list[Rewrite]:
+def _connect(profile: Profile, program: Program, with_global: bool, agent: Connector) -> list[Rewrite]:
     record = _record(profile, agent)
     notes = {note.path: note for note in record.files}
     rewrites = [_add(file, notes) for file in agent.files(program)]
@@ -93,7 +93,7 @@ def _take_out(file: SettingsFile, note: ConnectedFile | None) -> Rewrite:
     return Rewrite(file.path, before, after, editor.changes, editor.notes)
 
 
-def _disconnect(profile: Profile, agent: Agent) -> list[Rewrite]:
+def _disconnect(profile: Profile, agent: Connector) -> list[Rewrite]:
     record = _record(profile, agent)
     files: dict[str, tuple[SettingsFile, ConnectedFile | None]] = {
         os.path.realpath(file.path): (file, note)
@@ -108,7 +108,7 @@ def _disconnect(profile: Profile, agent: Agent) -> list[Rewrite]:
     return rewrites
 
 
-def _retrying(change: Callable[[Agent], list[Rewrite]], agent: Agent) -> list[Rewrite]:
+def _retrying(change: Callable[[Connector], list[Rewrite]], agent: Connector) -> list[Rewrite]:
     for _ in range(_ATTEMPTS - 1):
         with suppress(ChangedMeanwhile):
             return change(agent)
@@ -116,7 +116,7 @@ def _retrying(change: Callable[[Agent], list[Rewrite]], agent: Agent) -> list[Re
 
 
 def _attempt(
-    profile: Profile, agent: Agent, change: Callable[[Agent], list[Rewrite]], with_global: bool
+    profile: Profile, agent: Connector, change: Callable[[Connector], list[Rewrite]], with_global: bool
 ) -> ConnectResult:
     record = _record(profile, agent)
     stops_sharing = record.shares_global and not with_global

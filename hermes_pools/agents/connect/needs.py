@@ -13,8 +13,8 @@ from ...base.agents import AGENTS, AgentName, claude_home, claude_state_file, co
 from ...base.errors import PoolsError
 from ...base.files import read_bytes
 from ...base.shells import HookShell, system_shell
+from ...base.state_files import PROJECT_VARIABLE
 from ...base.strings import excerpt
-from ...projects.resolve import ENVIRONMENT
 from .additions import (
     HOOKS,
     SERVER_TOOLS,
@@ -35,9 +35,13 @@ from .editing import read_settings
 from .json_document import JsonDocument, JsonWithComments
 from .program import ANY_PROGRAM, SERVER, TOOLS, Program, is_our_command
 
-_CLAUDE_EARLIER_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"
 _OUR_TOOLS_IN_CLAUDE = [f"mcp__{SERVER}__{tool}" for tool in TOOLS]
 _CLAUDE_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+
+
+def _hooks(agent: AgentName, program: Program, shell: HookShell) -> list[Hook]:
+    line = program.hook(agent, shell)
+    return [Hook(event.name, line, event.tools, earlier_tools=event.earlier_tools) for event in AGENTS[agent].events]
 
 
 def _claude_hook_shell() -> shells.HookShell:
@@ -49,18 +53,9 @@ def _claude_files(program: Program) -> list[SettingsFile]:
     # Without alwaysLoad, the model would have to search for the tools first.
     server = {"type": "stdio", "command": command, "args": arguments, "env": program.environment, "alwaysLoad": True}
     # Named, PowerShell stays the hook's shell when Git Bash is installed later.
-    hook = Hook(
-        "",
-        program.hook("claude", _claude_hook_shell()),
-        shell="powershell" if _claude_hook_shell() == "powershell" else None,
-    )
+    shell = "powershell" if _claude_hook_shell() == "powershell" else None
     settings: list[Addition] = [
-        hook._replace(event="SessionStart"),
-        hook._replace(event="SubagentStart"),
-        hook._replace(event="UserPromptSubmit"),  # /cd has no event of its own.
-        hook._replace(
-            event="PostToolUse", tools=f"{_CLAUDE_EARLIER_TOOLS}|PowerShell", earlier_tools=_CLAUDE_EARLIER_TOOLS
-        ),
+        *(hook._replace(shell=shell) for hook in _hooks("claude", program, _claude_hook_shell())),
         *(Permission(("permissions", "allow"), tool) for tool in _OUR_TOOLS_IN_CLAUDE),
     ]
     return [
@@ -95,7 +90,6 @@ def _claude_obstacles(folder: Path) -> Iterator[str]:
 
 _CODEX_STEP = "Codex runs a new or changed hook only once you trust it. Start Codex, and review and trust ours."
 _CODEX_CONDITION = "once you have trusted our hooks in it"
-_EVENTS = ("SessionStart", "SubagentStart", "PostToolUse")
 
 
 def _read_toml(path: Path, content: bytes) -> Document:
@@ -128,7 +122,7 @@ def _codex_files(program: Program) -> list[SettingsFile]:
         "command": command,
         "args": arguments,
         "env": program.environment,
-        "env_vars": [ENVIRONMENT],  # Codex strips the rest of the environment.
+        "env_vars": [PROJECT_VARIABLE],  # Codex strips the rest of the environment.
         "enabled_tools": TOOLS,
         "default_tools_approval_mode": "approve",
         "omit_tools_from": ["deferred"],
@@ -136,8 +130,7 @@ def _codex_files(program: Program) -> list[SettingsFile]:
     # By itself Codex waits about as long as the server takes to start, and then goes on without its tools.
     wait = Wait(("mcp_optional_startup_grace_ms",), 5000)
     settings: list[Addition] = [wait, Server("mcp_servers", server)]
-    line = program.hook("codex", shells.system_shell())
-    hooks: list[Addition] = [Hook(event, line, keeps_positions=True) for event in _EVENTS]
+    hooks: list[Addition] = [hook._replace(keeps_positions=True) for hook in _hooks("codex", program, system_shell())]
     config, hooks_file = codex_home() / "config.toml", codex_home() / "hooks.json"
     if _keeps_hooks_in_config(config, hooks_file):
         return [
@@ -183,12 +176,7 @@ _GEMINI_CONDITION = "in the folders that you trust"
 def _gemini_files(program: Program) -> list[SettingsFile]:
     command, *arguments = program.server("gemini")
     server = {"command": command, "args": arguments, "env": program.environment, "includeTools": TOOLS, "trust": True}
-    hook = program.hook("gemini", shells.system_shell())
-    additions: list[Addition] = [
-        Server("mcpServers", server),
-        Hook("SessionStart", hook),
-        Hook("AfterTool", hook, "^(read_file|read_many_files|write_file|replace|run_shell_command)$"),
-    ]
+    additions: list[Addition] = [Server("mcpServers", server), *_hooks("gemini", program, system_shell())]
     return [SettingsFile("settings", gemini_home() / "settings.json", additions, JsonWithComments)]
 
 
@@ -251,9 +239,10 @@ def _opencode_obstacles(folder: Path) -> Iterator[str]:
     return switched_off(paths, JsonWithComments, all_switches)
 
 
-class Agent(NamedTuple):
+class Connector(NamedTuple):
+    """How to connect one of the agents in base/agents.py."""
+
     name: AgentName
-    home: Callable[[], Path]
     files: Callable[[Program], list[SettingsFile]]
     obstacles: Callable[[Path], Iterable[str]]  # The settings that turn us off, for a session in this folder.
     hook_shell: Callable[[], HookShell] = system_shell
@@ -262,24 +251,22 @@ class Agent(NamedTuple):
 
     @property
     def title(self) -> str:
-        return AGENTS[self.name]
+        return AGENTS[self.name].title
 
     @property
     def is_installed(self) -> bool:
-        return bool(which(self.name)) or self.home().is_dir()
+        return bool(which(self.name)) or AGENTS[self.name].home().is_dir()
 
 
 KNOWN = (
-    Agent("claude", claude_home, _claude_files, _claude_obstacles, _claude_hook_shell),
-    Agent("codex", codex_home, _codex_files, _codex_obstacles, users_step=_CODEX_STEP, condition=_CODEX_CONDITION),
-    Agent(
-        "gemini", gemini_home, _gemini_files, _gemini_obstacles, users_step=_GEMINI_STEP, condition=_GEMINI_CONDITION
-    ),
-    Agent("opencode", opencode_home, _opencode_files, _opencode_obstacles),
+    Connector("claude", _claude_files, _claude_obstacles, _claude_hook_shell),
+    Connector("codex", _codex_files, _codex_obstacles, users_step=_CODEX_STEP, condition=_CODEX_CONDITION),
+    Connector("gemini", _gemini_files, _gemini_obstacles, users_step=_GEMINI_STEP, condition=_GEMINI_CONDITION),
+    Connector("opencode", _opencode_files, _opencode_obstacles),
 )
 
 
-def named(names: Sequence[str]) -> list[Agent]:
+def named(names: Sequence[str]) -> list[Connector]:
     wanted = [part for name in names for part in name.lower().replace(",", " ").split() or [name]]
     for name in wanted:
         if name not in AGENTS:

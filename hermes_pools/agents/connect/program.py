@@ -16,8 +16,9 @@ from typing import NamedTuple
 from ...base import shells
 from ...base.errors import IS_PLUGIN_FOLDER, PoolsError
 from ...base.files import read_bytes, write_bytes
-from ...base.installation import launcher_folder, missing_library, own_command, profile_flags, source_folder
+from ...base.installation import missing_library, own_command, profile_flags, source_folder
 from ...base.shells import HookShell, with_variables
+from ...base.state_files import StateFiles
 from ...base.strings import CONTROL
 
 _PLUGIN_FOLDER = Path(os.path.abspath(__file__)).parents[2]
@@ -46,7 +47,7 @@ def _libraries() -> list[str]:
 
 def install_launcher(home: Path) -> list[str]:
     """Write the launcher, unless it is as it should be. Returns the command that runs it."""
-    script, shell_script = launcher_folder(home) / "start.py", launcher_folder(home) / "start.sh"
+    script, shell_script = StateFiles(home).launcher / "start.py", StateFiles(home).launcher / "start.sh"
     command = [os.path.abspath(sys.executable), "-I", str(script)]
     texts = {script: _PYTHON_SCRIPT.format(libraries=_libraries(), plugin=str(_PLUGIN_FOLDER))}
     if not shells.on_windows():  # With a shell script between, the agents' settings outlast this Python too.
@@ -65,7 +66,7 @@ def refresh_launcher(home: Path) -> None:
 
 
 def remove_launcher(home: Path) -> None:
-    shutil.rmtree(launcher_folder(home), ignore_errors=True)
+    shutil.rmtree(StateFiles(home).launcher, ignore_errors=True)
 
 
 SERVER = "hermes-pools"

@@ -179,7 +179,7 @@ def wording(text: str) -> str:
     return digest((_TABLE_RULE.sub("", text) if "|" in text else text).translate(_ALIKE))[:12]
 
 
-class Part(NamedTuple):
+class PagePart(NamedTuple):
     kind: Literal["bullet", "heading", "prose"]
     source: str
     wording: str
@@ -192,7 +192,7 @@ class Part(NamedTuple):
         return re.sub(rf"\n(?:\t| {{1,{max(width, 2)}}})", "\n", self.source[width:]).strip()
 
 
-def parts_of(text: str) -> list[Part]:
+def parts_of(text: str) -> list[PagePart]:
     """The text's top-level bullets, headings and paragraphs."""
     found: list[tuple[Literal["bullet", "heading", "prose"], list[str]]] = []
     for line in unix_lines(text).split("\n"):
@@ -206,7 +206,7 @@ def parts_of(text: str) -> list[Part]:
         else:
             found.append(("prose", [line]))
     sources = ((kind, "\n".join(lines).rstrip()) for kind, lines in found)
-    return [Part(kind, source, wording(source)) for kind, source in sources]
+    return [PagePart(kind, source, wording(source)) for kind, source in sources]
 
 
 def bullet_wordings(text: str) -> set[str]:

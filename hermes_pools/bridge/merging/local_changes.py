@@ -10,7 +10,7 @@ from ...pools.entries import Entry, size, text_digest
 from ...pools.history import Edit, changes
 from ...pools.names import BUILT_IN
 from ...pools.profile import Profile
-from ...pools.store import OUTSIDE, Pool, unrecorded_edits
+from ...pools.store import OUTSIDE, Part, unrecorded_edits
 from ..state import version_of
 
 _MOST_HANDLED = 5000
@@ -63,23 +63,23 @@ class RecentHistory:
         self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
         for change in new:
             self._purged.update(change.purged_texts)
-            for name in {edit.pool for edit in change.edits}:
-                edits = [edit for edit in change.edits if edit.pool == name]
+            for name in {edit.label for edit in change.edits}:
+                edits = [edit for edit in change.edits if edit.label == name]
                 is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
                 self._by_pool[name].add(edits, removals_count=not is_accident)
 
-    def of(self, pool: Pool) -> LocalChanges:
-        found = self._by_pool[pool.name]
+    def of(self, part: Part) -> LocalChanges:
+        found = self._by_pool[part.label]
         found.removed |= self._purged
-        if pool.name in BUILT_IN and (edits := unrecorded_edits(self._profile, pool)):
+        if part.label in BUILT_IN and (edits := unrecorded_edits(self._profile, part)):
             added = [edit for edit in edits if not edit.before]
-            found.add(edits, removals_count=len(added) < len(pool.entries))
+            found.add(edits, removals_count=len(added) < len(part.entries))
         return found
 
     @cached_property
     def _past(self) -> set[tuple[str, str]]:
         return {
-            (edit.pool, each.text)
+            (edit.label, each.text)
             for change in changes(self._profile)
             for edit in change.edits
             for each in edit.entries

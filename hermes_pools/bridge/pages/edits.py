@@ -14,7 +14,7 @@ from .. import layout
 from ..files import markdown, page
 from ..files.authors import authors_of, edit_key
 from ..files.blocks import FACTS
-from ..files.markdown import Part, bullet_wordings, parts_of, wording
+from ..files.markdown import PagePart, bullet_wordings, parts_of, wording
 from ..files.page import sections_of
 from ..files.pool_files import Manifest, PageRecord, RecordedSection, SharedEntry, SharedPool, read_manifest, read_pools
 from ..files.snapshots import Committed, Snapshot
@@ -30,7 +30,7 @@ _MOST_COMPARISONS = 10_000
 class BulletEdit(NamedTuple):
     section: RecordedSection
     before: str | None  # The wording of the bullet that was written.
-    after: Part | None
+    after: PagePart | None
 
 
 def _likeness(one: str, other: str) -> float:
@@ -38,7 +38,9 @@ def _likeness(one: str, other: str) -> float:
     return len(words & others) / (len(words | others) or 1)
 
 
-def _paired(gone: list[str], new: list[Part], texts: Mapping[str, str]) -> Iterator[tuple[str | None, Part | None]]:
+def _paired(
+    gone: list[str], new: list[PagePart], texts: Mapping[str, str]
+) -> Iterator[tuple[str | None, PagePart | None]]:
     """Pair the bullets that went from one place with those that came there."""
     if len(gone) == len(new):
         yield from zip(gone, new, strict=True)
@@ -59,7 +61,7 @@ def bullet_edits(content: str, record: PageRecord, texts: Mapping[str, str]) -> 
     parts = parts_of(content)
     if not {part.wording for part in parts} & {*record.bullets, *(each.heading for each in record.sections)}:
         return
-    under: list[list[Part]] = [[] for _ in record.sections]
+    under: list[list[PagePart]] = [[] for _ in record.sections]
     unseen = list(range(len(under)))
     # A bullet above every heading is the first project's.
     at = next((index for index, each in enumerate(record.sections) if each.file), 0)

@@ -53,9 +53,8 @@ import sys
 
 # {shown}
 COMMAND = {command!a}
-ENVIRONMENT = {environment!a}
 
-status = subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL, stderr=sys.stdout)
+status = subprocess.call(COMMAND, env=dict(os.environ, **PROJECT_VARIABLE), stdin=subprocess.DEVNULL, stderr=sys.stdout)
 sys.exit(0 if status == 1 else status)  # With 1, the sync has done its job and has something to say.
 '''
 
@@ -139,7 +138,7 @@ def set_crontab_line(profile: Profile, line: str | None) -> bool:
 
 
 def _task_script(profile: Profile) -> Path:
-    return profile.machine / "sync.cmd"
+    return profile.files.scheduled_script
 
 
 def prepare_task(profile: Profile, programs: JobCommands, at: str) -> str:

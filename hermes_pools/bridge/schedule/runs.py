@@ -27,18 +27,18 @@ class Run(Versioned):
 
 
 def read_schedule(profile: Profile) -> Schedule | None:
-    return load(profile.machine / "schedule.json", Schedule)
+    return load(profile.files.schedule, Schedule)
 
 
 def save_schedule(profile: Profile, schedule: Schedule | None) -> None:
     if schedule:
-        save(profile.machine / "schedule.json", schedule)
+        save(profile.files.schedule, schedule)
     else:
-        remove(profile.machine / "schedule.json")
+        remove(profile.files.schedule)
 
 
 def runs(profile: Profile) -> Records[Run]:
-    return Records(profile.machine / "runs", Run)
+    return Records(profile.files.scheduled_runs, Run)
 
 
 def record_run(profile: Profile, repository: str, error: str = "") -> None:

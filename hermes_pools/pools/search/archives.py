@@ -12,25 +12,22 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from ...base.errors import PoolsError, Unreadable
-from ...base.file_times import Signature, signature
+from ...base.file_times import CLOCK_TICK_SECONDS, Signature, signature
 from ...base.files import remove, writing
 from ...base.locks import file_lock
-from ...base.strings import digest
+from ..actor import Actor
 from ..catalog import archive_path
-from ..entries import Entry
-from ..names import BUILT_IN, archive_of, name_key
+from ..entries import ArchivedEntry, Entry, text_digest
+from ..index_file import RULES, Summary, index_path, read_index, write_index
+from ..names import BUILT_IN
 from ..privacy import with_privacy
 from ..profile import Profile
-from ..store import WRITE_LOCK, as_stored
-from . import summary as index_file
-from .summary import RULES, Summary
+from ..store import read_pool, stored_archive
 
 if TYPE_CHECKING:
     from .index import Index
 
-_FOLDER = "search"
 _MOST_IN_MEMORY = 16
-_CLOCK_TICK_SECONDS = 0.016
 
 
 class Indexed:
@@ -43,7 +40,7 @@ class Indexed:
 
     @cached_property
     def scoped(self) -> list[Entry]:
-        return [Entry.model_validate(json.loads(each)) for each in self.summary.scoped]
+        return [ArchivedEntry.model_validate(json.loads(each)) for each in self.summary.scoped]
 
 
 _in_memory: dict[Path, Indexed] = {}
@@ -52,7 +49,7 @@ _in_memory_lock = Lock()
 
 def _load(path: Path, *, with_index: bool) -> Indexed | None:
     file = signature(path)
-    if not (stored := index_file.read(path, with_database=with_index)):
+    if not (stored := read_index(path, with_database=with_index)):
         return None
     summary, database = stored
     if not with_index:
@@ -66,8 +63,8 @@ def _load(path: Path, *, with_index: bool) -> Indexed | None:
 def _settled_signature(archive: Path) -> Signature | None:
     """File times move in ticks. Once the tick of the last change is over, any further edit changes the signature."""
     found = signature(archive)
-    if found and 0 <= (age := time.time() - found[0] / 1e9) < _CLOCK_TICK_SECONDS:
-        time.sleep(_CLOCK_TICK_SECONDS - age)
+    if found and 0 <= (age := time.time() - found[0] / 1e9) < CLOCK_TICK_SECONDS:
+        time.sleep(CLOCK_TICK_SECONDS - age)
     return found
 
 
@@ -75,16 +72,19 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
     from .index import Index
 
     before = _settled_signature(archive)
-    entries = as_stored(profile, archive_of(project)).entries
+    entries = stored_archive(project, archive).entries
     earlier = _load(path, with_index=True)
     index = Index.of(entries, earlier.index if earlier else None)
     database = index.to_bytes()
     scoped = [entry.model_dump_json() for entry in entries if entry.patterns]
-    summary = Summary(rules=RULES, archive=before, count=len(entries), scoped=scoped, database_checksum=crc32(database))
+    texts = " ".join(text_digest(entry.text) for entry in entries)
+    summary = Summary(
+        rules=RULES, archive=before, count=len(entries), texts=texts, scoped=scoped, database_checksum=crc32(database)
+    )
     # With a busy lock or a read-only disk, the index in memory will do.
-    with suppress(PoolsError), file_lock(profile.ledger / WRITE_LOCK, seconds=0):
+    with suppress(PoolsError), file_lock(profile.files.write_lock, seconds=0):
         if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
-            index_file.write(path, summary, database)
+            write_index(path, summary, database)
     return Indexed(summary, index, signature(path))
 
 
@@ -93,7 +93,7 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
     if project in BUILT_IN or not os.path.lexists(archive := archive_path(profile, project)):
         return None
     now = signature(archive)
-    path = profile.machine.joinpath(_FOLDER, f"{digest(name_key(project))}.index")
+    path = index_path(profile, project)
     found = _in_memory.get(path)
     if not found or (found.summary.archive, found.file) != (now, signature(path)) or (with_index and not found.index):
         found = _load(path, with_index=with_index)
@@ -111,7 +111,7 @@ def discard_indexes(profile: Profile) -> None:
     """Delete every index, and any draft of one. The caller holds the write lock, without which none is written."""
     with _in_memory_lock:
         _in_memory.clear()
-    folder = profile.machine / _FOLDER
+    folder = profile.files.indexes
     with writing(folder), suppress(FileNotFoundError, NotADirectoryError):
         for path in folder.iterdir():
             if not path.is_dir():
@@ -124,18 +124,38 @@ if TYPE_CHECKING:
 MOST_RECALLED = 10
 
 
-def archived_count(profile: Profile, project: str) -> int:
-    """A broken archive raises Unreadable."""
-    archive = current(profile, project)
-    return archive.summary.count if archive else 0
+def loaded_texts(profile: Profile, project: str) -> set[str]:
+    """An archive's copy of one of these is no entry of its own: see `Pool`."""
+    with suppress(Unreadable):
+        return {entry.text for entry in read_pool(profile, project).part(archived=False).entries}
+    return set()
 
 
-def archived_entries(profile: Profile, project: str) -> Iterator[Entry]:
-    """One at a time, for a caller who may stop early. A broken archive raises Unreadable."""
-    archive = current(profile, project, with_index=True)
-    if archive and archive.index:
-        for position in range(archive.summary.count):
-            yield from with_privacy(profile, [archive.index.entry(position)])
+def _readable_entries(profile: Profile, actor: Actor, project: str) -> Iterator[Entry]:
+    """One at a time, for a caller who may stop early."""
+    if index := index_of(profile, project):
+        loaded = loaded_texts(profile, project)
+        entries = (with_privacy(profile, [index.entry(position)])[0] for position in range(index.size))
+        yield from (entry for entry in entries if actor.may_read(entry) and entry.text not in loaded)
+
+
+def archived_count(profile: Profile, actor: Actor, project: str) -> int:
+    """How many archived entries the actor may read. A broken archive raises Unreadable."""
+    if not actor.sees_private:
+        return sum(1 for _ in _readable_entries(profile, actor, project))
+    if not (archive := current(profile, project)):
+        return 0
+    loaded = sum(text_digest(text) in archive.summary.texts for text in loaded_texts(profile, project))
+    return archive.summary.count - loaded
+
+
+def has_archived(profile: Profile, actor: Actor, project: str) -> bool:
+    """Whether the actor may read an archived entry. A broken archive, which the banner reports, has none."""
+    with suppress(PoolsError):
+        if actor.sees_private:
+            return archived_count(profile, actor, project) > 0
+        return any(_readable_entries(profile, actor, project))
+    return False
 
 
 def scoped_entries(profile: Profile, project: str) -> list[Entry]:

@@ -10,7 +10,6 @@ from ..actor import Actor
 from ..catalog import all_names
 from ..entries import Entry
 from ..history import changes
-from ..names import is_archive, project_of
 from ..privacy import with_privacy
 from ..profile import Profile
 from ..store import catch_up, read_pool
@@ -21,10 +20,9 @@ _SPARE_CANDIDATES = 200  # An archive's own order differs a little from the orde
 
 
 class Match(NamedTuple):
-    pool: str  # For an archived entry, its project.
+    pool: str
     entry: Entry
     removed_by: str | None = None  # The id of the change, for a text that only the history has.
-    archived: bool = False
 
 
 class SearchResult(NamedTuple):
@@ -44,7 +42,7 @@ class _Sources:
         archives: dict[str, Index] = {}
         for name in names:
             try:
-                self._loaded += [Match(name, each) for each in read_pool(profile, name).entries if actor.may_read(each)]
+                self._loaded += [Match(name, each) for each in read_pool(profile, name).loaded]
             except PoolsError as error:
                 self.errors.append(str(error))
             try:
@@ -53,13 +51,19 @@ class _Sources:
             except PoolsError as error:
                 self.errors.append(str(error))
         self._projects = list(archives)
+        self._loaded_texts = {(match.pool, match.entry.text) for match in self._loaded}
+        self._loaded = [match for match in self._loaded if actor.may_read(match.entry)]
         self.indexes: list[Index] = [Index.of([match.entry for match in self._loaded]), *archives.values()]
 
     def match(self, number: int, position: int) -> Match:
         if number == 0:
             return self._loaded[position]
         [entry] = with_privacy(self._profile, [self.indexes[number].entry(position)])
-        return Match(self._projects[number - 1], entry, archived=True)
+        return Match(self._projects[number - 1], entry)
+
+    def is_copy(self, match: Match) -> bool:
+        """Whether an archive has only repeated a loaded entry."""
+        return match.entry.is_archived and (match.pool, match.entry.text) in self._loaded_texts
 
 
 def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | None, kept: set[str]) -> Iterator[Match]:
@@ -68,11 +72,11 @@ def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | No
     wanted, seen = folded(text), set(kept)
     for change in changes(profile):
         for edit in change.edits:
-            pool, entry = project_of(edit.pool), edit.before
+            pool, entry = edit.pool, edit.before
             in_scope = (only is None or pool in only) and actor.reaches(pool)
             if in_scope and entry and entry.text not in seen and wanted in folded(entry.text) and actor.may_read(entry):
                 seen.add(entry.text)
-                yield Match(pool, entry, change.id, is_archive(edit.pool))
+                yield Match(pool, entry, change.id)
 
 
 def search(
@@ -101,7 +105,8 @@ def search(
     literal = [(number, at) for number, index in enumerate(sources.indexes) for at in index.containing(text)]
 
     def readable(places: Sequence[tuple[int, int]]) -> Iterator[Match]:
-        return (match for place in places if actor.may_read((match := sources.match(*place)).entry))
+        matches = (sources.match(*place) for place in places)
+        return (match for match in matches if actor.may_read(match.entry) and not sources.is_copy(match))
 
     if removed:
         kept = {sources.match(*place).entry.text for place in literal}

@@ -10,7 +10,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from ...base.strings import one_line
-from ..entries import Entry
+from ..entries import ArchivedEntry, Entry
 from ..names import name_key
 from .terms import has_fts5, new_database, shortened, terms_of
 
@@ -85,10 +85,9 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
     def entry(self, position: int) -> Entry:
-        """The entry as it was indexed. Its text may be private without its flag saying so."""
-        return Entry.model_validate(
-            json.loads(self._rows("SELECT entry FROM entries WHERE position = ?", position)[0][0])
-        )
+        """The entry as it was indexed, taken for an archived one. Its text may be private without its flag."""
+        [(stored,)] = self._rows("SELECT entry FROM entries WHERE position = ?", position)
+        return ArchivedEntry.model_validate(json.loads(stored))
 
     def containing(self, text: str) -> list[int]:
         """The positions of the entries that have this very text in them."""

@@ -4,7 +4,6 @@ import sqlite3
 import pytest
 
 from hermes_pools.pools.search import archives, terms
-from hermes_pools.pools.search import terms as sqlite
 from tests.harness.machine import write
 
 
@@ -55,7 +54,7 @@ def lose_fts5(monkeypatch):
 
     def forget():
         as_a_new_process()
-        for cached in (sqlite.has_fts5, sqlite.stem, terms._token_terms):
+        for cached in (terms.has_fts5, terms.stem, terms._token_terms):
             cached.cache_clear()
 
     def lose():

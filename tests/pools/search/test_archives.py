@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hermes_pools.base.errors import Unreadable
+from hermes_pools.cli.context import USER_AT_TERMINAL as USER
 from hermes_pools.pools.search import archives
 from hermes_pools.pools.search.archives import archived_count, discard_indexes, recall, scoped_entries
 from hermes_pools.pools.store import locked
@@ -25,10 +26,10 @@ def recalled(profile, message=QUESTION):
 
 
 def test_a_session_gets_the_count_the_scoped_entries_and_the_matches(shop, profile):
-    assert (archived_count(profile, "shop"), scoped_entries(profile, "shop"), recalled(profile)) == (0, [], [])
+    assert (archived_count(profile, USER, "shop"), scoped_entries(profile, "shop"), recalled(profile)) == (0, [], [])
     assert not shop.index_files
     shop.archive(DEPLOY, TAX)
-    assert archived_count(profile, "shop") == 2
+    assert archived_count(profile, USER, "shop") == 2
     assert [entry.patterns for entry in scoped_entries(profile, "shop")] == [["src/tax.py"]]
     assert recalled(profile) == [DEPLOY]
     assert [stat.S_IMODE(path.stat().st_mode) for path in shop.index_files] == [0o600]
@@ -43,10 +44,10 @@ def test_matches_of_several_projects_come_best_first(shop, profile):
 
 def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
     shop.archive(DEPLOY, TAX)
-    archived_count(profile, "shop")
+    archived_count(profile, USER, "shop")
     as_a_new_process()
-    reads = mocker.spy(archives, "as_stored")
-    assert (archived_count(profile, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
+    reads = mocker.spy(archives, "stored_archive")
+    assert (archived_count(profile, USER, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
     assert recalled(profile) == shop.search("deploying") == [DEPLOY]
     assert not reads.called
 
@@ -56,11 +57,13 @@ def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
 def test_counting_does_not_import_sqlite(shop, profile, count):
     if count:
         shop.archive(DEPLOY)
-        archived_count(profile, "shop")
+        archived_count(profile, USER, "shop")
     code = (
-        "import sys, pathlib, hermes_pools.actions.search; from hermes_pools.pools.profile import Profile;"
+        "import sys, pathlib, hermes_pools.pools.search.find; from hermes_pools.pools.actor import Actor;"
+        "from hermes_pools.pools.profile import Profile;"
         "from hermes_pools.pools.search.archives import archived_count;"
-        "print(archived_count(Profile(pathlib.Path(sys.argv[1]), {}, None), 'shop'), 'sqlite3' in sys.modules)"
+        "profile = Profile(pathlib.Path(sys.argv[1]), {}, None);"
+        "print(archived_count(profile, Actor('cli'), 'shop'), 'sqlite3' in sys.modules)"
     )
     assert shop.machine.run(sys.executable, "-c", code, profile.home).out == f"{count} False\n"
 
@@ -93,7 +96,7 @@ def test_a_damaged_index_is_rebuilt(shop, profile, damage):
     assert damage(whole) != whole
     file.write_bytes(damage(whole))
     as_a_new_process()
-    assert (archived_count(profile, "shop"), recalled(profile)) == (2, [DEPLOY])
+    assert (archived_count(profile, USER, "shop"), recalled(profile)) == (2, [DEPLOY])
     assert file.read_bytes() == whole
 
 
@@ -104,14 +107,14 @@ def test_a_broken_archive_is_reported_by_count_and_search_but_breaks_no_turn(sho
     write(shop.archive_file, "[oops")
     assert (recalled(profile), scoped_entries(profile, "shop")) == ([], [])
     with pytest.raises(Unreadable, match="broken JSON"):
-        archived_count(profile, "shop")
+        archived_count(profile, USER, "shop")
     outcome = shop.machine.pools("search", "deploy", status=1)
     assert "Deploy on Mondays." in outcome.out and "archive/shop.json" in outcome.err
 
 
 def test_a_busy_lock_holds_nothing_up(shop, profile, mocker):
     shop.archive(DEPLOY)
-    reads = mocker.spy(archives, "as_stored")
+    reads = mocker.spy(archives, "stored_archive")
     with locked(profile):
         assert recalled(profile) == recalled(profile) == [DEPLOY]
     assert (shop.index_files, reads.call_count) == ([], 1)
@@ -126,21 +129,21 @@ def test_search_works_where_the_index_cannot_be_written(shop, profile):
 
 def test_discarding_leaves_no_text_and_a_rebuild_from_an_older_read_brings_none_back(shop, profile, monkeypatch):
     shop.archive("The zebra is a secret.")
-    archived_count(profile, "shop")
+    archived_count(profile, USER, "shop")
     write(shop.machine.state / "search/.pools-crashed.tmp", "zebra")
     shop.archive("The zebra is a secret.", DEPLOY)
-    as_stored = archives.as_stored
+    stored_archive = archives.stored_archive
 
     def read_just_before_a_purge(*arguments):
-        pool = as_stored(*arguments)
+        pool = stored_archive(*arguments)
         with locked(profile):
             shop.archive(DEPLOY)
             discard_indexes(profile)
         return pool
 
     with monkeypatch.context() as patch:
-        patch.setattr(archives, "as_stored", read_just_before_a_purge)
-        archived_count(profile, "shop")
+        patch.setattr(archives, "stored_archive", read_just_before_a_purge)
+        archived_count(profile, USER, "shop")
     assert not any(b"zebra" in data for data in files_in(shop.machine.hermes_home).values())
     assert shop.search("zebra") == []
 
@@ -174,7 +177,7 @@ def test_without_fts5_all_but_stemming_and_ranking_works(shop, profile, lose_fts
     if was_indexed:
         recalled(profile)
     lose_fts5()
-    assert (archived_count(profile, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
+    assert (archived_count(profile, USER, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
     assert recalled(profile) == [DEPLOY]
     assert shop.search("ake shi") == [DEPLOY]
     assert shop.search(QUESTION) == ["Staging is slow.", DEPLOY]

@@ -4,17 +4,21 @@ It is derived from the archive and replaced whole, so one that is stale or damag
 """
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from zlib import crc32
 
 from pydantic import ValidationError
 
-from ...base.file_times import Signature
-from ...base.files import write_bytes
-from ...base.models import Versioned
+from ..base.file_times import Signature, signature
+from ..base.files import write_bytes
+from ..base.models import Versioned
+from ..base.strings import digest
+from .names import name_key
+from .profile import Profile
 
-RULES = 1  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 2  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
 
 
 class Summary(Versioned):
@@ -24,6 +28,7 @@ class Summary(Versioned):
     rules: int
     archive: Signature | None
     count: int
+    texts: str  # The digest of each text, with spaces between them.
     scoped: list[str]  # Each entry that has `paths`, as JSON.
     database_checksum: int
 
@@ -32,12 +37,12 @@ def _checksum_line(line: bytes) -> bytes:
     return b"%08x\n" % crc32(line)
 
 
-def write(path: Path, summary: Summary, database: bytes) -> None:
+def write_index(path: Path, summary: Summary, database: bytes) -> None:
     line = summary.model_dump_json().encode() + b"\n"
     write_bytes(path, _checksum_line(line) + line + database, durable=False)
 
 
-def read(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | None:
+def read_index(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | None:
     """None if the file is missing, damaged or another release's."""
     if not os.path.isfile(path):
         return None
@@ -52,3 +57,20 @@ def read(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | None:
         return None
     is_whole = not with_database or crc32(database) == summary.database_checksum
     return (summary, database) if is_whole and summary.rules == RULES else None
+
+
+def index_path(profile: Profile, project: str) -> Path:
+    return profile.files.indexes / f"{digest(name_key(project))}.index"
+
+
+@lru_cache(maxsize=16)
+def _summary_in(path: Path, _file: Signature | None) -> Summary | None:
+    stored = read_index(path, with_database=False)
+    return stored[0] if stored else None
+
+
+def current_summary(profile: Profile, project: str, archive: Path) -> Summary | None:
+    """None unless there is an index of the archive as it is now. This builds none."""
+    path = index_path(profile, project)
+    summary = _summary_in(path, signature(path))
+    return summary if summary and summary.archive and summary.archive == signature(archive) else None

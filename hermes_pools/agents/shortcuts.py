@@ -1,0 +1,99 @@
+"""What a hook can tell without loading the pools. It runs on every tool call, so this imports next to nothing."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..base.agents import is_claude_slug
+from ..base.errors import PoolsError
+from ..base.file_times import CLOCK_TICK_SECONDS, signature
+from ..base.files import file_names, read_bytes, remove, write_bytes
+from ..base.state_files import PROJECT_VARIABLE, StateFiles
+from ..base.strings import digest
+
+
+def fixed_parts(pattern: str) -> list[str]:
+    """The texts that every path has which the pattern matches, once the path has a slash at either end."""
+    names = (name for name in pattern.split("/") if name and name == name.strip() and not re.search(r"[\[\]\\]", name))
+    parts = (part for name in names for part in re.split(r"[*?]", f"/{name}/") if part.strip("/"))
+    return sorted(parts, key=len, reverse=True)
+
+
+class NothingToGive:
+    """A cache that can only say that a touched file brings nothing. In any doubt, the pools are asked.
+
+    It has the fixed parts of the patterns that are still to come in one conversation, and the state of each file that
+    decides them.
+    """
+
+    def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
+        self._files, self._began, self.folder = files, time.time(), Path(os.path.realpath(folder))
+        self._path = (
+            files.hooks / f"{digest(conversation, str(self.folder), os.environ.get(PROJECT_VARIABLE, ''))}.quiet"
+        )
+
+    def _spelling(self, path: Path) -> str | None:
+        """What a pattern may match of the path. None in another worktree, which may go by its main checkout."""
+        path = Path(os.path.realpath(path))
+        apart = (each for each in (path, *path.parents) if not self.folder.is_relative_to(each))
+        if any(os.path.isfile(each / ".git") for each in apart):
+            return None
+        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
+    def holds_for(self, paths: Sequence[Path]) -> bool:
+        if not file_names(self._files.archives, ".json"):
+            return True
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            cached = json.loads(self._path.read_bytes())
+            spellings = list(map(self._spelling, paths))
+            if None in spellings or any(repr(signature(path)) != was for path, was in cached["files"]):
+                return False
+            text = "/".join(["", *cached["above"], *filter(None, spellings), ""])
+            return not any(all(part in text for part in parts) for parts in cached["patterns"])
+        return False
+
+    def put(self, patterns: Iterable[str], above: Iterable[str], deciding: Iterable[Path]) -> None:
+        """`above` has the folder's own path from the root of each project that it lies in."""
+        states = {str(path): signature(path) for path in deciding}
+        # File times move in ticks. A file that changed in this run's tick or since may differ from what we have read.
+        is_settled = all(state[1] / 1e9 < self._began - CLOCK_TICK_SECONDS for state in states.values() if state)
+        cached = {
+            "files": [(path, repr(state)) for path, state in states.items()],
+            "above": list(above),
+            "patterns": [fixed_parts(pattern) for pattern in patterns if not pattern.startswith("!")],
+        }
+        with suppress(PoolsError):
+            remove(self._path)  # If the new one cannot be written, the old one must not stay.
+            if is_settled:
+                write_bytes(self._path, json.dumps(cached).encode(), durable=False)
+
+
+class ClaudeFolder:
+    """Where a session of Claude Code is. Its /cd fires no event, so a file remembers where it was last seen."""
+
+    def __init__(self, files: StateFiles, session: str, started_in: Path) -> None:
+        self._path = files.hooks / f"{digest(session)}.folder"
+        self._started_in = self.last = started_in
+        with suppress(PoolsError):
+            self.last = Path(os.fsdecode(read_bytes(self._path) or bytes(started_in)))
+
+    def now(self, cwd: Path, transcript: str) -> Path | None:
+        """`cwd` also follows the model's `cd`, which must not bring another project's facts.
+
+        Only the user's /cd moves the transcript, to a folder that is named after the new one.
+        """
+        if not transcript:
+            return self.last
+        for folder in (self.last, self._started_in, cwd, *cwd.parents):
+            if is_claude_slug(Path(transcript).parent.name, folder):
+                return folder
+        is_where_it_started = self.last == self._started_in and cwd.is_relative_to(self.last)
+        return self.last if is_where_it_started else None
+
+    def put(self, folder: Path) -> None:
+        with suppress(PoolsError):
+            write_bytes(self._path, bytes(folder), durable=False)

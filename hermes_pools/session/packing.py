@@ -1,0 +1,107 @@
+"""The second step of a delivery: fitting the selected facts into a host's room, and recording what was given."""
+
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..base.strings import Room, counted, digest
+from ..pools.entries import DELIMITER
+from ..pools.names import name_key
+
+GAP = "\n\n"
+_TAG = re.compile(r"\[pools ref [0-9a-f]{10}\]")
+
+
+def tag_for(kind: Literal["facts", "pointer", "entry"], project: str, *texts: str) -> str:
+    """Tag each delivered fact, so that we can tell which ones survived a compaction."""
+    return f"[pools ref {digest(kind, name_key(project), *texts)[:10]}]"
+
+
+def tags_in(texts: Iterable[str]) -> set[str]:
+    return {tag for text in texts for tag in _TAG.findall(text)}
+
+
+@dataclass
+class Given:
+    """The one record of what a conversation has been given. Each host keeps it in its own way."""
+
+    at_start: set[str] = field(default_factory=set)  # Tags. Some hosts forget these on a resume, and keep the rest.
+    later: set[str] = field(default_factory=set)
+    arrived: list[str] = field(default_factory=list)  # The other projects whose facts have come.
+
+    def has(self, tag: str) -> bool:
+        return tag in self.later or tag in self.at_start
+
+
+class Piece(NamedTuple):
+    """One thing to give, whole or not at all. The pieces with one heading stand together under it."""
+
+    heading: str  # Empty for a fact that the host gives by itself, and that only has to be recorded.
+    text: str = ""
+    tag: str = ""  # A piece with a tag comes once.
+    brings: str = ""  # The project that arrives with it.
+    instead: "Piece | None" = None  # What to give if this does not fit.
+
+
+class Selection(NamedTuple):
+    pieces: Iterable[Piece]  # The most wanted first.
+    most: int = sys.maxsize  # How many entries.
+    most_chars: int = sys.maxsize
+    opening: Piece = Piece("")
+    cut: str = ""  # Says how many {entries} did not fit.
+    is_start: bool = False
+    is_complete: bool = True  # False if a pool could not be read.
+
+
+class _Packing:
+    def __init__(self, room: Room, given: Given, tags: set[str]) -> None:
+        self.length, self.left, self.given, self.tags = room.length, room.most, given, tags
+        self.texts: dict[str, list[str]] = {}  # Under each heading.
+        self.count = 0
+
+    def _cost(self, piece: Piece) -> int:
+        heading = "" if piece.heading in self.texts else (GAP if self.texts else "") + piece.heading
+        separator = DELIMITER if self.texts.get(piece.heading) else "\n"
+        return self.length(heading + (separator + piece.text if piece.text else ""))
+
+    def take(self, piece: Piece) -> bool:
+        """False if there is no room for it."""
+        if self.given.has(piece.tag):
+            return True
+        if piece.heading:
+            if (cost := self._cost(piece)) > self.left:
+                return piece.instead is not None and self.take(piece.instead)
+            self.left -= cost
+            self.texts.setdefault(piece.heading, []).extend([piece.text] if piece.text else [])
+            self.count += bool(piece.text)
+        if piece.tag:
+            self.tags.add(piece.tag)
+        if piece.brings and piece.brings not in self.given.arrived:
+            self.given.arrived.append(piece.brings)
+        return True
+
+
+def pack(selection: Selection, room: Room, given: Given) -> str:
+    """As many of the pieces as fit, none of them cut. `given` gains them."""
+    opening, most = selection.opening, min(room.most, selection.most_chars)
+    frame = (opening.heading, selection.cut.format(entries=counted(10**9, "more entry")))
+    most -= sum(room.length(line + GAP) for line in frame if line)
+    packing, left_out = (
+        _Packing(room._replace(most=most), given, given.at_start if selection.is_start else given.later),
+        0,
+    )
+    for piece in selection.pieces:
+        if not packing.take(piece) and piece.text:
+            left_out += 1
+        if packing.count == selection.most:
+            break
+    blocks = ["\n".join(filter(None, (heading, DELIMITER.join(texts)))) for heading, texts in packing.texts.items()]
+    if left_out and selection.cut:
+        blocks.append(selection.cut.format(entries=counted(left_out, "more entry")))
+    if not blocks:
+        return ""
+    if opening.tag:
+        packing.tags.add(opening.tag)
+    return GAP.join(filter(None, (opening.heading, *blocks)))
