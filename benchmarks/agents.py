@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 from hermes_pools.base.installation import own_command
 from tests.harness.machine import HERMES, Machine
@@ -19,10 +20,10 @@ def hook(folder):
 
     command = [*own_command(machine.hermes_home), "hook", "--agent", "claude"]  # As `connect` writes it.
 
-    def answering(cwd, name, expects_facts):
+    def answering(cwd, name, expects_facts, path="src/a"):
         def prepare(number):
             session = f"{name} {number if expects_facts else ''}"
-            event = {"hook_event_name": name, "cwd": str(cwd), "session_id": session, "tool_input": {"path": "src/a"}}
+            event = {"hook_event_name": name, "cwd": str(cwd), "session_id": session, "tool_input": {"path": path}}
 
             def run():
                 raw = json.dumps(event).encode()
@@ -33,13 +34,17 @@ def hook(folder):
 
         return prepare
 
-    *ours, beside = side_by_side(
+    *ours, no_paths, no_match, bare, beside = side_by_side(
         20,
         answering(plain, "SessionStart", True),
         answering(scoped, "PostToolUse", True),
         answering(plain, "PostToolUse", False),
+        answering(scoped, "PostToolUse", False, "docs/a"),
+        lambda _: lambda: machine.run(sys.executable, "-c", "import json, pathlib, re, sqlite3"),
         lambda _: lambda: machine.run(HERMES, "project", "list", cwd=plain),
     )
-    cases = ("at session start", "for a file that has a fact", "for a tool call where no fact has paths")
+    cases = ("at session start", "for a file that has a fact")
     for case, time in zip(cases, ours, strict=True):
         yield Row(f"`hook` {case} / `hermes project list`", time, beside, 0.6)
+    for case, time in (("no fact has paths", no_paths), ("no fact's paths match", no_match)):
+        yield Row(f"`hook` for a tool call where {case} / Python with json, pathlib, re and sqlite3", time, bare, 2)

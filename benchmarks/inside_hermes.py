@@ -15,7 +15,7 @@ from benchmarks.timing import side_by_side
 discover_plugins()
 hermes, transaction, operations, actor, store = (
     import_module(f"hermes_plugins.hermes_pools.{name}")
-    for name in ("hermes.runtime", "pools.transaction", "pools.operations", "pools.actor", "pools.store")
+    for name in ("hermes.profiles", "pools.transaction", "pools.operations", "pools.actor", "pools.store")
 )
 request = json.loads(Path(sys.argv[1]).read_text())
 FACT = "The release script needs a clean tree, and tags the commit that it builds."
@@ -28,7 +28,7 @@ def send(session, turn):
 
 
 def project_add(number):
-    profile, model = hermes.profile(), actor.agent("tool", "shop")
+    profile, model = hermes.current_profile(), actor.agent("tool", "shop")
     if any(entry.text == FACT for entry in store.read_pool(profile, "shop").loaded):
         transaction.write(profile, model, "shop", [operations.Operation("remove", old_text=FACT)])
     return lambda: transaction.write(profile, model, "shop", [operations.Operation("add", FACT)])

@@ -9,10 +9,11 @@ class Row(NamedTuple):
     beside: float
     target: float | None
     unit: str = "ms"
+    as_difference: bool = False
 
     def __str__(self):
-        if self.unit == "MB":
-            result, goal = f"{self.ours - self.beside:+.1f} MB", f"+{self.target:g} MB"
+        if self.as_difference or self.unit == "MB":
+            result, goal = f"{self.ours - self.beside:+.1f} {self.unit}", f"+{self.target:g} {self.unit}"
             met = self.ours - self.beside <= self.target
         else:
             result, goal = f"{self.ours / self.beside:.2f}×", self.target and f"{self.target:g}×"

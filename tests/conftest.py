@@ -69,11 +69,11 @@ def _away_from_the_real_home(tmp_path, monkeypatch):
 @pytest.fixture
 def looks_for_hermes_afresh():
     """The threat scan is found once in a process, and this test changes where Hermes is."""
-    from hermes_pools.hermes import threats
+    from hermes_pools.hermes import profiles
 
-    threats._scanner.cache_clear()
+    profiles._scanner.cache_clear()
     yield
-    threats._scanner.cache_clear()
+    profiles._scanner.cache_clear()
 
 
 @pytest.fixture

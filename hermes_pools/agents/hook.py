@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..base.agents import PROBE, Agent
-from ..base.installation import is_loaded
+from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
 from .events import HookCall, parse_call
 from .shortcuts import ClaudeFolder, NothingToGive

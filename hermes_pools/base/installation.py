@@ -9,23 +9,12 @@ from pathlib import Path
 
 from .errors import IS_PLUGIN_FOLDER, PoolsError
 from .files import file_names, read_bytes, read_text
+from .hermes_modules import PACKAGE, is_loaded
 from .paths import expand
 from .shells import split, to_paste
 from .strings import excerpt
 
-_PACKAGE = "hermes_agent"
 _LONGEST_LAUNCHER = 64 * 1024
-
-
-def module_names(name: str) -> list[str]:
-    """What one of Hermes' modules may be called, the likelier first. A later Hermes may have all in one package."""
-    names = [name, f"{_PACKAGE}.{name}"]
-    return names[::-1] if f"{_PACKAGE}.hermes_constants" in sys.modules else names
-
-
-def is_loaded(module: str) -> bool:
-    """Whether this process has imported one of Hermes' modules."""
-    return any(name in sys.modules for name in module_names(module))
 
 
 def hermes_program() -> str | None:
@@ -124,7 +113,7 @@ def _source_folders() -> Iterator[Path]:
 
 
 def _modules_in(folder: Path) -> Path | None:
-    return next((each for each in (folder, folder / _PACKAGE) if os.path.isfile(each / "hermes_constants.py")), None)
+    return next((each for each in (folder, folder / PACKAGE) if os.path.isfile(each / "hermes_constants.py")), None)
 
 
 def source_folder() -> Path | None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 MARKER = ".hermes-project"
 PROJECT_VARIABLE = "HERMES_PROJECT"
+SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when")  # Of our keys under `memory` in config.yaml.
 
 
 class StateFiles:
@@ -39,6 +40,7 @@ class StateFiles:
 
         self.sessions = machine / "sessions"
         self.sessions_pruned = machine / "sessions.pruned"
+        self.idle_sessions = machine / "idle"
         self.choices = machine / "choices"
         self.launches = machine / "launches"
         self.launches_lock = machine / "launches.lock"

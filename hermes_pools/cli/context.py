@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..base.errors import PoolsError, Unreadable
 from ..base.yaml_files import read_config
-from ..hermes.threats import scan
+from ..hermes.profiles import scan
 from ..pools.actor import owner
 from ..pools.catalog import existing_pool
 from ..pools.profile import SCAN_SKIPPED, Profile

@@ -3,7 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..base.installation import find_home, is_loaded
+from ..base.hermes_modules import is_loaded
+from ..base.installation import find_home
 
 
 def home_of(args: Namespace) -> Path:

@@ -12,8 +12,7 @@ from fastapi.routing import APIRoute
 from ..base.errors import PoolsError, Refused
 from ..base.files import read_bytes
 from ..base.yaml_files import read_config
-from ..hermes import runtime
-from ..hermes.threats import scan
+from ..hermes.profiles import home_named, scan
 from ..pools.actor import owner
 from ..pools.operations import OutOfDate
 from ..pools.profile import Profile
@@ -32,7 +31,7 @@ def _profile_with(home: Path, _config_file: bytes | None) -> Profile:
 
 
 def _chosen_profile(profile: str = "") -> Profile:
-    home = runtime.home_named(profile.strip())
+    home = home_named(profile.strip())
     return _profile_with(home, read_bytes(home / "config.yaml"))
 
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Protocol
 
-from ..base.installation import module_names
+from ..base.hermes_modules import module_names
 
 # For each name, the modules that may have it, in the order in which they are tried.
 _PUBLIC = {

@@ -14,7 +14,7 @@ from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
-from ..projects.sessions import Frozen, Session, mark_used, prune_when_due, sessions
+from ..projects.sessions import NOTHING_SEEN, Frozen, Session, mark_used, prune_when_due, sessions
 from ..session.delivery import Event, Recipient, deliver, system_text
 from ..session.packing import Given
 from ..session.project import session_for_turn, standing_of
@@ -22,6 +22,7 @@ from ..session.reach import Reach, Standing, Surface
 from ..session.tool import Failures
 from . import runtime
 from .caller import sender_is_owner
+from .profiles import current_profile
 from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, local_folder, requested_name, workspace_of
 from .surface import IN_A_FOLDER, exact_platform, is_overheard, surface_of
 
@@ -126,7 +127,7 @@ class Live:
 
     def begin_turn(self, turn: str, platform: str, task_id: str = "", *, has_global_block: bool) -> None:
         first = self.turn is None
-        profile = self.profile = runtime.profile(self.profile).working_in(self.folder)
+        profile = self.profile = current_profile(self.profile).working_in(self.folder)
         platform = exact_platform(platform)
         self.turn, self.platform, self.failures = turn, platform, Failures()
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
@@ -197,6 +198,8 @@ class Live:
         """What to put into this request: the same bytes as before, until Hermes compacts."""
         session, profile = self.session, self.profile
         assert session and profile
+        if session.frozen == NOTHING_SEEN:
+            session = session.but(frozen=NOTHING_SEEN.but(epoch=epoch, for_group=self.in_group))
         # A block that was made for the owner must not go to a group, whatever that does to the prompt cache.
         frozen = session.frozen if session.frozen and session.frozen.for_group == self.in_group else None
         if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from . import idle
 from .api import inbound, remember
 
 if TYPE_CHECKING:
@@ -25,12 +26,18 @@ _ISOLATED = (
 )
 
 
+def _texts(context: dict[str, object], *keys: str) -> list[str]:
+    return [str(context.get(key) or "") for key in keys]
+
+
 def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
     try:
-        from .request import revise_request
+        if not idle.stays_idle(*_texts(context, "session_id", "platform", "task_id")):
+            from .request import revise_request
 
-        given = (str(context.get(key) or "") for key in ("api_mode", "session_id", "turn_id", "platform", "task_id"))
-        request = revise_request(request, *given)
+            request = revise_request(
+                request, *_texts(context, "api_mode", "session_id", "turn_id", "platform", "task_id")
+            )
     except Exception:
         log.exception("hermes-pools left this request as it was")
     return next_call(request)
@@ -40,9 +47,11 @@ def on_user_message(
     user_message: object = "", conversation_history: object = (), **context: object
 ) -> dict[str, str] | None:
     try:
+        if idle.stays_idle(*_texts(context, "session_id", "platform", "task_id")):
+            return None
         from .events import for_message
 
-        given = (str(context.get(key) or "") for key in ("session_id", "turn_id", "platform", "task_id"))
+        given = _texts(context, "session_id", "turn_id", "platform", "task_id")
         text = for_message(user_message, conversation_history, *given)
     except Exception:
         log.exception("hermes-pools added nothing to this message")
@@ -52,6 +61,8 @@ def on_user_message(
 
 def _with_project_facts(tool_name: str, args: Arguments, result: str, session_id: str) -> str:
     try:
+        if not idle.is_awake():
+            return result
         from .events import for_tool_result
 
         return for_tool_result(tool_name, args, result, session_id)
@@ -75,6 +86,7 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
     try:
         from .tool import MemoryCall
 
+        idle.wake()
         result = MemoryCall(args, once, str(context.get("session_id") or "")).run()
         return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
     except Exception as error:
@@ -89,7 +101,7 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
 
 
 def on_subagent_start(parent_session_id: str | None = None, child_session_id: str | None = None, **_: object) -> None:
-    if parent_session_id and child_session_id:
+    if parent_session_id and child_session_id and idle.is_awake():
         from .live_sessions import adopt
 
         adopt(parent_session_id, child_session_id)

@@ -2,16 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 
-from ..base.installation import find_home, is_loaded, root_and_name
-from ..pools.profile import Profile
+from ..base.hermes_modules import is_loaded
 from . import api
 from .api import lookup
-from .threats import scan
 
 
 def home() -> Path:
@@ -19,28 +17,16 @@ def home() -> Path:
     return path
 
 
-def profile(known: Profile | None = None) -> Profile:
-    """The current profile. `known` is reused while Hermes hands out the same parsed config."""
+def config() -> Mapping[str, object]:
+    """The current profile's config.yaml."""
     load = lookup("load_config_readonly") or lookup("load_config")
-    config = load()
-    return known if known and known.config is config else Profile(home(), config, scan)
+    loaded: Mapping[str, object] = load()
+    return loaded
 
 
-def home_named(name: str) -> Path:
-    """The home of the profile that Hermes has named. Without a name, the current one."""
-    current = home()
-    root, own_name = root_and_name(current)
-    is_unnamed = name in ("", "current", "custom") and not (name and (root / "profiles" / name).is_dir())
-    return current if is_unnamed or name == own_name else find_home(name)
-
-
-def profile_named(name: str) -> Profile:
-    """Hermes 0.19 runs the commands of a chat that is routed to another profile in the profile that has the bot."""
-    if (named := home_named(name)) == home():
-        return profile()
-    from ..base.yaml_files import read_config  # Its library is slow to import.
-
-    return Profile(named, read_config(named / "config.yaml"), scan)
+def terminal_setting(key: str) -> str:
+    section = config().get("terminal")
+    return str(section.get(key) or "") if isinstance(section, Mapping) else ""
 
 
 def serves_several_profiles() -> bool:
@@ -172,7 +158,7 @@ def tool_folder(task_id: str) -> Path | None:
     if back_end_of:
         back_end = back_end_of(task_id)
     else:
-        back_end = profile().section("terminal").get("backend") or variable("TERMINAL_ENV") or "local"
+        back_end = terminal_setting("backend") or variable("TERMINAL_ENV") or "local"
     if back_end != "local":
         return None
     try:

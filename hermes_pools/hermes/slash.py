@@ -22,6 +22,7 @@ from ..session.project import session_for_turn, standing_of, use_project
 from ..session.reach import Reach
 from . import runtime
 from .caller import Caller
+from .profiles import profile_named
 from .runtime import workspace
 from .session_project import chat_project, first_project, requested_name
 
@@ -189,7 +190,7 @@ def run(text: str, caller: Caller) -> str:
     verb, _, rest = one_line(text).partition(" ")
     verb = verb.lower()
     try:
-        return _Command(runtime.profile_named(caller.profile), caller).run(verb, rest.strip("\"'"))
+        return _Command(profile_named(caller.profile), caller).run(verb, rest.strip("\"'"))
     except OnlyForAdmins:
         return (
             f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..base.installation import is_loaded
+from ..base.hermes_modules import is_loaded
 from ..session.reach import Surface
 from . import api, runtime
 

@@ -24,6 +24,7 @@ from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Targ
 from . import runtime
 from .api import lookup
 from .live_sessions import live
+from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
 _CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths")
@@ -86,7 +87,7 @@ class MemoryCall:
         if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
             self.live.begin_turn("", "", has_global_block=True)
         self.live.follow_move()
-        self.profile = runtime.profile(self.live.profile).working_in(self.live.folder)
+        self.profile = current_profile(self.live.profile).working_in(self.live.folder)
         self.session = self.live.session
         with suppress(PoolsError):
             self.session = self.live.refresh(self.profile)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from ..base.models import Typed, fault, plain_key
 from ..base.paths import expand
+from ..base.state_files import SETTING_PREFIXES
 from ..base.strings import excerpt
 from .names import name_key, valid_name
 
@@ -115,7 +116,7 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             problems.append(
                 f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also and isolated"
             )
-        elif one.model_extra and str(key).lower().startswith(("global", "project", "auto_detect", "follow", "when")):
+        elif one.model_extra and str(key).lower().startswith(SETTING_PREFIXES):
             problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
     return good
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from ..base.documents import Records, load
 from ..base.errors import PoolsError, Unreadable
 from ..base.file_times import DAY, is_older, take_daily_turn, touch
-from ..base.files import file_names, remove
+from ..base.files import file_names, read_bytes, remove
 from ..base.models import Versioned
 from ..base.strings import digest, printable
 from ..pools.names import file_name, name_key
@@ -28,6 +28,10 @@ class Frozen(Versioned):
     offers_others: bool = Field(default=False, description="Whether the tool takes `project`.")
     for_group: bool = Field(default=False, description="Whether the block leaves private entries out.")
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
+
+
+# What a session that began without any pools has seen, up to whichever compaction comes next.
+NOTHING_SEEN = Frozen(block="", global_limit=None, epoch="idle")
 
 
 class Session(Versioned):
@@ -68,6 +72,12 @@ def sessions(profile: Profile) -> Records[Session]:
 
 def choices(profile: Profile) -> Records[UserChoice]:
     return Records(profile.files.choices, UserChoice)
+
+
+def idle_folder(profile: Profile, session_id: str) -> str | None:
+    """The folder of a session that began without any pools, as hermes/idle.py has noted it. None for any other."""
+    noted = read_bytes(profile.files.idle_sessions / digest(session_id))
+    return None if noted is None else os.fsdecode(noted)
 
 
 def chat_key(platform: str, chat_id: str | int, thread_id: str | int | None) -> str:

@@ -13,7 +13,7 @@ from ..projects.claim import claim
 from ..projects.hermes_records import continued_session, session_folder
 from ..projects.resolve import Resolution, resolve, resolve_name
 from ..projects.selection import named_project
-from ..projects.sessions import Session, UserChoice, choices, session_key, sessions
+from ..projects.sessions import NOTHING_SEEN, Session, UserChoice, choices, idle_folder, session_key, sessions
 from .reach import Reach, Standing, Surface, reach_of
 
 _MOST_ANCESTORS = 20
@@ -91,6 +91,15 @@ def _inherited(profile: Profile, session_id: str) -> Session | None:
     return None
 
 
+def _begun_idle(profile: Profile, session_id: str, first_project: Callable[[], Resolution]) -> Session | None:
+    """The record of a session that began when there were no pools. It has no project, whatever its folder has now."""
+    if (folder := idle_folder(profile, session_id)) is None:
+        return None
+    now = first_project()
+    reason = "it began before there were any pools" if now.project or now.blocked else now.reason
+    return Session(project=None, reason=reason, workspace=folder, frozen=NOTHING_SEEN)
+
+
 def session_for_turn(
     profile: Profile,
     session_id: str,
@@ -111,7 +120,7 @@ def session_for_turn(
     def start(found: Resolution) -> Session:
         return new_session(profile, claim(profile, found) if claims else found).but(environment=name)
 
-    session = known or _inherited(profile, session_id)
+    session = known or _begun_idle(profile, session_id, first_project) or _inherited(profile, session_id)
     last_folder = session.workspace if session else ""
     if workspace and str(workspace.folder) == last_folder:
         workspace = None  # It has not moved, so the disk need not be asked.

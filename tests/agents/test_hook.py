@@ -9,8 +9,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from hermes_pools.agents.conversation import Conversation
+from hermes_pools.agents.shortcuts import fixed_parts
 from hermes_pools.base.locks import file_lock
+from hermes_pools.pools.entries import Entry
+from hermes_pools.pools.scopes import applies_to
 from tests.harness.agents import AGENTS
 from tests.harness.machine import PROGRAM, files_in, write
 
@@ -94,7 +100,7 @@ def test_it_follows_memory_enabled(machine, shop):
 
 
 @pytest.mark.parametrize(
-    ("tool", "given"),
+    ("tool", "tool_input"),
     [
         ("Read", {"file_path": "src/billing/tax.py"}),
         ("read_many_files", {"include": ["README.md", "src/billing/*.py"]}),
@@ -105,9 +111,9 @@ def test_it_follows_memory_enabled(machine, shop):
         ("apply_patch", {"command": "*** Begin Patch\r\n*** Add File: src/billing/new.py \r\n+x\r\n*** End Patch"}),
     ],
 )
-def test_a_scoped_fact_comes_once_when_its_file_is_touched(machine, shop, tool, given):
+def test_a_scoped_fact_comes_once_when_its_file_is_touched(machine, shop, tool, tool_input):
     assert touch(machine, shop, "README.md") == ""
-    texts = [hook(machine, shop, "PostToolUse", tool_name=tool, tool_input=given) for _ in range(2)]
+    texts = [hook(machine, shop, "PostToolUse", tool_name=tool, tool_input=tool_input) for _ in range(2)]
     assert [text.count(SCOPED) for text in texts] == [1, 0]
 
 
@@ -236,18 +242,66 @@ def test_records_hold_digests_only_and_are_pruned(machine, shop):
 
 
 @pytest.mark.slow
-def test_a_tool_call_with_nothing_scoped_skips_the_heavy_imports_until_there_is_something(machine):
-    blog = machine.project("blog", "Posts are in Markdown.")
-    touching = event(blog, "PostToolUse", tool_input={"file_path": "a.md"})
-
-    def is_light():
+def test_a_tool_call_with_nothing_to_give_skips_the_heavy_imports(machine, shop):
+    def is_light(path):
+        touching = event(shop, "PostToolUse", tool_input={"file_path": path})
         return not re.search(rb"pydantic|ruamel", started(machine, touching, "-X", "importtime").stderr)
 
-    assert is_light()
-    machine.pools("add", "Comments are off.", "--archive", cwd=blog)
-    assert [is_light(), is_light()] == [False, True]
-    machine.pools("add", "Titles are short.", "--path", "*.md", cwd=blog)
-    assert b"Titles are short." in started(machine, touching).stdout
+    started(machine, event(shop))
+    assert [is_light("src/billing_form.py"), is_light("/usr/share/a.txt")] == [True, True]
+    assert [is_light("src/billing/tax.py"), is_light("src/billing/tax.py")] == [False, True]  # It has come by then.
+
+
+@pytest.fixture
+def cached(machine, shop, monkeypatch, mocker):
+    """The cache says that README.md brings nothing. Its wait for the file system's clock is left out."""
+    monkeypatch.setattr("hermes_pools.agents.shortcuts.CLOCK_TICK_SECONDS", -1)
+    write(machine.memories / "projects/archive/style.json", '[{"text": "Titles are short.", "paths": "*.md"}]')
+    touch(machine, shop, "README.md")
+    asked = mocker.spy(Conversation, "give")
+    assert (touch(machine, shop, "README.md"), asked.call_count) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("hermes/memories/projects/archive/shop.json", '[{"text": "Titles are short.", "paths": "*.md"}]'),
+        ("code/shop/.hermes-project", '{"name": "style"}'),
+        ("hermes/config.yaml", "memory: {projects: {shop: {also: [style]}, style: {}}}"),
+    ],
+)
+def test_the_cache_notices_a_hand_edit(machine, shop, cached, file, content):
+    write(machine.home / file, content)
+    assert "Titles are short." in touch(machine, shop, "README.md")
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"files": 1}', b"\xff"])
+def test_a_damaged_cache_hides_no_fact(machine, shop, cached, content):
+    [cache] = (machine.state / "hooks").glob("*.quiet")
+    write(cache, content)
+    assert SCOPED in touch(machine, shop, "src/billing/tax.py")
+
+
+def test_the_cache_hides_no_fact_of_a_project_above_or_after_a_compaction(machine, monkeypatch):
+    monkeypatch.setattr("hermes_pools.agents.shortcuts.CLOCK_TICK_SECONDS", -1)
+    root = machine.repository("code/mono", files={"web/src/app.ts": ""})
+    for folder in (root, root / "web"):
+        machine.pools("init", cwd=folder)
+    machine.pools("add", "Above.", "--path", "/web/src/", cwd=root)
+    for source in ("startup", "compact"):
+        hook(machine, root / "web", source=source)
+        assert ["Above." in touch(machine, root / "web", "src/app.ts") for _ in range(2)] == [True, False]
+
+
+NAMES = st.text("ab.", min_size=1, max_size=3).filter(lambda name: name.strip("."))
+
+
+@settings(max_examples=600)
+@given(st.text("ab./*?[]\\ ", min_size=1, max_size=7), st.lists(NAMES, min_size=1, max_size=3), st.booleans())
+def test_a_path_that_a_pattern_matches_has_all_its_fixed_parts(pattern, names, is_folder):
+    path = "/".join(names)
+    if applies_to(Entry(text="x", paths=[pattern]), path + "/" * is_folder):
+        assert [part for part in fixed_parts(pattern) if part not in f"/{path}/"] == []
 
 
 def test_linking_a_folder_during_a_session_brings_its_scoped_facts(machine, shop):

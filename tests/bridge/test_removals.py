@@ -7,8 +7,11 @@ import shutil
 import pytest
 
 from tests.bridge.test_machines import FACT, POOL, edits, settle
+from tests.bridge.test_privacy import restore
 from tests.harness.machine import write
-from tests.harness.team import BASICS
+from tests.harness.team import BASICS, Member, Team
+
+THEIRS = "The port is 8080."
 
 
 def delete_by_hand(team, text):
@@ -64,6 +67,8 @@ def test_a_commit_that_deletes_an_entry_is_a_removal(team, one, then):
         clone_again_shallow(team, one)
     one.sync()
     assert (edits(one), FACT in team.published()) == ([(FACT, None)], False)
+    one.do("approve", "all")
+    assert one.facts() == []
 
 
 def test_a_commit_that_puts_a_removed_entry_back_is_an_incoming_change(team, one):
@@ -86,19 +91,16 @@ def test_an_entry_that_is_merely_absent_stays_until_the_reported_command_is_run(
     one.sync()
     shutil.rmtree(one.memories)
     shutil.copytree(backup, one.memories)
-    said = one.sync().out
+    [shown] = withdrawal_ids(one.sync().out)
     assert "Newer." in team.published()
+    assert flags or shown in one.bridge("drift", status=None).out  # With --accept, a project's entry is back by now.
     assert "withdraw" not in one.sync().out
 
-    one.bridge("withdraw", re.search(r"bridge withdraw (\w+)", said)[1])
-    settle(one)
+    one.bridge("withdraw", shown)
+    tip = team.tip()
+    assert (withdrawal_ids(one.sync().out), team.tip(), one.waiting()) == ([], tip, [])
     assert "Newer." not in team.published() + str(one.texts(pool))
     assert (FACT in team.published(), BASICS in team.published()) == (True, True)
-
-
-def test_withdraw_refuses_an_id_that_nothing_has(team, one):
-    one.sync()
-    assert "bridge drift" in one.bridge("withdraw", "00000000", status=2).err
 
 
 def test_an_entry_deleted_from_the_pools_file_by_hand_is_not_withdrawn(team, one, two):
@@ -152,3 +154,133 @@ def test_marking_an_entry_private_withdraws_it_even_if_a_backup_without_it_is_re
     shutil.copytree(backup, one.memories)
     one.sync()
     assert ("Newer." in team.published(), one.waiting()) == (False, [])
+
+
+def withdrawal_ids(text):
+    return re.findall(r"bridge withdraw (\w+)", text)
+
+
+@pytest.mark.parametrize("what", ["memories", "the pool's file", "the whole home"])
+def test_an_older_backup_gets_a_teammates_fact_offered_again(team, one, two, what):
+    backup = shutil.copytree(one.hermes_home, one.home / "backup")
+    two.do("add", THEIRS)
+    two.sync()
+    one.sync()
+    one.do("approve", "all")
+    one.sync()
+    one.sync()
+    if what == "memories":
+        restore(one, backup / "memories")
+    elif what == "the whole home":
+        shutil.rmtree(one.hermes_home)
+        shutil.copytree(backup, one.hermes_home)
+    else:
+        shutil.copy(backup / "memories/projects/shop.json", one.memories / "projects")
+    one.sync()
+    two.sync()
+    assert (THEIRS in team.published(), two.waiting()) == (True, [])
+    one.do("approve", "all")
+    assert one.facts() == [FACT, THEIRS]
+
+
+def test_an_older_backup_does_not_publish_a_removed_fact_again(team, one, two):
+    one.pools("add", "--global", "Likes tea.")
+    one.sync()
+    backup = shutil.copytree(one.memories, one.home / "backup")
+    one.do("remove", "make ship")
+    one.pools("remove", "--global", "tea")
+    one.sync()
+    restore(one, backup)
+    one.sync(status=None)
+    assert (FACT in team.published(), "Likes tea." in team.published()) == (False, False)
+
+
+def test_withdrawing_an_unknown_id_changes_nothing(team, one):
+    one.sync()
+    tip = team.tip()
+    assert "bridge drift" in one.bridge("withdraw", "0badc0de", status=2).err
+    assert team.tip() == tip
+
+
+@pytest.mark.parametrize("file", ["MEMORY.md", "projects/shop.json"])
+def test_a_missing_file_withdraws_nothing(team, one, file):
+    one.sync()
+    (one.memories / file).unlink()
+    one.sync(status=None)
+    assert (FACT in team.published(), BASICS in team.published()) == (True, True)
+
+
+@pytest.mark.parametrize("pool", ["shop", "global"])
+@pytest.mark.parametrize("flags", [(), ("--purge",)], ids=["removed", "purged"])
+def test_removing_the_only_entry_withdraws_it_for_good(team, one, pool, flags):
+    one.bridge("init", "--accept")
+    one.sync()
+    [text] = one.texts(pool)
+    one.pools("remove", "--project", pool, *flags, text)
+    for _ in range(2):
+        one.sync()
+        assert (one.texts(pool), text in team.published()) == ([], False)
+
+
+@pytest.mark.parametrize("is_renewed", [False, True], ids=["the branch is gone", "the branch is started again"])
+def test_a_removal_holds_after_the_branch_was_squashed_and_deleted(team, is_renewed):
+    one = team.member("one", "--branch", "memory", "--accept")
+    one.do("add", FACT)
+    one.do("add", THEIRS)
+    one.sync()
+    for arguments in (["fetch"], ["merge", "--squash", "origin/memory"], ["commit", "-m", "Memory"], ["push"]):
+        team.outsider.in_repo(*arguments)
+    team.at_remote("branch", "-D", "memory")
+    if is_renewed:
+        one.sync()
+    one.do("remove", "make ship")
+    for _ in range(2):
+        one.sync()
+        assert (one.facts(), FACT in team.published(branch="memory")) == ([THEIRS], False)
+
+
+def test_a_commit_that_deletes_the_whole_file_removes_nothing_here(team, one):
+    one.bridge("init", "--accept")
+    one.sync()
+    for arguments in (["pull"], ["rm", ".claude/memory/pools/shop.json"], ["commit", "-m", "Tidy"], ["push"]):
+        team.outsider.in_repo(*arguments)
+    one.sync(status=None)
+    assert one.facts() == [FACT]
+
+
+@pytest.mark.parametrize("has_sources", [True, False], ids=["sources are here", "sources are gone"])
+def test_the_old_scripts_topics_are_named_first_and_deleted_on_request(tmp_path, has_sources):
+    topics = {f"project_{word}.md": f"The {word} is shared with quillon-bank.\n" for word in ("host", "queue")}
+    team = Team(tmp_path, {f".claude/memory/topics/{name}": text for name, text in topics.items()})
+    one = Member(tmp_path / "one")
+    one.repo = one.clone(team.remote, "shop")
+    one.write_global(BASICS)
+    one.project("quillon-bank")
+    one.auto_memory({"feedback_a.md": "A topic.", **(topics if has_sources else {})})
+    said = one.bridge("init").out + one.sync(status=None).out
+    one.sync(status=None)
+    assert all(f".claude/memory/topics/{name}" in team.files() for name in topics)
+    if has_sources:
+        assert all(name in said for name in topics)
+        one.bridge("withdraw", *set(withdrawal_ids(said)))
+        one.sync()
+        assert [name for name in team.files() if "/topics/" in name] == [".claude/memory/topics/feedback_a.md"]
+
+
+def test_a_removal_holds_for_an_entry_that_had_another_id_upstream(team, one):
+    def restore_home():
+        shutil.rmtree(one.hermes_home)
+        shutil.copytree(backup, one.hermes_home)
+
+    one.do("add", "The port is 8080.")
+    backup = shutil.copytree(one.hermes_home, one.home / "backup")
+    one.do("replace", "8080", "The port is 9090.")
+    one.sync()
+    restore_home()
+    one.sync()  # The old text goes out too. Its id is taken, so it gets another.
+    assert "8080" in team.published()
+    one.do("remove", "8080")
+    one.sync()
+    restore_home()
+    one.sync()
+    assert "is 8080" not in team.published()

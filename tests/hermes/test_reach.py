@@ -205,10 +205,19 @@ def test_a_nested_project_loads_those_above_it_and_its_also_pools(host):
     assert (host.texts("mono-api"), host.texts("mono")) == (["Port 8080."], ["Commits are signed."])
 
 
-def test_the_system_prompt_does_not_rule_out_project_facts(owner):
+def test_neither_the_system_prompt_nor_the_tool_rules_out_project_facts(owner):
+    """Hermes says so from 0.22. For an earlier one, a persona and another plugin put such words in the same places."""
+    persona = "Memory is the narrow exception for facts that apply to EVERY session; it has a hard shell. Be brief."
+    write(owner.hermes_home / "SOUL.md", persona)
+    owner.add_plugin(
+        "wording",
+        "from tools.memory_tool import MEMORY_SCHEMA\n"
+        "def register(ctx):\n"
+        "    MEMORY_SCHEMA['description'] += '\\nWHEN: only for facts that apply to EVERY session.\\nBe kind.'\n",
+    )
     script = owner.chat(owner.home / "code/ledgerd")
     told = script.system + memory_tool_of(script.requests[0])["description"]
-    assert not re.search(r"only for facts that apply to every session|apply to EVERY session", told)
+    assert ("Be brief." in told, "Be kind." in told, "EVERY session" in told) == (True, True, False)
 
 
 def test_a_fault_breaks_neither_the_turn_nor_the_tool_call(owner):

@@ -50,6 +50,25 @@ def test_with_no_pools_the_request_equals_the_one_without_the_plugin(host):
     assert host.texts("global") == ["The laptop runs Debian."]
 
 
+def test_a_session_without_pools_loads_little_and_keeps_its_bytes_once_there_are_some(host):
+    loaded, shop = host.home / "modules", host.folder("code/shop")
+    host.add_plugin(
+        "counter",
+        "import atexit, pathlib, sys\n"
+        "def register(ctx):\n"
+        f"    note = lambda **_: pathlib.Path({str(loaded)!r}).write_text(' '.join(sys.modules))\n"
+        "    ctx.register_hook('post_llm_call', note)\n",
+    )
+    host.write_global("The laptop runs Debian.")
+    first = host.chat(shop, ("read_file", {"path": "notes.txt"}), flags=("-t", "memory,file"))
+    assert 5 < sum("hermes_pools" in name for name in loaded.read_text().split()) <= 12
+
+    host.pools("init", cwd=shop)
+    host.pools("add", "A shop fact.", cwd=shop)
+    resumed = host.chat(shop, flags=("-t", "memory,file", "--resume", first.session_id))
+    assert (resumed.system, resumed.requests[0]["tools"]) == (first.system, first.requests[0]["tools"])
+
+
 def test_a_resumed_session_keeps_its_project_and_its_bytes(host):
     shop, blog = host.project("shop", "An old fact."), host.project("blog")
     first = host.chat(shop, save("A new fact."))

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 
 import hermes_pools
-from hermes_pools.hermes import api, runtime, threats
+from hermes_pools.hermes import api, profiles, runtime
 from hermes_pools.hermes.live_sessions import live
 from tests.harness.gateway import until
 from tests.harness.machine import PROGRAM, write
@@ -113,11 +113,11 @@ def gateway(machine, monkeypatch):
     for name, names in modules.items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(**names))
     monkeypatch.setattr(api, "_context", None)
-    threats._scanner.cache_clear()
+    profiles._scanner.cache_clear()
     with machine.active(start, HERMES_PROJECT="launcher", HERMES_IGNORE_RULES="1", HERMES_INTERACTIVE="1"):
         hermes_pools.register(shared := SharedGateway())
         yield shared
-    threats._scanner.cache_clear()
+    profiles._scanner.cache_clear()
     runtime._from_file_tools.cache_clear()
 
 

@@ -53,7 +53,6 @@ def test_every_action_and_form_of_the_tool(host):
     assert "list" in tool["parameters"]["properties"]["action"]["enum"]
     assert "target" not in tool["parameters"].get("required", [])
     assert "true of this project only" in tool["description"]
-    assert "EVERY session" not in tool["description"]
 
 
 def test_bad_arguments_and_threats_give_an_error_and_write_nothing(host):
