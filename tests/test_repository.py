@@ -157,3 +157,9 @@ def test_our_ranges_admit_the_versions_that_hermes_pins():
     ]
     assert "mcp" in dict(pinned)
     assert [(name, version) for name, version in pinned if version not in ranges[name]] == []
+
+
+def test_every_source_file_that_the_architecture_names_exists():
+    named = set(re.findall(r"`([a-z_/]+\.py)`", (ROOT / "docs/architecture.md").read_text()))
+    assert len(named) > 20
+    assert [name for name in named if not any(PACKAGE.rglob(name))] == []

@@ -1,16 +1,89 @@
-"""Answering an agent's hook."""
+"""Reading an agent's event, and answering it. This runs on every tool call, so it imports next to nothing at first."""
 
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..base.agents import PROBE, Agent
+from ..base.agents import AGENTS, PROBE, Agent
 from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
-from .events import HookCall, parse_call
+from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 from .shortcuts import ClaudeFolder, NothingToGive
+
+MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
+_KINDS = {event.name: event.kind for agent in AGENTS.values() for event in agent.events}
+_PATH_KEYS = ("file_path", "notebook_path", "path", "dir_path")
+_PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
+
+
+class HookCall(NamedTuple):
+    name: str
+    cwd: Path
+    session: str  # Empty if the agent gives no id.
+    subagent: str
+    transcript: str
+    source: str  # Why a session starts.
+    paths: list[Path]  # Those that a tool call has touched.
+    loads_rules: bool  # Whether the call makes Claude Code load the repository's rules for those paths.
+
+    @property
+    def conversation(self) -> str:
+        """A subagent has one of its own."""
+        return self.session and f"{self.session} {self.subagent}"
+
+    @property
+    def is_start(self) -> bool:
+        return _KINDS.get(self.name) == "start"
+
+
+def _text(data: object, key: str) -> str:
+    value = data.get(key) if isinstance(data, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def _included(given: object) -> list[str]:
+    """The files of Gemini CLI's `read_many_files`."""
+    files = given.get("include") if isinstance(given, dict) else None
+    return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
+
+
+def _touched(tool: str, given: object, cwd: Path) -> list[Path]:
+    command, files = _text(given, "command"), []
+    typed = [*(_text(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(command)]
+    if command and tool != "apply_patch":  # Codex gives a patch as a command.
+        folder = _text(given, "dir_path") or _text(given, "workdir")
+        typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
+        files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
+    return [*(cwd / os.path.expanduser(path) for path in usable(typed)), *files]
+
+
+def _loads_rules(tool: str, given: object, paths: list[Path]) -> bool:
+    """Claude Code loads them for its file tools, and for a command that does nothing but read one file."""
+    if tool not in ("Bash", "PowerShell"):
+        return True
+    return bool(_PLAIN_READ.fullmatch(_text(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
+
+
+def parse_call(raw: bytes) -> HookCall | None:
+    """None if there is nothing for us to answer."""
+    try:
+        data = json.loads(raw) if len(raw) <= MOST_BYTES else None
+    except (ValueError, RecursionError):
+        return None
+    name, cwd = _text(data, "hook_event_name") or "SessionStart", _text(data, "cwd")
+    if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
+        return None
+    tool, given = _text(data, "tool_name"), data and data.get("tool_input")
+    paths = _touched(tool, given, Path(cwd)) if _KINDS.get(name) == "tool" else []
+    if _KINDS.get(name) == "tool" and not paths:
+        return None
+    about = (_text(data, key) for key in ("session_id", "agent_id", "transcript_path", "source"))
+    session, subagent, transcript, source = about
+    return HookCall(name, Path(cwd), session, subagent, transcript, source, paths, _loads_rules(tool, given, paths))
+
 
 if TYPE_CHECKING:
     from ..pools.profile import Profile

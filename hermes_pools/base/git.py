@@ -9,6 +9,7 @@ from . import process
 from .errors import PoolsError
 from .paths import short_path
 from .process import Result
+from .strings import digest
 
 SECONDS = 120.0
 NESTED = "HERMES_POOLS_IN_GIT"
@@ -123,3 +124,14 @@ def is_inside_a_commit(common: Path) -> bool:
     """Whether a commit hook of this repository has started us. Git tells those hooks its index file."""
     index = os.environ.get("GIT_INDEX_FILE", "")
     return bool(index) and (not os.path.isabs(index) or Path(os.path.realpath(index)).is_relative_to(common))
+
+
+def file_digest(data: bytes | None) -> str:
+    """Line endings do not count, here or in `same_text`: git may change them between a commit and its checkout."""
+    return "" if data is None else digest(data.replace(b"\r\n", b"\n").decode("latin-1"))
+
+
+def same_text(one: bytes | None, other: bytes | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n")

@@ -5,7 +5,7 @@ from difflib import unified_diff
 from pathlib import Path
 
 from ..base.files import remove, write_bytes
-from ..base.git import Git
+from ..base.git import Git, file_digest
 from ..base.paths import short_path
 from ..base.strings import counted
 from ..pools.profile import Profile
@@ -16,7 +16,6 @@ from .files.pool_files import read_manifest
 from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export
-from .git.line_endings import file_digest
 from .machine import remember_seal, step_aside
 from .merging.merge import Sending
 from .plan import Plan

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.git import file_digest
 from ..base.strings import digest
 from ..pools import pending
 from ..pools.catalog import all_names
@@ -33,7 +34,6 @@ from .files.pool_files import (
 )
 from .files.snapshots import Checkout, Committed, GitRules, Snapshot
 from .gate.rules import Gate
-from .git.line_endings import file_digest
 from .machine import machine_id
 from .merging.baseline import Baseline, adopt, after_merge, baseline, decided
 from .merging.local_changes import LocalChanges, RecentHistory

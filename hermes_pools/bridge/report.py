@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..base.errors import command
 from ..base.files import write_bytes
+from ..base.git import file_digest
 from ..base.paths import short_path
 from ..base.strings import counted, digest, excerpt, printable
 from ..pools.catalog import selector
@@ -16,7 +17,6 @@ from .files.pool_files import title_of
 from .files.snapshots import Snapshot
 from .gate.rules import Withheld
 from .gate.secrets.find import masked
-from .git.line_endings import file_digest
 from .merging.merge import Sending
 from .plan import Leftover, Plan
 

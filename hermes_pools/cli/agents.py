@@ -32,8 +32,7 @@ def _agent(args: Namespace) -> AgentName | None:
 
 
 def hook(args: Namespace) -> None:
-    from ..agents.events import MOST_BYTES
-    from ..agents.hook import answer
+    from ..agents.hook import MOST_BYTES, answer
 
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # To look for them, it would read every installed package's metadata.
     try:

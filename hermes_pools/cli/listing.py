@@ -114,7 +114,10 @@ def run_search(args: Namespace) -> int:
 
 
 def run_status(args: Namespace) -> int:
-    from ..session.banner import status, why  # `list` must not wait for all that a banner needs.
+    from ..session.banner import (
+        status,
+        why,  # `list` must not wait for all that a banner needs.
+    )
 
     profile = open_profile(args, quietly=True)
     if args.project is None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from ..manage import attention, listing
 from ..manage.entries import move, write
+from ..manage.reports import describe_repeat
 from ..pools.catalog import existing_pool
 from ..pools.entries import Entry
 from ..pools.names import BUILT_IN
@@ -80,7 +81,9 @@ class Addition(BaseModel):
 @router.post("/add")
 def add_entry(profile: Chosen, new: Addition) -> Json:
     operation = Operation("add", new.text, private=new.private, archive=new.archive)
-    return _outcome(write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation]))
+    outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
+    [(before, after)] = outcome.touched
+    return {**_outcome(outcome), **({"repeated": describe_repeat(before, after)} if before and after else {})}
 
 
 class EntryChange(BaseModel):

@@ -11,7 +11,6 @@ from typing import Any
 
 from ..agents.connect.additions import Hook, Server
 from ..agents.connect.connections import obstacles, recorded_files
-from ..agents.connect.document import Document
 from ..agents.connect.editing import read_settings
 from ..agents.connect.needs import KNOWN, Connector
 from ..agents.connect.program import TOOLS
@@ -22,6 +21,7 @@ from ..base.errors import PoolsError, command
 from ..base.installation import hermes_program
 from ..base.paths import short_path
 from ..pools.profile import Profile
+from ..text.settings_document import Document
 from .findings import Finding
 
 _SECONDS = 60

@@ -23,8 +23,18 @@ from ..session.tool import Failures
 from . import runtime
 from .caller import sender_is_owner
 from .profiles import current_profile
-from .session_project import MOVABLE_PLATFORMS, chat_of, first_project, local_folder, requested_name, workspace_of
-from .surface import IN_A_FOLDER, exact_platform, is_overheard, surface_of
+from .surface import (
+    IN_A_FOLDER,
+    MOVABLE_PLATFORMS,
+    chat_of,
+    exact_platform,
+    first_project,
+    is_overheard,
+    local_folder,
+    requested_name,
+    surface_of,
+    workspace_of,
+)
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024

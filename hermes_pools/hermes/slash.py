@@ -24,7 +24,7 @@ from . import runtime
 from .caller import Caller
 from .profiles import profile_named
 from .runtime import workspace
-from .session_project import chat_project, first_project, requested_name
+from .surface import chat_project, first_project, requested_name
 
 USAGE = (
     "Usage: /pools [list | show [NAME] | search TEXT | use NAME | use none | init [NAME] | undo [ID] | pending | "

@@ -1,10 +1,21 @@
-"""Which of Hermes' surfaces a session is on."""
+"""Which of Hermes' surfaces a session is on, and which project it gets there."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from ..base.hermes_modules import is_loaded
+from ..base.paths import expand
+from ..base.state_files import PROJECT_VARIABLE
+from ..pools.profile import Profile
+from ..projects.hermes_records import cron_jobs
+from ..projects.resolve import Resolution, resolve, working_folder
+from ..projects.sessions import chat_key
+from ..session.launches import launched_project
+from ..session.project import Workspace, requested_project
 from ..session.reach import Surface
 from . import api, runtime
+from .runtime import workspace
 
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
@@ -66,3 +77,79 @@ def is_attended(surface: Surface) -> bool:
     if surface != "local" or not runtime.in_shared_gateway() or runtime.is_background_review():
         return False
     return getattr(runtime.session_policy(), "source", "") not in ("oneshot", "tool", "kanban")
+
+
+MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
+
+
+def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
+    """The key of the chat that a session belongs to, if it is a chat's."""
+    if platform in IN_A_FOLDER or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
+        return None
+    return chat_key(platform, values["CHAT_ID"], values.get("THREAD_ID"))
+
+
+def requested_name(profile: Profile, session_id: str = "", platform: str = "") -> str:
+    """What HERMES_PROJECT or `chat --project` asks for. A shared gateway's environment is no session's."""
+    if not runtime.in_shared_gateway():
+        return runtime.variable(PROJECT_VARIABLE)
+    if not session_id or exact_platform(platform) not in (LOCAL_ROUTE, "cli", "tui"):
+        return ""
+    client = runtime.session_values().get("CHAT_ID") or session_id
+    return launched_project(profile, session_id, client, workspace())
+
+
+def _is_where_the_tui_started(platform: str, folder: Path) -> bool:
+    start = os.environ.get("TERMINAL_CWD") or working_folder()
+    return platform == "tui" and start is not None and os.path.realpath(start) == os.path.realpath(folder)
+
+
+def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace | None:
+    """The session's folder, on the surfaces where the user can change it."""
+    folder = workspace(task_id) if exact_platform(platform) in MOVABLE_PLATFORMS else None
+    if folder is None:
+        return None
+    if was_running or platform == "acp":
+        return Workspace(folder, is_chosen=True)
+    return Workspace(folder, is_chosen=False, is_start_folder=_is_where_the_tui_started(platform, folder))
+
+
+def local_folder(platform: str, task_id: str) -> Path | None:
+    """The folder of a session in a terminal, the desktop or an editor."""
+    return workspace(task_id if platform in MOVABLE_PLATFORMS else "")
+
+
+def _project_at(profile: Profile, requested: str, folder: Path | None, otherwise: str) -> Resolution:
+    if requested.strip():
+        return requested_project(profile, requested)
+    return resolve(profile, folder) if folder else Resolution(None, otherwise)
+
+
+def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
+    """The project of an unbound chat. It never comes from the process's folder, which a cron job may have set."""
+    unbound = "this chat is not bound to one; /pools use NAME binds it"
+    if in_group:  # Only an admin decides what a group gets to see.
+        return Resolution(None, unbound)
+    folder = expand(str(profile.section("terminal").get("cwd") or ""))
+    return _project_at(profile, requested_name(profile), Path(folder) if os.path.isabs(folder) else None, unbound)
+
+
+def first_project(profile: Profile, session_id: str, platform: str, task_id: str = "") -> Resolution:
+    platform = exact_platform(platform)
+    if platform == "subagent":
+        return Resolution(None, "Hermes did not say whose subagent this is")
+    requested = requested_name(profile, session_id, platform)
+    running = getattr(api.call("current_cron_execution"), "job_id", None)
+    if platform == "cron" or running:
+        for job in cron_jobs(profile):
+            if job.id == running or session_id.startswith(f"cron_{job.id}_"):
+                folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
+                return _project_at(profile, requested, folder, "the job has no workdir")
+    elif is_chat(platform):
+        return chat_project(profile, in_group=is_group(platform))
+    elif runtime.is_one_shot():
+        # Unlike `hermes chat`, it keeps the TERMINAL_CWD of the session that started it.
+        here = _project_at(profile, requested, working_folder(), "")
+        if here.project or here.root or here.blocked:
+            return here
+    return _project_at(profile, requested, local_folder(platform, task_id), "the working folder is gone")

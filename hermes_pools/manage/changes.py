@@ -1,23 +1,214 @@
-"""Renaming and deleting pools, undoing a change, and erasing a text for good."""
+"""Renaming and deleting pools with everything that points at them, undoing a change, and erasing a text for good.
 
+`skipped` gets the error of each record that may point at a pool, and cannot be read.
+"""
+
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from ..base.errors import Refused, Unreadable
+from ..base.documents import M, Records, save
+from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..base.files import remove, replace, writing
+from ..base.models import plain_key
+from ..base.paths import short_path
+from ..base.strings import counted
 from ..bridge.state import follow_pool
+from ..pools import pending
 from ..pools.actor import Actor, NotAllowed
-from ..pools.catalog import existing_project
-from ..pools.history import Change
+from ..pools.catalog import archive_path, existing_project, exists, has_archive, has_custom_file, locate, set_file
+from ..pools.history import Change, recording
+from ..pools.names import checked_name, file_name, name_key
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
 from ..pools.purge import erase, places_with
 from ..pools.search.archives import discard_indexes
-from ..pools.store import locked, observe_built_in
-from ..pools.undo import change_to_undo
-from ..projects.sessions import forget_text
+from ..pools.store import locked, observe_built_in, read_pool
+from ..pools.transaction import transaction
+from ..pools.undo import change_to_undo, take_back, undo_edits
+from ..projects.bindings import Binding, Deleted, bindings, claims, deleted_pools, folders_of
+from ..projects.claim import binding_lock
+from ..projects.marker import read_marker, write_marker
+from ..projects.sessions import Session, choices, forget_text, sessions
 from ..transfer.drafts import erase_from_drafts
-from . import lifecycle
+
+
+def _rename_in_also(project: object, old: str, new: str) -> None:
+    def is_old(name: object) -> bool:
+        return name_key(str(name)) == name_key(old)
+
+    if not isinstance(project, dict):
+        return
+    for key in [key for key in project if plain_key(key) == "also"]:
+        if isinstance(names := project[key], list):
+            for at in [at for at, name in enumerate(names) if is_old(name)]:
+                names[at] = new  # In place, so that the list keeps its comments.
+        elif is_old(names):
+            project[key] = new
+
+
+def _rename_in_config(profile: Profile, old: str, new: str) -> None:
+    from ..base.yaml_files import edit_config
+
+    def edit(config: dict[str, Any]) -> None:
+        projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
+        for project in projects.values():
+            _rename_in_also(project, old, new)
+        keys = list(projects)
+        typed = next((key for key in keys if name_key(str(key).strip()) == name_key(old)), None)
+        if typed is None:
+            return
+        for key in keys[keys.index(typed) :]:  # Each goes to the end in turn, so that the order stays.
+            projects[new if key == typed else key] = projects.pop(key)
+        comments = getattr(getattr(projects, "ca", None), "items", {})
+        if typed in comments:
+            comments[new] = comments.pop(typed)
+
+    if profile.settings.projects:
+        edit_config(profile.files.config, edit)
+
+
+def _repoint(
+    profile: Profile, old: str | None, new: str | None, skipped: list[Unreadable], only: list[str] | None = None
+) -> list[str]:
+    """Name the files that have changed. `new` is None for a deleted pool, and `old` for one that is restored.
+
+    A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
+    """
+    changed = []
+
+    def rewrite(records: Records[M], pool_of: Callable[[M], str | None], revise: Callable[[M], M]) -> None:
+        for path, record in records.items(skipped):
+            file = f"{path.parent.name}/{path.name}"
+            if name_key(pool_of(record) or "") == name_key(old or "") and (only is None or file in only):
+                save(path, revise(record))
+                changed.append(file)
+
+    def revise_binding(binding: Binding) -> Binding:
+        return binding.but(pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers)
+
+    def revise_session(session: Session) -> Session:
+        reason = session.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
+        # Without `blocked`, a running session's next project fact would go to global.
+        return session.but(project=new, reason=reason, frozen=None, blocked=new is None, root="")
+
+    rewrite(bindings(profile), lambda binding: binding.pool, revise_binding)
+    rewrite(choices(profile), lambda choice: choice.project, lambda choice: choice.but(project=new, deleted=not new))
+    rewrite(sessions(profile), lambda session: session.project, revise_session)
+    return changed
+
+
+def _rename_markers(folders: list[Path], old: str, new: str) -> None:
+    for folder in folders:
+        # A marker that is missing or cannot be rewritten does no harm: the binding still leads to the pool.
+        with suppress(PoolsError):
+            marker = read_marker(folder)
+            if name_key(marker.name or "") == name_key(old):
+                write_marker(folder, new, marker.memory_file)
+
+
+def _rename(
+    profile: Profile, old: str, typed: str, source: str, skipped: list[Unreadable], undoes: str | None = None
+) -> Change:
+    new = checked_name(typed)
+    with binding_lock(profile), locked(profile, old) as pools:
+        pool = pools[old]
+        if new == old or (name_key(new) != name_key(old) and exists(profile, new) and locate(profile, new).name != old):
+            raise Refused(f'There is a pool named "{locate(profile, new).name}" already. Choose another name.')
+        folders, claim = folders_of(profile, old), claims(profile).get(name_key(old))
+        change = Change(source=source, action="undo" if undoes else "rename", renamed=(old, new), undoes=undoes)
+        # A file that a marker has named keeps its name.
+        path = pool.path if has_custom_file(profile, old) else pool.path.with_name(file_name(new))
+        archive = archive_path(profile, old)
+        if name_key(new) != name_key(old) and path != pool.path and has_archive(profile, new):
+            raise Refused(f"{short_path(archive_path(profile, new))} is in the way. Move it, or choose another name.")
+        with recording(profile, change) as begun:
+            _rename_in_config(profile, old, new)
+            begun()
+            if claim:
+                claims(profile).put(name_key(new), claim)
+            for source_path, target in ((archive, archive.with_name(path.name)), (pool.path, path)):
+                if os.path.lexists(source_path):
+                    with writing(target):
+                        replace(source_path, target)
+            set_file(profile, old, None)
+            set_file(profile, new, path.name)
+            _repoint(profile, old, new, skipped)
+            save(path, pool.part(archived=False).document.but(name=new))
+            pending.transfer(profile, old, new, skipped)
+            if name_key(old) != name_key(new):
+                claims(profile).delete(name_key(old))
+        _rename_markers(folders, old, new)
+    return change
+
+
+def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable], undoes: str | None = None) -> Change:
+    with binding_lock(profile), transaction(profile, name) as pools:
+        pool = pools[name].before
+        pools[name].read_archive()
+        if number := pending.count(profile, name):
+            raise Refused(
+                f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
+                f"{command('pending', '--project', name)}"
+            )
+        pending.discard(profile, name)
+        change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
+        pools[name].rewrite([])
+        change = pools.commit(change)
+        claim = claims(profile).get(name_key(name))
+        pointers = [] if profile.settings.project(name) else _repoint(profile, name, None, skipped)
+        deleted_pools(profile).put(
+            change.id, Deleted(document=pools[name].after.document, claim=claim, file=pool.path.name, pointers=pointers)
+        )
+        remove(pool.archive_path)
+        remove(pool.path)
+        set_file(profile, name, None)
+        if not profile.settings.project(name):
+            claims(profile).delete(name_key(name))
+    return change
+
+
+def _restore(profile: Profile, change: Change, name: str, source: str, skipped: list[Unreadable]) -> Change:
+    with binding_lock(profile), transaction(profile, name) as pools:
+        pool, kept = read_pool(profile, name), deleted_pools(profile).get(change.id)
+        # An `init` since then has only made an empty pool for the same folder.
+        folders = set(map(str, folders_of(profile, name)))
+        is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
+        if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
+            raise Refused(
+                f'Nothing was undone: another pool is named "{name}" now. '
+                f"First run: {command('rename', name, 'NEW-NAME')}"
+            )
+        if kept and kept.claim:
+            claims(profile).put(name_key(name), kept.claim)
+        if kept and kept.file and not pool.path.exists():
+            set_file(profile, name, kept.file)
+        take_back(pools[name], change.edits)
+        _undo = pools.commit(Change(source=source, action="undo", restored=name, undoes=change.id))
+        pool = read_pool(profile, name)
+        part = pool.part(archived=False)
+        save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
+        _repoint(profile, None, name, skipped, kept.pointers if kept else [])
+        deleted_pools(profile).delete(change.id)
+    return _undo
+
+
+def _undo(profile: Profile, change: Change, source: str, skipped: list[Unreadable]) -> Change:
+    if change.deleted:
+        return _restore(profile, change, change.deleted, source, skipped)
+    if name := change.restored or (change.renamed and change.renamed[1]):
+        if not exists(profile, name):
+            raise Refused(
+                f'Nothing was undone: the pool "{name}" has been renamed or deleted since. '
+                f"Undo that first; find it with: {command('log')}"
+            )
+        if change.renamed:
+            return _rename(profile, name, change.renamed[0], source, skipped, change.id)
+        return _delete(profile, name, source, skipped, change.id)
+    return undo_edits(profile, change, Change(source=source, action="undo", undoes=change.id))
 
 
 class Done(NamedTuple):
@@ -45,12 +236,12 @@ def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Ch
 
 def rename(profile: Profile, actor: Actor, old: str, new: str) -> Done:
     actor.check_is_owner()
-    return _with_bridges(profile, partial(lifecycle.rename, profile, existing_project(profile, old), new, actor.source))
+    return _with_bridges(profile, partial(_rename, profile, existing_project(profile, old), new, actor.source))
 
 
 def delete(profile: Profile, actor: Actor, name: str) -> Done:
     actor.check_is_owner()
-    return _with_bridges(profile, partial(lifecycle.delete, profile, existing_project(profile, name), actor.source))
+    return _with_bridges(profile, partial(_delete, profile, existing_project(profile, name), actor.source))
 
 
 class Undone(NamedTuple):
@@ -76,7 +267,7 @@ def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None
         raise NotAllowed("That change cannot be undone from here. Use the command line.")
     if original.renamed or original.deleted or original.restored:
         actor.check_is_owner()
-    undone, skipped = _with_bridges(profile, partial(lifecycle.undo, profile, original, actor.source))
+    undone, skipped = _with_bridges(profile, partial(_undo, profile, original, actor.source))
     if not undone.pools:
         why = "a purge is for good" if original.purged else "its entries have been moved, removed or put back since"
         raise Refused(

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ...base.errors import PoolsError
 from ...base.paths import short_path
-from .document import Document, Keys, dotted
+from ...text.json_document import JsonDocument
+from ...text.settings_document import Document, Keys, dotted
 from .editing import Editor, read_settings
-from .json_document import JsonDocument
 from .program import SERVER, is_our_command
 
 _EMPTY_GROUP: dict[str, list[object]] = {"hooks": []}

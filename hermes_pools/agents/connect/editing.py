@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...base.errors import PoolsError
 from ...base.files import read_bytes, remove, write_bytes
 from ...base.paths import short_path
-from .document import Document, Keys, dotted
+from ...text.settings_document import Document, Keys, dotted
 
 
 class Editor:

@@ -15,6 +15,8 @@ from ...base.files import read_bytes
 from ...base.shells import HookShell, system_shell
 from ...base.state_files import PROJECT_VARIABLE
 from ...base.strings import excerpt
+from ...text.json_document import JsonDocument, JsonWithComments
+from ...text.settings_document import Document
 from .additions import (
     HOOKS,
     SERVER_TOOLS,
@@ -30,9 +32,7 @@ from .additions import (
     lists,
     switched_off,
 )
-from .document import Document
 from .editing import read_settings
-from .json_document import JsonDocument, JsonWithComments
 from .program import ANY_PROGRAM, SERVER, TOOLS, Program, is_our_command
 
 _OUR_TOOLS_IN_CLAUDE = [f"mcp__{SERVER}__{tool}" for tool in TOOLS]
@@ -93,7 +93,7 @@ _CODEX_CONDITION = "once you have trusted our hooks in it"
 
 
 def _read_toml(path: Path, content: bytes) -> Document:
-    from .toml_document import TomlDocument  # Only Codex needs its library.
+    from ...text.toml_document import TomlDocument  # Only Codex needs its library.
 
     return TomlDocument(path, content)
 

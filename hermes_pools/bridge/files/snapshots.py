@@ -12,11 +12,10 @@ from pathlib import Path
 
 from ...base.errors import PoolsError, Unreadable
 from ...base.files import MAX_BYTES, decode, read_bytes, too_large, write_bytes
-from ...base.git import Git
+from ...base.git import Git, same_text
 from ...base.paths import short_path
 from .. import layout
 from ..git import remote
-from ..git.line_endings import same_text
 from ..settings import Bridge
 
 _FOLDERS = (".claude", layout.FOLDER, ".claude/rules", layout.PATH_RULES.rstrip("/"))

@@ -2,7 +2,7 @@
 
 import re
 
-from .secrets.patterns import compiled
+from .secrets.prose import compiled
 
 _EMAIL = r"""(?ax)
     (?<![\w.+-]) (?P<user>[\w.+-]{1,64}) @ (?!\d+\.\d)  # not a package's version

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from ...base.errors import PoolsError
 from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, remove
-from ...base.git import Git
+from ...base.git import Git, file_digest
 from ...base.paths import short_path
 from ...base.shells import in_turn, to_paste
 from ...projects.repository import repository_of
 from .. import layout
 from ..settings import Bridge
-from .line_endings import file_digest
 
 # Whether a file of the user's differs between two commits only in the part that we keep there.
 OnlyOursDiffers = Callable[[Git, str, str, str], bool]

@@ -88,6 +88,8 @@ declare global {
   interface Outcome {
     changes: string[];
     overflowed?: boolean;
+    /** What an add did to the entry that had its text already, as in "is now loaded". */
+    repeated?: string;
     refused?: string[];
   }
   interface TriageOutcome extends Outcome {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....text.words import is_ordinary
 from . import prose
 from .labels import Sense
-from .patterns import compiled
+from .prose import compiled
 from .values import Shape, is_hash, shape_of
 
 

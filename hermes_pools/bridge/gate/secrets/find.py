@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .forms import find_forms
 from .labels import Sense, find_labels
-from .patterns import compiled
+from .prose import compiled
 from .sentences import find_labelled_values
 from .values import Shape, shape_of
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from .patterns import compiled
+from .prose import compiled
 from .values import Shape, is_placeholder, shape_of
 
 _PREFIXES = (

@@ -1,5 +1,8 @@
 """The words around a label that tell whether it has a value. In lower case, a language or two to a line."""
 
+import re
+from functools import cache
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -121,3 +124,9 @@ PRODUCTS = _words("""
     protonpass passbolt doppler infisical sops keycloak okta authelia authentik bcrypt scrypt argon passlib zxcvbn
     ldap kerberos saml oauth oidc sso totp webauthn passkey passkeys yubikey jwt uuid dotenv env google github gitlab
 """)
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern when it is first used, so that a text pays only for the checks that it needs."""
+    return re.compile(pattern)

@@ -7,7 +7,7 @@ from ....text.words import is_ordinary
 from . import prose
 from .evidence import Link, Sentence, is_direct, is_enough, is_plain_password, link_after, link_before
 from .labels import Label, Sense, find_labels
-from .patterns import compiled
+from .prose import compiled
 from .values import Shape, is_hash, is_placeholder, shape_of
 
 _KINDS = {Sense.PASSWORD: "password", Sense.LOGIN: "password", Sense.PIN: "PIN"}

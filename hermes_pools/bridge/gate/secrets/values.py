@@ -4,8 +4,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from ....text.words import is_ordinary
-from .patterns import compiled
-from .prose import NEVER_VALUES, PRODUCTS, PROSE_ENDINGS
+from .prose import NEVER_VALUES, PRODUCTS, PROSE_ENDINGS, compiled
 
 
 class Shape(IntEnum):

@@ -26,6 +26,7 @@ export function NewEntry({ pool, inArchive }) {
   async function add(fields) {
     fields.querySelector("textarea")?.focus(); // The button is about to be disabled, and the next fact goes here.
     const isAdded = await make("add", { pool: pool.name, text, private: isPrivate, archive }, (outcome) => {
+      if (outcome.repeated) return `That entry was there already, and ${outcome.repeated}.`;
       if (!outcome.changes.length) return `${pool.name} has that entry already.`;
       return archive || outcome.overflowed ? `Added to the archive of ${pool.name}.` : `Added to ${pool.name}.`;
     });

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from ...base.errors import Unreadable
-from ...base.files import decode, unreadable
+from ..base.errors import Unreadable
+from ..base.files import decode, unreadable
 
 Keys = tuple[str | int, ...]  # The way to a value. A number is a position in a list.
 _BOM = "\ufeff"

@@ -7,10 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ...base.files import unreadable
-from ...base.installation import missing_library
-from ...base.toml_files import read_toml
-from .document import Document, Keys, dotted
+from ..base.files import unreadable
+from ..base.installation import missing_library
+from ..base.toml_files import read_toml
+from .settings_document import Document, Keys, dotted
 
 try:
     import tomlkit

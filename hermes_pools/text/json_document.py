@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ...base.files import broken_json, unreadable
-from .document import Document, Keys, dotted
+from ..base.files import broken_json, unreadable
+from .settings_document import Document, Keys, dotted
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
