@@ -1,4 +1,5 @@
 import argparse
+import gc
 import os
 import shutil
 from functools import cache
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.harness.hermes_watch import HermesWatch
-from tests.harness.machine import Machine
+from tests.harness.machine import HERMES_PYTHON, Machine
 from tests.harness.model import Model
 from tests.harness.release import extract
 from tests.harness.team import Team
@@ -32,8 +33,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    """Under --quick, keep the temporary folders in memory if there is room, and hooks may be run from there."""
-    if config.getoption("--quick") and os.access(MEMORY_DISK, os.W_OK):
+    """Keep the temporary folders in memory if there is room, and hooks may be run from there."""
+    gc.set_threshold(200_000)  # As the program does. Most tests run it in this process.
+    if os.access(MEMORY_DISK, os.W_OK):
         may_run_programs = not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
         if may_run_programs and shutil.disk_usage(MEMORY_DISK).free > 2**30:
             os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
@@ -109,9 +111,19 @@ def model():
         yield server
 
 
+@pytest.fixture(scope="session")
+def installed_plugins(tmp_path_factory):
+    """The folder that `setup` makes, with the bytecode that Hermes would otherwise write anew in every test."""
+    machine = Machine(tmp_path_factory.mktemp("installed") / "home")
+    machine.pools("setup")
+    plugins = machine.hermes_home / "plugins"
+    machine.run(HERMES_PYTHON, "-m", "compileall", "-q", plugins)
+    return plugins
+
+
 @pytest.fixture
-def host(tmp_path, model):
+def host(tmp_path, model, installed_plugins):
     """A machine whose Hermes has the plugin, and talks to the scripted model."""
     machine = Machine(tmp_path / "home", model)
-    machine.pools("setup")
+    shutil.copytree(installed_plugins, machine.hermes_home / "plugins")
     return machine

@@ -148,11 +148,13 @@ def held(machine, case):
 
 def by_tool(machine, cases):
     calls = [memory(project=case.project, **case.call) for case in cases]
-    # Hermes gives up on a turn with many failures in a row, so each call is followed by one that succeeds.
-    steps = [step for call in calls for step in (call, memory(action="add", project="spare", content=NEW))]
+    # A model is told to stop at its fourth failure in a row, so every third call is followed by one that succeeds.
+    spare = memory(action="add", project="spare", content=NEW)
+    steps = [step for at in range(0, len(calls), 3) for step in (*calls[at : at + 3], spare)]
     put(machine, "spare", [], is_full=False)
-    machine.configure(agent={"max_turns": 500})
-    return [result["success"] for result in machine.chat(machine.home, *steps).results[::2]]
+    machine.configure(agent={"max_turns": 500}, tool_loop_guardrails={"warnings_enabled": False})
+    results = machine.chat(machine.home, *steps).results
+    return [result["success"] for step, result in zip(steps, results, strict=True) if step is not spare]
 
 
 def by_mcp(machine, cases):

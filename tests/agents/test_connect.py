@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_pools.hermes import threats
+from hermes_pools.hermes import profiles
 from tests.harness.agents import AGENTS, Agent, install_powershell
 from tests.harness.machine import Machine, files_in, write
 
@@ -128,7 +128,7 @@ def test_the_real_agent_gets_the_facts_and_saves_one_unasked(host, name):
 def connection_findings(machine):
     """Without Hermes, which `doctor` would start."""
     (machine.bin / "hermes").unlink(missing_ok=True)
-    threats._scanner.cache_clear()
+    profiles._scanner.cache_clear()
     checks = machine.pools("doctor", "--json", status=None).json["checks"]
     return [each for each in checks if each["check"] in ("plugin", "connections")]
 

@@ -46,8 +46,8 @@ def test_names_are_found_when_all_modules_have_moved_into_one_package(machine):
     write(moved.with_name("tools") / "threat_patterns.py", "raise SystemExit('This is a file of a project.')")
     code = (
         "import hermes_agent.hermes_constants\n"
-        "from hermes_pools.hermes import runtime, threats\n"
-        f"print(runtime.home(), threats.scan({json.dumps(THREAT)}))"
+        "from hermes_pools.hermes import runtime, profiles\n"
+        f"print(runtime.home(), profiles.scan({json.dumps(THREAT)}))"
     )
     assert machine.run(sys.executable, "-c", code, cwd=moved.parent).out == "the moved home ['made_up']\n"
 

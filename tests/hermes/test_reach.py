@@ -227,8 +227,8 @@ def test_a_fault_breaks_neither_the_turn_nor_the_tool_call(owner):
         "    import sys\n"
         "    def break_it(**_):\n"
         "        for name, module in list(sys.modules.items()):\n"
-        "            if name.endswith('actions.arrivals'):\n"
-        "                module.Arrivals.for_projects = None\n"
+        "            if name.endswith('session.delivery'):\n"
+        "                module._by_paths = None\n"
         "    ctx.register_hook('pre_tool_call', break_it)\n",
     )
     write(owner.state / "terms.json", "{ broken")

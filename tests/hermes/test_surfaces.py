@@ -226,6 +226,7 @@ def test_a_terminals_tool_folder_follows_cd_and_is_none_under_a_remote_back_end(
 
 def test_a_direct_chat_and_a_group_are_told_apart(host):
     host.add_plugin("witness", WITNESS)
+    host.project("shop")
     add_platform(host)
     with Gateway(host) as gateway:
         gateway.turn({"chat_id": "1", "chat_type": "dm", "user_id": "ann"})

@@ -264,18 +264,16 @@ SLOPPY_CALLS = [
 ]
 
 
-@pytest.mark.parametrize("settings", [{}, {"global_max_chars": 2100}], ids=["no settings", "a global limit"])
-def test_a_sloppy_call_for_hermes_own_memory_has_the_same_effect_as_without_the_plugin(host, settings):
+def test_a_sloppy_call_for_hermes_own_memory_has_the_same_effect_as_without_the_plugin(host):
     host.configure(tool_loop_guardrails={"hard_stop_enabled": False, "non_interactive_hard_stop_enabled": False})
     shop, effects = host.project("shop"), []
-    host.configure(memory=settings)
-    for plugins in (["hermes-pools"], []):
-        host.configure(plugins={"enabled": plugins})
+    for plugins, settings in (([], {}), (["hermes-pools"], {}), (["hermes-pools"], {"global_max_chars": 2100})):
+        host.configure(plugins={"enabled": plugins}, memory=settings)
         files = [host.write_global("To be removed.", file=name) for name in ("MEMORY.md", "USER.md")]
         calls = [memory(target=target, **call) for target in ("memory", "user") for call in SLOPPY_CALLS]
         accepted = ['"success": true' in each["messages"][-1]["content"] for each in host.chat(shop, *calls).requests]
         effects.append((accepted, [file.read_text() for file in files]))
-    assert effects[0] == effects[1]
+    assert effects[0] == effects[1] == effects[2]
     assert "With empty fields." in effects[0][1][0]
 
 

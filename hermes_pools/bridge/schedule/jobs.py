@@ -53,8 +53,9 @@ import sys
 
 # {shown}
 COMMAND = {command!a}
+ENVIRONMENT = {environment!a}
 
-status = subprocess.call(COMMAND, env=dict(os.environ, **PROJECT_VARIABLE), stdin=subprocess.DEVNULL, stderr=sys.stdout)
+status = subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL, stderr=sys.stdout)
 sys.exit(0 if status == 1 else status)  # With 1, the sync has done its job and has something to say.
 '''
 
