@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..base.agents import is_claude_slug
 from ..base.errors import PoolsError
-from ..base.file_times import CLOCK_TICK_SECONDS, signature
+from ..base.file_times import CLOCK_TICK_SECONDS, Signature, signature
 from ..base.files import file_names, read_bytes, remove, write_bytes
 from ..base.state_files import PROJECT_VARIABLE, StateFiles
 from ..base.strings import digest
@@ -21,6 +21,12 @@ def fixed_parts(pattern: str) -> list[str]:
     names = (name for name in pattern.split("/") if name and name == name.strip() and not re.search(r"[\[\]\\]", name))
     parts = (part for name in names for part in re.split(r"[*?]", f"/{name}/") if part.strip("/"))
     return sorted(parts, key=len, reverse=True)
+
+
+def _state(path: str) -> Signature | None:
+    """Merely reading a database leaves an empty log beside it."""
+    found = signature(path)
+    return None if found and path.endswith("-wal") and not found[2] else found
 
 
 class NothingToGive:
@@ -50,7 +56,7 @@ class NothingToGive:
         with suppress(OSError, ValueError, LookupError, TypeError):
             cached = json.loads(self._path.read_bytes())
             spellings = list(map(self._spelling, paths))
-            if None in spellings or any(repr(signature(path)) != was for path, was in cached["files"]):
+            if None in spellings or any(repr(_state(path)) != was for path, was in cached["files"]):
                 return False
             text = "/".join(["", *cached["above"], *filter(None, spellings), ""])
             return not any(all(part in text for part in parts) for parts in cached["patterns"])
@@ -58,7 +64,7 @@ class NothingToGive:
 
     def put(self, patterns: Iterable[str], above: Iterable[str], deciding: Iterable[Path]) -> None:
         """`above` has the folder's own path from the root of each project that it lies in."""
-        states = {str(path): signature(path) for path in deciding}
+        states = {path: _state(path) for path in map(str, deciding)}
         # File times move in ticks. A file that changed in this run's tick or since may differ from what we have read.
         is_settled = all(state[1] / 1e9 < self._began - CLOCK_TICK_SECONDS for state in states.values() if state)
         cached = {

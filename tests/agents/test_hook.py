@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -247,6 +249,8 @@ def test_a_tool_call_with_nothing_to_give_skips_the_heavy_imports(machine, shop)
         touching = event(shop, "PostToolUse", tool_input={"file_path": path})
         return not re.search(rb"pydantic|ruamel", started(machine, touching, "-X", "importtime").stderr)
 
+    with closing(sqlite3.connect(machine.hermes_home / "projects.db")) as database:  # As Hermes keeps it.
+        database.execute("PRAGMA journal_mode = WAL")
     started(machine, event(shop))
     assert [is_light("src/billing_form.py"), is_light("/usr/share/a.txt")] == [True, True]
     assert [is_light("src/billing/tax.py"), is_light("src/billing/tax.py")] == [False, True]  # It has come by then.
