@@ -121,7 +121,8 @@ class Conversation:
             text = deliver(to, given, *events)
             if cache:
                 above = within_projects(self.profile, cache.folder).values()
-                cache.put(patterns_to_come(to, given), above, self._deciding_files(cache.folder))
+                recorded = given if self.key else Given()
+                cache.put(patterns_to_come(to, recorded), above, self._deciding_files(cache.folder))
         if any(isinstance(event, Start) for event in events):
             _prune_when_due(self.profile)
         return text

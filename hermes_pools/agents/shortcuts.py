@@ -38,9 +38,8 @@ class NothingToGive:
 
     def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
         self._files, self._began, self.folder = files, time.time(), Path(os.path.realpath(folder))
-        self._path = (
-            files.hooks / f"{digest(conversation, str(self.folder), os.environ.get(PROJECT_VARIABLE, ''))}.quiet"
-        )
+        self._path = files.hooks / f"{digest(conversation)}.quiet"  # One, since the record is for all its folders.
+        self._place = [str(self.folder), os.environ.get(PROJECT_VARIABLE, "")]
 
     def _spelling(self, path: Path) -> str | None:
         """What a pattern may match of the path. None in another worktree, which may go by its main checkout."""
@@ -56,7 +55,9 @@ class NothingToGive:
         with suppress(OSError, ValueError, LookupError, TypeError):
             cached = json.loads(self._path.read_bytes())
             spellings = list(map(self._spelling, paths))
-            if None in spellings or any(repr(_state(path)) != was for path, was in cached["files"]):
+            if cached["place"] != self._place or None in spellings:
+                return False
+            if any(repr(_state(path)) != was for path, was in cached["files"]):
                 return False
             text = "/".join(["", *cached["above"], *filter(None, spellings), ""])
             return not any(all(part in text for part in parts) for parts in cached["patterns"])
@@ -68,6 +69,7 @@ class NothingToGive:
         # File times move in ticks. A file that changed in this run's tick or since may differ from what we have read.
         is_settled = all(state[1] / 1e9 < self._began - CLOCK_TICK_SECONDS for state in states.values() if state)
         cached = {
+            "place": self._place,
             "files": [(path, repr(state)) for path, state in states.items()],
             "above": list(above),
             "patterns": [fixed_parts(pattern) for pattern in patterns if not pattern.startswith("!")],

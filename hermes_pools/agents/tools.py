@@ -11,7 +11,7 @@ from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..session import tool_answers, tool_arguments
-from ..session.phrases import ARCHIVE_FIELDS, ARCHIVING_GUIDE, IN_OTHER_AGENTS, SEARCH_FIRST
+from ..session.phrases import ARCHIVING_GUIDE, AUDIENCE_GUIDE, ENTRY_FIELDS, IN_OTHER_AGENTS, SEARCH_FIRST
 from ..session.tool import FailuresWithoutTurns, MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, VERBS, Arguments, Target
@@ -139,7 +139,7 @@ _CHANGE: dict[str, JsonValue] = {
         "description": "For add and replace, the whole entry. For patch, what takes the place of old_text.",
     },
     "old_text": {"type": "string", "description": "A part of the entry to change, which only that entry has."},
-    **ARCHIVE_FIELDS,
+    **ENTRY_FIELDS,
 }
 _BATCH: JsonValue = {
     "type": "array",
@@ -160,7 +160,7 @@ WRITE: dict[str, JsonValue] = {
     "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
     "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
     "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
-    f"budget of characters.\n\n{ARCHIVING_GUIDE}",
+    f"budget of characters.\n\n{ARCHIVING_GUIDE}\n{AUDIENCE_GUIDE}",
     "inputSchema": {"type": "object", "properties": {**_CHANGE, "operations": _BATCH, **_WHERE}},
     # Every change can be undone. With these two hints, Codex does not ask before each call.
     "annotations": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},

@@ -62,5 +62,5 @@ def visit(profile: Profile, folder: Path | None, agent: AgentName | None, source
     standing = Standing(found.project, Reach.PATHS, str(found.root or ""))
     projects = standing.loaded(profile)
     shared = list(BUILT_IN) if shares_global(profile, agent) else []
-    actor = Actor(source, frozenset([*projects, *shared]), may_manage=False, needs_approval=True, sees_private=False)
+    actor = Actor(source, frozenset([*projects, *shared]), may_manage=False, needs_approval=True, audience="me")
     return Visit(profile, actor, found, standing, projects, shared)

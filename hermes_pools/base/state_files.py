@@ -4,7 +4,7 @@ from pathlib import Path
 
 MARKER = ".hermes-project"
 PROJECT_VARIABLE = "HERMES_PROJECT"
-SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when")  # Of our keys under `memory` in config.yaml.
+SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audience")  # Of our keys under `memory`.
 
 
 class StateFiles:

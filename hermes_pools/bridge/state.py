@@ -14,10 +14,10 @@ from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
 from ..pools.entries import Content, Entry, text_digest
-from ..pools.names import label_of, name_key, read_label
+from ..pools.names import BUILT_IN, label_of, name_key, read_label
 from ..pools.profile import Profile
 from .files.pool_files import SharedEntry
-from .settings import Bridge, bridged_repository
+from .settings import Bridge, bridged_repository, read_bridges
 
 
 class SyncLink(Model):
@@ -34,6 +34,10 @@ class SyncLink(Model):
     published_here: bool = False
     updated: str = ""  # The local entry's date; `confirm` changes it, and so settles a conflict.
     changed_on_purpose: bool = False  # The history has shown that the local entry was edited or removed.
+
+    @property
+    def upstream_text(self) -> str:
+        return self.upstream_digest.partition("+")[0]
 
     @property
     def local_text(self) -> str:
@@ -234,3 +238,17 @@ def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unrea
         )
 
     _states(profile).rewrite(revise, skipped)
+
+
+def has_published(profile: Profile, pool: str, text: str) -> bool:
+    """Whether some bridge may have the text. A machine's own file has no links, so there any sync counts."""
+    for bridge in read_bridges(profile).bridge:
+        state = read_state(profile, bridge)
+        if pool in BUILT_IN and bridge.exports(pool) and (state.last_commit or state.exported):
+            return True
+        links = (
+            link for each in state.pools.values() if each.project == pool for link in (*each.links, *each.proposed)
+        )
+        if text_digest(text) in (link.upstream_text for link in links):
+            return True
+    return False

@@ -105,16 +105,22 @@ def command_group(parser: Parser, prefix: str, tasks: dict[str, str], only: str 
     return add
 
 
-def switch(parser: Parser, flag: str, text: str) -> None:
+def switch(parser: argparse._ActionsContainer, flag: str, text: str) -> None:
     parser.add_argument(flag, action="store_true", help=text)
 
 
 _OLD = "a part of the entry that only it has, or its id"
 _AGENTS = "claude, codex, gemini or opencode"
+_AUDIENCE: dict[str, Any] = {
+    "metavar": "WHO",
+    "type": str.lower,
+    "choices": ("team", "me", "private"),
+    "help": "team; me, for your other agents and personal bridges; or private, for Hermes on this machine",
+}
 _TASKS = {
     "start here": "setup init triage list show",
     "find and check facts": "search check status",
-    "change facts": "add replace remove edit move private confirm",
+    "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
     "review and take back": "pending approve reject log undo",
     "share and bring in": "connect bridge import",
@@ -211,7 +217,9 @@ def _change(add: AddCommand) -> None:
 
     new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool="the current project")
     new.add_argument("text", metavar="TEXT")
-    switch(new, "--private", "no bridge exports it")
+    whom = new.add_mutually_exclusive_group()
+    whom.add_argument("--audience", **_AUDIENCE)
+    switch(whom, "--private", "no bridge exports it")
     switch(new, "--archive", "put it into the archive, where it costs no budget")
     new.add_argument(
         "--path", action="append", metavar="PATTERN", help="archive it, and recall it for these files; may be repeated"
@@ -236,7 +244,13 @@ def _change(add: AddCommand) -> None:
     )
     bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, or a Markdown, § or pool file")
     switch(bring, "--archive", "put all of it into the archive")
+    bring.add_argument("--audience", **_AUDIENCE)
     switch(bring, "--apply", "import it, and do not only show what would be")
+    audience = add(
+        "audience", "entries:audience", "say who entries are for", 'me "asked for a raise"', pool="the current project"
+    )
+    audience.add_argument("audience", **_AUDIENCE)
+    audience.add_argument("old", nargs="+", metavar="OLD", help=_OLD)
     private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
     switch(private, "--off", "let it be exported again")
     move = on_entry("move", "move an entry to another pool", '"make ship" --global --to shop')
@@ -283,6 +297,9 @@ def _bridge(add: AddCommand) -> None:
     init.add_argument("--pools", metavar="LIST", help="some of global, project, user and all (default: global,project)")
     init.add_argument("--branch", metavar="NAME", help="where to publish (default: this branch's upstream)")
     init.add_argument("--accept", action=argparse.BooleanOptionalAction, help="take incoming changes without approval")
+    init.add_argument(
+        "--personal", action=argparse.BooleanOptionalAction, help="only you can read it, so it gets facts for `me` too"
+    )
     init.add_argument(
         "--for", dest="agents", metavar="LIST", help="also add what codex, gemini or opencode need to load it, or none"
     )

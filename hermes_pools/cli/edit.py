@@ -10,6 +10,7 @@ from pathlib import Path
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.shells import split
 from ..base.strings import counted, excerpt, hanging
+from ..manage.reports import describe_repeat, with_audience
 from ..pools.catalog import selector
 from ..pools.profile import Profile
 from ..transfer import editing
@@ -71,6 +72,9 @@ def _how_to_go_on(draft: Draft) -> str:
 def _report(edited: Edited, *, archived: bool) -> None:
     pool, change = edited.pool, edited.change
     state = f"the archive of {pool.name}" if archived else pool.title
+    for before, after in edited.repeated:
+        if before and after:
+            say(f'"{excerpt(after.text)}" was there already, and {describe_repeat(before, after) or "stays archived"}.')
     if change is None:
         say(f"Nothing changed in {state}")
         if edited.is_only_reordered:
@@ -86,9 +90,8 @@ def _report(edited: Edited, *, archived: bool) -> None:
             say(hanging("  - ", edit.before.text))
         if edit.after:
             labels = "[archive] " if edit.archived and not archived else ""
-            labels += "[private] " if edit.after.private else ""
-            say(hanging("  + ", labels + edit.after.text))
-    if any(edit.after and edit.after.private_by_inference for edit in change.edits):
+            say(hanging("  + ", labels + with_audience(edit.after, edit.after.text)))
+    if any(edit.after and edit.after.is_inferred for edit in change.edits):
         release = command("private", "--off", "TEXT", *selector(pool.name))
         say(f"What may have words of a private entry is private too. To make one public: {release}")
     if edited.met_other_writes:

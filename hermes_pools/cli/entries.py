@@ -5,8 +5,9 @@ from argparse import Namespace
 from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
 from ..manage import entries
-from ..manage.reports import describe_repeat
+from ..manage.reports import AUDIENCE_WORDS, describe_repeat
 from ..pools.catalog import existing_pool, selector
+from ..pools.entries import Audience, is_narrower
 from ..pools.history import Edit
 from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
@@ -15,6 +16,11 @@ from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
+
+_WITHDRAWAL = (
+    "If a bridge has published it, its next sync withdraws it, or names what it cannot withdraw. "
+    "Git's history will still have it."
+)
 
 
 def _repeated(outcome: Outcome) -> str | None:
@@ -40,20 +46,22 @@ def _write(
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
     if any(operation.content for operation in operations):
         note_skipped_scan(profile)
-        for entry in (edit.after for edit in edits if edit.after and edit.after.private_by_inference):
+        for entry in (edit.after for edit in edits if edit.after and edit.after.is_inferred):
             release = command("private", "--off", entry.id, *selector(pool))
-            say(f"It is private, since it has words of a private entry. To make it public: {release}")
+            why = "since it has words of a private entry"
+            say(f"It is {AUDIENCE_WORDS[entry.audience]}, {why}. To make it public: {release}")
     return edits
 
 
 def add(args: Namespace) -> None:
-    operation = Operation("add", args.text, private=args.private, archive=args.archive, paths=args.path or ())
+    audience: Audience | None = "private" if args.private else args.audience
+    operation = Operation("add", args.text, audience=audience, archive=args.archive, paths=args.path or ())
     try:
         _write(args, [operation], "Added to")
     except Full as error:
         if error.pool in BUILT_IN:
             raise
-        flags = ["--archive", *(["--private"] if args.private else []), *selector(error.pool)]
+        flags = ["--archive", *(["--audience", audience] if audience else []), *selector(error.pool)]
         raise Refused(
             f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml. To keep it in the archive, "
             f"where it costs no budget, run: {command('add', *flags, '--', args.text)}"
@@ -89,7 +97,14 @@ def private(args: Namespace) -> None:
     done = "No longer private in" if args.off else "Now private in"
     _write(args, [Operation("public" if args.off else "private", old_text=args.old)], done)
     if not args.off:
-        say("If a bridge has published it, the next sync withdraws it. Git's history will still have it.")
+        say(_WITHDRAWAL)
+
+
+def audience(args: Namespace) -> None:
+    operations = [Operation("audience", old_text=old, audience=args.audience) for old in dict.fromkeys(args.old)]
+    edits = _write(args, operations, f'Now for "{args.audience}" in')
+    if any(edit.before and is_narrower(args.audience, edit.before.audience) for edit in edits):
+        say(_WITHDRAWAL)
 
 
 def _purge(args: Namespace) -> None:

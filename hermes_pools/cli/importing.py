@@ -1,10 +1,12 @@
 """`import`."""
 
 from argparse import Namespace
+from collections import Counter
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt, hanging
+from ..manage.reports import AUDIENCE_WORDS, audience_json, with_audience
 from ..pools.catalog import selector
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_write
@@ -16,9 +18,8 @@ from .output import can_ask, confirm, say, say_json, warn
 
 
 def _describe(fact: Considered) -> str:
-    labels = ["archive"] if fact.fate == "archived" else []
-    labels += ["private"] if fact.entry.private else []
-    return hanging("  + ", "".join(f"[{label}] " for label in labels) + fact.entry.text)
+    label = "[archive] " if fact.fate == "archived" else ""
+    return hanging("  + ", label + with_audience(fact.entry, fact.entry.text))
 
 
 def _summary(intake: Intake, verb: str) -> list[str]:
@@ -28,8 +29,8 @@ def _summary(intake: Intake, verb: str) -> list[str]:
     if archived:
         overflow = sum(bool(fact.why) for fact in archived)
         lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))
-    if private := sum(fact.entry.private for fact in new):
-        lines.append(f"  {private:,} private")
+    audiences = Counter(fact.entry.audience for fact in new if fact.entry.private)
+    lines += [f"  {number:,} {AUDIENCE_WORDS[audience]}" for audience, number in audiences.items()]
     if known:
         lines.append(f"  {counted(len(known), 'duplicate')} skipped")
     return lines
@@ -45,7 +46,14 @@ def _name_what_is_left_out(intake: Intake) -> None:
 
 def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object]:
     entries = [
-        {"text": entry.text, "private": entry.private, "paths": entry.patterns, "fate": fate, "why": why}
+        {
+            "text": entry.text,
+            "private": entry.private,
+            "paths": entry.patterns,
+            "fate": fate,
+            "why": why,
+            **audience_json(entry),
+        }
         for entry, fate, why in intake.considered
     ]
     before, after = intake.before, intake.after
@@ -71,6 +79,7 @@ def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
         flags = [
             *([] if args.project is None else selector(intake.after.name)),
             *(["--archive"] if args.archive else []),
+            *(["--audience", args.audience] if args.audience else []),
         ]
         say(f"Nothing has changed yet. To import them: {command('import', args.source, *flags, '--apply')}")
     return bool(new) and confirm("Import them?")
@@ -87,13 +96,17 @@ def run(args: Namespace) -> int:
     warn(*found.notes)
     note_skipped_scan(profile)
     if not args.apply:
-        planned = take_in(profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, apply=False)
+        planned = take_in(
+            profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, audience=args.audience, apply=False
+        )
         if not _preview(args, found, planned):
             return 0
     profile, claimed, _ = pool_to_write(open_profile(args, quietly=True), args.project, working_folder())
     if claimed != pool:
         raise PoolsError(f'Nothing was imported: this folder\'s pool has just become "{claimed}". Run it again.')
-    intake = take_in(profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, apply=True)
+    intake = take_in(
+        profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, audience=args.audience, apply=True
+    )
     if args.json:
         say_json(_as_json(found, intake, applied=True))
     else:

@@ -7,7 +7,7 @@ from ..base.errors import command
 from ..base.paths import short_path
 from ..base.strings import excerpt, hanging, printable
 from ..manage.listing import PoolSummary, list_pools
-from ..manage.reports import pool_json
+from ..manage.reports import audience_json, pool_json, with_audience
 from ..pools.names import BUILT_IN
 from ..pools.search.find import Match, search
 from ..projects.resolve import Resolution, resolve_current, working_folder
@@ -88,7 +88,13 @@ def run_list(args: Namespace) -> int:
 
 def _as_json(match: Match) -> dict[str, object]:
     entry = match.entry.model_dump(mode="json")
-    return {"pool": match.pool, **entry, "change": match.removed_by, "archived": match.entry.is_archived}
+    return {
+        "pool": match.pool,
+        **entry,
+        **audience_json(match.entry),
+        "change": match.removed_by,
+        "archived": match.entry.is_archived,
+    }
 
 
 def run_search(args: Namespace) -> int:
@@ -102,11 +108,8 @@ def run_search(args: Namespace) -> int:
         say(f'{"Nothing removed" if args.removed else "Nothing"} has "{excerpt(args.text)}" in it.')
     else:
         for match in matches:
-            say(
-                hanging(
-                    f"{match.pool} (archived): " if match.entry.is_archived else f"{match.pool}: ", match.entry.text
-                )
-            )
+            where = f"{match.pool} (archived): " if match.entry.is_archived else f"{match.pool}: "
+            say(hanging(where, with_audience(match.entry, match.entry.text)))
             if match.removed_by:
                 say(f"  to bring it back: {command('undo', match.removed_by)}")
     warn(*errors)

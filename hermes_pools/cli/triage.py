@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging
+from ..manage.reports import with_audience
 from ..pools.catalog import find_project, project_names, selector
 from ..pools.names import GLOBAL, label_of
 from ..pools.profile import Profile
@@ -114,7 +115,7 @@ def _say_proposal(proposal: Proposal, planned: _Outcome) -> None:
         fate += "; to its archive, " + (
             "as it is archived now" if proposal.entry.is_archived else "as the pool is full"
         )
-    say(f"- {excerpt(proposal.entry.text, 100)}", f"    {fate}")
+    say(f"- {excerpt(with_audience(proposal.entry, proposal.entry.text), 100)}", f"    {fate}")
 
 
 def _as_json(proposed: Triage, outcome: _Outcome) -> dict[str, object]:

@@ -80,7 +80,7 @@ class Addition(BaseModel):
 
 @router.post("/add")
 def add_entry(profile: Chosen, new: Addition) -> Json:
-    operation = Operation("add", new.text, private=new.private, archive=new.archive)
+    operation = Operation("add", new.text, audience="private" if new.private else None, archive=new.archive)
     outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
     [(before, after)] = outcome.touched
     return {**_outcome(outcome), **({"repeated": describe_repeat(before, after)} if before and after else {})}

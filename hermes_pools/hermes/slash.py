@@ -9,7 +9,7 @@ from ..base.installation import has_named_profiles
 from ..base.paths import real_path, short_path
 from ..base.strings import counted, excerpt, hanging, one_line, printable
 from ..manage import approvals, changes, folders, listing
-from ..manage.reports import describe_decided, describe_entry, describe_undone, describe_waiting
+from ..manage.reports import describe_decided, describe_entry, describe_undone, describe_waiting, with_audience
 from ..pools.actor import NotAllowed, OnlyForAdmins, group_member, owner, person_in_session
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
@@ -66,7 +66,7 @@ class _Command:
             self.decider = self.actor = group_member("session", project, is_admin=caller.is_admin)
         else:
             # Hermes lets whoever may run commands in a direct chat bind it and decide writes, as with its own memory.
-            self.decider = owner("session")._replace(hidden=hidden, sees_private=not self.standing.in_group)
+            self.decider = owner("session")._replace(hidden=hidden, audience=self.standing.audience)
             self.actor = self.standing.limit(profile, person_in_session("session", project))
 
     def _reach(self) -> list[str]:
@@ -108,7 +108,10 @@ class _Command:
 
     def search(self, text: str) -> str:
         matches, errors = search(self.profile, self.actor, text, None)
-        lines = [hanging(f"{match.pool}: ", match.entry.text) for match in matches[:_MOST_MATCHES]]
+        lines = [
+            hanging(f"{match.pool}: ", with_audience(match.entry, match.entry.text))
+            for match in matches[:_MOST_MATCHES]
+        ]
         if len(matches) > _MOST_MATCHES:
             lines.append(f"And {len(matches) - _MOST_MATCHES:,} more. Search for more words.")
         unread = [f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}"] if errors else []

@@ -10,12 +10,12 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..manage.reports import describe_edits
 from ..pools.actor import Decision, agent
-from ..pools.entries import new_entry
+from ..pools.entries import clean, new_entry
 from ..pools.names import GLOBAL
 from ..pools.operations import Operation, apply
 from ..pools.pending import PendingWrite
 from ..pools.revision import Full, Revision
-from ..pools.store import NoArchive, as_hermes_reads, observe
+from ..pools.store import NoArchive, as_hermes_reads, expect_from_hermes, observe
 from ..pools.transaction import may_have_to_wait
 from ..session import tool_answers, tool_arguments
 from ..session.tool import MemoryTool
@@ -27,7 +27,7 @@ from .live_sessions import live
 from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
-_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths")
+_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", "audience", "private")
 
 
 def probe_for(args: Arguments) -> Arguments:
@@ -140,7 +140,7 @@ class MemoryCall:
                 return tool_answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
         # These two are Hermes' own, and it shows them whole to every session.
-        self.actor = self.actor._replace(sees_private=True)
+        self.actor = self.actor._replace(audience="private")
         self.tool = self.tool._replace(actor=self.actor)
         if self._is_extended:
             if tool_arguments.uses_archive(self.args):
@@ -149,9 +149,27 @@ class MemoryCall:
         if tool_arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
             return self.tool.list_entries(SHARED_TARGETS[target]) if _cannot_list(result) else result
+        if own_write := self._settle_audiences(SHARED_TARGETS[target]):
+            return self._veto() or self.tool.change(SHARED_TARGETS[target], own_write)
         if target == "memory" and self.profile.settings.global_max_chars:
             return self._for_limited_global()
         return self._by_hermes(SHARED_TARGETS[target])
+
+    def _settle_audiences(self, name: str) -> list[Operation]:
+        """Record the audience of each new text, which Hermes knows nothing of.
+
+        Returns the call's operations if they change the audience of an entry that is there, as only we can.
+        """
+        if not tool_arguments.names_an_audience(self.args) and self.profile.default_audience(name) == "team":
+            return []
+        operations = tool_arguments.hermes_operations(self.args)
+        known = {entry.text for entry in as_hermes_reads(self.profile, name).loaded}
+        if any(each.audience and (each.action != "add" or clean(each.content) in known) for each in operations):
+            return operations
+        for each in operations:
+            if each.action == "add" and (text := clean(each.content)) and text not in known:
+                expect_from_hermes(self.profile, name, text, each.audience)
+        return []
 
     def _veto(self) -> Result | None:
         """Pass the call down as a project call, so that other plugins, guardrails and Hermes' switches can stop it."""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..session.phrases import ARCHIVE_FIELDS, ARCHIVE_GUIDE
+from ..session.phrases import ARCHIVE_GUIDE, AUDIENCE_GUIDE, ENTRY_FIELDS
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
@@ -31,7 +31,7 @@ def _targets(offer: Offer) -> str:
     if offer.others:
         which = "another project" if offer.own else "a project"
         lines.append(f'A fact about {which} takes project="NAME", wherever it comes up. Never save it elsewhere.')
-    return "\n".join([*lines, "action='list' shows a target's entries as they are now.", ARCHIVE_GUIDE])
+    return "\n".join([*lines, "action='list' shows a target's entries as they are now.", ARCHIVE_GUIDE, AUDIENCE_GUIDE])
 
 
 @lru_cache(maxsize=64)
@@ -47,7 +47,7 @@ def _offering(field: dict[str, Any], *values: str) -> dict[str, Any]:
 
 def _with_archive(fields: dict[str, Any], *actions: str) -> dict[str, Any]:
     action = _offering(fields.get("action", {"type": "string", "enum": []}), *actions)
-    return {**fields, "action": action, **ARCHIVE_FIELDS}
+    return {**fields, "action": action, **ENTRY_FIELDS}
 
 
 def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any]:

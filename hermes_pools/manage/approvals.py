@@ -23,20 +23,20 @@ def waiting(profile: Profile, actor: Actor, pool: str | None = None) -> list[Pen
     actor.check_may_manage()
     pools = [pool] if pool or actor.reach is None else actor.reach
     writes = [write for each in pools for write in pending.waiting(profile, each) if actor.reaches(write.pool)]
-    return writes if actor.sees_private else _without_private(profile, writes)
+    return writes if actor.sees_private else _readable(profile, actor, writes)
 
 
-def _without_private(profile: Profile, writes: list[PendingWrite]) -> list[PendingWrite]:
-    """Leave out the writes that change a private entry, or have private words."""
-    names = {write.pool for write in writes}
-    private = {entry.text for name in names for entry in read_pool(profile, name).entries if entry.private}
+def _readable(profile: Profile, actor: Actor, writes: list[PendingWrite]) -> list[PendingWrite]:
+    """Leave out the writes that change an entry which the actor may not read, or have the words of one."""
+    entries = (entry for name in {write.pool for write in writes} for entry in read_pool(profile, name).entries)
+    hidden = {entry.text for entry in entries if not actor.may_read(entry)}
 
-    def is_public(write: PendingWrite) -> bool:
+    def is_readable(write: PendingWrite) -> bool:
         new = with_privacy(profile, [edit.after for edit in write.edits if edit.after])
         old = [edit.before.text for edit in write.edits if edit.before]
-        return private.isdisjoint(old) and not any(entry.private for entry in new)
+        return hidden.isdisjoint(old) and all(map(actor.may_read, new))
 
-    return list(filter(is_public, writes))
+    return list(filter(is_readable, writes))
 
 
 def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str | None, *, approve: bool) -> Decided:

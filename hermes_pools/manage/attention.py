@@ -20,6 +20,7 @@ from ..pools.search.archives import archived_count
 from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..stale.engine import why_stale
+from .reports import AUDIENCE_WORDS
 from .setup import is_listed
 
 ConcernKind = Literal["broken", "waiting", "full", "blocked", "stale", "folder", "bridge", "settings"]
@@ -88,7 +89,8 @@ def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry])
         if entry.id in stale:
             yield Remark("stale", f"May be out of date: {'; '.join(stale[entry.id])}.")
         yield from (Remark("held", message) for message in held.get(entry.id, ()))
-        if entry.private_by_inference:
-            yield Remark("private", "Private, since it has words of a private entry or came from a personal note.")
+        if entry.is_inferred:
+            why = "since it has words of a private entry or came from a personal note"
+            yield Remark("private", f"{AUDIENCE_WORDS[entry.audience].capitalize()}, {why}.")
 
     return [list(of(entry)) for entry in entries]

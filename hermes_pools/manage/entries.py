@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from ..pools import transaction
@@ -29,10 +30,16 @@ def _as_meant(profile: Profile, name: str, operation: Operation) -> Operation:
     )
 
 
+def _is_published(profile: Profile, name: str, text: str) -> bool:
+    from ..bridge.state import has_published  # Few writes ask, and a session should not wait for the bridge's modules.
+
+    return has_published(profile, name, text)
+
+
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
     """Apply all of the operations or none, now or once the user has approved them."""
     operations = [_as_meant(profile, name, each) for each in operations]
-    outcome = transaction.write(profile, actor, name, operations)
+    outcome = transaction.write(profile, actor, name, operations, partial(_is_published, profile, name))
     watch(profile, name, [operation.content for operation in operations])
     done = zip(operations, outcome.touched, strict=False)  # A write that waits has touched nothing.
     confirm_missing(profile, name, [entry for each, (_, entry) in done if each.action == "confirm" and entry])

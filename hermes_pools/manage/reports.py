@@ -5,18 +5,29 @@ from collections.abc import Sequence
 
 from ..base.strings import counted, excerpt, hanging, printable
 from ..pools.approval import Decided
-from ..pools.entries import Entry
+from ..pools.entries import Audience, Content, Entry
 from ..pools.history import Change, Edit
 from ..pools.names import kind_of
 from ..pools.pending import PendingWrite
 from .listing import PoolSummary
 
 NOTHING_WAITS = "Nothing waits for approval."
+AUDIENCE_WORDS: dict[Audience, str] = {"team": "not private", "me": "for me", "private": "private"}
+
+
+def with_audience(entry: Content, text: str) -> str:
+    """The text after a label such as "[for me]", unless it is for the team."""
+    return f"[{AUDIENCE_WORDS[entry.audience]}] {text}" if isinstance(entry, Entry) and entry.private else text
+
+
+def audience_json(entry: Entry | None) -> dict[str, Audience]:
+    """The JSON key that only an entry has which is not for the team."""
+    return {"audience": entry.audience} if entry and entry.private else {}
 
 
 def describe_edits(write: PendingWrite) -> str:
     return "\n".join(
-        hanging(f"  {sign} {'[archive] ' if edit.archived else ''}", side.in_full)
+        hanging(f"  {sign} {'[archive] ' if edit.archived else ''}", with_audience(side, side.in_full))
         for edit in write.edits
         for sign, side in (("-", edit.before), ("+", edit.after))
         if side
@@ -50,7 +61,7 @@ def mark_made(edit: Edit) -> str | None:
     before, after = edit.before, edit.after
     if not (before and after and before.in_full == after.in_full):
         return None
-    return "confirmed" if before.private == after.private else "private" if after.private else "not private"
+    return "confirmed" if before.audience == after.audience else AUDIENCE_WORDS[after.audience]
 
 
 def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
@@ -58,7 +69,11 @@ def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
     before, after = edit.before, edit.after
     if after and (mark := mark_made(edit)):
         return [hanging(f"  = {prefix}", f"[{mark}] {after.text}")]
-    return [hanging(f"  {sign} {prefix}", entry.in_full) for sign, entry in (("-", before), ("+", after)) if entry]
+    return [
+        hanging(f"  {sign} {prefix}", with_audience(entry, entry.in_full))
+        for sign, entry in (("-", before), ("+", after))
+        if entry
+    ]
 
 
 def describe_change(change: Change) -> list[str]:
@@ -72,7 +87,7 @@ def describe_change(change: Change) -> list[str]:
 
 
 def describe_entry(entry: Entry, stale: Sequence[str] = ()) -> str:
-    lines = [f"[private] {entry.text}" if entry.private else entry.text]
+    lines = [with_audience(entry, entry.text)]
     if entry.patterns:
         lines.append(f"[paths: {', '.join(entry.patterns)}]")
     if stale:
@@ -111,6 +126,7 @@ def change_json(change: Change) -> dict[str, object]:
             **if_archived(edit.archived),
             "before": edit.before and edit.before.text,
             "after": edit.after and edit.after.text,
+            **audience_json(edit.after),
         }
         for edit in change.edits
     ]
@@ -123,6 +139,7 @@ def pending_json(write: PendingWrite) -> dict[str, object]:
         {
             "before": edit.before and edit.before.text,
             "after": edit.after and edit.after.text,
+            **audience_json(edit.after),
             **if_archived(edit.archived),
         }
         for edit in write.edits
@@ -136,6 +153,7 @@ def describe_repeat(before: Entry, after: Entry) -> str:
         "is now archived": after.is_archived and not before.is_archived,
         "is now loaded": before.is_archived and not after.is_archived,
         "has more paths now": after.patterns != before.patterns,
-        "is now private": after.is_declared_private and not before.is_declared_private,
+        f"is now {AUDIENCE_WORDS[after.audience]}": after.is_declared_private
+        and (after.audience != before.audience or not before.is_declared_private),
     }
     return " and ".join(effect for effect, has_happened in effects.items() if has_happened)

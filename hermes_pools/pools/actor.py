@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.errors import PoolsError
+from .entries import Audience, Entry, is_narrower
 from .names import BUILT_IN, DELETED, name_key
 
 if TYPE_CHECKING:
-    from .entries import Entry
     from .pending import PendingWrite
 
 Decision = Literal["allow", "deny", "wait"]
@@ -33,15 +33,19 @@ class Actor(NamedTuple):
     needs_approval: bool = False  # Whether memory.write_approval applies, as it does to a model.
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
     is_overheard: bool = False  # Others read the answers, which therefore name no folder and no other project.
-    sees_private: bool = True  # Without this, private entries do not exist for them: not to read, match or change.
+    audience: Audience = "private"  # Narrower entries do not exist for them: not to read, match or change.
     ask: Callable[["PendingWrite"], Decision] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
         key = name_key(pool.removesuffix(DELETED))
         return key not in self.hidden and (self.reach is None or key in map(name_key, self.reach))
 
-    def may_read(self, entry: "Entry") -> bool:
-        return self.sees_private or not entry.private
+    @property
+    def sees_private(self) -> bool:
+        return self.audience == "private"
+
+    def may_read(self, entry: Entry) -> bool:
+        return not is_narrower(entry.audience, self.audience)
 
     def check_reach(self, *pools: str) -> None:
         if not all(map(self.reaches, pools)):
@@ -88,5 +92,5 @@ def person_in_session(source: str, project: str | None) -> Actor:
 def group_member(source: str, project: str | None, *, is_admin: bool) -> Actor:
     """Someone in a group chat, which has the project that it is bound to and nothing else."""
     return Actor(
-        source, frozenset([project] if project else []), may_manage=is_admin, is_overheard=True, sees_private=False
+        source, frozenset([project] if project else []), may_manage=is_admin, is_overheard=True, audience="team"
     )

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, JsonValue
 
@@ -15,6 +15,17 @@ from ..base.strings import digest, parse_time, timestamp, unix_lines
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000
+
+Audience = Literal["team", "me", "private"]
+AUDIENCES: tuple[Audience, ...] = get_args(Audience)  # The widest first.
+
+
+def is_narrower(one: Audience, other: Audience) -> bool:
+    return AUDIENCES.index(one) > AUDIENCES.index(other)
+
+
+def narrowest(audiences: Iterable[Audience]) -> Audience:
+    return max(audiences, key=AUDIENCES.index, default="team")
 
 
 def clean(text: str) -> str:
@@ -41,7 +52,8 @@ Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-_BOOKKEEPING = frozenset({"id", "created", "updated", "private", "private_by_inference", "conflict", "rival"})
+AUDIENCE_KEYS = frozenset({"private", "private_by_inference", "for_me", "audience_by_default"})
+_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival"}
 
 
 class Content(Typed):
@@ -73,6 +85,8 @@ class Content(Typed):
         if self.model_fields_set - _BOOKKEEPING <= {"text", "paths"} and self.paths is None:
             return {}
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
+        if values.get("audience") in AUDIENCES[1:] and values.get("private"):  # As `show --json` has added it.
+            del values["audience"]
         return {key: value for key, value in values.items() if plain_key(key) not in _BOOKKEEPING}
 
     @property
@@ -106,25 +120,64 @@ class Entry(Content, Identified):
 
     created: Time = ""
     updated: Time = Field(default="", description="When it was last written or confirmed.")
-    private: bool = Field(default=False, description="No bridge exports a private entry.")
+    private: bool = Field(
+        default=False, description="No team gets it. Without `for_me`, only Hermes on this machine does."
+    )
     private_by_inference: bool = Field(
         default=False,
         exclude_if=lambda inferred: not inferred,
         description="It took over private words. Unlike the user's own mark, this withdraws nothing that is published.",
     )
 
+    # An earlier release does not know these two. It goes by `private`, and keeps the entry back.
+    for_me: bool = Field(
+        default=False,
+        exclude_if=lambda for_me: not for_me,
+        description="Beside `private`: its audience is `me`, so connected agents and personal bridges get it.",
+    )
+    audience_by_default: bool = Field(
+        default=False,
+        exclude_if=lambda by_default: not by_default,
+        description="Beside `private_by_inference`: memory.audience has chosen its audience, so its words are public.",
+    )
+
+    @property
+    def audience(self) -> Audience:
+        return "team" if not self.private else "me" if self.for_me else "private"
+
+    @property
+    def words_are_for(self) -> Audience:
+        """The audience of a text that takes over its words."""
+        return "team" if self.audience_by_default else self.audience
+
+    @property
+    def is_inferred(self) -> bool:
+        """Whether its audience is narrow only because it took over words."""
+        return self.private and self.private_by_inference and not self.audience_by_default
+
     @property
     def is_declared_private(self) -> bool:
-        """Whether the user has marked it."""
+        """Whether somebody has said that it is not for the team."""
         return self.private and not self.private_by_inference
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that a person who looks at the entry would see, apart from its dates."""
-        return digest(self.id, self.in_full, str(self.private))[:16]
+        return digest(self.id, self.in_full, str(self.private), *(["me"] if self.audience == "me" else []))[:16]
 
-    def inferred_private(self) -> "Entry":
-        return self if self.private else self.but(private=True, private_by_inference=True)
+    def declared_for(self, audience: Audience) -> "Entry":
+        flags = {"private": audience != "team", "for_me": audience == "me"}
+        return self.but(**flags, private_by_inference=False, audience_by_default=False)
+
+    def inferred_for(self, audience: Audience) -> "Entry":
+        """With this audience, if that is narrower than its own."""
+        return (
+            self.declared_for(audience).but(private_by_inference=True) if is_narrower(audience, self.audience) else self
+        )
+
+    def by_default_for(self, audience: Audience) -> "Entry":
+        """With this audience, unless it has one that is not `team`."""
+        return self if self.private or audience == "team" else self.inferred_for(audience).but(audience_by_default=True)
 
     def merged_with(self, twin: "Entry") -> "Entry":
         """One entry in place of two that say the same. It gains the twin's details, its paths and its privacy."""
@@ -139,10 +192,10 @@ class Entry(Content, Identified):
         return (ArchivedEntry if archived else Entry).model_validate(dict(self))
 
     def as_private_as(self, other: "Entry") -> "Entry":
-        """A copy with the stronger of the two entries' privacy."""
-        if other.is_declared_private:
-            return self.but(private=True, private_by_inference=False)
-        return self.inferred_private() if other.private else self
+        """A copy with the narrower of the two entries' audiences. The other's narrows nothing if it is a default."""
+        if other.is_declared_private and not is_narrower(self.audience, other.audience):
+            return self.declared_for(other.audience)
+        return self.inferred_for(other.words_are_for)
 
 
 class ArchivedEntry(Entry):
@@ -179,12 +232,10 @@ class ArchiveFile(PoolFile):
     entries: list[ArchivedEntry]  # type: ignore[assignment]  # Nobody changes a model's list.
 
 
-def new_entry(content: str | Content, *, private: bool = False) -> Entry:
+def new_entry(content: str | Content) -> Entry:
     now = timestamp()
     values = {"text": content} if isinstance(content, str) else dict(content.content)
-    return Entry.model_validate(
-        {**values, "id": os.urandom(6).hex(), "created": now, "updated": now, "private": private}
-    )
+    return Entry.model_validate({**values, "id": os.urandom(6).hex(), "created": now, "updated": now})
 
 
 def free_id(wanted: str, text: str, taken: Container[str]) -> str:

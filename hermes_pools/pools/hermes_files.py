@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base.files import MAX_ITEMS, read_text, unreadable
 from ..base.strings import digest, parse_time, timestamp, unix_lines
-from .entries import DELIMITER, Entry, free_id
+from .entries import DELIMITER, Entry, free_id, narrowest
 from .names import GLOBAL
 from .profile import Profile
 
@@ -55,6 +55,10 @@ def _predecessor(text: str, gone: list[Entry]) -> Entry | None:
     return next((entry for entry in gone if entry.text[:400] in close), None)
 
 
+def first_id(text: str) -> str:
+    return digest(text)[:12]
+
+
 def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     """The file's texts, with the ids, dates and flags that our record has for them."""
     known = {entry.text: entry for entry in recorded}
@@ -69,14 +73,14 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
             gone.remove(earlier)
             entries[text] = earlier.but(text=text, updated=now)
     # Any new text may be a private entry in other words, and a wrong guess would publish it.
-    private = any(entry.private for entry in gone)
+    audience = narrowest(entry.words_are_for for entry in gone)
     ids = {entry.id for entry in recorded}
     for text in texts:
         if text not in entries:
-            wanted, date = digest(text)[:12], _date_in(text, now)
+            wanted, date = first_id(text), _date_in(text, now)
             entry_id = free_id(wanted, text, ids)
             entry = Entry(id=entry_id, text=text, created=date, updated=date)
-            entries[text] = entry.inferred_private() if private else entry
+            entries[text] = entry.inferred_for(audience)
     return [entries[text] for text in texts]
 
 

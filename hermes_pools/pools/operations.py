@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 
 from ..base.errors import Refused, Unreadable
 from ..base.strings import counted, excerpt, timestamp, unix_lines
-from .entries import Entry, clean, new_entry
+from .entries import Audience, Entry, clean, is_narrower, narrowest, new_entry
+from .privacy import for_audience
 from .revision import BadText, Full, Revision
 from .scopes import checked_patterns
 
-Verb = Literal["add", "replace", "patch", "remove", "confirm", "private", "public", "archive", "restore", "paths"]
+Verb = Literal[
+    "add", "replace", "patch", "remove", "confirm", "private", "public", "audience", "archive", "restore", "paths"
+]
 _PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
 
 
@@ -19,7 +22,7 @@ class Operation(NamedTuple):
     action: Verb
     content: str = ""
     old_text: str = ""
-    private: bool = False
+    audience: Audience | None = None  # An "add" only narrows that of an entry which is there.
     archive: bool = False  # For "add".
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
@@ -59,7 +62,7 @@ def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = Fals
     ]
     for is_meant, archived in product(ways, (archived_first, not archived_first)):
         matches = [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]
-        if len(matches) > 1:
+        if len({entry.text for entry in matches}) > 1:
             raise Ambiguous(
                 f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
             )
@@ -77,11 +80,14 @@ def pick(revision: Revision, old_text: str, *, seen: str = "", archived_first: b
     except Unreadable as error:
         fault = error
     try:
-        if not seen:
-            return find(revision.entries, old_text, archived_first=archived_first)
-        if shown := [entry for entry in revision.entries if entry.id == old_text and entry.fingerprint == seen]:
-            return shown[0]
-        raise OutOfDate()
+        if seen:
+            with_id = (revision.get(entry.text) for entry in revision.readable if entry.id == old_text)
+            entry = next((each for each in with_id if each and each.fingerprint == seen), None)
+        else:
+            entry = revision.get(find(revision.readable, old_text, archived_first=archived_first).text)
+        if entry is None:
+            raise OutOfDate()
+        return entry
     except (NoMatch, OutOfDate) as error:
         raise fault or error from None
 
@@ -110,7 +116,9 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
         case "remove":
             return None
         case "private" | "public":
-            return entry.but(private=operation.action == "private", private_by_inference=False)
+            return entry.declared_for("private" if operation.action == "private" else "team")
+        case "audience":
+            return entry
         case "archive":
             return _with_more_paths(entry, operation.paths).placed(archived=True)
         case "restore":
@@ -135,15 +143,21 @@ class Touched(NamedTuple):
     after: Entry | None
 
 
-def _apply_one(revision: Revision, operation: Operation) -> Touched:
+def _with_audience(entry: Entry, audience: Audience | None, *, may_widen: bool) -> Entry:
+    if audience and is_narrower(entry.audience, audience) and not may_widen:
+        raise Refused(f'That entry is for "{entry.audience}", and only the user can widen an audience. Leave it out.')
+    return entry.declared_for(audience) if audience else entry
+
+
+def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> Touched:
     try:
         (operation.content + operation.old_text + "".join(operation.paths)).encode()
     except UnicodeEncodeError:
         raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
     if operation.action == "add":
-        new = _with_more_paths(new_entry(checked_text(operation.content), private=operation.private), operation.paths)
-        if existing := revision.get(new.text):
-            _with_more_paths(existing, operation.paths)  # Together they may be too many.
+        new = _with_more_paths(new_entry(checked_text(operation.content)), operation.paths)
+        new = for_audience(revision.profile, revision.before.name, new, operation.audience)
+        existing = revision.get(new.text)
         revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
         return Touched(existing, new)
     if operation.action in ("archive", "restore", "paths"):
@@ -151,7 +165,9 @@ def _apply_one(revision: Revision, operation: Operation) -> Touched:
     archived_first = operation.action in ("restore", "paths")
     entry = pick(revision, operation.old_text, seen=operation.seen, archived_first=archived_first)
     changed = _changed(entry, operation)
-    revision.change((entry, changed))
+    changed = changed and _with_audience(changed, operation.audience, may_widen=may_widen)
+    if changed != entry:
+        revision.change((entry, changed))
     return Touched(entry, changed)
 
 
@@ -167,13 +183,13 @@ def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
 
 
 def _keep_private_words_private(revision: Revision) -> None:
-    """The model cannot see the flag, and may have merged a private entry into another."""
-    if any(entry.private for entry in revision.dropped):
+    """The model cannot see an audience, and may have merged a private entry into another."""
+    if (audience := narrowest(entry.words_are_for for entry in revision.dropped)) != "team":
         new = [entry for text in revision.new_texts if (entry := revision.get(text))]
-        revision.change(*((entry, entry.inferred_private()) for entry in new))
+        revision.change(*((entry, entry.inferred_for(audience)) for entry in new))
 
 
-def apply(revision: Revision, operations: Sequence[Operation]) -> list[Touched]:
+def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[Touched]:
     """Apply the operations as one step. A refusal says which of them has failed."""
     touched: list[Touched] = []
     writers: dict[str, int] = {}  # The number of the operation that wrote each new text.
@@ -181,7 +197,7 @@ def apply(revision: Revision, operations: Sequence[Operation]) -> list[Touched]:
         with revision.step():
             for number, operation in enumerate(operations, 1):
                 with naming_operation(number, operation.action, len(operations)):
-                    touched.append(_apply_one(revision, operation))
+                    touched.append(_apply_one(revision, operation, may_widen=may_widen))
             numbers = {each.after.text: number for number, each in reversed([*enumerate(touched, 1)]) if each.after}
             writers = {text: numbers[text] for text in revision.new_texts}
             if len(operations) > 1:

@@ -119,6 +119,13 @@ def _joined(edits: Sequence[PendingEdit]) -> Iterator[tuple[PendingEdit, Pending
     yield from ((edit, edit) for edit in removals.values())
 
 
+def _is_as_shown(entry: Entry, source: PendingEdit, target: PendingEdit) -> bool:
+    """Keys that the entry has gained since are in the way of all but a change in place that leaves its keys alone."""
+    before, after = source.before, target.after
+    assert before
+    return entry.details == before.details or bool(source is target and after and after.details == before.details)
+
+
 def apply_write(revision: Revision, write: PendingWrite) -> None:
     """Make a write that has waited. It is refused if one of its entries is no longer as it was shown."""
     per_file = bool(write.tickets)
@@ -132,12 +139,13 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
         before, after = source.before, target.after
         if before is None:
             additions += [after.placed(archived=target.archived)] if after else []
-        elif entry := current(before, source):
+        elif (entry := current(before, source)) and (per_file or _is_as_shown(entry, source, target)):
             new = after and entry.changed_like(before, after.content).as_private_as(after)
             if new:
-                new = new.but(updated=timestamp()) if source is target else new.placed(archived=target.archived)
+                new = new.but(updated=timestamp()) if new.content != entry.content else new
+                new = new if source is target else new.placed(archived=target.archived)
             changes.append((entry, new))
-        elif not (after and current(after, target)):
+        elif entry or not (after and current(after, target)):
             raise Refused(
                 f'The entry "{excerpt(before.text)}" has changed or gone since this write was held, '
                 "so it was not applied. Reject it, and make the change again if you still want it."
@@ -152,8 +160,11 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
 def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
     """Queue a write. If an equal one waits already, as when a model repeats itself, that one is returned."""
 
-    def contents(each: PendingWrite) -> list[tuple[Content | None, Content | None, bool]]:
-        return [(edit.before, edit.after and edit.after.content, edit.archived) for edit in each.edits]
+    def contents(each: PendingWrite) -> list[object]:
+        return [
+            (edit.before, edit.after and (edit.after.content, edit.after.audience), edit.archived)
+            for edit in each.edits
+        ]
 
     for other in waiting(profile, write.pool):
         if contents(other) == contents(write):

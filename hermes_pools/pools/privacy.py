@@ -1,4 +1,4 @@
-"""Privacy belongs to the text: an entry that takes over a private entry's distinctive words is private too.
+"""An audience belongs to the text: an entry that takes over the distinctive words of another is as private as that.
 
 The record of what has been private holds digests. It outlasts the entries, and a restored `memories/` folder.
 It is a log that only grows at its end, one note a line. The last note about a text holds.
@@ -16,7 +16,7 @@ from ..base.file_times import Signature, signature_of
 from ..base.files import cannot_open, newer_format, open_private, write_all, writing
 from ..base.models import FROM_A_FILE, NewerFormat, Versioned
 from ..base.strings import digest, one_line
-from .entries import Entry
+from .entries import Audience, Entry, is_narrower, narrowest
 from .profile import Profile
 from .wording import wording_of
 
@@ -29,6 +29,21 @@ class Note(Versioned):
     entry: str = Field(default="", description="The id of the entry that the user marked private or public.")
     telling: list[str] = Field(default_factory=list, description="Words and phrases of which one gives it away.")
     words: list[str] = Field(default_factory=list, description="Common words of which most together give it away.")
+    for_me: bool = Field(default=False, exclude_if=lambda for_me: not for_me, description="As on an entry.")
+    by_default: bool = Field(
+        default=False,
+        exclude_if=lambda by_default: not by_default,
+        description="It only says what audience `entry` gets once Hermes has written it.",
+    )
+
+    @property
+    def audience(self) -> Audience:
+        return "team" if not self.private else "me" if self.for_me else "private"
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether somebody has said that the text is not for the team."""
+        return self.private and bool(self.entry) and not self.by_default
 
 
 def note_key(text: str) -> str:
@@ -39,7 +54,11 @@ class PrivateTexts:
     def __init__(self, notes: Iterable[Note]) -> None:
         self.notes = {note.text: note for note in notes}
         private = [note for note in self.notes.values() if note.private]
-        self._telling = {mark for note in private for mark in note.telling}
+        self._by_telling: dict[str, list[Note]] = defaultdict(list)
+        for note in private:
+            for mark in note.telling:
+                self._by_telling[mark].append(note)
+        self._telling = set(self._by_telling)
         self._by_word: dict[str, list[Note]] = defaultdict(list)
         for note in private:
             for word in note.words:
@@ -63,6 +82,18 @@ class PrivateTexts:
             mostly = {key for key, number in shared.items() if number >= max(2, len(self.notes[key].words) * 2 / 3)}
             self._evidence[text] = wording.parts & self._telling | mostly
         return self._evidence[text]
+
+    def audience_of_words(self, text: str) -> Audience:
+        """The narrowest audience of the texts that this one has taken words from."""
+        sources = (self._by_telling.get(each) or [self.notes[each]] for each in self.evidence(text))
+        return narrowest(note.audience for notes in sources for note in notes)
+
+    def audience_of_copy(self, text: str) -> Audience:
+        """The narrowest audience of the texts that this one all but repeats: half of what tells them, or most words."""
+        evidence = self.evidence(text)
+        shared = Counter(note.text for mark in evidence for note in self._by_telling.get(mark, ()))
+        copied = [key for key, number in shared.items() if number * 2 >= len(self.notes[key].telling)]
+        return narrowest(self.notes[key].audience for key in (*copied, *(evidence - self._telling)))
 
 
 _NO_NOTES = PrivateTexts(())
@@ -108,32 +139,51 @@ def add_notes(profile: Profile, notes: Sequence[Note]) -> None:
 
 
 def with_privacy(profile: Profile, entries: list[Entry]) -> list[Entry]:
-    """The entries, each flagged if its text is private, however it came into the file."""
+    """The entries, each with the audience of its text if that is narrower, however it came into the file."""
     known = private_texts(profile)
 
     def flagged(entry: Entry) -> Entry:
-        if entry.private:
+        if entry.audience == "private":
             return entry
         note = known.about(entry.text)
-        if note and note.private and note.entry == entry.id:  # Its flag was lost, as with a restored backup.
-            return entry.but(private=True, private_by_inference=False)
-        is_private = note.private if note else known.evidence(entry.text)
-        return entry.inferred_private() if is_private else entry
+        if note and note.by_default:
+            entry, note = entry.by_default_for(note.audience if note.entry == entry.id else "team"), None
+        if note is None:
+            return entry.inferred_for(known.audience_of_words(entry.text))
+        # Its own flag may be lost, as with a restored backup.
+        is_its_own = note.entry == entry.id and is_narrower(note.audience, entry.audience)
+        return entry.declared_for(note.audience) if is_its_own else entry.inferred_for(note.audience)
 
     return list(map(flagged, entries)) if known.notes else entries
+
+
+def for_audience(profile: Profile, pool: str, entry: Entry, audience: Audience | None) -> Entry:
+    """A new entry with the audience that was asked for or, if none was, with that of memory.audience."""
+    if audience is None:
+        return entry.by_default_for(profile.default_audience(pool))
+    return entry.as_private_as(entry.declared_for(audience))
 
 
 def _public(text: str, entry_id: str = "") -> Note:
     return Note(text=note_key(text), private=False, entry=entry_id)
 
 
+def _bare_note(entry: Entry) -> Note:
+    """It gives the text the audience of the entry's words, and says nothing of other texts."""
+    if entry.words_are_for == "team":
+        return _public(entry.text, entry.id)
+    return Note(text=note_key(entry.text), private=True, for_me=entry.audience == "me")
+
+
 def is_unnoted(known: PrivateTexts, entry: Entry) -> bool:
-    """Whether the entry is private, and the record should say so and does not."""
-    note = known.about(entry.text) if entry.private else None
-    if note is None:
-        return entry.private
+    """Whether the entry's words are not for the team, and the record should say so and does not."""
+    if entry.words_are_for == "team":
+        return False
+    note = known.about(entry.text)
+    if note is None or note.by_default:
+        return True
     if note.private:
-        return entry.is_declared_private and not note.entry
+        return entry.is_declared_private and (not note.entry or is_narrower(entry.audience, note.audience))
     return note.entry in ("", entry.id)  # If the user has made another copy of the text public, that one stays so.
 
 
@@ -141,11 +191,11 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
     """Notes for private entries. What the pool's name or a public entry `beside` them says anyway is left out."""
     public: set[str] = set()
     if any(entry.is_declared_private for entry in entries):
-        for wording in map(wording_of, [pool, *(entry.text for entry in beside if not entry.private)]):
+        for wording in map(wording_of, [pool, *(entry.text for entry in beside if entry.words_are_for == "team")]):
             public |= wording.parts
     notes = []
     for entry in entries:
-        note = Note(text=note_key(entry.text), private=True)
+        note = _bare_note(entry)
         if entry.is_declared_private:  # An inferred one mixes private words with public ones, so only its text counts.
             wording = wording_of(entry.text)
             telling, words = sorted(wording.telling - public), sorted(wording.words - public)
@@ -159,7 +209,9 @@ def remember(profile: Profile, notes: Sequence[Note], existing: Callable[[], Ite
     new = PrivateTexts(notes)
     others = existing() if any(note.entry for note in notes) else ()
     cleared = {
-        each.text for each in others if not each.private and new.evidence(each.text) and not new.about(each.text)
+        each.text
+        for each in others
+        if each.words_are_for == "team" and new.evidence(each.text) and not new.about(each.text)
     }
     add_notes(profile, [*map(_public, sorted(cleared)), *notes])
 
@@ -167,23 +219,23 @@ def remember(profile: Profile, notes: Sequence[Note], existing: Callable[[], Ite
 def after_change(
     profile: Profile, before: Sequence[Entry], after: Sequence[Entry], *, is_from_teammate: bool
 ) -> tuple[list[Entry], list[Note]]:
-    """Flag the entries to which a change gives private words. The notes are for texts that are public even so."""
+    """Flag the entries to which a change gives private words. The notes are for texts that keep their audience."""
     known = private_texts(profile)
     if not known.notes:
         return list(after), []
     earlier, notes = {entry.id: entry for entry in before}, []
     for entry in after:
         old = earlier.get(entry.id)
-        if entry.private or old == entry:
+        if entry.audience == "private" or old == entry:
             continue
         if old and old.text == entry.text:
-            is_public = old.private  # The user has run `private --off`, or undone `private`.
+            is_exempt = is_narrower(old.audience, entry.audience)  # The user has widened it, or undone a narrowing.
         else:
             found = known.evidence(entry.text) if known.about(entry.text) is None else None
             said_before = known.evidence(old.text) if old else frozenset()
-            is_public = bool(found and (is_from_teammate or found <= said_before))
-        if is_public:
-            notes.append(_public(entry.text, entry.id))
+            is_exempt = bool(found and (is_from_teammate or found <= said_before))
+        if is_exempt:
+            notes.append(_bare_note(entry))
     cleared = {note.text for note in notes}
     flagged = with_privacy(profile, list(after))
     return [entry if note_key(entry.text) in cleared else new for entry, new in zip(after, flagged, strict=True)], notes

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..base.errors import command
 from ..base.state_files import StateFiles
 from ..text.joiners import without_needed_joiners
+from .entries import Audience
 from .names import GLOBAL, USER
 from .settings import parse_settings
 
@@ -71,3 +72,7 @@ class Profile:
             return self.settings.user_char_limit
         project = self.settings.project(pool)
         return (project and project.max_chars) or self.settings.project_max_chars
+
+    def default_audience(self, pool: str) -> Audience:
+        project = self.settings.project(pool)
+        return (project and project.audience) or self.settings.audience

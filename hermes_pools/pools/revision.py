@@ -14,6 +14,7 @@ from .entries import DELIMITER, MAX_ARCHIVED, Budget, Entry, as_one, free_id
 from .hermes_files import would_split
 from .names import BUILT_IN, GLOBAL, USER
 from .profile import Profile
+from .scopes import checked_patterns
 from .store import MayRead, Part, Pool
 
 
@@ -63,6 +64,13 @@ def check_text(profile: Profile, pool: Pool, text: str, *, scan: bool = True) ->
             f"One global entry can be {profile.settings.memory_char_limit:,} characters at most "
             "(memory_char_limit); past that, Hermes refuses to edit the file. Split it.",
         )
+
+
+def _merged(existing: Entry, new: Entry) -> Entry:
+    merged = existing.merged_with(new)
+    if len(merged.patterns) > max(len(existing.patterns), len(new.patterns)):
+        checked_patterns(merged.patterns)  # Together they may be too many.
+    return merged
 
 
 def _weight(entry: Entry) -> int:
@@ -146,10 +154,9 @@ class Revision:
         return as_one(list(copies.values())) if copies else None
 
     @property
-    def entries(self) -> list[Entry]:
-        """Those that the writer may read. The archived ones are among them once the archive has been read."""
-        texts = (entry.text for slot, entry in enumerate(self._slots) if entry and slot not in self._hidden_slots)
-        return [entry for text in dict.fromkeys(list(texts)) if (entry := self.get(text))]
+    def readable(self) -> list[Entry]:
+        """The copies that the writer may read. The archived ones are among them once the archive has been read."""
+        return [entry for slot, entry in enumerate(self._slots) if entry and slot not in self._hidden_slots]
 
     @property
     def chars(self) -> int:
@@ -182,7 +189,9 @@ class Revision:
         copies = self._copies(entry.text, entry.is_archived if per_file else None)
         if existing := copies and as_one(list(copies.values())):
             stays = not moves_existing or (existing.is_archived and bool(existing.patterns))
-            entry = existing.merged_with(entry).placed(archived=(existing if stays else entry).is_archived)
+            entry = _merged(existing, entry).placed(archived=(existing if stays else entry).is_archived)
+            if entry == existing:
+                return
         # A teammate's entry must not overflow, since the next sync would then archive it for everyone.
         if not (entry.is_archived or per_file):
             self._newly_loaded.append(entry.text)
@@ -199,7 +208,7 @@ class Revision:
         for (_, new), slots in zip(changes, vacated, strict=True):
             if new and (copies := copies_of(new)):
                 existing = as_one(list(copies.values()))
-                merged = existing.merged_with(new).placed(archived=existing.is_archived and new.is_archived)
+                merged = _merged(existing, new).placed(archived=existing.is_archived and new.is_archived)
                 self._settle(merged, slots | self._vacate(copies))
             elif new:
                 self._settle(new, slots)

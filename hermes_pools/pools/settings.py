@@ -13,6 +13,7 @@ from ..base.models import Typed, fault, plain_key
 from ..base.paths import expand
 from ..base.state_files import SETTING_PREFIXES
 from ..base.strings import excerpt
+from .entries import Audience
 from .names import name_key, valid_name
 
 
@@ -22,7 +23,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full and projects"
+_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience and projects"
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
 
 
@@ -30,6 +31,9 @@ _ONE_OR_MORE = BeforeValidator(
     lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | list[str]
 )
 Names = Annotated[list[Annotated[str, AfterValidator(valid_name)]], _ONE_OR_MORE]
+
+
+TypedAudience = Annotated[Audience, BeforeValidator(plain_key)]
 
 
 class ProjectSettings(Typed):
@@ -41,6 +45,7 @@ class ProjectSettings(Typed):
     aliases: Names = Field(default_factory=list, description="Other names that it answers to.")
     also: Names = Field(default_factory=list, description="Pools that load beside this one.")
     isolated: bool = Field(default=False, description="True hides it from other sessions, and from --pools all.")
+    audience: TypedAudience | None = Field(default=None, description="Who its new facts are for. Unset: as for all.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -66,6 +71,7 @@ class Settings(Typed):
     when_full: Annotated[Literal["refuse", "archive"], BeforeValidator(plain_key)] = Field(
         default="refuse", description="archive: a new entry that does not fit goes to its project's archive."
     )
+    audience: TypedAudience = Field(default="team", description="Who a new fact is for: team, me or private.")
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
     user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")
@@ -110,11 +116,13 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             problems.append(f"{place}.{fault(error)}")
             if plain_key(key) == "isolated":  # Whoever typed this wanted it kept apart.
                 good["isolated"] = True
+            elif plain_key(key) == "audience":  # They wanted something other than `team`.
+                good["audience"] = "me"
             continue
         good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
         if one.model_extra and model is ProjectSettings:
             problems.append(
-                f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also and isolated"
+                f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also, isolated and audience"
             )
         elif one.model_extra and str(key).lower().startswith(SETTING_PREFIXES):
             problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")

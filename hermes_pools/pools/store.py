@@ -16,11 +16,22 @@ from ..base.files import write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
-from .entries import ArchiveFile, Budget, Entry, PoolFile, as_one, completed, size, text_digest
+from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, size, text_digest
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of
-from .privacy import Note, add_notes, after_change, is_unnoted, private_notes, private_texts, remember, with_privacy
+from .privacy import (
+    Note,
+    add_notes,
+    after_change,
+    for_audience,
+    is_unnoted,
+    note_key,
+    private_notes,
+    private_texts,
+    remember,
+    with_privacy,
+)
 from .profile import Profile
 
 OUTSIDE = "outside"
@@ -219,6 +230,20 @@ def _remember_private(profile: Profile, pool: str, entries: Sequence[Entry]) -> 
     if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
         notes = private_notes(pool, unnoted, entries)
         remember(profile, notes, lambda: (entry for part in readable_parts(profile) for entry in part.entries))
+
+
+def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audience | None) -> None:
+    """Record the audience of a new global or user text before Hermes writes it, which it may do much later."""
+    entry = for_audience(profile, name, Entry(id=hermes_files.first_id(text), text=text), audience)
+    if not entry.private:
+        return
+    with locked(profile):
+        if not entry.audience_by_default:
+            _remember_private(profile, name, [*_built_in(profile, name)[0].entries, entry])
+        elif private_texts(profile).about(text) is None:
+            add_notes(
+                profile, [Note(text=note_key(text), private=True, entry=entry.id, for_me=entry.for_me, by_default=True)]
+            )
 
 
 def remember_all_private(profile: Profile) -> None:

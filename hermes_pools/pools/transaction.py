@@ -3,14 +3,14 @@
 operations.py and revision.py do the first two, and `commit` in store.py does the last three.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused
 from . import pending
 from .actor import Actor
-from .entries import Entry
+from .entries import Entry, is_narrower
 from .history import Change
 from .names import BUILT_IN
 from .operations import Operation, OutOfDate, Touched, apply, pick
@@ -66,13 +66,19 @@ def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
 
 def _action_of(operations: Sequence[Operation]) -> str:
     verbs = {operation.action for operation in operations}
-    return verbs.pop() if len(operations) == 1 or verbs in ({"archive"}, {"restore"}) else "batch"
+    return verbs.pop() if len(operations) == 1 or verbs in ({"archive"}, {"restore"}, {"audience"}) else "batch"
 
 
-def _with_approval(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome | None:
+def _narrowed_texts(touched: Sequence[Touched]) -> list[str]:
+    return [old.text for old, new in touched if old and new and is_narrower(new.audience, old.audience)]
+
+
+def _with_approval(
+    profile: Profile, actor: Actor, name: str, operations: Sequence[Operation], is_published: Callable[[str], bool]
+) -> Outcome | None:
     """Try the operations, and let the user decide. None if they need no approval after all."""
     trial = Revision(profile, read_pool(profile, name), actor.may_read)
-    touched = apply(trial, operations)
+    touched = apply(trial, operations, may_widen=actor.may_manage)
     proposed = pending.proposal(trial, actor.source)
     adds_hidden_text = any(each.after and each.after.text in trial.hidden_texts for each in touched)
     if not (proposed.edits or adds_hidden_text):
@@ -82,6 +88,8 @@ def _with_approval(profile: Profile, actor: Actor, name: str, operations: Sequen
         decision = "wait"
     elif actor.needs_approval and profile.asks_for_approval:
         decision = actor.ask(proposed) if proposed.edits else "wait"
+    elif actor.needs_approval and any(map(is_published, _narrowed_texts(touched))):
+        decision = "wait"  # It would take the fact from the whole team.
     else:
         return None
     if decision == "deny":
@@ -95,15 +103,25 @@ def _with_approval(profile: Profile, actor: Actor, name: str, operations: Sequen
     return Outcome(pools[name].after, touched, overflow, change if change.edits else None)
 
 
-def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:
-    """Apply all of the operations or none, now or once the user has approved them."""
+def write(
+    profile: Profile,
+    actor: Actor,
+    name: str,
+    operations: Sequence[Operation],
+    is_published: Callable[[str], bool] = lambda _: False,
+) -> Outcome:
+    """Apply all of the operations or none, now or once the user has approved them.
+
+    `is_published` says whether a bridge has a text of this pool.
+    """
     actor.check_reach(name)
     if any(operation.action == "public" for operation in operations):
         actor.check_may_manage()
-    if may_have_to_wait(profile, actor) and (outcome := _with_approval(profile, actor, name, operations)):
+    may_wait = may_have_to_wait(profile, actor) or (actor.needs_approval and any(each.audience for each in operations))
+    if may_wait and (outcome := _with_approval(profile, actor, name, operations, is_published)):
         return outcome
     with transaction(profile, name, may_read=actor.may_read) as pools:
-        touched = apply(pools[name], operations)
+        touched = apply(pools[name], operations, may_widen=actor.may_manage)
         change = pools.commit(Change(source=actor.source, action=_action_of(operations)))
     return Outcome(pools[name].after, touched, pools[name].overflow, change if change.edits else None)
 
@@ -120,7 +138,7 @@ def _arrive(entry: Entry, target: Revision, *, is_triage: bool) -> bool:
     """Give the target a moved entry, and return whether it is archived there. Sessions scan it when they load it."""
     is_scoped = entry.is_archived and bool(entry.patterns)
     if target.before.name in BUILT_IN and not is_scoped:  # Those have no archive, which is the refusal for the rest.
-        entry = entry.placed(archived=False).but(paths=None) if entry.patterns else entry.placed(archived=False)
+        entry = entry.placed(archived=False)
     with target.step(overflow=is_triage, scan=False):
         target.add(entry, moves_existing=not (is_triage or entry.is_archived))
     return target.get(entry.text, archived=False) is None

@@ -80,12 +80,12 @@ class _Reverting:
             del self.entries[at]
 
     def _place_of(self, entry: Entry) -> int | None:
-        """Where the entry is now. It may have been archived or restored since."""
-        with_its_text = (at for at in self._by_text[entry.text] if self.entries[at].is_archived == entry.is_archived)
+        """Where the entry is now. It may have been archived or restored since, but an id is unique only in one file."""
+        with_its_text = sorted(self._by_text[entry.text])
         places = (
             self._by_id.get((entry.is_archived, entry.id)),
-            min(with_its_text, default=None),
-            self._by_id.get((not entry.is_archived, entry.id)),
+            *(at for at in with_its_text if self.entries[at].is_archived == entry.is_archived),
+            *(at for at in with_its_text if self.entries[at].id == entry.id),
         )
         return next((at for at in places if at in self.entries), None)
 
@@ -169,14 +169,19 @@ def take_back(revision: Revision, edits: Sequence[Edit]) -> None:
 
 
 def _check_moves(change: Change, pools: Transaction) -> None:
-    """Refuse to undo a move whose entry has since been moved on or removed: that would duplicate or revive it."""
+    """Refuse to undo a move whose entry has been moved on, removed or given keys: that would undo more than it."""
     origins = {edit.before.text: edit.pool for edit in change.edits if edit.before and not edit.after}
     for edit in change.edits:
         text = edit.after.text if edit.after and not edit.before else ""
         if edit.archived:
             pools[edit.pool].read_archive()
-        if text in origins and not (pools[origins[text]].get(text) or pools[edit.pool].get(text)):
+        if not edit.after or text not in origins:
+            continue
+        current = pools[edit.pool].get(text)
+        if not (current or pools[origins[text]].get(text)):
             raise _overtaken(text, f'is no longer in "{edit.pool}"')
+        if current and origins[text] != edit.pool and current.content != edit.after.content:
+            raise _changed_since(edit, edit.after)
 
 
 def _reject_approved(profile: Profile, revision: Revision, change: Change) -> None:

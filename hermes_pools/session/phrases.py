@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from ..base.errors import command
+from ..pools.entries import AUDIENCES
 
 
 class Phrases(NamedTuple):
@@ -57,14 +58,20 @@ ARCHIVING_GUIDE = (
     "only now and then: add with archive=true, or with paths if the fact is about certain files. action='archive' and "
     "'restore' move the entry that has old_text."
 )
+AUDIENCE_GUIDE = "AUDIENCE: give audience='me' to remarks about people, pay or plans, so that no teammate gets them."
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
 ARCHIVE_GUIDE = f"{ARCHIVING_GUIDE} action='search' looks for the words in content; {SEARCH_FIRST}"
-ARCHIVE_FIELDS: dict[str, JsonValue] = {
+ENTRY_FIELDS: dict[str, JsonValue] = {
     "archive": {"type": "boolean", "description": "With add: put the entry into the project's archive."},
     "paths": {
         "type": "array",
         "items": {"type": "string"},
         "description": "With add: patterns as in .gitignore, from the project's root. The entry is archived, and "
         "comes back when such a file is touched.",
+    },
+    "audience": {
+        "type": "string",
+        "enum": [*AUDIENCES],
+        "description": "Who may read the fact. Leave it out unless it must be narrower than usual.",
     },
 }

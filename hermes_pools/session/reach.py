@@ -11,6 +11,7 @@ from ..base.paths import short_path
 from ..base.state_files import MARKER
 from ..pools.actor import Actor, agent
 from ..pools.catalog import exists, find_project, project_names
+from ..pools.entries import Audience
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of
@@ -92,12 +93,16 @@ class Standing(NamedTuple):
     project: str | None
     reach: Reach
     root: str = ""  # The project's folder, if that is how the session got it.
-    in_group: bool = False  # Others read along, so the projects' private entries do not exist for the session.
+    in_group: bool = False  # Others read along, so only the projects' entries for the team exist for the session.
+
+    @property
+    def audience(self) -> Audience:
+        return "team" if self.in_group else "private"
 
     @property
     def reader(self) -> Actor:
         """The session's model, as one who is given facts unasked."""
-        return agent("tool", self.project)._replace(sees_private=not self.in_group)
+        return agent("tool", self.project)._replace(audience=self.audience)
 
     def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
         if self.project is None or self.reach is Reach.OWN:
@@ -125,7 +130,7 @@ class Standing(NamedTuple):
 
     def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
         """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
-        actor = actor._replace(hidden=self.hidden(profile), sees_private=actor.sees_private and not self.in_group)
+        actor = actor._replace(hidden=self.hidden(profile), audience="team" if self.in_group else actor.audience)
         if self.reach is Reach.ALL:
             return actor._replace(reach=None)
         if self.reach is Reach.OWN or actor.reach is None:

@@ -1,17 +1,18 @@
 """Carrying out a call of the `memory` tool."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
-from ..base.errors import PoolsError, Refused
+from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
 from ..manage.entries import write
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
-from ..pools.entries import clean
+from ..pools.entries import clean, narrowest
 from ..pools.names import BUILT_IN, name_fault
-from ..pools.operations import Ambiguous, NoMatch, Operation
+from ..pools.operations import Ambiguous, NoMatch, Operation, find
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.search.find import search
@@ -33,7 +34,7 @@ class Failures:
 
     def __init__(self) -> None:
         self.count = 0
-        self.facts: dict[str, list[str]] = {}  # For each pool, what the model last tried to save there.
+        self.facts: dict[str, list[Operation]] = {}  # For each pool, what the model last tried to save there.
 
     def clear(self) -> None:
         self.count, self.facts = 0, {}
@@ -108,8 +109,12 @@ class MemoryTool(NamedTuple):
 
     def list_entries(self, name: str) -> Answer:
         self.actor.check_reach(name)
-        needs_no_flags = name in BUILT_IN and self.actor.sees_private
-        pool = (as_hermes_reads if needs_no_flags else read_pool)(self.profile, name)
+        try:
+            pool = read_pool(self.profile, name)
+        except Unreadable:
+            if name not in BUILT_IN or not self.actor.sees_private:
+                raise
+            pool = as_hermes_reads(self.profile, name)  # A fault in our record of the audiences must not stop Hermes.
         return tool_answers.listing(self.profile, self.actor, pool, self.phrases)
 
     def search(self, pools: Sequence[str], given: Arguments) -> Answer:
@@ -125,16 +130,25 @@ class MemoryTool(NamedTuple):
             answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
         return self.with_advice(answer, pool, operations)
 
+    def _to_archive(self, pool: str, refused: Operation) -> Operation:
+        """A text that was to replace an entry has that entry's audience, unless it was given a narrower one."""
+        audiences = [refused.audience] if refused.audience else []
+        with suppress(Refused):
+            replaced = find(read_pool(self.profile, pool).seen_by(self.actor.may_read).loaded, refused.old_text)
+            audiences += [replaced.audience] if replaced.private else []
+        audience = narrowest(audiences) if audiences else None
+        return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths)
+
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
         """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
         facts = self.failures.facts.pop(pool, [])
         # Adding a loaded text to the archive would take it out of the prompt, which nobody has asked for.
         loaded = {entry.text for entry in read_pool(self.profile, pool).loaded if self.actor.may_read(entry)}
-        new = [fact for fact in facts if clean(fact) not in loaded]
+        new = [fact for fact in facts if clean(fact.content) not in loaded]
         if not new or pool in BUILT_IN:
             return None
         try:
-            return write(self.profile, self.actor, pool, [Operation("add", fact, archive=True) for fact in new])
+            return write(self.profile, self.actor, pool, [self._to_archive(pool, fact) for fact in new])
         except Refused:
             return None
 
@@ -145,9 +159,7 @@ class MemoryTool(NamedTuple):
         try:
             result = attempt()
         except (Full, NoMatch, Ambiguous) as error:
-            added, replacing = (
-                [each.content for each in operations if each.action == verb] for verb in ("add", "replace")
-            )
+            added, replacing = ([each for each in operations if each.action == verb] for verb in ("add", "replace"))
             self.failures.count += 1
             # Once there has been an add, a replacement only shortens an old entry to make room for it.
             if facts := added or self.failures.facts.get(pool) or replacing:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from ..base.errors import PoolsError
-from ..manage.reports import describe_repeat
+from ..manage.reports import audience_json, describe_repeat
 from ..pools.actor import Actor
 from ..pools.entries import Entry
 from ..pools.names import GLOBAL, USER
+from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.search.archives import archived_count, has_archived
@@ -25,6 +26,7 @@ _DONE = {
     "replace": "Entry replaced.",
     "patch": "Entry patched.",
     "remove": "Entry removed.",
+    "audience": "Audience changed.",
     "archive": "Entry archived.",
     "restore": "Entry restored.",
 }
@@ -44,8 +46,12 @@ def _state(actor: Actor, pool: Pool) -> Answer:
     return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.loaded))}
 
 
-def _entries(profile: Profile, actor: Actor, pool: Pool) -> JsonValue:
-    return [*shown_texts(profile, pool.name, list(filter(actor.may_read, pool.loaded)))]
+def _entries(profile: Profile, actor: Actor, pool: Pool) -> Answer:
+    """The texts, and under a key of their own those again that are not for the team."""
+    entries = list(filter(actor.may_read, pool.loaded))
+    texts = shown_texts(profile, pool.name, entries)
+    audiences: Answer = {text: entry.audience for entry, text in zip(entries, texts, strict=True) if entry.private}
+    return {"entries": [*texts], **({"audiences": audiences} if audiences else {})}
 
 
 def failure(message: str) -> Answer:
@@ -58,7 +64,7 @@ def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Ans
         if actor.sees_private:  # The number counts private entries too.
             more["archived_count"] = archived_count(profile, actor, pool.name)
         more["note"] = f"{phrases.search} finds archived entries."
-    return {"success": True, **_state(actor, pool), "entries": _entries(profile, actor, pool), **more}
+    return {"success": True, **_state(actor, pool), **_entries(profile, actor, pool), **more}
 
 
 def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phrases: Phrases) -> Answer:
@@ -67,6 +73,7 @@ def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phr
             **_address(match.pool),
             "text": shown_texts(profile, match.pool, [match.entry])[0],
             "archived": match.entry.is_archived,
+            **audience_json(match.entry),
         }
         for match in matches
     ]
@@ -97,6 +104,7 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
         message = f"Entry added to the archive. {phrases.comes_back}"
     note = "This update is saved and complete. Do not repeat it."
     answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
+    answer |= audience_json(after) if len(actions) == 1 else {}
     return {**answer, "archived": True} if archived else answer
 
 
@@ -105,13 +113,21 @@ def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
     return {"success": True, "staged": True, "pending_id": write_id, **_address(pool.name), "message": message}
 
 
-def _archiving_call(pool: str, facts: Sequence[str]) -> Answer:
-    additions: list[Answer] = [{"action": "add", "content": fact, "archive": True} for fact in facts]
+def _archiving_call(pool: str, facts: Sequence[Operation]) -> Answer:
+    additions: list[Answer] = [
+        {
+            "action": "add",
+            "content": fact.content,
+            "archive": True,
+            **({"audience": fact.audience} if fact.audience else {}),
+        }
+        for fact in facts
+    ]
     return {**_address(pool), **(additions[0] if len(additions) == 1 else {"operations": [*additions]})}
 
 
 def refusal(
-    profile: Profile, actor: Actor, pool: Pool, error: PoolsError, added: Sequence[str], *, in_project: bool
+    profile: Profile, actor: Actor, pool: Pool, error: PoolsError, added: Sequence[Operation], *, in_project: bool
 ) -> Answer:
     """A refusal with the pool's entries, so that the model can consolidate them or pick another."""
     message, offer = str(error), Answer()
@@ -124,7 +140,7 @@ def refusal(
             offer = {"archive_instead": _archiving_call(pool.name, added)}
         elif pool.kind == "project":
             message += " action='archive' makes room and loses nothing."
-    entries = _entries(profile, actor, pool)
+    entries = _entries(profile, actor, pool)["entries"]
     return {
         **failure(message),
         **_address(pool.name),

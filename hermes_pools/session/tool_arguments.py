@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 from ..base.errors import Refused
 from ..base.models import Model, fault
 from ..base.strings import excerpt
+from ..pools.entries import AUDIENCES, Audience
 from ..pools.names import GLOBAL, USER
 from ..pools.operations import Operation, Verb, naming_operation
 
@@ -17,6 +18,7 @@ MAX_OPERATIONS = 200
 MAX_TEXT_CHARS = 100_000
 SHARED_TARGETS = {"memory": GLOBAL, "user": USER}
 ONE_TARGET = "One call writes to one target. Make a call for each; nothing was written."
+AUDIENCE_FIELDS = ("audience", "private")
 VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
 
 
@@ -63,6 +65,14 @@ def batch_of(arguments: Arguments) -> list[JsonValue]:
     return _batch(arguments.get("operations"))
 
 
+def _audience(value: JsonValue) -> str | None:
+    if _is_filler(value):
+        return None
+    if _word(value) not in AUDIENCES:
+        raise ValueError('expected "team", "me" or "private"')
+    return _word(value)
+
+
 class _Change(Model):
     action: Annotated[str, BeforeValidator(_word)] = ""
     content: _Text = ""
@@ -71,21 +81,32 @@ class _Change(Model):
     archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
     paths: Annotated[list[str], BeforeValidator(_patterns)] = Field(default_factory=list)
 
+    audience: Annotated[Audience | None, BeforeValidator(_audience)] = None
+    private: Annotated[bool, BeforeValidator(lambda switch: False if _is_filler(switch) else switch)] = False
+
+    @property
+    def asked_audience(self) -> Audience | None:
+        return "private" if self.private else self.audience
+
     @property
     def text(self) -> str:
         return self.content or self.new_text
 
     def as_operation(self, call: "_Change") -> Operation:
-        """In a batch, `archive` and `paths` at the top of the call are for each `add`."""
+        """At the top of a batch, `archive` and `paths` are for each `add`, and `audience` is for each change."""
+        audience = self.asked_audience or call.asked_audience
         if self.action == "add":
-            return Operation("add", self.text, archive=self.archive or call.archive, paths=self.paths or call.paths)
+            archive, paths = self.archive or call.archive, self.paths or call.paths
+            return Operation("add", self.text, audience=audience, archive=archive, paths=paths)
         if self.archive and self.action in ("replace", "patch"):
             raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
+        if self.action == "replace" and audience and not self.text:
+            return Operation("audience", old_text=self.old_text, audience=audience)
         for verb in VERBS:
             if verb == self.action:
-                return Operation(verb, self.text, self.old_text, paths=self.paths)
+                return Operation(verb, self.text, self.old_text, audience, paths=self.paths)
         raise Refused(
             f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive or restore, "
             "or list or search by itself."
@@ -118,18 +139,18 @@ def operations(arguments: Arguments) -> list[Operation]:
     return parsed
 
 
-def _hermes_operation(change: JsonValue) -> Operation:
+def _hermes_operation(change: JsonValue, top: Arguments) -> Operation:
     given = change if isinstance(change, dict) else {}
     action = _word(given.get("action"))
     used = {"add": ["content"], "remove": ["old_text"]}.get(action, ["content", "old_text"])
     given = {**given, "content": given.get("content") or given.get("new_text")}
-    call = _parsed({"action": action, **{key: given.get(key) for key in used}})
-    return call.as_operation(call)
+    call = _parsed({"action": action, **{key: given.get(key) for key in (*used, *AUDIENCE_FIELDS)}})
+    return call.as_operation(_parsed({key: top.get(key) for key in AUDIENCE_FIELDS}))
 
 
 def hermes_operations(arguments: Arguments) -> list[Operation]:
     """A call for `memory` or `user` as Hermes reads it, which passes over every field that the action does not use."""
-    return list(map(_hermes_operation, batch_of(arguments) or [arguments]))
+    return [_hermes_operation(change, arguments) for change in batch_of(arguments) or [arguments]]
 
 
 class Target(NamedTuple):
@@ -184,3 +205,9 @@ def uses_archive(arguments: Arguments) -> bool:
         or _word(each.get("action")) in ("archive", "restore")
         for each in changes
     )
+
+
+def names_an_audience(arguments: Arguments) -> bool:
+    """This also reads a malformed call."""
+    changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
+    return not all(_is_filler(each.get(key)) for each in changes for key in AUDIENCE_FIELDS)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from ..base.errors import Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, read_text, write_bytes
 from ..base.strings import one_line, printable, unix_lines
-from ..pools.entries import Entry, clean
+from ..pools.entries import Audience, Entry, clean
 from ..pools.profile import Profile
 
 _NOTE = "#§"
-_PRIVATE = f"{_NOTE} private"
+_PRIVATE, _FOR_ME = f"{_NOTE} private", f"{_NOTE} audience: me"  # An earlier release knows only the first.
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
 _LOOKS_LIKE_OURS = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
 _TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
@@ -25,12 +25,12 @@ _HELP = (
 
 class DraftEntry(NamedTuple):
     text: str
-    private: bool  # As its note says.
+    audience: Audience  # As its notes say.
 
 
 def _notes(entry: Entry) -> list[str]:
     paths = [f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}"] if entry.patterns else []
-    return [_PRIVATE, *paths] if entry.private else paths
+    return [*{"team": [], "me": [_PRIVATE, _FOR_ME], "private": [_PRIVATE]}[entry.audience], *paths]
 
 
 def escaped(text: str) -> str:
@@ -59,7 +59,8 @@ def parse(text: str) -> list[DraftEntry]:
         lines = chunk.split("\n")
         said = clean(_ESCAPE.sub("", "\n".join(line for line in lines if not line.lstrip().startswith(_NOTE))))
         if said:
-            parts.append(DraftEntry(said, _PRIVATE in map(str.strip, lines)))
+            notes = set(map(str.strip, lines))
+            parts.append(DraftEntry(said, "me" if _FOR_ME in notes else "private" if _PRIVATE in notes else "team"))
     return parts
 
 

@@ -14,9 +14,11 @@ from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unrea
 from ..base.strings import excerpt, timestamp
 from ..pools.actor import Actor
 from ..pools.catalog import locate
-from ..pools.entries import Entry, new_entry
+from ..pools.entries import Entry, narrowest, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
+from ..pools.operations import Touched
+from ..pools.privacy import for_audience
 from ..pools.profile import Profile
 from ..pools.revision import Revision, check_text
 from ..pools.store import NoArchive, Pool, catch_up, read_pool
@@ -95,7 +97,7 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     new = {at: trimmed(text) for at, text in enumerate(texts) if at not in same}
     alike = _reworded(gone, new, _in_place(len(entries), len(texts), same))
     # The words of a private entry that is gone may be in any changed text, and a wrong guess would publish them.
-    may_hold_private_words = any(entries[was].private for was in gone.keys() - set(alike.values()))
+    audience = narrowest(entries[was].words_are_for for was in gone.keys() - set(alike.values()))
     earlier = alike | _in_place(len(entries), len(texts), same | alike)
     now, result = timestamp(), []
     for at in range(len(texts)):
@@ -103,7 +105,7 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
             result.append(entries[same[at]])
             continue
         entry = entries[earlier[at]].but(text=new[at], updated=now) if at in earlier else new_entry(new[at])
-        result.append(entry.inferred_private() if may_hold_private_words else entry)
+        result.append(entry.inferred_for(audience))
     return result
 
 
@@ -134,6 +136,7 @@ class Edited(NamedTuple):
     change: Change | None  # None if nothing has changed.
     met_other_writes: bool = False
     is_only_reordered: bool = False
+    repeated: Sequence[Touched] = ()  # The entries of the other state whose text the user has typed.
 
 
 def _has_file(profile: Profile, name: str) -> bool:
@@ -189,7 +192,7 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
         if current.text != old.text:
             raise _conflict(old, current)
     # One that was made private meanwhile may have been merged into another.
-    is_newly_private = any(now[each].private and not before[each].private for each in dropped & now.keys())
+    audience = narrowest(now[each].words_are_for for each in dropped & now.keys() if now[each] != before[each])
     merged = []
     for entry in mine:
         earlier, latest = before.get(entry.id), now.get(entry.id)
@@ -200,7 +203,7 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
             if latest is None or latest.text not in (earlier.text, entry.text):
                 raise _conflict(earlier, latest)
             entry = latest.changed_like(earlier, entry).as_private_as(latest)
-        merged.append(entry.inferred_private() if is_newly_private else entry)
+        merged.append(entry.inferred_for(audience))
     return _without_repeats([*merged, *(entry for entry in theirs if entry.id not in before)])
 
 
@@ -215,7 +218,9 @@ def _rewrite(revision: Revision, theirs: Sequence[Entry], merged: Sequence[Entry
         )
         for entry in merged:
             if entry.id not in old:
-                revision.add(entry.placed(archived=archived))
+                revision.add(
+                    for_audience(revision.profile, revision.before.name, entry, None).placed(archived=archived)
+                )
     revision.sort([entry.text for entry in merged])
 
 
@@ -242,7 +247,14 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
         if draft.had_file and not _has_file(profile, name):
             raise EditedMeanwhile(f'While you were editing it, "{name}" was renamed or deleted.')
         theirs = _entries(pools[name].before, archived=draft.archived)
-        _rewrite(pools[name], theirs, _merged(base, mine, theirs), archived=draft.archived)
+        merged = _merged(base, mine, theirs)
+        others = [
+            each for entry in merged if (each := pools[name].get(entry.text)) and each.is_archived != draft.archived
+        ]
+        _rewrite(pools[name], theirs, merged, archived=draft.archived)
+        repeated = [Touched(entry, pools[name].get(entry.text)) for entry in others]
         change = pools.commit(Change(source=actor.source, action="edit"))
     remove(draft.path)
-    return Edited(pools[name].after, change if change.edits else None, met_other_writes=theirs != base)
+    return Edited(
+        pools[name].after, change if change.edits else None, met_other_writes=theirs != base, repeated=repeated
+    )

@@ -15,9 +15,16 @@ FORMAT = 1
 SIGNATURE = re.compile(r"^<!-- hermes-pools export, format (\d{1,9})\b.*", re.MULTILINE)
 _LOADED, _ARCHIVED = "## Loaded in every session", "## Archived"
 _PRIVATE, _INFERRED = "private", "private by inference"
-_MARK = rf"[*_]\((?:({_PRIVATE}|{_INFERRED})|path: (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
+# Each mark, and the key that it stands for. An earlier release knows only the first two, and keeps the entry private.
+_FLAGS = {
+    _PRIVATE: "private",
+    _INFERRED: "private_by_inference",
+    "audience: me": "for_me",
+    "by default": "audience_by_default",
+}
+_MARK = rf"[*_]\((?:({'|'.join(_FLAGS)})|path: (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
 _MARKS = re.compile(_MARK)
-_TEXT_OR_MARK = re.compile(rf"{ESCAPED.pattern}|(?P<mark>(?<!\S)(?:[*_]\((?:private|path: )|<!-- \d))")
+_TEXT_OR_MARK = re.compile(rf"{ESCAPED.pattern}|(?P<mark>(?<!\S)(?:[*_]\((?:private|audience: me|path: )|<!-- \d))")
 _COUNT = re.compile(r"[*_][\d,]+ entr(?:y|ies)\.[*_]")
 _ITEM = re.compile(r"[-*+][ \t]+")
 
@@ -42,7 +49,8 @@ def _date(text: str) -> str:
 def _bullet(entry: Entry) -> list[str]:
     marks = [f"*(path: {_path(pattern)})*" for pattern in entry.patterns]
     if entry.private:
-        marks.insert(0, f"*({_INFERRED if entry.private_by_inference else _PRIVATE})*")
+        flags = [mark for mark, key in _FLAGS.items() if getattr(entry, key)]
+        marks[:0] = (f"*({mark})*" for mark in flags if mark != _PRIVATE or _INFERRED not in flags)
     if dates := dict.fromkeys(_date(date) for date in (entry.created, entry.updated) if date):
         marks.append(f"<!-- {' '.join(dates)} -->")
     lines = escape(entry.text)
@@ -81,7 +89,7 @@ def _entry(lines: list[str], where: str) -> Entry:
             continue
         for privacy, path, created, updated in _MARKS.findall(lines[at], start):
             if privacy:
-                values |= {"private": True, "private_by_inference": privacy == _INFERRED}
+                values |= {"private": True, _FLAGS[privacy]: True}
             elif path:
                 paths.append(path[1:-1] if path.startswith("`") else unescape_line(path))
             else:

@@ -174,7 +174,7 @@ def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> F
     for name, loaded, archived in sections:
         is_personal = name == USER != pool
         for entries, is_archived in ((loaded, False), (archived, True)):
-            facts += [Fact(entry.but(private=True) if is_personal else entry, is_archived) for entry in entries]
+            facts += [Fact(entry.declared_for("private") if is_personal else entry, is_archived) for entry in entries]
     return Found(facts, [path], notes)
 
 
@@ -210,7 +210,7 @@ def read(path: Path, pool: str) -> Found:
     if _is_in_hermes_format(text, path):
         is_personal = (is_personal_file(path) or _is_personal(path)) and pool != USER
         parts = drafts.parse(drafts.trimmed(text))
-        entries = (Entry(text=part.text, private=is_personal or part.private) for part in parts)
+        entries = (Entry(text=part.text).declared_for("private" if is_personal else part.audience) for part in parts)
         return Found([Fact(entry, wording=entry.text) for entry in entries], [path])
     if _is_codex_memory(text):
         raise PoolsError(

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from ..base.errors import Refused
 from ..base.strings import one_line
 from ..pools.actor import Actor
-from ..pools.entries import MAX_ARCHIVED, Entry, new_entry
+from ..pools.entries import AUDIENCE_KEYS, MAX_ARCHIVED, Audience, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
-from ..pools.privacy import with_privacy
+from ..pools.privacy import for_audience, with_privacy
 from ..pools.profile import Profile
 from ..pools.revision import ArchiveFull, Full, Revision, check_text
 from ..pools.scopes import checked_patterns
@@ -43,17 +43,18 @@ def _loosely(text: str) -> str:
 
 def _as_new(entry: Entry) -> Entry:
     """The entry with an id of its own, and today's date unless it has one."""
-    new = new_entry(entry, private=entry.private)
+    new = new_entry(entry)
     created = entry.created or entry.updated or new.created
-    is_inferred = entry.private and entry.private_by_inference
-    return new.but(created=created, updated=entry.updated or created, private_by_inference=is_inferred)
+    flags = {key: getattr(entry, key) for key in AUDIENCE_KEYS} if entry.private else {}
+    return new.but(created=created, updated=entry.updated or created, **flags)
 
 
-def _screened(profile: Profile, pool: Pool, entry: Entry) -> Considered | None:
+def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
     """The refusal of an entry that this pool must not hold, however much room it has."""
+    entry = fact.entry
     try:
         check_text(profile, pool, entry.text)
-        if entry.patterns and pool.name in BUILT_IN:
+        if fact.archived and entry.patterns and pool.name in BUILT_IN:
             raise Refused("It has paths, which only a project's entry can have.")
         checked_patterns(entry.patterns)
     except Refused as error:
@@ -80,7 +81,7 @@ def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fac
             sorted_out.append(fact)
     if len(first) > MAX_ARCHIVED + pool.limit:  # Not even entries of one character would fit, so spare the scan.
         raise _too_many(pool.name, len(first))
-    return [(_screened(profile, pool, each.entry) or each) if isinstance(each, Fact) else each for each in sorted_out]
+    return [(_screened(profile, pool, each) or each) if isinstance(each, Fact) else each for each in sorted_out]
 
 
 def _too_many(pool: str, count: int) -> Refused:
@@ -112,9 +113,22 @@ def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archi
         raise _too_many(revision.before.name, sum(isinstance(each, Fact) for each in candidates)) from None
 
 
-def take_in(profile: Profile, actor: Actor, name: str, facts: Sequence[Fact], *, archive: bool, apply: bool) -> Intake:
-    """Decide on each fact and, with `apply`, save the new ones. Without it, nothing is written."""
+def take_in(
+    profile: Profile,
+    actor: Actor,
+    name: str,
+    facts: Sequence[Fact],
+    *,
+    archive: bool,
+    audience: Audience | None,
+    apply: bool,
+) -> Intake:
+    """Decide on each fact and, with `apply`, save the new ones. Without it, nothing is written.
+
+    `audience` widens no fact that its source has marked.
+    """
     actor.check_may_manage(name)
+    facts = [fact._replace(entry=for_audience(profile, name, fact.entry, audience)) for fact in facts]
     if archive and name in BUILT_IN:
         raise NoArchive(name)
     # The scan of thousands of facts takes seconds, which other writers should not have to wait for.

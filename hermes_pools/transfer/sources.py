@@ -197,7 +197,7 @@ def _read_gemini(territory: Territory) -> Found:
             ours.append(memory)
     found = read_memory_folders(ours, territory.pool)
     # A mark of the user's own would make every later entry private that shares a rare word with one of these.
-    facts = [fact._replace(entry=fact.entry.inferred_private()) for fact in found.facts]
+    facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
     return Found(facts, found.places, [*found.notes, _ALL_PRIVATE] if facts else found.notes)
 
 

@@ -297,6 +297,13 @@ def test_the_cache_hides_no_fact_of_a_project_above_or_after_a_compaction(machin
         assert ["Above." in touch(machine, root / "web", "src/app.ts") for _ in range(2)] == [True, False]
 
 
+def test_the_cache_hides_no_fact_after_a_compaction_in_another_folder_or_without_a_session_id(machine, shop, cached):
+    assert SCOPED in touch(machine, shop, "src/billing/tax.py", agent="codex")
+    hook(machine, shop / "src", agent="codex", source="compact")
+    assert SCOPED in touch(machine, shop, "src/billing/tax.py", agent="codex")
+    assert [SCOPED in touch(machine, shop, "src/billing/tax.py", session_id="") for _ in range(2)] == [True, True]
+
+
 NAMES = st.text("ab.", min_size=1, max_size=3).filter(lambda name: name.strip("."))
 
 

@@ -104,7 +104,7 @@ def test_a_private_global_entry_stays_private_when_hermes_rewrites_it(machine, r
 
 
 def test_a_batch_that_merges_a_private_entry_makes_the_result_private():
-    entries = [new_entry("secret plan", private=True), new_entry("open plan")]
+    entries = [new_entry("secret plan").declared_for("private"), new_entry("open plan")]
     merged = apply(entries, [Operation("remove", old_text="secret"), Operation("replace", "both plans", "open")])
     assert [(entry.text, entry.private) for entry in merged] == [("both plans", True)]
 

@@ -162,6 +162,60 @@ def test_undo_follows_an_entry_into_the_archive_and_keeps_what_was_done_to_it_si
     assert texts_on_disk(machine) == [[], [SHIP]]
 
 
+def test_undo_does_not_take_another_files_entry_with_the_same_hand_typed_id_for_its_own(machine, shop):
+    write(machine.memories / "projects/shop.json", json.dumps([{"id": "1", "text": SHIP, "private": True}]))
+    write(machine.memories / "projects/archive/shop.json", json.dumps([{"id": "1", "text": TAX}]))
+    machine.pools("private", "Tax", cwd=shop)
+    machine.pools("remove", "Tax", cwd=shop)
+    machine.pools("undo", machine.pools("log", "--json").json["changes"][1]["id"], status=1)
+    assert machine.pools("show", "--json", cwd=shop).json["entries"][0]["private"]
+
+
+@pytest.mark.parametrize(
+    "operation", [Operation("archive", old_text="ship", paths=["src/"]), Operation("remove", old_text="ship")]
+)
+def test_a_waiting_write_does_not_take_away_paths_that_were_added_since(machine, shop, operation):
+    machine.configure(memory={"write_approval": True})
+    as_model(machine, operation)
+    machine.pools("add", "--path", "lib/", SHIP, cwd=shop)
+    assert "has changed or gone" in machine.pools("approve", "all", cwd=shop, status=1).out
+    assert on_disk(machine)[1][0]["paths"] == ["lib/"]
+
+
+def test_paths_outlast_a_move_through_global_memory_and_stop_the_undo_of_an_earlier_move(machine, shop):
+    machine.project("blog")
+    machine.pools("move", "ship", "--to", "blog", cwd=shop)
+    moved = machine.pools("log", "--json").json["changes"][0]["id"]
+    machine.pools("add", "--path", "src/", SHIP, "--project", "blog")
+    assert "has changed or gone" in machine.pools("undo", moved, status=1).err
+    machine.pools("restore", "ship", "--project", "blog")
+    machine.pools("move", "ship", "--project", "blog", "--to", "global")
+    machine.pools("move", "ship", "--global", "--to", "shop")
+    assert on_disk(machine)[0][0]["paths"] == ["src/"]
+
+
+@pytest.mark.parametrize("verb", ["add", "restore"])
+def test_what_changes_nothing_about_a_text_in_both_files_is_no_change(machine, shop, verb):
+    store_twice(machine)
+    before = files_in(machine.memories)
+    machine.pools(verb, TAX, cwd=shop)
+    assert files_in(machine.memories) == before
+
+
+def test_two_entries_do_not_merge_into_one_with_too_many_paths(machine, shop):
+    for text in ("a.", "b."):
+        machine.pools("add", text, *(f"--path={text}{number}" for number in range(15)), cwd=shop)
+    assert "20 paths at most" in machine.pools("replace", "b.", "a.", cwd=shop, status=1).err
+    assert machine.archived("shop") == ["a.", "b."]
+
+
+def test_edit_says_that_a_typed_text_was_there_already(machine, shop):
+    machine.pools("add", "--path", "src/", TAX, cwd=shop)
+    editor = write(machine.bin / "append", f'#!/bin/sh\necho "{TAX}" >>"$1"\n')
+    editor.chmod(0o755)
+    assert "was there already, and stays archived" in machine.pools("edit", cwd=shop, EDITOR=str(editor)).out
+
+
 def test_an_add_does_not_read_the_archive_while_its_index_is_current(machine, shop, mocker):
     machine.pools("add", "--archive", TAX, cwd=shop)
     machine.pools("list")
