@@ -13,24 +13,16 @@ from . import opt_in
 from .claude.bootstrap import page_to_import, set_import
 from .export import export_files
 from .gate.rules import Withheld
-from .opt_in import BridgeProposal
+from .opt_in import BridgeProposal, Choices
 from .report import Report
 from .settings import Bridge, bridge_at, read_bridges, repository_at
 from .sync import Options, sync_bridge
 
 
-def propose(
-    profile: Profile,
-    actor: Actor,
-    folder: Path,
-    pools: str | None,
-    branch: str | None,
-    accept: bool | None,
-    agents: str | None = None,
-) -> BridgeProposal:
+def propose(profile: Profile, actor: Actor, folder: Path, choices: Choices) -> BridgeProposal:
     """Work out what bridging the repository would publish."""
     actor.check_is_owner()
-    return opt_in.propose(profile, folder, pools, branch, accept, agents)
+    return opt_in.propose(profile, folder, choices)
 
 
 def init(profile: Profile, actor: Actor, proposal: BridgeProposal) -> list[str]:

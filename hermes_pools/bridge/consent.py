@@ -13,7 +13,7 @@ from ..base.paths import short_path
 from ..base.state_files import StateFiles
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..projects.bindings import repository_stamp
+from ..projects.bindings import is_isolated, repository_stamp
 from ..projects.repository import normalise_origin
 from . import layout
 from .files.pool_files import SharedPool
@@ -158,7 +158,8 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
     addresses = _addresses(git, bridge.remote)
     # The owner may name another remote in bridges.toml, or add the first one after `bridge init`.
     if consent.remote != bridge.remote or not consent.addresses:
-        return consent.but(remote=bridge.remote, addresses=addresses)
+        is_personal = consent.personal and not consent.addresses  # That was said of the old remote.
+        return consent.but(remote=bridge.remote, addresses=addresses, personal=is_personal)
     if new := [address for address in addresses if address not in consent.addresses]:
         raise PoolsError(
             f'Nothing was published: the remote "{bridge.remote}" now leads to {new[0]}, and this bridge was set up '
@@ -184,14 +185,15 @@ class Scope(NamedTuple):
     def isolated_files(self, pools: dict[str, SharedPool], state: State) -> dict[str, str]:
         """Those of a hub's pool files that belong to an isolated project, each with its name here."""
         matched = match_files(self.own + self.isolated, pools, state) if self.isolated else {}
-        return {path: project.pool for path, project in matched.items() if path in pools and project in self.isolated}
+        names = {project.pool for project in self.isolated}
+        return {path: project.pool for path, project in matched.items() if path in pools and project.pool in names}
 
 
 def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Scope:
     own, waiting, isolated, nested = [], [], [], list(consent.nested)
     for project in local_projects(profile, bridge, upstream):
         name = project.pool
-        by_default = "all" in bridge.pools and not profile.settings.is_isolated(name)
+        by_default = "all" in bridge.pools and not is_isolated(profile, name)
         if not project.folders:
             if by_default:
                 own.append(project)

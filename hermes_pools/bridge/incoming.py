@@ -1,6 +1,7 @@
 """Changes from the repository, put where they wait for approval."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..base.errors import Refused, command
@@ -9,28 +10,43 @@ from ..base.strings import counted, digest, excerpt
 from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
-from ..pools.entries import new_entry
+from ..pools.entries import new_entry, text_digest
+from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.revision import check_text
 from ..pools.store import locked
+from ..pools.transaction import transaction
 from . import layout
 from .files.authors import authors_of, edit_key
-from .files.pool_files import machine_file, read_pools
+from .files.pool_files import SharedPool, as_entry, machine_file, read_personal_pools, read_pools
 from .files.snapshots import Committed
-from .merging.merge import IncomingEdit
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
 from .state import State, content_digest
 
 
-def _pending_edit(state: State, path: str, edit: IncomingEdit) -> PendingEdit:
-    # With the id that it has upstream, a copy of this pool can later tell what was removed there.
-    after = new_entry(edit.after).but(id=edit.upstream_id) if edit.after else None
-    ticket = [state.mark, path, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
-    return PendingEdit(before=edit.before, after=after, archived=layout.is_archive_file(path), ticket=ticket)
+def _texts_for_other_audience(plan: Plan, path: str) -> set[str]:
+    others = (each for each in layout.files_of_project(path) if layout.is_personal(each) != layout.is_personal(path))
+    return {entry.text for each in others if each in plan.pools for entry in plan.pools[each].entries}
+
+
+def _pending_edits(plan: Plan, path: str) -> Iterator[tuple[PendingEdit, str]]:
+    """Each change of one file, and its conflict if it has one."""
+    edits, for_me = plan.incoming[path], layout.is_personal(path)
+    marked = {entry.id: entry for entry in plan.pools[path].entries} if edits and for_me and path in plan.pools else {}
+    elsewhere = _texts_for_other_audience(plan, path) if edits else ()
+    for edit in edits:
+        ticket = [plan.state.mark, path, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
+        held = PendingEdit(before=edit.before, archived=layout.is_archive_file(path), for_me=for_me, ticket=ticket)
+        if edit.after:
+            # With the id that it has upstream, a copy of this pool can later tell what was removed there.
+            held = held.but(after=as_entry(marked.get(edit.upstream_id, edit.after), path).but(id=edit.upstream_id))
+        elif edit.before and edit.before.text in elsewhere:  # It has not been removed, but has another audience.
+            held = held.but(after=new_entry(edit.before).declared_for("team" if for_me else "me"), sets_audience=True)
+        yield held, edit.conflict
 
 
 def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict: str) -> PendingWrite:
@@ -40,17 +56,21 @@ def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict
         for fact in (*edit.ticket[:3], *(side.in_full if side else "" for side in (edit.before, edit.after)))
     ]
     note = bridge.upstream + (f"; conflict: {conflict[:80]}" if conflict else "")
+    if any(edit.sets_audience and edit.for_me for edit in edits):
+        note += "; it is for me here, and would be for the team"
     return PendingWrite(id=digest(*facts)[:8], pool=pool, source="bridge", edits=edits, note=note)
 
 
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
     """One write for each change. An entry that was archived or restored is one, so that half cannot be approved."""
-    offers = [(_pending_edit(plan.state, path, edit), edit.conflict) for path in paths for edit in plan.incoming[path]]
-    removals = {(edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after}
+    offers = [offer for path in paths for offer in _pending_edits(plan, path)]
+    removals = {
+        (edit.for_me, edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after
+    }
     writes = []
     for edit, conflict in offers:
         if edit.after:
-            removal = None if edit.before else removals.pop((not edit.archived, edit.after.text), None)
+            removal = None if edit.before else removals.pop((edit.for_me, not edit.archived, edit.after.text), None)
             writes.append(([removal, edit] if removal else [edit], conflict))
     alone = [([edit], "") for edit in removals.values()]
     return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes)]
@@ -89,6 +109,27 @@ def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: lis
     return waiting
 
 
+def follow_narrowings(profile: Profile, state: State, files: dict[str, SharedPool], names: dict[str, str]) -> int:
+    """Make the entries here for `me` that another machine has, and return how many those are.
+
+    This needs no approval, or this machine could pass such a fact on to a team meanwhile. `names` has the pool of each
+    project's file. An entry that this machine has had for `me` has a link or a verdict, and has been widened since.
+    """
+    arrived = []
+    for path in filter(layout.is_personal, files):
+        if name := names.get(layout.pool_beside(path)):
+            known = [state.pools[each] for each in (path, layout.in_other_state(path)) if each in state.pools]
+            linked = {link.upstream_text for each in known for link in (*each.links, *each.proposed)}
+            tickets = (verdict.ticket for _, verdict in pending.verdicts(profile, name).items([]))
+            linked.update(ticket[4].partition("+")[0] for ticket in tickets if layout.is_personal(ticket[1]))
+            arrived += [(name, path, each) for each in files[path].entries if text_digest(each.text) not in linked]
+    with transaction(profile) as pools:
+        for name, path, shared in arrived:
+            if (entry := pools[name].get(shared.text)) and entry.audience == "team":
+                pools[name].change((entry, entry.as_private_as(as_entry(shared, path))))
+        return len(pools.commit(Change(source="bridge", action="audience")).edits)
+
+
 def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, report: Report) -> None:
     """Queue the plan's incoming changes. Save the state first, since this deletes the verdicts that it has used."""
     for file in plan.verdicts:
@@ -100,8 +141,9 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
         waiting = _queue(profile, base, plan, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
-            refused = decide_all(profile, waiting, approve=True).refused
-            left, reason = len(refused), next((f" {error}" for error in refused.values()), "")
+            taken = [write for write in waiting if not write.widens]
+            refused = decide_all(profile, taken, approve=True).refused
+            left, reason = left - len(taken) + len(refused), next((f" {error}" for error in refused.values()), "")
             if left < len(waiting):
                 report.say(f'Took {counted(len(waiting) - left, "change")} into "{pool}".')
         if left:
@@ -117,10 +159,10 @@ class Adoption(NamedTuple):
     refused: dict[str, Refused]  # By the text.
 
 
-def offer_entries_of(profile: Profile, upstream: Committed, machine: str) -> Adoption:
-    files, waiting, known, refused = read_pools(upstream), [], 0, {}
-    for name in BUILT_IN:
-        path = machine_file(name, machine)
+def offer_entries_of(profile: Profile, upstream: Committed, machine: str, *, for_me_too: bool) -> Adoption:
+    files, waiting, known, refused = read_pools(upstream) | read_personal_pools(upstream), [], 0, {}
+    paths = [(name, machine_file(name, machine)) for name in BUILT_IN]
+    for name, path in paths + [(name, layout.personal(path)) for name, path in paths if for_me_too]:
         entries = files[path].entries if path in files else []
         authors = authors_of(upstream, path, [entry.in_full for entry in entries]) if entries else {}
         with locked(profile, name) as pools:
@@ -138,7 +180,7 @@ def offer_entries_of(profile: Profile, upstream: Committed, machine: str) -> Ado
                     id=digest("adopt", name, entry.text)[:8],  # The same each time, so that it waits only once.
                     pool=name,
                     source="bridge",
-                    edits=[PendingEdit(after=new_entry(entry))],
+                    edits=[PendingEdit(after=as_entry(entry, path))],
                     note=f"{upstream.where}; machine {machine}",
                     author=authors.get(entry.in_full, ""),
                 )

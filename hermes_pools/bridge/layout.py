@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..base.agents import AGENTS
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
 from ..base.strings import digest
+from ..pools.entries import Audience
 
 FOLDER = ".claude/memory"
 AGENTS_PAGE = f"{FOLDER}/agents.md"
@@ -15,6 +16,7 @@ SNAPSHOT = f"{FOLDER}/claude-auto-memory.md"
 MANIFEST = f"{FOLDER}/manifest.json"
 POOLS = f"{FOLDER}/pools/"
 ARCHIVES = f"{FOLDER}/archive/"  # Not in pools/, all of which release 0.1.0 would put into the prompt.
+PERSONAL = f"{FOLDER}/personal/"  # It has pools/ and archive/ again, for `me`. No earlier release reads it.
 TOPICS = f"{FOLDER}/topics/"
 RULES_FILE = ".claude/rules/hermes-pools.md"
 PATH_RULES = ".claude/rules/hermes-pools/"
@@ -75,12 +77,30 @@ def has_facts_block(path: str) -> bool:
 
 
 def is_pool(path: str) -> bool:
-    """Whether this is a pool's file, or an archive's."""
+    """Whether this is a pool's file or an archive's, for the team."""
     return path.endswith(".json") and f"{path.rpartition('/')[0]}/" in (POOLS, ARCHIVES)
 
 
+def personal(path: str) -> str:
+    """The file for `me` that goes with one for the team."""
+    return PERSONAL + path.removeprefix(f"{FOLDER}/")
+
+
+def for_team(path: str) -> str:
+    """The reverse. A file for the team stays as it is."""
+    return f"{FOLDER}/{path.removeprefix(PERSONAL)}" if path.startswith(PERSONAL) else path
+
+
+def is_personal(path: str) -> bool:
+    return path.startswith(PERSONAL) and is_pool(for_team(path))
+
+
+def audience_of(path: str) -> Audience:
+    return "me" if is_personal(path) else "team"
+
+
 def is_archive_file(path: str) -> bool:
-    return path.startswith(ARCHIVES)
+    return for_team(path).startswith(ARCHIVES)
 
 
 def archive_beside(path: str) -> str:
@@ -92,8 +112,20 @@ def pool_beside(path: str) -> str:
     return POOLS + path.rpartition("/")[2]
 
 
+def in_other_state(path: str) -> str:
+    """The file that an entry goes to when it is archived or restored."""
+    other = pool_beside(path) if is_archive_file(path) else archive_beside(path)
+    return personal(other) if is_personal(path) else other
+
+
+def files_of_project(path: str) -> list[str]:
+    """All four files of the project that has this one."""
+    of_team = [pool_beside(path), archive_beside(path)]
+    return [*of_team, *map(personal, of_team)]
+
+
 def max_bytes(path: str) -> int:
-    return MAX_ARCHIVE_BYTES if is_archive_file(path) or is_path_rule(path) else MAX_BYTES
+    return MAX_ARCHIVE_BYTES if is_archive_file(path) or is_path_rule(path) or path == MANIFEST else MAX_BYTES
 
 
 def is_mirror(path: str) -> bool:

@@ -160,10 +160,19 @@ class BridgeProposal(NamedTuple):
     other_authors: list[str]
 
 
-def propose(
-    profile: Profile, folder: Path, pools: str | None, branch: str | None, accept: bool | None, agents: str | None
-) -> BridgeProposal:
+class Choices(NamedTuple):
+    """The options of `bridge init`. None leaves one as it is."""
+
+    pools: str | None = None
+    branch: str | None = None
+    accept: bool | None = None
+    agents: str | None = None
+    personal: bool | None = None
+
+
+def propose(profile: Profile, folder: Path, choices: Choices) -> BridgeProposal:
     """For a repository that is bridged already, only the options that are given change."""
+    pools, branch, accept, agents, personal = choices
     request = None if agents is None else requested(agents)
     repository = repository_at(folder)
     git, in_place = Git(repository.root), find_bridge(profile, repository)
@@ -194,6 +203,9 @@ def propose(
     if earlier := state.consent:
         may_start = consent.may_start_branch or (branch is None and known is not None and earlier.may_start_branch)
         consent = consent.but(separate_mirrors=earlier.separate_mirrors, may_start_branch=may_start)
+        if personal is None and known and earlier.addresses == consent.addresses:
+            personal = earlier.personal
+    consent = consent.but(personal=bool(personal))
     state = state.but(
         origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
     )
@@ -249,6 +261,11 @@ def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
     if bridge.accept:
         yield "anyone who can push there can now change this project's memory without your approval."
+    if proposal.state.is_personal:
+        others = f" It has other authors ({_named_authors(proposal)})." if proposal.other_authors else ""
+        yield f"facts for `me` will be visible to everyone who can read this repository.{others}"
+    elif any(layout.is_personal(path) for path, known in proposal.state.pools.items() if known.links):
+        yield f"the facts for `me` that are published stay so, for your other machines. They are in {layout.PERSONAL}."
     if request := proposal.state.agents:
         upstream = last_seen_upstream(git, bridge)
         yield from consequences(upstream, request, has_claude_md=(bridge.root / "CLAUDE.md").exists())
@@ -262,15 +279,20 @@ def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
         yield warning
 
 
-def describe_authors(proposal: BridgeProposal) -> str:
+def _named_authors(proposal: BridgeProposal) -> str:
     names = [excerpt(name, 30) for name in proposal.other_authors]
-    shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-    return f"It has other authors ({shown}), so we recommend publishing the project alone."
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def describe_authors(proposal: BridgeProposal) -> str:
+    return f"It has other authors ({_named_authors(proposal)}), so we recommend publishing the project alone."
 
 
 def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
-    withheld, wanted = preview(profile, bridge, root, read_state(profile, bridge)).withheld, typed.strip()
+    plan, wanted = preview(profile, bridge, root, read_state(profile, bridge)), typed.strip()
+    exposed = [Withheld(each.where, "quotes", each.reason, each.text, "") for each in plan.exposed if each.text]
+    withheld = [*exposed, *plan.withheld]  # A text that is in both may stay published, and is still not sent.
     found = [each for each in withheld if len(wanted) >= 6 and each.fingerprint.startswith(wanted.lower())]
     found = found or [each for each in withheld if wanted and wanted in each.text]
     if len({each.fingerprint for each in found}) != 1:

@@ -10,11 +10,12 @@ from ..base.git import Git
 from ..base.paths import short_path
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
-from ..pools.entries import Entry
+from ..pools.entries import Entry, is_narrower
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import Pool, read_pool
+from ..projects.bindings import is_isolated
 from . import quality
 from .consent import Scope, checked_consent, consent_to_all_here, scope_of
 from .files.snapshots import last_seen_upstream
@@ -42,6 +43,7 @@ class BridgeSummary(NamedTuple):
     waiting: list[str]
     last_success: str
     problem: str
+    is_personal: bool = False
 
 
 def summarise_bridges(profile: Profile, actor: Actor) -> Iterator[BridgeSummary]:
@@ -56,7 +58,15 @@ def summarise_bridges(profile: Profile, actor: Actor) -> Iterator[BridgeSummary]
             continue
         waiting = scope.waiting if bridge.exports("project") else []
         projects, waits = ([each.pool for each in found] for found in (scope.exported(bridge), waiting))
-        yield BridgeSummary(bridge, "".join(scope.consent.addresses[:1]), projects, waits, run.succeeded, run.error)
+        yield BridgeSummary(
+            bridge,
+            "".join(scope.consent.addresses[:1]),
+            projects,
+            waits,
+            run.succeeded,
+            run.error,
+            scope.consent.personal,
+        )
 
 
 class Scored(NamedTuple):
@@ -91,7 +101,7 @@ def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
         state = read_state(profile, bridge)
         pools = set(filter(bridge.exports, BUILT_IN))
         if "all" in bridge.pools:
-            pools.update(name for name in project_names(profile) if not profile.settings.is_isolated(name))
+            pools.update(name for name in project_names(profile) if not is_isolated(profile, name))
         if bridge.exports("project"):
             pools.update(state.consent.projects if state.consent else (each.pool for each in state.pools.values()))
         found.append(Bridged(bridge, state, runs(profile).get(str(bridge.root)) or Run(started=""), pools))
@@ -126,3 +136,12 @@ def held_back(
                 reason = gate.withheld[pool, entry.in_full].reason
                 reasons.setdefault(entry.id, []).append(f"Held back from {short_path(bridge.root)}: {reason}.")
     return reasons
+
+
+def publishing(bridges: Sequence[Bridged], pool: str, entry: Entry) -> list[str]:
+    """The repositories whose next sync would take the entry, if it were in this pool."""
+    return [
+        short_path(each.bridge.root)
+        for each in bridges
+        if pool in each.pools and not is_narrower(entry.audience, "me" if each.state.is_personal else "team")
+    ]

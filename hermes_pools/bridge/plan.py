@@ -27,12 +27,14 @@ class OutgoingEdit(NamedTuple):
 
 
 class Leftover(NamedTuple):
-    """Something that stays published until the user withdraws it, since nobody has removed it."""
+    """Something that stays published until the user acts, since a sync may not take it back unasked."""
 
     where: str  # A pool, or a file's path.
     path: str
     text: str  # Empty for a whole file.
     reason: str
+    is_exposed: bool = False  # It must not be there, so every sync and `drift` name it, with status 1.
+    next_step: str = ""  # If `bridge withdraw` cannot take it back.
 
     @property
     def id(self) -> str:
@@ -47,7 +49,7 @@ def withdrawal_id(path: str, text: str = "") -> str:
 @dataclass
 class Plan:
     state: State  # The bridge's, once this is upstream.
-    pools: dict[str, SharedPool]
+    pools: dict[str, SharedPool]  # Every pool file, the personal ones too.
     files: dict[str, bytes | None] = field(default_factory=dict)  # All that we write, changed or not.
     outgoing: list[OutgoingEdit] = field(default_factory=list)
     incoming: dict[str, list[IncomingEdit]] = field(default_factory=dict)  # By the file's path, as is the next.
@@ -58,13 +60,22 @@ class Plan:
     waiting_projects: list[str] = field(default_factory=list)  # For consent, as are the next.
     waiting_topics: list[str] = field(default_factory=list)
     lost_lines: dict[str, list[str]] = field(default_factory=dict)  # What people typed into each page, and is lost.
-    notices: list[str] = field(default_factory=list)  # About the pages. Each is said once.
-    problems: list[str] = field(default_factory=list)  # Also about the pages, and said until they are mended.
+    notices: list[str] = field(default_factory=list)  # Each is said once, until it changes.
+    problems: list[str] = field(default_factory=list)  # About the pages, and said until they are mended.
     edited_by: dict[str, str] = field(default_factory=dict)  # As in the manifest.
     seal: str = ""
     keeps_edits: set[str] = field(default_factory=set)  # The pages in which the user's own text stays.
     withdraws: bool = False  # Whether something that was published is now withheld.
     scan_skipped: bool = False
+
+    @property
+    def team_pools(self) -> dict[str, SharedPool]:
+        """The files that pages are made from."""
+        return {path: pool for path, pool in self.pools.items() if not layout.is_personal(path)}
+
+    @property
+    def exposed(self) -> list[Leftover]:
+        return [each for each in self.leftovers if each.is_exposed]
 
     @property
     def all_of_it(self) -> str:

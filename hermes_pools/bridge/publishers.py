@@ -8,14 +8,13 @@ from ..base.errors import PoolsError, command
 from ..base.git import Git
 from ..base.strings import excerpt
 from ..pools.actor import Actor
-from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import read_pool
 from ..pools.transaction import write
 from . import layout
 from .consent import scope_of
-from .files.pool_files import machine_file, owner_of, read_manifest, read_pools
+from .files.pool_files import SCRIPTS, owner_of, read_manifest, read_personal_pools, read_pools
 from .files.snapshots import Committed, last_seen_upstream
 from .git import remote
 from .incoming import Adoption, offer_entries_of
@@ -47,7 +46,7 @@ def publishers(profile: Profile, actor: Actor, folder: Path) -> list[Publisher]:
     upstream, state, machine = _fetched(bridge), read_state(profile, bridge), machine_id(profile)
     manifest, ours = read_manifest(upstream), {machine, state.consent and mirror_owner(machine, state, state.consent)}
     texts: dict[str, list[str]] = {each: [] for each in (manifest.mirrors.values() if manifest else ())}
-    for path, pool in read_pools(upstream).items():
+    for path, pool in (read_pools(upstream) | (read_personal_pools(upstream) if state.is_personal else {})).items():
         if owner := owner_of(path):
             texts.setdefault(owner[1], []).extend(entry.text for entry in pool.entries)
     return [Publisher(each, each in ours, found) for each, found in texts.items()]
@@ -63,7 +62,8 @@ def _publisher(profile: Profile, actor: Actor, folder: Path, typed: str, verb: s
 def adopt(profile: Profile, actor: Actor, folder: Path, typed: str) -> Adoption:
     """Offer the global and user entries that a machine has published, and that this one lacks."""
     found, bridge = _publisher(profile, actor, folder, typed, "adopt"), bridge_at(profile, folder)
-    return offer_entries_of(profile, last_seen_upstream(Git(bridge.root), bridge), found.machine)
+    upstream = last_seen_upstream(Git(bridge.root), bridge)
+    return offer_entries_of(profile, upstream, found.machine, for_me_too=read_state(profile, bridge).is_personal)
 
 
 def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
@@ -81,15 +81,16 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
     actor.check_is_owner()
     bridge, ids = bridge_at(profile, folder), frozenset(each.strip().lower() for each in typed)
     upstream, state = _fetched(bridge), read_state(profile, bridge)
+    machine, files = machine_id(profile), read_pools(upstream) | read_personal_pools(upstream)
     pools = {path: each.project for path, each in state.pools.items()}
-    pools |= {machine_file(kind, machine_id(profile)): kind for kind in BUILT_IN}
-    files = read_pools(upstream)
+    pools |= {path: owner[0] for path in files if (owner := owner_of(path)) and owner[1] == machine}
+    of_others = {path for path in files if (owner := owner_of(path)) and owner[1] not in (machine, SCRIPTS)}
     entries = {
-        withdrawal_id(path, entry.text): (pools[path], entry.text)
-        for path, file in files.items()
-        for entry in (file.entries if path in pools else ())
+        withdrawal_id(path, entry.text): (path, entry.text)
+        for path in files.keys() - of_others
+        for entry in files[path].entries
     }
-    whole = list(filter(layout.is_mirror, upstream.paths))
+    whole = [*filter(layout.is_mirror, upstream.paths), *state.deleted]
     if state.consent:
         whole += scope_of(profile, bridge, state.consent, upstream).isolated_files(files, state)
     if unknown := ids - entries.keys() - set(map(withdrawal_id, whole)):
@@ -97,8 +98,9 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
         raise PoolsError(
             f'Nothing that this machine can withdraw has the id "{excerpt(min(unknown))}". See the ids: {ids_are_in}'
         )
-    for name, text in (entries[each] for each in ids if each in entries):
+    for path, text in (entries[each] for each in ids if each in entries):
         # With --accept, or after an approval, the entry has come back here meanwhile.
-        if any(entry.text == text for entry in read_pool(profile, name).entries):
-            write(profile, actor, name, [Operation("remove", old_text=text)])
+        here = read_pool(profile, pools[path]).entries if path in pools else []
+        if any(entry.text == text and entry.audience == layout.audience_of(path) for entry in here):
+            write(profile, actor, pools[path], [Operation("remove", old_text=text)])
     return sync_bridge(profile, bridge, Options(withdraw=ids))

@@ -70,6 +70,7 @@ def describe_withheld(withheld: Withheld) -> str:
 
 
 def conflicts(plan: Plan) -> dict[str, str]:
+    exposed = {each.text for each in plan.exposed}  # Those are named without their text.
     return {
         f"merge:{digest(path, entry.id, entry.text)}": (
             f'Conflict in {title_of(path, pool)}: "{excerpt(masked(entry.text))}" was {excerpt(entry.conflict)}, '
@@ -77,11 +78,13 @@ def conflicts(plan: Plan) -> dict[str, str]:
         )
         for path, pool in plan.pools.items()
         for entry in pool.entries
-        if entry.conflict
+        if entry.conflict and entry.text not in exposed
     }
 
 
 def describe_leftover(leftover: Leftover) -> str:
+    if leftover.next_step:  # Its text is not shown, since a scheduled sync sends its report to a chat.
+        return f"Not withdrawn: {leftover.where} {leftover.reason}. {leftover.next_step}"
     what = f'{leftover.where}: "{excerpt(masked(leftover.text), 60)}"' if leftover.text else leftover.where
     return f"{what} {leftover.reason}. It stays; to take it back: {command('bridge', 'withdraw', leftover.id)}"
 
@@ -101,7 +104,10 @@ def waiting_for_consent(plan: Plan) -> dict[str, str]:
 
 
 def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, everything: bool = False) -> list[str]:
-    """Name what was withheld, flagged or left, each only once unless `everything`. Returns what the user now knows."""
+    """Name what was withheld, flagged or left, each only once unless `everything` or it is exposed.
+
+    Returns what the user now knows.
+    """
     known = set(reported)
     withheld = {each.key: each for each in plan.withheld}
     for key, each in withheld.items():
@@ -113,7 +119,9 @@ def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, ever
         report.say(f"{counted(earlier, 'text')} still held back. See which with: {command('bridge', 'drift')}")
     leftovers = {f"leftover:{each.id}": each for each in plan.leftovers}
     for key, leftover in leftovers.items():
-        if key not in known and not leftover.text:
+        if leftover.is_exposed:
+            report.warn(describe_leftover(leftover), "something is published that should not be")
+        elif key not in known and not leftover.text:
             report.warn(describe_leftover(leftover), "a published file needs a decision")
         elif key not in known or everything:
             report.say(describe_leftover(leftover))
@@ -161,5 +169,5 @@ def plan_within_quality(
         report.fail(f"Blocked: the quality score is {score.score}, so nothing is added. {details}, or pass --force.")
         return make(Sending.REMOVALS), True
     if score.verdict != "pass":
-        report.say(f"The quality score is only {score.score}. {details}")
+        plan.notices.append(f"The quality score is only {score.score}. {details}")
     return plan, False

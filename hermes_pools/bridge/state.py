@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from itertools import chain
 from typing import Literal
 
 from pydantic import Field
@@ -14,7 +15,7 @@ from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
 from ..pools.entries import Content, Entry, text_digest
-from ..pools.names import BUILT_IN, label_of, name_key, read_label
+from ..pools.names import BUILT_IN, name_key, read_label, relabelled
 from ..pools.profile import Profile
 from .files.pool_files import SharedEntry
 from .settings import Bridge, bridged_repository, read_bridges
@@ -121,12 +122,16 @@ class Consent(Model):
     typed_topics: bool = Field(default=False, description="Whether a topic's front matter can select it for mirroring.")
     may_start_branch: bool = Field(default=False, description="True for a branch that only carries memory.")
     separate_mirrors: bool = Field(default=False, description="True for a second clone, whose topics are its own.")
+    personal: bool = Field(
+        default=False, description="Whether only the owner reads it, so that it gets facts for `me`."
+    )
     holder: Holder | None = Field(default=None, description="None until an older consent is next used.")
 
 
 class Objection(Model):
     kind: Literal["secret", "threat", "project"]
     reason: str
+    project: str = Field(default="", description="The project that the text names, as it is called today.")
 
 
 def spell_out_link_keys(state: RawDocument) -> RawDocument:
@@ -175,10 +180,17 @@ class State(Versioned):
     removed_own: dict[str, list[str]] = Field(default={}, description="The texts removed from `global` and `user`.")
     objections: dict[str, Objection] = Field(default={}, description="Why each text was withheld, by its digest.")
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
+    deleted: dict[str, str] = Field(
+        default={}, description="The files of projects that were deleted here, and their names."
+    )
     exported: dict[str, str] = Field(default={}, description="What `export` left in a checkout, by absolute path.")
     reported: list[str] = Field(default=[], description="What the user has been told of.")
     agents: dict[str, bool] = Field(default={}, description="What `--for` asks, until the repository has it.")
     unpushed: str = Field(default="", description="The commit that `sync --no-push` made.")
+
+    @property
+    def is_personal(self) -> bool:
+        return self.consent is not None and self.consent.personal
 
     def for_upstream(self, upstream: str) -> "State":
         """The state for this branch. What was removed stays so on another, so little is forgotten."""
@@ -193,8 +205,8 @@ class State(Versioned):
 
     def of_pool(self, path: str, name: str) -> PoolState:
         """What is known about a pool, even if its file had another path then."""
-        candidates = [self.pools[path]] if path in self.pools else []
-        return next((each for each in (*candidates, *self.pools.values()) if each.pool == name), PoolState(pool=name))
+        candidates = chain([self.pools[path]] if path in self.pools else [], self.pools.values())
+        return next((each for each in candidates if each.pool == name), None) or PoolState(pool=name)
 
     def with_pools(self, pools: dict[str, PoolState]) -> "State":
         names = {each.pool for each in pools.values()}
@@ -227,13 +239,18 @@ def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unrea
 
     def revise(state: State) -> State:
         pools = {
-            path: each.but(pool=label_of(name, archived=read_label(each.pool).archived))
+            path: each.but(pool=relabelled(each.pool, name))
             for path, each in state.pools.items()
             for name in follow([each.project])
         }
         consent = state.consent
         return state.but(
             pools=pools,
+            deleted=state.deleted | {path: old for path in state.pools if path not in pools},
+            objections={
+                text: each.but(project=new) if new and name_key(each.project) == name_key(old) else each
+                for text, each in state.objections.items()
+            },
             consent=consent and consent.but(projects=follow(consent.projects), nested=follow(consent.nested)),
         )
 

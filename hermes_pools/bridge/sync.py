@@ -18,14 +18,14 @@ from . import layout
 from .claude.bootstrap import follow_export
 from .consent import Scope, checked_consent, scope_of
 from .files.old_scripts import inherited_pools
-from .files.pool_files import owner_of, read_manifest, read_pools
+from .files.pool_files import owner_of, read_manifest, read_personal_pools, read_pools
 from .files.snapshots import Checkout, Committed, GitRules
 from .git import remote
 from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
-from .incoming import receive
+from .incoming import follow_narrowings, receive
 from .machine import machine_id, remember_seal, step_aside
-from .merging.matching import files_without_project, register_new_projects
+from .merging.matching import files_without_project, match_files, register_new_projects
 from .merging.merge import Sending
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
@@ -80,6 +80,7 @@ class _Sync:
         """Settle who we are and what we may send. Nothing changes here until upstream's files have proved readable."""
         profile, bridge = self.profile, self.bridge
         pools, manifest = read_pools(base) | inherited_pools(base), read_manifest(base)
+        pools |= read_personal_pools(base) if consent.personal else {}
         if message := step_aside(profile, manifest.seals if manifest else {}):
             self.report.say(message)
         remember_all_private(profile)
@@ -87,6 +88,10 @@ class _Sync:
         if unknown := files_without_project(scope.own + scope.waiting + scope.isolated, pools, self.state):
             self.state = register_new_projects(profile, bridge, unknown, self.state)
             scope = scope_of(profile, bridge, consent, base)
+        if any(map(layout.is_personal, pools)):
+            names = {path: each.pool for path, each in match_files(scope.exported(bridge), pools, self.state).items()}
+            if narrowed := follow_narrowings(profile, self.state, pools, names):
+                self.report.say(f"Made {counted(narrowed, 'entry')} for `me`, as on another of your machines.")
         if self.options.fix and (change := compact(profile, scope.pool_names(bridge))).edits:
             self.report.say(describe_compaction(change))
         return scope

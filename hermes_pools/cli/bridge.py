@@ -89,7 +89,7 @@ def _print_drift(bridge: Bridge, found: Drift) -> None:
     say(*map(describe_leftover, found.plan.leftovers), *waiting_for_consent(found.plan).values())
     if found.found:
         say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
-    else:
+    elif not found.plan.exposed:
         say(f"No drift: {bridge.upstream}, as last seen, has {found.plan.all_of_it}.")
 
 
@@ -100,6 +100,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
             {
                 "pool": read_label(each.pool).pool,
                 **if_archived(read_label(each.pool).archived),
+                **({"audience": "me"} if read_label(each.pool).for_me else {}),
                 "change": each.verb,
                 "before": each.before and masked(each.before),
                 "after": each.after,
@@ -109,7 +110,13 @@ def _drift_json(found: Drift) -> dict[str, object]:
         ],
         "files": [{"path": path, "stage": stage} for path, stage in found.files.items()],
         "left": [
-            {"id": each.id, "where": each.where, "shown": masked(each.text), "reason": each.reason}
+            {
+                "id": each.id,
+                "where": each.where,
+                "shown": "" if each.next_step else masked(each.text),
+                "reason": each.reason,
+                **({"exposed": True} if each.is_exposed else {}),
+            }
             for each in found.plan.leftovers
         ],
         "held": [
@@ -141,7 +148,7 @@ def run_drift(args: Namespace) -> int:
         say_json(_drift_json(found))
     else:
         _print_drift(bridge, found)
-    return max(status, 1 if found.found else 0)
+    return max(status, 1 if found.found or found.plan.exposed else 0)
 
 
 def run_quality(args: Namespace) -> int:

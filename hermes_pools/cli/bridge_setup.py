@@ -6,7 +6,7 @@ from ..base.errors import Refused, command
 from ..base.paths import real_path, short_path
 from ..base.strings import hanging
 from ..bridge import actions, layout
-from ..bridge.opt_in import BridgeProposal, contact_warnings, describe_authors
+from ..bridge.opt_in import BridgeProposal, Choices, contact_warnings, describe_authors
 from ..bridge.overview import BridgeSummary, summarise_bridges
 from ..bridge.report import describe_leftover, describe_withheld
 from ..bridge.schedule import scheduling
@@ -49,13 +49,12 @@ def _ask_for_pools(proposal: BridgeProposal) -> str:
 
 def init(args: Namespace) -> None:
     profile = open_profile(args)
-    proposal = actions.propose(profile, USER_AT_TERMINAL, here(), args.pools, args.branch, args.accept, args.agents)
+    choices = Choices(args.pools, args.branch, args.accept, args.agents, args.personal)
+    proposal = actions.propose(profile, USER_AT_TERMINAL, here(), choices)
     asks = proposal.is_first and args.pools is None and can_ask()
     if asks:
         _preview(proposal)
-        proposal = actions.propose(
-            profile, USER_AT_TERMINAL, here(), _ask_for_pools(proposal), args.branch, args.accept, args.agents
-        )
+        proposal = actions.propose(profile, USER_AT_TERMINAL, here(), choices._replace(pools=_ask_for_pools(proposal)))
     warnings, bridge = actions.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")
     if not asks:
@@ -68,6 +67,7 @@ def _as_json(summary: BridgeSummary) -> dict[str, object]:
     return {
         "repository": str(summary.bridge.root),
         **summary.bridge.model_dump(include={"remote", "branch", "pools", "accept"}),
+        "personal": summary.is_personal,
         "address": summary.address,
         "projects": summary.projects,
         "waiting": summary.waiting,
@@ -83,9 +83,9 @@ def list_bridges(args: Namespace) -> None:
         return
     if not summaries:
         say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
-    for bridge, address, projects, waiting, last_success, problem in summaries:
+    for bridge, address, projects, waiting, last_success, problem, is_personal in summaries:
         facts = {
-            "Publishes": ", ".join(bridge.pools),
+            "Publishes": ", ".join(bridge.pools) + ("; facts for `me` too" if is_personal else ""),
             "Projects": ", ".join(projects),
             "Waiting for `bridge init`": ", ".join(waiting),
             "Incoming changes": "accepted without approval" if bridge.accept else "wait for approval",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging
+from ..bridge.overview import Bridged, bridged, publishing
 from ..manage.reports import with_audience
 from ..pools.catalog import find_project, project_names, selector
 from ..pools.names import GLOBAL, label_of
@@ -107,7 +108,11 @@ def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
         say("An archived fact costs no budget. It comes back when a message matches it, or the model searches.")
 
 
-def _say_proposal(proposal: Proposal, planned: _Outcome) -> None:
+def _published_to(proposal: Proposal, bridges: list[Bridged]) -> list[str]:
+    return publishing(bridges, proposal.project, proposal.entry) if proposal.project else []
+
+
+def _say_proposal(proposal: Proposal, planned: _Outcome, bridges: list[Bridged]) -> None:
     fate = f"stays: {proposal.why}"
     if proposal.project:
         fate = f"-> {proposal.project}, by {proposal.why}"
@@ -115,10 +120,12 @@ def _say_proposal(proposal: Proposal, planned: _Outcome) -> None:
         fate += "; to its archive, " + (
             "as it is archived now" if proposal.entry.is_archived else "as the pool is full"
         )
+    if repositories := _published_to(proposal, bridges):
+        fate += f"; the next sync publishes it in {', '.join(repositories)}"
     say(f"- {excerpt(with_audience(proposal.entry, proposal.entry.text), 100)}", f"    {fate}")
 
 
-def _as_json(proposed: Triage, outcome: _Outcome) -> dict[str, object]:
+def _as_json(proposed: Triage, outcome: _Outcome, bridges: list[Bridged]) -> dict[str, object]:
     entries = [
         {
             "text": each.entry.text,
@@ -126,6 +133,7 @@ def _as_json(proposed: Triage, outcome: _Outcome) -> dict[str, object]:
             "project": each.project,
             "why": each.why,
             "candidates": each.candidates,
+            "published_to": _published_to(each, bridges),
             "to_archive": each.entry.text in outcome.archived,
             "moved": outcome.change is not None and each.entry.text in outcome.targets,
         }
@@ -160,14 +168,14 @@ def run(args: Namespace) -> int:
     if not has_projects:
         warn(f"There are no projects to move facts to. Register them with: {command('init', '--scan', 'DIR')}")
     proposed = proposals.preview(profile, USER_AT_TERMINAL, origin)
-    planned = _planned(proposed)
+    planned, bridges = _planned(proposed), bridged(profile, USER_AT_TERMINAL)
     if args.json and not args.apply:
-        say_json(_as_json(proposed, planned))
+        say_json(_as_json(proposed, planned, bridges))
         return 0
     # Most of a project's entries are where they belong, and an archive may have thousands.
     shown = [each for each in proposed.proposals if origin == GLOBAL or each.candidates]
     for proposal in [] if args.json else shown:
-        _say_proposal(proposal, planned)
+        _say_proposal(proposal, planned, bridges)
     targets = planned.targets
     if not args.apply:
         _say_outcome(origin, planned, "would move")
@@ -180,7 +188,7 @@ def run(args: Namespace) -> int:
     outcome = _Outcome(moved.before, moved.after, done, moved.archived, moved.change.id if done else None)
     warn(*(f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()))
     if args.json:
-        say_json(_as_json(proposed, outcome))
+        say_json(_as_json(proposed, outcome, bridges))
     else:
         _say_outcome(origin, outcome, "moved")
         if done:

@@ -15,7 +15,7 @@ from ..base.strings import counted, excerpt, hours_since
 from ..bridge import layout
 from ..bridge.claude.topics import INDEX, auto_memory, select_topics
 from ..bridge.drift import Drift, find_drift
-from ..bridge.report import conflicts, waiting_for_consent
+from ..bridge.report import conflicts, describe_leftover, waiting_for_consent
 from ..bridge.schedule.jobs import gateway_is_running, has_crontab_line, our_jobs, rival_jobs
 from ..bridge.schedule.runs import is_overdue, overdue_hours, read_schedule, runs
 from ..bridge.settings import Bridge, bridged_repository, read_bridges
@@ -127,6 +127,8 @@ class BridgeChecks:
             if found.found
             else Finding("ok", "no drift")
         )
+        for leftover in found.plan.exposed:
+            yield Finding("warning", describe_leftover(leftover), "Every sync names it until then.")
         for message in conflicts(found.plan).values():
             yield Finding("warning", message, f"Use {command('remove')}, replace or confirm, then sync.")
         for message in waiting_for_consent(found.plan).values():

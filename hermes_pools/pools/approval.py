@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base.errors import Refused
 from .entries import Content, Entry
 from .history import Approved, Change
-from .pending import PendingEdit, PendingWrite, apply_write, give_verdict, queue
+from .pending import PendingEdit, PendingWrite, apply_write, give_verdict, queue, verdict_numbers
 from .profile import Profile
 from .revision import Revision
 from .transaction import Transaction, transaction
@@ -50,7 +50,7 @@ def _decide_in_pool(
 ) -> dict[str, Refused]:
     # A rejection needs the pool only for a verdict, so a broken pool's writes can still be rejected.
     with transaction(profile, *([name] if approve else [])) as pools:
-        waiting = queue(profile, name)
+        waiting, numbers = queue(profile, name), verdict_numbers(profile, name)
         refused = {
             write.id: Refused(f"The write {write.id} was decided meanwhile. Look at what still waits.")
             for write in writes
@@ -63,7 +63,7 @@ def _decide_in_pool(
                 for edit in write.edits:
                     if edit.ticket:
                         kept = _entry_with(pools[name], edit.after if approve else edit.before, edit)
-                        give_verdict(profile, name, edit.ticket, kept, approved=approve)
+                        give_verdict(profile, name, next(numbers), edit.ticket, kept, approved=approve)
                 waiting.delete(write.id)
     return refused
 

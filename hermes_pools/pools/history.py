@@ -11,7 +11,7 @@ from ..base.files import open_private, replace, write_all, write_bytes, writing
 from ..base.models import FROM_A_FILE, Model, NewerFormat, RawDocument, Versioned
 from ..base.strings import timestamp
 from .entries import ArchivedEntry, Entry, Time
-from .names import DELETED, label_of, name_key, read_label
+from .names import DELETED, name_key, read_label, relabelled
 from .profile import Profile
 
 SEGMENT_BYTES = 2 * 1024 * 1024
@@ -186,8 +186,8 @@ def changes(profile: Profile) -> Iterator[Change]:
     restored_as: dict[str | None, str] = {}
 
     def now_called(label: str) -> str:
-        pool, archived = read_label(label)
-        return label_of(today.get(name_key(pool), pool), archived=archived)
+        pool = read_label(label).pool
+        return relabelled(label, today.get(name_key(pool), pool))
 
     for age in range(SEGMENTS):
         for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):

@@ -1,5 +1,6 @@
 """The queue of writes that wait for the user's approval."""
 
+import itertools
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,8 @@ class PendingEdit(Model):
     before: Content | None = None
     after: Entry | None = None
     archived: bool = Field(default=False, description="Whether it is for the pool's archive.")
+    for_me: bool = Field(default=False, description="Whether it comes from a repository's file for `me`.")
+    sets_audience: bool = Field(default=False, description="Whether it only gives the entry the audience of `after`.")
     ticket: list[str] = Field(default_factory=list, description="Set by whoever wants a verdict, to know it by.")
 
 
@@ -54,6 +57,11 @@ class PendingWrite(Versioned):
     edits: list[PendingEdit]
     note: str = ""
     author: str = Field(default="", description="Who committed it, for a change from a repository.")
+
+    @property
+    def widens(self) -> bool:
+        """Whether another machine has made a fact for `me` one for the team. That always waits for the user."""
+        return any(edit.sets_audience and edit.for_me for edit in self.edits)
 
     @property
     def tickets(self) -> list[list[str]]:
@@ -119,6 +127,13 @@ def _joined(edits: Sequence[PendingEdit]) -> Iterator[tuple[PendingEdit, Pending
     yield from ((edit, edit) for edit in removals.values())
 
 
+def _is_for(entry: Entry, edit: PendingEdit) -> bool:
+    """A change in one audience's file is not about an entry that has been given another audience since."""
+    if edit.for_me:
+        return entry.audience == "me" or entry.is_inferred
+    return not entry.is_declared_private
+
+
 def _is_as_shown(entry: Entry, source: PendingEdit, target: PendingEdit) -> bool:
     """Keys that the entry has gained since are in the way of all but a change in place that leaves its keys alone."""
     before, after = source.before, target.after
@@ -139,9 +154,13 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
         before, after = source.before, target.after
         if before is None:
             additions += [after.placed(archived=target.archived)] if after else []
-        elif (entry := current(before, source)) and (per_file or _is_as_shown(entry, source, target)):
+        elif (entry := current(before, source)) and (
+            _is_for(entry, source) if per_file else _is_as_shown(entry, source, target)
+        ):
             new = after and entry.changed_like(before, after.content).as_private_as(after)
-            if new:
+            if after and target.sets_audience:
+                new = entry.declared_for(after.audience)
+            elif new:
                 new = new.but(updated=timestamp()) if new.content != entry.content else new
                 new = new if source is target else new.placed(archived=target.archived)
             changes.append((entry, new))
@@ -189,9 +208,17 @@ def discard(profile: Profile, pool: str) -> None:
         remove(path)
 
 
-def give_verdict(profile: Profile, pool: str, ticket: list[str], entry: Entry | None, *, approved: bool) -> None:
+def verdict_numbers(profile: Profile, pool: str) -> Iterator[int]:
+    """The `order` of each further verdict. It is later than that of every one so far, whatever the clock has done."""
+    earlier = (verdict.order for _, verdict in verdicts(profile, pool).items([]))
+    yield from itertools.count(max(time.time_ns(), max(earlier, default=0) + 1))
+
+
+def give_verdict(
+    profile: Profile, pool: str, order: int, ticket: list[str], entry: Entry | None, *, approved: bool
+) -> None:
     """Record a decision for whoever queued the write. `entry` is the one that the pool has for it now."""
-    verdict = Verdict(ticket=ticket, approved=approved)
+    verdict = Verdict(ticket=ticket, approved=approved, order=order)
     if entry:
         verdict = verdict.but(entry=entry.id, updated=entry.updated)
     # There may be thousands, and one that a power cut loses only means that the user is asked again.

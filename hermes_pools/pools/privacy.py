@@ -63,6 +63,7 @@ class PrivateTexts:
         for note in private:
             for word in note.words:
                 self._by_word[word].append(note)
+        self.has_declared = any(note.is_declared for note in private)
         self._evidence: dict[str, frozenset[str]] = {}
 
     def about(self, text: str) -> Note | None:

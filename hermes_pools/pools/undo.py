@@ -9,7 +9,7 @@ from .catalog import exists
 from .entries import Entry, free_id
 from .history import Change, Edit, changes, with_undos
 from .names import BUILT_IN, DELETED
-from .pending import give_verdict
+from .pending import give_verdict, verdict_numbers
 from .profile import Profile
 from .revision import Full, Revision
 from .transaction import Transaction, transaction
@@ -187,9 +187,10 @@ def _check_moves(change: Change, pools: Transaction) -> None:
 def _reject_approved(profile: Profile, revision: Revision, change: Change) -> None:
     """Taking back an approval is a rejection, and no change of this machine's own."""
     texts = {(edit.archived, edit.before.id): edit.before.text for edit in change.edits if edit.before}
+    numbers = verdict_numbers(profile, revision.before.name)
     for approved in change.tickets:
         entry = revision.get(texts.get((approved.archived, approved.replaced), ""), archived=approved.archived)
-        give_verdict(profile, revision.before.name, approved.ticket, entry, approved=False)
+        give_verdict(profile, revision.before.name, next(numbers), approved.ticket, entry, approved=False)
 
 
 def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:

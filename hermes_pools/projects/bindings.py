@@ -208,3 +208,13 @@ def deleted_pools(profile: Profile) -> Records[Deleted]:
 
 def deleted_names(profile: Profile) -> list[str]:
     return [record.document.name for _, record in deleted_pools(profile).items([])]
+
+
+def is_isolated(profile: Profile, name: str) -> bool:
+    """Whether the project is isolated in config.yaml, or has a folder inside one that is."""
+    if profile.settings.is_isolated(name):
+        return True
+    isolated = [each for each, settings in profile.settings.projects.items() if settings.isolated]
+    fences = [folder for each in isolated for folder in folders_of(profile, each)]
+    folders = folders_of(profile, name) if fences and name else []
+    return any(folder.is_relative_to(fence) for folder in folders for fence in fences)

@@ -22,7 +22,7 @@ from ..pools.profile import Profile
 from ..pools.scopes import applies_to
 from ..pools.search.archives import archived_count, has_archived, loaded_texts, recall, scoped_entries
 from ..pools.store import Pool, read_pool
-from ..projects.bindings import folders_of
+from ..projects.bindings import folders_of, is_isolated
 from ..projects.mentions import current_mentions
 from ..projects.repository import worktree_around
 from ..projects.resolve import resolve
@@ -167,7 +167,7 @@ def _may_arrive(to: Recipient, given: Given, project: str) -> bool:
     """Whether the session may hear of this project unasked, and does not have its facts already."""
     if project in to.projects or given.has(tag_for("facts", project)):
         return False
-    is_open = not to.profile.settings.is_isolated(project) and exists(to.profile, project)
+    is_open = not is_isolated(to.profile, project) and exists(to.profile, project)
     return is_open and may_be_named(to.profile, project)
 
 

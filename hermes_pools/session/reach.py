@@ -14,7 +14,7 @@ from ..pools.catalog import exists, find_project, project_names
 from ..pools.entries import Audience
 from ..pools.names import name_key
 from ..pools.profile import Profile
-from ..projects.bindings import folders_of
+from ..projects.bindings import folders_of, is_isolated
 from ..projects.marker import read_marker
 from ..projects.repository import repository_of
 from ..projects.resolve import resolve
@@ -49,15 +49,13 @@ def companions(profile: Profile, project: str, root: Path | None) -> tuple[list[
     Without a `root`, as for a project that was chosen by name, its first folder counts.
     """
     root = root or next(filter(Path.is_dir, folders_of(profile, project)), None)
-    above = (
-        [each for each in _projects_above(profile, root) if not profile.settings.is_isolated(each.name)] if root else []
-    )
+    above = [each for each in _projects_above(profile, root) if not is_isolated(profile, each.name)] if root else []
     found, problems = {each.name: each for each in above}, []
     for name in [project, *found]:
         settings = profile.settings.project(name)
         for typed in settings.also if settings else ():
             other = find_project(profile, typed)
-            if other and not profile.settings.is_isolated(other):
+            if other and not is_isolated(profile, other):
                 found.setdefault(other, Companion(other, f'"{name}" lists it under also in config.yaml'))
             else:
                 fault = "is isolated" if other else "does not exist"
@@ -121,11 +119,14 @@ class Standing(NamedTuple):
         """Those of the projects that have arrived which the session may still hear of."""
         if self.reach is Reach.OWN:
             return []
-        return [name for name in arrived if not profile.settings.is_isolated(name) and exists(profile, name)]
+        return [name for name in arrived if not is_isolated(profile, name) and exists(profile, name)]
 
     def hidden(self, profile: Profile) -> frozenset[str]:
         """The keys of the isolated projects, other than its own."""
-        isolated = (name_key(name) for name, project in profile.settings.projects.items() if project.isolated)
+        has_any = any(project.isolated for project in profile.settings.projects.values())
+        isolated = (
+            name_key(name) for name in (project_names(profile) if has_any else ()) if is_isolated(profile, name)
+        )
         return frozenset(isolated) - {name_key(self.project or "")}
 
     def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:

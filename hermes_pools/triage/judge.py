@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
-from ..projects.bindings import folders_of
+from ..projects.bindings import folders_of, is_isolated
 from ..projects.mentions import Mention, Occurrence, Strength, strongest, terms_of
 from ..stale.contents import Contents
 from ..stale.references import Reference, references_in
@@ -77,7 +77,7 @@ class Judge:
         self._origin = origin
         self._naming = Naming(terms_of(profile, projects))
         self._owners = Owners({project: folders_of(profile, project) for project in projects})
-        self._isolated = set(filter(profile.settings.is_isolated, projects))
+        self._isolated = {name for name in projects if is_isolated(profile, name)}
 
     def finding(self, text: str, *, is_whole_file: bool = False) -> Judgment:
         reading = Reading(unicodedata.normalize("NFKC", text))

@@ -265,8 +265,8 @@ def test_a_project_that_is_isolated_late_is_named_and_can_be_taken_out_of_the_hu
     two = team.member("two", "--pools", "all", "--accept")
     two.sync()
     assert 'has facts of "vault", they stay' in isolate(one).err
-    assert 'belongs to "vault", which is isolated' in nightly(one, 1).out
-    assert nightly(one, 0).out == ""
+    for _ in range(2):
+        assert 'belongs to "vault", which is isolated' in nightly(one, 1).out
 
     [left] = one.bridge("drift", "--json", status=None).json["left"]
     assert "Nothing that this machine can withdraw" in two.bridge("withdraw", left["id"], status=2).err

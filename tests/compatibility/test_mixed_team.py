@@ -3,11 +3,12 @@
 import pytest
 
 from tests.bridge.test_rules import RULES, assert_idle, upstream
-from tests.harness.team import BASICS, Member
+from tests.harness.machine import files_in
+from tests.harness.team import BASICS, Hub, Member
 
 
 class OldMember(Member):
-    """Runs every command with the first release."""
+    """Runs every command with its `release`."""
 
     def pools(self, *arguments, **options):
         return self.release.run(self, *arguments, **options)
@@ -104,3 +105,56 @@ def test_an_edit_of_the_old_releases_page_waits_and_its_edited_rules_file_is_lef
         [{"before": "Deploy with make ship.", "after": "Deploy with make sail."}]
     ]
     assert upstream(team) == rules
+
+
+RAISE = "Quenby has asked for a raise."
+
+
+@pytest.fixture(params=["released", "release_0_2"])
+def earlier(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.slow
+def test_an_earlier_release_on_my_hub_neither_takes_in_nor_destroys_a_fact_for_me(team, earlier):
+    hub, new = Hub(team), team.member("new", "--pools", "project")
+    hub.join(new, "--personal", "--accept")
+    new.do("add", "Deploy with make ship.")
+    for flags, word in (((), "loaded"), (("--archive",), "archived"), (("--global",), "global")):
+        new.do("add", "--audience", "me", *flags, f"{RAISE} It is {word}.")
+    new.bridge("sync", "--all")
+    personal = {path: hub.published(path) for path in hub.files_with("Quenby")}
+    assert len(personal) == 3
+
+    old = OldMember(team.folder / "old")
+    old.release, old.repo = earlier, old.clone(team.remote, "shop")
+    old.write_global(BASICS)
+    old.do("init", "--no-marker")
+    old.bridge("init", "--accept")
+    hub.join(old, "--accept")
+    for arguments in (["add", "From old."], ["remove", "make ship"]):
+        old.bridge("sync", "--all", status=None)
+        old.do(*arguments)
+    old.bridge("sync", "--all", status=None)
+    new.bridge("sync", "--all")
+
+    assert new.facts() == [f"{RAISE} It is loaded.", "From old."]
+    assert {path: hub.published(path) for path in hub.files_with("Quenby")} == personal
+    assert not [path for path, data in files_in(old.hermes_home).items() if b"Quenby" in data]
+    assert not team.ever_had("Quenby")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [["add", "--audience", "me"], ["add"]], ids=["given", "by default"])
+def test_an_earlier_release_on_the_same_home_does_not_publish_a_fact_for_me(team, old, earlier, how):
+    old.release, old.__class__ = earlier, Member
+    old.pools("config", "audience", "me" if how == ["add"] else "team")
+    for flags in ((), ("--archive",), ("--global",)):
+        old.do(*how, *flags, f"{RAISE} {flags}")
+    old.do("add", "--audience", "team", "From new.")
+    old.__class__ = OldMember
+    old.do("add", "From old.")
+    old.sync(status=None)
+    assert ("From new." in team.published(), team.ever_had("Quenby")) == (True, False)
+    old.__class__ = Member
+    assert old.do("show", "--json").json["entries"][0]["private"]

@@ -11,7 +11,7 @@ BASICS = (
 
 
 class Member(Machine):
-    repo = None
+    repo = hub = None
 
     def bridge(self, *arguments, **options):
         return self.pools("bridge", *arguments, **{"cwd": self.repo, **options})
@@ -81,5 +81,32 @@ class Team:
     def files(self):
         return self.at_remote("ls-tree", "-r", "--name-only", "main").split("\n")
 
+    def files_with(self, text):
+        """Those at the tip that have the text, by their path below .claude/memory."""
+        found = self.at_remote("grep", "-lF", text, "main", status=None)
+        return [line.removeprefix("main:.claude/memory/") for line in found.splitlines()]
+
     def ever_had(self, text):
         return text in self.at_remote("log", "--all", "-p")
+
+
+class Hub(Team):
+    """One person's repository for all of their projects, beside a team's."""
+
+    def __init__(self, team):
+        (team.folder / "hub").mkdir()
+        super().__init__(team.folder / "hub")
+
+    def set_up(self, member, *flags):
+        return member.pools("bridge", "init", "--pools", "all", *flags, cwd=member.hub)
+
+    def join(self, member, *flags):
+        member.hub = member.clone(self.remote, "hub")
+        self.set_up(member, *flags)
+        return member
+
+    def machine(self, name, *flags):
+        """One that has no clone of the team's repository."""
+        member = Member(self.folder / name)
+        member.write_global(BASICS)
+        return self.join(member, *flags)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
 from ...base.models import Model, Typed, Versioned
 from ...base.strings import CONTROL, digest
-from ...pools.entries import Content, Identified, free_id
+from ...pools.entries import AUDIENCE_KEYS, Content, Entry, Identified, free_id, new_entry
 from ...pools.names import name_from, name_of_file
 from .. import layout
 from .snapshots import Snapshot
@@ -95,7 +96,7 @@ def machine_file(kind: str, machine: str) -> str:
 
 def owner_of(path: str) -> tuple[str, str] | None:
     """The kind ("global" or "user") and the machine of a machine's own file. None for a project's file."""
-    match = MACHINE_FILE.fullmatch(path.removeprefix(layout.POOLS))
+    match = MACHINE_FILE.fullmatch(layout.for_team(path).removeprefix(layout.POOLS))
     return (match[1], match[2]) if match else None
 
 
@@ -116,9 +117,32 @@ def parse_pool(text: str, where: str) -> SharedPool:
     return pool.but(entries=list(entries.values()))
 
 
-def read_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
-    paths = sorted(filter(layout.is_pool, snapshot.paths))
+def read_pools(snapshot: Snapshot, is_wanted: Callable[[str], bool] = layout.is_pool) -> dict[str, SharedPool]:
+    paths = sorted(filter(is_wanted, snapshot.paths))
     return {path: parse_pool(snapshot.text(path) or "", snapshot.label(path)) for path in paths}
+
+
+def read_personal_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
+    return read_pools(snapshot, layout.is_personal)
+
+
+def as_entry(shared: Content, path: str) -> Entry:
+    """A new entry with what a file of the repository has, and with that file's audience."""
+    entry = new_entry(shared).declared_for(layout.audience_of(path))
+    marks = (shared.model_extra or {}) if entry.private else {}
+    is_inferred = marks.get("private_by_inference") is True
+    return entry.but(
+        private_by_inference=is_inferred, audience_by_default=is_inferred and marks.get("audience_by_default") is True
+    )
+
+
+def with_marks(shared: SharedEntry, entry: Entry) -> SharedEntry:
+    """An entry of a personal file, marked as the local one is. Once a machine has declared it for `me`, that stays."""
+    marks = shared.model_extra or {}
+    if marks.get("private") and (entry.private_by_inference or not marks.get("private_by_inference")):
+        return shared
+    unmarked = {key: value for key, value in shared if key not in AUDIENCE_KEYS}
+    return SharedEntry.model_validate(unmarked | {key: True for key in sorted(AUDIENCE_KEYS) if getattr(entry, key)})
 
 
 def read_manifest(snapshot: Snapshot) -> Manifest | None:
@@ -139,5 +163,5 @@ def encode(document: SharedPool | Manifest, path: str) -> bytes:
 
 
 def is_project_file(path: str) -> bool:
-    """Whether a pool file has the entries that a project loads."""
-    return not owner_of(path) and not layout.is_archive_file(path)
+    """Whether a pool file has the entries that a project loads, for the team."""
+    return not owner_of(path) and not layout.is_archive_file(path) and not layout.is_personal(path)

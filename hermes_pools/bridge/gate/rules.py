@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from ...base.strings import digest, excerpt, one_line
 from ...pools.catalog import project_names
-from ...pools.entries import Entry
-from ...pools.names import BUILT_IN, name_key
+from ...pools.entries import Entry, is_narrower
+from ...pools.names import BUILT_IN, name_key, read_label
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile
-from ...projects.bindings import deleted_names
+from ...projects.bindings import deleted_names, is_isolated
 from ...projects.mentions import Mentions, Strength, mentions_for
 from ..settings import Bridge
 from ..state import Objection
@@ -98,7 +98,9 @@ class Gate:
             mentions, others = self._others
             for mention in mentions.within(text):
                 if mention.project in others and mention.strength >= Strength.POSSIBLE:
-                    return Objection(kind="project", reason=f'it names the project "{mention.project}"')
+                    return Objection(
+                        kind="project", reason=f'it names the project "{mention.project}"', project=mention.project
+                    )
         return None
 
     def objection(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
@@ -111,8 +113,9 @@ class Gate:
         if published or self.is_allowed(text):
             return None
         earlier = self._objections.get(digest(text))
-        if earlier and earlier.kind == "project" and (not general or "all" in self._bridge.pools):
-            earlier = None  # The user has moved it to a project, or has made this a hub.
+        if earlier and earlier.kind == "project":
+            is_for_hub = "all" in self._bridge.pools and not is_isolated(self._profile, earlier.project)
+            earlier = None if is_for_hub or not general else earlier  # The user has made this a hub, or moved the text.
         found = self._examine(text, general=general) or earlier
         if found is None:
             return None
@@ -123,16 +126,31 @@ class Gate:
         shown = excerpt(masked(text), 60) if shown is None else shown
         self.withheld[where, text] = Withheld(where, kind, reason, text, shown)
 
-    def stops_entry(self, pool: str, entry: Entry, *, published: bool) -> bool:
-        text, shown = entry.in_full, f"entry {excerpt(entry.id)}"
-        if entry.is_declared_private:
-            self.withhold(pool, text, "private", "it is private", shown)
+    def stops_entry(self, label: str, entry: Entry, *, published: bool) -> bool:
+        text, shown, file = entry.in_full, f"entry {excerpt(entry.id)}", read_label(label)
+        what = "it is private" if entry.audience == "private" else "it is for me"
+        if entry.is_declared_private or (entry.private and entry.audience_by_default and not published):
+            self.withhold(label, text, "private", what, shown)
         elif entry.private and not published:
-            reason = "it is private, since it has words of a private entry"
-            self.withheld[pool, text] = Withheld(pool, "inferred", reason, text, shown, entry_id=entry.id)
-        elif objection := self.objection(text, general=pool in BUILT_IN, published=published):
-            self.withhold(pool, text, *objection)
-        return (pool, text) in self.withheld
+            reason = f"{what}, since it has words of a private entry"
+            self.withheld[label, text] = Withheld(label, "inferred", reason, text, shown, entry_id=entry.id)
+        elif objection := self.objection(text, general=file.pool in BUILT_IN, published=published):
+            self.withhold(label, text, *objection)
+        elif not published and not self.is_allowed(text) and self._has_private_keys(entry, for_me=file.for_me):
+            self.withhold(label, text, "quotes", "one of its keys has words of a private entry", shown)
+        return (label, text) in self.withheld
+
+    def _has_private_keys(self, entry: Entry, *, for_me: bool) -> bool:
+        """An entry's audience follows from its text alone."""
+        keys = entry.in_full.removeprefix(entry.text)
+        audience = private_texts(self._profile).audience_of_words(keys) if keys else "team"
+        return is_narrower(audience, "me" if for_me else "team")
+
+    def gives_away(self, document: str) -> bool:
+        """Whether a line or a paragraph all but repeats a text that somebody has kept from the team."""
+        known = private_texts(self._profile)
+        passages = {*document.split("\n"), *document.split("\n\n")} if known.has_declared else ()
+        return any(known.audience_of_copy(passage) != "team" for passage in passages)
 
     def _objection_to_document(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
         """A text that is no entry has no flag, so its words are compared with the private ones."""
@@ -151,6 +169,8 @@ class Gate:
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
         whole = f"{text}\n{name}"
         objection = self._objection_to_document(whole, general=True, published=published)
+        if not objection and not self.is_allowed(whole) and self.gives_away(text):
+            objection = "quotes", "it has words of a private entry"
         if objection:
             self.withhold(name, whole, *objection, shown="")
         return objection is not None

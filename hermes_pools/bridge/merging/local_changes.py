@@ -23,6 +23,24 @@ def _writes_private_text(edit: Edit) -> bool:
     return edit.before.text != after.text if edit.before else after.private_by_inference
 
 
+def in_personal_terms(entry: Entry) -> Entry:
+    """The merge knows only public and private. For a personal file, `me` is public, and all else is private."""
+    if entry.audience == "private":
+        return entry
+    return entry.declared_for("team" if entry.audience == "me" else "private")
+
+
+def _for_personal_file(edits: Sequence[Edit]) -> list[Edit]:
+    """A team's entry that is removed says nothing about a personal file, where its text may have gone."""
+    return [
+        edit.but(
+            before=edit.before and in_personal_terms(edit.before), after=edit.after and in_personal_terms(edit.after)
+        )
+        for edit in edits
+        if any(entry.private for entry in edit.entries)
+    ]
+
+
 @dataclass
 class LocalChanges:
     """For one pool. The texts are digests."""
@@ -56,24 +74,25 @@ class RecentHistory:
 
     def __init__(self, profile: Profile, handled: list[str]) -> None:
         self._profile, known = profile, set(handled)
-        self._by_pool: dict[str, LocalChanges] = defaultdict(LocalChanges)
-        self._purged: set[str] = set()
+        self._by_pool: dict[tuple[str, bool], LocalChanges] = defaultdict(LocalChanges)  # By label, and `for_me`.
+        self.purged: set[str] = set()
         # By id and not by position or time, since a restored backup takes the history back.
         new = list(takewhile(lambda change: change.id not in known, changes(profile)))
         self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
         for change in new:
-            self._purged.update(change.purged_texts)
+            self.purged.update(change.purged_texts)
             for name in {edit.label for edit in change.edits}:
                 edits = [edit for edit in change.edits if edit.label == name]
                 is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
-                self._by_pool[name].add(edits, removals_count=not is_accident)
+                self._by_pool[name, False].add(edits, removals_count=not is_accident)
+                self._by_pool[name, True].add(_for_personal_file(edits), removals_count=not is_accident)
 
-    def of(self, part: Part) -> LocalChanges:
-        found = self._by_pool[part.label]
-        found.removed |= self._purged
+    def of(self, part: Part, *, for_me: bool) -> LocalChanges:
+        found = self._by_pool[part.label, for_me]
+        found.removed |= self.purged
         if part.label in BUILT_IN and (edits := unrecorded_edits(self._profile, part)):
             added = [edit for edit in edits if not edit.before]
-            found.add(edits, removals_count=len(added) < len(part.entries))
+            found.add(_for_personal_file(edits) if for_me else edits, removals_count=len(added) < len(part.entries))
         return found
 
     @cached_property

@@ -1,10 +1,12 @@
 """Which project pool here goes with which file in the repository."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from ...pools.catalog import exists, project_names
 from ...pools.names import file_name, name_key
@@ -20,12 +22,13 @@ from ..settings import Bridge, bridged_repository
 from ..state import PoolState, State
 
 
-class LocalProject(NamedTuple):
+@dataclass(frozen=True, order=True)
+class LocalProject:
     pool: str
     folders: list[str]  # Relative to the repository. None of them for a hub's other projects.
     everywhere: list[Path]
 
-    @property
+    @cached_property
     def place(self) -> str:
         """A digest of the project's origin, by which a hub tells two projects of one name apart."""
         digests = [] if self.folders else [place_of(folder).origin_digest for folder in self.everywhere]
@@ -87,8 +90,8 @@ def local_projects(profile: Profile, bridge: Bridge, upstream: Committed) -> lis
     ]
 
 
-def _new_path(name: str, taken: set[str]) -> str:
-    used = set(map(name_key, taken))
+def _new_path(name: str, used: set[str]) -> str:
+    """`used` has the keys of the paths that are taken."""
     stem = name.replace(".", "-") if owner_of(file_name(name)) else name
     paths = (layout.POOLS + file_name(stem if number == 1 else f"{stem}-{number}") for number in count(1))
     return next(path for path in paths if name_key(path) not in used)
@@ -107,23 +110,38 @@ def _fit(project: LocalProject, path: str, pool: SharedPool, state: State) -> in
     return 1 if name_key(title_of(path, pool)) == name_key(project.pool) else 0
 
 
+def _candidates(project: LocalProject, by_key: dict[tuple[str, str], list[str]]) -> set[str]:
+    """The files that may suit a project, so that a hub does not compare each project with each file."""
+    keys = [("was", project.pool), ("name", name_key(project.pool)), ("place", project.place)]
+    return {path for key in (*keys, *(("folder", each) for each in project.folders)) for path in by_key.get(key, ())}
+
+
 def match_files(projects: list[LocalProject], pools: dict[str, SharedPool], state: State) -> dict[str, LocalProject]:
     """The file of each project, whether it exists or is yet to be made."""
-    files = {path: pool for path, pool in pools.items() if is_project_file(path)}
+    by_key: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for path in filter(is_project_file, pools):
+        pool, was = pools[path], state.pools[path].pool if path in state.pools else ""
+        facts = {"was": was, "name": name_key(title_of(path, pool)), "place": pool.place, "folder": pool.folder}
+        for kind, value in facts.items():
+            if value:
+                by_key[kind, value].append(path)
     fits = [
         (-fit, path, project)
         for project in projects
-        for path, pool in files.items()
-        if (fit := _fit(project, path, pool, state))
+        for path in _candidates(project, by_key)
+        if (fit := _fit(project, path, pools[path], state))
     ]
     matched: dict[str, LocalProject] = {}
+    placed, used = set[str](), set(map(name_key, pools))
     for _, path, project in sorted(fits):
-        if path not in matched and project not in matched.values():
+        if path not in matched and project.pool not in placed:
             matched[path] = project
+            placed.add(project.pool)
     for project in projects:
-        has_a_folder = not project.folders or any(folder.is_dir() for folder in project.everywhere)
-        if has_a_folder and project not in matched.values():
-            matched[_new_path(project.pool, {*pools, *matched})] = project
+        if project.pool not in placed and (not project.folders or any(map(Path.is_dir, project.everywhere))):
+            path = _new_path(project.pool, used)
+            matched[path] = project
+            used.add(name_key(path))
     return matched
 
 
@@ -144,10 +162,14 @@ def files_without_project(
     projects: list[LocalProject], pools: dict[str, SharedPool], state: State
 ) -> dict[str, SharedPool]:
     matched = match_files(projects, pools, state)
+
+    def has_other_files(path: str) -> bool:
+        return any(each in pools for each in layout.files_of_project(path) if each != path)
+
     return {
         path: pool
         for path, pool in pools.items()
-        if path not in matched and is_project_file(path) and (pool.entries or layout.archive_beside(path) in pools)
+        if path not in matched and is_project_file(path) and (pool.entries or has_other_files(path))
     }
 
 
@@ -159,6 +181,8 @@ def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, Sha
             folder = bridge.root / pool.folder
             if folder.is_dir() and Path(os.path.realpath(folder)) == folder and _inside(folder, repository):
                 _register(profile, folder)
+        elif path in state.deleted:
+            continue
         elif "all" in bridge.pools and not (path in state.pools and exists(profile, state.pools[path].pool)):
             title = title_of(path, pool)
             names = (title if number == 1 else f"{title}-{number}" for number in count(1))

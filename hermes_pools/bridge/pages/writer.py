@@ -57,7 +57,7 @@ class PageWriter:
         """agents.md keeps the form of release 0.1.0, which would otherwise write it back at every sync."""
         base, frame, manifest = self.base, self.frame, self.manifest
         seeds = {} if layout.MANIFEST in base.paths else self._seeds()
-        sections, existing = sections_of(self.plan.pools), page.read_page(frame, layout.AGENTS_PAGE)
+        sections, existing = sections_of(self.plan.team_pools), page.read_page(frame, layout.AGENTS_PAGE)
         body = body_of(sections, markdown.bullet)
         shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS_PAGE))
         template = page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE)
@@ -93,7 +93,7 @@ class PageWriter:
 
     def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
         """The text with all that a session should start with in its block, or else without the block."""
-        where, files, pools = self.frame.label(path), self.plan.files, self.plan.pools
+        where, files, pools = self.frame.label(path), self.plan.files, self.plan.team_pools
         old = FACTS.read(text, where)
         if not wanted:
             self._note_replaced(path, old, "")
@@ -168,7 +168,7 @@ class PageWriter:
 
     def rules_with_paths(self, *, wanted: bool) -> None:
         """These files are ours alone, so each comes and goes with its entries."""
-        rules = path_rules(self.plan.pools) if wanted else {}
+        rules = path_rules(self.plan.team_pools) if wanted else {}
         new = rules.keys() - self.base.paths
         for path in self.rules.ignored(new) | self.rules.filtered(new).keys():
             del rules[path]

@@ -29,6 +29,7 @@ _HARMLESS = {
     "path": r"(?:~|\.{0,2})/.* | .*\\\w.*\\.* | [\w.-]+(?:/[a-z0-9_.*-]*)+ | [A-Za-z-]+(?:/[A-Za-z-]+)+",
     "file or host": r"[\w*-]*(?:\.[\w-]+)*\.(?:[a-z]{2,8}|[a-z]{1,2}\d{1,2}) | id_\w+",
     "code": r"""[\w.]+[(\[<].* | [<{\[].* | --?[a-z].* | ![a-z]+
+        | [*&]{1,2}[a-z]+(?:\.[A-Z][A-Za-z]+|\.[a-z]+)+  # A pointer to a package's type.
         | (?:os|process|self|envs?|settings|config|secrets)\..*""",
     "version": r"""[~^>=]*[A-Za-z]*\d{1,3}(?:\.[\dx]+)+[\w+-]* | \d+(?:\.\d+)+[\w+-]*
         | [\w/@-]+[@-]v?\d+(?:\.\d+)+ | [A-Za-z_-]+(?:[_-]v|V)\d{1,2}""",

@@ -1,0 +1,381 @@
+"""Seeded histories of every command that changes memory, and what must hold after every step.
+
+My laptop has a team's repository and my personal hub, my server has only the hub, and a teammate has only the team's.
+
+1. Once I have synced, no text that I have taken back is in a file that too many can read, or the sync has named it.
+2. A text that was never meant for a repository is in none of its commits.
+3. A fact that nobody removed is never gone.
+4. A removed fact never returns unasked.
+"""
+
+import argparse
+import json
+import random
+import re
+import time
+from collections import defaultdict
+from itertools import count
+from unittest import mock
+
+import pytest
+
+from hermes_pools.cli.commands import build
+from tests.agents.callers import Tools
+from tests.faults.sizes import HISTORIES
+from tests.harness.team import BASICS, Hub, Team
+
+# Each step with its weight, and the commands that it runs.
+STEPS = {
+    "add": (14, ["add"]),
+    "add_as_an_agent": (2, ["mcp"]),
+    "replace": (4, ["replace"]),
+    "remove": (5, ["remove"]),
+    "edit": (1, ["edit"]),
+    "move": (2, ["move"]),
+    "set_audience": (8, ["audience", "private"]),
+    "archive_or_restore": (7, ["archive", "restore"]),
+    "confirm": (1, ["confirm"]),
+    "decide": (10, ["approve", "reject"]),
+    "undo": (4, ["undo"]),
+    "import_a_topic": (2, ["import"]),
+    "triage": (1, ["triage"]),
+    "rename": (1, ["rename"]),
+    "delete": (1, ["delete"]),
+    "relink": (1, ["init", "link", "unlink"]),
+    "isolate": (1, ["config"]),
+    "repair": (1, ["check", "doctor", "bridge quality"]),
+    "sync": (34, ["bridge sync", "bridge drift", "bridge withdraw", "bridge allow"]),
+    "export": (1, ["bridge export"]),
+    "set_up_again": (2, ["bridge init", "bridge remove"]),
+    "adopt_or_retire": (1, ["bridge adopt", "bridge retire"]),
+    "let_the_clock_jump": (2, []),
+}
+CHANGE_NO_MEMORY = {
+    *("setup", "list", "show", "search", "status", "pending", "log", "connect", "chat", "validate", "hook"),
+    *("bridge list", "bridge schedule", "bridge bootstrap"),
+}
+LENGTH = 90
+WIDTH = {"team": 2, "me": 1, "private": 0}
+
+
+def words_of(text):
+    return set(re.findall(r"zq\d+x", text))
+
+
+class World:
+    def __init__(self, folder, seed):
+        self.chance, self.numbers, self.log = random.Random(seed), count(), []
+        self.team = Team(folder)
+        self.hub = Hub(self.team)
+        self.laptop = self.hub.join(self.team.member("laptop"), "--personal", "--accept")
+        self.server = self.hub.machine("server", "--personal", *self.chance.choice([["--accept"], []]))
+        self.mate = self.team.member("mate", "--accept")
+        self.machines = [self.laptop, self.server, self.mate]
+        for name in ("garden", "vaultco", "vaultco/inner"):
+            self.laptop.pools("init", "--no-marker", self.laptop.folder(f"code/{name}"))
+        self.laptop.pools("config", "isolated", "true", "--project", "vaultco")
+        for machine in self.machines:
+            machine.pools("config", "project_max_chars", "100000")
+            machine.pools("config", "global_max_chars", "100000")
+        self.clock = defaultdict(int)  # How many seconds each machine's is off.
+        self.never_in = {self.team: set(), self.hub: set()}  # Words.
+        self.taken_back = defaultdict(dict)  # For each machine, the texts that were narrowed or purged there.
+        self.removed = defaultdict(set)  # For each machine, the texts that were removed there.
+        self.may_lose = defaultdict(set)  # For each machine, the texts that somebody has taken from it.
+        self.asked_back = set()
+        self.memory = {machine: {} for machine in self.machines}
+
+    def do(self, *arguments, cwd=None, **options):
+        outcome = self.machine.pools(*arguments, cwd=cwd, **{"status": None, **options})
+        self.log.append(f"    {' '.join(map(str, arguments))} -> {outcome.status} {outcome.text.strip()}")
+        return outcome
+
+    def read_memory(self):
+        """Each entry of this machine, by its pool and its text."""
+        pools = self.machine.pools("show", "--all", "--json").json["pools"]
+        return {
+            (pool["name"], entry["text"]): {**entry, "pool": pool["name"], "archived": key == "archive"}
+            for pool in pools
+            for key in ("entries", "archive")
+            for entry in pool.get(key, [])
+            if entry["text"] != BASICS
+        }
+
+    def play_step(self, machine, step):
+        self.machine = machine
+        self.log.append(f"{machine.home.name}: {step}")
+        off, seconds, nanoseconds = self.clock[machine], time.time, time.time_ns
+        with (
+            mock.patch("time.time", lambda: seconds() + off),
+            mock.patch("time.time_ns", lambda: nanoseconds() + off * 10**9),
+        ):
+            getattr(self, step)()
+        before, self.memory[machine] = self.memory[machine], self.read_memory()
+        was, now = ({text for _, text in memory} for memory in (before, self.memory[machine]))
+        lost, returned = was - now - self.may_lose[machine], (now - was) & self.removed[machine] - self.asked_back
+        assert not lost, f"this machine has lost {lost}"
+        assert not returned, f"{returned} has returned"
+
+    def new_text(self):
+        return f"zq{next(self.numbers)}x is a fact."
+
+    def projects(self):
+        names = [pool["name"] for pool in self.machine.pools("list", "--json").json["pools"]]
+        return [name for name in names if name not in ("global", "user")]
+
+    def any_pool(self):
+        projects = self.projects()
+        return self.chance.choice(["global", *projects, *[name for name in projects if "shop" in name] * 5])
+
+    def is_isolated(self, pool):
+        return self.machine is self.laptop and pool.startswith(("vaultco", "inner"))
+
+    def pick(self):
+        """One entry or, if there are none, none. Newer ones are likelier, so that machines meet on them."""
+        entries = sorted(self.memory[self.machine].values(), key=lambda each: int(max(words_of(each["text"]))[2:-1]))
+        return [self.chance.choice(entries[self.chance.choice([0, -4]) :])] if entries else []
+
+    def on_entry(self, entry, command, *more):
+        return self.do(*command.split(), entry["id"], *more, "--project", entry["pool"]).status == 0
+
+    def let_go(self, text, machines=None):
+        for machine in machines or self.machines:
+            self.may_lose[machine].add(text)
+
+    def note_removal(self, text):
+        self.let_go(text)
+        self.removed[self.machine].add(text)
+
+    def note_new(self, text, pool, audience):
+        if audience != "team" or self.is_isolated(pool):
+            self.never_in[self.team] |= words_of(text)
+        if audience == "private" or self.is_isolated(pool):
+            self.never_in[self.hub] |= words_of(text)
+
+    def release(self, text):
+        """Somebody has asked for the text where it was not."""
+        self.asked_back.add(text)
+        for words in self.never_in.values():
+            words -= words_of(text)
+        self.taken_back[self.machine].pop(text, None)
+
+    def add(self):
+        text, pool = self.new_text(), self.any_pool()
+        audience = self.chance.choice(["team", "team", "team", "me", "private"])
+        place = [] if pool == "global" else self.chance.choice([[], [], ["--archive"], ["--path", "src/**"]])
+        self.do("add", text, "--audience", audience, "--project", pool, *place, status=0)
+        self.note_new(text, pool, audience)
+
+    def add_as_an_agent(self):
+        text, audience = self.new_text(), self.chance.choice(["team", "me"])
+        if self.machine.repo and Tools(self.machine, self.machine.repo).add(text, audience=audience)["success"]:
+            self.note_new(text, "shop", audience)
+
+    def replace(self):
+        for entry in self.pick():
+            text = self.chance.choice([self.new_text(), f"{entry['text']} {self.new_text()}"])
+            if self.on_entry(entry, "replace", text):
+                self.note_removal(entry["text"])
+
+    def remove(self):
+        for entry in self.pick():
+            command = self.chance.choice(["remove", "remove --purge"])
+            if self.on_entry(entry, command):
+                self.note_removal(entry["text"])
+                if "purge" in command and sum(text == entry["text"] for _, text in self.memory[self.machine]) == 1:
+                    self.taken_back[self.machine][entry["text"]] = "purged"
+
+    def edit(self):
+        for entry in self.pick():
+            script = f"s/{re.escape(entry['text'])}$/{entry['text']} {self.new_text()}/"
+            archive = ["--archive"] if entry["archived"] else []
+            self.do("edit", "--project", entry["pool"], *archive, EDITOR=f"sed -i '{script}'")
+            self.let_go(entry["text"])
+
+    def move(self):
+        for entry in self.pick():
+            if self.on_entry(entry, "move", "--to", self.any_pool()):
+                self.let_go(entry["text"], [each for each in self.machines if each is not self.machine])
+                self.asked_back.add(entry["text"])
+                if not entry["private"] or self.is_isolated(entry["pool"]):
+                    self.release(entry["text"])
+
+    def set_audience(self):
+        for entry in self.pick():
+            audience = self.chance.choice(["team", "me", "me", "private", "private"])
+            released = {"team": "private --off", "private": "private"}.get(audience)
+            if not self.on_entry(entry, self.chance.choice([f"audience {audience}", released or "audience me"])):
+                continue
+            self.asked_back.add(entry["text"])  # Beside a removal elsewhere, this is an edit.
+            if WIDTH[audience] > WIDTH[entry.get("audience", "team")]:
+                self.release(entry["text"])
+            if audience != "team":
+                self.taken_back[self.machine][entry["text"]] = audience
+                others = [each for each in self.machines if each is not self.machine]
+                mine_keep_it = audience == "me" and self.machine is not self.mate
+                self.let_go(entry["text"], [self.mate] if mine_keep_it else others)
+
+    def archive_or_restore(self):
+        for entry in self.pick():
+            self.on_entry(entry, "restore" if entry["archived"] else "archive")
+
+    def confirm(self):
+        for entry in self.pick():
+            self.on_entry(entry, "confirm")
+
+    def decide(self):
+        self.do(self.chance.choice(["approve", "approve", "approve", "reject"]), "all", "--all-pools")
+
+    def undo(self):
+        if self.do("undo").status:
+            return
+        undo, *earlier = self.machine.pools("log", "--json", "--limit", "0").json["changes"]
+        action = next(change["action"] for change in earlier if change["id"] == undo["undoes"])
+        for edit in undo["edits"]:
+            # Undoing an approval is a rejection, which takes nothing from anybody else.
+            self.let_go(edit["before"], [self.machine] if action == "approve" else None)
+            if edit["after"]:
+                self.asked_back.add(edit["after"])
+            if edit["after"] and action in ("audience", "private", "public"):
+                self.release(edit["after"])
+
+    def import_a_topic(self):
+        """Its file is mirrored too."""
+        if self.machine.repo:
+            self.machine.auto_memory({f"feedback_{next(self.numbers)}.md": f"{self.new_text()}\n"})
+            self.do("import", "claude", "--apply", cwd=self.machine.repo)
+
+    def triage(self):
+        for project in self.chance.sample(self.projects(), min(1, len(self.projects()))):
+            self.do("add", "--global", text := f"In {project}, {self.new_text()}")
+            self.note_new(text, project, "team")
+        if self.chance.random() < 0.5:
+            self.do("triage", "--apply")
+            self.asked_back.update(text for pool, text in self.memory[self.machine] if pool == "global")
+
+    def rename(self):
+        for project in self.chance.sample(self.projects(), min(1, len(self.projects()))):
+            self.do("rename", project, f"{project}-{next(self.numbers)}")
+
+    def delete(self):
+        for project in [name for name in self.projects() if name.startswith("garden")][:1]:
+            undo = self.do("delete", project, status=0).text.split()[-1]
+            texts = [text for pool, text in self.memory[self.machine] if pool == project]
+            self.sync()
+            assert project not in self.projects(), "a deleted project has returned"
+            if self.chance.random() < 0.7:
+                self.do("undo", undo, status=0)
+            else:
+                for text in texts:
+                    self.let_go(text, [self.machine])
+
+    def relink(self):
+        if self.machine.repo and (project := self.machine.project_at(self.machine.repo)):
+            self.do("unlink", cwd=self.machine.repo, status=0)
+            self.do("link", project, cwd=self.machine.repo, status=0)
+            self.do("init", "--no-marker", cwd=self.machine.repo)
+
+    def isolate(self):
+        for project in [name for name in self.projects() if name.startswith("garden")][:1]:
+            self.do("config", "isolated", self.chance.choice(["true", "false"]), "--project", project)
+
+    def repair(self):
+        self.do("check", "--fix")
+        self.do("doctor", "--fix", PATH="/usr/bin:/bin")
+        self.do("bridge", "quality", "--fix", cwd=self.any_bridge()[1])
+
+    def bridges(self):
+        both = ((self.team, self.machine.repo), (self.hub, self.machine.hub))
+        return [(repository, folder) for repository, folder in both if folder]
+
+    def any_bridge(self):
+        return self.chance.choice(self.bridges())
+
+    def exposed_files(self, repository):
+        """Those at the tip that have a text which this machine has taken back from their readers."""
+        for text, audience in self.taken_back[self.machine].items():
+            for path in repository.files_with(f'"{text}"') + [
+                each for each in repository.files_with(text) if each.startswith("topics/") and audience != "purged"
+            ]:
+                is_anothers = re.search(r"(global|user)\.\w+\.json", path) and audience == "purged"
+                if not is_anothers and not (audience == "me" and path.startswith("personal/")):
+                    yield path, text
+
+    def sync(self, bridge=None):
+        repository, folder = bridge or self.any_bridge()
+        outcome = self.do("bridge", "sync", "--force", cwd=folder)
+        assert outcome.status < 2
+        for path, text in self.exposed_files(repository):
+            assert outcome.status == 1 and path in outcome.out, f"{path} has {text!r}, and the sync has not named it"
+        named = re.findall(r"Not withdrawn: .* bridge withdraw (\w+) .* bridge allow (\w+)", outcome.out)
+        for withdraw, _ in named[:1] if self.chance.random() < 0.5 else ():
+            assert self.do("bridge", "drift", cwd=folder).status == 1
+            before = self.texts_in(repository)
+            assert self.do("bridge", "withdraw", withdraw, cwd=folder).status < 2
+            for text in before - self.texts_in(repository):
+                self.let_go(text)
+
+    def texts_in(self, repository):
+        paths = [path for path in repository.files() if re.search(r"/(pools|archive)/", path)]
+        files = (json.loads(repository.at_remote("show", f"main:{path}")) for path in paths)
+        return {entry["text"] for file in files for entry in file["entries"]}
+
+    def export(self):
+        self.do("bridge", "export", "--force", cwd=self.any_bridge()[1])
+
+    def set_up_again(self):
+        repository, folder = self.any_bridge()
+        if repository is self.team:
+            self.do("bridge", "init", "--pools", self.chance.choice(["global", "global,project"]), cwd=folder)
+        else:
+            self.do("bridge", "remove", cwd=folder, status=0)
+            self.do("bridge", "init", "--pools", "all", "--personal", "--accept", cwd=folder, status=0)
+
+    def adopt_or_retire(self):
+        repository, folder = self.any_bridge()
+        machines = sorted(set(re.findall(r"global\.(\w+)\.json", " ".join(repository.files()))))
+        for machine in self.chance.sample(machines, min(1, len(machines))):
+            verb = self.chance.choice(["adopt", "adopt", "retire"])
+            if verb == "adopt":
+                self.asked_back |= self.texts_in(repository) & self.removed[self.machine]
+            self.do("bridge", verb, machine, cwd=folder)
+
+    def let_the_clock_jump(self):
+        self.clock[self.machine] = self.chance.choice([0, 3600, -3600, 400 * 86400])
+
+    def sync_all(self):
+        for bridge in self.bridges():
+            self.sync(bridge)
+        self.do("approve", "all", "--all-pools")
+
+    def play(self):
+        self.play_step(self.laptop, "add")
+        weights = [weight for weight, _ in STEPS.values()]
+        for step in self.chance.choices(list(STEPS), weights, k=LENGTH):
+            self.play_step(self.chance.choice([self.laptop, *self.machines]), step)
+        for machine in self.machines * 2:
+            self.play_step(machine, "sync_all")
+        for repository, words in self.never_in.items():
+            leaked = words & words_of(repository.at_remote("log", "--all", "-p"))
+            assert not leaked, f"a commit of {repository.folder.name} has {leaked}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(HISTORIES))
+def test_nothing_stays_exposed_nothing_is_lost_and_nothing_returns(tmp_path, seed):
+    world = World(tmp_path, seed)
+    try:
+        world.play()
+    finally:
+        print("\n".join(world.log))  # pytest shows this if the test fails.
+
+
+def commands_of(parser, prefix=""):
+    groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
+    for name, command in groups[0].choices.items() if groups else ():
+        yield from list(commands_of(command, f"{name} ")) or [prefix + name]
+
+
+def test_the_histories_know_every_command():
+    build(parser := argparse.ArgumentParser())
+    assert set(commands_of(parser)) == CHANGE_NO_MEMORY.union(*(commands for _, commands in STEPS.values()))
