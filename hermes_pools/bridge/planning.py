@@ -53,11 +53,12 @@ def _sides(planner: PoolPlanner, pools: dict[str, Pool]) -> dict[str, Side]:
         is_upstream = archive in planner.before or layout.personal(archive) in planner.before
         if pool.name not in BUILT_IN and (pool.has_archive or is_upstream):
             parts[archive] = pool.part(archived=True)
-    sides = {path: Side(part, for_me=False) for path, part in parts.items()}
+    others = {path: parts.get(layout.in_other_state(path)) for path in parts}
+    sides = {path: Side(part, others[path], for_me=False) for path, part in parts.items()}
     for path, part in parts.items() if planner.state.is_personal else ():
         is_known = layout.personal(path) in planner.before or layout.personal(path) in planner.state.pools
         if is_known or any(entry.audience == "me" for entry in part.entries):
-            sides[layout.personal(path)] = Side(part, for_me=True)
+            sides[layout.personal(path)] = Side(part, others[path], for_me=True)
     return sides
 
 
@@ -69,7 +70,7 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
     with locked(profile):  # A write changes a pool, the history and the verdicts together.
         names = own | {path: project.pool for path, project in projects.items()}
         sides = _sides(planner, {path: read_pool(profile, name) for path, name in names.items()})
-        verdicts = {path: planner.verdicts_for(side) for path, side in sides.items() if not owner_of(path)}
+        planner.verdicts = {path: planner.verdicts_for(side) for path, side in sides.items() if not owner_of(path)}
         history = RecentHistory(profile, state.handled)
         local = {path: history.of(side.part, for_me=side.for_me) for path, side in sides.items() if owner_of(path)}
     ignored = rules.ignored(path for path, side in sides.items() if side.entries)
@@ -79,10 +80,12 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
         elif owner_of(path):
             planner.machine_pool(side, path, local[path])
         else:
-            planner.project_pool(side, path, projects[layout.pool_beside(path)], history, verdicts[path])
-    planner.purged = history.purged
+            planner.project_pool(side, path, projects[layout.pool_beside(path)], history)
+    planner.purged, purged = history.purged, sorted({*state.purged, *history.purged})
     deleted = {path: name for path, name in state.deleted.items() if path in planner.before and path not in projects}
-    planner.plan.state = planner.plan.state.with_pools(planner.settled).but(handled=history.handled, deleted=deleted)
+    planner.plan.state = planner.plan.state.with_pools(planner.settled).but(
+        handled=history.handled, deleted=deleted, purged=purged
+    )
     for kind in BUILT_IN:
         path = machine_file(kind, machine)
         files = {path, layout.personal(path)} & planner.before.keys()

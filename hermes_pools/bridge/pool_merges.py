@@ -1,12 +1,12 @@
 """Planning the pool files: each pool goes through the gate, and is merged with its file."""
 
 from collections.abc import Container, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..pools import pending
 from ..pools.catalog import all_names
-from ..pools.entries import Entry, is_narrower, text_digest
+from ..pools.entries import Audience, Entry, is_narrower, text_digest
 from ..pools.names import label_of
 from ..pools.pending import Verdict
 from ..pools.privacy import private_texts
@@ -28,7 +28,7 @@ from .files.pool_files import (
 )
 from .files.snapshots import Committed
 from .gate.rules import Gate
-from .merging.baseline import Baseline, adopt, after_merge, baseline, decided
+from .merging.baseline import Baseline, adopt, after_merge, baseline, carried_over, decided
 from .merging.local_changes import LocalChanges, RecentHistory, in_personal_terms
 from .merging.matching import LocalProject
 from .merging.merge import IncomingEdit, IsWithheld, Merged, Sending, merge, own_file, removed_texts
@@ -48,10 +48,18 @@ def _outgoing_edits(name: str, path: str, before: SharedPool | None, after: Shar
 class Side:
     """What this machine has for one file of the repository: one part of a pool, for the team or for `me`."""
 
-    def __init__(self, part: Part, *, for_me: bool) -> None:
+    def __init__(self, part: Part, other_part: Part | None, *, for_me: bool) -> None:
         self.part, self.for_me = part, for_me
+        self._other_entries = other_part.entries if other_part else []
         self.label = label_of(part.pool, archived=part.archived, for_me=for_me)
         self.entries = list(map(in_personal_terms, part.entries)) if for_me else part.entries
+
+    @cached_property
+    def narrower_elsewhere(self) -> set[str]:
+        """The texts that the pool has in its other state, and that are not for this file's readers."""
+        readers: Audience = "me" if self.for_me else "team"
+        declared = (entry for entry in self._other_entries if entry.is_declared_private)
+        return {entry.text for entry in declared if is_narrower(entry.audience, readers)}
 
     def marked(self, shared: Sequence[SharedEntry]) -> list[SharedEntry]:
         """In a personal file, each entry says that it is private, in case somebody imports the file."""
@@ -71,6 +79,7 @@ class PoolPlanner:
         self._edited: set[str] = set()
         self._outgoing: dict[str, list[OutgoingEdit]] = {}
         # The rest is by the path of each project's file that has been merged.
+        self.verdicts: dict[str, dict[Path, Verdict]] = {}
         self.settled: dict[str, PoolState] = {}
         self.links_before: dict[str, list[SyncLink]] = {}
         self.taken_back: dict[str, set[str]] = {}  # The digests of the linked texts that somebody here has changed.
@@ -126,7 +135,7 @@ class PoolPlanner:
     def _withdrawn(self, path: str) -> list[SharedEntry]:
         return [each for each in self._published(path) if withdrawal_id(path, each.text) in self.withdraw]
 
-    def _add_private(self, local: LocalChanges, path: str, links: Sequence[SyncLink] = ()) -> None:
+    def _add_private(self, local: LocalChanges, side: Side, path: str, links: Sequence[SyncLink] = ()) -> None:
         """Count a private mark as a removal, also when a restored backup has lost its entry and the history."""
         known, local_ids = private_texts(self.profile), {link.upstream_id: link.local_id for link in links}
         for shared in self._published(path):
@@ -136,6 +145,7 @@ class PoolPlanner:
                 and note.is_declared
                 and is_narrower(note.audience, layout.audience_of(path))
                 and note.entry == local_ids.get(shared.id, shared.id)
+                and shared.text not in side.narrower_elsewhere  # The check of the whole tree decides on those.
             ):
                 local.removed.add(text_digest(shared.text))
                 local.removed_versions.add(version_of(shared))
@@ -146,7 +156,7 @@ class PoolPlanner:
     def machine_pool(self, side: Side, path: str, local: LocalChanges) -> None:
         published, state = self._published(path), self.plan.state
         local.removed.update(text_digest(each.text) for each in self._withdrawn(path))
-        self._add_private(local, path)
+        self._add_private(local, side, path)
         removed = removed_texts(side.entries, state.removed_own.get(side.label, []), local)
         withheld = self._through_gate(side, published, set(removed))
         entries, absent = own_file(side.entries, published, set(removed), withheld, self.sending)
@@ -191,6 +201,16 @@ class PoolPlanner:
         contents = {entry.in_full for entry in published}
         return merge(side.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
 
+    def _after_changes_of_state(
+        self, side: Side, path: str, known: PoolState, file: SharedPool
+    ) -> tuple[PoolState, SharedPool]:
+        other = layout.in_other_state(path)
+        if other not in self.before or other not in self.state.pools:
+            return known, file
+        links = decided(self.state.pools[other].links, self.verdicts.get(other, {}).values())
+        carried, removed = carried_over(side.entries, file, known.links, self.before[other], links)
+        return known.but(links=[*known.links, *carried]), striking(file, removed)
+
     def _after_refused_widenings(self, side: Side, path: str, known: PoolState) -> PoolState:
         """The narrowest audience wins, so an entry goes back into the personal file if its widening was rejected."""
         team_files = (each for each in layout.files_of_project(path) if not layout.is_personal(each))
@@ -201,19 +221,18 @@ class PoolPlanner:
             unsent=[*known.unsent, *(version_of(entry) for entry in side.entries if entry.id in refused)],
         )
 
-    def project_pool(
-        self, side: Side, path: str, project: LocalProject, history: RecentHistory, verdicts: dict[Path, Verdict]
-    ) -> None:
+    def project_pool(self, side: Side, path: str, project: LocalProject, history: RecentHistory) -> None:
         earlier, file = self.state.of_pool(path, side.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
         links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
-        known = earlier.but(links=decided(links, verdicts.values()))
+        known = earlier.but(links=decided(links, self.verdicts[path].values()))
+        known, file = self._after_changes_of_state(side, path, known, file)
         known = self._after_refused_widenings(side, path, known) if side.for_me else known
         file = striking(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
         )
         local = history.of(side.part, for_me=side.for_me)
-        self._add_private(local, path, known.links)
+        self._add_private(local, side, path, known.links)
         self.links_before[path] = known.links
         self.taken_back[path] = {
             link.local_text for link in known.links if link.changed_on_purpose or link.local_text in local.removed
@@ -239,8 +258,9 @@ class PoolPlanner:
             proposed=proposed if self.sending is Sending.NOTHING else [], absent=list(map(version_of, absent))
         )
         self.settled[path] = settled
-        self.plan.verdicts += verdicts
-        self.plan.incoming[path] = [edit for edit in merged.incoming if self._is_safe(side.label, edit)]
+        self.plan.verdicts += self.verdicts[path]
+        offers = (edit for edit in merged.incoming if not edit.after or edit.after.text not in side.narrower_elsewhere)
+        self.plan.incoming[path] = [edit for edit in offers if self._is_safe(side.label, edit)]
 
     def _is_safe(self, name: str, edit: IncomingEdit) -> bool:
         if edit.after and (threats := self.gate.threats(edit.after.in_full)):

@@ -178,6 +178,7 @@ class State(Versioned):
     last_commit: str = Field(default="", description="Upstream's, at the end of the last sync.")
     handled: list[str] = Field(default=[], description="The changes in the history that a sync has taken in.")
     removed_own: dict[str, list[str]] = Field(default={}, description="The texts removed from `global` and `user`.")
+    purged: list[str] = Field(default=[], description="The texts that were purged here.")
     objections: dict[str, Objection] = Field(default={}, description="Why each text was withheld, by its digest.")
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
     deleted: dict[str, str] = Field(

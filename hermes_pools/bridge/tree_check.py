@@ -10,6 +10,7 @@ from functools import cache
 
 from ..base.errors import Unreadable, command
 from ..base.strings import digest, excerpt
+from ..pools.catalog import all_names
 from ..pools.entries import Entry, is_narrower, text_digest
 from ..pools.privacy import private_texts
 from ..pools.store import read_pool
@@ -21,6 +22,7 @@ from .plan import Leftover, withdrawal_id
 from .pool_merges import PoolPlanner
 
 _SAME = "has the same text as an entry that is not for this repository"
+_PURGED = "has a text that was purged on this machine"
 _ALIKE = "has most of the words of an entry that is not for this repository"
 
 
@@ -28,6 +30,7 @@ class _TreeCheck:
     def __init__(self, planner: PoolPlanner, machine: str) -> None:
         self.planner, self.plan, self.gate, self.machine = planner, planner.plan, planner.gate, machine
         self.known = private_texts(planner.profile)
+        self.purged = set(self.plan.state.purged)
         self.local = cache(self._local)
         # For each project, the ids that its entries had here when they were last in step, by their text's digest.
         self.had: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -60,14 +63,30 @@ class _TreeCheck:
             step = f"{next_step} -- or, if it may stay: {keep}"
             self.plan.leftovers.append(Leftover(where, path, text, reason, is_exposed=True, next_step=step))
 
+    def _is_purged(self, text: str) -> bool:
+        """Whether it was purged, and nobody has saved it here again."""
+        if not self.purged or text_digest(text) not in self.purged:
+            return False
+        return not any(text in self.local(pool) for pool in all_names(self.planner.profile))
+
     def _fault(self, text: str, path: str) -> str:
         """Why a text must not be in this file, if it must not. One that has a note has been judged here already."""
         if self._is_marked(text, path):
             return _SAME
+        if self._is_purged(text):
+            return _PURGED
         is_unjudged = self.known.has_declared and self.known.about(text) is None
         return (
             _ALIKE if is_unjudged and is_narrower(self.known.audience_of_copy(text), layout.audience_of(path)) else ""
         )
+
+    def _stays_out(self, text: str) -> bool:
+        return self._is_purged(text) and not self.gate.is_allowed(text)
+
+    def _fault_of_document(self, document: str) -> str:
+        lines = (line.strip().removeprefix("- ") for line in document.split("\n"))
+        is_purged = self.purged and any(map(self._is_purged, [*lines, *map(str.strip, document.split("\n\n"))]))
+        return _PURGED if is_purged else _ALIKE if self.gate.gives_away(document) else ""
 
     def _next_step(self, path: str) -> str:
         """For a file in which `bridge withdraw` can do nothing."""
@@ -96,29 +115,36 @@ class _TreeCheck:
                 struck.append(shared)
             elif fault := self._fault(shared.text, path):
                 self._expose(f"entry {excerpt(shared.id)} of {path}", path, shared.text, fault, self._next_step(path))
+        if path in self.plan.incoming:
+            offers = self.plan.incoming[path]
+            self.plan.incoming[path] = [
+                each for each in offers if not (each.after and self._stays_out(each.after.text))
+            ]
         if struck:
             self.planner.strike(known.pool if known else self.plan.pools[path].name, path, struck)
 
     def mirrors(self, ours: set[str]) -> None:
         base, planned = self.planner.base, self.plan.files
-        for path in sorted(filter(layout.is_mirror, base.paths)) if self.known.has_declared else ():
+        paths = filter(layout.is_mirror, {*base.paths, *planned}) if self.known.has_declared or self.purged else ()
+        for path in sorted(paths):
             document = ((planned[path] if path in planned else base.read(path)) or b"").decode(errors="replace")
-            if not self.gate.gives_away(document):
-                continue
-            if path not in ours:
-                self._expose(path, path, document, _ALIKE, "Change its source on the machine that has it, and sync")
-            elif planned.get(path) is None:  # One that is planned has passed the gate, since the user has allowed it.
-                planned[path], self.plan.withdraws = None, True
+            fault = self._fault_of_document(document)
+            if fault and path not in ours:
+                self._expose(path, path, document, fault, "Change its source on the machine that has it, and sync")
+            # A planned one with private words has passed the gate, since the user has allowed it.
+            elif fault == _PURGED or (fault and planned.get(path) is None):
+                planned[path] = None
+                self.plan.withdraws |= path in base.paths
 
     def notes(self) -> None:
         """The files that people write themselves."""
-        base = self.planner.base
-        for path in (layout.CONTEXT, layout.TEMPLATE, layout.AGENTS_PAGE) if self.known.has_declared else ():
+        base, paths = self.planner.base, (layout.CONTEXT, layout.TEMPLATE, layout.AGENTS_PAGE)
+        for path in paths if self.known.has_declared or self.purged else ():
             with suppress(Unreadable):  # Planning the pages reports that.
                 page = None if path == layout.CONTEXT else read_page(base, path)
                 text = page.notes if page else base.text(path)
-                if text and self.gate.gives_away(text):
-                    self._expose(path, path, text, _ALIKE, "Take it out of that file, and push")
+                if text and (fault := self._fault_of_document(text)):
+                    self._expose(path, path, text, fault, "Take it out of that file, and push")
 
     def unwanted_projects(self, scope: Scope) -> None:
         """A hub may have had a project before it was isolated or deleted. Other machines may use it, so it is named."""

@@ -204,3 +204,15 @@ def test_the_list_of_bridges_says_which_are_personal(hub, laptop):
     listed = laptop.pools("bridge", "list", "--json").json
     assert json.dumps(listed).count('"personal": true') == 1
     assert laptop.pools("bridge", "list").out.count("facts for `me` too") == 1
+
+
+def test_a_fact_that_is_restored_and_widened_at_once_is_not_lost(team, laptop, server):
+    laptop.do("add", "--audience", "me", "--archive", RAISE)
+    sync(laptop, server)
+    laptop.do("restore", "Quenby")
+    laptop.do("audience", "team", "Quenby")
+    sync(laptop, server)
+    assert (audiences(server)[RAISE], len(server.waiting())) == ("me", 1)
+    server.pools("approve", "all", "--all-pools")
+    sync(server, laptop)
+    assert audiences(server) == audiences(laptop) == {SHIP: "team", RAISE: "team"}

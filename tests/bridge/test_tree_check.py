@@ -202,3 +202,56 @@ def test_a_pointer_type_is_no_secret(team, one):
     one.do("add", "Pass `*common.Common` to components that need styles.")
     one.sync()
     assert "common.Common" in team.published()
+
+
+@pytest.mark.parametrize("flags", [[], ["--purge"]])
+def test_a_removal_reaches_a_teammate_who_archives_the_fact_before_hearing_of_it(team, one, two, shared, flags):
+    one.do("remove", *flags, "Quenby")
+    one.sync()
+    two.do("archive", "Quenby")
+    two.sync()
+    assert team.files_with("Quenby") == []
+    two.do("approve", "all")
+    assert two.archived("store") == []
+
+
+def test_a_rejected_removal_does_not_go_out_again_when_the_fact_is_archived(team, one, two, shared):
+    one.do("remove", "Quenby")
+    one.sync()
+    two.sync()
+    two.do("reject", "all")
+    two.do("archive", "Quenby")
+    for _ in range(2):
+        two.sync()
+    assert (team.files_with("Quenby"), two.archived("store"), two.waiting()) == ([], [RAISE], [])
+
+
+def test_a_rejected_fact_is_not_offered_again_when_its_author_archives_it(one, two):
+    two.do("add", RAISE)
+    two.sync()
+    one.sync()
+    one.do("reject", "all")
+    for command in ("archive", "restore"):
+        two.do(command, "Quenby")
+        two.sync()
+        one.sync()
+        assert one.waiting() == []
+
+
+def test_a_purged_text_that_returns_in_another_pool_is_named_and_not_offered(team, one, two, shared):
+    one.do("remove", "--purge", "Quenby")
+    one.sync()
+    two.do("move", "Quenby", "--to", "global")
+    two.sync()
+    assert "was purged on this machine" in assert_named(one, "pools/global.")
+    assert one.waiting() == []
+
+
+def test_a_purged_text_takes_its_mirror_along(team, one):
+    one.auto_memory({"feedback_people.md": f"{RAISE}\n"})
+    one.do("import", "claude", "--apply")
+    one.sync()
+    one.do("remove", "--purge", "Quenby")
+    for _ in range(2):
+        one.sync()
+        assert team.files_with("Quenby") == []

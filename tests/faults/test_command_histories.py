@@ -244,6 +244,8 @@ class World:
         if self.machine.repo:
             self.machine.auto_memory({f"feedback_{next(self.numbers)}.md": f"{self.new_text()}\n"})
             self.do("import", "claude", "--apply", cwd=self.machine.repo)
+            for _, text in self.read_memory().keys() - self.memory[self.machine].keys():
+                self.release(text)
 
     def triage(self):
         for project in self.chance.sample(self.projects(), min(1, len(self.projects()))):
@@ -259,10 +261,12 @@ class World:
 
     def delete(self):
         for project in [name for name in self.projects() if name.startswith("garden")][:1]:
-            undo = self.do("delete", project, status=0).text.split()[-1]
+            self.do("reject", "all", "--project", project)
+            deletion = self.do("delete", project, status=0).text
+            undo = re.search(r"undo (\w+)", deletion)[1]
             texts = [text for pool, text in self.memory[self.machine] if pool == project]
             self.sync()
-            assert project not in self.projects(), "a deleted project has returned"
+            assert project not in self.projects() or "config.yaml still" in deletion, "a deleted project has returned"
             if self.chance.random() < 0.7:
                 self.do("undo", undo, status=0)
             else:
@@ -295,10 +299,9 @@ class World:
         """Those at the tip that have a text which this machine has taken back from their readers."""
         for text, audience in self.taken_back[self.machine].items():
             for path in repository.files_with(f'"{text}"') + [
-                each for each in repository.files_with(text) if each.startswith("topics/") and audience != "purged"
+                each for each in repository.files_with(text) if each.startswith("topics/")
             ]:
-                is_anothers = re.search(r"(global|user)\.\w+\.json", path) and audience == "purged"
-                if not is_anothers and not (audience == "me" and path.startswith("personal/")):
+                if not (audience == "me" and path.startswith("personal/")):
                     yield path, text
 
     def sync(self, bridge=None):

@@ -180,3 +180,40 @@ def after_merge(known: PoolState, entries: Sequence[Entry], before: Sequence[Syn
         removed_here=removed_here[-MOST_REMOVALS:],
         unsent=[version_of(entry) for entry in entries if is_unsent(entry)],
     )
+
+
+def carried_over(
+    entries: Sequence[Entry],
+    file: SharedPool,
+    links: Sequence[SyncLink],
+    other_file: SharedPool,
+    other_links: Sequence[SyncLink],
+) -> tuple[list[SyncLink], list[str]]:
+    """A decision stays with an entry that is archived or restored, although that is new to this file.
+
+    The `other` file and links are those of the pool's other state. Returns the links for what was rejected there, and
+    the versions that another machine has removed there meanwhile.
+    """
+    removed_there = set(other_file.removed)
+    open_links = [
+        link for link in other_links if link.local_digest != link.upstream_digest or link.version in removed_there
+    ]
+    if not open_links:
+        return [], []
+    here = {text_digest(entry.text): entry for entry in entries}
+    there = {text_digest(shared.text): shared for shared in file.entries}
+    linked = {text for link in links for text in (link.local_text, link.upstream_text)}
+    still_published = {text_digest(each.text) for each in other_file.entries}
+    carried, removed = [], []
+    for link in open_links:
+        text = link.local_text or link.upstream_text
+        entry, shared = here.get(text), there.get(text)
+        if text in linked or text in still_published:
+            continue
+        if shared and not entry and not link.local_digest:
+            carried.append(link.but(upstream_id=shared.id, upstream_digest=content_digest(shared)))
+        elif entry and not shared and link.local_digest == link.upstream_digest:
+            removed.append(version_of(entry))
+        elif entry and not shared and link.local_digest:
+            carried.append(link.but(local_id=entry.id, local_digest=content_digest(entry), upstream_digest=""))
+    return carried, removed
