@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agents, archive, commands, dashboard, importing, reach, recall, sessions, stale
+from . import agents, archive, at_size, commands, dashboard, importing, reach, recall, sessions, stale
 
 GROUPS = (
     sessions.whole_run,
@@ -22,6 +22,8 @@ GROUPS = (
     commands.bridge,
     commands.large_repository,
     commands.scaling,
+    at_size.idle_hub,
+    at_size.full_archive,
 )
 
 print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -132,6 +133,13 @@ class Records(Generic[M]):
                 continue
             if record:
                 yield self.folder / name, record
+
+    def remove_empty(self) -> None:
+        """A power cut may leave a record empty that was not written durably."""
+        for name in file_names(self.folder, ".json"):
+            with suppress(FileNotFoundError):
+                if not (self.folder / name).stat().st_size:
+                    remove(self.folder / name)
 
     def rewrite(self, revise: Callable[[M], M], skipped: list[Unreadable]) -> None:
         for path, record in self.items(skipped):

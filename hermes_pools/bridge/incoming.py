@@ -27,6 +27,8 @@ from .report import Report
 from .settings import Bridge
 from .state import State, content_digest
 
+_QUEUED_AT_ONCE = 200  # A whole archive under one lock would keep other writers waiting too long.
+
 
 def _texts_for_other_audience(plan: Plan, path: str) -> set[str]:
     others = (each for each in layout.files_of_project(path) if layout.is_personal(each) != layout.is_personal(path))
@@ -94,7 +96,9 @@ def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[st
 def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
     """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones."""
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
-    authors = _authors(base, plan, [write for write in wanted if not queue.path(write.id).exists()])
+    queue.remove_empty()
+    new_ids = {key for key in ids if not queue.path(key).exists()}
+    authors = _authors(base, plan, [write for write in wanted if write.id in new_ids])
     with locked(profile):
         for path, write in queue.items():
             if any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids:
@@ -102,10 +106,12 @@ def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: lis
         # The user may have decided some while this sync was pushing.
         decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
     waiting = [write for write in wanted if decided.isdisjoint(map(tuple, write.tickets))]
-    for write in waiting:
-        if write.id in authors:
-            with locked(profile):  # For each, since a whole archive would keep other writers waiting too long.
-                queue.put(write.id, write.but(author=authors[write.id]))
+    new = [write for write in waiting if write.id in new_ids]
+    for start in range(0, len(new), _QUEUED_AT_ONCE):
+        with locked(profile):
+            for write in new[start : start + _QUEUED_AT_ONCE]:
+                # One that a power cut loses is offered again by the next sync.
+                queue.put(write.id, write.but(author=authors.get(write.id, "")), durable=False)
     return waiting
 
 

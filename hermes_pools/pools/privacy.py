@@ -63,6 +63,7 @@ class PrivateTexts:
         for note in private:
             for word in note.words:
                 self._by_word[word].append(note)
+        self._words = set(self._by_word)
         self.has_declared = any(note.is_declared for note in private)
         self._evidence: dict[str, frozenset[str]] = {}
 
@@ -71,15 +72,15 @@ class PrivateTexts:
 
     def is_quoted_in(self, document: str) -> bool:
         """For a long text, in which common words would turn up anyway, only the telling ones count."""
-        return bool(self._telling) and not self._telling.isdisjoint(wording_of(document).parts)
+        return bool(self._telling) and not self._telling.isdisjoint(wording_of(document, with_telling=False).parts)
 
     def evidence(self, text: str) -> frozenset[str]:
         """What this text has of the private ones."""
         if not self._telling and not self._by_word:
             return frozenset()
         if text not in self._evidence:
-            wording = wording_of(text)
-            shared = Counter(note.text for word in wording.words for note in self._by_word.get(word, ()))
+            wording = wording_of(text, with_telling=False)
+            shared = Counter(note.text for word in wording.words & self._words for note in self._by_word[word])
             mostly = {key for key, number in shared.items() if number >= max(2, len(self.notes[key].words) * 2 / 3)}
             self._evidence[text] = wording.parts & self._telling | mostly
         return self._evidence[text]
@@ -205,15 +206,12 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
     return notes
 
 
-def remember(profile: Profile, notes: Sequence[Note], existing: Callable[[], Iterable[Entry]]) -> None:
+def remember(profile: Profile, notes: Sequence[Note], stored: Callable[[], Iterable[Entry]]) -> None:
     """Record private texts. Public entries that exist already have taken nothing over, and so stay public."""
     new = PrivateTexts(notes)
-    others = existing() if any(note.entry for note in notes) else ()
-    cleared = {
-        each.text
-        for each in others
-        if each.words_are_for == "team" and new.evidence(each.text) and not new.about(each.text)
-    }
+    others = stored() if any(note.entry for note in notes) else ()
+    alike = with_privacy(profile, [each for each in others if new.evidence(each.text) and not new.about(each.text)])
+    cleared = {each.text for each in alike if each.words_are_for == "team"}
     add_notes(profile, [*map(_public, sorted(cleared)), *notes])
 
 

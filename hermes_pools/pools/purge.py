@@ -16,7 +16,7 @@ from .operations import NoMatch, pick
 from .pending import PendingWrite
 from .profile import Profile
 from .search.archives import discard_indexes
-from .store import observe, readable_parts
+from .store import observe, stored_parts
 from .transaction import transaction
 
 
@@ -101,7 +101,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
 
 def places_with(profile: Profile, text: str) -> Iterator[str]:
     """Name each pool, history, pending write and backup that has the text."""
-    for part in readable_parts(profile):
+    for part in stored_parts(profile):
         if any(text in entry.text for entry in part.entries):
             yield f'the {"archive of" if part.archived else "pool"} "{part.pool}"'
     edits = (edit for change in history.changes(profile) for edit in change.edits)

@@ -205,15 +205,14 @@ def as_hermes_reads(profile: Profile, name: str) -> Pool:
     return Pool(profile, Part(name, False, path, PoolFile(name=name, entries=entries)))
 
 
-def readable_parts(profile: Profile) -> Iterator[Part]:
-    """Every file of every pool. One that is broken hides no other."""
+def stored_parts(profile: Profile) -> Iterator[Part]:
+    """Every file of every pool, the archives as `stored_archive` gives them. One that is broken hides no other."""
     for name in all_names(profile):
         with suppress(Unreadable):
             yield read_pool(profile, name).part(archived=False)
         with suppress(Unreadable):
             if has_archive(profile, name):
-                archive = stored_archive(name, archive_path(profile, name))
-                yield archive.holding(with_privacy(profile, archive.entries))
+                yield stored_archive(name, archive_path(profile, name))
 
 
 def unrecorded_edits(profile: Profile, part: Part) -> list[Edit]:
@@ -229,7 +228,7 @@ def _remember_private(profile: Profile, pool: str, entries: Sequence[Entry]) -> 
     known = private_texts(profile)
     if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
         notes = private_notes(pool, unnoted, entries)
-        remember(profile, notes, lambda: (entry for part in readable_parts(profile) for entry in part.entries))
+        remember(profile, notes, lambda: (entry for part in stored_parts(profile) for entry in part.entries))
 
 
 def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audience | None) -> None:
@@ -248,7 +247,7 @@ def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audienc
 
 def remember_all_private(profile: Profile) -> None:
     """Bring the record of private texts up to date with flags that were set by hand or by an earlier release."""
-    parts = {part.label: part for part in readable_parts(profile)}
+    parts = {part.label: part.holding(with_privacy(profile, part.entries)) for part in stored_parts(profile)}
     for part in parts.values():
         _remember_private(profile, part.pool, part.entries)
     if _HISTORY_WAS_READ in private_texts(profile).notes:

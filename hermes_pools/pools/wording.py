@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from ..base.strings import digest
@@ -38,7 +38,9 @@ def _digests(items: Iterable[str]) -> frozenset[str]:
 
 def _runs(items: Sequence[str], length: int) -> list[str]:
     """Each run of this many items or, if there are fewer, all of them."""
-    return [" ".join(items[at : at + length]) for at in range(max(1, len(items) - length + 1))] if items else []
+    if len(items) <= length:
+        return [" ".join(items)] if items else []
+    return list(map(" ".join, zip(*(items[start:] for start in range(length)), strict=False)))
 
 
 @_for_each_word
@@ -65,17 +67,27 @@ def _is_name(compound: str) -> bool:
     )
 
 
-def _of_spaced(text: str, *, beside_dense: bool) -> Wording:
+@_for_each_word
+def _said_in(compound: str) -> tuple[str, ...]:
+    return tuple(_key(word) for word in _PART.findall(compound) if not is_filler(word.casefold()))
+
+
+def _of_spaced(text: str, *, beside_dense: bool, with_telling: bool) -> Wording:
     compounds = _COMPOUND.findall(text)
+    words = list(chain.from_iterable(map(_said_in, compounds)))
+    names = list(filter(_is_name, map(str.casefold, compounds)))
+    longest = _runs(words, _PHRASE_WORDS)
+    single = _digests(words)
+    parts = single | _digests([*names, *_runs(words, 2), *longest])
+    if not with_telling:
+        return Wording(frozenset(), single, parts)
     every = [part for compound in compounds for part in _PART.findall(compound)]
     said = [word for word in every if not is_filler(word.casefold())]
     # The word lists are English. In another language most words seem rare, so only names count.
     is_other_language = any(word.isascii() and is_foreign_filler(word.casefold()) for word in every)
     rare = [_key(word) for word in said if _is_rare(word, needs_capital=not word.isascii() or is_other_language)]
-    names, words = [each for each in map(str.casefold, compounds) if _is_name(each)], list(map(_key, said))
-    phrases = [run for length in range(1, _PHRASE_WORDS + 1) for run in _runs(words, length)]
-    longest = [] if beside_dense and len(words) < _PHRASE_WORDS else _runs(words, _PHRASE_WORDS)
-    return Wording(_digests([*rare, *names, *longest]), _digests(words), _digests([*names, *phrases]))
+    phrases = [] if beside_dense and len(words) < _PHRASE_WORDS else longest
+    return Wording(_digests([*rare, *names, *phrases]), single, parts)
 
 
 def _of_dense(run: str) -> Wording:
@@ -85,9 +97,13 @@ def _of_dense(run: str) -> Wording:
     return Wording(_digests([*rare, *phrases]), _digests(pairs), _digests([*pairs, *phrases]))
 
 
-def wording_of(text: str) -> Wording:
+def wording_of(text: str, *, with_telling: bool = True) -> Wording:
+    """Finding what is telling takes half of the time, and is needed only for a text that is to be recognised."""
     text = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text))
-    runs = [(False, text)] if text.isascii() else [(dense, "".join(run)) for dense, run in groupby(text, is_dense)]
+    if text.isascii():
+        return _of_spaced(text, beside_dense=False, with_telling=with_telling)
+    runs = [(dense, "".join(run)) for dense, run in groupby(text, is_dense)]
     found = [_of_dense(run) for dense, run in runs if dense]
-    found.append(_of_spaced(" ".join(run for dense, run in runs if not dense), beside_dense=bool(found)))
+    spaced = " ".join(run for dense, run in runs if not dense)
+    found.append(_of_spaced(spaced, beside_dense=bool(found), with_telling=with_telling))
     return Wording(*(frozenset[str]().union(*sets) for sets in zip(*found, strict=True)))

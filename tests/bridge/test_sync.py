@@ -351,3 +351,13 @@ def test_a_new_branch_is_started_even_with_nothing_new_to_publish(team, one):
     assert "only when memory is merged" in one.bridge("init", "--branch", "memory").out
     assert "Started the branch origin/memory" in one.sync().out
     assert team.at_remote("rev-parse", "memory") == team.tip()
+
+
+def test_an_incoming_change_that_a_power_cut_has_left_empty_is_offered_again(one, two):
+    two.do("add", "Tests need Postgres.")
+    two.sync()
+    one.sync()
+    [path] = (one.memories / "pools/pending").glob("*/*.json")
+    path.write_bytes(b"")
+    one.sync()
+    assert len(one.waiting()) == 1

@@ -128,8 +128,9 @@ def read_personal_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
 
 def as_entry(shared: Content, path: str) -> Entry:
     """A new entry with what a file of the repository has, and with that file's audience."""
-    entry = new_entry(shared).declared_for(layout.audience_of(path))
-    marks = (shared.model_extra or {}) if entry.private else {}
+    if not layout.is_personal(path):
+        return new_entry(shared)
+    entry, marks = new_entry(shared).declared_for("me"), shared.model_extra or {}
     is_inferred = marks.get("private_by_inference") is True
     return entry.but(
         private_by_inference=is_inferred, audience_by_default=is_inferred and marks.get("audience_by_default") is True
