@@ -8,7 +8,7 @@ from tests.harness.machine import PROGRAM, ROOT, Machine, write
 
 GUIDES = ROOT / "docs/guides"
 SHIP, REFUNDS = "In the shop project, deploy with make ship.", "Refunds are signed off by two people."
-CLIENT = "vaultco pays its invoices every quarter."
+CLIENT, BUDGET = "vaultco pays its invoices every quarter.", "Ask for the budget before March."
 # Where a terminal would ask, the reader says yes.
 ANSWERS = {"init --scan ~/code": "--yes", "hermes-pools triage": "--apply"}
 
@@ -86,6 +86,7 @@ def team(me):
     me.git(theirs, "push", "-q")
     follow(me, "team", slice(2, None))
     assert me.texts("shop") == ["Deploy with make release."]
+    assert "budget" not in me.git(shop, "log", "--all", "-p")
 
 
 def second_machine(me):
@@ -96,7 +97,7 @@ def second_machine(me):
     other.write_global()
     first = re.search(r"bridge adopt (\w+)", follow(other, "second-machine", slice(1)).out)[1]
     follow(other, "second-machine", slice(1, None), **{"5be0c7d2": first})
-    assert (other.texts("blog"), other.texts("global")) == (["Posts are in Markdown."], me.texts("global"))
+    assert (other.texts("blog"), other.texts("global")) == (["Posts are in Markdown.", BUDGET], me.texts("global"))
 
 
 def leaving(me):

@@ -80,9 +80,6 @@ class _TreeCheck:
             _ALIKE if is_unjudged and is_narrower(self.known.audience_of_copy(text), layout.audience_of(path)) else ""
         )
 
-    def _stays_out(self, text: str) -> bool:
-        return self._is_purged(text) and not self.gate.is_allowed(text)
-
     def _fault_of_document(self, document: str) -> str:
         lines = (line.strip().removeprefix("- ") for line in document.split("\n"))
         is_purged = self.purged and any(map(self._is_purged, [*lines, *map(str.strip, document.split("\n\n"))]))
@@ -115,11 +112,10 @@ class _TreeCheck:
                 struck.append(shared)
             elif fault := self._fault(shared.text, path):
                 self._expose(f"entry {excerpt(shared.id)} of {path}", path, shared.text, fault, self._next_step(path))
-        if path in self.plan.incoming:
+        if path in self.plan.incoming:  # Taking in what is named would pass it off as this machine's own, and public.
+            named = {each.text for each in self.plan.exposed}
             offers = self.plan.incoming[path]
-            self.plan.incoming[path] = [
-                each for each in offers if not (each.after and self._stays_out(each.after.text))
-            ]
+            self.plan.incoming[path] = [each for each in offers if not (each.after and each.after.text in named)]
         if struck:
             self.planner.strike(known.pool if known else self.plan.pools[path].name, path, struck)
 

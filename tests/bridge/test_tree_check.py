@@ -255,3 +255,12 @@ def test_a_purged_text_takes_its_mirror_along(team, one):
     for _ in range(2):
         one.sync()
         assert team.files_with("Quenby") == []
+
+
+def test_a_near_copy_is_not_taken_in_even_with_accept(one, two):
+    one.bridge("init", "--accept")
+    one.do("add", "--private", RAISE)
+    two.do("add", RAISE.replace("spring", "summer"))
+    two.sync()
+    assert_named(one, "pools/shop.json")
+    assert one.facts() == ["Deploy with make ship.", RAISE]
