@@ -85,7 +85,7 @@ def team(me):
     me.commit(theirs, {page: (theirs / page).read_text().replace("make ship", "make release")})
     me.git(theirs, "push", "-q")
     follow(me, "team", slice(2, None))
-    assert me.texts("shop") == ["Deploy with make release."]
+    assert me.texts("shop") == ["Deploy with make release.", BUDGET]
     assert "budget" not in me.git(shop, "log", "--all", "-p")
 
 
