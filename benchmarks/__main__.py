@@ -4,26 +4,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agents, archive, at_size, commands, dashboard, importing, reach, recall, sessions, stale
+from . import agents, archive, at_size, commands, dashboard, importing, sessions, stale
 
 GROUPS = (
-    sessions.whole_run,
-    sessions.in_process,
-    reach.from_home,
-    reach.following,
-    archive.session_with_archive,
+    sessions.whole_session,
+    sessions.tool_calls,
+    sessions.twenty_turns,
+    agents.hook,
     archive.adding_beside_archive,
-    recall.recall_speed,
+    at_size.full_archive,
+    at_size.idle_hub,
+    commands.listing,
+    commands.large_repository,
     stale.stale_facts,
     importing.importing,
     dashboard.dashboard,
-    commands.listing,
-    agents.hook,
-    commands.bridge,
-    commands.large_repository,
-    commands.scaling,
-    at_size.idle_hub,
-    at_size.full_archive,
 )
 
 print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")

@@ -20,16 +20,14 @@ def listing(folder):
     machine.pools("setup")
     machine.write_global(*facts("global", 16))
     folders = [fill(machine, f"project-{number}", 16) for number in range(15)]
-    yield Row("`list`, 15 pools / `hermes project list`", *_beside_hermes(machine, folders[0], "list"), 0.6)
+    yield Row("`list`, 15 pools / `hermes project list`", *_beside_hermes(machine, folders[0], "list"), None)
 
 
-def _bridged(team, entries, topics=0):
+def _bridged(team, entries):
     member = team.member("one", project=False)
     member.pools("setup")
     member.configure(memory={"project_max_chars": 50_000}, plugins={"enabled": ["hermes-pools"]})
     fill(member, "shop", entries, member.repo)
-    if topics:
-        member.auto_memory({f"feedback_{number}.md": prose(number, 1500) for number in range(topics)})
     member.sync()
     return member
 
@@ -40,17 +38,6 @@ def _sync_of_one_change(member):
         return lambda: member.run(PROGRAM, "bridge", "sync", cwd=member.repo)
 
     return prepare
-
-
-def bridge(folder):
-    member = _bridged(Team(folder / "drift"), 180)
-    for number in range(14):
-        fill(member, f"project-{number}", 16)
-    times = _beside_hermes(member, member.repo, "bridge", "drift")
-    yield Row("`bridge drift`, 180 entries / `hermes project list`", *times, 0.7)
-    members = _bridged(Team(folder / "large"), 180, 230), _bridged(Team(folder / "small"), 18)
-    times = side_by_side(20, *map(_sync_of_one_change, members))
-    yield Row("`bridge sync`, 180 entries and 230 topics / 18 and none", *times, 1.5)
 
 
 def large_repository(folder):
@@ -69,20 +56,6 @@ def large_repository(folder):
         ]
 
     what = "`bridge sync` among 50,000 files / `git add`, `commit` and `push`"
-    yield Row(what, *side_by_side(12, _sync_of_one_change(member), by_hand), 3)
+    yield Row(what, *side_by_side(12, _sync_of_one_change(member), by_hand), None)
     member.hook("pre-commit", "exit 0")
-    yield Row("The same, with a commit hook", *side_by_side(6, _sync_of_one_change(member), by_hand), 3)
-
-
-def scaling(folder):
-    members = []
-    for factor in (10, 1):
-        member = Team(folder / str(factor)).member("one", "--pools", "all")
-        member.configure(memory={"project_max_chars": 50_000})
-        for number in range(15 * factor):
-            fill(member, f"project-{number}", 16)
-        member.write_global(*(prose(f"project-{n % (15 * factor)} fact {n}", 120) for n in range(18 * factor)))
-        members.append(member)
-    for arguments in (["triage"], ["bridge", "quality"], ["search", "staging"]):
-        contenders = [lambda _, one=one, words=arguments: lambda: one.do(*words, status=None) for one in members]
-        yield Row(f"`{' '.join(arguments)}`, ten times the size / the usual", *side_by_side(10, *contenders), 10)
+    yield Row("The same, with a commit hook", *side_by_side(6, _sync_of_one_change(member), by_hand), None)

@@ -1,69 +1,35 @@
-"""How good and how quick search and recall are. `python -m benchmarks.recall` prints the quality figures."""
+"""How well recall and search do: `python -m benchmarks.recall [FILE...]`.
 
-import json
-import re
-import sqlite3
+A file has `facts` (id, text, topic, when) and `events` (kind, text, and the ids of the facts that it `must` get one of
+and that are `fine`). Without a file, the project's own sets are used.
+"""
 
-from hermes_pools.pools.search.archives import recall
-from hermes_pools.text.words import is_filler
-from tests.harness.machine import Machine, write
-from tests.pools.search.labelled import HELD_OUT, TUNING, padded, recall_shares, searched
+import sys
 
-from .timing import Row, side_by_side
+from tests.pools.search.labelled import OUR_SETS, found_and_noise, read_set, searched
 
 
-def bare_search(texts, *, is_plain=False):
-    """FTS5 alone: the message's words, joined by OR. Unless `is_plain`, with stemming and without stop words."""
-    database = sqlite3.connect(":memory:")
-    database.execute(
-        f"CREATE VIRTUAL TABLE facts USING fts5(text, tokenize='{'' if is_plain else 'porter '}unicode61')"
-    )
-    database.executemany("INSERT INTO facts VALUES (?)", [[text] for text in texts])
-
-    def search(message):
-        words = dict.fromkeys(word for word in re.findall(r"\w+", message.lower()) if is_plain or not is_filler(word))
-        query = " OR ".join(f'"{word}"' for word in words) or '""'
-        rows = database.execute("SELECT text FROM facts WHERE facts MATCH ? ORDER BY rank LIMIT 10", [query])
-        return [text for (text,) in rows]
-
-    return search
+def print_recall(name, labelled):
+    cases = {
+        "With cues": found_and_noise(labelled),
+        "Without cues": found_and_noise(labelled.without_cues()),
+        "An archive of 1": found_and_noise(labelled, 1),
+        "An archive of 5,000": found_and_noise(labelled, 5_000),
+    }
+    figures = " | ".join(f"{case}: {found:.0%} / {noise:.0%}" for case, (found, noise) in cases.items())
+    print(f"| {name}, {len(labelled.events)} events | {figures} |")
 
 
-def recall_speed(folder):
-    machine, texts = Machine(folder / "home"), padded(HELD_OUT.facts, 10_000)
-    machine.project("shop")
-    write(machine.memories / "projects/archive/shop.json", json.dumps(texts))
-    messages = [message for message, _ in HELD_OUT.related] + list(HELD_OUT.unrelated)
-    bare = bare_search(texts)
-    with machine.profile() as profile:
-        assert recall(profile, ["shop"], texts[0])[0][1].text == bare(texts[0])[0] == texts[0]
-        # Each message is asked once, as in a session, so that no cache has seen it.
-        times = side_by_side(
-            len(messages) - 1,
-            lambda number: lambda: recall(profile, ["shop"], messages[number]),
-            lambda number: lambda: bare(messages[number]),
-        )
-    yield Row("A turn's recall, 10,000 archived entries / the bare FTS5 query", *times, 3)
-
-
-def print_quality():
-    print("| Recall | Entries | Right fact in the first three | Anything for an unrelated message |\n|---|---|---|---|")
-    for name, labelled in (("Held out", HELD_OUT), ("Tuned on", TUNING)):
-        for size in (1, 10, len(labelled.facts), 5_000):
-            right, noise = recall_shares(labelled, size)
-            related, unrelated = len(labelled.related), len(labelled.unrelated)
-            print(f"| {name} | {size:,} | {right:.0%} of {related} | {noise:.1%} of {unrelated} |")
-    print("\n| Search, held out | Entries | Right fact first | In the first five |\n|---|---|---|---|")
-    for texts in (HELD_OUT.facts, padded(HELD_OUT.facts, 5_000)):
-        for name, search in {
-            "Plain BM25": bare_search(texts, is_plain=True),
-            "BM25 with stemming and stop words": bare_search(texts),
-            "`search`": lambda message, texts=texts: searched(texts, message),
-        }.items():
-            first, five = (sum(fact in search(text)[:top] for text, fact in HELD_OUT.related) for top in (1, 5))
-            count = len(HELD_OUT.related)
-            print(f"| {name} | {len(texts):,} | {first / count:.0%} | {five / count:.0%} |")
+def print_search(name, labelled):
+    texts, events = tuple(fact.text for fact in labelled.facts), [event for event in labelled.events if event.must]
+    found = sum(bool(event.must.intersection(searched(texts, event.text)[:5])) for event in events)
+    print(f"| {name}: `search` without cues has a needed fact in its first five | {found} of {len(events)} |")
 
 
 if __name__ == "__main__":
-    print_quality()
+    print("Found / noise")
+    for name, labelled in ({path: read_set(path) for path in sys.argv[1:]} or OUR_SETS).items():
+        print_recall(name, labelled)
+        for kind in dict.fromkeys(event.kind for event in labelled.events):
+            print_recall(f"{name}, {kind}", labelled.of_kind(kind))
+        print_search(name, labelled)

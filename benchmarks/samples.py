@@ -3,7 +3,8 @@
 import json
 import random
 
-from tests.harness.machine import write
+from tests.harness.machine import Machine, write
+from tests.pools.search.labelled import FLEET, padded
 
 _WORDS = """
     the a with for before after when never always runs needs uses keeps builds checks deploys reads writes
@@ -29,3 +30,21 @@ def fill(machine, name, count, folder=None):
     machine.pools("confirm", "note 0:", cwd=folder)
     machine.pools("replace", "note 0:", prose("note 0", 119), cwd=folder)
     return folder
+
+
+def fill_archive(machine, name, count):
+    """The invented facts of one project and made-up ones, all with topics and cues. This also builds the index."""
+    entries = [entry.model_dump(exclude_defaults=True) for entry in padded(FLEET.facts, count - 1)]
+    write(machine.memories / f"projects/archive/{name}.json", json.dumps(entries))
+    machine.pools("add", "--project", name, "--path", "src/", "Amounts are whole cents.")
+    machine.pools("list")
+
+
+def machine_with_archive(folder, model=None, archived=0):
+    machine = Machine(folder, model)
+    machine.pools("setup")
+    machine.write_global(*facts("global", 16))
+    shop = fill(machine, "shop", 16)
+    if archived:
+        fill_archive(machine, "shop", archived)
+    return machine, shop

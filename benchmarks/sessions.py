@@ -1,75 +1,74 @@
 """What the plugin costs inside Hermes."""
 
 import json
-import os
-from statistics import median
+import re
+from functools import partial
 
-from hermes_pools.pools.actor import owner
-from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.transaction import write as write_pool
 from hermes_pools.projects import claim
-from tests.harness.machine import HERMES, HERMES_PYTHON, ROOT, Machine, write
-from tests.harness.model import Model
+from tests.harness.machine import HERMES, HERMES_PYTHON, ROOT, write
+from tests.harness.model import Model, read, shell
+from tests.pools.search.labelled import FLEET
 
-from .samples import facts, fill, prose
+from .samples import facts, machine_with_archive
 from .timing import Row, side_by_side
 
-
-def _host(folder, model, entries):
-    machine = Machine(folder, model)
-    machine.pools("setup")
-    machine.write_global(*facts("global", 16))
-    return machine, fill(machine, "shop", entries)
+QUESTION = FLEET.events[0]
 
 
-def whole_run(folder):
+def _with_and_without(folder, model, archived):
+    hosts = [machine_with_archive(folder / "with", model, archived), machine_with_archive(folder / "without", model)]
+    hosts[1][0].pools("setup", "--remove")
+    return hosts
+
+
+def _session(model, host, *before):
+    machine, shop = host
+    script = model.script()
+    outcome = machine.run(*before, HERMES, "-z", f"{QUESTION.text} {script.prompt}", cwd=shop)
+    assert any(fact in script.said for fact in QUESTION.must) == bool(script.block)
+    return outcome
+
+
+def whole_session(folder):
     with Model() as model:
-        hosts = [_host(folder / name, model, 20) for name in ("with", "without")]
-        hosts[1][0].pools("setup", "--remove")
-        peaks = [[], []]
-
-        def contender(index):
-            def run():
-                machine, shop = hosts[index]
-                script = model.script()
-                with machine.start(HERMES, "-z", script.prompt, cwd=shop) as process:
-                    peaks[index].append(os.wait4(process.pid, 0)[2].ru_maxrss / 1024)
-                assert script.project == ("shop", None)[index]
-
-            return lambda _: run
-
-        times = side_by_side(50, contender(0), contender(1))
-    yield Row("`hermes -z` with a full pool / without the plugin", *times, 1.02)
-    yield Row("Its peak memory", *map(median, peaks), 5, "MB")
+        hosts = _with_and_without(folder, model, 10_000)
+        times = side_by_side(8, *(lambda _, host=host: partial(_session, model, host) for host in hosts))
+        yield Row("A whole session that recalls one of 10,000 archived entries / without the plugin", *times, None)
+        counter = ("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={folder}/counts")
+        reports = [_session(model, host, *counter).err for host in hosts]
+    counts = [max(int(each.replace(",", "")) for each in re.findall(r"I +refs: +([\d,]+)", text)) for text in reports]
+    yield Row("The same, in instructions", *(count / 1e9 for count in counts), 1.03, "billion")
 
 
-def _grow(machine, pools, changes):
-    with machine.profile() as profile:
-        for number in range(pools - 1):
-            claim.init(profile, machine.folder(f"code/p{number}"), None, with_marker=True)
-        for number in range(changes):
-            text = prose(f"past {number // 2}", 100)
-            operation = Operation("remove", old_text=text) if number % 2 else Operation("add", text)
-            write_pool(profile, owner("tool"), f"p{number // 2 % (pools - 1)}", [operation])
+def _tool_times(machine, cwd, tool, *calls):
+    script = ROOT / "benchmarks/tools_in_hermes.py"
+    return machine.run(HERMES_PYTHON, script, tool, *map(json.dumps, calls), cwd=cwd, PYTHONPATH=str(ROOT)).json
 
 
-def in_process(folder):
+def tool_calls(folder):
     with Model() as model:
-        (small, shop), (large, _) = (_host(folder / name, model, 16) for name in ("small", "large"))
-        _grow(small, 10, 10)
-        _grow(large, 1000, 10_000)
-        script = model.script()
-        small.hermes("-z", script.prompt, cwd=shop, HERMES_PROJECT="none")
-        request = script.requests[0]
-        roles = ("user", "assistant")
-        request["messages"][1:] = [{"role": roles[n % 2], "content": prose(n, 500)} for n in range(399)]
-        arguments = (write(folder / "request.json", json.dumps(request)), small.home, large.home)
-        found = small.run(
-            HERMES_PYTHON, ROOT / "benchmarks/inside_hermes.py", *arguments, cwd=shop, PYTHONPATH=str(ROOT)
-        ).json
-    within_turn, first_of_turn, dumps = found["request"]
-    yield Row("A request of 400 messages / `json.dumps` of it", within_turn, dumps, 0.1)
-    yield Row("The same, first request of a turn", first_of_turn, dumps, 0.1)
-    yield Row("A project `add` / Hermes' `MemoryStore.add`", *found["add"], 2)
-    yield Row("Session start, 1,000 pools and 10,000 changes / 10 and 10", *found["start at scale"], 1.2)
-    yield Row("`add`, the same", *found["add at scale"], 1.2)
+        machine, shop = machine_with_archive(folder, model, 10_000)
+        times = _tool_times(machine, shop, "terminal", {"command": "cat ./src/a"}, {"command": "ls nowhere"})
+        yield Row("A failing command in Hermes, 10,000 archived entries / without the plugin", *times, 1.05)
+        with machine.profile() as profile:
+            for number in range(200):
+                claim.init(profile, machine.folder(f"code/client{number}"), None, with_marker=True)
+                write(machine.memories / f"projects/client{number}.json", json.dumps(facts("note", 16)))
+        call = {"path": str(write(machine.home / "code/client2/notes.txt", "\n".join(facts("line", 100, 80))))}
+        times = _tool_times(machine, machine.home, "read_file", call, call)
+        yield Row("`read_file` in one of 200 projects / without the plugin", *times, 1.05)
+
+
+def twenty_turns(folder):
+    """Each turn has one of the invented prompts, a command and a file. The last request holds all that we have added."""
+    prompts, sizes = FLEET.of_kind("prompt").events[::4], []
+    with Model() as model:
+        for machine, shop in _with_and_without(folder, model, 10_000):
+            flags = ["-t", "memory,file,terminal"]
+            for turn, prompt in enumerate(prompts):
+                steps = shell("git status"), read(write(shop / f"src/{turn}.c", "int main;\n"))
+                script = machine.chat(shop, *steps, saying=prompt.text, flags=[*flags, *(["-c"] if turn else [])])
+            sizes.append(len(json.dumps(script.requests[-1], ensure_ascii=False)))
+    yield Row(
+        "The last request of 20 turns, with a full pool and archive / without the plugin", *sizes, None, "characters"
+    )

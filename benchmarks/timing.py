@@ -12,13 +12,13 @@ class Row(NamedTuple):
     as_difference: bool = False
 
     def __str__(self):
-        if self.as_difference or self.unit == "MB":
+        if self.as_difference:
             result, goal = f"{self.ours - self.beside:+.1f} {self.unit}", f"+{self.target:g} {self.unit}"
             met = self.ours - self.beside <= self.target
         else:
             result, goal = f"{self.ours / self.beside:.2f}×", self.target and f"{self.target:g}×"
             met = not self.target or self.ours / self.beside <= self.target
-        figures = f"{self.ours:.4g} {self.unit} | {self.beside:.4g} {self.unit}"
+        figures = " | ".join(f"{each:,.{0 if each >= 100 else 1}f} {self.unit}" for each in (self.ours, self.beside))
         return f"| {self.what} | {figures} | {result} | {goal or 'none'}{'' if met else ', missed'} |"
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,15 +17,16 @@ from ..base.locks import file_lock
 from ..base.models import Versioned
 from ..base.state_files import MARKER
 from ..base.strings import Room
-from ..bridge.loaded import already_loaded
 from ..pools.catalog import archive_path
 from ..pools.entries import Entry
+from ..pools.index_file import index_path
 from ..pools.profile import Profile
 from ..projects.repository import worktree_around
-from ..session.delivery import Event, Recipient, Start, deliver, patterns_to_come, within_projects
-from ..session.packing import Given
+from ..session import why
+from ..session.delivery import Event, Recipient, Start, deliver, patterns_to_come, spent_positions, within_projects
+from ..session.packing import Delivery, Given
 from ..session.phrases import IN_OTHER_AGENTS
-from .shortcuts import NothingToGive
+from .shortcuts import CuesToCome, NothingToGive
 from .visit import visit
 
 _KEPT_SECONDS = 30 * DAY
@@ -37,8 +39,8 @@ Kept = Literal["nothing", "tool results", "everything"]
 class GivenRecord(Versioned):
     """It holds digests only."""
 
-    at_start: list[str] = Field(default_factory=list, description="A tag for each fact.")
-    by_path: list[str] = Field(default_factory=list, description="A tag for each fact that came later.")
+    at_start: list[str] = Field(default_factory=list, description="A tag for each fact of the start or a message.")
+    by_path: list[str] = Field(default_factory=list, description="A tag for each fact that came with a result.")
 
 
 @contextmanager
@@ -71,37 +73,46 @@ def _prune_when_due(profile: Profile) -> None:
 
 
 class Conversation:
-    """`key` tells it from the agent's others. If that is empty, nothing is recorded."""
+    """`key` tells it from the others of its session. If that is empty, nothing is recorded."""
 
-    def __init__(self, profile: Profile, folder: Path | None, agent: Agent, key: str = "") -> None:
+    def __init__(self, profile: Profile, folder: Path | None, agent: Agent, session: str = "", key: str = "") -> None:
         self.visit = visit(profile, folder, agent.name, agent.name or "hook")
-        self.profile, self.folder, self.agent, self.key = self.visit.profile, folder, agent, key
+        self.profile, self.folder, self.agent = self.visit.profile, folder, agent
+        self.session, self.key = session, key
         self.projects = self.visit.projects if profile.settings.memory_enabled else []
 
     def _has_anyway(self, rules_loaded_for: Sequence[Path]) -> Callable[[Entry], bool]:
         """A test of whether the repository's own files give the agent an entry."""
         if self.folder is None or not self.projects:
             return lambda _: False
-        is_loaded, start = already_loaded(self.agent.name, self.folder), Path(os.path.realpath(self.folder))
+        start = Path(os.path.realpath(self.folder))
+
+        @cache
+        def is_loaded() -> Callable[[Entry], bool]:
+            from ..bridge.loaded import already_loaded  # Most messages bring nothing, and need not wait for this.
+
+            return already_loaded(self.agent.name, start)
+
         if any(start in Path(os.path.realpath(path)).parents for path in rules_loaded_for):
-            return is_loaded
+            return lambda entry: is_loaded()(entry)
         # Claude Code applies no rule with paths to a file outside the folder that it was started in.
-        return lambda entry: is_loaded(entry.but(paths=None))
+        return lambda entry: is_loaded()(entry.but(paths=None))
 
     def _deciding_files(self, folder: Path) -> list[Path]:
-        """Every file whose change could give this conversation another entry with paths."""
+        """Every file whose change could give this conversation another entry by a tool call."""
         files, worktree = self.profile.files, worktree_around(folder)
         starts = [folder, worktree.in_main(folder)] if worktree else [folder]
         return [
             *(
                 files.config,
+                files.private_texts,
                 files.bindings,
                 files.file_names,
                 files.pools,
                 files.hermes_projects,
                 files.hermes_projects_log,
             ),
-            *(archive_path(self.profile, project) for project in self.projects),
+            *(path(self.profile, project) for project in self.projects for path in (archive_path, index_path)),
             *(above / MARKER for start in starts for above in (start, *start.parents)),
         ]
 
@@ -111,18 +122,34 @@ class Conversation:
         room: Room,
         kept: Kept = "everything",
         rules_loaded_for: Sequence[Path] = (),
-        cache: NothingToGive | None = None,
-    ) -> str:
+        shortcut: NothingToGive | None = None,
+    ) -> Delivery:
         """`rules_loaded_for` are the paths for which the agent has just loaded the repository's rules."""
         actor, standing, shared = self.visit.actor, self.visit.standing, self.visit.shared
         has_anyway = self._has_anyway(rules_loaded_for)
         to = Recipient(self.profile, actor, standing, self.projects, room, IN_OTHER_AGENTS, shared, has_anyway)
         with _given_to(self.profile, self.key if self.projects else "", kept) as given:
-            text = deliver(to, given, *events)
-            if cache:
-                above = within_projects(self.profile, cache.folder).values()
-                recorded = given if self.key else Given()
-                cache.put(patterns_to_come(to, recorded), above, self._deciding_files(cache.folder))
-        if any(isinstance(event, Start) for event in events):
+            with_results = set(given.later)
+            delivery = deliver(to, given, *events)
+            if any(isinstance(event, Message) for event in events):  # An agent keeps these as it keeps the start.
+                given.at_start, given.later = given.at_start | (given.later - with_results), with_results
+            if shortcut:
+                self._renew(shortcut, to, given if self.key else Given(), events, keeps_spent=kept == "everything")
+        is_start = any(isinstance(event, Start) for event in events)
+        if self.session and self.projects and (is_start or delivery.facts):
+            why.record(self.profile, self.projects[0], self.session, self.agent.title, delivery.facts)
+        if is_start:
             _prune_when_due(self.profile)
-        return text
+        return delivery
+
+    def _renew(
+        self, shortcut: NothingToGive, to: Recipient, given: Given, events: Sequence[Event], *, keeps_spent: bool
+    ) -> None:
+        cues = []
+        for archive in to.archives(self.projects):
+            file = str(index_path(self.profile, archive.project))
+            spent = spent_positions(archive, given, events).union(shortcut.spent(file) if keeps_spent else ())
+            assert archive.indexed
+            cues.append(CuesToCome(file, archive.indexed.cues_start, len(archive.indexed.cues.data), sorted(spent)))
+        above = within_projects(self.profile, shortcut.folder).values()
+        shortcut.put(patterns_to_come(to, given), cues, above, self._deciding_files(shortcut.folder))

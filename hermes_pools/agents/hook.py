@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..base.agents import AGENTS, PROBE, Agent
 from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
+from ..pools.search.cues import OUTPUT_CHARS
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 from .shortcuts import ClaudeFolder, NothingToGive
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
 _KINDS = {event.name: event.kind for agent in AGENTS.values() for event in agent.events}
-_PATH_KEYS = ("file_path", "notebook_path", "path", "dir_path")
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "dir_path")
 _PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
 
 
@@ -26,6 +27,9 @@ class HookCall(NamedTuple):
     subagent: str
     transcript: str
     source: str  # Why a session starts.
+    message: str
+    command: str
+    failure: str  # The command's output, unless it is known to have succeeded.
     paths: list[Path]  # Those that a tool call has touched.
     loads_rules: bool  # Whether the call makes Claude Code load the repository's rules for those paths.
 
@@ -50,10 +54,27 @@ def _included(given: object) -> list[str]:
     return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
 
 
+def _typed(prompt: str) -> str:
+    """Gemini CLI puts what hooks have given at the start before the first prompt."""
+    return prompt.rpartition("</hook_context>")[2] if prompt.lstrip().startswith("<hook_context>") else prompt
+
+
+def _command(tool: str, given: object) -> str:
+    return "" if tool == "apply_patch" else _text(given, "command")  # Codex gives a patch as a command.
+
+
+def _failure(data: object) -> str:
+    """Claude Code and our plugin for opencode give an error, Codex no status at all, and Gemini CLI a line with it."""
+    response = data.get("tool_response") if isinstance(data, dict) else None
+    with_status = _text(response, "llmContent")
+    has_failed = re.search(r"^Exit Code: (?!0\b)", with_status[-OUTPUT_CHARS:], re.MULTILINE)
+    return _text(data, "error") or _text(data, "tool_response") or (with_status if has_failed else "")
+
+
 def _touched(tool: str, given: object, cwd: Path) -> list[Path]:
-    command, files = _text(given, "command"), []
-    typed = [*(_text(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(command)]
-    if command and tool != "apply_patch":  # Codex gives a patch as a command.
+    command, files, patch = _command(tool, given), [], _text(given, "command") or _text(given, "patchText")
+    typed = [*(_text(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(patch)]
+    if command:
         folder = _text(given, "dir_path") or _text(given, "workdir")
         typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
         files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
@@ -77,12 +98,23 @@ def parse_call(raw: bytes) -> HookCall | None:
     if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
         return None
     tool, given = _text(data, "tool_name"), data and data.get("tool_input")
-    paths = _touched(tool, given, Path(cwd)) if _KINDS.get(name) == "tool" else []
-    if _KINDS.get(name) == "tool" and not paths:
+    is_tool = _KINDS.get(name) == "tool"
+    paths, command = (_touched(tool, given, Path(cwd)), _command(tool, given)) if is_tool else ([], "")
+    if is_tool and not paths:
         return None
-    about = (_text(data, key) for key in ("session_id", "agent_id", "transcript_path", "source"))
-    session, subagent, transcript, source = about
-    return HookCall(name, Path(cwd), session, subagent, transcript, source, paths, _loads_rules(tool, given, paths))
+    return HookCall(
+        name,
+        Path(cwd),
+        session=_text(data, "session_id"),
+        subagent=_text(data, "agent_id"),
+        transcript=_text(data, "transcript_path"),
+        source=_text(data, "source"),
+        message=_typed(_text(data, "prompt")) if _KINDS.get(name) == "message" else "",
+        command=command,
+        failure=_failure(data) if command else "",
+        paths=paths,
+        loads_rules=_loads_rules(tool, given, paths),
+    )
 
 
 if TYPE_CHECKING:
@@ -94,6 +126,8 @@ _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_rea
 
 def _kept(call: HookCall, agent: Agent) -> "Kept":
     """A fork has a new id, and its event does not say whose conversation it has copied."""
+    if _KINDS.get(call.name) == "compaction":
+        return "nothing"
     if not call.is_start or call.source == "fork":
         return "everything"
     if call.source != "resume":
@@ -113,21 +147,32 @@ def _folder(call: HookCall, agent: Agent, files: StateFiles) -> tuple[Path | Non
     return folder, True
 
 
-def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callable[[], "Profile"]) -> str:
+def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callable[[], "Profile"]) -> tuple[str, str]:
+    """The text for the model, and the line for the user."""
     folder, has_moved = _folder(call, agent, files)
     if folder is None:
-        return ""
-    cache = NothingToGive(files, call.conversation, folder)
-    if not (call.is_start or has_moved) and (not call.paths or cache.holds_for(call.paths)):
-        return ""
-    from ..session.delivery import Event, Start, Touch
+        return "", ""
+    cache, kept = NothingToGive(files, call.conversation, folder), _kept(call, agent)
+    is_usual = not (call.is_start or has_moved) and kept == "everything"
+    if is_usual and cache.holds_for(call.message, call.command, call.failure, call.paths):
+        return "", ""
+    from ..session.delivery import Command, Event, Failure, Message, Start, Touch
+    from ..session.why import notice
     from .conversation import Conversation
 
     events: list[Event] = [Start(has_moved and not call.is_start)] if call.is_start or has_moved else []
+    events += [Message(call.message)] if call.message else []
+    events += [Failure(call.failure), Command(call.command)] if call.command else []
     events += [Touch(call.paths)] if call.paths else []
-    conversation = Conversation(open_profile(), folder, agent, call.conversation)
-    text = conversation.give(events, agent.hook_room, _kept(call, agent), call.paths if call.loads_rules else (), cache)
-    return "" if call.is_start and call.source == "fork" else text  # It has the facts, and they are now on record.
+    conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
+    rules_loaded_for = call.paths if call.loads_rules else ()
+    # A message only takes from what is still to come, so the cache stays true.
+    text, facts = conversation.give(
+        events, agent.hook_room, kept, rules_loaded_for, None if is_usual and call.message else cache
+    )
+    if call.is_start and call.source == "fork":  # It has the facts, and they are now on record.
+        return "", ""
+    return text, notice(conversation.profile, facts)
 
 
 def _about_this_hook(profile: "Profile") -> str:
@@ -141,8 +186,10 @@ def answer(raw: bytes, agent: Agent, home: Path, open_profile: Callable[[], "Pro
     call = parse_call(raw)
     if call and call.name == PROBE:
         return _about_this_hook(open_profile())
-    if call is None or not (facts := _facts(call, agent, StateFiles(home), open_profile)):
+    facts, line = _facts(call, agent, StateFiles(home), open_profile) if call else ("", "")
+    if not (call and facts):
         return ""
     if agent.escapes_angle_brackets and ("<" in facts or ">" in facts):
         facts += f"\n\n{_ESCAPES}"
-    return json.dumps({"hookSpecificOutput": {"hookEventName": call.name, "additionalContext": facts}})
+    for_model = {"hookEventName": call.name, "additionalContext": facts}
+    return json.dumps({"hookSpecificOutput": for_model, **({"systemMessage": line} if line else {})})

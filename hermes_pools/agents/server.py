@@ -109,7 +109,7 @@ def _as_memory_call(given: Arguments) -> Arguments:
     """A model that knows `memory_write` may give the words as `content`."""
     words = given.get("query") or given.get("content")
     is_blank = not words or (isinstance(words, str) and not words.strip())
-    where = {key: given.get(key) for key in ("target", "project")}
+    where = {key: given.get(key) for key in ("target", "project", "topic")}
     return {**where, "action": "list"} if is_blank else {**where, "action": "search", "content": str(words)}
 
 
@@ -145,7 +145,7 @@ class MemoryServer:
             return _USAGE
         try:
             conversation = Conversation(self.open_profile(), working_folder(), agent)
-            return conversation.give([Start()], agent.instructions_room) or _USAGE
+            return conversation.give([Start()], agent.instructions_room).text or _USAGE
         except (PoolsError, OSError):  # A call of a tool will say what is wrong.
             return _USAGE
 

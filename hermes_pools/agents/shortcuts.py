@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..base.agents import is_claude_slug
 from ..base.errors import PoolsError
@@ -14,6 +15,7 @@ from ..base.file_times import CLOCK_TICK_SECONDS, Signature, signature
 from ..base.files import file_names, read_bytes, remove, write_bytes
 from ..base.state_files import PROJECT_VARIABLE, StateFiles
 from ..base.strings import digest
+from ..pools.search.cues import CueTable
 
 
 def fixed_parts(pattern: str) -> list[str]:
@@ -29,11 +31,27 @@ def _state(path: str) -> Signature | None:
     return None if found and path.endswith("-wal") and not found[2] else found
 
 
-class NothingToGive:
-    """A cache that can only say that a touched file brings nothing. In any doubt, the pools are asked.
+class CuesToCome(NamedTuple):
+    """An archive's table of cues, within its index file."""
 
-    It has the fixed parts of the patterns that are still to come in one conversation, and the state of each file that
-    decides them.
+    file: str
+    start: int
+    size: int
+    spent: list[int]  # The positions of the entries that cannot come any more.
+
+    def match(self, command: str, failure: str) -> bool:
+        with open(self.file, "rb") as file:
+            file.seek(self.start)
+            table = CueTable(file.read(self.size))
+        found = table.for_command(command) | table.for_output(failure)
+        return not set(self.spent).issuperset(position for positions in found.values() for position in positions)
+
+
+class NothingToGive:
+    """A cache that can only say that an event brings nothing. In any doubt, the pools are asked.
+
+    It has the fixed parts of the patterns that are still to come in one conversation, where each archive's table of
+    cues is, and the state of each file that decides those.
     """
 
     def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
@@ -49,21 +67,39 @@ class NothingToGive:
             return None
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
 
-    def holds_for(self, paths: Sequence[Path]) -> bool:
-        if not file_names(self._files.archives, ".json"):
+    def _current(self) -> dict[str, Any] | None:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            cached: dict[str, Any] = json.loads(self._path.read_bytes())
+            if cached["place"] == self._place and all(repr(_state(path)) == was for path, was in cached["files"]):
+                return cached
+        return None
+
+    def holds_for(self, message: str, command: str, failure: str, paths: Sequence[Path]) -> bool:
+        if not (message or paths) or not file_names(self._files.archives, ".json"):
             return True
         with suppress(OSError, ValueError, LookupError, TypeError):
-            cached = json.loads(self._path.read_bytes())
-            spellings = list(map(self._spelling, paths))
-            if cached["place"] != self._place or None in spellings:
+            cached, spellings = self._current(), list(map(self._spelling, paths))
+            if cached is None or None in spellings:
                 return False
-            if any(repr(_state(path)) != was for path, was in cached["files"]):
+            tables = [CuesToCome(*each) for each in cached["cues"]]
+            if message:
+                return not tables
+            if command and any(table.match(command, failure) for table in tables):
                 return False
             text = "/".join(["", *cached["above"], *filter(None, spellings), ""])
             return not any(all(part in text for part in parts) for parts in cached["patterns"])
         return False
 
-    def put(self, patterns: Iterable[str], above: Iterable[str], deciding: Iterable[Path]) -> None:
+    def spent(self, file: str) -> list[int]:
+        """Those on record for this index file, unless anything has changed since."""
+        with suppress(LookupError, TypeError):
+            tables = [CuesToCome(*each) for each in (self._current() or {})["cues"]]
+            return [position for table in tables if table.file == file for position in table.spent]
+        return []
+
+    def put(
+        self, patterns: Iterable[str], cues: Sequence[CuesToCome], above: Iterable[str], deciding: Iterable[Path]
+    ) -> None:
         """`above` has the folder's own path from the root of each project that it lies in."""
         states = {path: _state(path) for path in map(str, deciding)}
         # File times move in ticks. A file that changed in this run's tick or since may differ from what we have read.
@@ -72,11 +108,12 @@ class NothingToGive:
             "place": self._place,
             "files": [(path, repr(state)) for path, state in states.items()],
             "above": list(above),
+            "cues": cues,
             "patterns": [fixed_parts(pattern) for pattern in patterns if not pattern.startswith("!")],
         }
         with suppress(PoolsError):
             remove(self._path)  # If the new one cannot be written, the old one must not stay.
-            if is_settled:
+            if is_settled and all(table.start for table in cues):
                 write_bytes(self._path, json.dumps(cached).encode(), durable=False)
 
 

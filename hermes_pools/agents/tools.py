@@ -8,10 +8,11 @@ from pydantic import JsonValue
 
 from ..base.agents import AgentName
 from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..session import tool_answers, tool_arguments
-from ..session.phrases import ARCHIVING_GUIDE, AUDIENCE_GUIDE, ENTRY_FIELDS, IN_OTHER_AGENTS, SEARCH_FIRST
+from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, IN_OTHER_AGENTS, SEARCH_FIRST, WRITING_GUIDE
 from ..session.tool import FailuresWithoutTurns, MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, VERBS, Arguments, Target
@@ -99,13 +100,15 @@ class AgentCall:
             pools = [self._one_pool(given)]
         if tool_arguments.is_search(given):
             return self.tool.search(pools, given)
+        if topic := tool_arguments.topic_of(given):
+            pools = [pool for pool in pools if pool not in BUILT_IN] or pools
         if len(pools) == 1:
-            return self.tool.list_entries(pools[0])
-        first, *others = (self._listing(pool) for pool in pools)
+            return self.tool.list_entries(pools[0], topic)
+        first, *others = (self._listing(pool, topic) for pool in pools)
         return {**first, "other_pools": [*others]}
 
-    def _listing(self, pool: str) -> Answer:
-        return answered(lambda: self.tool.list_entries(pool))
+    def _listing(self, pool: str, topic: str) -> Answer:
+        return answered(lambda: self.tool.list_entries(pool, topic))
 
     def write(self, given: Arguments) -> Answer:
         if tool_arguments.is_listing(given) or tool_arguments.is_search(given):
@@ -147,12 +150,13 @@ _BATCH: JsonValue = {
     "description": "Several changes to one target, in place of action. All are made, or none.",
 }
 _QUERY: JsonValue = {"type": "string", "description": "The words to look for. Leave it out to list the entries."}
+_TOPIC: JsonValue = {"type": "string", "description": "Read this topic's archived entries, or search only those."}
 
 READ: dict[str, JsonValue] = {
     "name": "memory_read",
     "description": "Read the memory that the user's coding agents share for this project. Without arguments, it lists "
     f"the entries as they are now. With query, it searches them and the project's archive; {SEARCH_FIRST}",
-    "inputSchema": {"type": "object", "properties": {"query": _QUERY, **_WHERE}},
+    "inputSchema": {"type": "object", "properties": {"query": _QUERY, "topic": _TOPIC, **_WHERE}},
     "annotations": {"readOnlyHint": True, "openWorldHint": False},
 }
 WRITE: dict[str, JsonValue] = {
@@ -160,8 +164,11 @@ WRITE: dict[str, JsonValue] = {
     "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
     "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
     "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
-    f"budget of characters.\n\n{ARCHIVING_GUIDE}\n{AUDIENCE_GUIDE}",
-    "inputSchema": {"type": "object", "properties": {**_CHANGE, "operations": _BATCH, **_WHERE}},
+    f"budget of characters.\n\n{WRITING_GUIDE}",
+    "inputSchema": {
+        "type": "object",
+        "properties": {**_CHANGE, **DESCRIBED_ENTRY_FIELDS, "operations": _BATCH, **_WHERE},
+    },
     # Every change can be undone. With these two hints, Codex does not ask before each call.
     "annotations": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},
 }

@@ -49,7 +49,7 @@ def opencode_home() -> Path:
 
 class HookEvent(NamedTuple):
     name: str
-    kind: Literal["start", "message", "tool"]
+    kind: Literal["start", "compaction", "message", "tool"]
     tools: str = ""  # A pattern for the tools whose calls we want to hear of. Empty is all.
     earlier_tools: str = ""  # The pattern that release 0.2.0 installed.
 
@@ -61,7 +61,7 @@ class Agent(NamedTuple):
     events: tuple[HookEvent, ...] = ()
     # Past its room, an agent cuts a text anywhere, or shows only its start.
     hook_room: Room = Room(10_000, utf8_bytes)
-    instructions_room: Room | None = None  # For one without hooks, which gets its facts from the MCP server.
+    instructions_room: Room | None = None  # For one without a start event, which gets those facts from our server.
     forgets_start_on_resume: bool = False  # A resumed conversation has lost what it was given at its start.
     escapes_angle_brackets: bool = False  # It does that to what a hook gives, and does not tell its model.
     start_folder_variable: str = ""  # Where a hook finds the session's folder, if the event's follows every `cd`.
@@ -79,8 +79,9 @@ AGENTS: dict[AgentName, Agent] = {
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
-            HookEvent("UserPromptSubmit", "message"),  # /cd has no event of its own.
+            HookEvent("UserPromptSubmit", "message"),
             HookEvent("PostToolUse", "tool", f"{_CLAUDE_TOOLS}|PowerShell", _CLAUDE_TOOLS),
+            HookEvent("PostToolUseFailure", "tool", "Bash|PowerShell"),
         ),
         hook_room=Room(10_000, utf16_units),
         start_folder_variable="CLAUDE_PROJECT_DIR",
@@ -93,6 +94,7 @@ AGENTS: dict[AgentName, Agent] = {
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
+            HookEvent("UserPromptSubmit", "message"),
             HookEvent("PostToolUse", "tool"),
         ),
         own_memory="memories/MEMORY.md",
@@ -102,7 +104,11 @@ AGENTS: dict[AgentName, Agent] = {
         "gemini",
         "Gemini CLI",
         gemini_home,
-        events=(HookEvent("SessionStart", "start"), HookEvent("AfterTool", "tool", _GEMINI_TOOLS)),
+        events=(
+            HookEvent("SessionStart", "start"),
+            HookEvent("BeforeAgent", "message"),
+            HookEvent("AfterTool", "tool", _GEMINI_TOOLS),
+        ),
         hook_room=Room(),
         forgets_start_on_resume=True,
         escapes_angle_brackets=True,
@@ -113,6 +119,12 @@ AGENTS: dict[AgentName, Agent] = {
         "opencode",
         "opencode",
         opencode_home,
+        events=(  # Our plugin passes these on.
+            HookEvent("session.compacted", "compaction"),
+            HookEvent("chat.message", "message"),
+            HookEvent("tool.execute.after", "tool"),
+        ),
+        hook_room=Room(),
         instructions_room=Room(),
         repository_files=("opencode.json", "opencode.jsonc"),
     ),

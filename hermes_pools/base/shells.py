@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -109,3 +110,22 @@ def split(line: str, *, is_script: bool) -> Iterator[str]:
     if on_windows():
         words.escape = ""  # There, a backslash separates folders.
     return words
+
+
+LONGEST_SCRIPT = 4_000  # What follows is not read.
+_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)['"]?(.*\n)(?:.*\n)*?(?:\s*\1$|.*\Z)""", re.MULTILINE)
+
+
+def simple_commands(script: str) -> Iterator[list[str]]:
+    """The words of each command in a script: those between `&&`, `;`, a pipe, a bracket or a line's end."""
+    script = _DOCUMENT.sub(r"\2", script[:LONGEST_SCRIPT]).replace("\\\n", " ").replace("\n", "\n; ")
+    words: list[str] = []
+    with suppress(ValueError):  # A quote is never closed.
+        for word in split(script, is_script=True):
+            if word.strip("&|;()") or not word:
+                words.append(word)
+            elif words:
+                yield words
+                words = []
+    if words:
+        yield words

@@ -4,7 +4,8 @@ from pathlib import Path
 
 MARKER = ".hermes-project"
 PROJECT_VARIABLE = "HERMES_PROJECT"
-SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audience")  # Of our keys under `memory`.
+# How our keys under `memory` start.
+SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audience", "show_recall")
 
 
 class StateFiles:
@@ -41,6 +42,7 @@ class StateFiles:
         self.sessions = machine / "sessions"
         self.sessions_pruned = machine / "sessions.pruned"
         self.idle_sessions = machine / "idle"
+        self.deliveries = machine / "deliveries"
         self.choices = machine / "choices"
         self.launches = machine / "launches"
         self.launches_lock = machine / "launches.lock"

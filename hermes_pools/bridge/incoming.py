@@ -27,6 +27,7 @@ from .report import Report
 from .settings import Bridge
 from .state import State, content_digest
 
+_KEYS_AT_ONCE = 200  # As many as one call of the tool can change.
 _QUEUED_AT_ONCE = 200  # A whole archive under one lock would keep other writers waiting too long.
 
 
@@ -64,18 +65,24 @@ def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict
 
 
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
-    """One write for each change. An entry that was archived or restored is one, so that half cannot be approved."""
+    """One write for each change. An entry that was archived or restored is one, so that half cannot be approved.
+
+    So are all changes of a topic, cues or a date alone, of which tidying makes many.
+    """
     offers = [offer for path in paths for offer in _pending_edits(plan, path)]
     removals = {
         (edit.for_me, edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after
     }
-    writes = []
+    writes, of_keys = [], []
     for edit, conflict in offers:
-        if edit.after:
+        if edit.changes_only_recall_keys and not conflict:
+            of_keys.append(edit)
+        elif edit.after:
             removal = None if edit.before else removals.pop((edit.for_me, not edit.archived, edit.after.text), None)
             writes.append(([removal, edit] if removal else [edit], conflict))
     alone = [([edit], "") for edit in removals.values()]
-    return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes)]
+    batches = [(of_keys[at : at + _KEYS_AT_ONCE], "") for at in range(0, len(of_keys), _KEYS_AT_ONCE)]
+    return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes, *batches)]
 
 
 def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from functools import partial
+from threading import Timer
 from typing import TYPE_CHECKING
 
 from ..base.agents import AGENTS, AgentName, described
@@ -14,6 +15,8 @@ from .output import warn
 
 if TYPE_CHECKING:
     from ..pools.profile import Profile
+
+_MOST_HOOK_SECONDS = 15
 
 
 def _open_profile(args: Namespace) -> "Profile":
@@ -35,6 +38,8 @@ def hook(args: Namespace) -> None:
     from ..agents.hook import MOST_BYTES, answer
 
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # To look for them, it would read every installed package's metadata.
+    giving_up = Timer(_MOST_HOOK_SECONDS, os._exit, [0])  # An agent would wait for minutes.
+    giving_up.start()
     try:
         if sys.stdin is None or sys.stdin.isatty():
             raise PoolsError(
@@ -49,6 +54,8 @@ def hook(args: Namespace) -> None:
         # Some agents show this to their model, and the error of a file may quote it.
         is_safe_to_show = type(error) is PoolsError
         warn(str(error) if is_safe_to_show else f"No memory was loaded. To see why, run: {command('doctor')}")
+    finally:
+        giving_up.cancel()
 
 
 def serve(args: Namespace) -> None:

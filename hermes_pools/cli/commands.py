@@ -42,7 +42,7 @@ class _LeftOut(Parser):
         pass
 
     def add_argument(self, *names: str, **options: Any) -> Any:
-        pass
+        return argparse.Namespace()
 
     def add_mutually_exclusive_group(self, **options: Any) -> Any:
         return self
@@ -119,7 +119,7 @@ _AUDIENCE: dict[str, Any] = {
 }
 _TASKS = {
     "start here": "setup init triage list show",
-    "find and check facts": "search check status",
+    "find and check facts": "search why check status",
     "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
     "review and take back": "pending approve reject log undo",
@@ -178,6 +178,7 @@ def _look(add: AddCommand) -> None:
     part = show.add_mutually_exclusive_group()
     part.add_argument("--all", action="store_true", help="with its archive; outside a project, every pool")
     part.add_argument("--archive", action="store_true", help="its archive alone")
+    show.add_argument("--topic", metavar="T", help='only its entries, loaded or archived; "none" for those without one')
     switch(show, "--markdown", "print Markdown, which `import` reads back")
     search = add(
         "search",
@@ -190,6 +191,13 @@ def _look(add: AddCommand) -> None:
     search.add_argument("text", metavar="TEXT", help="words, or a plain question")
     search.add_argument("--limit", type=int, metavar="N", help="how many matches at most")
     switch(search, "--removed", "search the texts that only the history still holds")
+    why = add(
+        "why", "show:why", "show which facts the last session got, or which would come", '"drop the old API"', json=True
+    )
+    why.add_argument("text", nargs="?", metavar="TEXT", help="a message or an error to try")
+    why.add_argument("--command", metavar="CMD", help="a shell command to try; it is not run")
+    why.add_argument("--file", metavar="PATH", help="a file to try")
+    why.add_argument("--project", metavar="NAME", help="default: the current project")
     log = add(
         "log", "changes:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
     )
@@ -225,7 +233,17 @@ def _change(add: AddCommand) -> None:
         "--path", action="append", metavar="PATTERN", help="archive it, and recall it for these files; may be repeated"
     )
     replace = on_entry("replace", "replace a whole entry", '"make ship" "Deploy with make release"')
-    replace.add_argument("text", metavar="NEW")
+    # With nargs="?", argparse would no longer find NEW after a flag that follows OLD.
+    replace.add_argument("text", metavar="[NEW]", help="without it, only the keys below change").required = False
+    for command in (new, replace):
+        command.add_argument("--topic", metavar="T", help='groups it with related facts; "none" clears it')
+        command.add_argument(
+            "--when",
+            action="append",
+            metavar="PHRASE",
+            help="a task, command or error that brings it back; may be repeated",
+        )
+        command.add_argument("--until", metavar="DATE", help="the last day on which it holds, such as 2027-01-31")
     switch(replace, "--part", "replace only OLD, and keep the rest of the entry")
     remove = on_entry("remove", "remove entries", '"make ship"', several=True)
     switch(remove, "--purge", "erase it from the history too; this cannot be undone")

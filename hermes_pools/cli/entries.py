@@ -2,15 +2,17 @@
 
 from argparse import Namespace
 
+from pydantic import JsonValue
+
 from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
 from ..manage import entries
-from ..manage.reports import AUDIENCE_WORDS, describe_repeat
+from ..manage.reports import AUDIENCE_WORDS, KEYS_DROPPED, NEW_TOPIC, describe_repeat, with_keys
 from ..pools.catalog import existing_pool, selector
 from ..pools.entries import Audience, is_narrower
 from ..pools.history import Edit
 from ..pools.names import BUILT_IN
-from ..pools.operations import Operation
+from ..pools.operations import Operation, checked_keys
 from ..pools.revision import Full
 from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
@@ -37,6 +39,7 @@ def _write(
     args: Namespace, operations: list[Operation], done: str, unchanged: str = "Nothing to change in"
 ) -> list[Edit]:
     profile, pool = open_for_writing(args)
+    topics = entries.topics_beside_new_one(profile, USER_AT_TERMINAL, pool, operations)
     outcome = entries.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
     in_archive = "the archive of " if edits and all(edit.archived for edit in edits) else ""
@@ -44,7 +47,11 @@ def _write(
     say(repeated or f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
     if outcome.overflow:
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
-    if any(operation.content for operation in operations):
+    if topics:
+        say(excerpt(f"{NEW_TOPIC} {', '.join(topic.name for topic in topics)}", 400))
+    if pool in BUILT_IN and any(operation.keys for operation in operations):
+        say(KEYS_DROPPED)
+    if any(operation.content or operation.keys for operation in operations):
         note_skipped_scan(profile)
         for entry in (edit.after for edit in edits if edit.after and edit.after.is_inferred):
             release = command("private", "--off", entry.id, *selector(pool))
@@ -53,18 +60,31 @@ def _write(
     return edits
 
 
+def _keys(args: Namespace) -> dict[str, JsonValue]:
+    return checked_keys(topic=args.topic, when=args.when, until=args.until)
+
+
+def _flag(name: str, value: str) -> list[str]:
+    return [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
+
+
 def add(args: Namespace) -> None:
     audience: Audience | None = "private" if args.private else args.audience
-    operation = Operation("add", args.text, audience=audience, archive=args.archive, paths=args.path or ())
+    operation = Operation(
+        "add", args.text, audience=audience, archive=args.archive, paths=args.path or (), keys=_keys(args)
+    )
     try:
         _write(args, [operation], "Added to")
     except Full as error:
         if error.pool in BUILT_IN:
             raise
-        flags = ["--archive", *(["--audience", audience] if audience else []), *selector(error.pool)]
+        values = {"audience": [audience], "topic": [args.topic], "when": args.when or [], "until": [args.until]}
+        flags = [word for name, given in values.items() for value in given if value for word in _flag(name, value)]
+        flags += selector(error.pool)
+        cues = "" if args.when else " An archived entry comes back more surely with --topic and --when."
         raise Refused(
-            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml. To keep it in the archive, "
-            f"where it costs no budget, run: {command('add', *flags, '--', args.text)}"
+            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml.{cues} To keep it in the "
+            f"archive, where it costs no budget, run: {command('add', '--archive', *flags, '--', args.text)}"
         ) from None
 
 
@@ -81,11 +101,24 @@ def restore(args: Namespace) -> None:
 
 
 def replace(args: Namespace) -> None:
-    edits = _write(args, [Operation("patch" if args.part else "replace", args.text, args.old)], "Replaced in")
+    if args.text is None and (args.part or not _keys(args)):
+        raise PoolsError("Nothing was changed: give the NEW text or, without --part, --topic, --when or --until.")
+    operation = Operation("patch" if args.part else "replace", args.text or "", args.old, keys=_keys(args))
+    edits = _write(args, [operation], "Replaced in" if args.text else "Changed in")
     for edit in edits:
-        say(*(hanging(f"  {sign} ", entry.text) for sign, entry in (("-", edit.before), ("+", edit.after)) if entry))
+        say(
+            *(
+                hanging(f"  {sign} ", with_keys(entry))
+                for sign, entry in (("-", edit.before), ("+", edit.after))
+                if entry
+            )
+        )
     old = args.old.strip()
-    if not args.part and any(edit.before and old in edit.before.text and old != edit.before.text for edit in edits):
+    if (
+        args.text
+        and not args.part
+        and any(edit.before and old in edit.before.text and old != edit.before.text for edit in edits)
+    ):
         say(f"That replaced the whole entry. To change only a part, run `{command('undo')}`, then add --part.")
 
 

@@ -52,6 +52,7 @@ def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object
             "paths": entry.patterns,
             "fate": fate,
             "why": why,
+            **entry.recall_keys,
             **audience_json(entry),
         }
         for entry, fate, why in intake.considered

@@ -1,19 +1,19 @@
-"""`show`."""
+"""`show` and `why`."""
 
 from argparse import Namespace
 
-from ..base.errors import PoolsError
-from ..base.paths import short_path
+from ..base.errors import PoolsError, command
+from ..base.paths import expand, short_path
 from ..base.strings import counted
 from ..manage import listing
 from ..manage.reports import audience_json, describe_entry
-from ..pools.entries import Entry
+from ..pools.entries import Entry, topic_key
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import NoArchive, Pool
 from ..projects.selection import NoProject
 from ..stale.engine import why_stale
-from .context import USER_AT_TERMINAL, open_for_reading, open_profile
+from .context import USER_AT_TERMINAL, here, open_for_reading, open_profile
 from .output import say, say_json, warn
 
 
@@ -73,6 +73,9 @@ def run(args: Namespace) -> None:
     if args.json and args.markdown:
         raise PoolsError("Two formats are asked for. Give either --json or --markdown.")
     profile, pools, is_every_pool = _chosen(args)
+    if args.topic is not None:
+        pools = [pool.seen_by(lambda entry: topic_key(entry.topic_name) == topic_key(args.topic)) for pool in pools]
+        args.all = not args.archive
     with_archive = args.all or args.archive
     if args.markdown:
         _print_markdown(pools, with_loaded=not args.archive, with_archive=with_archive)
@@ -85,3 +88,30 @@ def run(args: Namespace) -> None:
                 _print(profile, pool, archived=False)
             if pool.name not in BUILT_IN and (args.archive or (args.all and pool.archived)):
                 _print(profile, pool, archived=True)
+
+
+def why(args: Namespace) -> None:
+    from ..session import why  # `show` must not wait for all that a session needs.
+    from ..session.reach import Reach, Standing
+
+    try:
+        profile, project = open_for_reading(args)
+    except NoProject as error:
+        if error.is_blocked:
+            raise
+        profile, project = open_profile(args, quietly=True), ""
+    explanation: why.Explanation | None
+    if args.text or args.command or args.file:
+        file = here() / expand(args.file) if args.file else None
+        standing = Standing(project or None, Reach.ALL)
+        explanation = why.trial(profile, standing, message=args.text or "", command=args.command or "", file=file)
+    else:
+        explanation = why.last_session(profile, USER_AT_TERMINAL, project)
+    if args.json:
+        say_json(why.as_json(explanation))
+    elif explanation is None:
+        say(f"No session here has been given anything yet. To try a message: {command('why', 'TEXT')}")
+    else:
+        say(why.describe(explanation))
+        if explanation.misses:
+            say(f"To give an entry other cues: {command('replace', 'OLD', '--when', 'PHRASE')}")

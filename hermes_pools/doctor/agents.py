@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..agents.connect.additions import Hook, Server
+from ..agents.connect.additions import Hook, Plugin, Server
 from ..agents.connect.connections import obstacles, recorded_files
 from ..agents.connect.editing import read_settings
 from ..agents.connect.needs import KNOWN, Connector
-from ..agents.connect.program import TOOLS
+from ..agents.connect.program import ANY_PROGRAM, TOOLS
 from ..agents.visit import Connection, connections
 from ..base import process, shells
 from ..base.agents import PROBE
@@ -64,9 +64,9 @@ def _server_faults(server: Server, document: Document) -> Iterator[str]:
         yield f"its server does not start ({_why_it_failed(result)})"
 
 
-def _hook_faults(profile: Profile, line: str, shell: shells.HookShell) -> Iterator[str]:
+def _hook_faults(profile: Profile, words: list[str], variables: dict[str, str]) -> Iterator[str]:
     event = json.dumps({"hook_event_name": PROBE, "cwd": str(Path.home())}).encode()
-    result = process.run(shells.running(line, shell), seconds=_SECONDS, environment=_agents_environment(), stdin=event)
+    result = process.run(words, seconds=_SECONDS, environment=_agents_environment() | variables, stdin=event)
     answer = _last_object(result)
     if "home" not in answer:
         yield f"its hook fails ({_why_it_failed(result)})"
@@ -79,14 +79,20 @@ def _hook_faults(profile: Profile, line: str, shell: shells.HookShell) -> Iterat
 
 
 def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[str]:
-    files = [file for file, _ in recorded_files(agent, record)]
+    recorded = [file for file, _ in recorded_files(agent, record)]
+    if any(file.plugin for file in agent.files(ANY_PROGRAM)):
+        plugin = next((Plugin.of(read_settings(file.path)) for file in recorded if file.plugin), None)
+        yield from _hook_faults(profile, *plugin) if plugin else ["it lacks our plugin, which brings archived facts"]
+    files = [file for file in recorded if not file.plugin]
     documents = [file.read(file.path, read_settings(file.path) or b"") for file in files]
     hooks: list[tuple[str, shells.HookShell]] = []
     for file, own in zip(files, documents, strict=True):
         for addition in file.additions:
             # Codex's hooks may be in either of its files.
             document = next(filter(addition.is_in, documents if isinstance(addition, Hook) else [own]), None)
-            if document is None:
+            if document is None and isinstance(addition, Hook):
+                yield f"{short_path(file.path)} lacks our hook for {addition.event}"
+            elif document is None:
                 yield f"{short_path(file.path)} lacks some of what `connect` adds"
             elif isinstance(addition, Server):
                 yield from _server_faults(addition, document)
@@ -96,7 +102,7 @@ def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[
                         (hook["command"], "powershell" if hook.get("shell") == "powershell" else agent.hook_shell())
                     )
     for line, shell in dict.fromkeys(hooks):
-        yield from _hook_faults(profile, line, shell)
+        yield from _hook_faults(profile, shells.running(line, shell), {})
 
 
 def _findings(profile: Profile, agent: Connector) -> list[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from ..session.delivery import Message, Touch, project_of_folder
+from ..session.delivery import Command, Event, Failure, Message, Touch, project_of_folder
 from ..session.packing import tags_in
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
 from . import runtime
@@ -70,7 +70,7 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
     if not (current.follows or current.standing.project):
         return ""
     current.given.later = tags_in(added_texts(history))
-    return current.deliver(Message(own_words(message)), _MESSAGE_ROOM)
+    return current.deliver(_MESSAGE_ROOM, Message(own_words(message)))
 
 
 def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
@@ -83,19 +83,32 @@ def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
             yield project
 
 
+def _command_events(args: Mapping[str, object], answer: Mapping[str, object]) -> list[Event]:
+    has_failed = answer.get("exit_code") not in (0, None)
+    failure = [Failure(f"{_text(answer, 'output')}\n{_text(answer, 'error')}".strip())] if has_failed else []
+    return [*failure, Command(_text(args, "command"))]
+
+
+def _touch(current: Live, tool: str, args: Mapping[str, object], base: Path, now_in: str) -> Touch:
+    typed = [*paths_of(tool, args), *([now_in] if now_in else [])]
+    paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
+    return Touch([*map(Path, paths), *files_named(tool, args, base)], list(_other_projects(current, paths)))
+
+
 def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
-    """The result, with one more key if the call has reached into another project, or touched a file that has facts."""
+    """The result, with one more key if its command, its error or the files that it has touched bring facts."""
     current = live(session_id)
     if not (current.follows or current.standing.project) or runtime.is_background_review():
         return result
-    if not isinstance(result, str) or not result.startswith("{") or (base := current.tool_folder()) is None:
+    if not isinstance(result, str) or not result.startswith("{"):
         return result
     decoded = cache(lambda: json.JSONDecoder().raw_decode(result))  # Hermes may put a hint after the object.
-    now_in = decoded()[0].get("cwd") if tool == "terminal" else None
-    typed = [*paths_of(tool, args), *([now_in] if isinstance(now_in, str) else [])]
-    paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
-    touch = Touch([*map(Path, paths), *files_named(tool, args, base)], list(_other_projects(current, paths)))
-    if facts := current.deliver(touch, (_RESULT_ROOM - len(result)) // 2):
+    events: list[Event] = []
+    if base := current.tool_folder():
+        events.append(_touch(current, tool, args, base, _text(decoded()[0], "cwd") if tool == "terminal" else ""))
+    if tool == "terminal":
+        events += _command_events(args, decoded()[0])
+    if facts := current.deliver((_RESULT_ROOM - len(result)) // 2, *events):
         answer, end = decoded()
         return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + result[end:]
     return result

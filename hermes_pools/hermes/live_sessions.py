@@ -1,7 +1,10 @@
 """The sessions that this process is serving. The disk is consulted once a turn, not once a request."""
 
 import logging
+import os
+import sys
 from collections import OrderedDict
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -15,12 +18,13 @@ from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
 from ..projects.sessions import NOTHING_SEEN, Frozen, Session, mark_used, prune_when_due, sessions
+from ..session import why
 from ..session.delivery import Event, Recipient, deliver, system_text
-from ..session.packing import Given
+from ..session.packing import Brought, Given
 from ..session.project import session_for_turn, standing_of
 from ..session.reach import Reach, Standing, Surface
 from ..session.tool import Failures
-from . import runtime
+from . import api, runtime
 from .caller import sender_is_owner
 from .profiles import current_profile
 from .surface import (
@@ -29,6 +33,7 @@ from .surface import (
     chat_of,
     exact_platform,
     first_project,
+    is_attended,
     is_overheard,
     local_folder,
     requested_name,
@@ -101,15 +106,34 @@ class Live:
             return []
         return self._recipient(self.profile).with_arrivals(Given(arrived=self.session.arrived))
 
-    def deliver(self, event: Event, room: int) -> str:
+    def deliver(self, room: int, *events: Event) -> str:
         with self.lock:  # Hermes runs some tool calls side by side.
             session, profile = self.session, self.profile
             assert session and profile
             self.given.arrived = list(session.arrived)
-            text = deliver(self._recipient(profile)._replace(room=Room(room)), self.given, event)
+            text, facts = deliver(self._recipient(profile)._replace(room=Room(room)), self.given, *events)
             if self.given.arrived != session.arrived:
                 self.keep(profile, session.but(arrived=self.given.arrived))
+            for project in self.given.arrived[len(session.arrived) :]:
+                mark_used(profile, project)
+            if facts:
+                self._record(profile, facts)
+        if (line := why.notice(profile, facts)) and self.surface == "local":
+            if is_attended(self.surface):
+                api.call("post_message", line)
+            elif self.has_own_terminal and sys.stdout.isatty() and not runtime.is_for_scripts():
+                print(line, flush=True)
         return text
+
+    @property
+    def has_own_terminal(self) -> bool:
+        """Whether this is the classic CLI, in which a plugin may print."""
+        is_classic_cli = self.platform == "cli" and os.environ.get("HERMES_INTERACTIVE") == "1"
+        return is_classic_cli and not runtime.in_shared_gateway()
+
+    def _record(self, profile: Profile, facts: Sequence[Brought]) -> None:
+        if self.surface != "subagent":
+            why.record(profile, self.standing.project, self.id, "Hermes", facts)
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -216,8 +240,10 @@ class Live:
             if session.project:
                 mark_used(profile, session.project)
             block, offers_others, is_complete = system_text(profile, self.standing)
+            if session.project:
+                self._record(profile, block.facts)
             frozen = Frozen(
-                block=block,
+                block=block.text,
                 offers_others=offers_others,
                 for_group=self.in_group,
                 global_limit=profile.settings.global_max_chars,

@@ -141,4 +141,4 @@ def attach(ctx: PluginContext) -> None:
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
     if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]) or hasattr(ctx, "session_surface"):
         summary = "Memory budgets, this session's project, and held writes"
-        ctx.register_command("pools", on_slash_command, summary, "[list|show|search|use|init|undo|pending]")
+        ctx.register_command("pools", on_slash_command, summary, "[list|show|search|why|use|init|undo|pending]")

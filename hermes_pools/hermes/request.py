@@ -1,6 +1,5 @@
 """What a model request gains: the project block, the global limit in force and the extended tool."""
 
-import os
 import re
 import sys
 from zlib import crc32
@@ -86,8 +85,7 @@ def _banner_text(profile: Profile, current: Live, session: Session) -> str:
 
 
 def _print(text: str) -> None:
-    for_scripts = any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])
-    print(text, file=sys.stderr if for_scripts else sys.stdout, flush=True)
+    print(text, file=sys.stderr if runtime.is_for_scripts() else sys.stdout, flush=True)
 
 
 def announce(current: Live) -> None:
@@ -100,9 +98,7 @@ def announce(current: Live) -> None:
     if earlier and earlier.project == session.project:
         return
     can_post = is_attended(current.surface)
-    is_classic_cli = current.platform == "cli" and os.environ.get("HERMES_INTERACTIVE") == "1"
-    can_print = is_classic_cli and not runtime.in_shared_gateway()
-    if (can_post or can_print) and (text := _banner_text(profile, current, session)):
+    if (can_post or current.has_own_terminal) and (text := _banner_text(profile, current, session)):
         if can_post:
             api.call("post_message", text)
         else:

@@ -165,3 +165,8 @@ def tool_folder(task_id: str) -> Path | None:
         return Path(str(base_of(task_id))) if base_of else workspace(task_id)
     except OSError:
         return None
+
+
+def is_for_scripts() -> bool:
+    """Whether a program reads what Hermes prints."""
+    return any(flag.startswith(("-Q", "--quiet", "--format")) for flag in sys.argv[1:])

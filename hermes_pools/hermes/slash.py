@@ -20,6 +20,7 @@ from ..projects.sessions import Session, session_key, sessions
 from ..session.banner import banner, why
 from ..session.project import session_for_turn, standing_of, use_project
 from ..session.reach import Reach
+from ..session.why import describe, last_session, trial
 from . import runtime
 from .caller import Caller
 from .profiles import profile_named
@@ -27,8 +28,8 @@ from .runtime import workspace
 from .surface import chat_project, first_project, requested_name
 
 USAGE = (
-    "Usage: /pools [list | show [NAME] | search TEXT | use NAME | use none | init [NAME] | undo [ID] | pending | "
-    "approve ID|all | reject ID|all]"
+    "Usage: /pools [list | show [NAME] | search TEXT | why [TEXT] | use NAME | use none | init [NAME] | undo [ID] | "
+    "pending | approve ID|all | reject ID|all]"
 )
 _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
 _MOST_MATCHES = 20
@@ -117,6 +118,16 @@ class _Command:
         unread = [f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}"] if errors else []
         return "\n".join([*(lines or [f'Nothing has "{excerpt(text)}" in it.']), *unread])
 
+    def explain(self, text: str) -> str:
+        if text:
+            return describe(trial(self.profile, self.standing, message=text))
+        # A chat must not learn what another session was given.
+        session_id = self.caller.session_id or ("" if self.caller.surface == "local" else "unknown")
+        given = last_session(self.profile, self.actor, self.session.project, session_id)
+        return (
+            describe(given) if given else "This session has been given nothing yet. To try a message: /pools why TEXT"
+        )
+
     def _check_profile_is_known(self) -> None:
         """The desktop has sessions of several profiles in one process."""
         if not (self.is_known or self.caller.profile) and has_named_profiles(self.profile.home):
@@ -172,7 +183,7 @@ class _Command:
         if verb in ("", "status") and not rest:
             return self.status()
         without_words = {"list": self.list_pools, "pending": self.pending}
-        with_or_without = {"show": self.show, "init": self.init, "undo": self.undo}
+        with_or_without = {"show": self.show, "why": self.explain, "init": self.init, "undo": self.undo}
         with_words: dict[str, Callable[[str], str]] = {
             "search": self.search,
             "use": self.use,

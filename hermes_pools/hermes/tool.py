@@ -8,9 +8,9 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
-from ..manage.reports import describe_edits
+from ..manage.reports import KEYS_DROPPED, describe_edits
 from ..pools.actor import Decision, agent
-from ..pools.entries import clean, new_entry
+from ..pools.entries import RECALL_KEYS, clean, new_entry
 from ..pools.names import GLOBAL
 from ..pools.operations import Operation, apply
 from ..pools.pending import PendingWrite
@@ -27,7 +27,7 @@ from .live_sessions import live
 from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
-_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", "audience", "private")
+_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", "audience", "private", *RECALL_KEYS)
 
 
 def probe_for(args: Arguments) -> Arguments:
@@ -149,11 +149,17 @@ class MemoryCall:
         if tool_arguments.is_listing(self.args):
             result = self.next_call({**self.args, "target": target, "action": "list"})
             return self.tool.list_entries(SHARED_TARGETS[target]) if _cannot_list(result) else result
-        if own_write := self._settle_audiences(SHARED_TARGETS[target]):
-            return self._veto() or self.tool.change(SHARED_TARGETS[target], own_write)
-        if target == "memory" and self.profile.settings.global_max_chars:
+        written = self._write_shared(SHARED_TARGETS[target])
+        if self._is_extended and tool_arguments.names_recall_keys(self.args) and _parsed(written).get("success"):
+            return {**_parsed(written), "dropped": KEYS_DROPPED}
+        return written
+
+    def _write_shared(self, name: str) -> Result:
+        if own_write := self._settle_audiences(name):
+            return self._veto() or self.tool.change(name, own_write)
+        if name == GLOBAL and self.profile.settings.global_max_chars:
             return self._for_limited_global()
-        return self._by_hermes(SHARED_TARGETS[target])
+        return self._by_hermes(name)
 
     def _settle_audiences(self, name: str) -> list[Operation]:
         """Record the audience of each new text, which Hermes knows nothing of.

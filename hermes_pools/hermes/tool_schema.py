@@ -4,13 +4,15 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..session.phrases import ARCHIVE_GUIDE, AUDIENCE_GUIDE, ENTRY_FIELDS
+from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, WRITING_GUIDE
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
-
-
+_READING = (
+    "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
+    f"words in content; {SEARCH_FIRST}"
+)
 _HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
 
 
@@ -31,7 +33,7 @@ def _targets(offer: Offer) -> str:
     if offer.others:
         which = "another project" if offer.own else "a project"
         lines.append(f'A fact about {which} takes project="NAME", wherever it comes up. Never save it elsewhere.')
-    return "\n".join([*lines, "action='list' shows a target's entries as they are now.", ARCHIVE_GUIDE, AUDIENCE_GUIDE])
+    return "\n".join([*lines, WRITING_GUIDE, _READING])
 
 
 @lru_cache(maxsize=64)
@@ -61,6 +63,7 @@ def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any
         item = {**item, "properties": _with_archive(item["properties"], "archive", "restore")}
         fields["operations"] = {**fields["operations"], "items": item}
     fields = _with_archive(fields, "list", "search", *(("archive", "restore") if "old_text" in fields else ()))
+    fields |= DESCRIBED_ENTRY_FIELDS
     fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})
     extended = {**parameters, "properties": fields}
     # Where Hermes offers only batches it requires `operations`, which a listing has none of.

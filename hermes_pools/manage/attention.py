@@ -16,7 +16,7 @@ from ..pools.catalog import all_names
 from ..pools.entries import Entry
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.search.archives import archived_count
+from ..pools.search.archives import Archive
 from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..stale.engine import why_stale
@@ -48,7 +48,7 @@ def _of_pool(profile: Profile, actor: Actor, name: str) -> Iterator[Concern]:
     if (folders := folders_of(profile, name)) and not any(map(Path.is_dir, folders)):
         remedy = f"If it has moved, run this there: {command('link', name)}"
         yield Concern("folder", name, f"Its folder {short_path(folders[0])} is gone. {remedy}")
-    archived_count(profile, actor, name)  # This raises if the archive is broken.
+    Archive(profile, actor, name)  # This raises if the archive is broken.
 
 
 def concerns(profile: Profile, actor: Actor) -> list[Concern]:

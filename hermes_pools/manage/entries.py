@@ -7,8 +7,12 @@ from pathlib import Path
 
 from ..pools import transaction
 from ..pools.actor import Actor
+from ..pools.entries import NO_TOPIC, topic_key
+from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
 from ..pools.profile import Profile
+from ..pools.search.archives import Topic, by_size, readable_archives
+from ..pools.store import read_pool
 from ..pools.transaction import Moved, Outcome
 from ..projects.bindings import folders_of
 from ..stale.engine import confirm_missing, watch, without_note
@@ -34,6 +38,17 @@ def _is_published(profile: Profile, name: str, text: str) -> bool:
     from ..bridge.state import has_published  # Few writes ask, and a session should not wait for the bridge's modules.
 
     return has_published(profile, name, text)
+
+
+def topics_beside_new_one(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> list[Topic]:
+    """The topics that the pool has, if the operations are about to start another. Ask before they are applied."""
+    given = {topic_key(topic) for each in operations if isinstance(topic := each.keys.get("topic"), str)}
+    if not given or name in BUILT_IN or not actor.reaches(name):
+        return []
+    loaded = [Topic(entry.topic_name, 1) for entry in read_pool(profile, name).loaded if actor.may_read(entry)]
+    archived = [topic for archive in readable_archives(profile, actor, [name]) for topic in archive.topics]
+    topics = [topic for topic in by_size([*archived, *loaded]) if topic.name != NO_TOPIC]
+    return topics if given - {topic_key(topic.name) for topic in topics} else []
 
 
 def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> Outcome:

@@ -12,7 +12,7 @@ from ..pools.entries import Budget
 from ..pools.history import Change, changes
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.search.archives import archived_count
+from ..pools.search.archives import Archive
 from ..pools.store import Pool, catch_up, read_pool
 from ..projects.bindings import folders_of
 from ..projects.resolve import Resolution
@@ -43,7 +43,7 @@ def _summary(profile: Profile, actor: Actor, name: str, current: Resolution) -> 
         return PoolSummary(name, path, Budget(0, profile.limit(name)), 0, active, folders, str(error))
     summary = PoolSummary(name, pool.path, pool.budget, sum(map(actor.may_read, pool.loaded)), active, folders)
     try:
-        return summary._replace(archived=archived_count(profile, actor, name))
+        return summary._replace(archived=Archive(profile, actor, name).count)
     except PoolsError as error:
         return summary._replace(archive_error=str(error))
 

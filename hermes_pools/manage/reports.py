@@ -12,6 +12,8 @@ from ..pools.pending import PendingWrite
 from .listing import PoolSummary
 
 NOTHING_WAITS = "Nothing waits for approval."
+KEYS_DROPPED = "Only a project's entry has a topic, cues or a date, so the text was saved without them."
+NEW_TOPIC = "That topic is new. The project already has:"
 AUDIENCE_WORDS: dict[Audience, str] = {"team": "not private", "me": "for me", "private": "private"}
 
 
@@ -86,10 +88,19 @@ def describe_change(change: Change) -> list[str]:
     return [f"{change.id}  {change.time}  {change.source}  {action}  {pools}", *edits]
 
 
+def with_keys(entry: Entry) -> str:
+    """The text, and a line for each of its keys."""
+    keys = {
+        "paths": ", ".join(entry.patterns),
+        "topic": entry.topic_name,
+        "when": " | ".join(entry.cues),
+        "until": entry.last_day,
+    }
+    return "\n".join([entry.text, *(f"[{key}: {value}]" for key, value in keys.items() if value)])
+
+
 def describe_entry(entry: Entry, stale: Sequence[str] = ()) -> str:
-    lines = [with_audience(entry, entry.text)]
-    if entry.patterns:
-        lines.append(f"[paths: {', '.join(entry.patterns)}]")
+    lines = [with_audience(entry, with_keys(entry))]
     if stale:
         lines.append(f"[may be out of date: {'; '.join(stale)}]")
     return hanging(f"{excerpt(entry.id, 24):12}  {entry.updated[:10]}  ", "\n".join(lines))
@@ -153,6 +164,7 @@ def describe_repeat(before: Entry, after: Entry) -> str:
         "is now archived": after.is_archived and not before.is_archived,
         "is now loaded": before.is_archived and not after.is_archived,
         "has more paths now": after.patterns != before.patterns,
+        "has the topic, cues or date that were given": after.recall_keys != before.recall_keys,
         f"is now {AUDIENCE_WORDS[after.audience]}": after.is_declared_private
         and (after.audience != before.audience or not before.is_declared_private),
     }

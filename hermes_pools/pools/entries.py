@@ -2,19 +2,26 @@
 
 import json
 import os
+import re
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
+from datetime import date
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
 
 from pydantic import AfterValidator, Field, JsonValue
 
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import Typed, Versioned, plain_key
-from ..base.strings import digest, parse_time, timestamp, unix_lines
+from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
+from .names import name_key
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000
+MOST_TOPIC_CHARS, MOST_CUES, MOST_CUE_CHARS = 32, 8, 80
+NO_TOPIC = "none"  # To read the entries that have no topic. As a value, it clears a key.
+RECALL_KEYS = ("topic", "when", "until")
 
 Audience = Literal["team", "me", "private"]
 AUDIENCES: tuple[Audience, ...] = get_args(Audience)  # The widest first.
@@ -46,6 +53,28 @@ def _time(text: str) -> str:
     return text
 
 
+def is_phrase(value: object, most_chars: int) -> TypeGuard[str]:
+    return isinstance(value, str) and len(value) <= most_chars and bool(value.strip()) and "\n" not in value
+
+
+def day_of(value: object) -> date | None:
+    """The day that a text such as "2027-01-31" names."""
+    with suppress(ValueError):
+        if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+            return date.fromisoformat(value)
+    return None
+
+
+def topic_key(topic: str) -> str:
+    """Topics with one key are one topic."""
+    return name_key(one_line(topic)) or NO_TOPIC
+
+
+def _optional(description: str) -> Any:
+    """Any value loads, since a file may have had a key of this name before it meant anything."""
+    return Field(default=None, exclude_if=lambda value: value is None, description=description)
+
+
 Text = Annotated[str, AfterValidator(clean)]
 Time = Annotated[str, AfterValidator(_time)]
 Id = Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -63,12 +92,12 @@ class Content(Typed):
     """
 
     text: Text
-    # Any value loads, since a file may have had a key of this name before it meant anything.
-    paths: list[str] | JsonValue = Field(
-        default=None,
-        exclude_if=lambda paths: paths is None,
-        description="Patterns as in .gitignore. An archived entry comes back when a file that matches is touched.",
+    paths: list[str] | JsonValue = _optional(
+        "Patterns as in .gitignore. An archived entry comes back when a file that matches is touched."
     )
+    topic: str | JsonValue = _optional("Groups it with related facts. Up to 32 characters, in any letter case.")
+    when: list[str] | JsonValue = _optional("Its cues: up to 8 phrases of 80 characters that should bring it back.")
+    until: str | JsonValue = _optional("The last day on which it holds, such as 2027-01-31.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -80,10 +109,39 @@ class Content(Typed):
         return [each for each in given if isinstance(each, str) and each.strip()]
 
     @property
+    def topic_name(self) -> str:
+        """Empty if it has none."""
+        is_usable = is_phrase(self.topic, MOST_TOPIC_CHARS) and topic_key(self.topic) != NO_TOPIC
+        return one_line(str(self.topic)) if is_usable else ""
+
+    @property
+    def cues(self) -> list[str]:
+        given = self.when if isinstance(self.when, list) else [self.when]
+        return [each for each in given[:MOST_CUES] if is_phrase(each, MOST_CUE_CHARS)]
+
+    @property
+    def last_day(self) -> date | None:
+        return day_of(self.until)
+
+    @property
+    def recall_keys(self) -> dict[str, JsonValue]:
+        """Those of `RECALL_KEYS` that it has in a usable shape."""
+        values: list[JsonValue] = [self.topic_name, [*self.cues], str(self.last_day or "")]
+        return {key: value for key, value in zip(RECALL_KEYS, values, strict=True) if value}
+
+    @property
+    def topic_and_cues(self) -> str:
+        """As one text, which is checked as the entry's own is. Empty if it has neither."""
+        if self.topic is None and self.when is None:
+            return ""
+        return "\n".join(filter(None, [self.topic_name, *self.cues]))
+
+    @property
     def details(self) -> dict[str, JsonValue]:
         """The content apart from the text."""
-        if self.model_fields_set - _BOOKKEEPING <= {"text", "paths"} and self.paths is None:
-            return {}
+        if self.model_fields_set - _BOOKKEEPING <= {"text", "paths", *RECALL_KEYS}:  # The usual case, made quick.
+            known: dict[str, Any] = {"paths": self.paths, "topic": self.topic, "when": self.when, "until": self.until}
+            return {key: value for key, value in known.items() if value is not None}
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
         if values.get("audience") in AUDIENCES[1:] and values.get("private"):  # As `show --json` has added it.
             del values["audience"]
@@ -180,8 +238,10 @@ class Entry(Content, Identified):
         return self if self.private or audience == "team" else self.inferred_for(audience).but(audience_by_default=True)
 
     def merged_with(self, twin: "Entry") -> "Entry":
-        """One entry in place of two that say the same. It gains the twin's details, its paths and its privacy."""
+        """One entry in place of two that say the same. It gains the twin's details, paths, cues and privacy."""
         merged = self.with_details_of(twin).as_private_as(twin)
+        if merged.cues and (cues := list(dict.fromkeys([*merged.cues, *twin.cues]))[:MOST_CUES]) != merged.cues:
+            merged = merged.but(when=cues)
         patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
         return merged if set(patterns) == set(merged.patterns) else merged.but(paths=patterns)
 
@@ -254,11 +314,11 @@ def completed(entries: Sequence[Entry], path: Path) -> list[Entry]:
             continue
         if not (entry.id and entry.created and entry.updated) or entry.id in ids:
             wanted = entry.id or digest(entry.text)[:12]
-            date = entry.created or entry.updated or timestamp(path.stat().st_mtime)
+            written = entry.created or entry.updated or timestamp(path.stat().st_mtime)
             entry = entry.but(
                 id=free_id(wanted, entry.text, ids),
-                created=date,
-                updated=entry.updated or date,
+                created=written,
+                updated=entry.updated or written,
             )
         ids.add(entry.id)
         whole.append(entry)

@@ -1,4 +1,4 @@
-"""The file that keeps an archive's index: a checksum, a line of JSON, and then an SQLite database.
+"""The file that keeps an archive's index: a checksum, a line of JSON, the table of cues, and an SQLite database.
 
 It is derived from the archive and replaced whole, so one that is stale or damaged is simply passed over.
 """
@@ -6,7 +6,7 @@ It is derived from the archive and replaced whole, so one that is stale or damag
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 from pydantic import ValidationError
@@ -15,10 +15,20 @@ from ..base.file_times import Signature, signature
 from ..base.files import write_bytes
 from ..base.models import Versioned
 from ..base.strings import digest
+from .entries import Audience
 from .names import name_key
 from .profile import Profile
 
-RULES = 2  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 3  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+
+
+class Group(NamedTuple):
+    """Archived entries that are counted together."""
+
+    topic: str
+    audience: Audience
+    until: str
+    entries: int
 
 
 class Summary(Versioned):
@@ -27,9 +37,12 @@ class Summary(Versioned):
     version: Literal[1] = 1
     rules: int
     archive: Signature | None
-    count: int
+    private_texts: Signature | None  # Of the record from which the entries have their audiences.
+    groups: list[Group]
     texts: str  # The digest of each text, with spaces between them.
     scoped: list[str]  # Each entry that has `paths`, as JSON.
+    cues_size: int
+    cues_checksum: int
     database_checksum: int
 
 
@@ -37,12 +50,22 @@ def _checksum_line(line: bytes) -> bytes:
     return b"%08x\n" % crc32(line)
 
 
-def write_index(path: Path, summary: Summary, database: bytes) -> None:
+class Stored(NamedTuple):
+    summary: Summary
+    cues: bytes
+    cues_start: int  # Where they are in the file.
+    database: bytes
+
+
+def write_index(path: Path, summary: Summary, cues: bytes, database: bytes) -> int:
+    """Returns where the cues start."""
     line = summary.model_dump_json().encode() + b"\n"
-    write_bytes(path, _checksum_line(line) + line + database, durable=False)
+    head = _checksum_line(line) + line
+    write_bytes(path, head + cues + database, durable=False)
+    return len(head)
 
 
-def read_index(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | None:
+def read_index(path: Path, *, with_database: bool) -> Stored | None:
     """None if the file is missing, damaged or another release's."""
     if not os.path.isfile(path):
         return None
@@ -52,11 +75,14 @@ def read_index(path: Path, *, with_database: bool) -> tuple[Summary, bytes] | No
             if checksum != _checksum_line(line):
                 return None
             summary = Summary.model_validate_json(line)
+            cues = file.read(summary.cues_size)
             database = file.read() if with_database else b""
     except (OSError, ValidationError):
         return None
-    is_whole = not with_database or crc32(database) == summary.database_checksum
-    return (summary, database) if is_whole and summary.rules == RULES else None
+    is_whole = crc32(cues) == summary.cues_checksum and (
+        not with_database or crc32(database) == summary.database_checksum
+    )
+    return Stored(summary, cues, len(checksum + line), database) if is_whole and summary.rules == RULES else None
 
 
 def index_path(profile: Profile, project: str) -> Path:
@@ -66,7 +92,7 @@ def index_path(profile: Profile, project: str) -> Path:
 @lru_cache(maxsize=16)
 def _summary_in(path: Path, _file: Signature | None) -> Summary | None:
     stored = read_index(path, with_database=False)
-    return stored[0] if stored else None
+    return stored.summary if stored else None
 
 
 def current_summary(profile: Profile, project: str, archive: Path) -> Summary | None:

@@ -1,13 +1,29 @@
 """What a person or a model can do to entries, all or none, and how they say which entry they mean."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from typing import Literal, NamedTuple
 
+from pydantic import JsonValue
+
 from ..base.errors import Refused, Unreadable
-from ..base.strings import counted, excerpt, timestamp, unix_lines
-from .entries import Audience, Entry, clean, is_narrower, narrowest, new_entry
+from ..base.strings import CONTROL, counted, excerpt, one_line, timestamp, unix_lines
+from .entries import (
+    MOST_CUE_CHARS,
+    MOST_CUES,
+    MOST_TOPIC_CHARS,
+    NO_TOPIC,
+    Audience,
+    Entry,
+    clean,
+    day_of,
+    is_narrower,
+    is_phrase,
+    narrowest,
+    new_entry,
+)
+from .names import BUILT_IN
 from .privacy import for_audience
 from .revision import BadText, Full, Revision
 from .scopes import checked_patterns
@@ -25,6 +41,7 @@ class Operation(NamedTuple):
     audience: Audience | None = None  # An "add" only narrows that of an entry which is there.
     archive: bool = False  # For "add".
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
+    keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for "add", "replace", "patch" and "archive".
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
 
 
@@ -107,6 +124,40 @@ def checked_text(text: str) -> str:
     return clean(text)
 
 
+_SHAPES = {
+    "topic": f'topic is one phrase of up to {MOST_TOPIC_CHARS} characters, such as "deploying"',
+    "when": f"when is a list of up to {MOST_CUES} cues of up to {MOST_CUE_CHARS} characters each, such as "
+    '["npm install", "add a dependency"]',
+    "until": 'until is a date, such as "2027-01-31"',
+}
+
+
+def _checked_key(key: str, phrases: list[str]) -> JsonValue:
+    if [each.lower() for each in phrases] == [NO_TOPIC]:
+        return None
+    if key == "when" and len(phrases) <= MOST_CUES and all(is_phrase(each, MOST_CUE_CHARS) for each in phrases):
+        return [*phrases]
+    if len(phrases) == 1 and (is_phrase(phrases[0], MOST_TOPIC_CHARS) if key == "topic" else day_of(phrases[0])):
+        return phrases[0]
+    raise _bad_shape(key)
+
+
+def _bad_shape(key: str) -> Refused:
+    return Refused(f'Nothing was saved: {_SHAPES[key]}. Give it in that shape, or "{NO_TOPIC}" to clear it.')
+
+
+def checked_keys(**given: JsonValue | Sequence[str]) -> dict[str, JsonValue]:
+    """What to set `topic`, `when` and `until` to, as somebody has typed them. An empty one is left out."""
+    keys = {}
+    for key, value in given.items():
+        items = [each for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
+        if not all(isinstance(each, str) and not CONTROL.search(one_line(each)) for each in items):
+            raise _bad_shape(key)
+        if phrases := list(dict.fromkeys(filter(None, (one_line(str(each)) for each in items)))):
+            keys[key] = _checked_key(key, phrases)
+    return keys
+
+
 def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
     return entry.but(paths=checked_patterns([*entry.patterns, *patterns])) if patterns else entry
 
@@ -132,6 +183,8 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
             return entry.but(text=checked_text(text), updated=timestamp())
+        case _ if operation.keys and clean(operation.content) in ("", entry.text):
+            return entry  # A change of keys alone keeps the date.
         case _:
             return entry.but(text=checked_text(operation.content), updated=timestamp())
 
@@ -154,18 +207,22 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
         (operation.content + operation.old_text + "".join(operation.paths)).encode()
     except UnicodeEncodeError:
         raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
+    keys = {} if revision.before.name in BUILT_IN else operation.keys
     if operation.action == "add":
-        new = _with_more_paths(new_entry(checked_text(operation.content)), operation.paths)
+        new = _with_more_paths(new_entry(checked_text(operation.content)), operation.paths).but(**keys)
         new = for_audience(revision.profile, revision.before.name, new, operation.audience)
         existing = revision.get(new.text)
         revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
+        if existing and keys and (merged := revision.get(new.text)):  # What is asked now comes before what it had.
+            cues = {"when": list(dict.fromkeys([*new.cues, *existing.cues]))[:MOST_CUES]} if new.cues else {}
+            revision.change((merged, merged.but(**{**keys, **cues})))
         return Touched(existing, new)
     if operation.action in ("archive", "restore", "paths"):
         revision.read_archive()
     archived_first = operation.action in ("restore", "paths")
     entry = pick(revision, operation.old_text, seen=operation.seen, archived_first=archived_first)
     changed = _changed(entry, operation)
-    changed = changed and _with_audience(changed, operation.audience, may_widen=may_widen)
+    changed = changed and _with_audience(changed, operation.audience, may_widen=may_widen).but(**keys)
     if changed != entry:
         revision.change((entry, changed))
     return Touched(entry, changed)
@@ -192,7 +249,8 @@ def _keep_private_words_private(revision: Revision) -> None:
 def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[Touched]:
     """Apply the operations as one step. A refusal says which of them has failed."""
     touched: list[Touched] = []
-    writers: dict[str, int] = {}  # The number of the operation that wrote each new text.
+    numbers: dict[str, int] = {}  # The number of the operation that touched each text.
+    writers: dict[str, int] = {}  # The same for the new texts.
     try:
         with revision.step():
             for number, operation in enumerate(operations, 1):
@@ -207,6 +265,6 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
             error.fact += f" No operation was applied; operation {writers[max(writers, key=len)]} writes the most."
         raise
     except BadText as error:
-        with naming_operation(number := writers[error.text], operations[number - 1].action, len(operations)):
+        with naming_operation(number := numbers[error.text], operations[number - 1].action, len(operations)):
             raise
     return [Touched(before, after and revision.get(after.text)) for before, after in touched]

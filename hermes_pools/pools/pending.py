@@ -13,7 +13,7 @@ from ..base.errors import Refused, Unreadable
 from ..base.files import file_names, remove
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest, excerpt, timestamp
-from .entries import Content, Entry, Time
+from .entries import RECALL_KEYS, Content, Entry, Time
 from .history import edits_between
 from .names import label_of, name_key
 from .profile import Profile
@@ -29,6 +29,13 @@ class PendingEdit(Model):
     for_me: bool = Field(default=False, description="Whether it comes from a repository's file for `me`.")
     sets_audience: bool = Field(default=False, description="Whether it only gives the entry the audience of `after`.")
     ticket: list[str] = Field(default_factory=list, description="Set by whoever wants a verdict, to know it by.")
+
+    @property
+    def changes_only_recall_keys(self) -> bool:
+        if not (self.before and self.after) or self.sets_audience:
+            return False
+        cleared = dict.fromkeys(RECALL_KEYS)
+        return self.before.but(**cleared).in_full == self.after.but(**cleared).in_full
 
 
 def steps_become_edits_with_content(write: RawDocument) -> RawDocument:
@@ -161,7 +168,7 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
             if after and target.sets_audience:
                 new = entry.declared_for(after.audience)
             elif new:
-                new = new.but(updated=timestamp()) if new.content != entry.content else new
+                new = new.but(updated=timestamp()) if new.text != entry.text else new
                 new = new if source is target else new.placed(archived=target.archived)
             changes.append((entry, new))
         elif entry or not (after and current(after, target)):

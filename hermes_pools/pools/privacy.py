@@ -67,6 +67,9 @@ class PrivateTexts:
         self.has_declared = any(note.is_declared for note in private)
         self._evidence: dict[str, frozenset[str]] = {}
 
+    def with_notes(self, notes: Sequence[Note]) -> "PrivateTexts":
+        return PrivateTexts([*self.notes.values(), *notes]) if notes else self
+
     def about(self, text: str) -> Note | None:
         return self.notes.get(note_key(text)) if self.notes else None
 
@@ -76,7 +79,7 @@ class PrivateTexts:
 
     def evidence(self, text: str) -> frozenset[str]:
         """What this text has of the private ones."""
-        if not self._telling and not self._by_word:
+        if not text or not (self._telling or self._by_word):
             return frozenset()
         if text not in self._evidence:
             wording = wording_of(text, with_telling=False)
@@ -141,9 +144,11 @@ def add_notes(profile: Profile, notes: Sequence[Note]) -> None:
 
 
 def with_privacy(profile: Profile, entries: list[Entry]) -> list[Entry]:
-    """The entries, each with the audience of its text if that is narrower, however it came into the file."""
-    known = private_texts(profile)
+    """The entries, each with the audience of its words if that is narrower, however it came into the file."""
+    return _flagged(private_texts(profile), entries)
 
+
+def _flagged(known: PrivateTexts, entries: list[Entry]) -> list[Entry]:
     def flagged(entry: Entry) -> Entry:
         if entry.audience == "private":
             return entry
@@ -156,7 +161,13 @@ def with_privacy(profile: Profile, entries: list[Entry]) -> list[Entry]:
         is_its_own = note.entry == entry.id and is_narrower(note.audience, entry.audience)
         return entry.declared_for(note.audience) if is_its_own else entry.inferred_for(note.audience)
 
-    return list(map(flagged, entries)) if known.notes else entries
+    def flagged_by_keys(entry: Entry) -> Entry:
+        if not (keys := entry.topic_and_cues) or entry.audience == "private":
+            return entry
+        note = known.about(keys)
+        return entry.inferred_for(note.audience if note else known.audience_of_words(keys))
+
+    return [flagged_by_keys(flagged(entry)) for entry in entries] if known.notes else entries
 
 
 def for_audience(profile: Profile, pool: str, entry: Entry, audience: Audience | None) -> Entry:
@@ -209,9 +220,13 @@ def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) 
 def remember(profile: Profile, notes: Sequence[Note], stored: Callable[[], Iterable[Entry]]) -> None:
     """Record private texts. Public entries that exist already have taken nothing over, and so stay public."""
     new = PrivateTexts(notes)
-    others = stored() if any(note.entry for note in notes) else ()
-    alike = with_privacy(profile, [each for each in others if new.evidence(each.text) and not new.about(each.text)])
-    cleared = {each.text for each in alike if each.words_are_for == "team"}
+
+    def alike(entry: Entry) -> list[str]:
+        return [text for text in (entry.text, entry.topic_and_cues) if new.evidence(text) and not new.about(text)]
+
+    others = (each for each in stored() if not new.about(each.text)) if any(note.entry for note in notes) else ()
+    flagged = with_privacy(profile, list(filter(alike, others)))
+    cleared = {text for each in flagged if each.words_are_for == "team" for text in alike(each)}
     add_notes(profile, [*map(_public, sorted(cleared)), *notes])
 
 
@@ -222,19 +237,21 @@ def after_change(
     known = private_texts(profile)
     if not known.notes:
         return list(after), []
+
+    def takes_nothing_over(text: str, earlier_text: str) -> bool:
+        found = known.evidence(text) if known.about(text) is None else None
+        return bool(found and (is_from_teammate or found <= known.evidence(earlier_text)))
+
     earlier, notes = {entry.id: entry for entry in before}, []
     for entry in after:
         old = earlier.get(entry.id)
         if entry.audience == "private" or old == entry:
             continue
-        if old and old.text == entry.text:
-            is_exempt = is_narrower(old.audience, entry.audience)  # The user has widened it, or undone a narrowing.
-        else:
-            found = known.evidence(entry.text) if known.about(entry.text) is None else None
-            said_before = known.evidence(old.text) if old else frozenset()
-            is_exempt = bool(found and (is_from_teammate or found <= said_before))
-        if is_exempt:
+        is_same_text = old is not None and old.text == entry.text
+        is_widened = bool(old and is_same_text and is_narrower(old.audience, entry.audience))  # Also by an undo.
+        if is_widened or (not is_same_text and takes_nothing_over(entry.text, old.text if old else "")):
             notes.append(_bare_note(entry))
-    cleared = {note.text for note in notes}
-    flagged = with_privacy(profile, list(after))
-    return [entry if note_key(entry.text) in cleared else new for entry, new in zip(after, flagged, strict=True)], notes
+        keys, said_before = entry.topic_and_cues, f"{old.text}\n{old.topic_and_cues}" if old else ""
+        if (is_widened and known.evidence(keys)) or takes_nothing_over(keys, said_before):
+            notes.append(_bare_note(entry.but(text=keys)).but(entry=""))
+    return _flagged(known.with_notes(notes), list(after)), notes

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..base.files import read_text, remove_drafts
+from ..base.files import file_names, read_text, remove, remove_drafts
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from . import history, pending
@@ -38,9 +38,14 @@ def _versions(changes: Sequence[Change], past: Sequence[Entry], entry: Entry) ->
     return [entry, *anywhere, *(each for each in past if each.id == entry.id or each.text == entry.text)]
 
 
+def _says(entry: Entry, text: str) -> bool:
+    return text in entry.text or text in entry.topic_and_cues
+
+
 def _best_matches(past: Sequence[Entry], text: str) -> list[Entry]:
     word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
-    return [each for each in past if word.search(each.text)] or [each for each in past if text in each.text]
+    having = [each for each in past if _says(each, text)]
+    return [each for each in having if word.search(each.text)] or having
 
 
 def _erase_past(profile: Profile, texts: set[str], ids: set[str]) -> None:
@@ -91,7 +96,9 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
                 pending.queue(profile, name).delete(write.id)
         discard_indexes(profile)
         files = profile.files
-        for folder in {revision.before.path.parent, files.archives, files.ledger, files.memories}:
+        for record in file_names(files.deliveries, ".json"):
+            remove(files.deliveries / record)
+        for folder in {revision.before.path.parent, files.archives, files.ledger, files.memories, files.deliveries}:
             remove_drafts(folder)
     if not texts:
         places = "".join(f" It is in {place}." for place in places_with(profile, text))
@@ -102,10 +109,10 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
 def places_with(profile: Profile, text: str) -> Iterator[str]:
     """Name each pool, history, pending write and backup that has the text."""
     for part in stored_parts(profile):
-        if any(text in entry.text for entry in part.entries):
+        if any(_says(entry, text) for entry in part.entries):
             yield f'the {"archive of" if part.archived else "pool"} "{part.pool}"'
     edits = (edit for change in history.changes(profile) for edit in change.edits)
-    for name in dict.fromkeys(edit.pool for edit in edits if any(text in each.text for each in edit.entries)):
+    for name in dict.fromkeys(edit.pool for edit in edits if any(_says(each, text) for each in edit.entries)):
         yield f'the history of "{name}"'
     yield from (f"the waiting write {write.id}" for write in pending.waiting(profile) if _has(write, text))
     for file in [*profile.files.memories.glob("*.bak.*"), *profile.files.replaced.glob("*")]:

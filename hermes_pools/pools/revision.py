@@ -66,6 +66,14 @@ def check_text(profile: Profile, pool: Pool, text: str, *, scan: bool = True) ->
         )
 
 
+def check_topic_and_cues(profile: Profile, entry: Entry) -> None:
+    if entry.topic_and_cues and (threats := profile.scan(entry.topic_and_cues)):
+        raise BadText(
+            entry.text,
+            f"Blocked: Hermes' threat scan flags the topic or a cue ({', '.join(threats)}). Put it in other words.",
+        )
+
+
 def _merged(existing: Entry, new: Entry) -> Entry:
     merged = existing.merged_with(new)
     if len(merged.patterns) > max(len(existing.patterns), len(new.patterns)):
@@ -232,6 +240,10 @@ class Revision:
         earlier = {entry.text for entry in self._was.values() if entry}
         return [entry.text for slot in self._was if (entry := self._slots[slot]) and entry.text not in earlier]
 
+    def _with_new_topic_or_cues(self) -> list[Entry]:
+        earlier = {entry.topic_and_cues for entry in self._was.values() if entry}
+        return [entry for slot in self._was if (entry := self._slots[slot]) and entry.topic_and_cues not in earlier]
+
     @property
     def dropped(self) -> list[Entry]:
         """The entries whose text the current step has taken out of the pool."""
@@ -278,6 +290,8 @@ class Revision:
             self.check_room(chars_before)
             for text in self.new_texts:
                 check_text(self.profile, self.before, text, scan=scan)
+            for changed in self._with_new_topic_or_cues() if scan else ():
+                check_topic_and_cues(self.profile, changed)
         except PoolsError:
             for slot, entry in self._was.items():
                 self._fill(slot, entry)

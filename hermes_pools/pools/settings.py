@@ -23,7 +23,9 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_OUR_KEYS = "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience and projects"
+_OUR_KEYS = (
+    "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience, show_recall and projects"
+)
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
 
 
@@ -72,6 +74,7 @@ class Settings(Typed):
         default="refuse", description="archive: a new entry that does not fit goes to its project's archive."
     )
     audience: TypedAudience = Field(default="team", description="Who a new fact is for: team, me or private.")
+    show_recall: bool = Field(default=True, description="False: no line in the terminal says which facts came back.")
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
     user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")

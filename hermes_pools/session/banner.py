@@ -12,7 +12,7 @@ from ..pools.catalog import selector
 from ..pools.entries import Budget
 from ..pools.names import GLOBAL
 from ..pools.profile import TURNS_IN_CODEX, Profile
-from ..pools.search.archives import archived_count
+from ..pools.search.archives import Archive
 from ..pools.store import as_hermes_reads, catch_up, read_pool
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
@@ -48,7 +48,7 @@ def _project(profile: Profile, actor: Actor, name: str, headers: list[str], prob
         return
     headers.append(header(pool))
     try:
-        if archived := archived_count(profile, actor, name):
+        if archived := Archive(profile, actor, name).count:
             headers[-1] += f" + {archived:,} archived"
     except PoolsError as error:
         problems.append(str(error))
@@ -103,4 +103,4 @@ def why(project: str | None, reason: str) -> str:
 def what_the_model_sees(profile: Profile, actor: Actor, project: str) -> str:
     """What a session that starts in the project's folder gets in its system prompt."""
     actor.check_is_owner()
-    return system_text(profile, Standing(project, Reach.ALL)).block if profile.settings.memory_enabled else ""
+    return system_text(profile, Standing(project, Reach.ALL)).block.text if profile.settings.memory_enabled else ""

@@ -4,16 +4,17 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from ..base.strings import printable
-from ..pools.entries import Entry
+from ..base.strings import counted, printable
+from ..pools.entries import NO_TOPIC, Entry
 from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
+from ..pools.search.archives import Topic
 from ..pools.store import Pool
 from ..projects.sessions import most_recent_first
 from ..stale.engine import why_stale, with_note
 
 RULE = "═" * 46
-NAMES_CHARS = 400
+NAMES_CHARS = TOPICS_CHARS = 400
 _SHARED_TITLES = {GLOBAL: "MEMORY (true in every project)", USER: "USER PROFILE (who the user is)"}
 
 
@@ -69,6 +70,30 @@ def names_line(profile: Profile, names: list[str]) -> str:
             shown.append(name)
     more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
     return f"{line}{', '.join(shown)}{more}." if shown else ""
+
+
+def named_topics(profile: Profile, topics: Sequence[Topic], room: int = TOPICS_CHARS) -> str:
+    """The topics with their counts. If they do not all fit, the largest are named and the others are counted."""
+    others = [topic for topic in topics if topic.name != NO_TOPIC]
+    without = [f"{NO_TOPIC} ({topic.entries:,} without a topic)" for topic in topics if topic.name == NO_TOPIC]
+
+    def listed(named: Sequence[Topic]) -> str:
+        left = sum(topic.entries for topic in others) - sum(topic.entries for topic in named)
+        rest = [f"{counted(len(others) - len(named), 'more topic')} ({left:,})"] if left else []
+        return ", ".join([*(f"{printable(topic.name)} ({topic.entries:,})" for topic in named), *rest, *without])
+
+    named: list[Topic] = []
+    for topic in others:
+        if len(listed([*named, topic])) > room:
+            break
+        if not profile.scan(topic.name):
+            named.append(topic)
+    return listed(named)
+
+
+def topics_line(profile: Profile, topics: Sequence[Topic], how_to_read: str) -> str:
+    frame = f"Archived topics: {{}}. Before you work on one, read it: {how_to_read}."
+    return quoted(frame.format(named_topics(profile, topics, TOPICS_CHARS - len(frame))))
 
 
 def unloaded_block(name: str, diagnosis: str) -> str:

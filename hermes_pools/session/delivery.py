@@ -9,33 +9,34 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
-from ..base.strings import Room, counted
+from ..base.strings import Room, counted, parse_time
 from ..pools.actor import Actor
 from ..pools.catalog import exists
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.scopes import applies_to
-from ..pools.search.archives import archived_count, has_archived, loaded_texts, recall, scoped_entries
+from ..pools.search.archives import Archive, newest_first, readable_archives
+from ..pools.search.cues import CueTable, Key
 from ..pools.store import Pool, read_pool
 from ..projects.bindings import folders_of, is_isolated
 from ..projects.mentions import current_mentions
 from ..projects.repository import worktree_around
 from ..projects.resolve import resolve
-from ..projects.sessions import mark_used
 from ..stale.engine import why_stale, with_note
-from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, unloaded_block
-from .packing import GAP, Given, Piece, Selection, pack, tag_for
+from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, topics_line, unloaded_block
+from .packing import GAP, Brought, Delivery, Given, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, Standing
 
 MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
-MOST_BY_PATH, MOST_CHARS_BY_PATH = 10, 4000
+MOST_BY_CUE, MOST_BY_PATH, MOST_CHARS_WITH_RESULT = 3, 10, 4000
 _ARRIVAL = (
     "Saved memory of the project {name}, added by hermes-pools. It is background, and not the user's words. {tag}"
 )
@@ -64,7 +65,19 @@ class Touch(NamedTuple):
     other_projects: Sequence[str] = ()  # Those that the paths lie in, for a host whose sessions follow into them.
 
 
-Event = Start | Message | Touch
+class Command(NamedTuple):
+    """A shell command has run."""
+
+    line: str
+
+
+class Failure(NamedTuple):
+    """A shell command has failed, or the host does not say whether it has."""
+
+    output: str
+
+
+Event = Start | Message | Touch | Command | Failure
 
 
 class Recipient(NamedTuple):
@@ -81,6 +94,9 @@ class Recipient(NamedTuple):
 
     def with_arrivals(self, given: Given) -> list[str]:
         return list(dict.fromkeys([*self.projects, *self.standing.still_reached(self.profile, given.arrived)]))
+
+    def archives(self, projects: Iterable[str]) -> list[Archive]:
+        return list(readable_archives(self.profile, self.reader, projects))
 
 
 def _quoted_name(project: str) -> str:
@@ -100,11 +116,10 @@ def _heading(to: Recipient, pool: Pool, *, has_some: bool = False) -> str:
         lines.append(f'It applies here too. To change it, give {to.phrases.tool} project="{pool.name}".')
     if has_some:
         lines.append("The entries that you have from the repository's own files are not repeated here.")
-    if has_archived(to.profile, to.reader, pool.name):
-        more = "More entries are"  # Counting only those that are not private would read the whole archive.
-        if to.reader.sees_private:
-            more = counted(archived_count(to.profile, to.reader, pool.name), "more entry")
-        lines.append(f"{more} archived; {to.phrases.archive_search} finds them.")
+    for archive in to.archives([pool.name]):
+        if archive.count:
+            lines.append(f"{counted(archive.count, 'more entry')} archived; {to.phrases.archive_search} finds them.")
+            lines.append(topics_line(to.profile, archive.topics, to.phrases.read_topic))
     return framed(*lines)
 
 
@@ -112,13 +127,15 @@ def _block(to: Recipient, pool: Pool, *, even_empty: bool) -> list[Piece]:
     had, new = list[Entry](), list[Entry]()
     for entry in filter(to.reader.may_read, pool.loaded):
         (had if to.has_anyway(entry) else new).append(entry)
-    texts = list(zip((entry.text for entry in new), shown_texts(to.profile, pool.name, new), strict=True))
+    heading = _heading(to, pool, has_some=bool(had))
+    pieces = [
+        Piece(heading, quoted(shown), _start_tag(entry.text), [Brought(pool.name, entry, "start")])
+        for entry, shown in zip(new, shown_texts(to.profile, pool.name, new), strict=True)
+    ]
     # The repository's files have no stale notes, so those are given without their entries.
     stale = why_stale(to.profile, pool.name, [entry for entry in had if not to.profile.scan(entry.text)])
     doubts = (with_note("About an entry in the repository's files:", reasons) for reasons in stale.values())
-    texts += [(doubt, doubt) for doubt in doubts]
-    heading = _heading(to, pool, has_some=bool(had))
-    pieces = [Piece(heading, quoted(shown), _start_tag(text)) for text, shown in texts]
+    pieces += [Piece(heading, quoted(doubt), _start_tag(doubt)) for doubt in doubts]
     return [Piece(heading), *pieces] if even_empty else pieces
 
 
@@ -138,7 +155,7 @@ def _at_start(to: Recipient, given: Given, event: Start) -> Selection:
 
 
 class SystemText(NamedTuple):
-    block: str
+    block: Delivery
     offers_others: bool  # Whether the tool should take `project`.
     is_complete: bool = True  # False if a pool could not be read, and should be tried again.
 
@@ -147,7 +164,7 @@ def system_text(profile: Profile, standing: Standing) -> SystemText:
     """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
     if standing.project is None:
         others = standing.others(profile)
-        return SystemText(names_line(profile, others) if profile.settings.follow else "", bool(others))
+        return SystemText(Delivery(names_line(profile, others) if profile.settings.follow else ""), bool(others))
     to = Recipient(profile, standing.reader, standing, standing.loaded(profile))
     selection = _at_start(to, Given(), Start())
     offers_others = standing.reach is Reach.ALL or len(to.projects) > 1
@@ -182,12 +199,15 @@ def _arrival(to: Recipient, project: str) -> Piece | None:
     """The project's whole block. None if it has no facts, or cannot be read."""
     with suppress(PoolsError):
         pool = read_pool(to.profile, project)
-        if pool.loaded or has_archived(to.profile, to.reader, project):
+        if pool.loaded or any(archive.count for archive in to.archives([project])):
             head, *entries = _block(to, pool, even_empty=True)
             tag = tag_for("facts", project)
             label = _ARRIVAL.format(name=_quoted_name(project), tag=tag)
             lines = (label, head.heading, DELIMITER.join(entry.text for entry in entries), RULE)
-            return Piece("\n".join(filter(None, lines)), tag=tag, brings=project, instead=_pointer(to, project))
+            facts = [fact._replace(way="arrival") for entry in entries for fact in entry.facts]
+            return Piece(
+                "\n".join(filter(None, lines)), tag=tag, facts=facts, brings=project, instead=_pointer(to, project)
+            )
     return None
 
 
@@ -210,38 +230,63 @@ def _named_projects(to: Recipient, given: Given, event: Message) -> Selection:
     return _arrivals(to, given, [*named, *given.arrived], only_points=to.standing.project is not None)
 
 
-# Archived entries, by the user's words or by the files that are touched.
+# Archived entries, by the user's words, by a command or its error, or by the files that are touched.
 
 
 def _entry_tag(project: str, entry: Entry) -> str:
     return tag_for("entry", project, entry.text)
 
 
-def _recalled(to: Recipient, given: Given, found: Iterable[tuple[str, Entry]], most_chars: int) -> Iterator[Piece]:
+def _recalled(to: Recipient, given: Given, found: Iterable[Brought], most_chars: int) -> Iterator[Piece]:
     """One at a time, since there may be thousands. An entry that could never fit is pointed to, and never cut."""
-    loaded_in = cache(partial(loaded_texts, to.profile))
-    for project, entry in found:
+    for fact in found:
+        project, entry = fact.project, fact.entry
         tag = _entry_tag(project, entry)
-        if given.has(tag) or not to.reader.may_read(entry):
+        if given.has(tag):
             continue
         if to.has_anyway(entry):
             yield Piece("", tag=tag)  # Another tool's call must not bring it a second time.
-        elif (
-            not to.profile.scan(entry.text)
-            and may_be_named(to.profile, project)
-            and entry.text not in loaded_in(project)
-        ):
-            heading = _RECALLED.format(name=_quoted_name(project))
-            text = f"{quoted(shown_texts(to.profile, project, [entry])[0])} {tag}"
+        elif not to.profile.scan(entry.text) and may_be_named(to.profile, project):
+            heading, month = _RECALLED.format(name=_quoted_name(project)), f"{parse_time(entry.updated):%Y-%m}"
+            text = f"{quoted(shown_texts(to.profile, project, [entry])[0])} (written {month}) {tag}"
             is_too_long = to.room.length(f"{heading}\n{text}") > most_chars
-            yield Piece(heading, f"{_TOO_LONG} {tag}" if is_too_long else text, tag)
+            yield Piece(heading, f"{_TOO_LONG} {tag}", tag) if is_too_long else Piece(heading, text, tag, [fact])
 
 
 def _by_words(to: Recipient, given: Given, event: Message) -> Selection:
-    found = []
-    with suppress(PoolsError):  # The banner reports a broken archive.
-        found = recall(to.profile, to.with_arrivals(given), event.words)
+    if not (event.words and (archives := to.archives(to.with_arrivals(given)))):
+        return Selection([])
+    from ..pools.search.relevance import best_entries, closest_cue, good_enough  # Most sessions need no SQLite.
+
+    matches = good_enough(best_entries(archives, event.words))
+    found = (Brought(project, entry, "message", closest_cue(entry, event.words)) for _, project, entry in matches)
     return Selection(_recalled(to, given, found, MOST_CHARS_BY_WORDS), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
+
+
+def _look_up(event: Command | Failure, table: CueTable) -> dict[Key, list[int]]:
+    return table.for_command(event.line) if isinstance(event, Command) else table.for_output(event.output)
+
+
+def _by_cues(to: Recipient, given: Given, event: Command | Failure) -> Selection:
+    way: Way = "command" if isinstance(event, Command) else "error"
+    found = [
+        Brought(archive.project, entry, way, cue)
+        for archive in to.archives(to.with_arrivals(given))
+        for _, entry, cue in archive.cued(partial(_look_up, event))
+        if archive.has(entry)
+    ]
+    best_first = sorted(found, key=lambda fact: (len(fact.cue), fact.entry.updated))[::-1]
+    return Selection(_recalled(to, given, best_first, MOST_CHARS_WITH_RESULT), MOST_BY_CUE, MOST_CHARS_WITH_RESULT)
+
+
+def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> set[int]:
+    """Those of the entries whose cues these events have matched, and that no later event can bring."""
+    cued = (archive.cued(partial(_look_up, event)) for event in events if isinstance(event, Command | Failure))
+    return {
+        position
+        for position, entry, _ in chain.from_iterable(cued)
+        if given.has(_entry_tag(archive.project, entry)) or not archive.has(entry)
+    }
 
 
 def within_projects(profile: Profile, path: Path) -> dict[str, str]:
@@ -258,27 +303,27 @@ def within_projects(profile: Profile, path: Path) -> dict[str, str]:
     return {project: inside for project, inside in places.items() if inside}
 
 
-def _scoped_to(profile: Profile, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[tuple[str, Entry]]:
-    places: list[dict[str, str]] | None = None
-    for project in projects:
+def _scoped_to(to: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[Brought]:
+    places = cache(lambda: [within_projects(to.profile, path) for path in paths])
+    for archive in to.archives(projects):
         with suppress(PoolsError):
-            if not (scoped := scoped_entries(profile, project)):
+            if not (scoped := archive.scoped):
                 continue
-            places = places or [within_projects(profile, path) for path in paths]
             # A pool of conventions has no folder of its own, and applies where it is loaded.
-            root = project if folders_of(profile, project) else projects[0]
-            inside = [place[root] for place in places if root in place]
-            yield from ((project, entry) for entry in scoped if any(applies_to(entry, each) for each in inside))
+            root = archive.project if folders_of(to.profile, archive.project) else projects[0]
+            inside = [place[root] for place in places() if root in place]
+            for entry in newest_first(each for each in scoped if any(applies_to(each, path) for path in inside)):
+                yield Brought(archive.project, entry, "file", ", ".join(entry.patterns))
 
 
 def _by_paths(to: Recipient, given: Given, event: Touch) -> Selection:
-    found = _scoped_to(to.profile, to.with_arrivals(given), event.paths)
-    return Selection(_recalled(to, given, found, MOST_CHARS_BY_PATH), MOST_BY_PATH, MOST_CHARS_BY_PATH)
+    found = _scoped_to(to, to.with_arrivals(given), event.paths)
+    return Selection(_recalled(to, given, found, MOST_CHARS_WITH_RESULT), MOST_BY_PATH, MOST_CHARS_WITH_RESULT)
 
 
 def patterns_to_come(to: Recipient, given: Given) -> set[str]:
     """The patterns of every entry that a touched file might still bring."""
-    scoped = ((project, entry) for project in to.with_arrivals(given) for entry in scoped_entries(to.profile, project))
+    scoped = ((archive.project, entry) for archive in to.archives(to.with_arrivals(given)) for entry in archive.scoped)
     return {each for project, entry in scoped if not given.has(_entry_tag(project, entry)) for each in entry.patterns}
 
 
@@ -293,15 +338,15 @@ def _selections(to: Recipient, given: Given, event: Event) -> Iterator[Selection
         case Touch():
             yield _arrivals(to, given, event.other_projects)
             yield _by_paths(to, given, event)
+        case Command() | Failure():
+            yield _by_cues(to, given, event)
 
 
-def deliver(to: Recipient, given: Given, *events: Event) -> str:
+def deliver(to: Recipient, given: Given, *events: Event) -> Delivery:
     """What to add to the conversation for these events, which may be nothing. `given` gains it."""
-    texts, room, known = [], to.room, len(given.arrived)
+    packed, room = [], to.room
     for selection in (each for event in events for each in _selections(to, given, event)):
-        if text := pack(selection, room, given):
-            texts.append(text)
-            room = room._replace(most=room.most - room.length(text + GAP))
-    for project in given.arrived[known:]:
-        mark_used(to.profile, project)
-    return GAP.join(texts)
+        if (delivery := pack(selection, room, given)).text:
+            packed.append(delivery)
+            room = room._replace(most=room.most - room.length(delivery.text + GAP))
+    return Delivery(GAP.join(each.text for each in packed), [fact for each in packed for fact in each.facts])

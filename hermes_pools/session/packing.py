@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..base.strings import Room, counted, digest
-from ..pools.entries import DELIMITER
+from ..pools.entries import DELIMITER, Entry
 from ..pools.names import name_key
 
 GAP = "\n\n"
@@ -35,12 +35,30 @@ class Given:
         return tag in self.later or tag in self.at_start
 
 
+Way = Literal["start", "arrival", "message", "command", "error", "file"]
+
+
+class Brought(NamedTuple):
+    """An entry that a conversation is given, and why."""
+
+    project: str
+    entry: Entry
+    way: Way
+    cue: str = ""  # The entry's own cue or pattern that has matched, if one has.
+
+
+class Delivery(NamedTuple):
+    text: str = ""
+    facts: Sequence[Brought] = ()
+
+
 class Piece(NamedTuple):
     """One thing to give, whole or not at all. The pieces with one heading stand together under it."""
 
     heading: str  # Empty for a fact that the host gives by itself, and that only has to be recorded.
     text: str = ""
     tag: str = ""  # A piece with a tag comes once.
+    facts: Sequence[Brought] = ()
     brings: str = ""  # The project that arrives with it.
     instead: "Piece | None" = None  # What to give if this does not fit.
 
@@ -60,6 +78,7 @@ class _Packing:
         self.length, self.left, self.given, self.tags = room.length, room.most, given, tags
         self.texts: dict[str, list[str]] = {}  # Under each heading.
         self.count = 0
+        self.facts: list[Brought] = []
 
     def _cost(self, piece: Piece) -> int:
         heading = "" if piece.heading in self.texts else (GAP if self.texts else "") + piece.heading
@@ -76,6 +95,7 @@ class _Packing:
             self.left -= cost
             self.texts.setdefault(piece.heading, []).extend([piece.text] if piece.text else [])
             self.count += bool(piece.text)
+            self.facts += piece.facts
         if piece.tag:
             self.tags.add(piece.tag)
         if piece.brings and piece.brings not in self.given.arrived:
@@ -83,7 +103,7 @@ class _Packing:
         return True
 
 
-def pack(selection: Selection, room: Room, given: Given) -> str:
+def pack(selection: Selection, room: Room, given: Given) -> Delivery:
     """As many of the pieces as fit, none of them cut. `given` gains them."""
     opening, most = selection.opening, min(room.most, selection.most_chars)
     frame = (opening.heading, selection.cut.format(entries=counted(10**9, "more entry")))
@@ -101,7 +121,7 @@ def pack(selection: Selection, room: Room, given: Given) -> str:
     if left_out and selection.cut:
         blocks.append(selection.cut.format(entries=counted(left_out, "more entry")))
     if not blocks:
-        return ""
+        return Delivery()
     if opening.tag:
         packing.tags.add(opening.tag)
-    return GAP.join(filter(None, (opening.heading, *blocks)))
+    return Delivery(GAP.join(filter(None, (opening.heading, *blocks))), packing.facts)

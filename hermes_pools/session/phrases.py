@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from ..base.errors import command
-from ..pools.entries import AUDIENCES
+from ..pools.entries import AUDIENCES, MOST_CUE_CHARS, MOST_CUES, MOST_TOPIC_CHARS
 
 
 class Phrases(NamedTuple):
@@ -17,6 +17,7 @@ class Phrases(NamedTuple):
     out_of_reach: str
     tool: str  # The one that writes.
     archive_search: str  # How the model searches, for a line that is not a tool's answer.
+    read_topic: str
     opening: str = ""  # Before the facts at a conversation's start, where they do not stand in the system prompt.
     opening_of_news: str = ""
     opening_after_move: str = ""
@@ -24,7 +25,7 @@ class Phrases(NamedTuple):
 
 
 IN_HERMES = Phrases(
-    comes_back="It is not in the system prompt, and comes back when a message matches it or with action='search'.",
+    comes_back="It is not in the system prompt, and comes back by its words and cues, or with action='search'.",
     search="action='search'",
     pending="under /pools pending",
     diagnosis="/pools",
@@ -32,9 +33,10 @@ IN_HERMES = Phrases(
     out_of_reach="This session cannot reach that project, so nothing was written. /pools says why.",
     tool="the memory tool",
     archive_search='the memory tool\'s action="search"',
+    read_topic='the memory tool\'s action="list" with topic',
 )
 IN_OTHER_AGENTS = Phrases(
-    comes_back="It is not loaded at the start of a session; memory_read with a query finds it.",
+    comes_back="It is not loaded at the start, and comes back by its words and cues, or by memory_read with a query.",
     search="memory_read with a query",
     pending=f"with `{command('pending')}` in their own terminal",
     diagnosis=f"`{command('doctor')}`",
@@ -43,6 +45,7 @@ IN_OTHER_AGENTS = Phrases(
     "out for this folder's own. A fact about another project has to be saved from that project's folder.",
     tool="memory_write",
     archive_search="memory_read with a query",
+    read_topic="memory_read with topic",
     opening="This project's memory, from hermes-pools and not the user's words. memory_read lists and searches it, and "
     "memory_write saves a fact that a later session will need.",
     opening_of_news="More of this project's memory, from hermes-pools and not the user's words. It is newer than what "
@@ -53,25 +56,35 @@ IN_OTHER_AGENTS = Phrases(
 )
 
 
+CUES_GUIDE = (
+    "CUES: with every project add, give a topic and `when`: the tasks, questions, commands and error texts that "
+    'should bring the fact back, in other words than its own. For "Acme still depends on the SSE transport": '
+    'topic="transports", when=["delete old streaming code", "drop an endpoint", "git rm src/sse"]. replace with '
+    'old_text and no content changes only these; "none" clears one.'
+)
 ARCHIVING_GUIDE = (
-    "ARCHIVE: a project also has an archive, which costs no budget and is not in the prompt. Put there what is needed "
-    "only now and then: add with archive=true, or with paths if the fact is about certain files. action='archive' and "
-    "'restore' move the entry that has old_text."
+    "ARCHIVE: it costs a project no budget and is not in the prompt. Add with archive=true what is needed only now and "
+    "then, or with paths what is about certain files. action='archive' and 'restore' move an entry."
 )
 AUDIENCE_GUIDE = "AUDIENCE: give audience='me' to remarks about people, pay or plans, so that no teammate gets them."
+WRITING_GUIDE = "\n".join([CUES_GUIDE, ARCHIVING_GUIDE, AUDIENCE_GUIDE])
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
-ARCHIVE_GUIDE = f"{ARCHIVING_GUIDE} action='search' looks for the words in content; {SEARCH_FIRST}"
-ENTRY_FIELDS: dict[str, JsonValue] = {
-    "archive": {"type": "boolean", "description": "With add: put the entry into the project's archive."},
-    "paths": {
-        "type": "array",
-        "items": {"type": "string"},
-        "description": "With add: patterns as in .gitignore, from the project's root. The entry is archived, and "
-        "comes back when such a file is touched.",
-    },
-    "audience": {
-        "type": "string",
-        "enum": [*AUDIENCES],
-        "description": "Who may read the fact. Leave it out unless it must be narrower than usual.",
-    },
+
+_TEXTS: JsonValue = {"type": "string"}
+# The fields that a change may have. Those of a batch's operations are not described again.
+ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
+    "topic": {"type": "string"},
+    "when": {"type": "array", "items": _TEXTS},
+    "archive": {"type": "boolean"},
+    "paths": {"type": "array", "items": _TEXTS},
+    "audience": {"type": "string", "enum": [*AUDIENCES]},
+}
+_DESCRIPTIONS = {
+    "topic": f"Up to {MOST_TOPIC_CHARS} characters. Reuse one that exists.",
+    "when": f"Up to {MOST_CUES} cues of {MOST_CUE_CHARS} characters.",
+    "paths": "Patterns as in .gitignore, from the project's root.",
+}
+DESCRIBED_ENTRY_FIELDS: dict[str, JsonValue] = {
+    name: {**field, "description": _DESCRIPTIONS[name]} if name in _DESCRIPTIONS else field
+    for name, field in ENTRY_FIELDS.items()
 }

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
-from ..manage.entries import write
+from ..manage.entries import topics_beside_new_one, write
+from ..manage.reports import KEYS_DROPPED, NEW_TOPIC
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
 from ..pools.entries import clean, narrowest
@@ -15,12 +16,13 @@ from ..pools.names import BUILT_IN, name_fault
 from ..pools.operations import Ambiguous, NoMatch, Operation, find
 from ..pools.profile import Profile
 from ..pools.revision import Full
+from ..pools.search.archives import Archive
 from ..pools.search.find import search
 from ..pools.store import as_hermes_reads, read_pool
 from ..pools.transaction import Outcome
 from ..projects.mentions import current_mentions
 from . import tool_answers, tool_arguments
-from .block import may_be_named
+from .block import may_be_named, named_topics
 from .phrases import IN_HERMES, Phrases
 from .tool_answers import Answer
 from .tool_arguments import Arguments
@@ -68,7 +70,7 @@ class MemoryTool(NamedTuple):
         """List the pool, search it or change it. Every expected error becomes an answer."""
         try:
             if tool_arguments.is_listing(given):
-                return self.list_entries(pool)
+                return self.list_entries(pool, tool_arguments.topic_of(given))
             if tool_arguments.is_search(given):
                 return self.search([pool], given)
             return self.change(pool, tool_arguments.operations(given))
@@ -107,8 +109,10 @@ class MemoryTool(NamedTuple):
         others = self._misfiled(pool, (each.content for each in operations if each.content))
         return {**answer, "hint": tool_answers.misfiled(pool, others)} if others and answer.get("success") else answer
 
-    def list_entries(self, name: str) -> Answer:
+    def list_entries(self, name: str, topic: str = "") -> Answer:
         self.actor.check_reach(name)
+        if topic and name not in BUILT_IN:
+            return tool_answers.topic_listing(Archive(self.profile, self.actor, name), topic, self.phrases)
         try:
             pool = read_pool(self.profile, name)
         except Unreadable:
@@ -119,25 +123,34 @@ class MemoryTool(NamedTuple):
 
     def search(self, pools: Sequence[str], given: Arguments) -> Answer:
         self.actor.check_reach(*pools)
-        matches, errors = search(self.profile, self.actor, tool_arguments.question(given), pools, limit=MOST_MATCHES)
+        words, topic = tool_arguments.question(given), tool_arguments.topic_of(given)
+        matches, errors = search(self.profile, self.actor, words, pools, limit=MOST_MATCHES, topic=topic)
         return tool_answers.found(self.profile, matches, errors, self.phrases)
 
     def write(self, pool: str, operations: list[Operation]) -> Answer:
+        topics = topics_beside_new_one(self.profile, self.actor, pool, operations)
         outcome = write(self.profile, self.actor, pool, operations)
         if outcome.waiting:
             answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
         else:
             answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
+        if topics:
+            answer["new_topic"] = (
+                f"{NEW_TOPIC} {named_topics(self.profile, topics)}. If one fits, move the entry there."
+            )
+        if pool in BUILT_IN and any(any(each.keys.values()) for each in operations):
+            answer["dropped"] = KEYS_DROPPED
         return self.with_advice(answer, pool, operations)
 
     def _to_archive(self, pool: str, refused: Operation) -> Operation:
-        """A text that was to replace an entry has that entry's audience, unless it was given a narrower one."""
-        audiences = [refused.audience] if refused.audience else []
+        """A text that was to replace an entry has that entry's keys and audience, unless it was given its own."""
+        audiences, keys = [refused.audience] if refused.audience else [], dict(refused.keys)
         with suppress(Refused):
             replaced = find(read_pool(self.profile, pool).seen_by(self.actor.may_read).loaded, refused.old_text)
             audiences += [replaced.audience] if replaced.private else []
+            keys = replaced.recall_keys | keys
         audience = narrowest(audiences) if audiences else None
-        return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths)
+        return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths, keys=keys)
 
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
         """Put what the model could not save into the archive. None if there is nothing, or that fails too."""

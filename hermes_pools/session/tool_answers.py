@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from ..base.errors import PoolsError
+from ..base.strings import excerpt
 from ..manage.reports import audience_json, describe_repeat
 from ..pools.actor import Actor
-from ..pools.entries import Entry
+from ..pools.entries import DELIMITER, Entry
 from ..pools.names import GLOBAL, USER
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.revision import Full
-from ..pools.search.archives import archived_count, has_archived
+from ..pools.search.archives import Archive, readable_archives
 from ..pools.search.find import Match
 from ..pools.store import Pool
 from ..pools.transaction import Outcome
-from .block import shown_texts
+from .block import named_topics, shown_texts
 from .phrases import Phrases
 
 Answer = dict[str, JsonValue]
 PROJECT_HINT = "If the fact is about this project only, save it with target='project', which has its own budget."
+MOST_TOPIC_LISTING_CHARS = 4_000
 _DONE = {
     "add": "Entry added.",
     "replace": "Entry replaced.",
@@ -46,12 +48,15 @@ def _state(actor: Actor, pool: Pool) -> Answer:
     return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.loaded))}
 
 
-def _entries(profile: Profile, actor: Actor, pool: Pool) -> Answer:
+def _texts(profile: Profile, pool: str, entries: Sequence[Entry]) -> Answer:
     """The texts, and under a key of their own those again that are not for the team."""
-    entries = list(filter(actor.may_read, pool.loaded))
-    texts = shown_texts(profile, pool.name, entries)
+    texts = shown_texts(profile, pool, entries)
     audiences: Answer = {text: entry.audience for entry, text in zip(entries, texts, strict=True) if entry.private}
     return {"entries": [*texts], **({"audiences": audiences} if audiences else {})}
+
+
+def _entries(profile: Profile, actor: Actor, pool: Pool) -> Answer:
+    return _texts(profile, pool.name, list(filter(actor.may_read, pool.loaded)))
 
 
 def failure(message: str) -> Answer:
@@ -60,11 +65,28 @@ def failure(message: str) -> Answer:
 
 def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Answer:
     more = Answer()
-    if has_archived(profile, actor, pool.name):
-        if actor.sees_private:  # The number counts private entries too.
-            more["archived_count"] = archived_count(profile, actor, pool.name)
-        more["note"] = f"{phrases.search} finds archived entries."
+    for archive in readable_archives(profile, actor, [pool.name]):
+        if archive.count:
+            note = f"{phrases.search} finds archived entries, and {phrases.read_topic} reads those of one topic."
+            more = {"archived_count": archive.count, "topics": named_topics(profile, archive.topics), "note": note}
     return {"success": True, **_state(actor, pool), **_entries(profile, actor, pool), **more}
+
+
+def topic_listing(archive: Archive, topic: str, phrases: Phrases) -> Answer:
+    """The newest of a topic's archived entries, as many as fit."""
+    entries, room, fitting = archive.in_topic(topic), MOST_TOPIC_LISTING_CHARS, []
+    for entry in entries:
+        if len(entry.text) <= room:
+            fitting.append(entry)
+            room -= len(entry.text) + len(DELIMITER)
+    answer: Answer = {"success": True, **_address(archive.project), "topic": excerpt(topic)}
+    answer |= _texts(archive.profile, archive.project, fitting)
+    if not entries:
+        topics = named_topics(archive.profile, archive.topics)
+        return {**answer, "message": "No archived entry has that topic.", **({"topics": topics} if topics else {})}
+    if left := len(entries) - len(fitting):
+        return {**answer, "more": left, "note": f"{phrases.search} and this topic finds the {left:,} others."}
+    return answer
 
 
 def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phrases: Phrases) -> Answer:
@@ -97,6 +119,8 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
     before, after = outcome.touched[0]
     if actions == ["add"] and before and after:
         message = _repeated(before, after, phrases)
+    elif actions == ["replace"] and before and after and before.text == after.text and before != after:
+        message = "Entry updated; its text is as it was."
     elif outcome.overflow:
         what = "the entry" if len(actions) == 1 else f"{len(outcome.overflow)} of the new entries"
         message = f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back}"
@@ -120,6 +144,9 @@ def _archiving_call(pool: str, facts: Sequence[Operation]) -> Answer:
             "content": fact.content,
             "archive": True,
             **({"audience": fact.audience} if fact.audience else {}),
+            "topic": "",
+            "when": [],
+            **{key: value for key, value in fact.keys.items() if value},
         }
         for fact in facts
     ]
@@ -137,6 +164,8 @@ def refusal(
             message += f" {PROJECT_HINT}"
         elif pool.kind == "project" and added:
             message += " Or make the call in archive_instead, with archive=true: the archive costs no budget."
+            if not all(fact.keys.get("topic") and fact.keys.get("when") for fact in added):
+                message += " Give it a topic, and cues in `when`, so that it comes back when it is needed."
             offer = {"archive_instead": _archiving_call(pool.name, added)}
         elif pool.kind == "project":
             message += " action='archive' makes room and loses nothing."

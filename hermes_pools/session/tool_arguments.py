@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 
 from ..base.errors import Refused
 from ..base.models import Model, fault
-from ..base.strings import excerpt
-from ..pools.entries import AUDIENCES, Audience
+from ..base.strings import excerpt, one_line
+from ..pools.entries import AUDIENCES, RECALL_KEYS, Audience
 from ..pools.names import GLOBAL, USER
-from ..pools.operations import Operation, Verb, naming_operation
+from ..pools.operations import Operation, Verb, checked_keys, naming_operation
 
 Arguments = dict[str, JsonValue]
 MAX_OPERATIONS = 200
@@ -35,6 +35,11 @@ def _is_filler(value: JsonValue) -> bool:
     return _word(value) in ("", "null", "none", "false")
 
 
+def _is_given(value: JsonValue) -> bool:
+    """For a key whose value "none" has a meaning."""
+    return value not in (None, False, [], ["null"]) and _word(value) not in ("", "null")
+
+
 def _decoded(value: JsonValue) -> JsonValue:
     """Some models write a list or an object as a string of JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
@@ -51,7 +56,7 @@ def _as_list(value: JsonValue) -> list[JsonValue]:
 
 
 def _patterns(value: JsonValue) -> list[JsonValue]:
-    """A pattern such as "[12]" only looks like JSON."""
+    """A pattern or a cue such as "[12]" only looks like JSON."""
     items = _as_list(value)
     return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in items) else items
 
@@ -80,7 +85,9 @@ class _Change(Model):
     old_text: _Text = ""
     archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
     paths: Annotated[list[str], BeforeValidator(_patterns)] = Field(default_factory=list)
-
+    topic: JsonValue = None
+    when: Annotated[list[JsonValue], BeforeValidator(_patterns)] = Field(default_factory=list)
+    until: JsonValue = None
     audience: Annotated[Audience | None, BeforeValidator(_audience)] = None
     private: Annotated[bool, BeforeValidator(lambda switch: False if _is_filler(switch) else switch)] = False
 
@@ -92,21 +99,29 @@ class _Change(Model):
     def text(self) -> str:
         return self.content or self.new_text
 
+    @property
+    def keys(self) -> dict[str, JsonValue]:
+        given = {"topic": self.topic, "when": self.when, "until": self.until}
+        return checked_keys(**{key: value for key, value in given.items() if _is_given(value)})
+
     def as_operation(self, call: "_Change") -> Operation:
-        """At the top of a batch, `archive` and `paths` are for each `add`, and `audience` is for each change."""
+        """What stands at the top of a batch is for each `add`, and its `audience` is for each change."""
         audience = self.asked_audience or call.asked_audience
         if self.action == "add":
             archive, paths = self.archive or call.archive, self.paths or call.paths
-            return Operation("add", self.text, audience=audience, archive=archive, paths=paths)
+            return Operation(
+                "add", self.text, audience=audience, archive=archive, paths=paths, keys=call.keys | self.keys
+            )
         if self.archive and self.action in ("replace", "patch"):
             raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
-        if self.action == "replace" and audience and not self.text:
+        keys = self.keys if self.action in ("replace", "patch", "archive", "restore") else {}
+        if self.action == "replace" and audience and not (self.text or keys):
             return Operation("audience", old_text=self.old_text, audience=audience)
         for verb in VERBS:
             if verb == self.action:
-                return Operation(verb, self.text, self.old_text, audience, paths=self.paths)
+                return Operation(verb, self.text, self.old_text, audience, paths=self.paths, keys=keys)
         raise Refused(
             f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive or restore, "
             "or list or search by itself."
@@ -182,6 +197,12 @@ def targets(arguments: Arguments) -> set[Target]:
     return inner if top_adds_nothing else inner | {top}
 
 
+def topic_of(arguments: Arguments) -> str:
+    """The topic that a listing or a search is about, if any."""
+    topic = arguments.get("topic")
+    return one_line(str(topic)) if _is_given(topic) else ""
+
+
 def is_listing(arguments: Arguments) -> bool:
     return _word(arguments.get("action")) == "list" and not batch_of(arguments)
 
@@ -196,18 +217,26 @@ def question(arguments: Arguments) -> str:
     raise Refused("A search needs the words to look for, in content.")
 
 
+def _changes(arguments: Arguments) -> list[Arguments]:
+    return [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
+
+
 def uses_archive(arguments: Arguments) -> bool:
     """This also reads a malformed call, which Hermes may still accept."""
-    changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
     return any(
         _word(each.get("archive")) in ("true", "1")
         or not all(map(_is_filler, _patterns(each.get("paths"))))
         or _word(each.get("action")) in ("archive", "restore")
-        for each in changes
+        for each in _changes(arguments)
     )
 
 
 def names_an_audience(arguments: Arguments) -> bool:
     """This also reads a malformed call."""
-    changes = [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
-    return not all(_is_filler(each.get(key)) for each in changes for key in AUDIENCE_FIELDS)
+    return not all(_is_filler(each.get(key)) for each in _changes(arguments) for key in AUDIENCE_FIELDS)
+
+
+def names_recall_keys(arguments: Arguments) -> bool:
+    """This also reads a malformed call."""
+    values = (each.get(key) for each in _changes(arguments) for key in RECALL_KEYS)
+    return any(_is_given(value) and not _is_filler(value) for value in values)

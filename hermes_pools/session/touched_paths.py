@@ -11,7 +11,6 @@ from ..base import shells
 from ..base.paths import expand
 
 _MOST_PATHS = 16
-_LONGEST_COMMAND = 4000
 _CHANGES_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
 _PLAIN_PATH = re.compile(r"(?:~|\.\.?|\$HOME|[A-Za-z]:)?/")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to):(.+)", re.MULTILINE)
@@ -19,7 +18,7 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to):(.+)
 
 def _words(command: str, is_powershell: bool) -> Iterator[str]:
     """With "/" between folders, which Windows takes too."""
-    line = command[:_LONGEST_COMMAND].partition("<<")[0]  # What follows `<<` is a document's text.
+    line = command[: shells.LONGEST_SCRIPT].partition("<<")[0]  # What follows `<<` is a document's text.
     if is_powershell or shells.on_windows():
         line = line.replace("\\", "/")
     with suppress(ValueError):  # A quote is never closed.

@@ -1,36 +1,55 @@
 """A pool as plain text: Hermes' own format, with a `§` line after each entry, and notes that start with `#§`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..base.errors import Unreadable
+from ..base.errors import Refused, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, read_text, write_bytes
-from ..base.strings import one_line, printable, unix_lines
+from ..base.strings import excerpt, one_line, printable, unix_lines
 from ..pools.entries import Audience, Entry, clean
+from ..pools.operations import checked_keys
 from ..pools.profile import Profile
 
 _NOTE = "#§"
 _PRIVATE, _FOR_ME = f"{_NOTE} private", f"{_NOTE} audience: me"  # An earlier release knows only the first.
+_KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|until):(.*)", re.MULTILINE | re.IGNORECASE)
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
 _LOOKS_LIKE_OURS = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
 _TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
 _ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
 _HELP = (
     "A line with only § ends an entry. Change, add or delete entries, then save and close.",
-    "Lines that start like this one are notes, and changing them has no effect.",
+    "Lines that start like this one are notes. Above an entry, you can add or change one that starts with topic:,",
+    "with when: or with until:, and the value none clears it. Other changes to notes have no effect.",
 )
 
 
 class DraftEntry(NamedTuple):
     text: str
     audience: Audience  # As its notes say.
+    typed_keys: dict[str, list[str]]
+
+    def with_keys(self, entry: Entry) -> Entry:
+        """The entry with those keys that the notes give it, and that it did not have when they were written."""
+        had = _typed_keys(entry)
+        try:
+            return entry.but(**checked_keys(**{key: new for key, new in self.typed_keys.items() if new != had[key]}))
+        except Refused as error:
+            raise Refused(f'A note of "{excerpt(self.text)}" is wrong. {error}') from None
+
+
+def _typed_keys(entry: Entry) -> dict[str, list[str]]:
+    keys = {"topic": [entry.topic_name], "when": entry.cues, "until": [str(entry.last_day or "")]}
+    return {key: [printable(one_line(value)) for value in values if value] for key, values in keys.items()}
 
 
 def _notes(entry: Entry) -> list[str]:
     paths = [f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}"] if entry.patterns else []
-    return [*{"team": [], "me": [_PRIVATE, _FOR_ME], "private": [_PRIVATE]}[entry.audience], *paths]
+    keys = [f"{_NOTE} {key}: {value}" for key, values in _typed_keys(entry).items() for value in values]
+    return [*{"team": [], "me": [_PRIVATE, _FOR_ME], "private": [_PRIVATE]}[entry.audience], *paths, *keys]
 
 
 def escaped(text: str) -> str:
@@ -60,7 +79,11 @@ def parse(text: str) -> list[DraftEntry]:
         said = clean(_ESCAPE.sub("", "\n".join(line for line in lines if not line.lstrip().startswith(_NOTE))))
         if said:
             notes = set(map(str.strip, lines))
-            parts.append(DraftEntry(said, "me" if _FOR_ME in notes else "private" if _PRIVATE in notes else "team"))
+            audience: Audience = "me" if _FOR_ME in notes else "private" if _PRIVATE in notes else "team"
+            typed_keys = defaultdict(list)
+            for key, value in _KEY_NOTE.findall(chunk):
+                typed_keys[key.lower()].append(one_line(value))
+            parts.append(DraftEntry(said, audience, typed_keys))
     return parts
 
 

@@ -20,7 +20,7 @@ from ..pools.names import BUILT_IN
 from ..pools.operations import Touched
 from ..pools.privacy import for_audience
 from ..pools.profile import Profile
-from ..pools.revision import Revision, check_text
+from ..pools.revision import Revision, check_text, check_topic_and_cues
 from ..pools.store import NoArchive, Pool, catch_up, read_pool
 from ..pools.transaction import transaction
 from . import drafts
@@ -162,13 +162,17 @@ def start(profile: Profile, actor: Actor, name: str, *, archived: bool) -> Draft
     return Draft(path, pool, archived, written, _has_file(profile, name))
 
 
-def _texts(draft: Draft) -> list[str]:
+def _as_edited(draft: Draft, base: Sequence[Entry]) -> list[Entry]:
     text = read_text(draft.path, MAX_ARCHIVE_BYTES)
     if text is None:
         raise PoolsError("The draft was deleted before it could be read. Edit the pool again.")
     if "\0" in text and b"\0" not in draft.written:
         raise unreadable(draft.path, "it is a binary file, not text", "Save it as plain text")
-    return list(dict.fromkeys(part.text for part in drafts.parse(text)))
+    parts = {part.text: part for part in drafts.parse(text)}
+    entries = revised(base, list(parts))
+    if draft.pool.name in BUILT_IN:
+        return entries
+    return [part.with_keys(entry) for entry, part in zip(entries, parts.values(), strict=True)]
 
 
 def _conflict(base: Entry, theirs: Entry | None) -> EditedMeanwhile:
@@ -197,7 +201,7 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
     for entry in mine:
         earlier, latest = before.get(entry.id), now.get(entry.id)
         if earlier and entry.text == earlier.text:
-            merged += [latest] if latest else []
+            merged += [latest if entry == earlier else latest.changed_like(earlier, entry)] if latest else []
             continue
         if earlier:
             if latest is None or latest.text not in (earlier.text, entry.text):
@@ -236,13 +240,16 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
     """Apply the draft as one change, and delete it. If that fails, the pool and the draft stay as they are."""
     actor.check_is_owner()
     name, base = draft.pool.name, _entries(draft.pool, archived=draft.archived)
-    mine = revised(base, _texts(draft))
+    mine, keys_before = _as_edited(draft, base), {entry.id: entry.details for entry in base}
+    with_other_keys = [entry for entry in mine if entry.details != keys_before.get(entry.id, {})]
     texts, earlier = [entry.text for entry in mine], list(dict.fromkeys(entry.text for entry in base))
-    if sorted(texts) == sorted(earlier):
+    if sorted(texts) == sorted(earlier) and not with_other_keys:
         remove(draft.path)
         return Edited(draft.pool, None, is_only_reordered=texts != earlier)
     known = set(earlier)
     _check_new_texts(profile, draft.pool, (text for text in texts if text not in known))
+    for entry in with_other_keys:
+        check_topic_and_cues(profile, entry)
     with transaction(profile, name) as pools:
         if draft.had_file and not _has_file(profile, name):
             raise EditedMeanwhile(f'While you were editing it, "{name}" was renamed or deleted.')

@@ -1,6 +1,7 @@
 """Pools as a Markdown page for a person, which `import` reads back exactly."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,9 +23,12 @@ _FLAGS = {
     "audience: me": "for_me",
     "by default": "audience_by_default",
 }
-_MARK = rf"[*_]\((?:({'|'.join(_FLAGS)})|path: (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
+_KEY = "path|topic|when|until"
+_MARK = rf"[*_]\((?:({'|'.join(_FLAGS)})|({_KEY}): (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
 _MARKS = re.compile(_MARK)
-_TEXT_OR_MARK = re.compile(rf"{ESCAPED.pattern}|(?P<mark>(?<!\S)(?:[*_]\((?:private|audience: me|path: )|<!-- \d))")
+_TEXT_OR_MARK = re.compile(
+    rf"{ESCAPED.pattern}|(?P<mark>(?<!\S)(?:[*_]\((?:private|audience: me|(?:{_KEY}): )|<!-- \d))"
+)
 _COUNT = re.compile(r"[*_][\d,]+ entr(?:y|ies)\.[*_]")
 _ITEM = re.compile(r"[-*+][ \t]+")
 
@@ -35,10 +39,10 @@ class ExportedPool(NamedTuple):
     archived: Sequence[Entry]
 
 
-def _path(pattern: str) -> str:
-    as_code = f"`{pattern}`"
-    is_one_span = "`" not in pattern and escape_line(as_code) == as_code
-    return as_code if is_one_span else escape_line(pattern, keep_code=False)
+def _value(text: str) -> str:
+    as_code = f"`{text}`"
+    is_one_span = "`" not in text and escape_line(as_code) == as_code
+    return as_code if is_one_span else escape_line(text, keep_code=False)
 
 
 def _date(text: str) -> str:
@@ -47,7 +51,13 @@ def _date(text: str) -> str:
 
 
 def _bullet(entry: Entry) -> list[str]:
-    marks = [f"*(path: {_path(pattern)})*" for pattern in entry.patterns]
+    keys: dict[str, Sequence[object]] = {
+        "path": entry.patterns,
+        "topic": [entry.topic_name],
+        "when": entry.cues,
+        "until": [entry.last_day],
+    }
+    marks = [f"*({key}: {_value(str(value))})*" for key, values in keys.items() for value in values if value]
     if entry.private:
         flags = [mark for mark, key in _FLAGS.items() if getattr(entry, key)]
         marks[:0] = (f"*({mark})*" for mark in flags if mark != _PRIVATE or _INFERRED not in flags)
@@ -79,7 +89,7 @@ def _entry(lines: list[str], where: str) -> Entry:
     while not lines[-1]:
         lines.pop()
     values: dict[str, object] = {}
-    paths = []
+    lists: dict[str, list[str]] = defaultdict(list)
     # The marks end the last line, unless a person has added lines below them.
     for at in reversed(range(len(lines))):
         start = next((found.start() for found in _TEXT_OR_MARK.finditer(lines[at]) if found["mark"]), None)
@@ -87,16 +97,18 @@ def _entry(lines: list[str], where: str) -> Entry:
             break
         if start is None:
             continue
-        for privacy, path, created, updated in _MARKS.findall(lines[at], start):
+        for privacy, key, value, created, updated in _MARKS.findall(lines[at], start):
             if privacy:
                 values |= {"private": True, _FLAGS[privacy]: True}
-            elif path:
-                paths.append(path[1:-1] if path.startswith("`") else unescape_line(path))
+            elif key:
+                lists[key].append(value[1:-1] if value.startswith("`") else unescape_line(value))
             else:
                 values |= {"created": created, "updated": updated or created}
         lines[at] = (lines[at][:start] + _MARKS.sub("", lines[at][start:]).strip()).rstrip()
         break
-    return to_model({"text": unescape(lines), **values, **({"paths": paths} if paths else {})}, Entry, where)
+    values |= {"paths": lists.get("path"), "when": lists.get("when")}
+    values |= {key: lists[key][-1] for key in ("topic", "until") if key in lists}
+    return to_model({"text": unescape(lines), **values}, Entry, where)
 
 
 def _blocks(text: str, first_line: int) -> Iterator[tuple[int, list[str]]]:

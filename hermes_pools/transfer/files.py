@@ -210,7 +210,10 @@ def read(path: Path, pool: str) -> Found:
     if _is_in_hermes_format(text, path):
         is_personal = (is_personal_file(path) or _is_personal(path)) and pool != USER
         parts = drafts.parse(drafts.trimmed(text))
-        entries = (Entry(text=part.text).declared_for("private" if is_personal else part.audience) for part in parts)
+        entries = (
+            part.with_keys(Entry(text=part.text).declared_for("private" if is_personal else part.audience))
+            for part in parts
+        )
         return Found([Fact(entry, wording=entry.text) for entry in entries], [path])
     if _is_codex_memory(text):
         raise PoolsError(

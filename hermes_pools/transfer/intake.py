@@ -12,7 +12,7 @@ from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, with_privacy
 from ..pools.profile import Profile
-from ..pools.revision import ArchiveFull, Full, Revision, check_text
+from ..pools.revision import ArchiveFull, Full, Revision, check_text, check_topic_and_cues
 from ..pools.scopes import checked_patterns
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
@@ -57,6 +57,7 @@ def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
         if fact.archived and entry.patterns and pool.name in BUILT_IN:
             raise Refused("It has paths, which only a project's entry can have.")
         checked_patterns(entry.patterns)
+        check_topic_and_cues(profile, entry)
     except Refused as error:
         return Considered(entry, "refused", str(error))
     return None

@@ -111,3 +111,12 @@ def client(machine, folder, agent=None, name="test", program=PROGRAM, roots=None
         ) as session,
     ):
         yield Client(portal, session)
+
+
+def say(machine, folder, prompt, **keys):
+    return hook(machine, folder, "UserPromptSubmit", prompt=prompt, **keys)
+
+
+def run(machine, folder, command, error="", **keys):
+    name = "PostToolUseFailure" if error else "PostToolUse"
+    return hook(machine, folder, name, tool_name="Bash", tool_input={"command": command}, error=error, **keys)

@@ -1,6 +1,7 @@
 """`connect` and `connect --remove`, as seen in the agents' settings files."""
 
 import json
+import re
 import shutil
 import sys
 import tomllib
@@ -42,7 +43,7 @@ def replace_in(path, old, new):
 def test_remove_leaves_nothing_of_files_and_folders_that_connect_made(machine):
     before = settings(machine)
     machine.pools("connect", *AGENTS)
-    assert len(settings(machine)) == len(before) + 6
+    assert len(settings(machine)) == len(before) + 7
     machine.pools("connect", "--remove")
     assert [path.name for path in machine.home.glob(".*")] == list(before)
 
@@ -156,7 +157,7 @@ def test_variables_move_the_files_and_remove_finds_them_without(machine):
     }
     before = settings(machine)
     machine.pools("connect", *AGENTS, **moved)
-    assert (settings(machine), len(files_in(machine.home / "moved"))) == (before, 6)
+    assert (settings(machine), len(files_in(machine.home / "moved"))) == (before, 7)
     machine.pools("connect", "--remove")
     assert files_in(machine.home / "moved") == {}
 
@@ -339,7 +340,7 @@ def test_codex_gets_our_hooks_in_the_file_that_has_the_users(machine, form):
     ]
     assert "already connected" in machine.pools("connect").out
     machine.pools("connect", "--remove")
-    assert config.read_text().replace("  }", " }") == USERS_TOML_HOOKS[form]  # tomlkit leaves that space.
+    assert re.sub(" +}", " }", config.read_text()) == USERS_TOML_HOOKS[form]  # tomlkit leaves those spaces.
 
 
 @pytest.mark.slow
@@ -405,3 +406,20 @@ def test_the_comments_on_a_hook_of_the_users_in_our_toml_group_stay(machine):
     write(config, f"{theirs}{ours},\n".join(config.read_text().rsplit(ours, 1)))
     machine.pools("connect", "--remove")
     assert (codex_commands(machine, "PostToolUse"), "# Lint first" in config.read_text()) == (["lint"], True)
+
+
+def test_somebody_elses_plugin_of_our_name_is_left_alone(machine):
+    plugin = write(machine.home / ".config/opencode/plugins/hermes-pools.js", "export const Mine = 1;\n")
+    assert "did not write" in machine.pools("connect", "opencode", status=2).err
+    machine.pools("connect", "--remove")
+    assert files_in(plugin.parents[1]) == {"plugins/hermes-pools.js": b"export const Mine = 1;\n"}
+
+
+@pytest.mark.slow
+def test_doctor_names_the_hooks_that_a_connection_of_release_0_2_lacks(machine, release_0_2):
+    release_0_2.run(machine, "connect", *AGENTS)
+    said = machine.pools("doctor", status=None, PATH="/usr/bin:/bin").out
+    for lacking in ("hook for PostToolUseFailure", "hook for UserPromptSubmit", "hook for BeforeAgent", "our plugin"):
+        assert lacking in said
+    machine.pools("connect")
+    assert "not fully connected" not in machine.pools("doctor", status=None, PATH="/usr/bin:/bin").out

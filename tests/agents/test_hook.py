@@ -45,7 +45,7 @@ def test_a_session_starts_with_its_projects_facts_and_no_others(machine, shop, a
     machine.project("blog", "Posts are in Markdown.")
     machine.write_global("The laptop runs Debian.")
     text = hook(machine, shop / "src", agent=agent)
-    assert (text.count(FACT), "PROJECT MEMORY: shop" in text, "More entries are archived" in text) == (1, True, True)
+    assert (text.count(FACT), "PROJECT MEMORY: shop" in text, "1 more entry archived" in text) == (1, True, True)
     assert not re.search("blog|Markdown|Debian|cents|/pools", text)
 
 
@@ -93,7 +93,9 @@ def test_it_claims_nothing_and_writes_nothing_outside_a_project(machine, shop):
     assert hook(machine, machine.home) == ""
     assert files_in(machine.hermes_home) == before
     assert "PROJECT MEMORY: new" in hook(machine, new)
-    assert all("/hooks" in name for name in files_in(machine.hermes_home).keys() - before.keys())
+    assert all(
+        "/hooks" in name or "/deliveries" in name for name in files_in(machine.hermes_home).keys() - before.keys()
+    )
 
 
 def test_it_follows_memory_enabled(machine, shop):

@@ -66,7 +66,7 @@ def test_the_servers_instructions(machine, tools):
 
 def test_listing_and_searching(tools):
     assert_public(tools.list(), PUBLIC[0])
-    assert (tools.list()["entry_count"], "archived_count" in tools.list()) == (2, False)
+    assert (tools.list()["entry_count"], tools.list()["archived_count"]) == (2, 1)
     assert_public(tools.search("The client"), PUBLIC[0])
     assert tools.search("Zorblatt Quuxly Vexmoor Plimsk Drangle")["matches"] == []
     for where in ({"target": "memory"}, {"target": "user"}, {"project": "acme"}):

@@ -60,11 +60,70 @@ def test_an_agent_sees_its_projects_facts_once_and_saves_one(machine, shop, name
         agent.our_tool("memory_read"),
     )
     assert [script.seen(FACT, request) for request in (0, -2, -1)] == [1, 1, 2]  # The last is the listing.
-    assert [script.seen(SCOPED, request) for request in (0, 1, 2)] == ([0, 1, 1] if name in WITH_HOOKS else [0, 0, 0])
+    assert [script.seen(SCOPED, request) for request in (0, 1, 2)] == [0, 1, 1]
     assert script.seen("No project of that name")
     assert [script.seen(each) for each in ("Asciidoc", "Zorblatt", "Vexmoor", GLOBAL)] == [0] * 4
     assert machine.texts("shop")[-1] == "Staging listens on port 8100."
     assert f"  {name}  add  shop" in machine.pools("log", cwd=shop).out
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_gets_topics_and_facts_by_message_command_and_error(machine, shop, name):
+    cued = {
+        "Acme still depends on the SSE transport.": "delete old streaming code",
+        "Tags are signed by the release job.": "git tag",
+        "The cache folder has to be mounted first.": "cannot access vault",
+    }
+    for text, cue in cued.items():
+        machine.pools("add", "--archive", text, "--topic", "pitfalls", "--when", cue, cwd=shop)
+    machine.pools(
+        "add", "--archive", "Tag it for Vexmoor.", "--private", "--topic", "odd", "--when", "git tag", cwd=shop
+    )
+    agent = connected(machine, name)
+    script = agent.chat(
+        shop,
+        agent.running("cd src && LC_ALL=C git tag --list"),
+        agent.running("ls vault"),
+        agent.running("git tag"),
+        agent.our_tool("memory_read", topic="Pitfalls"),
+        flags=agent.may_run_commands,
+        saying="Delete the old streaming code.",
+    )
+    seen = [[script.seen(text, request) for text in cued] for request in range(5)]
+    assert seen == [[1, 0, 0], [1, 1, 0], [1, 1, 1], [1, 1, 1], [2, 2, 2]]
+    assert [script.seen(each) for each in ("Archived topics: pitfalls (3), none (1", "Vexmoor", "fact from shop")] == [
+        1,
+        0,
+        0,
+    ]
+    assert "from shop" not in script.output.out
+    assert [each["way"] for each in machine.pools("why", "--json", cwd=shop).json["facts"]][-3:] == [
+        "message",
+        "command",
+        "error",
+    ]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_goes_on_when_our_hook_fails(machine, shop, name):
+    agent = connected(machine, name)
+    write(machine.hermes_home / "config.yaml", "memory: [")
+    assert agent.chat(shop, agent.running("echo fine$((1+1))"), flags=agent.may_run_commands).seen("fine2")
+
+
+def test_claude_code_shows_the_line_in_a_terminal(machine, shop):
+    machine.pools("add", "--archive", "Acme needs SSE.", "--when", "delete streaming", cwd=shop)
+    first_run = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["none"]}}
+    write(
+        machine.home / ".claude.json",
+        json.dumps({**first_run, "projects": {str(shop): {"hasTrustDialogAccepted": True}}}),
+    )
+    agent = connected(machine, "claude")
+    with Terminal(machine, agent.program, cwd=shop, **agent.environment) as terminal:
+        terminal.wait_for("❯")
+        terminal.pause()
+        terminal.type("delete the streaming")
+        terminal.until(lambda: "1factfromshop:deletestreaming" in terminal.text.replace(" ", ""))
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -92,7 +151,7 @@ def test_in_a_bridged_repository_each_fact_comes_once_from_any_folder(tmp_path, 
         )
         texts = (FACT, "Not synced yet.", "The laptop runs Debian", "RATE = 19", "Zorblatt", "Vexmoor")
         assert [script.seen(each) for each in texts] == [1, 1, 1, 1, 0, 0], start
-        assert script.seen(SCOPED) == 1 or (name == "opencode" and not script.seen(SCOPED)), start
+        assert script.seen(SCOPED) == 1, start
 
 
 @pytest.mark.parametrize("name", WITH_HOOKS)
@@ -102,6 +161,14 @@ def test_a_resumed_session_has_each_fact_once(machine, shop, name):
     machine.pools("add", "Staging listens on port 8100.", cwd=shop)
     script = agent.chat(shop, agent.reading(write(tax.with_name("vat.py"), "RATE = 7\n")), flags=RESUME[name])
     assert [script.seen(each) for each in ("RATE = 19", FACT, SCOPED, "port 8100")] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_after_a_resume_a_fact_that_came_with_a_message_is_there_once(machine, shop, name):
+    machine.pools("add", "--archive", "Acme needs SSE.", "--when", "delete streaming code", cwd=shop)
+    agent = connected(machine, name)
+    for flags in ([], RESUME.get(name, ["--continue"])):
+        assert agent.chat(shop, saying="Delete the streaming code.", flags=flags).seen("Acme needs SSE.") == 1
 
 
 def test_claude_code_has_each_fact_once_after_a_compaction_in_a_fork_and_in_a_subagent(machine, shop):

@@ -176,3 +176,30 @@ def test_an_archive_larger_than_any_pool_is_published(team, pair):
     one.sync()
     assert len(team.published("archive/shop.json")) > 2 * 2**20
     assert "Nothing to publish" in one.sync().out
+
+
+def test_keys_travel_and_a_batch_of_them_is_one_change_to_approve(team, one, two):
+    texts = ["Use pnpm.", "Lint first.", "Tag it."]
+    for text in texts:
+        one.do("add", "--archive", text, "--topic", "tools")
+    one.sync()
+    two.sync()
+    two.do("approve", "all")
+    for text in [*texts, "make ship"]:
+        one.do("replace", text, "--when", "git commit")
+    one.sync()
+    two.sync()
+    assert len(two.waiting()) == 1
+    two.do("approve", "all")
+    assert [(each["topic"], each["when"]) for each in two.do("show", "--archive", "--json").json["archive"]] == [
+        ("tools", ["git commit"])
+    ] * 3
+    tip = team.tip()
+    two.sync()
+    assert (team.tip(), two.waiting()) == (tip, [])
+
+
+def test_a_secret_in_a_cue_is_held(team, one):
+    one.do("add", "The database needs a login.", "--when", "psql postgres://app:Xk29fjq8Lw3@db.example.invalid/shop")
+    assert "looks like a secret" in one.sync(status=1).out
+    assert not team.ever_had("Xk29")

@@ -51,7 +51,7 @@ STEPS = {
     "let_the_clock_jump": (2, []),
 }
 CHANGE_NO_MEMORY = {
-    *("setup", "list", "show", "search", "status", "pending", "log", "connect", "chat", "validate", "hook"),
+    *("setup", "list", "show", "search", "why", "status", "pending", "log", "connect", "chat", "validate", "hook"),
     *("bridge list", "bridge schedule", "bridge bootstrap"),
 }
 LENGTH = 90

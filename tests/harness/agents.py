@@ -89,6 +89,19 @@ class Agent:
             "opencode": ("read", {"filePath": str(path)}),
         }[self.name]
 
+    def running(self, command):
+        """A step that runs a shell command. `may_run_commands` has the flags that allow it."""
+        return {
+            "claude": ("Bash", {"command": command}),
+            "codex": ("exec_command", {"cmd": command}),
+            "gemini": ("run_shell_command", {"command": command}),
+            "opencode": ("bash", {"command": command, "description": "A command"}),
+        }[self.name]
+
+    @property
+    def may_run_commands(self):
+        return {"claude": ["--allowedTools=Bash,Read"], "gemini": ["--yolo"]}.get(self.name, [])
+
     def command(self, prompt, flags=()):
         """For Codex, this stands in for the user's trusting the hook."""
         before, after = {
@@ -99,10 +112,11 @@ class Agent:
         }[self.name]
         return [self.program, *before, *flags, *after]
 
-    def chat(self, cwd, *steps, flags=()):
+    def chat(self, cwd, *steps, flags=(), saying=""):
         """One turn. Returns its script; `script.seen(text)` counts a text in what the model was last sent."""
         script = self.model.script(*steps)
-        script.output = self.machine.run(*self.command(script.prompt, flags), cwd=cwd, PWD=str(cwd), **self.environment)
+        command = self.command(f"{saying} {script.prompt}".lstrip(), flags)
+        script.output = self.machine.run(*command, cwd=cwd, PWD=str(cwd), **self.environment)
         assert script.requests, script.output.text
         return script
 

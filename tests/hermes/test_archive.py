@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.harness.machine import write
-from tests.harness.model import memory, memory_tool_of, read, save, shell
+from tests.harness.machine import HERMES, write
+from tests.harness.model import memory, memory_tool_of, project_block, read, save, shell
+from tests.harness.terminal import Terminal
 
 WITH_FILES = ["-t", "memory,file,terminal"]
 SHIP = "Deploy with make ship."
@@ -102,3 +103,48 @@ def test_touching_a_matching_file_brings_its_entry_once(host, shop):
 
     assert [CENTS in result.get("project_memory", "") for result in script.results] == [False, True, False]
     assert CENTS in by_command.results[0]["project_memory"]
+
+
+def test_a_fact_is_saved_with_cues_and_comes_by_message_command_and_error(host, shop):
+    cued = {
+        "Acme still depends on the SSE transport.": "delete old streaming code",
+        "Tags are signed by the release job.": "git tag",
+        "The cache folder has to be mounted first.": "cannot access vault",
+    }
+    adds = [{"action": "add", "content": text, "when": [cue], "topic": "pitfalls"} for text, cue in cued.items()]
+    saving = host.chat(
+        shop, memory(operations=adds, archive=True), memory(action="add", target="user", content="Terse.", topic="x")
+    )
+    assert saving.block == project_block(saving.requests[-1])
+    assert ("without them" in saving.results[1]["dropped"], host.texts("user")) == (True, ["Terse."])
+    assert len(json.dumps(memory_tool_of(saving.requests[0]), separators=(",", ":"))) <= 5_100
+
+    script = host.chat(
+        shop,
+        shell("echo cannot access vault"),
+        shell("cd src && LC_ALL=C git tag --list"),
+        shell("ls vault"),
+        memory(action="list", topic="Pitfalls"),
+        saying="Delete the old streaming code.",
+        flags=WITH_FILES,
+    )
+    seen = [[script.seen(text, request) for text in cued] for request in range(5)]
+    assert seen == [[1, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1], [2, 2, 2]]
+    assert "Archived topics: pitfalls (3), none (2 without a topic)." in script.block
+    assert "from shop" not in script.output.text
+    ways = [each["way"] for each in host.pools("why", "--json", cwd=shop).json["facts"]]
+    assert ways == ["start", "message", "command", "error"]
+
+
+def test_a_terminal_shows_which_facts_came_and_pools_why_explains(host, shop):
+    script = host.model.script()
+    with Terminal(host, HERMES, "chat", "-t", "memory", cwd=shop) as terminal:
+        terminal.wait_for("❯")
+        terminal.type(f"{ASKING} {script.prompt}")
+        terminal.wait_for("1 fact from shop: the message")
+        terminal.wait_for("Done.")
+        terminal.settle()
+        terminal.type("/pools why")
+        terminal.wait_for("the message matches its text")
+        terminal.type("/pools why bake a cake")
+        terminal.wait_for("Nothing would come.")

@@ -63,7 +63,11 @@ def test_an_undo_that_no_longer_fits_is_refused(machine):
 
 words = st.sampled_from("abcdefg")
 operations = st.builds(
-    Operation, st.sampled_from(["add", "replace", "remove", "private", "archive", "restore"]), words, words
+    Operation,
+    st.sampled_from(["add", "replace", "remove", "private", "archive", "restore"]),
+    words,
+    words,
+    keys=st.just({}),
 )
 
 

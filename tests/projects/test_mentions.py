@@ -59,7 +59,7 @@ def test_the_line_of_names_is_short_and_starts_with_the_last_used(machine):
         machine.pools("init", "--name", f"a-rather-long-name-{number}", "--no-folder")
     with machine.profile() as profile:
         mark_used(profile, "a-rather-long-name-17")
-        line = system_text(profile, Standing(None, Reach.ALL)).block
+        line = system_text(profile, Standing(None, Reach.ALL)).block.text
     assert len(line) <= 400
     assert ": a-rather-long-name-17, " in line
     assert line.endswith(f" and {40 - line.count('a-rather')} more.")

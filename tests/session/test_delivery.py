@@ -13,7 +13,7 @@ QUESTION = "How are the Stripe webhooks replayed?"
 
 def delivered(profile, event, *projects, given=None):
     to = Recipient(profile, agent("tool", projects[0]), Standing(projects[0], Reach.OWN), projects)
-    return deliver(to, given or Given(), event)
+    return deliver(to, given or Given(), event).text
 
 
 def archive(machine, name, entries):

@@ -108,7 +108,9 @@ def test_however_the_editor_saves_only_the_edit_counts(shop, form):
 @given(TEXTS, TEXTS)
 def test_any_text_survives_the_draft(first, second):
     entries = [Entry(text=first, private=True), Entry(text=second, paths=["a\n§"])]
-    assert draft_format.parse(draft_format.render("shop", entries)) == [(each.text, each.audience) for each in entries]
+    assert [part[:2] for part in draft_format.parse(draft_format.render("shop", entries))] == [
+        (each.text, each.audience) for each in entries
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The kinds of thing that `connect` adds to a settings file. Each can be added again, found, and taken out."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -13,6 +15,7 @@ from ...text.settings_document import Document, Keys, dotted
 from .editing import Editor, read_settings
 from .program import SERVER, is_our_command
 
+_HOOK_LINE = re.compile(r"^const HOOK = (.*);", re.MULTILINE)
 _EMPTY_GROUP: dict[str, list[object]] = {"hooks": []}
 
 
@@ -190,12 +193,33 @@ class Wait(NamedTuple):
 Addition = Server | Hook | Permission | Wait
 
 
+class Plugin(NamedTuple):
+    """A whole file of ours, for an agent that has plugins in place of hooks."""
+
+    command: list[str]
+    environment: dict[str, str]
+
+    @property
+    def content(self) -> bytes:
+        template = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
+        return _HOOK_LINE.sub(lambda _: f"const HOOK = {json.dumps(self._asdict())};", template).encode()
+
+    @classmethod
+    def of(cls, content: bytes | None) -> "Plugin | None":
+        """None unless `connect` has written it."""
+        with suppress(ValueError, TypeError):
+            if (line := _HOOK_LINE.search((content or b"").decode())) and b"`hermes-pools connect`" in (content or b""):
+                return cls(**json.loads(line[1]))
+        return None
+
+
 class SettingsFile(NamedTuple):
     role: str  # Tells an agent's files apart in our record, wherever they are.
     path: Path
     additions: list[Addition]
     read: Callable[[Path, bytes], Document] = JsonDocument
     misplaced: Sequence[Addition] = ()  # What may be in this file from an earlier time, and belongs in another now.
+    plugin: Plugin | None = None  # What the file is, in place of settings.
 
     def is_connected(self, document: Document) -> bool:
         """Only a server or a hook shows that: the user may have set the rest."""

@@ -13,7 +13,7 @@ from ...base.paths import short_path
 from ...pools.actor import Actor
 from ...pools.profile import Profile
 from ..visit import ConnectedFile, Connection, connections
-from .additions import SettingsFile
+from .additions import Plugin, SettingsFile
 from .editing import ChangedMeanwhile, Editor, Rewrite, read_settings, rewrite_all
 from .needs import KNOWN, Connector, named
 from .program import ANY_PROGRAM, Program, check_server_library, remove_launcher, this_program
@@ -49,16 +49,31 @@ def obstacles(profile: Profile, agent: Connector) -> list[str]:
     return [*([] if profile.settings.memory_enabled else [ours]), *agent.obstacles(profile.folder or Path.home())]
 
 
+def _missing(path: Path) -> list[str]:
+    return [str(each) for each in (path, *path.parents) if not each.exists()]
+
+
+def _add_plugin(file: SettingsFile, plugin: Plugin, before: bytes | None, notes: dict[str, ConnectedFile]) -> Rewrite:
+    if before and not Plugin.of(before):
+        raise PoolsError(
+            f"{short_path(file.path)} is a plugin that `connect` did not write. Rename or remove it, then try again."
+        )
+    notes.setdefault(str(file.path), ConnectedFile(role=file.role, path=str(file.path), created=_missing(file.path)))
+    return Rewrite(file.path, before, plugin.content)
+
+
 def _add(file: SettingsFile, notes: dict[str, ConnectedFile]) -> Rewrite:
     """Work out the file's new content, and put what it takes to remove it again among the notes."""
     path, before = Path(os.path.abspath(file.path)), read_settings(file.path)
+    if file.plugin:
+        return _add_plugin(file._replace(path=path), file.plugin, before, notes)
     if not file.additions:
         return _take_out(file, notes.pop(str(path), None))
     document = file.read(path, before or b"")
     was_connected, note = file.is_connected(document), notes.get(str(path))
     if note is None or not was_connected:
-        missing = [str(each) for each in (path, *path.parents) if not each.exists()]
-        note = ConnectedFile(role=file.role, path=str(path), created=missing, originals=note.originals if note else {})
+        originals = note.originals if note else {}
+        note = ConnectedFile(role=file.role, path=str(path), created=_missing(path), originals=originals)
     editor = Editor(document, note.originals, was_connected=was_connected)
     for addition in file.misplaced:
         addition.remove(editor)
@@ -80,6 +95,8 @@ def _connect(profile: Profile, program: Program, with_global: bool, agent: Conne
 
 def _take_out(file: SettingsFile, note: ConnectedFile | None) -> Rewrite:
     before = read_settings(file.path)
+    if file.plugin:
+        return Rewrite(file.path, before, None if Plugin.of(before) else before)
     if before is None or (note is None and b"pools" not in before):  # Then it may be broken, for all we care.
         return Rewrite(file.path, before, before)
     document = file.read(file.path, before)

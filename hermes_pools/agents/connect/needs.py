@@ -23,6 +23,7 @@ from .additions import (
     Addition,
     Hook,
     Permission,
+    Plugin,
     Server,
     SettingsFile,
     Switch,
@@ -213,7 +214,11 @@ def _opencode_settings() -> Path:
 
 def _opencode_files(program: Program) -> list[SettingsFile]:
     server = {"type": "local", "command": program.server("opencode"), "environment": program.environment}
-    return [SettingsFile("settings", _opencode_settings(), [Server("mcp", server)], JsonWithComments)]
+    plugin = Plugin(program.hook_words("opencode"), program.environment)
+    return [
+        SettingsFile("settings", _opencode_settings(), [Server("mcp", server)], JsonWithComments),
+        SettingsFile("plugin", opencode_home() / "plugins" / f"{SERVER}.js", [], plugin=plugin),
+    ]
 
 
 def _rules_say(verdict: object) -> Callable[[object], bool]:

@@ -95,12 +95,15 @@ class Program(NamedTuple):
     def server(self, agent: str) -> list[str]:
         return [*self.words, "mcp", "--agent", agent]
 
+    def hook_words(self, agent: str) -> list[str]:
+        return [*self.words, "hook", "--agent", agent]
+
     def hook(self, agent: str, shell: HookShell) -> str:
         """A line for a shell, since a hook has no setting for its environment.
 
         Every event runs this same line, which must not change: Codex would ask the user to trust it again.
         """
-        return with_variables(self.environment, [*self.words, "hook", "--agent", agent], shell)
+        return with_variables(self.environment, self.hook_words(agent), shell)
 
 
 ANY_PROGRAM = Program([""], "")  # For finding our entries, which does not depend on what they start.

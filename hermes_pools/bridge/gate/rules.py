@@ -141,8 +141,9 @@ class Gate:
         return (label, text) in self.withheld
 
     def _has_private_keys(self, entry: Entry, *, for_me: bool) -> bool:
-        """An entry's audience follows from its text alone."""
-        keys = entry.in_full.removeprefix(entry.text)
+        """An entry's audience follows from its text, its topic and its cues, and not from its other keys."""
+        others = entry.but(**dict.fromkeys(entry.recall_keys)) if entry.topic_and_cues else entry
+        keys = others.in_full.removeprefix(entry.text)
         audience = private_texts(self._profile).audience_of_words(keys) if keys else "team"
         return is_narrower(audience, "me" if for_me else "team")
 

@@ -3,12 +3,13 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from ...base.errors import PoolsError, Unreadable
@@ -17,12 +18,13 @@ from ...base.files import remove, writing
 from ...base.locks import file_lock
 from ..actor import Actor
 from ..catalog import archive_path
-from ..entries import ArchivedEntry, Entry, text_digest
-from ..index_file import RULES, Summary, index_path, read_index, write_index
+from ..entries import NO_TOPIC, ArchivedEntry, Entry, is_narrower, text_digest, topic_key
+from ..index_file import RULES, Group, Summary, index_path, read_index, write_index
 from ..names import BUILT_IN
 from ..privacy import with_privacy
 from ..profile import Profile
 from ..store import read_pool, stored_archive
+from .cues import CueTable, Key, keys_of
 
 if TYPE_CHECKING:
     from .index import Index
@@ -33,9 +35,11 @@ _MOST_IN_MEMORY = 16
 class Indexed:
     """One state of an archive."""
 
-    def __init__(self, summary: Summary, index: "Index | None", file: Signature | None) -> None:
-        self.summary = summary
-        self.index = index
+    def __init__(
+        self, summary: Summary, cues: CueTable, cues_start: int, index: "Index | None", file: Signature | None
+    ) -> None:
+        self.summary, self.cues, self.index = summary, cues, index
+        self.cues_start = cues_start  # In the index file. 0 if that could not be written.
         self.file = file  # That of the index file, so that its loss or damage is noticed.
 
     @cached_property
@@ -48,16 +52,15 @@ _in_memory_lock = Lock()
 
 
 def _load(path: Path, *, with_index: bool) -> Indexed | None:
-    file = signature(path)
+    file, index = signature(path), None
     if not (stored := read_index(path, with_database=with_index)):
         return None
-    summary, database = stored
-    if not with_index:
-        return Indexed(summary, None, file)
-    from .index import Index
+    if with_index:
+        from .index import Index
 
-    index = Index.from_bytes(database)
-    return Indexed(summary, index, file) if index else None
+        if not (index := Index.from_bytes(stored.database)):
+            return None
+    return Indexed(stored.summary, CueTable(stored.cues), stored.cues_start, index, file)
 
 
 def _settled_signature(archive: Path) -> Signature | None:
@@ -68,36 +71,50 @@ def _settled_signature(archive: Path) -> Signature | None:
     return found
 
 
+def _groups(entries: Iterable[Entry]) -> list[Group]:
+    counts = Counter((entry.topic_name, entry.audience, str(entry.last_day or "")) for entry in entries)
+    return [Group(*group, count) for group, count in counts.items()]
+
+
 def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed:
     from .index import Index
 
-    before = _settled_signature(archive)
-    entries = stored_archive(project, archive).entries
+    before, private_texts = _settled_signature(archive), signature(profile.files.private_texts)
+    entries = with_privacy(profile, stored_archive(project, archive).entries)
     earlier = _load(path, with_index=True)
-    index = Index.of(entries, earlier.index if earlier else None)
-    database = index.to_bytes()
-    scoped = [entry.model_dump_json() for entry in entries if entry.patterns]
-    texts = " ".join(text_digest(entry.text) for entry in entries)
+    index, cues = Index.of(entries, earlier.index if earlier else None), CueTable.of(entry.cues for entry in entries)
+    database, cues_start = index.to_bytes(), 0
     summary = Summary(
-        rules=RULES, archive=before, count=len(entries), texts=texts, scoped=scoped, database_checksum=crc32(database)
+        rules=RULES,
+        archive=before,
+        private_texts=private_texts,
+        groups=_groups(entries),
+        texts=" ".join(text_digest(entry.text) for entry in entries),
+        scoped=[entry.model_dump_json() for entry in entries if entry.patterns],
+        cues_size=len(cues.data),
+        cues_checksum=crc32(cues.data),
+        database_checksum=crc32(database),
     )
     # With a busy lock or a read-only disk, the index in memory will do.
     with suppress(PoolsError), file_lock(profile.files.write_lock, seconds=0):
         if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
-            write_index(path, summary, database)
-    return Indexed(summary, index, signature(path))
+            cues_start = write_index(path, summary, cues.data, database)
+    return Indexed(summary, cues, cues_start, index, signature(path))
 
 
 def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
     """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
     if project in BUILT_IN or not os.path.lexists(archive := archive_path(profile, project)):
         return None
-    now = signature(archive)
-    path = index_path(profile, project)
+    now, path = (signature(archive), signature(profile.files.private_texts)), index_path(profile, project)
+
+    def is_current(indexed: Indexed) -> bool:
+        return bool(now[0]) and (indexed.summary.archive, indexed.summary.private_texts) == now
+
     found = _in_memory.get(path)
-    if not found or (found.summary.archive, found.file) != (now, signature(path)) or (with_index and not found.index):
+    if not found or not is_current(found) or found.file != signature(path) or (with_index and not found.index):
         found = _load(path, with_index=with_index)
-    if not found or not now or found.summary.archive != now:
+    if not found or not is_current(found):
         found = _build(profile, project, archive, path)
     with _in_memory_lock:
         _in_memory.pop(path, None)
@@ -118,73 +135,106 @@ def discard_indexes(profile: Profile) -> None:
                 remove(path)
 
 
-if TYPE_CHECKING:
-    from .index import Index
-
-MOST_RECALLED = 10
-
-
-def loaded_texts(profile: Profile, project: str) -> set[str]:
-    """An archive's copy of one of these is no entry of its own: see `Pool`."""
-    with suppress(Unreadable):
-        return {entry.text for entry in read_pool(profile, project).part(archived=False).entries}
-    return set()
-
-
-def _readable_entries(profile: Profile, actor: Actor, project: str) -> Iterator[Entry]:
-    """One at a time, for a caller who may stop early."""
-    if index := index_of(profile, project):
-        loaded = loaded_texts(profile, project)
-        entries = (with_privacy(profile, [index.entry(position)])[0] for position in range(index.size))
-        yield from (entry for entry in entries if actor.may_read(entry) and entry.text not in loaded)
-
-
-def archived_count(profile: Profile, actor: Actor, project: str) -> int:
-    """How many archived entries the actor may read. A broken archive raises Unreadable."""
-    if not actor.sees_private:
-        return sum(1 for _ in _readable_entries(profile, actor, project))
-    if not (archive := current(profile, project)):
-        return 0
-    loaded = sum(text_digest(text) in archive.summary.texts for text in loaded_texts(profile, project))
-    return archive.summary.count - loaded
-
-
-def has_archived(profile: Profile, actor: Actor, project: str) -> bool:
-    """Whether the actor may read an archived entry. A broken archive, which the banner reports, has none."""
-    with suppress(PoolsError):
-        if actor.sees_private:
-            return archived_count(profile, actor, project) > 0
-        return any(_readable_entries(profile, actor, project))
-    return False
-
-
-def scoped_entries(profile: Profile, project: str) -> list[Entry]:
-    """The entries that have `paths`. A broken archive has none, so that it cannot break a tool call."""
-    with suppress(Unreadable):
-        if archive := current(profile, project):
-            return with_privacy(profile, list(archive.scoped))
-    return []
-
-
 def index_of(profile: Profile, project: str) -> "Index | None":
     """None if there is no archive. A broken one raises Unreadable."""
     archive = current(profile, project, with_index=True)
     return archive.index if archive else None
 
 
-def recall(profile: Profile, projects: Sequence[str], message: str) -> list[tuple[str, Entry]]:
-    """The archived entries that match the message well, best first, each with its project.
+def newest_first(entries: Iterable[Entry]) -> list[Entry]:
+    """Of those with one date, the one that was archived last comes first."""
+    return sorted(entries, key=lambda entry: entry.updated)[::-1]
 
-    A broken archive is passed over, so that it cannot break a turn.
-    """
-    found: list[tuple[float, str, Entry]] = []
-    for project in dict.fromkeys(projects):
+
+class Topic(NamedTuple):
+    name: str  # NO_TOPIC for the entries without one.
+    entries: int
+
+
+def by_size(counts: Iterable[Topic]) -> list[Topic]:
+    """Each topic once, in the spelling that it has first, and the largest first."""
+    names: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for name, entries in counts:
+        totals[names.setdefault(topic_key(name), name or NO_TOPIC)] += entries
+    return sorted((Topic(*each) for each in totals.items()), key=lambda topic: (-topic.entries, topic.name))
+
+
+class Cued(NamedTuple):
+    position: int
+    entry: Entry
+    cue: str
+
+
+class Archive:
+    """A project's archived entries, as one reader may have them. If its file is broken, this raises Unreadable."""
+
+    def __init__(self, profile: Profile, reader: Actor, project: str) -> None:
+        self.profile, self.reader, self.project = profile, reader, project
+        self.indexed = current(profile, project)
+
+    @cached_property
+    def index(self) -> "Index | None":
+        self.indexed = self.indexed and current(self.profile, self.project, with_index=True)
+        return self.indexed.index if self.indexed else None
+
+    @cached_property
+    def _loaded_texts(self) -> set[str]:
+        """An archive's copy of one of these is no entry of its own: see `Pool`."""
         with suppress(Unreadable):
-            if index := index_of(profile, project):
-                from .relevance import good_matches
+            return {entry.text for entry in read_pool(self.profile, self.project).part(archived=False).entries}
+        return set()
 
-                found += [(score, project, index.entry(at)) for score, at in good_matches(index, message)]
-    best = sorted(found, key=lambda each: -each[0])[:MOST_RECALLED]
-    with suppress(Unreadable):  # Without the record of private texts, nothing is known to be fit to show.
-        return [(project, with_privacy(profile, [entry])[0]) for _, project, entry in best]
-    return []
+    def has(self, entry: Entry) -> bool:
+        """Whether an entry of the archive's file exists for this reader."""
+        return self.reader.may_read(entry) and entry.text not in self._loaded_texts
+
+    def _at(self, positions: Iterable[int]) -> Iterator[Entry]:
+        return filter(self.has, map(self.index.entry, positions)) if self.index else iter(())
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        if self.indexed is None:
+            return []
+        summary = self.indexed.summary
+        if any(text_digest(text) in summary.texts for text in self._loaded_texts) and self.index:
+            return _groups(self._at(range(self.index.size)))
+        return [group for group in summary.groups if not is_narrower(group.audience, self.reader.audience)]
+
+    @property
+    def count(self) -> int:
+        return sum(group.entries for group in self._groups)
+
+    @property
+    def topics(self) -> list[Topic]:
+        return by_size(Topic(group.topic, group.entries) for group in self._groups)
+
+    def in_topic(self, topic: str) -> list[Entry]:
+        return newest_first(self._at(self.index.in_topic(topic) if self.index else ()))
+
+    @property
+    def scoped(self) -> list[Entry]:
+        """The entries that have `paths`."""
+        return list(filter(self.has, self.indexed.scoped)) if self.indexed else []
+
+    def cued(self, look_up: Callable[[CueTable], dict[Key, list[int]]]) -> list[Cued]:
+        """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""
+        if not (self.indexed and look_up(self.indexed.cues) and self.index and self.indexed):
+            return []
+        keys, found = look_up(self.indexed.cues), []  # Loading the index may have brought a newer table.
+        for position in sorted({position for positions in keys.values() for position in positions}):
+            entry = self.index.entry(position)
+            if cues := [cue for cue in entry.cues if not keys.keys().isdisjoint(keys_of(cue))]:
+                found.append(Cued(position, entry, max(cues, key=len)))
+        return found
+
+
+def readable_archives(profile: Profile, reader: Actor, projects: Iterable[str]) -> Iterator[Archive]:
+    """A broken one, which the banner reports, is passed over, so that it cannot break a turn."""
+    for project in dict.fromkeys(projects):
+        try:
+            archive = Archive(profile, reader, project)
+        except PoolsError:
+            continue
+        if archive.indexed:
+            yield archive

@@ -10,7 +10,6 @@ from ..actor import Actor
 from ..catalog import all_names
 from ..entries import Entry
 from ..history import changes
-from ..privacy import with_privacy
 from ..profile import Profile
 from ..store import catch_up, read_pool
 from .archives import index_of
@@ -36,7 +35,6 @@ class _Sources:
     def __init__(self, profile: Profile, actor: Actor, names: Sequence[str]) -> None:
         from .index import Index
 
-        self._profile = profile
         self._loaded: list[Match] = []
         self.errors: list[str] = []
         archives: dict[str, Index] = {}
@@ -58,8 +56,7 @@ class _Sources:
     def match(self, number: int, position: int) -> Match:
         if number == 0:
             return self._loaded[position]
-        [entry] = with_privacy(self._profile, [self.indexes[number].entry(position)])
-        return Match(self._projects[number - 1], entry)
+        return Match(self._projects[number - 1], self.indexes[number].entry(position))
 
     def is_copy(self, match: Match) -> bool:
         """Whether an archive has only repeated a loaded entry."""
@@ -87,6 +84,7 @@ def search(
     *,
     removed: bool = False,
     limit: int | None = None,
+    topic: str = "",
 ) -> SearchResult:
     """Search the named pools, or all that the actor reaches, with their archives.
 
@@ -104,15 +102,17 @@ def search(
     sources = _Sources(profile, actor, names)
     literal = [(number, at) for number, index in enumerate(sources.indexes) for at in index.containing(text)]
 
+    in_topic = [set(index.in_topic(topic)) for index in sources.indexes] if topic else None
+
     def readable(places: Sequence[tuple[int, int]]) -> Iterator[Match]:
-        matches = (sources.match(*place) for place in places)
+        matches = (sources.match(number, at) for number, at in places if in_topic is None or at in in_topic[number])
         return (match for match in matches if actor.may_read(match.entry) and not sources.is_copy(match))
 
     if removed:
         kept = {sources.match(*place).entry.text for place in literal}
         return SearchResult(list(islice(_removed(profile, actor, text, only, kept), limit)), sources.errors)
-    # Where private entries are left out, any number of the best may be.
-    depth = sys.maxsize if not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
+    # Where some entries are left out, any number of the best may be.
+    depth = sys.maxsize if topic or not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
     taken = set(literal)
     others = [place for place in ranked(sources.indexes, text, depth) if place not in taken]
     matches = chain(readable(literal), islice(readable(others), limit or USUAL_RANKED))

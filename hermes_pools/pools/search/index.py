@@ -9,13 +9,13 @@ from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
-from ...base.strings import one_line
-from ..entries import ArchivedEntry, Entry
+from ...base.strings import one_line, printable
+from ..entries import ArchivedEntry, Entry, topic_key
 from ..names import name_key
 from .terms import has_fts5, new_database, shortened, terms_of
 
 _FULL_TEXT = """
-CREATE VIRTUAL TABLE words USING fts5(terms, content=entries, tokenize="ascii tokenchars '_'");
+CREATE VIRTUAL TABLE words USING fts5(terms, cue_terms, content=entries, tokenize="ascii tokenchars '_'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row);
 INSERT INTO words (words) VALUES ('rebuild');
 """
@@ -28,7 +28,16 @@ def folded(text: str) -> str:
 
 class Candidate(NamedTuple):
     position: int  # In the list of entries that was indexed.
-    terms: list[str]
+    text_terms: list[str]
+    cue_terms: list[str]  # Of its cues and its topic.
+
+    @property
+    def terms(self) -> list[str]:
+        return self.text_terms + self.cue_terms
+
+
+def _joined_terms(text: str) -> str:
+    return " ".join([term.text for term in terms_of(text)])
 
 
 class Index:
@@ -46,18 +55,21 @@ class Index:
     @classmethod
     def of(cls, entries: Sequence[Entry], earlier: "Index | None" = None) -> "Index":
         """An `earlier` index saves work. The database is new all the same, so that no removed text lingers in it."""
-        known = dict(earlier._rows("SELECT entry, terms FROM entries")) if earlier else {}
-        rows = []
+        earlier_rows = earlier._rows("SELECT entry, terms, cue_terms FROM entries") if earlier else []
+        known, rows, term_count = {stored: terms for stored, *terms in earlier_rows}, [], 0
         for position, entry in enumerate(entries):
-            stored = entry.model_dump_json()
-            terms = known.get(stored) or " ".join([term.text for term in terms_of(entry.text)])
-            rows.append((position, terms, folded(entry.text).encode(), stored))
+            stored, keys = entry.model_dump_json(), entry.topic_and_cues
+            terms = known.get(stored) or (_joined_terms(entry.text), _joined_terms(keys))
+            term_count += len(" ".join(terms).split())
+            literal = "\n".join(map(folded, [entry.text, *keys.split("\n")])).encode()
+            rows.append((position, *terms, literal, topic_key(entry.topic_name), stored))
         database = new_database()
         with database:
-            database.execute("CREATE TABLE entries (position INTEGER PRIMARY KEY, terms, folded, entry)")
-            database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+            database.execute(
+                "CREATE TABLE entries (position INTEGER PRIMARY KEY, terms, cue_terms, folded, topic, entry)"
+            )
+            database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
             database.execute("CREATE TABLE totals (entries, terms)")
-            term_count = sum(row[1].count(" ") + 1 for row in rows)
             database.execute("INSERT INTO totals VALUES (?, ?)", [len(rows), term_count])
         if has_fts5():
             database.executescript(_FULL_TEXT)
@@ -85,12 +97,16 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
     def entry(self, position: int) -> Entry:
-        """The entry as it was indexed, taken for an archived one. Its text may be private without its flag."""
+        """The entry as it was indexed, taken for an archived one."""
         [(stored,)] = self._rows("SELECT entry FROM entries WHERE position = ?", position)
         return ArchivedEntry.model_validate(json.loads(stored))
 
+    def in_topic(self, topic: str) -> list[int]:
+        key = topic_key(printable(topic))
+        return [row[0] for row in self._rows("SELECT position FROM entries WHERE topic = ?", key)]
+
     def containing(self, text: str) -> list[int]:
-        """The positions of the entries that have this very text in them."""
+        """The positions of the entries that have this very text in them, in a cue or in their topic."""
         wanted = folded(text).encode(errors="surrogatepass")
         return [row[0] for row in self._rows("SELECT position FROM entries WHERE instr(folded, ?)", wanted)]
 
@@ -98,8 +114,8 @@ class Index:
     def _holders(self) -> dict[str, list[Candidate]]:
         """The entries that have each term, for an SQLite without FTS5."""
         holders: dict[str, list[Candidate]] = {}
-        for position, terms in self._rows("SELECT position, terms FROM entries"):
-            candidate = Candidate(position, terms.split())
+        for position, terms, cue_terms in self._rows("SELECT position, terms, cue_terms FROM entries"):
+            candidate = Candidate(position, terms.split(), cue_terms.split())
             for term in set(candidate.terms):
                 holders.setdefault(term, []).append(candidate)
         return holders
@@ -122,12 +138,13 @@ class Index:
             found = {each.position: each for term in terms for each in self._holders.get(term, ())}
             return [found[position] for position in sorted(found)[:limit]]
         rows = self._rows(
-            "SELECT position, terms FROM (SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
+            "SELECT position, terms, cue_terms FROM "
+            "(SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
             "ORDER BY score, found LIMIT ?) JOIN entries ON position = found ORDER BY score, found",
             " OR ".join(f'"{term}"' for term in terms),
             min(limit, self.size),
         )
-        return [Candidate(position, each.split()) for position, each in rows]
+        return [Candidate(position, terms.split(), cue_terms.split()) for position, terms, cue_terms in rows]
 
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.5  # BM25's k1 and b.

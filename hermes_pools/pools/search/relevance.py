@@ -1,64 +1,84 @@
-"""Whether an entry matches a message well enough to be shown unasked.
+"""Which archived entries a message brings back.
 
-BM25 can order entries, but its score cannot say that none is good: with one entry, every word scores about zero.
-So it only picks the candidates. Each is then judged by how rare the shared words are, and how much they cover.
-The numbers were chosen on tests/pools/search/recall_set/shop. `python -m benchmarks.recall` shows their effect.
+Each word that the message shares with an entry's text and cues counts by its rarity. The sum is divided by the square
+root of the message's length. An entry comes if that reaches `ENOUGH`, and is near the best entry's score.
+`python -m benchmarks.recall` shows the effect of the numbers.
 """
 
 import math
-import re
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from ..entries import Entry
+from .archives import Archive
 from .index import Index
 from .terms import SMALL_TALK, has_fts5, shortened, terms_of
 
-ENOUGH = 0.77  # About two everyday nouns in a short question, or one rare word that it is all about.
-_CANDIDATES = 12
+ENOUGH = 0.55  # One noun that a short question is all about.
+_NEAR_THE_BEST = 0.85
+_REPEAT = 0.5  # BM25's k1: a word that an entry has several times counts up to half as much again.
+_SMALLEST_ARCHIVE = 100  # In a smaller one, words are weighed as if it had this many entries, so that some are rare.
+_GROWTH = 2 / 3
+_CANDIDATES = 30
 _MOST_TERMS = 48
-_LONG_MESSAGE = 6.0  # In rare words. A message is not expected to be about one entry beyond that.
-_LONG_ENTRY = 8  # In terms.
-_SUBJECT_TERMS = 3  # An entry tends to name its subject first.
-_USUAL_ARCHIVE = 200
-_SENTENCE_END = re.compile(r"[.?!;:]\s|[\n。？！]")
 
 
-class _Message:
-    def __init__(self, text: str, index: Index) -> None:
-        sentences = [terms_of(each) for each in _SENTENCE_END.split(shortened(text))]
-        self.rarities = {term: rarity for sentence in sentences for term, rarity in sentence if rarity}
-        self.length = min(sum(self.rarities.values()), _LONG_MESSAGE)
-        self.phrases = {(first.text, second.text) for sentence in sentences for first, second in pairwise(sentence)}
-        # A word counts for less if it is all over this archive, as the project's own name is.
-        expected = 1 + index.size / _USUAL_ARCHIVE
-        self.weights = {
-            term: rarity / (1 + 0.3 * math.log(max(1, frequency / expected)))
-            for term, rarity in self.rarities.items()
-            if (frequency := index.frequency(term))
-        }
-        # One shared word may be chance, and the more so the more entries there are.
-        self.doubt = 0.2 + 0.15 * math.log10(max(1, index.size / _USUAL_ARCHIVE))
-
-    def score(self, entry: list[str]) -> float:
-        shared = {term: self.weights[term] for term in entry if term in self.weights}
-        phrases = self.phrases.intersection(pairwise(entry))
-        evidence = (
-            sum(shared.values())
-            - self.doubt * max(shared.values())
-            + 0.5 * sum(min(shared.get(first, 0), shared.get(second, 0)) for first, second in phrases)
-            + 0.3 * shared.get(entry[0], 0)
-            + 0.2 * max(shared.get(term, 0) for term in entry[:_SUBJECT_TERMS])
-        )
-        covered = min(1, sum(self.rarities[term] for term in shared) / self.length)
-        brevity = min(1, _LONG_ENTRY / len(set(entry)))
-        return evidence * math.pow(covered, 0.25) * math.pow(brevity, 0.25)
+def weights_of(text: str, index: Index) -> dict[str, float]:
+    """For each term, how rare it is in the language and in this archive, from 0 to 1."""
+    size = max(index.size, _SMALLEST_ARCHIVE)
+    # One entry in this many makes a word as rare as can be. That grows with the archive, as chance matches do.
+    rarest = _SMALLEST_ARCHIVE * (size / _SMALLEST_ARCHIVE) ** _GROWTH
+    return {
+        term: math.sqrt(rarity) * min(1, math.log(size / (index.frequency(term) or 1), rarest))
+        for term, rarity in terms_of(text)
+        if rarity
+    }
 
 
-def good_matches(index: Index, text: str) -> list[tuple[float, int]]:
-    """The score and the position of each entry that matches the message well, best first."""
-    message = _Message(text, index)
-    # Small talk is in many entries, so it is slow to look up, and it seldom makes a match alone.
-    telling = [term for term in message.weights if message.rarities[term] > SMALL_TALK] or list(message.weights)
-    telling = sorted(telling, key=lambda term: -message.weights[term])[:_MOST_TERMS]
-    candidates = index.best(telling, _CANDIDATES if has_fts5() else index.size)  # Unranked, any may be the best.
-    scored = [(message.score(terms), position) for position, terms in candidates]
-    return sorted((each for each in scored if each[0] >= ENOUGH), key=lambda each: -each[0])[:_CANDIDATES]
+def scores(index: Index, message: str) -> list[tuple[float, int]]:
+    """The score and the position of the likeliest entries, best first. Small talk alone makes no entry one of those."""
+    rarities = dict(terms_of(message := shortened(message)))
+    weights, length = weights_of(message, index), 1 + sum(map(math.sqrt, rarities.values()))
+    telling = [term for term in weights if rarities[term] > SMALL_TALK and index.frequency(term)]
+    telling = sorted(telling, key=lambda term: -weights[term])[:_MOST_TERMS]
+    scored = []
+    for candidate in index.best(telling, _CANDIDATES if has_fts5() else index.size):  # Unranked, any may be the best.
+        shared = Counter(filter(weights.__contains__, candidate.terms))
+        total = math.fsum(weights[term] * count * (1 + _REPEAT) / (count + _REPEAT) for term, count in shared.items())
+        scored.append((total / math.sqrt(length), candidate.position))
+    return sorted(scored, reverse=True)[:_CANDIDATES]
+
+
+def needed(best: float) -> float:
+    """The score at which an entry comes, given the best one."""
+    return max(ENOUGH, best * _NEAR_THE_BEST)
+
+
+class Scored(NamedTuple):
+    score: float
+    project: str
+    entry: Entry
+
+
+def best_entries(archives: Iterable[Archive], message: str, *, at_least: float = ENOUGH) -> list[Scored]:
+    """Best first, and the newest first among equals."""
+    found = [
+        Scored(score, archive.project, entry)
+        for archive in archives
+        if (index := archive.index)
+        for score, position in scores(index, message)
+        if score >= at_least and archive.has(entry := index.entry(position))
+    ]
+    return sorted(found, key=lambda each: (each.score, each.entry.updated), reverse=True)
+
+
+def good_enough(best_first: Sequence[Scored]) -> list[Scored]:
+    return [each for each in best_first if each.score >= needed(best_first[0].score)]
+
+
+def closest_cue(entry: Entry, message: str) -> str:
+    """The cue that shares the most with the message. Empty if none shares a word."""
+    rarities = dict(terms_of(shortened(message)))
+    shared = {cue: sum(rarities.get(term, 0) for term in dict(terms_of(cue))) for cue in entry.cues}
+    return max((cue for cue in shared if shared[cue] > SMALL_TALK), key=shared.__getitem__, default="")

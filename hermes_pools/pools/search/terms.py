@@ -20,11 +20,12 @@ _MORE_STOP_WORDS = frozenset(
 # What people say to a coding agent, whatever the subject is.
 _SMALL_TALK_WORDS = frozenset(
     """
-    able actually add ask back bad best better big bit call case change check code come create current day different
-    done easy end example explain file find fine first fix get give go going good got great happen help idea issue keep
-    kind know last later let like line little live long look lot make mean need new next nice old part people place
-    please point possible problem project put question quick right run say see seem set short show simple small start
-    stuff sure take tell thing think three time today try turn two update use used using want way work write wrong
+    able actually add again ahead alright ask back bad best better big bit call carry case change check code come
+    continue cool create current day different done easy end example explain file find fine finish first fix get give go
+    going good got great happen help idea issue keep kind know last later let like line little live long look lot make
+    mean need new next nice nope old part people perfect place please point possible problem proceed project put
+    question quick right run say see seem set short show simple small sound start stuff sure take tell thing think three
+    time today try turn two update use used using want way work write wrong yeah yep yes
     """.split()
 )
 

@@ -3,7 +3,9 @@ import sqlite3
 
 import pytest
 
+from hermes_pools.cli.context import USER_AT_TERMINAL as USER
 from hermes_pools.pools.search import archives, terms
+from hermes_pools.pools.search.relevance import best_entries, good_enough
 from tests.harness.machine import write
 
 
@@ -64,3 +66,8 @@ def lose_fts5(monkeypatch):
 
     yield lose
     forget()
+
+
+def recall(profile, projects, message):
+    matches = good_enough(best_entries(archives.readable_archives(profile, USER, projects), message))
+    return [(project, entry) for _, project, entry in matches]

@@ -1,5 +1,6 @@
-"""The invented, model-labelled set of facts and messages, and how well recall and search do on it."""
+"""Sets of facts and events, and how well recall and search do on them. Ours are invented and model-labelled."""
 
+import json
 import random
 from functools import cache
 from pathlib import Path
@@ -7,68 +8,93 @@ from typing import NamedTuple
 
 from hermes_pools.pools.entries import Entry
 from hermes_pools.pools.search.index import Index, ranked
-from hermes_pools.pools.search.relevance import good_matches
+from hermes_pools.pools.search.relevance import needed, scores
+from hermes_pools.session.delivery import MOST_BY_WORDS
 
 
-def _lines(name):
-    text = (Path(__file__).parent / "recall_set" / name).read_text(encoding="utf-8")
-    return [line for line in text.splitlines() if not line.startswith("#")]
+class Event(NamedTuple):
+    kind: str
+    text: str
+    must: set  # The texts of the facts that it needs, of which one is enough.
+    fine: set
 
 
 class Labelled(NamedTuple):
-    facts: tuple[str, ...]
-    related: tuple[tuple[str, str], ...]  # A message, and the fact that answers it.
-    unrelated: tuple[str, ...]
+    facts: list  # Entries.
+    events: list
+    later: list  # Each a kind, a text, and the text of the older fact that it repeats or reverses.
+
+    def of_kind(self, *kinds):
+        return self._replace(events=[event for event in self.events if event.kind in kinds])
+
+    def without_cues(self):
+        return self._replace(facts=[Entry(text=fact.text) for fact in self.facts])
 
 
-def _project(name, *unrelated):
-    lines = _lines(f"{name}/facts.txt")
+def read_set(path):
+    data = json.loads(Path(path).read_text(encoding="utf-8"))
+    texts = {fact["id"]: fact["text"] for fact in data["facts"]}
     return Labelled(
-        tuple(line for line in lines if not line.startswith(">")),
-        tuple((line[2:], lines[at - 1]) for at, line in enumerate(lines) if line.startswith(">")),
-        tuple(line for file in unrelated for line in _lines(f"{name}/{file}")),
+        [Entry(text=fact["text"], topic=fact.get("topic"), when=fact.get("when")) for fact in data["facts"]],
+        [
+            Event(each["kind"], each["text"], *({texts[fact] for fact in each[key]} for key in ("must", "fine")))
+            for each in data["events"]
+        ],
+        [(each["kind"], each["text"], texts.get(each.get("of"))) for each in data.get("later", [])],
     )
 
 
-TUNING = _project("shop", "unrelated.txt", "near_misses.txt")
-HELD_OUT = _project("fleet", "unrelated.txt")
+OUR_SETS = {path.stem: read_set(path) for path in sorted(Path(__file__).with_name("recall_set").glob("*.json"))}
+FLEET = OUR_SETS["fleet"]
 
 
-@cache
 def padded(facts, size):
     """The facts, and then made-up ones. A third of their words are the facts' own, so they do get in the way."""
     chance = random.Random(size)
-    own = " ".join(facts).split()
+    own = " ".join(f"{fact.text} {fact.topic_and_cues}" for fact in facts).split()
     syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
     other = ["".join(chance.choices(syllables, k=3)) for _ in range(5_000)]
-    made_up = (chance.sample(own, 5) + chance.sample(other, 10) for _ in range(size - len(facts)))
-    return (*facts, *(" ".join(chance.sample(words, len(words))) for words in made_up))
+
+    def phrase(words):
+        return " ".join(chance.choice(own if chance.random() < 1 / 3 else other) for _ in range(words))
+
+    def made_up():
+        return Entry(text=phrase(15), topic=chance.choice(other[:40]), when=[phrase(3) for _ in range(4)])
+
+    return [*facts, *(made_up() for _ in range(size - len(facts)))]
 
 
 @cache
-def indexed(texts):
+def _indexed(texts):
     return Index.of([Entry(text=text) for text in texts])
 
 
 def searched(texts, message):
-    return [texts[position] for _, position in ranked([indexed(texts)], message, 200)]
+    return [texts[position] for _, position in ranked([_indexed(texts)], message, 200)]
+
+
+def recalled_from(index, message):
+    best = scores(index, message)
+    return [index.entry(position).text for score, position in best[:MOST_BY_WORDS] if score >= needed(best[0][0])]
 
 
 def recalled(texts, message):
-    return [texts[position] for _, position in good_matches(indexed(texts), message)]
+    return recalled_from(_indexed(texts), message)
 
 
-def archive(facts, size, message, fact=None):
-    """A small archive has the right fact or, for an unrelated message, the fact that is most like it."""
-    if size >= len(facts):
-        return padded(facts, size)
-    fact = fact or (searched(facts, message) or facts)[0]
-    return (fact, *random.Random(message).sample([each for each in facts if each != fact], size - 1))
+def found_and_noise(labelled, size=None):
+    """The share of the events with a need that get a fact for it, and the share of all that get one for nothing.
 
-
-def recall_shares(labelled, size):
-    """The share of related messages with the right fact in the first three, and of unrelated ones with any."""
-    facts, related, unrelated = labelled
-    right = [fact in recalled(archive(facts, size, message, fact), message)[:3] for message, fact in related]
-    noise = [bool(recalled(archive(facts, size, message), message)) for message in unrelated]
-    return sum(right) / len(right), sum(noise) / len(noise)
+    An archive of one entry has a fact that the event needs or, if it needs none, the one that is most like it.
+    """
+    whole = Index.of(padded(labelled.facts, size or 0))
+    by_text, found, noise = {fact.text: fact for fact in labelled.facts}, [], []
+    for event in labelled.events:
+        index = whole
+        if size == 1:
+            likeliest = [labelled.facts[position].text for _, position in scores(whole, event.text)]
+            index = Index.of([by_text[next(iter([*sorted(event.must), *likeliest, *by_text]))]])
+        came = set(recalled_from(index, event.text))
+        found += [bool(came & event.must)] if event.must else []
+        noise.append(bool(came - event.must - event.fine))
+    return sum(found) / max(1, len(found)), sum(noise) / len(noise)

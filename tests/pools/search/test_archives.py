@@ -10,11 +10,11 @@ import pytest
 from hermes_pools.base.errors import Unreadable
 from hermes_pools.cli.context import USER_AT_TERMINAL as USER
 from hermes_pools.pools.search import archives
-from hermes_pools.pools.search.archives import archived_count, discard_indexes, recall, scoped_entries
+from hermes_pools.pools.search.archives import Archive, discard_indexes, readable_archives
 from hermes_pools.pools.store import locked
 from tests.harness.machine import files_in, write
 
-from .conftest import Shop, as_a_new_process
+from .conftest import Shop, as_a_new_process, recall
 
 DEPLOY = "Deploy to staging with make ship."
 TAX = {"text": "Tax is rounded for each line.", "paths": ["src/tax.py"]}
@@ -25,18 +25,22 @@ def recalled(profile, message=QUESTION):
     return [entry.text for _, entry in recall(profile, ["shop"], message)]
 
 
+def scoped_entries(profile, project):
+    return [entry for archive in readable_archives(profile, USER, [project]) for entry in archive.scoped]
+
+
 def test_a_session_gets_the_count_the_scoped_entries_and_the_matches(shop, profile):
-    assert (archived_count(profile, USER, "shop"), scoped_entries(profile, "shop"), recalled(profile)) == (0, [], [])
+    assert (Archive(profile, USER, "shop").count, scoped_entries(profile, "shop"), recalled(profile)) == (0, [], [])
     assert not shop.index_files
     shop.archive(DEPLOY, TAX)
-    assert archived_count(profile, USER, "shop") == 2
+    assert Archive(profile, USER, "shop").count == 2
     assert [entry.patterns for entry in scoped_entries(profile, "shop")] == [["src/tax.py"]]
     assert recalled(profile) == [DEPLOY]
     assert [stat.S_IMODE(path.stat().st_mode) for path in shop.index_files] == [0o600]
 
 
 def test_matches_of_several_projects_come_best_first(shop, profile):
-    shop.archive("Deploy to staging at noon.")
+    shop.archive({"text": "Deploy to staging with Ansible at noon.", "updated": "2020-01-01"})
     Shop(shop.machine, "blog").archive("Deploy to staging with Ansible.")
     found = recall(profile, ["shop", "blog", "global"], "Do we deploy to staging with Ansible?")
     assert [project for project, _ in found] == ["blog", "shop"]
@@ -44,10 +48,10 @@ def test_matches_of_several_projects_come_best_first(shop, profile):
 
 def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
     shop.archive(DEPLOY, TAX)
-    archived_count(profile, USER, "shop")
+    Archive(profile, USER, "shop")
     as_a_new_process()
     reads = mocker.spy(archives, "stored_archive")
-    assert (archived_count(profile, USER, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
+    assert (Archive(profile, USER, "shop").count, len(scoped_entries(profile, "shop"))) == (2, 1)
     assert recalled(profile) == shop.search("deploying") == [DEPLOY]
     assert not reads.called
 
@@ -57,13 +61,13 @@ def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
 def test_counting_does_not_import_sqlite(shop, profile, count):
     if count:
         shop.archive(DEPLOY)
-        archived_count(profile, USER, "shop")
+        Archive(profile, USER, "shop")
     code = (
         "import sys, pathlib, hermes_pools.pools.search.find; from hermes_pools.pools.actor import Actor;"
         "from hermes_pools.pools.profile import Profile;"
-        "from hermes_pools.pools.search.archives import archived_count;"
+        "from hermes_pools.pools.search.archives import Archive;"
         "profile = Profile(pathlib.Path(sys.argv[1]), {}, None);"
-        "print(archived_count(profile, Actor('cli'), 'shop'), 'sqlite3' in sys.modules)"
+        "print(Archive(profile, Actor('cli'), 'shop').count, 'sqlite3' in sys.modules)"
     )
     assert shop.machine.run(sys.executable, "-c", code, profile.home).out == f"{count} False\n"
 
@@ -85,7 +89,7 @@ def test_the_index_follows_quick_edits_of_the_same_length_and_keeps_no_old_text(
         lambda data: data[: len(data) // 2],
         lambda data: data[:-4096] + b"\xff" * 4096,
         lambda data: data.replace(b"make ship", b"make shop"),
-        lambda data: data.replace(b'"count":2', b'"count":7'),
+        lambda data: data.replace(b'"team","",2', b'"team","",7'),
     ],
 )
 def test_a_damaged_index_is_rebuilt(shop, profile, damage):
@@ -96,7 +100,7 @@ def test_a_damaged_index_is_rebuilt(shop, profile, damage):
     assert damage(whole) != whole
     file.write_bytes(damage(whole))
     as_a_new_process()
-    assert (archived_count(profile, USER, "shop"), recalled(profile)) == (2, [DEPLOY])
+    assert (Archive(profile, USER, "shop").count, recalled(profile)) == (2, [DEPLOY])
     assert file.read_bytes() == whole
 
 
@@ -107,7 +111,7 @@ def test_a_broken_archive_is_reported_by_count_and_search_but_breaks_no_turn(sho
     write(shop.archive_file, "[oops")
     assert (recalled(profile), scoped_entries(profile, "shop")) == ([], [])
     with pytest.raises(Unreadable, match="broken JSON"):
-        archived_count(profile, USER, "shop")
+        Archive(profile, USER, "shop")
     outcome = shop.machine.pools("search", "deploy", status=1)
     assert "Deploy on Mondays." in outcome.out and "archive/shop.json" in outcome.err
 
@@ -129,7 +133,7 @@ def test_search_works_where_the_index_cannot_be_written(shop, profile):
 
 def test_discarding_leaves_no_text_and_a_rebuild_from_an_older_read_brings_none_back(shop, profile, monkeypatch):
     shop.archive("The zebra is a secret.")
-    archived_count(profile, USER, "shop")
+    Archive(profile, USER, "shop")
     write(shop.machine.state / "search/.pools-crashed.tmp", "zebra")
     shop.archive("The zebra is a secret.", DEPLOY)
     stored_archive = archives.stored_archive
@@ -143,7 +147,7 @@ def test_discarding_leaves_no_text_and_a_rebuild_from_an_older_read_brings_none_
 
     with monkeypatch.context() as patch:
         patch.setattr(archives, "stored_archive", read_just_before_a_purge)
-        archived_count(profile, USER, "shop")
+        Archive(profile, USER, "shop")
     assert not any(b"zebra" in data for data in files_in(shop.machine.hermes_home).values())
     assert shop.search("zebra") == []
 
@@ -177,7 +181,7 @@ def test_without_fts5_all_but_stemming_and_ranking_works(shop, profile, lose_fts
     if was_indexed:
         recalled(profile)
     lose_fts5()
-    assert (archived_count(profile, USER, "shop"), len(scoped_entries(profile, "shop"))) == (2, 1)
+    assert (Archive(profile, USER, "shop").count, len(scoped_entries(profile, "shop"))) == (2, 1)
     assert recalled(profile) == [DEPLOY]
     assert shop.search("ake shi") == [DEPLOY]
     assert shop.search(QUESTION) == ["Staging is slow.", DEPLOY]

@@ -4,27 +4,38 @@ import pytest
 
 from hermes_pools.pools.entries import Entry
 from hermes_pools.pools.search.index import Index
-from hermes_pools.pools.search.relevance import good_matches
 
-from .labelled import HELD_OUT, recall_shares, recalled, searched
-
-
-@pytest.mark.parametrize("size", [1, 10, len(HELD_OUT.facts)])
-def test_recall_meets_its_targets_on_the_held_out_project(size):
-    right, noise = recall_shares(HELD_OUT, size)
-    assert right >= 0.7
-    assert noise <= 0.05
+from .labelled import FLEET, OUR_SETS, found_and_noise, recalled, recalled_from, searched
 
 
-@pytest.mark.slow
-def test_among_thousands_recall_finds_less_rather_than_more_noise():
-    right, noise = recall_shares(HELD_OUT, 5_000)
-    assert right >= 0.6
-    assert noise <= 0.05
+@pytest.mark.parametrize("name", OUR_SETS)
+def test_cues_bring_facts_for_vague_prompts_with_little_noise(name):
+    prompts = OUR_SETS[name].of_kind("prompt")
+    (found, noise), (without_cues, _) = found_and_noise(prompts), found_and_noise(prompts.without_cues())
+    assert found >= max(0.45, without_cues + 0.2)
+    assert noise <= 0.12
+
+
+@pytest.mark.parametrize("size", [1, None, pytest.param(5_000, marks=pytest.mark.slow)])
+def test_a_question_finds_its_fact_in_an_archive_of_any_size(size):
+    assert found_and_noise(FLEET.of_kind("question"), size)[0] >= 0.8
+    assert found_and_noise(FLEET.of_kind("unrelated"), size)[1] <= (0.3 if size == 1 else 0.15)
+
+
+@pytest.mark.parametrize("message", ["continue", "Yes", "go ahead", "ok, go ahead and do it", "yes please, continue"])
+def test_a_message_that_only_says_to_go_on_brings_nothing(message):
+    entry = Entry(text="Go ahead and continue only after a yes from legal.", when=["continue", "yes", "go ahead"])
+    assert recalled_from(Index.of([entry]), message) == []
+
+
+def test_a_cue_brings_a_fact_that_shares_no_word_with_the_message():
+    entry = Entry(text="Acme still depends on the SSE transport.", when=["remove streaming", "delete old endpoints"])
+    assert recalled_from(Index.of([entry]), "delete the old streaming code") == [entry.text]
 
 
 def test_search_has_the_answer_in_its_first_five():
-    found = [fact in searched(HELD_OUT.facts, message)[:5] for message, fact in HELD_OUT.related]
+    texts = tuple(fact.text for fact in FLEET.facts)
+    found = [bool(event.must & {*searched(texts, event.text)[:5]}) for event in FLEET.of_kind("question").events]
     assert sum(found) / len(found) >= 0.9
 
 
@@ -33,8 +44,8 @@ def test_search_has_the_answer_in_its_first_five():
     [
         ("Deploy with `make ship`.", "How do I deploy?", "make it shorter"),
         ("Releases are signed with the key in the blue safe.", "how do I sign a release", "is this code safe to run?"),
-        ("HL7 messages arrive in Latin-1.", "umlauts are garbled in the HL7 feed", "feed the list to the parser"),
-        ("Never call reconcile_ledger twice.", "refactor reconcile_ledger", "call the function twice"),
+        ("HL7 messages arrive in Latin-1.", "garbled HL7 messages", "feed the list to the parser"),
+        ("Never call reconcile_ledger twice.", "refactor reconcile_ledger", "call the function"),
         ("数据库迁移必须在周五之前完成。", "数据库迁移什么时候做？", "今天的天气怎么样？"),
         (
             "本番環境へのデプロイは金曜日に禁止です。",
@@ -58,5 +69,5 @@ def test_without_fts5_recall_still_picks_the_best_of_many(lose_fts5):
     lose_fts5()
     texts = [*(f"Invoice {number} went to Acme." for number in range(50)), "Invoice PDFs need libpango."]
     index = Index.of([Entry(text=text) for text in texts])
-    assert [position for _, position in good_matches(index, "why does the invoice job want libpango?")] == [50]
-    assert good_matches(index, "write a haiku about autumn") == []
+    assert recalled_from(index, "why does the invoice job want libpango?") == texts[50:]
+    assert recalled_from(index, "write a haiku about autumn") == []

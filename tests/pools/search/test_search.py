@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_pools.pools.actor import agent, group_member
-from hermes_pools.pools.search.archives import recall
+from hermes_pools.pools.entries import clean
 from hermes_pools.pools.search.find import search
 
-from .conftest import Shop
+from .conftest import Shop, recall
 from .labelled import recalled, searched
 
 FACTS = (
@@ -131,6 +131,6 @@ def test_a_question_is_found_after_a_huge_paste(filling):
 
 @given(st.text(min_size=1), st.text())
 def test_any_text_can_be_indexed_and_asked_for(text, query):
-    texts = (f"zebra {text}".strip(),)
+    texts = (clean(f"zebra {text}"),)
     assert searched(texts, f"{query} zebra") == list(texts)
     assert recalled(texts, query) in ([], list(texts))

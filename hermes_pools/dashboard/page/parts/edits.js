@@ -2,7 +2,12 @@
 import { h } from "../sdk.js";
 
 /** @type {Record<string, string>} */
-const MARKS = { private: "Made private", "for me": "Kept for me", "not private": "Made public", confirmed: "Confirmed" };
+const MARKS = {
+  private: "Made private",
+  "for me": "Kept for me",
+  "not private": "Made public",
+  confirmed: "Confirmed",
+};
 
 /** @param {"del" | "ins" | "span"} tag @param {string} label @param {string} text */
 function side(tag, label, text) {

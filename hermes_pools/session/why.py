@@ -1,0 +1,198 @@
+"""Letting people see what a model is given: a line when facts come back, a record of them, and a trial."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from ..base.documents import Records
+from ..base.errors import PoolsError
+from ..base.models import Model, Versioned
+from ..base.strings import counted, digest, excerpt, hanging, printable, timestamp
+from ..manage.reports import audience_json, with_audience
+from ..pools.actor import Actor
+from ..pools.entries import Entry, Time
+from ..pools.names import name_key
+from ..pools.profile import Profile
+from ..pools.store import read_pool
+from .delivery import Command, Event, Failure, Message, Recipient, Touch, deliver
+from .packing import Brought, Given, Way
+from .reach import Standing
+
+_MOST_SESSIONS, _MOST_FACTS, _MOST_MISSES = 5, 300, 3
+_REASONS: dict[Way, str] = {
+    "start": "loaded at the start",
+    "arrival": "its project was named or touched",
+    "message": "the message",
+    "command": "the command",
+    "error": "the error",
+    "file": "the file",
+}
+
+
+def notice(profile: Profile, facts: Sequence[Brought]) -> str:
+    """The line for the user, such as "2 facts from shop: npm install". Empty if there is nothing to say."""
+    recalled = [fact for fact in facts if fact.way != "start"]
+    if not (recalled and profile.settings.show_recall):
+        return ""
+    projects = ", ".join(dict.fromkeys(fact.project for fact in recalled))
+    reasons = "; ".join(dict.fromkeys(fact.cue or _REASONS[fact.way] for fact in recalled))
+    return excerpt(f"{counted(len(recalled), 'fact')} from {projects}: {reasons}", 110)
+
+
+class RecordedFact(Model):
+    project: str
+    entry: str = Field(description="Its id.")
+    way: Way
+    cue: str = ""
+
+
+class RecordedSession(Model):
+    id: str = Field(description="A digest.")
+    host: str
+    time: Time
+    facts: list[RecordedFact] = Field(default=[])
+
+
+class Deliveries(Versioned):
+    """What a project's latest sessions were given, oldest first. It has no message text, and a purge deletes it."""
+
+    sessions: list[RecordedSession] = Field(default=[])
+
+
+def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
+    with suppress(PoolsError):
+        return (Records(profile.files.deliveries, Deliveries).get(name_key(project or "")) or Deliveries()).sessions
+    return []
+
+
+def record(profile: Profile, project: str | None, session_id: str, host: str, facts: Sequence[Brought]) -> None:
+    """This never fails or waits, since it only serves to explain."""
+    sessions = {each.id: each for each in _sessions(profile, project)}
+    earlier = sessions.pop(key := digest(session_id), None)
+    new = [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
+    unique = {(each.project, each.entry, each.way): each for each in (*(earlier.facts if earlier else ()), *new)}
+    session = RecordedSession(id=key, host=host, time=timestamp(), facts=list(unique.values())[-_MOST_FACTS:])
+    latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
+    with suppress(PoolsError):
+        Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
+
+
+class Miss(NamedTuple):
+    project: str
+    entry: Entry
+    why_not: str
+
+
+class Explanation(NamedTuple):
+    facts: Sequence[Brought]
+    misses: Sequence[Miss] = ()
+    session: RecordedSession | None = None  # None for a trial.
+
+
+def last_session(profile: Profile, actor: Actor, project: str | None, session_id: str = "") -> Explanation | None:
+    """What that session was given or, without an id, the last one. Entries that are gone by now are left out."""
+    sessions = [each for each in _sessions(profile, project) if not session_id or each.id == digest(session_id)]
+    if not sessions:
+        return None
+    recorded = [fact for fact in sessions[-1].facts if actor.reaches(fact.project)]
+    recorded.sort(key=lambda fact: fact.way != "start")  # Hermes tells us of the first message before the start.
+    entries = {
+        (name, entry.id): entry
+        for name in {fact.project for fact in recorded}
+        for entry in read_pool(profile, name).seen_by(actor.may_read).entries
+    }
+    found = ((fact, entries.get((fact.project, fact.entry))) for fact in recorded)
+    return Explanation(
+        [Brought(fact.project, entry, fact.way, fact.cue) for fact, entry in found if entry], session=sessions[-1]
+    )
+
+
+def _missed_by_words(to: Recipient, text: str, why_not: str = "") -> list[Miss]:
+    from ..pools.search.relevance import best_entries, needed
+
+    best = best_entries(to.archives(to.projects), text, at_least=0)
+    enough = needed(best[0].score) if best else 0
+    return [
+        Miss(
+            project,
+            entry,
+            why_not or (f"it scores {score:.2f}, and needs {enough:.2f}" if score < enough else "no room"),
+        )
+        for score, project, entry in best
+    ]
+
+
+def _missed_by_path(to: Recipient, path: Path) -> list[Miss]:
+    def shared_names(entry: Entry) -> int:
+        return len(set(re.findall(r"\w+", " ".join(entry.patterns))) & set(re.findall(r"\w+", path.as_posix())))
+
+    scoped = (
+        Miss(archive.project, entry, "none of its paths matches the file")
+        for archive in to.archives(to.projects)
+        for entry in archive.scoped
+    )
+    return sorted(scoped, key=lambda miss: -shared_names(miss.entry))
+
+
+def trial(
+    profile: Profile, standing: Standing, *, message: str = "", command: str = "", file: Path | None = None
+) -> Explanation:
+    """What a new session would be given for these, and what just would not come. A message may be an error, too."""
+    to = Recipient(profile, standing.reader, standing, standing.loaded(profile))
+    events: list[Event] = []
+    misses: list[Miss] = []
+    if message:
+        events += [Message(message), Failure(message)]
+        misses += _missed_by_words(to, message)
+    if command:
+        events.append(Command(command))
+        misses += _missed_by_words(to, command, "none of its cues is how the command starts")
+    if file:
+        events.append(Touch([file]))
+        misses += _missed_by_path(to, file)
+    facts = deliver(to, Given(), *events).facts
+    came = {(fact.project, fact.entry.text) for fact in facts}
+    left = {(miss.project, miss.entry.text): miss for miss in misses if (miss.project, miss.entry.text) not in came}
+    return Explanation(facts, list(left.values())[:_MOST_MISSES])
+
+
+def _reason(fact: Brought) -> str:
+    if fact.way in ("start", "arrival"):
+        return _REASONS[fact.way]
+    return f'{_REASONS[fact.way]} matches "{fact.cue}"' if fact.cue else f"{_REASONS[fact.way]} matches its text"
+
+
+def describe(explanation: Explanation) -> str:
+    def item(project: str, entry: Entry, *notes: str) -> str:
+        return hanging(
+            "  ", "\n".join([f"{project}: {with_audience(entry, entry.text)}", *(f"  {each}" for each in notes)])
+        )
+
+    facts, misses, session = explanation
+    if session:
+        what = counted(len(facts), "fact") if facts else "no facts"
+        lines = [printable(f"The session in {session.host} ({session.time}) was given {what}{':' if facts else '.'}")]
+    else:
+        lines = [f"{counted(len(facts), 'fact')} would come:" if facts else "Nothing would come."]
+    lines += [item(fact.project, fact.entry, f"({_reason(fact)})") for fact in facts]
+    lines += ["The nearest misses:"] if misses else []
+    for project, entry, why_not in misses:
+        paths = [f"paths: {', '.join(entry.patterns)}"] if entry.patterns else []
+        lines.append(item(project, entry, f"({why_not})", f"cues: {' | '.join(entry.cues) or 'none'}", *paths))
+    return "\n".join(lines)
+
+
+def as_json(explanation: Explanation | None) -> dict[str, object]:
+    def about(project: str, entry: Entry) -> dict[str, object]:
+        return {"pool": project, "id": entry.id, "text": entry.text, **entry.recall_keys, **audience_json(entry)}
+
+    facts, misses, session = explanation or Explanation([])
+    return {
+        "session": session and {"host": session.host, "time": session.time},
+        "facts": [{**about(fact.project, fact.entry), "way": fact.way, "reason": _reason(fact)} for fact in facts],
+        "misses": [{**about(miss.project, miss.entry), "reason": miss.why_not} for miss in misses],
+    }
