@@ -6,13 +6,12 @@ from tests.harness.dashboard import Dashboard, chromium
 from tests.harness.machine import write
 from tests.harness.model import Model
 
-from .reach import host_with_pools
-from .samples import facts
+from .samples import add_projects, facts, machine_with_archive
 from .timing import Row, side_by_side
 
 VIEWS = {
     "every pool and what needs attention": ("", "Nothing needs your attention"),
-    "a page of the archive": ("pool=client1-web&part=archive", "old 99"),
+    "a page of the archive": ("pool=client1&part=archive", "old 99"),
 }
 
 
@@ -31,10 +30,11 @@ def _showing(page, place, words):
 
 def dashboard(folder):
     with Model() as model, chromium() as browser:
-        hosts = [host_with_pools(folder / name, model, pools) for name, pools in (("large", 200), ("small", 10))]
-        for host, count in zip(hosts, (10_000, 100), strict=True):
-            write(host.memories / "projects/archive/client1-web.json", json.dumps(facts("old", count - 1)))
-            host.pools("add", "--archive", "--project", "client1-web", "old 99 again")
+        hosts = [machine_with_archive(folder / name, model)[0] for name in ("large", "small")]
+        for host, pools, count in zip(hosts, (200, 10), (10_000, 100), strict=True):
+            add_projects(host, pools - 1)
+            write(host.memories / "projects/archive/client1.json", json.dumps(facts("old", count - 1)))
+            host.pools("add", "--archive", "--project", "client1", "old 99 again")
         with Dashboard(hosts[0], browser) as large, Dashboard(hosts[1], browser) as small:
             pages = [large.open(), small.open()]
             for what, view in VIEWS.items():

@@ -3,6 +3,7 @@
 import json
 import random
 
+from hermes_pools.projects import claim
 from tests.harness.machine import Machine, write
 from tests.pools.search.labelled import FLEET, padded
 
@@ -48,3 +49,10 @@ def machine_with_archive(folder, model=None, archived=0):
     if archived:
         fill_archive(machine, "shop", archived)
     return machine, shop
+
+
+def add_projects(machine, count):
+    with machine.profile() as profile:
+        for number in range(count):
+            claim.init(profile, machine.folder(f"code/client{number}"), None, with_marker=True)
+            write(machine.memories / f"projects/client{number}.json", json.dumps(facts("note", 16)))

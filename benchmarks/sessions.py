@@ -4,12 +4,11 @@ import json
 import re
 from functools import partial
 
-from hermes_pools.projects import claim
 from tests.harness.machine import HERMES, HERMES_PYTHON, ROOT, write
 from tests.harness.model import Model, read, shell
 from tests.pools.search.labelled import FLEET
 
-from .samples import facts, machine_with_archive
+from .samples import add_projects, facts, machine_with_archive
 from .timing import Row, side_by_side
 
 QUESTION = FLEET.events[0]
@@ -50,17 +49,14 @@ def tool_calls(folder):
         machine, shop = machine_with_archive(folder, model, 10_000)
         times = _tool_times(machine, shop, "terminal", {"command": "cat ./src/a"}, {"command": "ls nowhere"})
         yield Row("A failing command in Hermes, 10,000 archived entries / without the plugin", *times, 1.05)
-        with machine.profile() as profile:
-            for number in range(200):
-                claim.init(profile, machine.folder(f"code/client{number}"), None, with_marker=True)
-                write(machine.memories / f"projects/client{number}.json", json.dumps(facts("note", 16)))
+        add_projects(machine, 200)
         call = {"path": str(write(machine.home / "code/client2/notes.txt", "\n".join(facts("line", 100, 80))))}
         times = _tool_times(machine, machine.home, "read_file", call, call)
         yield Row("`read_file` in one of 200 projects / without the plugin", *times, 1.05)
 
 
 def twenty_turns(folder):
-    """Each turn has one of the invented prompts, a command and a file. The last request holds all that we have added."""
+    """Each turn has an invented prompt, a command and a file. The last request holds all that we have added."""
     prompts, sizes = FLEET.of_kind("prompt").events[::4], []
     with Model() as model:
         for machine, shop in _with_and_without(folder, model, 10_000):

@@ -23,7 +23,16 @@ from ..pools.index_file import index_path
 from ..pools.profile import Profile
 from ..projects.repository import worktree_around
 from ..session import why
-from ..session.delivery import Event, Recipient, Start, deliver, patterns_to_come, spent_positions, within_projects
+from ..session.delivery import (
+    Event,
+    Message,
+    Recipient,
+    Start,
+    deliver,
+    patterns_to_come,
+    spent_positions,
+    within_projects,
+)
 from ..session.packing import Delivery, Given
 from ..session.phrases import IN_OTHER_AGENTS
 from .shortcuts import CuesToCome, NothingToGive
@@ -112,7 +121,7 @@ class Conversation:
                 files.hermes_projects,
                 files.hermes_projects_log,
             ),
-            *(path(self.profile, project) for project in self.projects for path in (archive_path, index_path)),
+            *(archive_path(self.profile, project) for project in self.projects),
             *(above / MARKER for start in starts for above in (start, *start.parents)),
         ]
 
@@ -149,7 +158,8 @@ class Conversation:
         for archive in to.archives(self.projects):
             file = str(index_path(self.profile, archive.project))
             spent = spent_positions(archive, given, events).union(shortcut.spent(file) if keeps_spent else ())
-            assert archive.indexed
-            cues.append(CuesToCome(file, archive.indexed.cues_start, len(archive.indexed.cues.data), sorted(spent)))
+            indexed = archive.indexed
+            assert indexed
+            cues.append(CuesToCome(file, repr(indexed.file), indexed.cues_start, len(indexed.cues.data), sorted(spent)))
         above = within_projects(self.profile, shortcut.folder).values()
         shortcut.put(patterns_to_come(to, given), cues, above, self._deciding_files(shortcut.folder))

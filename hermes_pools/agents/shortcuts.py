@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,13 +15,7 @@ from ..base.files import file_names, read_bytes, remove, write_bytes
 from ..base.state_files import PROJECT_VARIABLE, StateFiles
 from ..base.strings import digest
 from ..pools.search.cues import CueTable
-
-
-def fixed_parts(pattern: str) -> list[str]:
-    """The texts that every path has which the pattern matches, once the path has a slash at either end."""
-    names = (name for name in pattern.split("/") if name and name == name.strip() and not re.search(r"[\[\]\\]", name))
-    parts = (part for name in names for part in re.split(r"[*?]", f"/{name}/") if part.strip("/"))
-    return sorted(parts, key=len, reverse=True)
+from ..session.touched_paths import fixed_parts
 
 
 def _state(path: str) -> Signature | None:
@@ -35,6 +28,7 @@ class CuesToCome(NamedTuple):
     """An archive's table of cues, within its index file."""
 
     file: str
+    state: str  # That of the file from which the table was read.
     start: int
     size: int
     spent: list[int]  # The positions of the entries that cannot come any more.
@@ -70,7 +64,8 @@ class NothingToGive:
     def _current(self) -> dict[str, Any] | None:
         with suppress(OSError, ValueError, LookupError, TypeError):
             cached: dict[str, Any] = json.loads(self._path.read_bytes())
-            if cached["place"] == self._place and all(repr(_state(path)) == was for path, was in cached["files"]):
+            files = [*cached["files"], *(table[:2] for table in cached["cues"])]
+            if cached["place"] == self._place and all(repr(_state(path)) == was for path, was in files):
                 return cached
         return None
 

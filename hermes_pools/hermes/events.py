@@ -77,6 +77,8 @@ def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
     for path in paths if current.profile and current.follows else ():
         assert current.profile
         folder = path if os.path.isdir(path) else os.path.dirname(path)
+        if folder == current.standing.root:
+            continue
         if folder not in current.projects_by_folder:
             current.projects_by_folder[folder] = project_of_folder(current.profile, Path(folder))
         if (project := current.projects_by_folder[folder]) and project != current.standing.project:
@@ -91,7 +93,7 @@ def _command_events(args: Mapping[str, object], answer: Mapping[str, object]) ->
 
 def _touch(current: Live, tool: str, args: Mapping[str, object], base: Path, now_in: str) -> Touch:
     typed = [*paths_of(tool, args), *([now_in] if now_in else [])]
-    paths = [os.path.join(base, os.path.expanduser(path)) for path in typed]
+    paths = list(dict.fromkeys(os.path.join(base, os.path.expanduser(path)).removesuffix("/.") for path in typed))
     return Touch([*map(Path, paths), *files_named(tool, args, base)], list(_other_projects(current, paths)))
 
 

@@ -4,7 +4,7 @@ It is derived from the archive and replaced whole, so one that is stale or damag
 """
 
 import os
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 from zlib import crc32
@@ -44,6 +44,10 @@ class Summary(Versioned):
     cues_size: int
     cues_checksum: int
     database_checksum: int
+
+    @cached_property
+    def text_digests(self) -> frozenset[str]:
+        return frozenset(self.texts.split())
 
 
 def _checksum_line(line: bytes) -> bytes:

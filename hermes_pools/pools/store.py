@@ -119,7 +119,7 @@ class Pool:
         if not self.has_archive:
             return ()
         if self._archive is None and (summary := current_summary(self._profile, self.name, self.archive_path)):
-            return summary.texts
+            return summary.text_digests
         with suppress(Unreadable):  # A broken archive must not stand in the way of the loaded entries.
             return {text_digest(entry.text) for entry in self._stored_archive.entries}
         return ()

@@ -33,6 +33,7 @@ from .block import RULE, framed, header, may_be_named, names_line, quoted, shown
 from .packing import GAP, Brought, Delivery, Given, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, Standing
+from .touched_paths import fixed_parts
 
 MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
@@ -91,12 +92,17 @@ class Recipient(NamedTuple):
     phrases: Phrases = IN_HERMES
     shared: Sequence[str] = ()  # `global` and `user`, for a host that does not load them itself.
     has_anyway: Callable[[Entry], bool] = lambda _: False  # Whether the host gives an entry without us.
+    opened: dict[str, list[Archive]] | None = None  # Within one delivery, each archive is opened once.
 
     def with_arrivals(self, given: Given) -> list[str]:
         return list(dict.fromkeys([*self.projects, *self.standing.still_reached(self.profile, given.arrived)]))
 
     def archives(self, projects: Iterable[str]) -> list[Archive]:
-        return list(readable_archives(self.profile, self.reader, projects))
+        opened = {} if self.opened is None else self.opened
+        for project in (projects := list(projects)):
+            if project not in opened:
+                opened[project] = list(readable_archives(self.profile, self.reader, [project]))
+        return [archive for project in projects for archive in opened[project]]
 
 
 def _quoted_name(project: str) -> str:
@@ -289,13 +295,18 @@ def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> 
     }
 
 
+def _spellings(path: Path) -> list[Path]:
+    """A worktree may go by its main checkout."""
+    path = Path(os.path.realpath(path))
+    worktree = worktree_around(path if os.path.isdir(path) else path.parent)
+    return [path, worktree.in_main(path)] if worktree else [path]
+
+
 def within_projects(profile: Profile, path: Path) -> dict[str, str]:
     """The path as seen from the root of each project that it lies in. In a monorepo there are several."""
-    path, places = Path(os.path.realpath(path)), dict[str, str]()
-    is_folder = os.path.isdir(path)
-    folder = path if is_folder else path.parent
-    worktree = worktree_around(folder)
-    spellings = [path, worktree.in_main(path)] if worktree else [path]  # A worktree may go by its main checkout.
+    spellings, places = _spellings(path), dict[str, str]()
+    is_folder = os.path.isdir(spellings[0])
+    folder = spellings[0] if is_folder else spellings[0].parent
     while (found := resolve(profile, folder)).project and found.root and found.project not in places:
         inside = next((each.relative_to(found.root) for each in spellings if found.root in each.parents), None)
         places[found.project] = "" if inside is None else inside.as_posix() + ("/" if is_folder else "")
@@ -304,10 +315,16 @@ def within_projects(profile: Profile, path: Path) -> dict[str, str]:
 
 
 def _scoped_to(to: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[Brought]:
+    spelled = cache(lambda: "".join(f"/{each.as_posix()}/" for path in paths for each in _spellings(path)))
     places = cache(lambda: [within_projects(to.profile, path) for path in paths])
+
+    def may_match(entry: Entry) -> bool:
+        """This is far quicker than finding the projects that the paths lie in."""
+        return any(all(part in spelled() for part in fixed_parts(pattern)) for pattern in entry.patterns)
+
     for archive in to.archives(projects):
         with suppress(PoolsError):
-            if not (scoped := archive.scoped):
+            if not (scoped := archive.scoped(may_match)):
                 continue
             # A pool of conventions has no folder of its own, and applies where it is loaded.
             root = archive.project if folders_of(to.profile, archive.project) else projects[0]
@@ -323,7 +340,9 @@ def _by_paths(to: Recipient, given: Given, event: Touch) -> Selection:
 
 def patterns_to_come(to: Recipient, given: Given) -> set[str]:
     """The patterns of every entry that a touched file might still bring."""
-    scoped = ((archive.project, entry) for archive in to.archives(to.with_arrivals(given)) for entry in archive.scoped)
+    scoped = (
+        (archive.project, entry) for archive in to.archives(to.with_arrivals(given)) for entry in archive.scoped()
+    )
     return {each for project, entry in scoped if not given.has(_entry_tag(project, entry)) for each in entry.patterns}
 
 
@@ -344,7 +363,7 @@ def _selections(to: Recipient, given: Given, event: Event) -> Iterator[Selection
 
 def deliver(to: Recipient, given: Given, *events: Event) -> Delivery:
     """What to add to the conversation for these events, which may be nothing. `given` gains it."""
-    packed, room = [], to.room
+    to, packed, room = to._replace(opened={}), [], to.room
     for selection in (each for event in events for each in _selections(to, given, event)):
         if (delivery := pack(selection, room, given)).text:
             packed.append(delivery)

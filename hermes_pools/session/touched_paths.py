@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -54,3 +55,11 @@ def files_in_command(command: str, start: Path, *, is_powershell: bool = False) 
         else:
             found += islice(filter(os.path.isfile, (folder / word, start / word)), 1)
     return found[:_MOST_PATHS]
+
+
+@lru_cache(maxsize=16_384)
+def fixed_parts(pattern: str) -> list[str]:
+    """The texts that every path has which the pattern matches, once the path has a slash at either end."""
+    names = (name for name in pattern.split("/") if name and name == name.strip() and not re.search(r"[\[\]\\]", name))
+    parts = (part for name in names for part in re.split(r"[*?]", f"/{name}/") if part.strip("/"))
+    return sorted(parts, key=len, reverse=True)

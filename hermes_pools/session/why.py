@@ -133,7 +133,7 @@ def _missed_by_path(to: Recipient, path: Path) -> list[Miss]:
     scoped = (
         Miss(archive.project, entry, "none of its paths matches the file")
         for archive in to.archives(to.projects)
-        for entry in archive.scoped
+        for entry in archive.scoped()
     )
     return sorted(scoped, key=lambda miss: -shared_names(miss.entry))
 

@@ -353,8 +353,8 @@ def test_what_release_0_2_connected_is_brought_up_to_date(machine, release_0_2):
     write(event, json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)}))
     assert "A shop fact." in machine.run("sh", "-c", f"{old_hook['command']} <{event}").out
 
-    said = machine.pools("connect").out
-    assert "Gemini CLI is already connected" in said and "opencode is already connected" in said
+    machine.pools("connect")
+    assert machine.pools("connect").out.count("is already connected") == 4
     hooks = json.loads(claude.read_text())["hooks"]
     assert [len(hooks[event]) for event in ("SessionStart", "UserPromptSubmit", "PostToolUse")] == [1, 1, 1]
     assert "PowerShell" in hooks["PostToolUse"][0]["matcher"].split("|")

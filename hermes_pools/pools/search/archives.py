@@ -197,7 +197,7 @@ class Archive:
         if self.indexed is None:
             return []
         summary = self.indexed.summary
-        if any(text_digest(text) in summary.texts for text in self._loaded_texts) and self.index:
+        if any(text_digest(text) in summary.text_digests for text in self._loaded_texts) and self.index:
             return _groups(self._at(range(self.index.size)))
         return [group for group in summary.groups if not is_narrower(group.audience, self.reader.audience)]
 
@@ -212,10 +212,9 @@ class Archive:
     def in_topic(self, topic: str) -> list[Entry]:
         return newest_first(self._at(self.index.in_topic(topic) if self.index else ()))
 
-    @property
-    def scoped(self) -> list[Entry]:
+    def scoped(self, is_wanted: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
         """The entries that have `paths`."""
-        return list(filter(self.has, self.indexed.scoped)) if self.indexed else []
+        return list(filter(self.has, filter(is_wanted, self.indexed.scoped))) if self.indexed else []
 
     def cued(self, look_up: Callable[[CueTable], dict[Key, list[int]]]) -> list[Cued]:
         """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""

@@ -26,7 +26,7 @@ def recalled(profile, message=QUESTION):
 
 
 def scoped_entries(profile, project):
-    return [entry for archive in readable_archives(profile, USER, [project]) for entry in archive.scoped]
+    return [entry for archive in readable_archives(profile, USER, [project]) for entry in archive.scoped()]
 
 
 def test_a_session_gets_the_count_the_scoped_entries_and_the_matches(shop, profile):
