@@ -35,6 +35,7 @@ from ..session.delivery import (
 )
 from ..session.packing import Delivery, Given
 from ..session.phrases import IN_OTHER_AGENTS
+from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from .shortcuts import CuesToCome, NothingToGive
 from .visit import visit
 
@@ -91,10 +92,10 @@ class Conversation:
         self.projects = self.visit.projects if profile.settings.memory_enabled else []
 
     def _has_anyway(self, rules_loaded_for: Sequence[Path]) -> Callable[[Entry], bool]:
-        """A test of whether the repository's own files give the agent an entry."""
+        """A test of whether the repository's own files give the agent an entry: a bridge's, or the user's own."""
         if self.folder is None or not self.projects:
             return lambda _: False
-        start = Path(os.path.realpath(self.folder))
+        start, files = Path(os.path.realpath(self.folder)), self.agent.instruction_files
 
         @cache
         def is_loaded() -> Callable[[Entry], bool]:
@@ -102,10 +103,12 @@ class Conversation:
 
             return already_loaded(self.agent.name, start)
 
-        if any(start in Path(os.path.realpath(path)).parents for path in rules_loaded_for):
-            return lambda entry: is_loaded()(entry)
+        is_in_instructions = stands_in(
+            lambda: [*pages_at_start(files, start, rules_loaded_for), *pages_on_touch(files, start, rules_loaded_for)]
+        )
         # Claude Code applies no rule with paths to a file outside the folder that it was started in.
-        return lambda entry: is_loaded()(entry.but(paths=None))
+        has_rules = any(start in Path(os.path.realpath(path)).parents for path in rules_loaded_for)
+        return lambda entry: is_loaded()(entry if has_rules else entry.but(paths=None)) or is_in_instructions(entry)
 
     def _deciding_files(self, folder: Path) -> list[Path]:
         """Every file whose change could give this conversation another entry by a tool call."""

@@ -12,7 +12,14 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..session import tool_answers, tool_arguments
-from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, IN_OTHER_AGENTS, SEARCH_FIRST, WRITING_GUIDE
+from ..session.phrases import (
+    DESCRIBED_ENTRY_FIELDS,
+    ENTRY_FIELDS,
+    IN_OTHER_AGENTS,
+    SEARCH_FIRST,
+    TIDY_GUIDE,
+    WRITING_GUIDE,
+)
 from ..session.tool import FailuresWithoutTurns, MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, VERBS, Arguments, Target
@@ -95,6 +102,8 @@ class AgentCall:
 
     def read(self, given: Arguments) -> Answer:
         """List or search the pool that the call names or, if it names none, all that the agent has here."""
+        if tool_arguments.is_tidying(given):
+            return self.tool.tidy(self._one_pool(given))
         pools = [*self.visit.projects, *self.visit.shared]
         if tool_arguments.targets(given) != {Target("")} or not pools:
             pools = [self._one_pool(given)]
@@ -111,7 +120,7 @@ class AgentCall:
         return answered(lambda: self.tool.list_entries(pool, topic))
 
     def write(self, given: Arguments) -> Answer:
-        if tool_arguments.is_listing(given) or tool_arguments.is_search(given):
+        if tool_arguments.is_listing(given) or tool_arguments.is_search(given) or tool_arguments.is_tidying(given):
             return self.read(given)
         pool, operations = self._one_pool(given), tool_arguments.operations(given)
         if pool == self.visit.found.project and self.visit.found.unrecorded:
@@ -151,12 +160,13 @@ _BATCH: JsonValue = {
 }
 _QUERY: JsonValue = {"type": "string", "description": "The words to look for. Leave it out to list the entries."}
 _TOPIC: JsonValue = {"type": "string", "description": "Read this topic's archived entries, or search only those."}
+_READING: JsonValue = {"type": "string", "enum": ["list", "search", "tidy"], "description": TIDY_GUIDE}
 
 READ: dict[str, JsonValue] = {
     "name": "memory_read",
     "description": "Read the memory that the user's coding agents share for this project. Without arguments, it lists "
     f"the entries as they are now. With query, it searches them and the project's archive; {SEARCH_FIRST}",
-    "inputSchema": {"type": "object", "properties": {"query": _QUERY, "topic": _TOPIC, **_WHERE}},
+    "inputSchema": {"type": "object", "properties": {"query": _QUERY, "topic": _TOPIC, "action": _READING, **_WHERE}},
     "annotations": {"readOnlyHint": True, "openWorldHint": False},
 }
 WRITE: dict[str, JsonValue] = {
@@ -164,10 +174,16 @@ WRITE: dict[str, JsonValue] = {
     "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
     "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
     "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
-    f"budget of characters.\n\n{WRITING_GUIDE}",
+    f"budget of characters.\n\n{WRITING_GUIDE}\n{TIDY_GUIDE}",
     "inputSchema": {
         "type": "object",
-        "properties": {**_CHANGE, **DESCRIBED_ENTRY_FIELDS, "operations": _BATCH, **_WHERE},
+        "properties": {
+            **_CHANGE,
+            "action": {"type": "string", "enum": [*VERBS, "tidy"]},
+            **DESCRIBED_ENTRY_FIELDS,
+            "operations": _BATCH,
+            **_WHERE,
+        },
     },
     # Every change can be undone. With these two hints, Codex does not ask before each call.
     "annotations": {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": False},

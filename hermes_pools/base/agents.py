@@ -5,6 +5,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -54,6 +55,27 @@ class HookEvent(NamedTuple):
     earlier_tools: str = ""  # The pattern that release 0.2.0 installed.
 
 
+class InstructionFiles(NamedTuple):
+    """The files that a host loads by itself, from its working folder and those above it in the repository."""
+
+    first_of: tuple[tuple[str, ...], ...] = ()  # It loads the first group of which any file exists.
+    rules: str = ""  # A pattern for further files, of which each may have a scope.
+    on_touch: tuple[str, ...] = ()  # In a folder further down, once it works on a file there.
+    looks_above: bool = True
+    follows_includes: bool = False
+    most_bytes: int = sys.maxsize  # Of all these together. It may cut what is longer.
+    most_bytes_on_touch: int = sys.maxsize
+
+
+HERMES_INSTRUCTIONS = InstructionFiles(
+    ((".hermes.md",), ("HERMES.md",), ("AGENTS.md",), ("CLAUDE.md",), (".cursorrules", ".cursor/rules/*.mdc")),
+    on_touch=("AGENTS.md", "CLAUDE.md", ".cursorrules"),
+    looks_above=False,
+    most_bytes=19_000,
+    most_bytes_on_touch=8_000,
+)
+
+
 class Agent(NamedTuple):
     name: AgentName | None  # None for one that does not say which it is.
     title: str
@@ -67,6 +89,7 @@ class Agent(NamedTuple):
     start_folder_variable: str = ""  # Where a hook finds the session's folder, if the event's follows every `cd`.
     own_memory: str = ""  # Where it keeps memories of its own, within its home.
     repository_files: tuple[str, ...] = ()  # The user's own files in a repository, which `bridge init --for` extends.
+    instruction_files: InstructionFiles = InstructionFiles()
 
 
 _CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"
@@ -86,6 +109,12 @@ AGENTS: dict[AgentName, Agent] = {
         hook_room=Room(10_000, utf16_units),
         start_folder_variable="CLAUDE_PROJECT_DIR",
         own_memory="projects",
+        instruction_files=InstructionFiles(
+            (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",)),
+            rules=".claude/rules/**/*.md",
+            on_touch=("CLAUDE.md",),
+            follows_includes=True,
+        ),
     ),
     "codex": Agent(
         "codex",
@@ -99,6 +128,7 @@ AGENTS: dict[AgentName, Agent] = {
         ),
         own_memory="memories/MEMORY.md",
         repository_files=("AGENTS.md",),
+        instruction_files=InstructionFiles((("AGENTS.override.md",), ("AGENTS.md",)), most_bytes=32 * 1024),
     ),
     "gemini": Agent(
         "gemini",
@@ -114,6 +144,7 @@ AGENTS: dict[AgentName, Agent] = {
         escapes_angle_brackets=True,
         own_memory="tmp",
         repository_files=("GEMINI.md",),
+        instruction_files=InstructionFiles((("GEMINI.md",),), follows_includes=True),
     ),
     "opencode": Agent(
         "opencode",
@@ -127,6 +158,7 @@ AGENTS: dict[AgentName, Agent] = {
         hook_room=Room(),
         instructions_room=Room(),
         repository_files=("opencode.json", "opencode.jsonc"),
+        instruction_files=InstructionFiles((("AGENTS.md",), ("CLAUDE.md",))),
     ),
 }
 ANY_AGENT = Agent(None, "an agent", Path.home, instructions_room=Room(3_900, utf16_units))

@@ -58,11 +58,11 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes | None:
         raise cannot_open(path, error) from None
 
 
-def decode(data: bytes, where: str | Path, *, keep_bom: bool = False) -> str:
+def decode(data: bytes, where: str | Path, *, keep_bom: bool = False, errors: str = "strict") -> str:
     """With `keep_bom`, UTF-8's byte order mark stays in the text, for a file that is to be written back."""
     encoding = json.detect_encoding(data)
     try:
-        return data.decode("utf-8" if keep_bom and encoding == "utf-8-sig" else encoding)
+        return data.decode("utf-8" if keep_bom and encoding == "utf-8-sig" else encoding, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise unreadable(where, f"line {line} is in an unknown encoding", "Save it as UTF-8") from None

@@ -204,9 +204,9 @@ def _look(add: AddCommand) -> None:
     log.add_argument(
         "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
     )
-    check = add("check", "check:run", "find facts that the repository has overtaken", "--fix", json=True)
+    check = add("check", "check:run", "find facts that are out of date, or repeat each other", "--fix", json=True)
     check.add_argument("--project", metavar="NAME", help="default: the current project, or else every project")
-    switch(check, "--fix", "correct the entries whose files git knows to be renamed")
+    switch(check, "--fix", "correct the entries whose files were renamed, and archive the expired ones")
     validate = add("validate", "doctor:run_validate", "check markers, pools and settings", ".hermes-project", json=True)
     validate.add_argument("files", nargs="*", metavar="FILE", help="default: all that are in use")
     doctor = add("doctor", "doctor:run_doctor", "check the plugin, the pools, the bridges and their schedule", "--fix")
@@ -260,7 +260,10 @@ def _change(add: AddCommand) -> None:
         pool="the current project",
         json=True,
     )
-    bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, or a Markdown, § or pool file")
+    bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, a file, or a folder of rules")
+    bring.add_argument(
+        "--from", dest="earlier", metavar="DIR", help="where the project was when the agent worked on it"
+    )
     switch(bring, "--archive", "put all of it into the archive")
     bring.add_argument("--audience", **_AUDIENCE)
     switch(bring, "--apply", "import it, and do not only show what would be")

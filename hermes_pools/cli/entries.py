@@ -1,19 +1,30 @@
 """The commands that change entries."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 from pydantic import JsonValue
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
-from ..manage import entries
-from ..manage.reports import AUDIENCE_WORDS, KEYS_DROPPED, NEW_TOPIC, describe_repeat, with_keys
+from ..manage import entries, tidy
+from ..manage.reports import (
+    AUDIENCE_WORDS,
+    KEYS_DROPPED,
+    NEW_TOPIC,
+    describe_entry,
+    describe_expiry,
+    describe_repeat,
+    with_keys,
+)
 from ..pools.catalog import existing_pool, selector
 from ..pools.entries import Audience, is_narrower
 from ..pools.history import Edit
 from ..pools.names import BUILT_IN
 from ..pools.operations import Operation, checked_keys
 from ..pools.revision import Full
+from ..pools.search.similar import Pair
+from ..pools.store import read_pool
 from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
@@ -35,11 +46,19 @@ def _repeated(outcome: Outcome) -> str | None:
     return f"It is already in {'the archive of ' if after.is_archived else ''}{outcome.pool.title}"
 
 
+def _say_similar(pool: str, pairs: Sequence[Pair]) -> None:
+    if older := [pair.older for pair in pairs]:
+        say("It may repeat or reverse:", *(hanging("  ", describe_entry(entry)) for entry in older))
+        remove = command("remove", *(entry.id for entry in older), *selector(pool))
+        say(f"If it takes {'their' if len(older) > 1 else 'its'} place, run: {remove}")
+
+
 def _write(
     args: Namespace, operations: list[Operation], done: str, unchanged: str = "Nothing to change in"
 ) -> list[Edit]:
     profile, pool = open_for_writing(args)
     topics = entries.topics_beside_new_one(profile, USER_AT_TERMINAL, pool, operations)
+    similar = tidy.similar_to_adds(profile, USER_AT_TERMINAL, pool, operations)
     outcome = entries.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
     in_archive = "the archive of " if edits and all(edit.archived for edit in edits) else ""
@@ -47,6 +66,9 @@ def _write(
     say(repeated or f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
     if outcome.overflow:
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
+    _say_similar(pool, tidy.still_similar(outcome, similar))
+    if (written := outcome.touched[0].after) and written.is_expired and operations[0].action != "archive":
+        say(f"{describe_expiry(written)} If it still holds: {command('confirm', written.id, *selector(pool))}")
     if topics:
         say(excerpt(f"{NEW_TOPIC} {', '.join(topic.name for topic in topics)}", 400))
     if pool in BUILT_IN and any(operation.keys for operation in operations):
@@ -68,6 +90,16 @@ def _flag(name: str, value: str) -> list[str]:
     return [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
 
 
+def _swap(args: Namespace, pool: str) -> str:
+    """The line that says how to make room for a refused text, if there is a way."""
+    profile = open_profile(args, quietly=True)
+    if not (leaving := tidy.entries_to_swap(profile, USER_AT_TERMINAL, read_pool(profile, pool), [args.text])):
+        return ""
+    what = f'"{excerpt(leaving[0].text, 50)}"' + (f" and {len(leaving) - 1:,} more" if len(leaving) > 1 else "")
+    archive = command("archive", *(entry.id for entry in leaving), *selector(pool))
+    return f"\nTo make room for it in place of {what}: {archive}"
+
+
 def add(args: Namespace) -> None:
     audience: Audience | None = "private" if args.private else args.audience
     operation = Operation(
@@ -81,9 +113,10 @@ def add(args: Namespace) -> None:
         values = {"audience": [audience], "topic": [args.topic], "when": args.when or [], "until": [args.until]}
         flags = [word for name, given in values.items() for value in given if value for word in _flag(name, value)]
         flags += selector(error.pool)
-        cues = "" if args.when else " An archived entry comes back more surely with --topic and --when."
+        cues = "" if args.when else "An archived entry comes back more surely with --topic and --when. "
         raise Refused(
-            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml.{cues} To keep it in the "
+            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml.{_swap(args, error.pool)}\n"
+            f"{cues}To keep it in the "
             f"archive, where it costs no budget, run: {command('add', '--archive', *flags, '--', args.text)}"
         ) from None
 

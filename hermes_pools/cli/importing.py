@@ -1,25 +1,55 @@
 """`import`."""
 
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
+from pathlib import Path
 
 from ..base.errors import PoolsError, command
-from ..base.paths import short_path
+from ..base.paths import expand, short_path
 from ..base.strings import counted, excerpt, hanging
 from ..manage.reports import AUDIENCE_WORDS, audience_json, with_audience
 from ..pools.catalog import selector
+from ..pools.entries import Entry
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_write
-from ..transfer.files import Found
 from ..transfer.intake import Considered, Intake, take_in
+from ..transfer.pages import Found, Skipped
 from ..transfer.sources import find_facts
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_reading, open_profile
 from .output import can_ask, confirm, say, say_json, warn
 
+_ADDING_CUES = (
+    "An archived fact comes back far more surely with cues. To have the model add them after the import, tell Hermes "
+    'or a connected agent in this project: "tidy this project\'s memory"'
+)
 
-def _describe(fact: Considered) -> str:
-    label = "[archive] " if fact.fate == "archived" else ""
-    return hanging("  + ", label + with_audience(fact.entry, fact.entry.text))
+
+def _describe(entry: Entry) -> str:
+    keys = [*entry.patterns, *([f"topic: {entry.topic_name}"] if entry.is_archived and entry.topic_name else [])]
+    return hanging("  + ", with_audience(entry, entry.text) + (f"  [{', '.join(keys)}]" if keys else ""))
+
+
+def _title(fact: Considered) -> str:
+    if fact.fate == "loaded":
+        return "Loaded in every session:"
+    if fact.entry.patterns:
+        return "Archived, to come back when their files are touched:"
+    return f"Archived. {fact.why}" if fact.why else "Archived:"
+
+
+def _listing(found: Found, intake: Intake) -> list[str]:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for fact in (*intake.having("loaded"), *intake.having("archived")):
+        groups[_title(fact)].append(_describe(fact.entry))
+    repeats = [Skipped(excerpt(fact.entry.text), "The pool has it already.") for fact in intake.having("duplicate")]
+    for text, why in (*repeats, *found.skipped):
+        groups[f"Skipped. {why}"].append(f"  - {text}")
+    return [line for title, lines in groups.items() for line in (title, *lines)]
+
+
+def _say_how_to_add_cues(intake: Intake) -> None:
+    if any(not fact.entry.cues for fact in intake.having("archived")):
+        say(_ADDING_CUES)
 
 
 def _summary(intake: Intake, verb: str) -> list[str]:
@@ -62,6 +92,7 @@ def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object
         "read": list(map(str, found.places)),
         "pool": {"name": after.name, "limit": after.limit, "before": before.budget.chars, "after": after.budget.chars},
         "entries": entries,
+        "skipped": [each._asdict() for each in found.skipped],
         "notes": list(found.notes),
         "applied": applied,
         "change": intake.change and intake.change.id,
@@ -74,15 +105,19 @@ def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
         say_json(_as_json(found, intake, applied=False))
         return False
     new = intake.having("loaded", "archived")
-    say(f"From {', '.join(map(short_path, found.places))}:", *map(_describe, new), *_summary(intake, "Would import"))
+    say(
+        f"From {', '.join(map(short_path, found.places))}:", *_listing(found, intake), *_summary(intake, "Would import")
+    )
     _name_what_is_left_out(intake)
     if new and not can_ask():
         flags = [
             *([] if args.project is None else selector(intake.after.name)),
             *(["--archive"] if args.archive else []),
             *(["--audience", args.audience] if args.audience else []),
+            *(["--from", args.earlier] if args.earlier else []),
         ]
         say(f"Nothing has changed yet. To import them: {command('import', args.source, *flags, '--apply')}")
+    _say_how_to_add_cues(intake)
     return bool(new) and confirm("Import them?")
 
 
@@ -93,7 +128,8 @@ def run(args: Namespace) -> int:
         if error.is_blocked:
             raise
         raise PoolsError(f"{error}\nAn import goes into one pool. Of a full export, import each in turn.") from None
-    found = find_facts(profile, USER_AT_TERMINAL, args.source, pool, working_folder())
+    earlier = Path(expand(args.earlier)) if args.earlier else None
+    found = find_facts(profile, USER_AT_TERMINAL, args.source, pool, working_folder(), earlier)
     warn(*found.notes)
     note_skipped_scan(profile)
     if not args.apply:
@@ -111,8 +147,9 @@ def run(args: Namespace) -> int:
     if args.json:
         say_json(_as_json(found, intake, applied=True))
     else:
-        say(*_summary(intake, "Imported"))
+        say(*_summary(intake, "Imported"), *(f'Skipped "{text}". {why}' for text, why in found.skipped))
         if intake.change:
             say(f"To take it all back: {command('undo', intake.change.id)}")
         _name_what_is_left_out(intake)
+        _say_how_to_add_cues(intake)
     return 1 if intake.having("refused", "no_room") else 0

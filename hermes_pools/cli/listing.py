@@ -7,7 +7,7 @@ from ..base.errors import command
 from ..base.paths import short_path
 from ..base.strings import excerpt, hanging, printable
 from ..manage.listing import PoolSummary, list_pools
-from ..manage.reports import audience_json, pool_json, with_audience
+from ..manage.reports import audience_json, expiry_json, pool_json, with_audience
 from ..pools.names import BUILT_IN
 from ..pools.search.find import Match, search
 from ..projects.resolve import Resolution, resolve_current, working_folder
@@ -92,6 +92,7 @@ def _as_json(match: Match) -> dict[str, object]:
         "pool": match.pool,
         **entry,
         **audience_json(match.entry),
+        **expiry_json(match.entry),
         "change": match.removed_by,
         "archived": match.entry.is_archived,
     }
@@ -109,7 +110,8 @@ def run_search(args: Namespace) -> int:
     else:
         for match in matches:
             where = f"{match.pool} (archived): " if match.entry.is_archived else f"{match.pool}: "
-            say(hanging(where, with_audience(match.entry, match.entry.text)))
+            expiry = f" [expired after {match.entry.last_day}]" if match.entry.is_expired else ""
+            say(hanging(where, with_audience(match.entry, match.entry.text) + expiry))
             if match.removed_by:
                 say(f"  to bring it back: {command('undo', match.removed_by)}")
     warn(*errors)
@@ -117,10 +119,7 @@ def run_search(args: Namespace) -> int:
 
 
 def run_status(args: Namespace) -> int:
-    from ..session.banner import (
-        status,
-        why,  # `list` must not wait for all that a banner needs.
-    )
+    from ..session.banner import status, why  # `list` must not wait for all that a banner needs.
 
     profile = open_profile(args, quietly=True)
     if args.project is None:

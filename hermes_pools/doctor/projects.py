@@ -75,7 +75,9 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
 
 
 def stale_facts(profile: Profile) -> Iterator[Finding]:
-    reports = [each for each in check(profile, owner("doctor"), project_names(profile)) if not each.skipped]
+    reports = [
+        each for each in check(profile, owner("doctor"), project_names(profile)) if each.findings or not each.skipped
+    ]
     troubled = [report for report in reports if report.error or report.findings]
     for report in troubled:
         remedy = f"Run: {command('check', *selector(report.project))}"

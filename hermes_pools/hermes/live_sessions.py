@@ -4,25 +4,29 @@ import logging
 import os
 import sys
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+from ..base.agents import HERMES_INSTRUCTIONS
 from ..base.errors import IS_PLUGIN_FOLDER, PoolsError
 from ..base.file_times import Signature, signature
 from ..base.state_files import StateFiles
 from ..base.strings import Room
+from ..pools.entries import Entry
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
 from ..projects.sessions import NOTHING_SEEN, Frozen, Session, mark_used, prune_when_due, sessions
 from ..session import why
-from ..session.delivery import Event, Recipient, deliver, system_text
+from ..session.block import RULE
+from ..session.delivery import Event, Recipient, Touch, deliver, system_text
 from ..session.packing import Brought, Given
 from ..session.project import session_for_turn, standing_of
 from ..session.reach import Reach, Standing, Surface
+from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from ..session.tool import Failures
 from . import api, runtime
 from .caller import sender_is_owner
@@ -43,6 +47,7 @@ from .surface import (
 
 log = logging.getLogger(__name__)
 _MOST_SESSIONS = 1024
+_CONTEXT_FILES = "# Project Context\n"
 
 
 def _keep_launcher_current(home: Path) -> None:
@@ -77,6 +82,7 @@ class Live:
         self.parent_reach = Reach.OWN
         self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
+        self.system_texts: Sequence[str] | None = None  # Of its latest request, before we add to them.
         self.given = Given()  # Its tags are read from the conversation, so that it has what is still in there.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
         self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
@@ -106,12 +112,27 @@ class Live:
             return []
         return self._recipient(self.profile).with_arrivals(Given(arrived=self.session.arrived))
 
+    def _context_files(self) -> list[str]:
+        """The project's files that Hermes has put into the system prompt or, before the first request, will put."""
+        if self.system_texts is None:
+            return pages_at_start(HERMES_INSTRUCTIONS, self.folder) if self.folder else []
+        return [text.partition(_CONTEXT_FILES)[2].partition(f"\n{RULE}\n")[0] for text in self.system_texts]
+
+    def _has_anyway(self, events: Sequence[Event] = ()) -> Callable[[Entry], bool]:
+        def pages() -> list[str]:
+            touched = [path for event in events if isinstance(event, Touch) for path in event.paths]
+            hints = pages_on_touch(HERMES_INSTRUCTIONS, self.folder, touched) if self.folder and touched else []
+            return [*self._context_files(), *hints]
+
+        return stands_in(pages)
+
     def deliver(self, room: int, *events: Event) -> str:
         with self.lock:  # Hermes runs some tool calls side by side.
             session, profile = self.session, self.profile
             assert session and profile
             self.given.arrived = list(session.arrived)
-            text, facts = deliver(self._recipient(profile)._replace(room=Room(room)), self.given, *events)
+            to = self._recipient(profile)._replace(room=Room(room), has_anyway=self._has_anyway(events))
+            text, facts = deliver(to, self.given, *events)
             if self.given.arrived != session.arrived:
                 self.keep(profile, session.but(arrived=self.given.arrived))
             for project in self.given.arrived[len(session.arrived) :]:
@@ -239,7 +260,7 @@ class Live:
         if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
             if session.project:
                 mark_used(profile, session.project)
-            block, offers_others, is_complete = system_text(profile, self.standing)
+            block, offers_others, is_complete = system_text(profile, self.standing, self._has_anyway())
             if session.project:
                 self._record(profile, block.facts)
             frozen = Frozen(

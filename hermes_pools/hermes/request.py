@@ -145,8 +145,9 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
 
 
 def _revised(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
-    text, figures = _text_with_memory(system_texts(request, mode))
     current = live(session_id)
+    current.system_texts = texts = system_texts(request, mode)
+    text, figures = _text_with_memory(texts)
     if turn != current.turn or not turn:
         current.begin_turn(turn, platform, task_id, has_global_block=figures is not None)
     else:

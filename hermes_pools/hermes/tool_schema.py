@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, WRITING_GUIDE
+from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, TIDY_GUIDE, WRITING_GUIDE
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
 _READING = (
     "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
-    f"words in content; {SEARCH_FIRST}"
+    f"words in content; {SEARCH_FIRST} {TIDY_GUIDE}"
 )
+_ON_AN_ENTRY = ("archive", "restore", "confirm")
 _HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
 
 
@@ -60,9 +61,9 @@ def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any
     if offer.others:
         fields["project"] = {"type": "string", "description": "A project's name or alias. It implies target='project'."}
     if "properties" in (item := fields.get("operations", {}).get("items", {})):
-        item = {**item, "properties": _with_archive(item["properties"], "archive", "restore")}
+        item = {**item, "properties": _with_archive(item["properties"], *_ON_AN_ENTRY)}
         fields["operations"] = {**fields["operations"], "items": item}
-    fields = _with_archive(fields, "list", "search", *(("archive", "restore") if "old_text" in fields else ()))
+    fields = _with_archive(fields, "list", "search", "tidy", *(_ON_AN_ENTRY if "old_text" in fields else ()))
     fields |= DESCRIBED_ENTRY_FIELDS
     fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})
     extended = {**parameters, "properties": fields}

@@ -40,14 +40,19 @@ def _is_published(profile: Profile, name: str, text: str) -> bool:
     return has_published(profile, name, text)
 
 
+def topics_of(profile: Profile, actor: Actor, name: str) -> list[Topic]:
+    """Those of a project's loaded and archived entries, the largest first."""
+    loaded = [Topic(entry.topic_name, 1) for entry in read_pool(profile, name).loaded if actor.may_read(entry)]
+    archived = [topic for archive in readable_archives(profile, actor, [name]) for topic in archive.topics]
+    return [topic for topic in by_size([*archived, *loaded]) if topic.name != NO_TOPIC]
+
+
 def topics_beside_new_one(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> list[Topic]:
     """The topics that the pool has, if the operations are about to start another. Ask before they are applied."""
     given = {topic_key(topic) for each in operations if isinstance(topic := each.keys.get("topic"), str)}
     if not given or name in BUILT_IN or not actor.reaches(name):
         return []
-    loaded = [Topic(entry.topic_name, 1) for entry in read_pool(profile, name).loaded if actor.may_read(entry)]
-    archived = [topic for archive in readable_archives(profile, actor, [name]) for topic in archive.topics]
-    topics = [topic for topic in by_size([*archived, *loaded]) if topic.name != NO_TOPIC]
+    topics = topics_of(profile, actor, name)
     return topics if given - {topic_key(topic.name) for topic in topics} else []
 
 
@@ -55,8 +60,9 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     """Apply all of the operations or none, now or once the user has approved them."""
     operations = [_as_meant(profile, name, each) for each in operations]
     outcome = transaction.write(profile, actor, name, operations, partial(_is_published, profile, name))
-    watch(profile, name, [operation.content for operation in operations])
-    done = zip(operations, outcome.touched, strict=False)  # A write that waits has touched nothing.
+    done = list(zip(operations, outcome.touched, strict=True))
+    watch(profile, name, [entry for each, (_, entry) in done if entry and (each.content or each.paths)])
+    # A confirmation counts from the date that the entry gets, so one that waits for approval can be recorded now.
     confirm_missing(profile, name, [entry for each, (_, entry) in done if each.action == "confirm" and entry])
     return outcome
 

@@ -8,7 +8,7 @@ from ..pools.approval import Decided
 from ..pools.entries import Audience, Content, Entry
 from ..pools.history import Change, Edit
 from ..pools.names import kind_of
-from ..pools.pending import PendingWrite
+from ..pools.pending import PendingEdit, PendingWrite
 from .listing import PoolSummary
 
 NOTHING_WAITS = "Nothing waits for approval."
@@ -27,13 +27,25 @@ def audience_json(entry: Entry | None) -> dict[str, Audience]:
     return {"audience": entry.audience} if entry and entry.private else {}
 
 
+def expiry_json(entry: Entry) -> dict[str, bool]:
+    """The JSON key that only an entry has whose date has passed."""
+    return {"expired": True} if entry.is_expired else {}
+
+
+def describe_expiry(entry: Entry) -> str:
+    return f"Its date, {entry.last_day}, has passed, so it counts as expired."
+
+
+def _pending_lines(edit: PendingEdit) -> list[str]:
+    place = "[archive] " if edit.archived else ""
+    if edit.after and edit.is_confirmation:
+        return [hanging(f"  = {place}", f"[confirmed] {edit.after.text}")]
+    sides = (("-", edit.before), ("+", edit.after))
+    return [hanging(f"  {sign} {place}", with_audience(side, side.in_full)) for sign, side in sides if side]
+
+
 def describe_edits(write: PendingWrite) -> str:
-    return "\n".join(
-        hanging(f"  {sign} {'[archive] ' if edit.archived else ''}", with_audience(side, side.in_full))
-        for edit in write.edits
-        for sign, side in (("-", edit.before), ("+", edit.after))
-        if side
-    )
+    return "\n".join(line for edit in write.edits for line in _pending_lines(edit))
 
 
 def describe_waiting(writes: Sequence[PendingWrite]) -> str:

@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
 
@@ -42,6 +43,23 @@ def clean(text: str) -> str:
 def text_digest(text: str) -> str:
     """Stands for an entry's text wherever that must not be kept."""
     return digest(text)[:16]
+
+
+@lru_cache(maxsize=2 * MAX_ARCHIVED)  # Each add of a batch asks for those of all entries.
+def fact_key(text: str) -> str:
+    """Texts that differ only in spacing, their first capital or a final stop are one fact, and have one key."""
+    line = unicodedata.normalize("NFC", one_line(text))
+    if line.endswith((".", "。")) and line[-2:-1] not in ("", " ", ".", "/"):  # The dot of "git add ." is no stop.
+        line = line[:-1]
+    return line[:1].lower() + line[1:]
+
+
+def fact_digest(text: str) -> str:
+    return text_digest(fact_key(text))
+
+
+def has_passed(last_day: date | None) -> bool:
+    return last_day is not None and last_day < date.today()
 
 
 def _time(text: str) -> str:
@@ -82,7 +100,7 @@ Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
 AUDIENCE_KEYS = frozenset({"private", "private_by_inference", "for_me", "audience_by_default"})
-_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival"}
+_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from"}
 
 
 class Content(Typed):
@@ -122,6 +140,10 @@ class Content(Typed):
     @property
     def last_day(self) -> date | None:
         return day_of(self.until)
+
+    @property
+    def is_expired(self) -> bool:
+        return has_passed(self.last_day)
 
     @property
     def recall_keys(self) -> dict[str, JsonValue]:
@@ -198,6 +220,19 @@ class Entry(Content, Identified):
         exclude_if=lambda by_default: not by_default,
         description="Beside `private_by_inference`: memory.audience has chosen its audience, so its words are public.",
     )
+
+    distinct_from: str | JsonValue = _optional(
+        "A digest for each similar entry that this one is confirmed not to repeat, with spaces between them."
+    )
+
+    @property
+    def settled_pairs(self) -> list[str]:
+        return self.distinct_from.split() if isinstance(self.distinct_from, str) else []
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether it is archived and has expired. Then it asks for no attention, and only a search finds it."""
+        return self.is_archived and self.is_expired
 
     @property
     def audience(self) -> Audience:

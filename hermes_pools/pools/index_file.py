@@ -19,7 +19,7 @@ from .entries import Audience
 from .names import name_key
 from .profile import Profile
 
-RULES = 3  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 4  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
 
 
 class Group(NamedTuple):
@@ -39,14 +39,14 @@ class Summary(Versioned):
     archive: Signature | None
     private_texts: Signature | None  # Of the record from which the entries have their audiences.
     groups: list[Group]
-    texts: str  # The digest of each text, with spaces between them.
+    texts: str  # The `fact_digest` of each text, with spaces between them.
     scoped: list[str]  # Each entry that has `paths`, as JSON.
     cues_size: int
     cues_checksum: int
     database_checksum: int
 
     @cached_property
-    def text_digests(self) -> frozenset[str]:
+    def fact_digests(self) -> frozenset[str]:
         return frozenset(self.texts.split())
 
 

@@ -1,5 +1,6 @@
 """What a person or a model can do to entries, all or none, and how they say which entry they mean."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
@@ -8,7 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from ..base.errors import Refused, Unreadable
-from ..base.strings import CONTROL, counted, excerpt, one_line, timestamp, unix_lines
+from ..base.strings import CONTROL, counted, excerpt, one_line, parse_time, timestamp, unix_lines
 from .entries import (
     MOST_CUE_CHARS,
     MOST_CUES,
@@ -41,7 +42,7 @@ class Operation(NamedTuple):
     audience: Audience | None = None  # An "add" only narrows that of an entry which is there.
     archive: bool = False  # For "add".
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
-    keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for "add", "replace", "patch" and "archive".
+    keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
 
 
@@ -162,6 +163,11 @@ def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
     return entry.but(paths=checked_patterns([*entry.patterns, *patterns])) if patterns else entry
 
 
+def _renewed(entry: Entry) -> Entry:
+    """Somebody has said that the entry holds today, which outranks a date that has passed."""
+    return entry.but(until=None) if entry.is_expired else entry
+
+
 def _changed(entry: Entry, operation: Operation) -> Entry | None:
     match operation.action:
         case "remove":
@@ -178,7 +184,7 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             patterns = checked_patterns(operation.paths)
             return entry.but(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
         case "confirm":
-            return entry.but(updated=timestamp())
+            return _renewed(entry).but(updated=timestamp())
         case "patch":
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
@@ -202,6 +208,21 @@ def _with_audience(entry: Entry, audience: Audience | None, *, may_widen: bool) 
     return entry.declared_for(audience) if audience else entry
 
 
+def _add(revision: Revision, operation: Operation, keys: Mapping[str, JsonValue]) -> Touched:
+    text = checked_text(operation.content)
+    if revision.before.name not in BUILT_IN:  # Hermes takes two spellings for two entries, and so must we in its pools.
+        text = revision.spelling_of(text)
+    new = _with_more_paths(new_entry(text), operation.paths).but(**keys)
+    new = for_audience(revision.profile, revision.before.name, new, operation.audience)
+    existing = revision.get(text)
+    revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
+    if existing and (merged := revision.get(text)):  # What is asked now comes before what it had.
+        cues = {"when": list(dict.fromkeys([*new.cues, *existing.cues]))[:MOST_CUES]} if new.cues else {}
+        if (changed := _renewed(merged).but(**{**keys, **cues})) != merged:
+            revision.change((merged, changed))
+    return Touched(existing, new)
+
+
 def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> Touched:
     try:
         (operation.content + operation.old_text + "".join(operation.paths)).encode()
@@ -209,14 +230,7 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
         raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
     keys = {} if revision.before.name in BUILT_IN else operation.keys
     if operation.action == "add":
-        new = _with_more_paths(new_entry(checked_text(operation.content)), operation.paths).but(**keys)
-        new = for_audience(revision.profile, revision.before.name, new, operation.audience)
-        existing = revision.get(new.text)
-        revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
-        if existing and keys and (merged := revision.get(new.text)):  # What is asked now comes before what it had.
-            cues = {"when": list(dict.fromkeys([*new.cues, *existing.cues]))[:MOST_CUES]} if new.cues else {}
-            revision.change((merged, merged.but(**{**keys, **cues})))
-        return Touched(existing, new)
+        return _add(revision, operation, keys)
     if operation.action in ("archive", "restore", "paths"):
         revision.read_archive()
     archived_first = operation.action in ("restore", "paths")
@@ -226,6 +240,21 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
     if changed != entry:
         revision.change((entry, changed))
     return Touched(entry, changed)
+
+
+def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
+    """Record that each of these entries is no repeat of the similar ones that were written before it."""
+    from .search.similar import open_pairs  # Few writes need it.
+
+    dates = {entry.text: parse_time(entry.updated) for entry in confirmed}
+    settled: dict[str, list[str]] = defaultdict(list)
+    for pair in open_pairs(revision.readable):
+        for entry, other in ((pair.newer, pair.older), (pair.older, pair.newer)):
+            if entry.text in dates and dates[entry.text] >= dates.get(other.text, parse_time(other.updated)):
+                settled[entry.text].append(pair.digest)
+    for text, digests in settled.items():
+        if current := revision.get(text):
+            revision.change((current, current.but(distinct_from=" ".join([*current.settled_pairs, *digests]))))
 
 
 @contextmanager
@@ -256,6 +285,10 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
             for number, operation in enumerate(operations, 1):
                 with naming_operation(number, operation.action, len(operations)):
                     touched.append(_apply_one(revision, operation, may_widen=may_widen))
+            done = zip(operations, touched, strict=True)
+            confirmed = [before for operation, (before, _) in done if operation.action == "confirm" and before]
+            if confirmed and revision.before.name not in BUILT_IN:
+                _settle_pairs(revision, confirmed)
             numbers = {each.after.text: number for number, each in reversed([*enumerate(touched, 1)]) if each.after}
             writers = {text: numbers[text] for text in revision.new_texts}
             if len(operations) > 1:

@@ -12,7 +12,7 @@ from ..base.documents import Records
 from ..base.errors import Refused, Unreadable
 from ..base.files import file_names, remove
 from ..base.models import Model, RawDocument, Versioned
-from ..base.strings import digest, excerpt, timestamp
+from ..base.strings import digest, excerpt, parse_time, timestamp
 from .entries import RECALL_KEYS, Content, Entry, Time
 from .history import edits_between
 from .names import label_of, name_key
@@ -29,6 +29,12 @@ class PendingEdit(Model):
     for_me: bool = Field(default=False, description="Whether it comes from a repository's file for `me`.")
     sets_audience: bool = Field(default=False, description="Whether it only gives the entry the audience of `after`.")
     ticket: list[str] = Field(default_factory=list, description="Set by whoever wants a verdict, to know it by.")
+
+    @property
+    def is_confirmation(self) -> bool:
+        """Whether it plainly changes nothing but the entry's date."""
+        is_same = self.before and self.after and self.before.in_full == self.after.in_full and not self.after.private
+        return bool(is_same) and not (self.sets_audience or self.ticket)
 
     @property
     def changes_only_recall_keys(self) -> bool:
@@ -148,6 +154,13 @@ def _is_as_shown(entry: Entry, source: PendingEdit, target: PendingEdit) -> bool
     return entry.details == before.details or bool(source is target and after and after.details == before.details)
 
 
+def _with_confirmation(entry: Entry, proposed: Entry) -> Entry:
+    """What a `confirm` does is not part of an entry's content."""
+    updated = max(entry.updated, proposed.updated or entry.updated, key=parse_time)
+    settled = " ".join(dict.fromkeys([*entry.settled_pairs, *proposed.settled_pairs]))
+    return entry.but(updated=updated, distinct_from=settled or entry.distinct_from)
+
+
 def apply_write(revision: Revision, write: PendingWrite) -> None:
     """Make a write that has waited. It is refused if one of its entries is no longer as it was shown."""
     per_file = bool(write.tickets)
@@ -168,7 +181,10 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
             if after and target.sets_audience:
                 new = entry.declared_for(after.audience)
             elif new:
-                new = new.but(updated=timestamp()) if new.text != entry.text else new
+                if new.text != entry.text:
+                    new = new.but(updated=timestamp())
+                elif after and not per_file:
+                    new = _with_confirmation(new, after)
                 new = new if source is target else new.placed(archived=target.archived)
             changes.append((entry, new))
         elif entry or not (after and current(after, target)):

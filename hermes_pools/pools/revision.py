@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from ..base.errors import PoolsError, Refused, command
 from ..base.files import MAX_BYTES
 from .catalog import selector
-from .entries import DELIMITER, MAX_ARCHIVED, Budget, Entry, as_one, free_id
+from .entries import DELIMITER, MAX_ARCHIVED, Budget, Entry, as_one, fact_key, free_id
 from .hermes_files import would_split
 from .names import BUILT_IN, GLOBAL, USER
 from .profile import Profile
@@ -160,6 +160,16 @@ class Revision:
         """The entry that has this very text. Given `archived`, only a copy in that file counts."""
         copies = self._copies(text, archived)
         return as_one(list(copies.values())) if copies else None
+
+    def spelling_of(self, text: str) -> str:
+        """The text of the entry that has this fact already, or else the text itself."""
+        if self.get(text):  # This also reads the archive, if that has the fact.
+            return text
+        key = fact_key(text)
+        known = next((entry.text for entry in self.readable if fact_key(entry.text) == key), None)
+        if known is None and any(fact_key(hidden) == key for hidden in self.hidden_texts):
+            self.hidden_texts.add(text)
+        return known or text
 
     @property
     def readable(self) -> list[Entry]:

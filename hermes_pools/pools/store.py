@@ -16,7 +16,7 @@ from ..base.files import write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
-from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, size, text_digest
+from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, fact_digest, size
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of
@@ -119,14 +119,14 @@ class Pool:
         if not self.has_archive:
             return ()
         if self._archive is None and (summary := current_summary(self._profile, self.name, self.archive_path)):
-            return summary.text_digests
+            return summary.fact_digests
         with suppress(Unreadable):  # A broken archive must not stand in the way of the loaded entries.
-            return {text_digest(entry.text) for entry in self._stored_archive.entries}
+            return {fact_digest(entry.text) for entry in self._stored_archive.entries}
         return ()
 
     def is_in_archive(self, text: str) -> bool:
-        """While the archive's index is current, this does not read the archive."""
-        return self.has_archive and text_digest(text) in self._archived_digests
+        """Whether the archive has this fact, in any spelling. While its index is current, the archive is not read."""
+        return self.has_archive and fact_digest(text) in self._archived_digests
 
     @cached_property
     def loaded(self) -> list[Entry]:

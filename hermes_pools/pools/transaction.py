@@ -54,7 +54,7 @@ class Denied(Refused):
 
 class Outcome(NamedTuple):
     pool: Pool  # As it is now.
-    touched: Sequence[Touched] = ()  # One for each operation.
+    touched: Sequence[Touched] = ()  # One for each operation. For a write that waits, as they would be.
     overflow: Sequence[Entry] = ()  # The added entries that went to the archive since they did not fit.
     change: Change | None = None  # None if nothing has changed.
     waiting: PendingWrite | None = None
@@ -95,7 +95,7 @@ def _with_approval(
     if decision == "deny":
         raise Denied("The user refused this write, so it was not saved.")
     if decision == "wait":
-        return Outcome(trial.before, waiting=pending.hold(profile, proposed) if proposed.edits else proposed)
+        return Outcome(trial.before, touched, waiting=pending.hold(profile, proposed) if proposed.edits else proposed)
     with transaction(profile, name) as pools:
         pending.apply_write(pools[name], proposed)
         change = pools.commit(Change(source=actor.source, action="approve"))

@@ -15,6 +15,7 @@ from ..stale.engine import why_stale, with_note
 
 RULE = "═" * 46
 NAMES_CHARS = TOPICS_CHARS = 400
+_HANDLE_CHARS = 300
 _SHARED_TITLES = {GLOBAL: "MEMORY (true in every project)", USER: "USER PROFILE (who the user is)"}
 
 
@@ -29,12 +30,16 @@ def header(pool: Pool) -> str:
     return f"{_title(pool.name)} [{pool.budget}]"
 
 
+def handle(entry: Entry) -> str:
+    """An `old_text` that picks the entry. A hand-typed id is as untrusted as the text, and may not be unique."""
+    return entry.id if re.fullmatch("[0-9a-f]{8,}", entry.id) else entry.text[:_HANDLE_CHARS]
+
+
 def _visible_text(profile: Profile, entry: Entry, stale: Sequence[str]) -> str:
     """What a model may see of an entry, in the prompt or in a tool result."""
     if threats := profile.scan(entry.text):
-        # A hand-typed id is as untrusted as the text.
-        handle = f' (old_text "{entry.id}" picks it)' if re.fullmatch("[0-9a-f]{8,}", entry.id) else ""
-        return f"[BLOCKED: an entry that matches threat patterns: {', '.join(threats)}{handle}]"
+        picked_by = f' (old_text "{entry.id}" picks it)' if handle(entry) == entry.id else ""
+        return f"[BLOCKED: an entry that matches threat patterns: {', '.join(threats)}{picked_by}]"
     return with_note(entry.text, stale)
 
 

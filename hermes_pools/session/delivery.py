@@ -125,14 +125,15 @@ def _heading(to: Recipient, pool: Pool, *, has_some: bool = False) -> str:
     for archive in to.archives([pool.name]):
         if archive.count:
             lines.append(f"{counted(archive.count, 'more entry')} archived; {to.phrases.archive_search} finds them.")
-            lines.append(topics_line(to.profile, archive.topics, to.phrases.read_topic))
+        if topics := archive.topics:
+            lines.append(topics_line(to.profile, topics, to.phrases.read_topic))
     return framed(*lines)
 
 
 def _block(to: Recipient, pool: Pool, *, even_empty: bool) -> list[Piece]:
     had, new = list[Entry](), list[Entry]()
     for entry in filter(to.reader.may_read, pool.loaded):
-        (had if to.has_anyway(entry) else new).append(entry)
+        (had if to.has_anyway(entry) and not entry.is_expired else new).append(entry)
     heading = _heading(to, pool, has_some=bool(had))
     pieces = [
         Piece(heading, quoted(shown), _start_tag(entry.text), [Brought(pool.name, entry, "start")])
@@ -166,12 +167,14 @@ class SystemText(NamedTuple):
     is_complete: bool = True  # False if a pool could not be read, and should be tried again.
 
 
-def system_text(profile: Profile, standing: Standing) -> SystemText:
+def system_text(
+    profile: Profile, standing: Standing, has_anyway: Callable[[Entry], bool] = lambda _: False
+) -> SystemText:
     """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
     if standing.project is None:
         others = standing.others(profile)
         return SystemText(Delivery(names_line(profile, others) if profile.settings.follow else ""), bool(others))
-    to = Recipient(profile, standing.reader, standing, standing.loaded(profile))
+    to = Recipient(profile, standing.reader, standing, standing.loaded(profile), has_anyway=has_anyway)
     selection = _at_start(to, Given(), Start())
     offers_others = standing.reach is Reach.ALL or len(to.projects) > 1
     return SystemText(pack(selection, to.room, Given()), offers_others, selection.is_complete)

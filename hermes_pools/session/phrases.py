@@ -68,6 +68,7 @@ ARCHIVING_GUIDE = (
 )
 AUDIENCE_GUIDE = "AUDIENCE: give audience='me' to remarks about people, pay or plans, so that no teammate gets them."
 WRITING_GUIDE = "\n".join([CUES_GUIDE, ARCHIVING_GUIDE, AUDIENCE_GUIDE])
+TIDY_GUIDE = "action='tidy' lists a project's repeated, stale and uncued facts for you to mend."
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
 
 _TEXTS: JsonValue = {"type": "string"}
@@ -75,6 +76,7 @@ _TEXTS: JsonValue = {"type": "string"}
 ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
     "topic": {"type": "string"},
     "when": {"type": "array", "items": _TEXTS},
+    "until": {"type": "string"},
     "archive": {"type": "boolean"},
     "paths": {"type": "array", "items": _TEXTS},
     "audience": {"type": "string", "enum": [*AUDIENCES]},
@@ -82,6 +84,7 @@ ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
 _DESCRIPTIONS = {
     "topic": f"Up to {MOST_TOPIC_CHARS} characters. Reuse one that exists.",
     "when": f"Up to {MOST_CUES} cues of {MOST_CUE_CHARS} characters.",
+    "until": "Its last day, if it will expire: 2027-01-31.",
     "paths": "Patterns as in .gitignore, from the project's root.",
 }
 DESCRIBED_ENTRY_FIELDS: dict[str, JsonValue] = {

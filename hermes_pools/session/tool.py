@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
-from ..manage.entries import topics_beside_new_one, write
+from ..manage import tidy
+from ..manage.entries import topics_beside_new_one, topics_of, write
 from ..manage.reports import KEYS_DROPPED, NEW_TOPIC
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
@@ -21,7 +22,7 @@ from ..pools.search.find import search
 from ..pools.store import as_hermes_reads, read_pool
 from ..pools.transaction import Outcome
 from ..projects.mentions import current_mentions
-from . import tool_answers, tool_arguments
+from . import tidy_answers, tool_answers, tool_arguments
 from .block import may_be_named, named_topics
 from .phrases import IN_HERMES, Phrases
 from .tool_answers import Answer
@@ -67,12 +68,14 @@ class MemoryTool(NamedTuple):
     phrases: Phrases = IN_HERMES
 
     def call(self, pool: str, given: Arguments) -> Answer:
-        """List the pool, search it or change it. Every expected error becomes an answer."""
+        """Read the pool or change it. Every expected error becomes an answer."""
         try:
             if tool_arguments.is_listing(given):
                 return self.list_entries(pool, tool_arguments.topic_of(given))
             if tool_arguments.is_search(given):
                 return self.search([pool], given)
+            if tool_arguments.is_tidying(given):
+                return self.tidy(pool)
             return self.change(pool, tool_arguments.operations(given))
         except PoolsError as error:
             return tool_answers.failure(str(error))
@@ -127,13 +130,20 @@ class MemoryTool(NamedTuple):
         matches, errors = search(self.profile, self.actor, words, pools, limit=MOST_MATCHES, topic=topic)
         return tool_answers.found(self.profile, matches, errors, self.phrases)
 
+    def tidy(self, pool: str) -> Answer:
+        work = tidy.worklist(self.profile, self.actor, pool)
+        topics = named_topics(self.profile, topics_of(self.profile, self.actor, pool))
+        return tidy_answers.worklist(self.profile, pool, work, topics)
+
     def write(self, pool: str, operations: list[Operation]) -> Answer:
         topics = topics_beside_new_one(self.profile, self.actor, pool, operations)
+        similar = tidy.similar_to_adds(self.profile, self.actor, pool, operations)
         outcome = write(self.profile, self.actor, pool, operations)
         if outcome.waiting:
             answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
         else:
             answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
+        answer |= tidy_answers.similar(self.profile, pool, tidy.still_similar(outcome, similar))
         if topics:
             answer["new_topic"] = (
                 f"{NEW_TOPIC} {named_topics(self.profile, topics)}. If one fits, move the entry there."

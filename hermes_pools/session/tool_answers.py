@@ -6,7 +6,8 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError
 from ..base.strings import excerpt
-from ..manage.reports import audience_json, describe_repeat
+from ..manage.reports import audience_json, describe_expiry, describe_repeat, expiry_json
+from ..manage.tidy import entries_to_swap
 from ..pools.actor import Actor
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import GLOBAL, USER
@@ -17,7 +18,7 @@ from ..pools.search.archives import Archive, readable_archives
 from ..pools.search.find import Match
 from ..pools.store import Pool
 from ..pools.transaction import Outcome
-from .block import named_topics, shown_texts
+from .block import handle, named_topics, shown_texts
 from .phrases import Phrases
 
 Answer = dict[str, JsonValue]
@@ -31,10 +32,11 @@ _DONE = {
     "audience": "Audience changed.",
     "archive": "Entry archived.",
     "restore": "Entry restored.",
+    "confirm": "Entry confirmed.",
 }
 
 
-def _address(pool: str) -> Answer:
+def address(pool: str) -> Answer:
     if pool in (GLOBAL, USER):
         return {"target": "memory" if pool == GLOBAL else USER}
     return {"target": "project", "project": pool}
@@ -45,7 +47,7 @@ def usage(pool: Pool) -> str:
 
 
 def _state(actor: Actor, pool: Pool) -> Answer:
-    return {**_address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.loaded))}
+    return {**address(pool.name), "usage": usage(pool), "entry_count": sum(map(actor.may_read, pool.loaded))}
 
 
 def _texts(profile: Profile, pool: str, entries: Sequence[Entry]) -> Answer:
@@ -79,7 +81,7 @@ def topic_listing(archive: Archive, topic: str, phrases: Phrases) -> Answer:
         if len(entry.text) <= room:
             fitting.append(entry)
             room -= len(entry.text) + len(DELIMITER)
-    answer: Answer = {"success": True, **_address(archive.project), "topic": excerpt(topic)}
+    answer: Answer = {"success": True, **address(archive.project), "topic": excerpt(topic)}
     answer |= _texts(archive.profile, archive.project, fitting)
     if not entries:
         topics = named_topics(archive.profile, archive.topics)
@@ -92,10 +94,11 @@ def topic_listing(archive: Archive, topic: str, phrases: Phrases) -> Answer:
 def found(profile: Profile, matches: Sequence[Match], errors: Sequence[str], phrases: Phrases) -> Answer:
     shown: list[JsonValue] = [
         {
-            **_address(match.pool),
+            **address(match.pool),
             "text": shown_texts(profile, match.pool, [match.entry])[0],
             "archived": match.entry.is_archived,
             **audience_json(match.entry),
+            **expiry_json(match.entry),
         }
         for match in matches
     ]
@@ -129,28 +132,44 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
     note = "This update is saved and complete. Do not repeat it."
     answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
     answer |= audience_json(after) if len(actions) == 1 else {}
+    if len(actions) == 1 and actions != ["archive"] and after and after.is_expired:
+        answer["message"] = f"{message} {describe_expiry(after)} If it still holds, use action='confirm'."
     return {**answer, "archived": True} if archived else answer
 
 
 def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
     message = f"Not saved yet: the write waits for the user's approval, {phrases.pending}. Do not repeat it."
-    return {"success": True, "staged": True, "pending_id": write_id, **_address(pool.name), "message": message}
+    return {"success": True, "staged": True, "pending_id": write_id, **address(pool.name), "message": message}
 
 
-def _archiving_call(pool: str, facts: Sequence[Operation]) -> Answer:
-    additions: list[Answer] = [
-        {
-            "action": "add",
-            "content": fact.content,
-            "archive": True,
-            **({"audience": fact.audience} if fact.audience else {}),
-            "topic": "",
-            "when": [],
-            **{key: value for key, value in fact.keys.items() if value},
-        }
+def _addition(fact: Operation) -> Answer:
+    given: Answer = {**fact.keys, "audience": fact.audience, "archive": fact.archive, "paths": [*fact.paths]}
+    return {"action": "add", "content": fact.content, **{key: value for key, value in given.items() if value}}
+
+
+def call_of(pool: str, operations: Sequence[Answer]) -> Answer:
+    """The arguments of a call that makes these changes."""
+    return {**address(pool), **(operations[0] if len(operations) == 1 else {"operations": [*operations]})}
+
+
+def _offers(profile: Profile, actor: Actor, pool: Pool, facts: Sequence[Operation]) -> tuple[str, Answer]:
+    """The calls that save what a full project has refused, and what to say of them."""
+    advice = "Or make the call in archive_instead, with archive=true: the archive costs no budget."
+    if not all(fact.keys.get("topic") and fact.keys.get("when") for fact in facts):
+        advice += " Give it a topic, and cues in `when`, so that it comes back when it is needed."
+    archiving: list[Answer] = [
+        {**_addition(fact), "archive": True, "topic": fact.keys.get("topic") or "", "when": fact.keys.get("when") or []}
         for fact in facts
     ]
-    return {**_address(pool), **(additions[0] if len(additions) == 1 else {"operations": [*additions]})}
+    offers: Answer = {"archive_instead": call_of(pool.name, archiving)}
+    to_load = [fact.content for fact in facts if not (fact.archive or fact.paths)]
+    if to_load and (leaving := entries_to_swap(profile, actor, pool, to_load)):
+        names = ", ".join(f'"{excerpt(text, 50)}"' for text in shown_texts(profile, pool.name, leaving[:3]))
+        advice += f" Or, if every session needs it, make the call in swap, which first archives {names}"
+        advice += f" and {len(leaving) - 3:,} more." if len(leaving) > 3 else "."
+        making_room: list[Answer] = [{"action": "archive", "old_text": handle(entry)} for entry in leaving]
+        offers["swap"] = call_of(pool.name, [*making_room, *map(_addition, facts)])
+    return advice, offers
 
 
 def refusal(
@@ -163,16 +182,14 @@ def refusal(
         if pool.name == GLOBAL and in_project:
             message += f" {PROJECT_HINT}"
         elif pool.kind == "project" and added:
-            message += " Or make the call in archive_instead, with archive=true: the archive costs no budget."
-            if not all(fact.keys.get("topic") and fact.keys.get("when") for fact in added):
-                message += " Give it a topic, and cues in `when`, so that it comes back when it is needed."
-            offer = {"archive_instead": _archiving_call(pool.name, added)}
+            advice, offer = _offers(profile, actor, pool, added)
+            message += f" {advice}"
         elif pool.kind == "project":
             message += " action='archive' makes room and loses nothing."
     entries = _entries(profile, actor, pool)["entries"]
     return {
         **failure(message),
-        **_address(pool.name),
+        **address(pool.name),
         **offer,
         "current_entries": entries,
         "usage": pool.budget.fraction,
@@ -186,13 +203,13 @@ def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
         return {**failure(message), "done": True}
     if kept.waiting:
         message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
-        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **_address(kept.pool.name)}
+        return {**failure(message), "done": True, "pending_id": kept.waiting.id, **address(kept.pool.name)}
     message += f" Your new text is not lost: it is kept in the project's archive. {phrases.comes_back}"
-    return {**failure(message), "done": True, "archived": True, **_address(kept.pool.name)}
+    return {**failure(message), "done": True, "archived": True, **address(kept.pool.name)}
 
 
 def misfiled(pool: str, others: list[str]) -> str:
-    here = " and ".join(f'{key}="{value}"' for key, value in _address(pool).items())
+    here = " and ".join(f'{key}="{value}"' for key, value in address(pool).items())
     names = ", ".join(f'"{name}"' for name in others)
     return (
         f"The text names another project: {names}. If the fact is about that one, move it: add it with "

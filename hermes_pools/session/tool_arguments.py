@@ -19,7 +19,7 @@ MAX_TEXT_CHARS = 100_000
 SHARED_TARGETS = {"memory": GLOBAL, "user": USER}
 ONE_TARGET = "One call writes to one target. Make a call for each; nothing was written."
 AUDIENCE_FIELDS = ("audience", "private")
-VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore")
+VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "restore", "confirm")
 
 
 def _word(value: JsonValue) -> str:
@@ -116,15 +116,15 @@ class _Change(Model):
             raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
-        keys = self.keys if self.action in ("replace", "patch", "archive", "restore") else {}
+        keys = self.keys if self.action in ("replace", "patch", "archive", "restore", "confirm") else {}
         if self.action == "replace" and audience and not (self.text or keys):
             return Operation("audience", old_text=self.old_text, audience=audience)
         for verb in VERBS:
             if verb == self.action:
                 return Operation(verb, self.text, self.old_text, audience, paths=self.paths, keys=keys)
         raise Refused(
-            f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive or restore, "
-            "or list or search by itself."
+            f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive, restore or confirm, "
+            "or list, search or tidy by itself."
         )
 
 
@@ -209,6 +209,10 @@ def is_listing(arguments: Arguments) -> bool:
 
 def is_search(arguments: Arguments) -> bool:
     return _word(arguments.get("action")) == "search" and not batch_of(arguments)
+
+
+def is_tidying(arguments: Arguments) -> bool:
+    return _word(arguments.get("action")) == "tidy" and not batch_of(arguments)
 
 
 def question(arguments: Arguments) -> str:

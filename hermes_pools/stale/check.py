@@ -1,4 +1,4 @@
-"""`check`: ask git which entries name something that is gone, and correct those where it was renamed."""
+"""`check`: find the entries that have expired or name something that is gone, and mend those that can be."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.revision import Revision
+from ..pools.scopes import checked_patterns
 from ..pools.store import read_pool
 from ..pools.transaction import transaction
 from ..projects.bindings import folders_of
@@ -25,22 +26,34 @@ class StaleEntry(NamedTuple):
     entry: Entry
     stale: list[Stale]
 
-    @property
-    def corrected(self) -> str | None:
-        """The text with each renamed path under its new name."""
-        text, parts, at = self.entry.text, [], 0
+    def _with_new_names(self, pattern: str) -> str:
+        """That pattern or, for none, the entry's text, with each renamed path under its new name."""
+        text, parts, at = pattern or self.entry.text, [], 0
         for reference, renamed_to in self.stale:
-            if renamed_to and reference.start >= at:
+            if renamed_to and reference.pattern == pattern and reference.start >= at:
                 parts += [text[at : reference.start], renamed_to]
                 at = reference.end
-        return "".join([*parts, text[at:]]) if parts else None
+        return "".join([*parts, text[at:]])
+
+    @property
+    def corrected(self) -> str | None:
+        return text if (text := self._with_new_names("")) != self.entry.text else None
+
+    @property
+    def corrected_paths(self) -> list[str] | None:
+        patterns = list(map(self._with_new_names, self.entry.patterns))
+        return list(dict.fromkeys(patterns)) if patterns != self.entry.patterns else None
+
+    @property
+    def can_be_fixed(self) -> bool:
+        return bool(self.corrected or self.corrected_paths or self.entry.is_expired)
 
 
 class CheckedProject(NamedTuple):
     project: str
     checked: int = 0  # How many entries.
     findings: Sequence[StaleEntry] = ()
-    skipped: str = ""  # Why there is nothing to check it against.
+    skipped: str = ""  # Why there is no repository to check it against. Its dates are checked all the same.
     error: str = ""
 
 
@@ -59,7 +72,7 @@ def _survey(profile: Profile, tree: ProjectTree, entries: Sequence[Entry], named
         references = named.get(entry.text, [])
         still_open = set(unconfirmed(profile, entry, references))
         for reference in references:
-            if item := tree.item(reference, entry.text):
+            if item := tree.item(reference):
                 items.add(item)
                 if reference in still_open:
                     open_items.add(item)
@@ -67,13 +80,15 @@ def _survey(profile: Profile, tree: ProjectTree, entries: Sequence[Entry], named
 
 
 def _check(profile: Profile, project: str) -> CheckedProject:
-    trees = [] if project in BUILT_IN else trees_of(profile, project)
-    if not trees:
+    if project in BUILT_IN:
         return CheckedProject(project, skipped=_why_unchecked(profile, project))
-    entries = read_pool(profile, project).entries
-    named = named_in(entry.text for entry in entries)
+    trees = trees_of(profile, project)
+    entries = [entry for entry in read_pool(profile, project).entries if not entry.is_retired]
+    named = named_in(entries) if trees else {}
     surveys = [_survey(profile, tree, entries, named) for tree in trees] if named else []
     findings = [StaleEntry(project, entry, stale) for entry, stale in find_stale(profile, entries, named, surveys)]
+    if not trees:
+        return CheckedProject(project, findings=findings, skipped=_why_unchecked(profile, project))
     return CheckedProject(project, len(entries), findings)
 
 
@@ -95,28 +110,33 @@ class Fixes(NamedTuple):
     change: Change | None = None
 
 
-def _correct(revision: Revision, old_text: str, new_text: str) -> None:
-    entry = revision.get(old_text)
-    if entry is None:
+def _mend(revision: Revision, finding: StaleEntry) -> None:
+    entry = revision.get(finding.entry.text)
+    if entry is None or entry.in_full != finding.entry.in_full:
         raise Refused("It has changed meanwhile. Check again.")
-    if revision.get(new_text):
-        raise Refused("Another entry already has the corrected text. Remove this one.")
+    fixed = entry
+    if text := finding.corrected:
+        if revision.get(text):
+            raise Refused("Another entry already has the corrected text. Remove this one.")
+        fixed = fixed.but(text=text, updated=timestamp())
+    if patterns := finding.corrected_paths:
+        fixed = fixed.but(paths=checked_patterns(patterns))
     with revision.step():
-        revision.change((entry, entry.but(text=new_text, updated=timestamp())))
+        revision.change((entry, fixed.placed(archived=entry.is_archived or entry.is_expired)))
 
 
 def fix(profile: Profile, actor: Actor, findings: Sequence[StaleEntry]) -> Fixes:
-    """Apply the corrections as one change. Each stands alone, so one that does not fit holds no other back."""
-    corrections = [(finding, corrected) for finding in findings if (corrected := finding.corrected)]
-    names = {finding.pool for finding, _ in corrections}
+    """Apply the corrections and archive what has expired, as one change. One that is refused holds no other back."""
+    fixable = [finding for finding in findings if finding.can_be_fixed]
+    names = {finding.pool for finding in fixable}
     actor.check_may_manage(*names)
     fixes = Fixes([], {})
-    if not corrections:
+    if not fixable:
         return fixes
     with transaction(profile, *names) as pools:
-        for finding, corrected in corrections:
+        for finding in fixable:
             try:
-                _correct(pools[finding.pool], finding.entry.text, corrected)
+                _mend(pools[finding.pool], finding)
                 fixes.made.append(finding)
             except Refused as error:
                 fixes.refused[finding.pool, finding.entry.text] = str(error)

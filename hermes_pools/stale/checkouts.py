@@ -4,7 +4,7 @@ import math
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ..base.strings import digest
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of, repository_stamp
 from ..projects.repository import Repository, repository_of, worktree_around
-from .contents import MAKEFILES, PACKAGE_FILE, Contents
+from .contents import MAKEFILES, PACKAGE_FILE, Contents, is_absolute
 from .references import Reference, ReferenceKind
 
 # How many bytes a session may search, which takes about two milliseconds.
@@ -89,6 +89,18 @@ def _is_hollow(path: str, depth: int = 8) -> bool:
         return False
 
 
+def and_folders_above(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+def names_of(path: str) -> set[str]:
+    """Its last part, with and without its extension."""
+    name = posixpath.basename(path)
+    return {name, name.partition(".")[0] or name}
+
+
 class Item(NamedTuple):
     """What a reference means in one checkout, however it was spelled."""
 
@@ -96,6 +108,7 @@ class Item(NamedTuple):
     place: str  # From the project's folder: the path itself, or where the command runs.
     name: str = ""  # Of a make target or package script.
     is_bare_name: bool = False  # A name without a folder, as in "tax.py", which may lie anywhere in the project.
+    is_exact: bool = False  # A pattern, or a path that says where it starts. It is not short for another path.
 
     @property
     def digest(self) -> str:
@@ -124,7 +137,7 @@ class ProjectTree:
         worktree = "" if repository.root == repository.main else str(repository.root)
         return f"{repository_stamp(repository) or repository.common}//{worktree}//{self.prefix}"
 
-    def item(self, reference: Reference, text: str) -> Item | None:
+    def item(self, reference: Reference) -> Item | None:
         """None for what lies outside the project's folder."""
         place = self.contents.place_of(reference)
         if place is None:
@@ -134,8 +147,8 @@ class ProjectTree:
             place = place[len(self.prefix) :]  # In a monorepo, people also write paths from its root.
         if reference.kind != "path":
             return Item(reference.kind, place, reference.name)
-        is_bare_name = "/" not in reference.name and text[reference.end : reference.end + 1] not in ("/", "\\")
-        return Item("path", place, is_bare_name=is_bare_name) if place else None
+        is_exact = bool(reference.pattern) or is_absolute(reference.name) or reference.name.startswith("./")
+        return Item("path", place, is_bare_name=reference.is_bare_name, is_exact=is_exact) if place else None
 
     def holds(self, place: str) -> bool:
         """Whether it exists, and is more than the empty folder that git often leaves behind."""
@@ -148,9 +161,29 @@ class ProjectTree:
         defined = self.contents.defined(item.kind, item.place)
         return defined.has(item.name) or not defined.is_complete
 
+    def has_elsewhere(self, item: Item, named: Callable[[str], Iterable[str]]) -> bool:
+        """Whether something else in the project answers to it. `named` gives the paths that have one of `names_of`.
+
+        People leave out a path's first folders or its extension, and do not say in which folder a command runs.
+        """
+        if item.kind != "path":
+            files = (file for name in item.defining_files for file in named(name)) if not item.place else ()
+            return any(self.contents.defined(item.kind, posixpath.dirname(file)).has(item.name) for file in files)
+        folder, name = posixpath.split(item.place)
+        for path in named(name) if item.is_bare_name or not item.is_exact else ():
+            is_in_folder = not folder or f"/{posixpath.dirname(path)}".endswith(f"/{folder}")
+            if is_in_folder and (not item.is_exact or posixpath.basename(path) == name) and self.holds(path):
+                return True
+        return False
+
     def has(self, item: Item) -> bool:
         """For a bare name, this may raise CannotTell."""
-        return self.has_in_place(item) or (item.is_bare_name and self._has_further_down(item.place))
+        try:
+            return self.has_in_place(item) or self.has_elsewhere(item, self._named)
+        except CannotTell:
+            if item.is_bare_name:
+                raise
+            return False
 
     def has_tracked(self, item: Item) -> bool:
         """Whether it is there, and in git, unlike a build output. This may raise CannotTell."""
@@ -164,12 +197,13 @@ class ProjectTree:
         found = (f"{each}/".startswith(f"{path}/") for each in self._index.paths_with(path))
         return self.holds(place) and any(found)
 
+    def _named(self, name: str) -> Iterator[str]:
+        for path in self._index.paths_with(name):
+            if path.startswith(self.prefix):
+                yield from (each for each in and_folders_above(path[len(self.prefix) :]) if name in names_of(each))
+
     def _has_further_down(self, name: str) -> bool:
-        for path in self._index.paths_with(f"/{name}"):
-            folder, found, _ = f"{path.removeprefix(self.prefix)}/".partition(f"/{name}/")
-            if found and path.startswith(self.prefix) and self.holds(f"{folder}/{name}"):
-                return True
-        return False
+        return any(posixpath.basename(path) == name and self.holds(path) for path in self._named(name))
 
     def is_ignored(self, place: str) -> bool:
         """Whether a .gitignore file above it lists it, as a file or as a folder."""

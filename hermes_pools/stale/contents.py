@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import filter as matching
 from pathlib import Path
 from typing import NamedTuple
@@ -60,14 +60,18 @@ def matches_pattern(target: str, pattern: str) -> bool:
     return bool(percent) and len(target) >= len(pattern) and target.startswith(start) and target.endswith(end)
 
 
-def package_scripts(package: str) -> set[str] | None:
-    """None if the file is not JSON, as in the middle of a merge."""
+def package_scripts(package: str, keys: Sequence[str] = ("scripts",)) -> set[str] | None:
+    """The names under these keys. None if the file is not JSON, as in the middle of a merge."""
     try:
         data = json.loads(package)
     except (ValueError, RecursionError):
         return None
-    scripts = data.get("scripts") if isinstance(data, dict) else None
-    return set(scripts) if isinstance(scripts, dict) else set()
+    tables = map(data.get, keys) if isinstance(data, dict) else ()
+    return {name for table in tables if isinstance(table, dict) for name in table}
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith(("/", "~/")) or path[1:2] == ":"
 
 
 _MAX_MAKEFILES = 50
@@ -113,7 +117,7 @@ class Contents:
         if path.startswith("~/"):
             path = Path(os.path.expanduser("~")).as_posix() + path[1:]
         path = posixpath.normpath(path)
-        if path.startswith("/") or path[1:2] == ":":
+        if is_absolute(path):
             inside = (path[len(root) :] for root in self._spellings if f"{path}/".startswith(root))
             return next(inside, None)
         return None if path.partition("/")[0] == ".." else "" if path == "." else path
@@ -152,7 +156,12 @@ class Contents:
 
     def _scripts(self, place: str) -> Defined:
         file = posixpath.join(place, PACKAGE_FILE)
-        scripts = package_scripts(self._read(file) or "") if self.exists(file) else set()
+        runnable = (
+            "scripts",
+            "dependencies",
+            "devDependencies",
+        )  # Without such a script, `yarn jest` runs the package.
+        scripts = package_scripts(self._read(file) or "", runnable) if self.exists(file) else set()
         return Defined(frozenset(scripts or ()), is_complete=scripts is not None)
 
     def _included(self, place: str, name: str) -> list[str] | None:

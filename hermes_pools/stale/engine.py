@@ -1,14 +1,17 @@
-"""Which entries name something that their project has lost. Sessions, `check`, `doctor` and the tab all ask here.
+"""Which entries have expired, or name something that their project has lost.
 
-The rule is in `find_stale`. Its witnesses say what a working tree has and had: the one in this file runs no git, and
-notes what entries name while it is there. That of survey.py reads git's history.
+Sessions, `check`, `doctor` and the tab all ask here. The rule is in `find_stale`. Its witnesses say what a working tree
+has and had: the one in this file runs no git, and notes what entries name while it is there. That of survey.py reads
+git's history.
 """
 
 import math
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple, Protocol, TypeVar
 
 from pydantic import Field
@@ -21,10 +24,10 @@ from ..pools.entries import Entry, Time
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from .checkouts import SESSION_ALLOWANCE, CannotTell, Item, ProjectTree, trees_of
-from .references import Reference, references_in
+from .references import Reference, claimed_in, reference_of_pattern
 
 V = TypeVar("V", bound=Versioned)
-Named = dict[str, list[Reference]]  # For each text that names anything.
+Named = dict[str, list[Reference]]  # By the text of each entry that names anything.
 
 
 class Sightings(Versioned):
@@ -141,6 +144,9 @@ def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -
         new = posixpath.basename(new_place)
     else:
         new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
+    if reference.pattern:
+        anchor = "" if item.is_bare_name or reference.start or "/" in new else "/"
+        return anchor + re.sub(r"([*?\[\]\\]|^[!#])", r"\\\1", new)
     if "\\" in written and "\\ " not in written:
         return new.replace("/", "\\")
     # Outside quotes, a plain space would end the path, and no later check would find it.
@@ -148,13 +154,13 @@ def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -
     return new if is_quoted and "\\ " not in written else new.replace(" ", "\\ ")
 
 
-def _meanings(reference: Reference, text: str, witnesses: Sequence[Witness]) -> list[tuple[Witness, Item]]:
-    return [(witness, item) for witness in witnesses if (item := witness.tree.item(reference, text))]
+def _meanings(reference: Reference, witnesses: Sequence[Witness]) -> list[tuple[Witness, Item]]:
+    return [(witness, item) for witness in witnesses if (item := witness.tree.item(reference))]
 
 
 def _stale_in(text: str, references: Sequence[Reference], witnesses: Sequence[Witness]) -> list[Stale]:
     """The references that some working tree had, and that none has."""
-    meant = {reference: _meanings(reference, text, witnesses) for reference in references}
+    meant = {reference: _meanings(reference, witnesses) for reference in references}
 
     def is_there(reference: Reference) -> bool:
         return any(witness.has(item) for witness, item in meant[reference])
@@ -176,23 +182,32 @@ def _stale_in(text: str, references: Sequence[Reference], witnesses: Sequence[Wi
     return stale
 
 
-def named_in(texts: Iterable[str]) -> Named:
-    return {text: references for text in texts if (references := references_in(text))}
+def _references_of(entry: Entry) -> list[Reference]:
+    """Those of its text, and then those of its `paths`, which have an effect only while it is archived."""
+    patterns = entry.patterns if entry.is_archived else []
+    return [*claimed_in(entry.text), *filter(None, map(reference_of_pattern, patterns))]
+
+
+def named_in(entries: Iterable[Entry]) -> Named:
+    return {entry.text: references for entry in entries if (references := _references_of(entry))}
 
 
 def find_stale(
     profile: Profile, entries: Iterable[Entry], named: Named, witnesses: Sequence[Witness]
 ) -> Iterator[tuple[Entry, list[Stale]]]:
-    """Each entry that names something lost, unless the user has confirmed it since."""
+    """Each entry that has expired, or names something lost that the user has not confirmed it without."""
     for entry in entries:
-        stale = _stale_in(entry.text, named.get(entry.text, ()), witnesses)
+        by_pattern = groupby(named.get(entry.text, ()), key=lambda reference: reference.pattern)
+        stale = [each for pattern, some in by_pattern for each in _stale_in(pattern or entry.text, [*some], witnesses)]
         still_open = set(unconfirmed(profile, entry, [each.reference for each in stale]))
-        if stale := [each for each in stale if each.reference in still_open]:
+        stale = [each for each in stale if each.reference in still_open]
+        if stale or entry.is_expired:
             yield entry, stale
 
 
-def reasons(stale: Iterable[Stale]) -> list[str]:
-    return list(dict.fromkeys(each.reason for each in stale))
+def reasons(entry: Entry, stale: Iterable[Stale]) -> list[str]:
+    expiry = [f"it expired after {entry.last_day}"] if entry.is_expired else []
+    return list(dict.fromkeys([*expiry, *(each.reason for each in stale)]))
 
 
 def with_note(text: str, why: Sequence[str]) -> str:
@@ -202,7 +217,7 @@ def with_note(text: str, why: Sequence[str]) -> str:
 def without_note(text: str) -> str:
     """A model copies an entry as it saw it, to pick it or to write it anew."""
     before, _, note = text.rstrip().rpartition(_NOTE)
-    return before if before and note.endswith(" is gone]") and "\n" not in note else text
+    return before if before and re.fullmatch(r"(?:.* is gone|it expired after [\d-]+)\]", note) else text
 
 
 class _Watched:
@@ -257,24 +272,24 @@ def _watched(profile: Profile, project: str, allowance: float = SESSION_ALLOWANC
 
 def _learn(watched: Sequence[_Watched], named: Named) -> None:
     for each in watched:
-        for item in dict.fromkeys(each.tree.item(one, text) for text in named for one in named[text]):
+        for item in dict.fromkeys(each.tree.item(one) for references in named.values() for one in references):
             each.learn(item)
         each.save()
 
 
-def watch(profile: Profile, project: str, texts: Iterable[str]) -> None:
-    """Note which of the things that these texts name are in the repository now."""
-    if named := named_in(texts):
+def watch(profile: Profile, project: str, entries: Iterable[Entry]) -> None:
+    """Note which of the things that these entries name are in the repository now."""
+    if named := named_in(entries):
         _learn(_watched(profile, project), named)
 
 
 def why_stale(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
     """The reasons, by the id of each entry that has any. What the entries name is watched from now on."""
-    named = {} if project in BUILT_IN else named_in(entry.text for entry in entries)
-    if not named:
+    if project in BUILT_IN:
         return {}
-    watched = _watched(profile, project)
-    found = {entry.id: reasons(stale) for entry, stale in find_stale(profile, entries, named, watched)}
+    named = named_in(entries)
+    watched = _watched(profile, project) if named else []
+    found = {entry.id: reasons(entry, stale) for entry, stale in find_stale(profile, entries, named, watched)}
     _learn(watched, named)  # Last, so that a large index's allowance goes to the question above first.
     return found
 
@@ -285,7 +300,7 @@ def confirm_missing(profile: Profile, project: str, entries: Sequence[Entry]) ->
     for entry in entries if watched else ():
         missing = (
             each
-            for each in references_in(entry.text)
-            if not any(witness.has(item) for witness, item in _meanings(each, entry.text, watched))
+            for each in _references_of(entry)
+            if not any(witness.has(item) for witness, item in _meanings(each, watched))
         )
         record_confirmation(profile, entry, missing)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..base.files import decode
 from ..base.git import Git
-from .checkouts import Item
+from .checkouts import Item, and_folders_above
 from .contents import included_files, make_targets, package_scripts
 
 STAGED = ""  # Stands for a commit of what is staged, which would be the newest.
@@ -29,12 +29,6 @@ class FileChange(NamedTuple):
 def git_path(raw: bytes) -> str:
     """A path from git's output, with its accents joined as they are in an item."""
     return unicodedata.normalize("NFC", os.fsdecode(raw))
-
-
-def and_folders_above(path: str) -> Iterator[str]:
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
 
 
 def _parse(output: bytes) -> Iterator[FileChange]:

@@ -16,6 +16,8 @@ class Reference(NamedTuple):
     start: int  # `text[start:end]` is the name as it was written.
     end: int
     folder: str = ""  # Where a command runs, if it says so, as in `make -C docs html`.
+    is_bare_name: bool = False  # A path without a folder, as in "tax.py".
+    pattern: str = ""  # For one in an entry's `paths`, the pattern that `start` and `end` are places in.
 
 
 MAX_LENGTH = 300
@@ -59,7 +61,7 @@ def _path(text: str, start: int, end: int) -> Iterator[Reference]:
     name = word.replace("\\ ", " ").replace("\\", "/")
     if (is_called_a_folder or "/" in name or _FILE_NAME.search(name)) and any(map(str.isalpha, name)):
         start += skipped
-        yield Reference("path", name.rstrip("/"), start, start + len(word.rstrip("/\\")))
+        yield Reference("path", name.rstrip("/"), start, start + len(word.rstrip("/\\")), is_bare_name="/" not in name)
 
 
 def _changes_of_script(word: str) -> list[int]:
@@ -174,3 +176,30 @@ def references_in(text: str) -> list[Reference]:
     one path or a command with two words. The longer span comes first.
     """
     return sorted({*paths_in(text), *commands_in(text)}, key=lambda each: (each.start, -each.end, each.kind))
+
+
+_SENTENCE = re.compile(r"(?:[^.!?;\n]|[.!?;](?!\s))+")
+_TELLS_OF_THE_PAST = re.compile(
+    r"\b(?:(?:was|were|been|got) (?:removed|deleted|dropped|renamed|moved|replaced)|no longer exists?|used to be)\b",
+    re.IGNORECASE,
+)
+
+
+def claimed_in(text: str) -> list[Reference]:
+    """Those of the references that the text takes to exist. A sentence may also tell of something that is gone."""
+    references = references_in(text)
+    if references and _TELLS_OF_THE_PAST.search(text):
+        claims = bytearray(len(text))
+        for sentence in _SENTENCE.finditer(text):
+            if not _TELLS_OF_THE_PAST.search(sentence[0]):
+                claims[sentence.start() : sentence.end()] = b"\1" * len(sentence[0])
+        return [each for each in references if claims[each.start]]
+    return references
+
+
+def reference_of_pattern(pattern: str) -> Reference | None:
+    """The file or folder that a pattern starts with, before any wildcard. None for `*.sql` and for an exception."""
+    if not (found := re.match(r"/?([^*?\[\\!/][^*?\[\\]*)(?<!/)(?:/|$)", pattern)):
+        return None
+    is_bare_name = "/" not in pattern.rstrip("/")
+    return Reference("path", found[1], *found.span(1), is_bare_name=is_bare_name, pattern=pattern)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from ..base.documents import Records
 from ..base.git import Git
 from ..base.models import Versioned
 from ..pools.profile import Profile
-from .checkouts import Item, ProjectTree
+from .checkouts import Item, ProjectTree, and_folders_above, names_of
 from .engine import Sightings, get_if_readable, joined, put_if_possible, sightings
-from .git_history import GitHistory, and_folders_above, git_path, once_defined, present_paths
+from .git_history import GitHistory, git_path, once_defined, present_paths
 
 _SUBMODULE = b"160000"
 
@@ -61,7 +62,11 @@ class _Files:
         for path in self.tracked:
             self.by_name.setdefault(posixpath.basename(path), []).append(path)
         others = git.run("ls-files", "-z", "--others", "--exclude-standard").output
-        self._untracked_names = set(git_path(others).replace("\0", "/").split("/"))
+        untracked = (each for path in git_path(others).split("\0") for each in and_folders_above(path.rstrip("/")))
+        self._named: dict[str, list[str]] = defaultdict(list)
+        for path in self.tracked.union(untracked):
+            for name in names_of(path):
+                self._named[name].append(path)
 
     def places(self, item: Item) -> list[str]:
         """The tracked paths that would hold the item."""
@@ -77,7 +82,7 @@ class _Files:
     def may_have(self, item: Item) -> bool:
         return (
             self.tree.has_in_place(item)
-            or (item.is_bare_name and item.place in self._untracked_names)
+            or self.tree.has_elsewhere(item, self._named.__getitem__)
             or any(path in self._not_checked_out and not self.tree.contents.exists(path) for path in self.places(item))
             or not self._submodules.isdisjoint(and_folders_above(item.place))
         )

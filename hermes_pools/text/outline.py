@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +18,15 @@ _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪●][ \t\xa0]*|[-*+]\xa0)")
 _IMPORT = re.compile(r"\s*(?:[-*+]\s+)?@(?:\\ |\S)+")
 _SPAN_OR_COMMENT = re.compile(r"`[^`\n]*`|<!--")
 _OUR_BLOCK = re.compile(r"<!-- (?:BRIDGE:START|(hermes-pools \w+) start)")
-_ONLY_TAGS = re.compile(r"(?:</?(?:details|div|p|br|hr|img|a|center)\b[^<>]*>\s*)+")
+_EDGE_OF_BLOCK = re.compile(r"<!--([^<>\n]{1,200})-->")
+_WRITTEN_BY_HAND = frozenset("manual custom user ignore".split())  # In a marker, these say that no tool writes there.
+_ONLY_TAGS = re.compile(r"\s*(?:</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>\s*)+|\[[^\[\]]+\]: +\S+|> ?\[!\w+\]")
+_TITLE_IN_TAGS = re.compile(r"\s*(?:<details>\s*)?<(summary|h\d)\b[^<>]*>(.*)</\1>")
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_IMAGE = re.compile(r"!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])")
+_LINK_TO_NOWHERE = re.compile(r"\[\s*\](?:\([^()]*\)|\[[^\[\]]*\])|\[[^\[\]]*\]\(#[^()]*\)")
+_POINTS_AHEAD = re.compile(r"\b(?:following|below|these)\b[^.!?]*[.!]?$", re.IGNORECASE)
+MARKUP, GENERATED, BARE_HEADING = "It is only markup.", "A tool generates it.", "It is a heading with nothing under it."
 # Claude Code follows a rule with these two paragraphs.
 _REASON = re.compile(r"[*_]*(?:why|how to apply)[*_]*:", re.IGNORECASE)
 
@@ -32,6 +41,8 @@ class Passage(NamedTuple):
     headings: tuple[Heading, ...]
     text: str
     lead_in: str = ""  # The sentence that introduces the list which this is an item of.
+    is_item: bool = False
+    why_no_fact: str = ""
 
 
 class _Block(NamedTuple):
@@ -53,41 +64,69 @@ def _fenced_lines(text: str) -> set[int]:
     return {number for token in tokens if token.type == "fence" and token.map for number in range(*token.map)}
 
 
-def _without_comments(text: str) -> str:
-    """Drop HTML comments, and the blocks that we generate. In code, a comment is only an example."""
+def _generated_blocks(prose: str) -> dict[int, int]:
+    """Where each block ends, by its start. Tools mark theirs with comments such as "BEGIN name" and "END name"."""
+    blocks, opened = {}, dict[str, int]()
+    for comment in _EDGE_OF_BLOCK.finditer(prose):
+        words = re.findall(r"[a-z0-9]+", comment[1].lower())
+        name = next((word for word in words if word not in ("begin", "start", "end", "of")), "")
+        if "end" in words and name in opened:
+            blocks[opened.pop(name)] = comment.start()
+        elif ("begin" in words or "start" in words) and _WRITTEN_BY_HAND.isdisjoint(words):
+            opened[name] = comment.start()
+    return blocks
+
+
+def _without_comments(text: str) -> tuple[str, list[str]]:
+    """Drop HTML comments and generated blocks, and return each block's marker. In code, a comment is an example."""
     if "<!--" not in text:
-        return text
+        return text, []
     code = _fenced_lines(text)
     prose = "\n".join(" " * len(line) if at in code else line for at, line in enumerate(text.split("\n")))
-    kept: list[str] = []
+    blocks, kept, markers = _generated_blocks(prose), list[str](), list[str]()
     start = at = 0
     while found := _SPAN_OR_COMMENT.search(prose, at):
         at = found.end()
         if found[0] != "<!--":
             continue
+        last = blocks.get(found.start())
         if ours := _OUR_BLOCK.match(prose, found.start()):
             last = text.find(f"<!-- {ours[1]} end", at) if ours[1] else text.rfind("\n<!-- BRIDGE:END", at)
-            if last < 0:  # Without its end marker, all the rest may be generated.
-                return "".join([*kept, text[start : found.start()]])
+        if last is not None:
+            markers.append(text[found.start() : found.start() + 200].partition("\n")[0])
+            if last < 0:  # Without its end marker, all the rest may be ours.
+                return "".join([*kept, text[start : found.start()]]), markers
             at = last
         end = text.find("-->", at)
         if end < 0:
             break
         kept.append(text[start : found.start()].rstrip(" "))
         start = at = end + len("-->")
-    return "".join([*kept, text[start:]])
+    return "".join([*kept, text[start:]]), markers
+
+
+def _as_markdown(line: str) -> str:
+    if title := _TITLE_IN_TAGS.fullmatch(line):
+        words = _TAG.sub("", title[2]).strip()
+        return f"\n**{words}**\n" if title[1] == "summary" else f"{'#' * int(title[1][1])} {words}"
+    return "" if _ONLY_TAGS.fullmatch(line) else _TYPED_BULLET.sub(r"\1- ", line)
 
 
 def _own_lines(text: str) -> list[str]:
-    """The page's lines without comments and @imports, and with bullets as Markdown writes them."""
-    text = dedent(_without_comments(text))
+    """The page's lines without @imports and lines of tags, and with bullets as Markdown writes them."""
+    text = dedent(text)
     code = _fenced_lines(text)
     lines = enumerate(line.rstrip() for line in text.split("\n"))
-    return [
-        line if at in code else _TYPED_BULLET.sub(r"\1- ", line)
-        for at, line in lines
-        if at in code or not _IMPORT.fullmatch(line)
+    kept = [
+        line if at in code else _as_markdown(line) for at, line in lines if at in code or not _IMPORT.fullmatch(line)
     ]
+    return "\n".join(kept).split("\n")
+
+
+def _is_markup(text: str) -> bool:
+    """Badges, pictures and a table of contents leave no word."""
+    rest = _LINK_TO_NOWHERE.sub("", _IMAGE.sub("", text))
+    return rest != text and not any(map(str.isalpha, rest))
 
 
 def _item_text(source: str) -> str:
@@ -118,7 +157,7 @@ def _blocks(lines: list[str], *, may_unindent: bool = True) -> Iterator[_Block]:
             yield from _blocks(dedent(source).split("\n"), may_unindent=False)
         elif token.type in ("fence", "code_block"):
             yield _Block("code", dedent(source) if token.type == "fence" else source, line)
-        elif not token.type.endswith("list_open") and not _ONLY_TAGS.fullmatch(source):
+        elif not token.type.endswith("list_open"):
             yield _Block({"table_open": "table", "hr": "rule"}.get(token.type, "prose"), dedent(source), line)
 
 
@@ -128,13 +167,28 @@ def _introduces(block: _Block) -> bool:
     return block.kind == "prose" and bool(is_label or block.text.rstrip("*_").endswith((":", "：")))
 
 
+def _governs_list(block: _Block) -> bool:
+    """Whether a list right after it would lose its meaning alone, as after "Never do any of these."."""
+    end = block.text[-200:].rstrip("*_")
+    is_open = end[-1:].isalnum() or end.endswith((",", "...", "…")) or _POINTS_AHEAD.search(end)
+    return _introduces(block) or (block.kind == "prose" and bool(is_open) and not _is_markup(block.text))
+
+
+def _follows(block: _Block, group: list[_Block]) -> bool:
+    if block.kind == "item":  # Each item repeats what governs it, unless that is long.
+        return len(group[0].text) > _LONGEST_STEPS and _governs_list(group[0])
+    if block.kind in ("steps", "table"):
+        return _governs_list(group[-1])
+    return block.kind == "prose" and _introduces(group[-1])
+
+
 def _grouped(blocks: Iterator[_Block]) -> Iterator[list[_Block]]:
     """Each block, followed by those that only explain it."""
     group: list[_Block] = []
     is_in_reason = False
     for block in blocks:
         is_reason = block.kind == "prose" and bool(_REASON.match(block.text))
-        follows = block.kind in ("steps", "table") and bool(group) and _introduces(group[-1])
+        follows = bool(group) and _follows(block, group)
         belongs = is_reason or follows or block.kind == "code" or (is_in_reason and block.kind in ("item", "steps"))
         if group and not (belongs and group[0].kind not in ("heading", "rule")):
             yield group
@@ -146,19 +200,24 @@ def _grouped(blocks: Iterator[_Block]) -> Iterator[list[_Block]]:
 
 
 def passages(text: str) -> list[Passage]:
+    """All that the page has, in its order but for generated blocks. What is no fact says why."""
+    text, markers = _without_comments(text)
     found: list[Passage] = []
     headings: tuple[Heading, ...] = ()
     lead_in, may_lead = "", False
-    for group in _grouped(_blocks(_own_lines(text))):
-        first = group[0]
+    groups = list(_grouped(_blocks(_own_lines(text))))
+    for group, following in zip_longest(groups, (each[0] for each in groups[1:])):
+        first, body = group[0], "\n".join(block.text for block in group)
         if first.kind != "item":
             lead_in = ""
         elif may_lead:
             lead_in = one_line(found.pop().text)
-        may_lead = len(group) == 1 and _introduces(first) and len(first.text) <= _LONGEST_STEPS
+        may_lead = all(block.kind == "prose" for block in group) and _governs_list(group[-1])
         if first.kind == "heading":
-            above = (heading for heading in headings if heading.level < first.level)
+            above = tuple(heading for heading in headings if heading.level < first.level)
             headings = (*above, Heading(first.level, first.text, first.line))
-        elif first.kind != "rule" and (body := "\n".join(block.text for block in group)).strip():
-            found.append(Passage(headings, body, lead_in))
-    return found
+            if following is None or (following.kind == "heading" and following.level <= first.level):
+                found.append(Passage(above, body, why_no_fact=BARE_HEADING))
+        elif first.kind != "rule" and body.strip():
+            found.append(Passage(headings, body, lead_in, first.kind == "item", MARKUP if _is_markup(body) else ""))
+    return [*found, *(Passage((), marker, why_no_fact=GENERATED) for marker in markers)]

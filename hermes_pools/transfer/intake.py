@@ -1,13 +1,11 @@
 """Putting what was found into a pool and its archive, as one change."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ..base.errors import Refused
-from ..base.strings import one_line
 from ..pools.actor import Actor
-from ..pools.entries import AUDIENCE_KEYS, MAX_ARCHIVED, Audience, Entry, new_entry
+from ..pools.entries import AUDIENCE_KEYS, DELIMITER, MAX_ARCHIVED, Audience, Entry, fact_key, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, with_privacy
@@ -16,9 +14,10 @@ from ..pools.revision import ArchiveFull, Full, Revision, check_text, check_topi
 from ..pools.scopes import checked_patterns
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
-from .files import Fact
+from .pages import NO_RULE, Fact, rule_rank
 
 Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room"]
+_HALF_STAYS_FREE = "Rules load first, and half of the budget stays free for what will be learnt."
 
 
 class Considered(NamedTuple):
@@ -35,10 +34,6 @@ class Intake(NamedTuple):
 
     def having(self, *fates: Fate) -> list[Considered]:
         return [fact for fact in self.considered if fact.fate in fates]
-
-
-def _loosely(text: str) -> str:
-    return unicodedata.normalize("NFC", one_line(text))
 
 
 def _as_new(entry: Entry) -> Entry:
@@ -63,18 +58,27 @@ def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
     return None
 
 
+def _as_one(first: Fact, second: Fact) -> Fact:
+    """A text that the source has twice is as private as either, and holds wherever either does."""
+    entry = first.entry.as_private_as(second.entry)
+    if first.wording is None or not entry.patterns:
+        return first._replace(entry=entry)
+    patterns = list(dict.fromkeys([*entry.patterns, *second.entry.patterns])) if second.entry.patterns else None
+    return first._replace(entry=entry.but(paths=patterns), archived=bool(patterns))
+
+
 def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fact | Considered]:
     """Each fact that is new and allowed, and the fate of each of the others."""
     held = {entry.text for entry in pool.entries}
-    held_loosely = set(map(_loosely, held))
+    held_loosely = set(map(fact_key, held))
     first: dict[str, int] = {}
     sorted_out: list[Fact | Considered] = []
     for fact in (fact for fact in facts if fact.entry.text):
         entry, wording = fact.entry, fact.wording
-        key = entry.text if wording is None else _loosely(entry.text)
-        is_held = key in held if wording is None else not held_loosely.isdisjoint((key, _loosely(wording)))
+        key = entry.text if wording is None else fact_key(entry.text)
+        is_held = key in held if wording is None else not held_loosely.isdisjoint((key, fact_key(wording)))
         if key in first and isinstance(earlier := sorted_out[first[key]], Fact):
-            sorted_out[first[key]] = earlier._replace(entry=earlier.entry.as_private_as(entry))
+            sorted_out[first[key]] = _as_one(earlier, fact)
         if is_held or key in first:
             sorted_out.append(Considered(entry, "duplicate"))
         else:
@@ -92,9 +96,26 @@ def _too_many(pool: str, count: int) -> Refused:
     )
 
 
-def _place(revision: Revision, fact: Fact, *, archive: bool) -> Considered:
+def _past_half(revision: Revision, facts: Sequence[Fact]) -> set[str]:
+    """The texts to archive so that half of a project's budget stays free for what will be learnt.
+
+    Rules get the room first, and the short ones before the long. Nothing is loaded that ranks below an archived rule.
+    """
+    ranks = {fact.entry.text: rule_rank(fact.entry.text) for fact in facts if not (fact.archived or fact.was_loaded)}
+    room = revision.before.limit // 2 - revision.chars + (0 if revision.chars else len(DELIMITER))
+    left_over, lowest_rank = set(), NO_RULE
+    for text in sorted(ranks, key=lambda text: (ranks[text], len(text) if ranks[text] < NO_RULE else 0)):
+        if len(DELIMITER + text) <= room and ranks[text] <= lowest_rank:
+            room -= len(DELIMITER + text)
+        else:
+            left_over.add(text)
+            lowest_rank = min(lowest_rank, ranks[text])
+    return left_over
+
+
+def _place(revision: Revision, fact: Fact, *, archive: bool, is_past_half: bool) -> Considered:
     is_for_archive = archive or (fact.archived and revision.before.name not in BUILT_IN)
-    entry = _as_new(fact.entry).placed(archived=is_for_archive)
+    entry = _as_new(fact.entry).placed(archived=is_for_archive or is_past_half)
     if revision.get(entry.text):  # Someone has added it since it was screened.
         return Considered(entry, "duplicate")
     try:
@@ -104,14 +125,23 @@ def _place(revision: Revision, fact: Fact, *, archive: bool) -> Considered:
         return Considered(entry, "no_room")
     if revision.get(entry.text, archived=False):
         return Considered(entry, "loaded")
-    return Considered(entry, "archived", "" if is_for_archive else "It does not fit the budget.")
+    if is_for_archive:
+        return Considered(entry, "archived")
+    return Considered(entry, "archived", _HALF_STAYS_FREE if is_past_half else "It does not fit the budget.")
 
 
 def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archive: bool) -> list[Considered]:
+    facts = [each for each in candidates if isinstance(each, Fact)]
+    past_half = set() if archive or revision.before.name in BUILT_IN else _past_half(revision, facts)
     try:
-        return [_place(revision, each, archive=archive) if isinstance(each, Fact) else each for each in candidates]
+        return [
+            _place(revision, each, archive=archive, is_past_half=each.entry.text in past_half)
+            if isinstance(each, Fact)
+            else each
+            for each in candidates
+        ]
     except ArchiveFull:
-        raise _too_many(revision.before.name, sum(isinstance(each, Fact) for each in candidates)) from None
+        raise _too_many(revision.before.name, len(facts)) from None
 
 
 def take_in(

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ..base.agents import AGENTS, AgentName, claude_state_file, gemini_home
 from ..base.documents import parse_json, read_json
@@ -22,17 +22,21 @@ from ..projects.repository import repository_of
 from ..projects.resolve import resolve
 from ..text.outline import Heading, Passage, passages
 from . import files
-from .files import Found, check_length, fact_of, read_memory_folders, read_source
+from .pages import Found, InstructionReader, Skipped, check_length, fact_of, joined, read_memory_folder, read_source
 
 
 class Territory:
-    def __init__(self, profile: Profile, pool: str, working_folder: Path | None) -> None:
-        self.profile, self.pool = profile, pool
+    """The folders of the project that is imported into. `earlier` is one that the user says it was in."""
+
+    def __init__(self, profile: Profile, pool: str, working_folder: Path | None, earlier: Path | None) -> None:
+        self.profile, self.pool, self.earlier = profile, pool, earlier
         self.here = resolve(profile, working_folder) if working_folder else None
         self._answers: dict[Path, bool] = {}
 
     def has(self, folder: Path) -> bool:
         """Whether a session that started in the folder would get this pool."""
+        if self.earlier and folder.is_relative_to(self.earlier):
+            return True
         if folder not in self._answers:
             self._answers[folder] = folder.is_absolute() and "\0" not in str(folder) and self._resolves(folder)
         return self._answers[folder]
@@ -49,7 +53,7 @@ class Territory:
 
     def roots(self) -> list[Path]:
         """The project's top folder in each of its clones and worktrees."""
-        known = [*folders_of(self.profile, self.pool), *filter(None, [self.here and self.here.root])]
+        known = [*folders_of(self.profile, self.pool), *filter(None, [self.here and self.here.root, self.earlier])]
         twins = [twin for folder in known for twin in _in_every_checkout(folder)]
         return list(filter(self.has, dict.fromkeys([*known, *twins])))
 
@@ -123,7 +127,7 @@ def _read_claude(territory: Territory) -> Found:
             shared[memory] = f"Claude Code uses {short_path(memory)} for {others}. To take it all the same: {take}"
         elif memory:
             ours.append(memory)
-    found = read_memory_folders([memory for memory in dict.fromkeys(ours) if memory not in shared], territory.pool)
+    found = joined(read_memory_folder(each, territory.pool) for each in dict.fromkeys(ours) if each not in shared)
     return found._replace(notes=[*shared.values(), *found.notes])
 
 
@@ -141,7 +145,7 @@ def _folders(applies_to: str) -> list[Path]:
     listed = applies_to.partition("reuse_rule")[0].partition("cwd=")[2].strip(" \t;,")
     names = [listed] if os.path.isdir(listed) else _BETWEEN_FOLDERS.split(one_line(listed))
     paths = (Path(os.path.expanduser(name.strip(" '").removeprefix("\\\\?\\"))) for name in names if "\0" not in name)
-    return [path for path in paths if path.is_absolute()]
+    return [path for path in paths if path.is_absolute() or PureWindowsPath(path).is_absolute()]
 
 
 def _titles(passage: Passage) -> list[str]:
@@ -149,10 +153,30 @@ def _titles(passage: Passage) -> list[str]:
     return [title for title in titles if title and title.lower() not in _STANDARD_TITLES]
 
 
-def _read_codex(territory: Territory) -> Found:
-    text = read_source(_own_memory("codex")) or ""
-    check_length(text, _own_memory("codex"))
-    facts, notes = [], []
+def _codex_text(path: Path) -> str:
+    """It holds every project's memory, so a broken character must cost no more than the fact that it is in."""
+    return read_source(path, errors="replace") or ""
+
+
+def _is_codex_memory(path: Path) -> bool:
+    text = _codex_text(path)
+    return "\napplies_to: cwd=" in text and text.lstrip().startswith("# Task Group")
+
+
+def _ways_in(text: str, source: str, territory: Territory) -> list[str]:
+    """The commands for a project that was in another folder when Codex worked on it, the likeliest first."""
+    folders = dict.fromkeys(folder for line in _APPLIES_TO.findall(text) for folder in _folders(line))
+    names = {territory.pool, *(root.name for root in territory.roots())}
+    likeliest = sorted(folders, key=lambda folder: (PureWindowsPath(folder).name not in names, os.path.isdir(folder)))
+    commands = [command("import", source, "--from", str(each), *selector(territory.pool)) for each in likeliest[:10]]
+    opening = "If this project was in another folder then, say which:"
+    return ["\n  ".join([opening, *commands])] if commands else []
+
+
+def _read_codex(territory: Territory, path: Path | None = None) -> Found:
+    source, path = str(path or "codex"), path or _own_memory("codex")
+    check_length(text := _codex_text(path), path)
+    facts, notes, skipped = [], [], []
     is_ours: dict[tuple[Heading, ...], bool] = {}
     for passage in passages(text):
         headings = passage.headings
@@ -170,9 +194,16 @@ def _read_codex(territory: Territory) -> Found:
             continue
         said = _TASK_REFERENCE.sub("", _SECTION_KEY.sub("", passage.text) if lines else passage.text).strip()
         is_bookkeeping = any(heading.title.lower() in _BOOKKEEPING for heading in headings)
-        if said and not is_bookkeeping and not _SECTION_KEY.fullmatch(said):
-            facts.append(fact_of(passage._replace(text=said), _titles(passage)))
-    return Found(facts, [_own_memory("codex")], notes)
+        if not said or is_bookkeeping or passage.why_no_fact or _SECTION_KEY.fullmatch(said):
+            continue
+        fact = fact_of(passage._replace(text=said), _titles(passage))
+        if "\N{REPLACEMENT CHARACTER}" in fact.entry.text:
+            skipped.append(
+                Skipped(excerpt(said), "It has a broken character. Mend that in the file, and import again.")
+            )
+        else:
+            facts.append(fact)
+    return Found(facts, [path], notes if facts else [*notes, *_ways_in(text, source, territory)], skipped)
 
 
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
@@ -195,10 +226,10 @@ def _read_gemini(territory: Territory) -> Found:
         owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
         if owner and territory.has(Path(owner)):
             ours.append(memory)
-    found = read_memory_folders(ours, territory.pool)
+    found = joined(read_memory_folder(memory, territory.pool) for memory in ours)
     # A mark of the user's own would make every later entry private that shares a rare word with one of these.
     facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
-    return Found(facts, found.places, [*found.notes, _ALL_PRIVATE] if facts else found.notes)
+    return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE] if facts else found.notes)
 
 
 _READERS: dict[AgentName, Callable[[Territory], Found]] = {
@@ -208,37 +239,53 @@ _READERS: dict[AgentName, Callable[[Territory], Found]] = {
 }
 
 
-def _from_agent(agent: AgentName, territory: Territory) -> Found:
-    title, read = AGENTS[agent].title, _READERS[agent]
-    instead = f"To import a file instead: {command('import', 'FILE')}"
+def _from_agent(agent: AgentName, territory: Territory, codex_file: Path | None = None) -> Found:
+    title = AGENTS[agent].title
     if territory.pool in BUILT_IN:
-        raise PoolsError(f'{title} keeps its memories by project, and none belong in "{territory.pool}". {instead}')
-    found = read(territory)
+        raise PoolsError(
+            f'{title} keeps its memories by project, and none belong in "{territory.pool}". Import them in a project.'
+        )
+    found = _read_codex(territory, codex_file) if codex_file else _READERS[agent](territory)
     if not found.facts:
-        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(_own_memory(agent))}. {instead}'
-        raise PoolsError("\n".join([nothing, *found.notes]))
+        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(codex_file or _own_memory(agent))}.'
+        raise PoolsError("\n".join([nothing, *(found.notes or [f"To import a file: {command('import', 'FILE')}"])]))
     return found
 
 
-def _from_path(path: Path, pool: str) -> Found:
+def _root_around(path: Path, territory: Territory) -> Path:
+    """The folder that a page's includes may lie in, and that its scope starts at."""
+    folder = (path if path.is_dir() else path.parent).resolve()
+    roots = [root.resolve() for root in territory.roots()] if territory.pool not in BUILT_IN else []
+    return max(filter(folder.is_relative_to, roots), default=folder)
+
+
+def _from_path(path: Path, territory: Territory) -> Found:
+    if not path.is_dir() and _is_codex_memory(path):
+        return _from_agent("codex", territory, path)
+    if territory.earlier:
+        raise PoolsError("--from goes only with another agent's own memory. Leave it out.")
+    pool, root = territory.pool, _root_around(path, territory)
     if not path.is_dir():
-        found = files.read(path, pool)
+        found = files.read(path, pool, root)
     elif (path / INDEX).is_file() and path.name != "memories":  # Those of Hermes and Codex are about all projects.
-        found = read_memory_folders([path], pool)
+        found = read_memory_folder(path, pool)
     else:
-        raise PoolsError(f"{short_path(path)} is a folder, and not one project's memory. Give a file in it.")
+        found = InstructionReader(pool, root).folder(path)
     if not found.facts:
         nothing = (
             f"Found no facts in {short_path(path)}. Check that it is the right file: headings, front matter, "
-            "comments, @imports and what hermes-pools has generated do not count."
+            "comments, markup and generated blocks do not count."
         )
         raise PoolsError("\n".join([nothing, *found.notes]))
     return found
 
 
-def find_facts(profile: Profile, actor: Actor, source: str, pool: str, working_folder: Path | None) -> Found:
+def find_facts(
+    profile: Profile, actor: Actor, source: str, pool: str, working_folder: Path | None, earlier: Path | None = None
+) -> Found:
     """What an agent or a file has for this pool. This only reads."""
     actor.check_is_owner()
+    territory = Territory(profile, pool, working_folder, earlier)
     if agent := next((name for name in _READERS if name == source.lower()), None):
-        return _from_agent(agent, Territory(profile, pool, working_folder))
-    return _from_path(Path(source if os.path.lexists(source) else expand(source)), pool)
+        return _from_agent(agent, territory)
+    return _from_path(Path(source if os.path.lexists(source) else expand(source)), territory)

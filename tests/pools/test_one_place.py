@@ -80,7 +80,7 @@ def test_adding_a_hidden_text_leaves_its_entry_alone_and_is_answered_like_a_new_
     right = tools.write(action="add", content=TAX, **asked)
     assert files_in(machine.memories) == before
     wrong = tools.write(action="add", content="Quotes expire in a week.", **asked)
-    varying = ("pending_id", "archive_instead")
+    varying = ("pending_id", "archive_instead", "swap")
     assert right.keys() == wrong.keys()
     assert [key for key in right if right[key] != wrong[key] and key not in varying] == []
 

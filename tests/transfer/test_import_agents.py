@@ -123,7 +123,7 @@ def test_codex_sections_of_this_project(shop, save):
         "Web: Use pnpm.": False,
     }
     assert 'Passed over "Both"' in shop.do("import", "codex", **home).err
-    assert "import codex" in shop.do("import", path, status=2).err
+    assert shop.found(path) == shop.found("codex", **home)
 
 
 def test_of_two_unused_folders_with_one_name_only_this_one_counts(machine):

@@ -126,8 +126,8 @@ def test_overflow_is_archived_and_one_undo_takes_all_back(shop):
     shop.machine.configure(memory={"project_max_chars": 100})
     shop.do("add", "mine")
     source = shop.file("".join(f"- Fact number {number:02} is this.\n" for number in range(10)))
-    assert "7 into its archive, 7 for lack of room" in shop.do("import", source, "--apply").out
-    assert (len(shop.texts()), len(shop.texts("archive"))) == (4, 7)
+    assert "9 into its archive, 9 for lack of room" in shop.do("import", source, "--apply").out
+    assert (len(shop.texts()), len(shop.texts("archive"))) == (2, 9)
     again = shop.do("import", source, "--apply", "--json").json
     assert ({entry["fate"] for entry in again["entries"]}, again["change"]) == ({"duplicate"}, None)
     shop.do("undo")

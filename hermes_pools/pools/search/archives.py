@@ -18,7 +18,7 @@ from ...base.files import remove, writing
 from ...base.locks import file_lock
 from ..actor import Actor
 from ..catalog import archive_path
-from ..entries import NO_TOPIC, ArchivedEntry, Entry, is_narrower, text_digest, topic_key
+from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, fact_digest, has_passed, is_narrower, topic_key
 from ..index_file import RULES, Group, Summary, index_path, read_index, write_index
 from ..names import BUILT_IN
 from ..privacy import with_privacy
@@ -89,7 +89,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
         archive=before,
         private_texts=private_texts,
         groups=_groups(entries),
-        texts=" ".join(text_digest(entry.text) for entry in entries),
+        texts=" ".join(fact_digest(entry.text) for entry in entries),
         scoped=[entry.model_dump_json() for entry in entries if entry.patterns],
         cues_size=len(cues.data),
         cues_checksum=crc32(cues.data),
@@ -185,9 +185,12 @@ class Archive:
             return {entry.text for entry in read_pool(self.profile, self.project).part(archived=False).entries}
         return set()
 
-    def has(self, entry: Entry) -> bool:
-        """Whether an entry of the archive's file exists for this reader."""
+    def _exists(self, entry: Entry) -> bool:
         return self.reader.may_read(entry) and entry.text not in self._loaded_texts
+
+    def has(self, entry: Entry) -> bool:
+        """Whether an entry of the archive's file may come to this reader."""
+        return self._exists(entry) and not entry.is_retired
 
     def _at(self, positions: Iterable[int]) -> Iterator[Entry]:
         return filter(self.has, map(self.index.entry, positions)) if self.index else iter(())
@@ -197,8 +200,8 @@ class Archive:
         if self.indexed is None:
             return []
         summary = self.indexed.summary
-        if any(text_digest(text) in summary.text_digests for text in self._loaded_texts) and self.index:
-            return _groups(self._at(range(self.index.size)))
+        if any(fact_digest(text) in summary.fact_digests for text in self._loaded_texts) and self.index:
+            return _groups(filter(self._exists, map(self.index.entry, range(self.index.size))))
         return [group for group in summary.groups if not is_narrower(group.audience, self.reader.audience)]
 
     @property
@@ -207,7 +210,8 @@ class Archive:
 
     @property
     def topics(self) -> list[Topic]:
-        return by_size(Topic(group.topic, group.entries) for group in self._groups)
+        current = (group for group in self._groups if not has_passed(day_of(group.until)))
+        return by_size(Topic(group.topic, group.entries) for group in current)
 
     def in_topic(self, topic: str) -> list[Entry]:
         return newest_first(self._at(self.index.in_topic(topic) if self.index else ()))

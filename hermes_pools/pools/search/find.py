@@ -1,7 +1,8 @@
 """Finding entries in the pools and their archives, or texts in their history."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..profile import Profile
 from ..store import catch_up, read_pool
 from .archives import index_of
 
-USUAL_RANKED = 10  # How many entries follow the literal matches, unless a limit is given.
+USUAL_RANKED = 10  # How many entries that only share words are given, unless a limit is given.
 _SPARE_CANDIDATES = 200  # An archive's own order differs a little from the order over all pools.
 
 
@@ -88,8 +89,9 @@ def search(
 ) -> SearchResult:
     """Search the named pools, or all that the actor reaches, with their archives.
 
-    Entries that have the very text come first, whatever its letter case and spacing. Those that share words with it
-    follow, best first. The history is searched for the very text alone.
+    Entries that have the very text as words come first, whatever its letter case and spacing. Those that share words
+    with it follow, best first, and then those that have it only within a word. The history is searched for the very
+    text alone.
     """
     from .index import ranked  # SQLite stays off the path of session start.
 
@@ -100,11 +102,14 @@ def search(
     catch_up(profile)
     names = list(filter(actor.reaches, dict.fromkeys(all_names(profile) if only is None else only)))
     sources = _Sources(profile, actor, names)
-    literal = [(number, at) for number, index in enumerate(sources.indexes) for at in index.containing(text)]
-
+    literal = {
+        (number, at): is_whole
+        for number, index in enumerate(sources.indexes)
+        for at, is_whole in index.containing(text).items()
+    }
     in_topic = [set(index.in_topic(topic)) for index in sources.indexes] if topic else None
 
-    def readable(places: Sequence[tuple[int, int]]) -> Iterator[Match]:
+    def readable(places: Iterable[tuple[int, int]]) -> Iterator[Match]:
         matches = (sources.match(number, at) for number, at in places if in_topic is None or at in in_topic[number])
         return (match for match in matches if actor.may_read(match.entry) and not sources.is_copy(match))
 
@@ -113,7 +118,23 @@ def search(
         return SearchResult(list(islice(_removed(profile, actor, text, only, kept), limit)), sources.errors)
     # Where some entries are left out, any number of the best may be.
     depth = sys.maxsize if topic or not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
-    taken = set(literal)
-    others = [place for place in ranked(sources.indexes, text, depth) if place not in taken]
-    matches = chain(readable(literal), islice(readable(others), limit or USUAL_RANKED))
+    has_the_word = {(each.source, each.position): each.has_the_word for each in ranked(sources.indexes, text, depth)}
+
+    def sharing_words() -> Iterator[Match]:
+        """The entries that have only other forms of the words are counted apart, so that they displace none."""
+        counts: Counter[bool] = Counter()
+        for place, is_exact in has_the_word.items():
+            if place not in literal and counts[is_exact] < (limit or USUAL_RANKED):
+                for match in readable([place]):
+                    counts[is_exact] += 1
+                    yield match
+
+    whole = [place for place, is_whole in literal.items() if is_whole]
+    partial = [place for place, is_whole in literal.items() if not is_whole]
+    matches = chain(
+        readable(whole),
+        readable(place for place in partial if place in has_the_word),  # Such as "cats" for "cat".
+        sharing_words(),
+        readable(place for place in partial if place not in has_the_word),
+    )
     return SearchResult(list(islice(matches, limit)), sources.errors)

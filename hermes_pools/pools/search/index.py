@@ -2,17 +2,21 @@
 
 import json
 import math
+import re
 import sqlite3
-from collections import Counter
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from os.path import commonprefix
 from threading import Lock
 from typing import Any, NamedTuple
 
 from ...base.strings import one_line, printable
+from ...text.words import is_dense
 from ..entries import ArchivedEntry, Entry, topic_key
 from ..names import name_key
-from .terms import has_fts5, new_database, shortened, terms_of
+from .terms import RARE, has_fts5, new_database, shortened, terms_of
 
 _FULL_TEXT = """
 CREATE VIRTUAL TABLE words USING fts5(terms, cue_terms, content=entries, tokenize="ascii tokenchars '_'");
@@ -24,6 +28,11 @@ INSERT INTO words (words) VALUES ('rebuild');
 def folded(text: str) -> str:
     """The form in which a typed text is looked for letter by letter. Letter case and spacing do not count."""
     return name_key(one_line(text))
+
+
+def _edge(character: str, boundary: str) -> str:
+    """Only a letter or a digit of a script with spaces can be in the middle of a word."""
+    return boundary if character.isalnum() and not is_dense(character) else ""
 
 
 class Candidate(NamedTuple):
@@ -105,10 +114,19 @@ class Index:
         key = topic_key(printable(topic))
         return [row[0] for row in self._rows("SELECT position FROM entries WHERE topic = ?", key)]
 
-    def containing(self, text: str) -> list[int]:
-        """The positions of the entries that have this very text in them, in a cue or in their topic."""
-        wanted = folded(text).encode(errors="surrogatepass")
-        return [row[0] for row in self._rows("SELECT position FROM entries WHERE instr(folded, ?)", wanted)]
+    def containing(self, text: str) -> dict[int, bool]:
+        """The entries that have this very text in them, in a cue or in their topic, and whether as whole words."""
+        wanted = folded(text)
+        whole = re.compile(_edge(wanted[:1], r"(?<![^\W_])") + re.escape(wanted) + _edge(wanted[-1:], r"(?![^\W_])"))
+        query = "SELECT position, folded FROM entries WHERE instr(folded, ?)"
+        rows = self._rows(query, wanted.encode(errors="surrogatepass"))
+        return {position: bool(whole.search(literal.decode())) for position, literal in rows}
+
+    def terms_starting_with(self, start: str) -> list[str]:
+        if not has_fts5():
+            return [term for term in self._holders if term.startswith(start)]
+        query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
+        return [row[0] for row in self._rows(query, start, start + chr(sys.maxunicode))]
 
     @cached_property
     def _holders(self) -> dict[str, list[Candidate]]:
@@ -148,27 +166,61 @@ class Index:
 
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.5  # BM25's k1 and b.
+_SHORTEST_WORD, _LONGEST_ENDING, _OTHER_FORM = 4, 3, 0.5
+_MOST_WORDS_WITH_FORMS = 20
 
 
-def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[tuple[int, int]]:
-    """The number of the index and the position of each match, best first. Each index gives at most `depth`."""
+def _other_forms(indexes: Sequence[Index], word: str) -> set[str]:
+    """Words that differ from this one only in their endings: three letters at most, and a third of the word."""
+
+    def stem_length(length: int) -> int:
+        return max(length - _LONGEST_ENDING, math.ceil(length * 2 / 3))
+
+    found = (term for index in indexes for term in index.terms_starting_with(word[: stem_length(len(word))]))
+    words = (term for term in found if len(term) >= _SHORTEST_WORD and term != word)
+    return {other for other in words if len(commonprefix([word, other])) >= stem_length(len(other))}
+
+
+def _may_have_forms(term: str, rarity: float) -> bool:
+    """The stemmer knows the forms of English words, and a word that is not in our lists may be another language's."""
+    is_word = len(term) >= _SHORTEST_WORD and not any(map(str.isdigit, term)) and not is_dense(term)
+    return is_word and (rarity == RARE or not term.isascii())
+
+
+class Ranked(NamedTuple):
+    source: int  # The number of its index.
+    position: int
+    has_the_word: bool  # False if it has only other forms of the query's words.
+
+
+def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[Ranked]:
+    """The entries that share words with the query, best first. Each index gives at most `depth`."""
     rarities = dict(terms_of(shortened(query)))
     if any(rarities.values()):  # Grammar counts only where the query has nothing else.
         rarities = {term: rarity for term, rarity in rarities.items() if rarity}
-    found = [(number, each) for number, index in enumerate(indexes) for each in index.best(rarities, depth)]
+    inflected = [term for term in rarities if _may_have_forms(term, rarities[term])][:_MOST_WORDS_WITH_FORMS]
+    # Each term to look for, and the query's term that it stands for.
+    meant = {form: term for term in inflected for form in sorted(_other_forms(indexes, term))}
+    meant |= {term: term for term in rarities}
+    found = [(number, each) for number, index in enumerate(indexes) for each in index.best(meant, depth)]
     if found and has_fts5():
         size = sum(index.size for index in indexes)
         usual_length = sum(index.term_count for index in indexes) / size
-        weights = {}
-        for term in rarities.keys() & {term for _, each in found for term in each.terms}:
-            frequency = sum(index.frequency(term) for index in indexes)
-            # A few entries say little about which words are rare, so the language has a say too.
-            weights[term] = math.log(1 + (size - frequency + 0.5) / (frequency + 0.5)) * (1 + rarities[term])
+        frequencies: Counter[str] = Counter()
+        for form in meant.keys() & {term for _, each in found for term in each.terms}:
+            frequencies[meant[form]] += sum(index.frequency(form) for index in indexes)
+        # A few entries say little about which words are rare, so the language has a say too.
+        weights = {
+            term: math.log(1 + (max(0, size - frequency) + 0.5) / (frequency + 0.5)) * (1 + rarities[term])
+            for term, frequency in frequencies.items()
+        }
 
         def score(terms: list[str]) -> float:
             damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / usual_length)
-            counts = Counter(filter(weights.__contains__, terms))
+            counts: dict[str, float] = defaultdict(float)
+            for term in filter(meant.__contains__, terms):
+                counts[meant[term]] += 1 if term in rarities else _OTHER_FORM
             return math.fsum(weights[term] * count / (count + damping) for term, count in counts.items())
 
         found.sort(key=lambda each: -score(each[1].terms))
-    return [(number, each.position) for number, each in found]
+    return [Ranked(number, each.position, not rarities.keys().isdisjoint(each.terms)) for number, each in found]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hermes_pools.pools.entries import Entry
 from hermes_pools.pools.search.index import Index, ranked
 from hermes_pools.pools.search.relevance import needed, scores
+from hermes_pools.pools.search.similar import MOST_SIMILAR, similar_to
 from hermes_pools.session.delivery import MOST_BY_WORDS
 
 
@@ -70,7 +71,7 @@ def _indexed(texts):
 
 
 def searched(texts, message):
-    return [texts[position] for _, position in ranked([_indexed(texts)], message, 200)]
+    return [texts[each.position] for each in ranked([_indexed(texts)], message, 200)]
 
 
 def recalled_from(index, message):
@@ -98,3 +99,14 @@ def found_and_noise(labelled, size=None):
         found += [bool(came & event.must)] if event.must else []
         noise.append(bool(came - event.must - event.fine))
     return sum(found) / max(1, len(found)), sum(noise) / len(noise)
+
+
+def similar_found_and_noise(labelled):
+    """The share of repeats and reversals that are shown their older fact, and the share of new facts shown any."""
+    shown = [
+        (kind, of, [entry.text for entry in similar_to(text, labelled.facts, None)[:MOST_SIMILAR]])
+        for kind, text, of in labelled.later
+    ]
+    found = [of in texts for kind, of, texts in shown if kind != "new"]
+    noise = [bool(texts) for kind, _, texts in shown if kind == "new"]
+    return sum(found) / len(found), sum(noise) / len(noise)

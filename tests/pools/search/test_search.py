@@ -73,13 +73,13 @@ def test_literal_matches_come_first_in_the_order_of_the_pools(shop):
     Shop(shop.machine, "zoo").load("A red fox lives here.")
     assert shop.machine.pools("search", "red fox").out.splitlines() == [
         "global: A long note in which a RED   fox turns up once.",
-        "shop: Our tired foxglove.",
         "zoo: A red fox lives here.",
         "shop (archived): The red fox.",
         "shop: Foxes: red, red, red.",
+        "shop: Our tired foxglove.",
     ]
     found = shop.machine.pools("search", "red fox", "--project", "shop", "--json").json["matches"]
-    assert [(each["pool"], each["archived"]) for each in found] == [("shop", False), ("shop", True), ("shop", False)]
+    assert [(each["pool"], each["archived"]) for each in found] == [("shop", True), ("shop", False), ("shop", False)]
 
 
 def test_a_small_pools_match_is_ranked_fairly_against_a_large_archives(shop):
@@ -115,7 +115,7 @@ def test_what_the_actor_may_not_read_does_not_use_up_the_limit(shop, profile):
 
 @pytest.mark.parametrize(
     "query",
-    ["what is the", "?!...", '"', 'a" OR "b', "NEAR(x y)", "AND NOT", "depl*", "terms:x", "^", "x\0y", "\udcff", "%"],
+    ["what is the", "?!...", '"', 'a" OR "b', "NEAR(x y)", "AND NOT", "de*", "terms:x", "^", "x\0y", "\udcff", "%"],
 )
 def test_nothing_typed_is_syntax(shop, profile, query):
     shop.archive("Deploy on Mondays.")

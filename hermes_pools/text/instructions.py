@@ -1,0 +1,75 @@
+"""What coding agents' instruction files have beside Markdown: front matter, a rule's scope, and @includes."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+# Only keys make front matter. A page may also start with a rule.
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
+_SCOPE = re.compile(r"^(?:paths|globs|applyTo)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE)
+_PATTERN = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
+_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_EVERY_FILE = {"*", "**", "**/*", "**/*.*"}
+_MOST_PATTERNS = 100  # More than an entry may have. It only bounds what braces expand to.
+
+
+def _without_choices(patterns: list[str]) -> list[str]:
+    """.gitignore has no braces, so `*.{ts,tsx}` becomes two patterns."""
+    done: list[str] = []
+    while patterns and len(done) < _MOST_PATTERNS:
+        pattern = patterns.pop(0)
+        if choice := _CHOICE.search(pattern):
+            patterns[:0] = [pattern.replace(choice[0], each.strip(), 1) for each in choice[1].split(",")]
+        else:
+            done.append(pattern)
+    return done
+
+
+class Page(NamedTuple):
+    """A model writes its front matter, and often not as valid YAML."""
+
+    front_matter: str
+    body: str
+
+    def value(self, key: str) -> str:
+        """Empty unless it stands on the key's own line."""
+        found = re.search(rf"^{key}:[ \t]*([^\s>|].*)", self.front_matter, re.MULTILINE)
+        return found[1].strip().strip("\"'") if found else ""
+
+    @property
+    def scope(self) -> list[str]:
+        """The files that a rule of Claude Code, Cursor or Copilot is for. Empty if it is for all."""
+        listed = "\n".join(_SCOPE.findall(self.front_matter))
+        lines = [re.sub(r"^- +|(?:^|\s)#.*", "", line.strip()) for line in listed.split("\n")]
+        if (listed := "\n".join(lines).strip()).startswith("[") and listed.endswith("]"):
+            listed = listed[1:-1]
+        items = (item.strip(" \t\"'") for item in _PATTERN.findall(listed))
+        patterns = _without_choices([item for item in items if item not in ("", "null", "~")])
+        is_for_all = self.value("alwaysApply").lower() == "true" or not _EVERY_FILE.isdisjoint(patterns)
+        return [] if is_for_all else patterns
+
+
+def page_of(text: str) -> Page:
+    found = _FRONT_MATTER.match(text)
+    return Page(found[1], text[found.end() :]) if found else Page("", text)
+
+
+MOST_INCLUDE_LEVELS = 4  # As many as every agent follows.
+_NOT_PROSE = re.compile(r"^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1|\Z)|`[^`\n]*`|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE)
+_INCLUDE = re.compile(r"(?<!\S)@((?:\\ |[^\s\0])+)")
+_PAGE_ENDINGS = (".md", ".mdc", ".markdown", ".txt")
+
+
+def without_code(text: str) -> str:
+    """The text without its code and comments."""
+    return _NOT_PROSE.sub(" ", text)
+
+
+def includes_of(body: str, path: Path) -> Iterator[Path]:
+    """The pages that the one at `path` includes with "@", behind any links. They may be missing, or lie anywhere."""
+    for name in _INCLUDE.findall(without_code(body)) if "@" in body else ():
+        name = name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)")
+        if name.lower().endswith(_PAGE_ENDINGS):
+            yield Path(os.path.realpath(path.parent / os.path.expanduser(name)))

@@ -1,0 +1,293 @@
+"""Facts from anyone's Markdown: an instruction file with what it includes, a folder of rules, or an agent's notes."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ..base.agents import AGENTS
+from ..base.errors import PoolsError, Unreadable
+from ..base.files import MAX_ARCHIVE_BYTES, decode, read_bytes, unreadable
+from ..base.git import Git
+from ..base.paths import short_path
+from ..base.strings import excerpt, one_line, unix_lines
+from ..bridge.claude.topics import INDEX, topic_files, types_of
+from ..pools.entries import MOST_TOPIC_CHARS, Entry
+from ..pools.names import BUILT_IN
+from ..projects.repository import repository_of
+from ..text.instructions import MOST_INCLUDE_LEVELS, Page, includes_of, page_of, without_code
+from ..text.outline import BARE_HEADING, Passage, passages
+
+MAX_LINES = 200_000
+MAX_FILES = 500
+
+
+class Fact(NamedTuple):
+    entry: Entry  # It has no id yet, and dates only if the source has them.
+    archived: bool = False
+    wording: str | None = None  # The text without its headings. None for what was an entry already, and is exact.
+    was_loaded: bool = False  # It comes from one of our own pools, and so may fill the budget again.
+
+
+class Skipped(NamedTuple):
+    text: str
+    why: str
+
+
+class Found(NamedTuple):
+    facts: list[Fact]
+    places: list[Path]  # The files or folders that were read.
+    notes: Sequence[str] = ()  # What the user may have to see to.
+    skipped: Sequence[Skipped] = ()  # What is no fact.
+
+
+def joined(parts: Iterable[Found]) -> Found:
+    parts = list(parts)
+    return Found(
+        [fact for part in parts for fact in part.facts],
+        [place for part in parts for place in part.places],
+        [note for part in parts for note in part.notes],
+        [each for part in parts for each in part.skipped],
+    )
+
+
+def read_source(path: Path, *, errors: str = "strict") -> str | None:
+    """A text file with plain line ends, or None if there is no such file."""
+    data = read_bytes(path, MAX_ARCHIVE_BYTES)
+    if data is None:
+        return None
+    is_binary = b"\0" in data and json.detect_encoding(data) == "utf-8"  # Text in UTF-16 has zero bytes too.
+    if is_binary or "\0" in (text := decode(data, path, errors=errors)):
+        raise unreadable(path, "it is a binary file, not text", "Give a Markdown, text or pool file")
+    # Files that were joined with `cat` have a byte order mark at the start of each part.
+    return unix_lines(text).replace("\n\ufeff", "\n")
+
+
+def check_length(text: str, path: Path) -> None:
+    """Markdown is slow to parse, so it has a limit of its own."""
+    if text.count("\n") > MAX_LINES:
+        raise unreadable(path, f"it has more lines than the limit of {MAX_LINES:,}", "Split it")
+
+
+_SHOUTED_RULE = re.compile(r"\b(?:NEVER|MUST|ALWAYS|DO NOT|DON['’]T)\b")
+_PLAIN_RULE = re.compile(
+    r"\b(?:IMPORTANT|CRITICAL|(?i:never|must|always|do not|don['’]ts?|avoid|forbidden|prohibited|not allowed"
+    r"|nie|niemals|jamais|nunca|никогда|нельзя))\b|禁止|必须|必須|不要|不得|必ず|금지|반드시"
+)
+NO_RULE = 2
+
+
+def rule_rank(text: str) -> int:
+    """0 for a rule or a prohibition in capitals, 1 for any other, and NO_RULE for the rest."""
+    prose = without_code(text)
+    return 0 if _SHOUTED_RULE.search(prose) else 1 if _PLAIN_RULE.search(prose) else NO_RULE
+
+
+_LONGEST_TITLE, _LONGEST_SUBJECT = 120, 60
+# A heading of these words alone names the file, and says nothing about the facts in it.
+_FILE_WORDS = frozenset(
+    "added agent agents auto claude code codex context copilot for gemini guide guidelines index instructions local md "
+    "memories memory notes project repository the".split()
+)
+_PERSONAL_TITLE = re.compile(
+    r"\b(?:(?:user|personal|my)(?:'s)? (?:preferences?|prefs|profile|notes|setup)|about (?:me|the user))\b"
+    r"|^(?:user|personal|private|preferences)$",
+    re.IGNORECASE,
+)
+_PERSONAL_FILE = re.compile(r"user\.md|user_.*\.md|.*\.(?:local|override)\.mdc?", re.IGNORECASE)
+_BLOCK_START = re.compile(r"```|~~~|\||\d+[.)] |>|    |\t")
+_LINK_FIRST = re.compile(r"[*_]*(?:\[[^\[\]\n]*\]\(<?(?:\./)?[^/:()\n]+\.md[#>)]|\[\[)")
+_FILE_NAME = re.compile(r"(?<![\w%.-])[\w%.-]+\.md\b")
+
+
+_FOR_THEIR_FOLDER = re.compile(r"(?:agents|claude|gemini|\.?hermes)(?:\.local|\.override)?\.md|\.cursorrules", re.I)
+_FOR_A_PROJECT = re.compile(r"(?:readme|contributing|memory|copilot-instructions)\.md", re.IGNORECASE)
+_AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex")
+
+
+def is_personal_file(path: Path) -> bool:
+    """By its name, or since it holds the user's own instructions for all projects, as ~/.claude/CLAUDE.md does."""
+    homes = [*(agent.home().resolve() for agent in AGENTS.values()), Path.home().resolve() / ".cursor"]
+    spellings = (path.parent.resolve() / path.name, path.resolve())
+    is_in_a_home = any(home == each.parent or home / "rules" in each.parents for home in homes for each in spellings)
+    return is_in_a_home or any(_PERSONAL_FILE.fullmatch(each.name) for each in spellings)
+
+
+def _topic(title: str) -> str | None:
+    """A heading without its number, its signs and its markup, and cut at a word."""
+    words = one_line(re.sub(r"^[\W_]*(?:\d+[.)][\d.]* )?|\]\([^()]*\)|[*`\[\]:：]", "", excerpt(title, 200)))
+    if len(words) > MOST_TOPIC_CHARS:
+        words = words[: MOST_TOPIC_CHARS + 1].rpartition(" ")[0] or words[:MOST_TOPIC_CHARS]
+    return words.rstrip(" ,;&(-–—/") or None
+
+
+def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False) -> Fact:
+    """The passage after these titles of its headings, as in "Tests > Database: Reset it first."."""
+    labels = [*(heading.title for heading in passage.headings), passage.lead_in]
+    private = private or any(_PERSONAL_TITLE.search(label.strip("*_: ")) for label in labels)
+    context = " > ".join(excerpt(title.rstrip(":： "), _LONGEST_TITLE) for title in titles)
+    opening = " ".join(filter(None, [context and f"{context}:", passage.lead_in]))
+    gap = "\n" if _BLOCK_START.match(passage.text) else " "
+    entry = Entry(text=opening + gap + passage.text, private=private, topic=_topic(titles[0]) if titles else None)
+    return Fact(entry, wording=passage.text)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _subject(page: Page, path: Path) -> str:
+    """What a rule or a topic file without a title is about. Empty for any other file."""
+    is_one_of_many = page.front_matter or path.parent.name in ("memory", "rules", "instructions")
+    if not is_one_of_many or _FOR_THEIR_FOLDER.fullmatch(path.name) or _FOR_A_PROJECT.fullmatch(path.name):
+        return ""
+    given = (page.value(key) for key in ("title", "name", "description"))
+    subject = next((each for each in given if 0 < len(each) <= _LONGEST_SUBJECT), path.name.partition(".")[0])
+    return subject.rstrip(".") if " " in subject else re.sub(r"^\d+ ", "", re.sub("[-_]", " ", subject))
+
+
+def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope: Sequence[str] = ()) -> Found:
+    """The page's own facts, without those that it includes."""
+    check_length(text, path)
+    page = page_of(text)
+    types = types_of(text) if page.front_matter else set()
+    private = private or "user" in types or (not types and is_personal_file(path))
+    kept, skipped = [], []
+    for passage in passages(page.body):
+        if not passage.why_no_fact or (passage.why_no_fact == BARE_HEADING and rule_rank(passage.text) < NO_RULE):
+            kept.append(passage)
+        else:
+            skipped.append(Skipped(excerpt(passage.text), passage.why_no_fact))
+    if not kept and (description := page.value("description")):
+        kept = [Passage((), description)]
+    titles = {each.headings[0] for each in kept if each.headings and each.headings[0].level == 1}
+    names_only_the_project = len(titles) == 1 and bool(
+        (_FOR_THEIR_FOLDER.fullmatch(path.name) and not scope)
+        or _FOR_A_PROJECT.fullmatch(path.name)
+        or _words(pool) <= _words(min(titles).title)
+    )
+    is_one_paragraph = len(kept) == 1 and not (kept[0].is_item or kept[0].headings)  # It will say what it is about.
+    subject, plain, facts = "" if titles else _subject(page, path), _FILE_WORDS | _words(pool), []
+    for passage in kept:
+        headings = passage.headings
+        if names_only_the_project and len(headings) > 1 and headings[0].level == 1:
+            headings = headings[1:]
+        named = dict.fromkeys([subject, *(heading.title for heading in headings)])
+        telling = [title for title in named if not plain.issuperset(_words(title))]
+        fact = fact_of(passage, [] if is_one_paragraph else telling, private=private)
+        topic = _topic(telling[0]) if telling and pool not in BUILT_IN else None
+        facts.append(fact._replace(entry=fact.entry.but(topic=topic, paths=[*scope] or None), archived=bool(scope)))
+    return Found(facts, [path], skipped=skipped)
+
+
+def _is_ignored_by_git(path: Path) -> bool:
+    with suppress(PoolsError):
+        return bool(repository_of(path.parent) and Git(path.parent).ignored([path.name]))
+    return False
+
+
+def _escaped(folder: str) -> str:
+    return re.sub(r"([*?\[\]\\])", r"\\\1", folder)
+
+
+def _scope(page: Page, path: Path, root: Path) -> list[str]:
+    """What its front matter says, within the folder that it is for, as kiosk/AGENTS.md is for kiosk."""
+    parts = path.parent.relative_to(root).parts if path.is_relative_to(root) else ()
+    agents_own = next((at for at, part in enumerate(parts) if part in _AGENTS_FOLDERS), None)
+    folder = "/".join(parts[:agents_own]) if agents_own is not None or _FOR_THEIR_FOLDER.fullmatch(path.name) else ""
+    if not folder:
+        return page.scope
+    within = []
+    for pattern in page.scope:
+        sign, rest = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+        depth = "" if "/" in rest.rstrip("/") else "**/"
+        within.append(f"{sign}/{_escaped(folder)}/{depth}{rest.removeprefix('./').lstrip('/')}")
+    return within or [f"/{_escaped(folder)}/"]
+
+
+class InstructionReader:
+    """Reads pages with what they include, each page once, and none outside `root`."""
+
+    def __init__(self, pool: str, root: Path) -> None:
+        self._pool, self._root, self._seen = pool, root, set[tuple[Path, bool, tuple[str, ...]]]()
+
+    def page(self, path: Path, text: str) -> Found:
+        path = path.parent.resolve() / path.name
+        return self._with_includes(path, text, is_personal_file(path), _scope(page_of(text), path, self._root), 0)
+
+    def _with_includes(self, path: Path, text: str, private: bool, scope: list[str], level: int) -> Found:
+        if (key := (path.resolve(), private, tuple(scope))) in self._seen:
+            return Found([], [])
+        self._seen.add(key)
+        parts = [page_facts(text, path, self._pool, private=private, scope=scope)]
+        for included in dict.fromkeys(includes_of(page_of(text).body, path)):
+            try:
+                if level == MOST_INCLUDE_LEVELS or len(self._seen) > MAX_FILES:
+                    raise Unreadable(f"{short_path(included)} is one include too many. Import it by itself.")
+                its_text = self._text(included)
+                is_personal = private or is_personal_file(included) or _is_ignored_by_git(included)
+                parts.append(
+                    self._with_includes(included, its_text, is_personal, page_of(its_text).scope or scope, level + 1)
+                )
+            except Unreadable as error:
+                parts.append(_passed_over(error))
+        return joined(parts)
+
+    def _text(self, path: Path) -> str:
+        if not path.resolve().is_relative_to(self._root):
+            raise Unreadable(f"{short_path(path.resolve())} lies outside the project. To take it, import it by itself.")
+        if (text := read_source(path)) is None:
+            raise Unreadable(f"There is no file {short_path(path)}. Correct the line that names it.")
+        return text
+
+    def folder(self, folder: Path) -> Found:
+        """Every Markdown file in it and in its subfolders. One that cannot be read does not keep the others out."""
+        found = (Path(inner, name) for inner, _, names in os.walk(folder) for name in names)
+        files = sorted(islice(found, MAX_FILES + 1))
+        if len(files) > MAX_FILES or any(path.name == INDEX or ".git" in path.parts for path in files):
+            raise PoolsError(
+                f"{short_path(folder)} is a folder, and neither one of rules nor one project's memory. Give a file in "
+                f"it, or a folder with {MAX_FILES} files at most."
+            )
+        parts = []
+        for path in (path for path in files if path.suffix.lower() in (".md", ".mdc")):
+            try:
+                parts.append(self.page(path, self._text(path)))
+            except Unreadable as error:
+                parts.append(_passed_over(error))
+        return joined(parts)._replace(places=[folder])
+
+
+def _passed_over(error: Unreadable) -> Found:
+    return Found([], [], [f"Passed over one file. {error}"])
+
+
+def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> list[Fact]:
+    """Leave out the lines that only point to a topic. One that names a personal topic is as private as that is."""
+    personal = {name for name, facts in topics.items() if any(fact.entry.private for fact in facts)}
+    own = []
+    for fact in index:
+        line = fact.wording or ""
+        first = _FILE_NAME.match(line.lstrip("*`"))
+        if not _LINK_FIRST.match(line) and not (first and first[0] in topics):
+            is_personal = not personal.isdisjoint(map(unquote, _FILE_NAME.findall(line)))
+            own.append(fact._replace(entry=fact.entry.but(private=True)) if is_personal else fact)
+    return own
+
+
+def read_memory_folder(folder: Path, pool: str) -> Found:
+    """It has an index and topic files. A file that cannot be read does not keep the others out."""
+    pages: dict[str, Found] = {}
+    for name in (INDEX, *topic_files(folder)):
+        try:
+            pages[name] = page_facts(read_source(folder / name) or "", folder / name, pool)
+        except Unreadable as error:
+            pages[name] = _passed_over(error)
+    index = pages.pop(INDEX)
+    own = _own_facts_of_index(index.facts, {name: page.facts for name, page in pages.items()})
+    return joined([index._replace(facts=own), *pages.values()])._replace(places=[folder])
