@@ -1,12 +1,13 @@
 """How well recall and search do: `python -m benchmarks.recall [FILE...]`.
 
 A file has `facts` (id, text, topic, when) and `events` (kind, text, and the ids of the facts that it `must` get one of
-and that are `fine`). Without a file, the project's own sets are used.
+and that are `fine`). Its `later` facts each have a kind, a text, and the id that they are a repeat or reversal `of`.
+Without a file, the project's own sets are used.
 """
 
 import sys
 
-from tests.pools.search.labelled import OUR_SETS, found_and_noise, read_set, searched
+from tests.pools.search.labelled import OUR_SETS, found_and_noise, read_set, searched, similar_found_and_noise
 
 
 def print_recall(name, labelled):
@@ -33,3 +34,6 @@ if __name__ == "__main__":
         for kind in dict.fromkeys(event.kind for event in labelled.events):
             print_recall(f"{name}, {kind}", labelled.of_kind(kind))
         print_search(name, labelled)
+        if labelled.later:
+            found, noise = similar_found_and_noise(labelled)
+            print(f"| {name}: similar facts, {len(labelled.later)} later ones | {found:.0%} / {noise:.0%} |")

@@ -309,3 +309,19 @@ def test_a_codex_hook_that_the_user_adds_after_ours_stays_trusted(machine, shop,
     assert (trust.pop("echo mine"), trust.keys() - {"true"}) == ("trusted", set())
     machine.pools("connect", "codex")
     assert {hook["trustStatus"] for hook in codex_hooks(agent)["hooks"]} == {"trusted"}
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_has_each_imported_fact_once_and_can_tidy(machine, shop, name):
+    rules = {"AGENTS.md": "NEVER push to main.", "CLAUDE.md": "Sign each tag.", "GEMINI.md": "Lint before a commit."}
+    for file, rule in rules.items():
+        machine.pools("import", write(shop / file, f"## Rules\n\n- {rule}\n"), "--apply", cwd=shop)
+    agent = connected(machine, name)
+    script = agent.chat(
+        shop,
+        agent.our_tool("memory_read", action="tidy"),
+        agent.our_tool("memory_write", action="replace", old_text="whole cents", topic="money", when=["rounding"]),
+    )
+    assert [script.seen(rule, 0) for rule in rules.values()] == [1, 1, 1]
+    assert (script.seen(SCOPED, 0), script.seen(SCOPED, 1), script.seen("Vexmoor")) == (0, 1, 0)
+    assert SCOPED in machine.pools("show", "--topic", "money", cwd=shop).out

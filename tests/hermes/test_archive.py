@@ -148,3 +148,28 @@ def test_a_terminal_shows_which_facts_came_and_pools_why_explains(host, shop):
         terminal.wait_for("the message matches its text")
         terminal.type("/pools why bake a cake")
         terminal.wait_for("Nothing would come.")
+
+
+def test_the_model_is_shown_a_similar_fact_and_tidies(host, shop):
+    host.pools("add", "The schema is frozen.", "--until", "2020-01-31", cwd=shop)
+    batch = [
+        {"action": "remove", "old_text": "make ship"},
+        {"action": "confirm", "old_text": "schema"},
+        *({"action": "replace", "old_text": each, "topic": "money", "when": ["refund"]} for each in (WEBHOOKS, CENTS)),
+    ]
+    adding, tidying = memory(action="add", content="Deploy with make release."), memory(action="tidy")
+    script = host.chat(shop, adding, tidying, memory(operations=batch), tidying)
+    added, work, _, done = script.results
+    assert "The schema is frozen. [may be out of date: it expired after 2020-01-31]" in script.block
+    assert [each["text"] for each in added["similar"]] == [SHIP]
+    assert [len(work[part]) for part in ("pairs", "stale", "without_cues")] == [1, 1, 2]
+    assert done["message"] == "Nothing to tidy."
+
+
+def test_an_imported_fact_is_in_the_conversation_once_whether_hermes_loads_its_file_or_not(host, shop):
+    rule, nested, other = "NEVER push to main.", "The till has no network.", "Gemini alone reads this line."
+    for name, text in {"AGENTS.md": rule, "kiosk/AGENTS.md": nested, "GEMINI.md": other}.items():
+        host.pools("import", write(shop / name, f"## Rules\n\n- {text}\n"), "--apply", cwd=shop)
+    script = host.chat(shop, read(write(shop / "kiosk/till.py", "pass\n")), flags=WITH_FILES)
+    assert [script.seen(text) for text in (rule, nested, other)] == [1, 1, 1]
+    assert (rule in script.block, other in script.block) == (False, True)

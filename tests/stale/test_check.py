@@ -191,3 +191,27 @@ def test_more_entries_mean_no_more_calls_of_git(shop, machine, mocker):
         assert len(shop.check()) == count
         calls.append(spy.call_count)
     assert calls[0] == calls[1]
+
+
+def test_a_pattern_follows_a_rename_or_is_flagged(shop, machine):
+    for text, pattern in (("Round half up.", "src/tax.py"), ("Frozen.", "legacy/**/*.py"), ("No SQL here.", "*.sql")):
+        shop.pools("add", text, "--path", pattern)
+    shop.rename("src/tax.py", "src/vat.py")
+    shop.remove("legacy")
+    assert shop.check().keys() == {"Round half up.", "Frozen."}
+    shop.pools("check", "--fix", status=1)
+    assert shop.check().keys() == {"Frozen."}
+    assert "Round half up." in shop.pools("why", "--file", "src/vat.py").out
+
+
+def test_a_name_that_something_still_answers_to_is_not_flagged(shop):
+    shop.commit({"cmd/main.go": "a", "api/routes.py": "b", "lib/util": "c", "web/Makefile": "ship:\n"})
+    shop.commit({"internal/cmd/run.go": "d", "app/api/routes.py": "e", "lib/util.ts": "f", "Makefile": "test:\n"})
+    shop.commit({"package.json": '{"devDependencies": {"lint": "1"}}'})
+    shop.remove("cmd", "api", "lib/util", "src/tax.py")
+    shop.add("Flags are parsed in `cmd`.", "See api/routes.py.", "Import lib/util.", "Run make ship.", "Run yarn lint.")
+    shop.add("src/tax.py was removed in March.")
+    stale = ["See ./api/routes.py first.", "The cart was renamed. Rates are in src/tax.py."]
+    shop.add(*stale)
+    assert shop.check() == dict.fromkeys(stale)
+    assert len(shop.notes()) == len(stale)

@@ -172,3 +172,20 @@ def test_claude_memory_follows_the_users_local_settings_and_not_a_repositorys(ma
     machine.git(shop, "mv", ".claude", "shipped")
     (shop / ".claude").symlink_to("shipped")
     assert "Amounts" not in machine.pools("import", "claude", cwd=shop, status=None).text
+
+
+def test_a_broken_character_in_codex_memory_costs_only_the_fact_that_has_it(shop):
+    sections = [("Tax", shop.folder, "Round half up."), ("Menu", shop.folder, "Café"), ("Blog", "/srv/blog", "Café")]
+    shop.file("".join(task_group(*each) for each in sections).encode("latin-1"), ".codex/memories/MEMORY.md")
+    answer = shop.do("import", "codex", "--json").json
+    assert [each["text"] for each in answer["entries"]] == ["Tax: Round half up."]
+    assert ["broken character" in each["why"] for each in answer["skipped"]] == [True]
+
+
+def test_codex_memory_that_was_written_at_another_path_has_a_way_in(shop):
+    sections = task_group("Blog", "/srv/blog", "No.") + task_group("Tax", "/srv/old/shop", "Round half up.")
+    path = shop.file(sections, ".codex/memories/MEMORY.md")
+    for source in ("codex", path):
+        assert "--from /srv/old/shop" in shop.do("import", source, status=2).err
+    shop.do("import", "codex", "--from", "/srv/old/shop", "--apply")
+    assert shop.texts() == ["Tax: Round half up."]

@@ -94,7 +94,12 @@ def test_facts_of_a_personal_file_stay_private_whichever_file_includes_the_other
 @pytest.mark.parametrize(
     ("source", "name", "front_matter", "paths"),
     [
-        (".cursor/rules", "/deep/money.mdc", "globs: *.{ts,tsx}, src/**\nalwaysApply: false", ["*.ts", "*.tsx", "src/**"]),
+        (
+            ".cursor/rules",
+            "/deep/money.mdc",
+            "globs: *.{ts,tsx}, src/**\nalwaysApply: false",
+            ["*.ts", "*.tsx", "src/**"],
+        ),
         (".cursor/rules", "/money.mdc", "globs: *.ts\nalwaysApply: true", []),
         (".claude/rules", "/money.md", 'paths:\n  - "src/**/*.py"\n  - lib/', ["src/**/*.py", "lib/"]),
         (".github/instructions", "/money.instructions.md", 'applyTo: "**/*.go"', ["**/*.go"]),
@@ -116,7 +121,9 @@ def test_only_a_reader_that_loads_the_source_goes_without_its_facts(shop):
     machine = shop.machine
     files(shop, {"GEMINI.md": f"## Money\n\n- **Cents:** {CENTS}\n"})
     shop.do("import", "GEMINI.md", "--apply")
-    given = {agent: hook(machine, shop.folder, agent=agent, session_id=agent) for agent in ("gemini", "claude", "codex")}
+    given = {
+        agent: hook(machine, shop.folder, agent=agent, session_id=agent) for agent in ("gemini", "claude", "codex")
+    }
     assert [CENTS in text for text in given.values()] == [False, True, True]
     files(shop, {"GEMINI.md": f"## Money\n\n- **Cents:** It is no longer so that {CENTS}\n"})
     assert CENTS in hook(machine, shop.folder, agent="gemini", session_id="later")

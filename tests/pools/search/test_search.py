@@ -1,5 +1,7 @@
 """`search`, as a person uses it."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from hermes_pools.pools.actor import agent, group_member
 from hermes_pools.pools.entries import clean
 from hermes_pools.pools.search.find import search
+from tests.harness.machine import write
 
 from .conftest import Shop, recall
 from .labelled import recalled, searched
@@ -33,6 +36,7 @@ FACTS = (
     ("query", "number"),
     [
         ("When do we deploy?", 0),
+        ("резервная копия", 10),
         ("what does make_ship do", 1),
         ("makeShip", 1),
         ("shipping", 1),
@@ -134,3 +138,11 @@ def test_any_text_can_be_indexed_and_asked_for(text, query):
     texts = (clean(f"zebra {text}"),)
     assert searched(texts, f"{query} zebra") == list(texts)
     assert recalled(texts, query) in ([], list(texts))
+
+
+def test_whole_words_come_before_parts_of_words_which_still_follow(machine):
+    parts = [f"Renew certificate number {number}." for number in range(50)]
+    folder = machine.project("shop", parts[0])
+    write(machine.memories / "projects/archive/shop.json", json.dumps([*parts[1:], "Two cats.", "Feed the cat."]))
+    found = machine.pools("search", "cat", "--json", cwd=folder).json["matches"]
+    assert [each["text"] for each in found] == ["Feed the cat.", "Two cats.", *parts]
