@@ -12,6 +12,7 @@ GROUPS = (
     sessions.twenty_turns,
     agents.hook,
     archive.adding_beside_archive,
+    archive.tidying,
     at_size.full_archive,
     at_size.idle_hub,
     commands.listing,

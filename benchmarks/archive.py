@@ -29,3 +29,13 @@ def adding_beside_archive(folder):
     (full, _), (none, _) = machine_with_archive(folder / "full", archived=9_999), machine_with_archive(folder / "none")
     times = side_by_side(300, adding(full), adding(none))
     yield Row("The tool's `add` beside 10,000 archived entries / with no archive", *times, 10, as_difference=True)
+
+
+def tidying(folder):
+    def worklist(machine):
+        with machine.profile() as profile:
+            tool = MemoryTool(profile, agent("tool", "shop"), Failures(), in_project=True)
+        return lambda _: partial(tool.call, "shop", {"action": "tidy"})
+
+    machines = [machine_with_archive(folder / str(size), archived=size)[0] for size in (10_000, 1_000)]
+    yield Row("`tidy` of 10,000 archived entries / of 1,000", *side_by_side(3, *map(worklist, machines)), 15)

@@ -40,8 +40,20 @@ def me(tmp_path):
 
 
 def memory_is_full(me):
-    assert REFUNDS in follow(me, "memory-is-full").out.partition("Archived")[2]
+    assert REFUNDS in follow(me, "memory-is-full").out.partition("1 fact would come")[2]
     assert (len(me.texts("global")), me.texts("shop"), len(me.archived("shop"))) == (1, [SHIP], 2)
+
+
+def memory_is_stale(me):
+    kept = ["Releases are cut on Thursdays.", "Nightly backups go to the vault.", "Staging backups go to the vault."]
+    shop = me.home / "code/shop"
+    me.pools("init", cwd=shop)
+    for text in ("Releases are cut on Tuesdays.", *kept):
+        me.pools("add", text, cwd=shop)
+    me.pools("add", BUDGET, "--until", "2020-02-29", cwd=shop)
+    assert "in 2 pairs" in follow(me, "memory-is-stale").out
+    assert (me.texts("shop")[:-1], me.archived("shop")) == (kept, [BUDGET])
+    assert me.pools("check", "--json", cwd=shop, status=None).json["pairs"] == []
 
 
 def chat_or_home(me):

@@ -50,7 +50,7 @@ def test_the_preview_says_what_is_loaded_archived_and_skipped_and_why(shop):
     files(shop, {"CLAUDE.md": CLAUDE_MD})
     shown = shop.do("import", "CLAUDE.md").out
     loaded, archived, skipped = (shown.index(each) for each in ("Loaded in", "half of the budget", "Skipped."))
-    assert loaded < shown.index("NEVER push") < archived < shown.index("part59") < skipped < shown.index("logo.png")
+    assert loaded < shown.index("NEVER push") < archived < shown.index("part59") < skipped < shown.index("[Build]")
     assert shown.rstrip().endswith('"tidy this project\'s memory"')
 
 
