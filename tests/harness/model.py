@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from .wire import FORMATS
@@ -97,6 +98,11 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def handle(self):
+        """A program may exit while it asks in the background, as for a title. That is no fault to report."""
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_HEAD(self):
         self.send_error(404)
 
@@ -109,7 +115,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:
+            raise ConnectionAbortedError
         reply_in = FORMATS.get(re.split("[/:]", self.path.partition("?")[0])[-1])
         if reply_in is None or not self.path.startswith("/"):
             self.send_error(404)
