@@ -21,22 +21,21 @@ from ..stale.engine import why_stale
 _MOST_ADDS_COMPARED = 10  # Of a batch. `tidy` finds the pairs of the others.
 
 
-def similar_facts(profile: Profile, actor: Actor, name: str, text: str) -> list[Entry]:
-    """The older facts that a text may repeat or reverse, as far as the actor may read them."""
-    if name in BUILT_IN or not actor.reaches(name):
-        return []
-    loaded = read_pool(profile, name).seen_by(actor.may_read).loaded
-    found = similar_to(text, loaded, next(readable_archives(profile, actor, [name]), None))
-    return [entry for entry in found if not profile.scan(entry.text)][:MOST_SIMILAR]
-
-
 def similar_to_adds(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> list[list[Entry]]:
-    """For each operation, the facts that its new text is similar to. Ask before the write, which outdates the index."""
+    """For each operation, the older facts that its new text may repeat or reverse, as far as the actor may read them.
+
+    Ask before the write, which outdates the index.
+    """
     found: list[list[Entry]] = [[] for _ in operations]
     adds = [number for number, each in enumerate(operations) if each.action == "add"]
+    if not adds or name in BUILT_IN or not actor.reaches(name):
+        return found
     with suppress(PoolsError):  # The write will say what is wrong.
+        loaded = read_pool(profile, name).seen_by(actor.may_read).loaded
+        archive = next(readable_archives(profile, actor, [name]), None)
         for number in adds[:_MOST_ADDS_COMPARED]:
-            found[number] = similar_facts(profile, actor, name, operations[number].content)
+            similar = similar_to(operations[number].content, loaded, archive)
+            found[number] = [entry for entry in similar if not profile.scan(entry.text)][:MOST_SIMILAR]
     return found
 
 

@@ -40,6 +40,11 @@ def _fault(pattern: str) -> str | None:
     return None if has_effect else ".gitignore would not take it as one"
 
 
+def as_pattern(path: str) -> str:
+    """The path, with a backslash before each character that would mean something else in a pattern."""
+    return re.sub(r"([*?\[\]\\]|^[!#])", r"\\\1", path)
+
+
 def checked_patterns(typed: Iterable[str]) -> list[str]:
     patterns = list(dict.fromkeys(re.sub(r"^(!?)\./", r"\1/", each.strip()) for each in typed))
     if len(patterns) > MOST_PATTERNS:

@@ -15,7 +15,7 @@ from ..base.strings import unix_lines
 from ..pools.entries import Content, Entry
 from ..pools.scopes import applies_to
 from ..projects.repository import repository_of
-from ..text.instructions import MOST_INCLUDE_LEVELS, includes_of, page_of
+from ..text.instructions import MOST_INCLUDE_LEVELS, includes_of, name_as_words, page_of
 
 _MARKUP = re.compile(r"<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
 _KEY_WITH_SUBJECT = re.compile(r"^(?:title|name|description):(.*)|^## (?:\S*/)?([^/\s.]+)\S*\.mdc?$", re.MULTILINE)
@@ -29,8 +29,9 @@ def _words(text: str) -> tuple[str, ...]:
 def _subjects(text: str) -> Iterator[str]:
     """What `import` may have put before the facts of a rule: its front matter's words, or its file's name."""
     for found in _KEY_WITH_SUBJECT.finditer(text):
-        yield (subject := found[1] or found[2] or "")
-        yield re.sub(r"^\s*\d+ ", "", re.sub("[-_]", " ", subject))
+        subject = (found[1] or found[2] or "").lstrip()
+        yield subject
+        yield name_as_words(subject)
 
 
 def stands_in(texts: Callable[[], Iterable[str]]) -> Callable[[Entry], bool]:
@@ -61,7 +62,7 @@ def _text_of(path: Path) -> str:
 
 
 def _pages(host: InstructionFiles, paths: Iterable[Path], folder: Path, most_bytes: int) -> list[str]:
-    """Each under a heading with its name, as in Hermes' prompt. None if the host may cut them."""
+    """Each under a heading with its name, as in Hermes' prompt. Empty if the host may cut them."""
     levels = dict.fromkeys(paths, 0)
     pages = []
     for path in (unread := list(levels)):  # The list grows as includes are found.

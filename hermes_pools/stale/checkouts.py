@@ -169,8 +169,10 @@ class ProjectTree:
         if item.kind != "path":
             files = (file for name in item.defining_files for file in named(name)) if not item.place else ()
             return any(self.contents.defined(item.kind, posixpath.dirname(file)).has(item.name) for file in files)
+        if item.is_exact and not item.is_bare_name:
+            return False
         folder, name = posixpath.split(item.place)
-        for path in named(name) if item.is_bare_name or not item.is_exact else ():
+        for path in named(name):
             is_in_folder = not folder or f"/{posixpath.dirname(path)}".endswith(f"/{folder}")
             if is_in_folder and (not item.is_exact or posixpath.basename(path) == name) and self.holds(path):
                 return True

@@ -156,11 +156,8 @@ class Contents:
 
     def _scripts(self, place: str) -> Defined:
         file = posixpath.join(place, PACKAGE_FILE)
-        runnable = (
-            "scripts",
-            "dependencies",
-            "devDependencies",
-        )  # Without such a script, `yarn jest` runs the package.
+        # Without such a script, `yarn jest` runs the package.
+        runnable = ("scripts", "dependencies", "devDependencies")
         scripts = package_scripts(self._read(file) or "", runnable) if self.exists(file) else set()
         return Defined(frozenset(scripts or ()), is_complete=scripts is not None)
 

@@ -23,6 +23,7 @@ from ..base.strings import digest, parse_time
 from ..pools.entries import Entry, Time
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
+from ..pools.scopes import as_pattern
 from .checkouts import SESSION_ALLOWANCE, CannotTell, Item, ProjectTree, trees_of
 from .references import Reference, claimed_in, reference_of_pattern
 
@@ -146,7 +147,7 @@ def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -
         new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
     if reference.pattern:
         anchor = "" if item.is_bare_name or reference.start or "/" in new else "/"
-        return anchor + re.sub(r"([*?\[\]\\]|^[!#])", r"\\\1", new)
+        return anchor + as_pattern(new)
     if "\\" in written and "\\ " not in written:
         return new.replace("/", "\\")
     # Outside quotes, a plain space would end the path, and no later check would find it.

@@ -56,6 +56,11 @@ def page_of(text: str) -> Page:
     return Page(found[1], text[found.end() :]) if found else Page("", text)
 
 
+def name_as_words(name: str) -> str:
+    """What a rule is about by its name: "invoice wording" for "10-invoice-wording"."""
+    return re.sub(r"^\d+ ", "", re.sub("[-_]", " ", name))
+
+
 MOST_INCLUDE_LEVELS = 4  # As many as every agent follows.
 _NOT_PROSE = re.compile(r"^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1|\Z)|`[^`\n]*`|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE)
 _INCLUDE = re.compile(r"(?<!\S)@((?:\\ |[^\s\0])+)")

@@ -19,8 +19,9 @@ from ..base.strings import excerpt, one_line, unix_lines
 from ..bridge.claude.topics import INDEX, topic_files, types_of
 from ..pools.entries import MOST_TOPIC_CHARS, Entry
 from ..pools.names import BUILT_IN
+from ..pools.scopes import as_pattern
 from ..projects.repository import repository_of
-from ..text.instructions import MOST_INCLUDE_LEVELS, Page, includes_of, page_of, without_code
+from ..text.instructions import MOST_INCLUDE_LEVELS, Page, includes_of, name_as_words, page_of, without_code
 from ..text.outline import BARE_HEADING, Passage, passages
 
 MAX_LINES = 200_000
@@ -148,7 +149,7 @@ def _subject(page: Page, path: Path) -> str:
         return ""
     given = (page.value(key) for key in ("title", "name", "description"))
     subject = next((each for each in given if 0 < len(each) <= _LONGEST_SUBJECT), path.name.partition(".")[0])
-    return subject.rstrip(".") if " " in subject else re.sub(r"^\d+ ", "", re.sub("[-_]", " ", subject))
+    return subject.rstrip(".") if " " in subject else name_as_words(subject)
 
 
 def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope: Sequence[str] = ()) -> Found:
@@ -172,7 +173,9 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
         or _words(pool) <= _words(min(titles).title)
     )
     is_one_paragraph = len(kept) == 1 and not (kept[0].is_item or kept[0].headings)  # It will say what it is about.
-    subject, plain, facts = "" if titles else _subject(page, path), _FILE_WORDS | _words(pool), []
+    subject = "" if titles else _subject(page, path)
+    plain = _FILE_WORDS | _words(pool)
+    facts = []
     for passage in kept:
         headings = passage.headings
         if names_only_the_project and len(headings) > 1 and headings[0].level == 1:
@@ -191,10 +194,6 @@ def _is_ignored_by_git(path: Path) -> bool:
     return False
 
 
-def _escaped(folder: str) -> str:
-    return re.sub(r"([*?\[\]\\])", r"\\\1", folder)
-
-
 def _scope(page: Page, path: Path, root: Path) -> list[str]:
     """What its front matter says, within the folder that it is for, as kiosk/AGENTS.md is for kiosk."""
     parts = path.parent.relative_to(root).parts if path.is_relative_to(root) else ()
@@ -202,12 +201,13 @@ def _scope(page: Page, path: Path, root: Path) -> list[str]:
     folder = "/".join(parts[:agents_own]) if agents_own is not None or _FOR_THEIR_FOLDER.fullmatch(path.name) else ""
     if not folder:
         return page.scope
+    start = as_pattern(f"/{folder}/")
     within = []
     for pattern in page.scope:
         sign, rest = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
         depth = "" if "/" in rest.rstrip("/") else "**/"
-        within.append(f"{sign}/{_escaped(folder)}/{depth}{rest.removeprefix('./').lstrip('/')}")
-    return within or [f"/{_escaped(folder)}/"]
+        within.append(f"{sign}{start}{depth}{rest.removeprefix('./').lstrip('/')}")
+    return within or [start]
 
 
 class InstructionReader:
