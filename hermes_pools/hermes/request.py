@@ -32,7 +32,10 @@ _USER_TITLE = f"{RULE}\nUSER PROFILE ("
 _FIGURES = re.compile(rf"\d+% (—|--) ([\d,]+)/[\d,]+ chars(?=\]\n{RULE}\n)")
 
 
-_ONLY_GLOBAL = "Memory is the narrow exception for facts that apply to EVERY session"
+# From 0.22, Hermes says that memory is only for facts of every session, which rules out a project's.
+_ONLY_GLOBAL = re.compile(
+    "Memory is the narrow exception for facts that apply to EVERY session.{0,230}?(?=; it has a hard)"
+)
 _ALSO_PROJECTS = (
     "Memory keeps stable facts: one about a single project, such as its commands, conventions and pitfalls, goes into "
     "that project's memory, and one that holds everywhere into the shared memory or the user profile"
@@ -66,13 +69,6 @@ def revise(text: str, figures: re.Match[str] | None, block: str, global_limit: i
         return "".join((text[:start], shown, text[end:after], "\n\n", block, text[after:]))
     # Hermes rewords the prompt for some providers, and then the count no longer says where its block ends.
     return "".join((text[:head], block, "\n\n", text[head:start], shown, text[end:]))
-
-
-def with_project_guidance(text: str) -> str:
-    """From 0.22, Hermes says that memory is only for facts of every session, which rules out a project's."""
-    start = text.find(_ONLY_GLOBAL)
-    end = text.find("; it has a hard", start, start + 300) if start >= 0 else -1
-    return text if end < 0 else text[:start] + _ALSO_PROJECTS + text[end:]
 
 
 def _banner_text(profile: Profile, current: Live, session: Session) -> str:
@@ -135,7 +131,7 @@ def _text_with_memory(texts: list[str]) -> tuple[str | None, re.Match[str] | Non
 
 def _with_project_guidance(request: Request, mode: str) -> Request:
     for text in system_texts(request, mode):
-        if (corrected := with_project_guidance(text)) is not text:
+        if (corrected := _ONLY_GLOBAL.sub(_ALSO_PROJECTS, text)) != text:
             request = with_system_text(request, mode, text, corrected)
     return request
 

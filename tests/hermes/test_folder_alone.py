@@ -46,6 +46,8 @@ def findings(machine, check, **environment):
 
 
 def test_a_missing_library_comes_with_the_command_for_this_hermes(machine):
+    if all(any(HERMES_PYTHON.parents[1].glob(f"lib/*/site-packages/{name}")) for name in ("mcp", "tomlkit")):
+        pytest.skip("this Hermes has the libraries already")
     said = machine.hermes("pools", "connect", "codex", status=2).err
     installs_them = any(HERMES_PYTHON.parents[1].glob("lib/*/site-packages/pm/plugin_declarations.py"))
     assert ("run: hermes pm repair" if installs_them else f"run: {HERMES_PYTHON.parent}/python") in said

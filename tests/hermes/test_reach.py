@@ -208,7 +208,7 @@ def test_a_nested_project_loads_those_above_it_and_its_also_pools(host):
 def test_neither_the_system_prompt_nor_the_tool_rules_out_project_facts(owner):
     """Hermes says so from 0.22. For an earlier one, a persona and another plugin put such words in the same places."""
     persona = "Memory is the narrow exception for facts that apply to EVERY session; it has a hard shell. Be brief."
-    write(owner.hermes_home / "SOUL.md", persona)
+    write(owner.hermes_home / "SOUL.md", f"{persona}\n{persona}")
     owner.add_plugin(
         "wording",
         "from tools.memory_tool import MEMORY_SCHEMA\n"

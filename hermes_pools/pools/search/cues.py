@@ -17,7 +17,8 @@ OUTPUT_CHARS = 4_000  # At each end of an output.
 _LONGEST_KEY = 200  # No cue is that long, even with a space between all its characters.
 _WORD = re.compile(r"[^\W_]+")
 _ASSIGNMENT = re.compile(r"\w+=")
-_RUNS_THE_REST = frozenset("! { command do doas else env exec if nice nohup sudo then time timeout until while".split())
+_SHELL_KEYWORDS = {"!", "{", "do", "else", "if", "then", "time", "until", "while"}
+_RUNS_THE_REST = {*_SHELL_KEYWORDS, "command", "doas", "env", "exec", "nice", "nohup", "sudo", "timeout"}
 _OPTION_WITH_VALUE = ("-u", "-g")
 _SHELLS = ("sh", "bash", "zsh")
 
