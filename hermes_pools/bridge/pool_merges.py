@@ -209,7 +209,9 @@ class PoolPlanner:
             return known, file
         links = decided(self.state.pools[other].links, self.verdicts.get(other, {}).values())
         carried, removed = carried_over(side.entries, file, known.links, self.before[other], links)
-        return known.but(links=[*known.links, *carried]), striking(file, removed)
+        # These removals are news here, even if the entry has left this file before. So nobody has put it back since.
+        heard_of = [version for version in known.removed if version not in removed]
+        return known.but(links=[*known.links, *carried], removed=heard_of), striking(file, removed)
 
     def _after_refused_widenings(self, side: Side, path: str, known: PoolState) -> PoolState:
         """The narrowest audience wins, so an entry goes back into the personal file if its widening was rejected."""

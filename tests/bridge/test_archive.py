@@ -75,6 +75,38 @@ def test_a_restore_that_does_not_fit_here_loses_nothing(pair):
     assert both(two) == ([SHIP], [OLD])
 
 
+@pytest.mark.parametrize("back", ["by hand", "undo"])
+@pytest.mark.parametrize(
+    ("verb", "opposite", "old", "result"),
+    [("archive", "restore", "ship", ([], [OLD, SHIP])), ("restore", "archive", "importer", ([SHIP, OLD], []))],
+)
+def test_a_move_there_and_back_does_not_remove_what_another_machine_has_moved(pair, verb, opposite, old, result, back):
+    one, two = pair
+    one.do(verb, old)
+    one.sync()
+    two.do(verb, old)
+    two.do(*(["undo"] if back == "undo" else [opposite, old]))
+    for member in (two, one):
+        member.sync()
+        member.do("approve", "all")
+        assert both(member) == result
+
+
+def test_a_removal_reaches_a_machine_that_restores_the_entry_before_hearing_of_it(team, pair):
+    one, two = pair
+    one.do("archive", "ship")
+    one.sync()
+    two.sync()
+    two.do("approve", "all")
+    one.do("remove", "ship")
+    one.sync()
+    two.do("restore", "ship")
+    two.sync()
+    assert team.files_with(SHIP) == []
+    two.do("approve", "all")
+    assert both(two) == ([], [OLD])
+
+
 def test_an_entry_can_go_back_and_forth(pair):
     one, two = pair
     for giver, taker, verb in ((one, two, "archive"), (two, one, "restore"), (one, two, "archive")):

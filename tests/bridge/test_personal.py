@@ -206,6 +206,22 @@ def test_the_list_of_bridges_says_which_are_personal(hub, laptop):
     assert laptop.pools("bridge", "list").out.count("facts for `me` too") == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "pool"), [(["move", "ship", "--to", "garden"], "garden"), (["audience", "me", "ship"], "shop")]
+)
+def test_a_change_that_is_undone_here_and_kept_on_another_machine_loses_nothing(laptop, server, change, pool):
+    laptop.pools("init", "--no-marker", laptop.folder("code/garden"))
+    laptop.pools("add", VAULT, "--project", "garden")
+    sync(laptop, server, server)
+    laptop.pools(*change, "--project", "shop")
+    sync(laptop)
+    server.pools(*change, "--project", "shop")
+    server.pools("undo")
+    sync(server, laptop, server)
+    assert SHIP in audiences(laptop, pool)
+    assert audiences(server, pool) == audiences(laptop, pool)
+
+
 def test_a_fact_that_is_restored_and_widened_at_once_is_not_lost(team, laptop, server):
     laptop.do("add", "--audience", "me", "--archive", RAISE)
     sync(laptop, server)

@@ -269,6 +269,7 @@ class World:
             assert project not in self.projects() or "config.yaml still" in deletion, "a deleted project has returned"
             if self.chance.random() < 0.7:
                 self.do("undo", undo, status=0)
+                self.asked_back.update(texts)
             else:
                 for text in texts:
                     self.let_go(text, [self.machine])
@@ -301,8 +302,14 @@ class World:
             for path in repository.files_with(f'"{text}"') + [
                 each for each in repository.files_with(text) if each.startswith("topics/")
             ]:
-                if not (audience == "me" and path.startswith("personal/")):
+                may_stay = path.startswith("personal/") or (repository is self.hub and self.widening_waits(text))
+                if not (audience == "me" and may_stay):
                     yield path, text
+
+    def widening_waits(self, text):
+        """Whether my other machine has made it a fact for the team, and this one asks me about that."""
+        waiting = self.machine.pools("pending", "--json").json["pending"]
+        return any("would be for the team" in json.dumps(write) and text in json.dumps(write) for write in waiting)
 
     def sync(self, bridge=None):
         repository, folder = bridge or self.any_bridge()

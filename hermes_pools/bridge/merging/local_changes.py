@@ -1,7 +1,7 @@
 """What the history says was done to the pools since the last sync. Only a removal that it records may travel."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -41,6 +41,12 @@ def _for_personal_file(edits: Sequence[Edit]) -> list[Edit]:
     ]
 
 
+def _moved_texts(edits: Sequence[Edit]) -> set[str]:
+    """Those that a change takes from one place and puts into another."""
+    taken = {edit.before.text for edit in edits if edit.before and not edit.after}
+    return taken.intersection(edit.after.text for edit in edits if edit.after and not edit.before)
+
+
 @dataclass
 class LocalChanges:
     """For one pool. The texts are digests."""
@@ -48,20 +54,25 @@ class LocalChanges:
     removed: set[str] = field(default_factory=set)  # Removed, replaced, purged or marked private.
     removed_versions: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
+    moved_in: set[str] = field(default_factory=set)
 
-    def add(self, edits: Sequence[Edit], *, removals_count: bool = True) -> None:
-        """Take in the edits of one change."""
+    def add(self, edits: Sequence[Edit], *, removals_count: bool = True, moved: Container[str] = ()) -> None:
+        """Take in the edits of one change, oldest change first. `moved` are the texts that it moves."""
         # A public entry that was merged into a private one has not been taken back by anybody.
         removals_count = removals_count and not any(map(_writes_private_text, edits))
         for edit in edits:
             before, after = edit.before, edit.after
             if after:
                 (self.removed if after.is_declared_private else self.written).add(text_digest(after.text))
+                if after.text in moved:
+                    self.moved_in.add(text_digest(after.text))
             if before is None or (after and after.text == before.text):
                 continue
             if after or removals_count or before.is_declared_private:
                 self.removed.add(text_digest(before.text))
-                self.removed_versions.add(version_of(before))
+                # An entry that only passed through says nothing about the one that another machine has moved here.
+                if not (before.text in moved and text_digest(before.text) in self.moved_in):
+                    self.removed_versions.add(version_of(before))
 
 
 def _replaces_the_file(edits: Sequence[Edit], size_before: int) -> bool:
@@ -79,13 +90,14 @@ class RecentHistory:
         # By id and not by position or time, since a restored backup takes the history back.
         new = list(takewhile(lambda change: change.id not in known, changes(profile)))
         self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
-        for change in new:
+        for change in reversed(new):
             self.purged.update(change.purged_texts)
+            moved = _moved_texts(change.edits)
             for name in {edit.label for edit in change.edits}:
                 edits = [edit for edit in change.edits if edit.label == name]
                 is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
-                self._by_pool[name, False].add(edits, removals_count=not is_accident)
-                self._by_pool[name, True].add(_for_personal_file(edits), removals_count=not is_accident)
+                self._by_pool[name, False].add(edits, removals_count=not is_accident, moved=moved)
+                self._by_pool[name, True].add(_for_personal_file(edits), removals_count=not is_accident, moved=moved)
 
     def of(self, part: Part, *, for_me: bool) -> LocalChanges:
         found = self._by_pool[part.label, for_me]
