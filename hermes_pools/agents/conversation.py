@@ -140,14 +140,14 @@ class Conversation:
         actor, standing, shared = self.visit.actor, self.visit.standing, self.visit.shared
         has_anyway = self._has_anyway(rules_loaded_for)
         to = Recipient(self.profile, actor, standing, self.projects, room, IN_OTHER_AGENTS, shared, has_anyway)
+        is_start = any(isinstance(event, Start) for event in events)
         with _given_to(self.profile, self.key if self.projects else "", kept) as given:
             with_results = set(given.later)
             delivery = deliver(to, given, *events)
             if any(isinstance(event, Message) for event in events):  # An agent keeps these as it keeps the start.
                 given.at_start, given.later = given.at_start | (given.later - with_results), with_results
-            if shortcut:
+            if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
                 self._renew(shortcut, to, given if self.key else Given(), events, keeps_spent=kept == "everything")
-        is_start = any(isinstance(event, Start) for event in events)
         if self.session and self.projects and (is_start or delivery.facts):
             why.record(self.profile, self.projects[0], self.session, self.agent.title, delivery.facts)
         if is_start:

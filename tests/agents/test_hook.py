@@ -89,18 +89,15 @@ def test_global_and_user_memory_come_only_to_an_agent_that_shares_them(machine, 
     assert hook(machine, machine.home) == ""
 
 
-def test_it_claims_nothing_and_writes_only_its_own_records(machine, shop):
+def test_it_claims_nothing_and_writes_nothing_outside_a_project(machine, shop):
     new, before = machine.folder("code/new", marker=""), files_in(machine.hermes_home)
-    time.sleep(2 * CLOCK_TICK_SECONDS)  # The hook writes its cache only when no file has just changed.
-
-    def written():
-        changed = files_in(machine.hermes_home).items() ^ before.items()
-        return {name.removeprefix("plugin-data/hermes-pools/").split("/")[0] for name, _ in changed}
-
+    time.sleep(2 * CLOCK_TICK_SECONDS)  # Until then, the hook would write no cache anyway.
     assert hook(machine, machine.home) == ""
-    assert written() == {"hooks"}
+    assert files_in(machine.hermes_home) == before
     assert "PROJECT MEMORY: new" in hook(machine, new)
-    assert {name for name in written() if not name.startswith(("hooks", "deliveries"))} == set()
+    assert all(
+        "/hooks" in name or "/deliveries" in name for name in files_in(machine.hermes_home).keys() - before.keys()
+    )
 
 
 def test_it_follows_memory_enabled(machine, shop):
