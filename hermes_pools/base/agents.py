@@ -28,10 +28,14 @@ def claude_state_file() -> Path:
     return (claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
+def claude_slug(folder: Path) -> str:
+    """The path with dashes for all but letters and digits. Claude Code counts in UTF-16, so an emoji gets two."""
+    return re.sub("[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", str(folder))
+
+
 def is_claude_slug(name: str, folder: Path) -> bool:
     """Whether Claude Code keeps its transcripts and memory of `folder` under this name. A long one ends in a hash."""
-    # It counts in UTF-16, where an emoji is two characters.
-    slug = re.sub("[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", str(folder))
+    slug = claude_slug(folder)
     return name == slug if len(slug) <= _SLUG_CHARS else name.startswith(slug[:_SLUG_CHARS])
 
 

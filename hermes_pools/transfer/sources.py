@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from ..base.agents import AGENTS, AgentName, claude_state_file, gemini_home
+from ..base.agents import AGENTS, AgentName, claude_slug, claude_state_file, gemini_home
 from ..base.documents import parse_json, read_json
 from ..base.errors import PoolsError, Unreadable, command
 from ..base.files import file_names, read_text, unreadable
@@ -82,19 +82,15 @@ def _started_in() -> list[Path]:
     return []
 
 
-def _dashed(folder: Path) -> str:
-    return re.sub("[^a-zA-Z0-9]", "-", str(folder))
-
-
 def _namesakes(folder: Path) -> list[Path]:
     """The folders on this disk whose memory would have the same name, as shop-api, shop_api and shop/api do."""
-    slug, found, open_ends = _dashed(folder), [], [Path(folder.anchor)]
+    slug, found, open_ends = claude_slug(folder), [], [Path(folder.anchor)]
     while open_ends:
         with suppress(OSError):
             for child in open_ends.pop().iterdir():
-                if _dashed(child) == slug and child.is_dir():
+                if claude_slug(child) == slug and child.is_dir():
                     found.append(child)
-                elif slug.startswith(f"{_dashed(child)}-"):
+                elif slug.startswith(f"{claude_slug(child)}-"):
                     open_ends.append(child)
     return found
 

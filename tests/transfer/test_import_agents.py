@@ -84,6 +84,12 @@ def test_claude_takes_a_subfolder_only_if_its_name_can_mean_nothing_else(shop):
     assert "for ~/code/shop-api too" in shop.do("import", "claude").err
 
 
+def test_claude_names_an_emoji_like_two_signs_so_their_folders_share_a_memory(machine):
+    ours, other = machine.folder("code/shop\N{ROCKET}app", marker='{"name": "shop"}'), machine.project("shop--app")
+    claude_memory(machine.home / ".claude", other, {"MEMORY.md": "- Of either project."})
+    assert "for ~/code/shop--app too" in machine.pools("import", "claude", cwd=ours, status=2).err
+
+
 def test_claude_memory_of_a_whole_monorepo_is_taken_only_by_its_path(machine):
     root = machine.repository("code/mono", files={"api/.hermes-project": ""})
     memory = claude_memory(machine.home / ".claude", root, {"MEMORY.md": "- Of any package."})
