@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.strings import excerpt, one_line
+
 # Only keys make front matter. A page may also start with a rule.
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
 _SCOPE = re.compile(r"^(?:paths|globs|applyTo)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE)
@@ -59,6 +61,14 @@ def page_of(text: str) -> Page:
 def name_as_words(name: str) -> str:
     """What a rule is about by its name: "invoice wording" for "10-invoice-wording"."""
     return re.sub(r"^\d+ ", "", re.sub("[-_]", " ", name))
+
+
+def heading_as_topic(heading: str, most_chars: int) -> str:
+    """The heading without its number, its signs and its markup, and cut at a word."""
+    words = one_line(re.sub(r"^[\W_]*(?:\d+[.)][\d.]* )?|\]\([^()]*\)|[*`\[\]:：]", "", excerpt(heading, 200)))
+    if len(words) > most_chars:
+        words = words[: most_chars + 1].rpartition(" ")[0] or words[:most_chars]
+    return words.rstrip(" ,;&(-–—/")
 
 
 MOST_INCLUDE_LEVELS = 4  # As many as every agent follows.

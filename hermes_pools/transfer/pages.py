@@ -15,13 +15,21 @@ from ..base.errors import PoolsError, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, decode, read_bytes, unreadable
 from ..base.git import Git
 from ..base.paths import short_path
-from ..base.strings import excerpt, one_line, unix_lines
+from ..base.strings import excerpt, unix_lines
 from ..bridge.claude.topics import INDEX, topic_files, types_of
 from ..pools.entries import MOST_TOPIC_CHARS, Entry
 from ..pools.names import BUILT_IN
 from ..pools.scopes import as_pattern
 from ..projects.repository import repository_of
-from ..text.instructions import MOST_INCLUDE_LEVELS, Page, includes_of, name_as_words, page_of, without_code
+from ..text.instructions import (
+    MOST_INCLUDE_LEVELS,
+    Page,
+    heading_as_topic,
+    includes_of,
+    name_as_words,
+    page_of,
+    without_code,
+)
 from ..text.outline import BARE_HEADING, Passage, passages
 
 MAX_LINES = 200_000
@@ -119,23 +127,15 @@ def is_personal_file(path: Path) -> bool:
     return is_in_a_home or any(_PERSONAL_FILE.fullmatch(each.name) for each in spellings)
 
 
-def _topic(title: str) -> str | None:
-    """A heading without its number, its signs and its markup, and cut at a word."""
-    words = one_line(re.sub(r"^[\W_]*(?:\d+[.)][\d.]* )?|\]\([^()]*\)|[*`\[\]:：]", "", excerpt(title, 200)))
-    if len(words) > MOST_TOPIC_CHARS:
-        words = words[: MOST_TOPIC_CHARS + 1].rpartition(" ")[0] or words[:MOST_TOPIC_CHARS]
-    return words.rstrip(" ,;&(-–—/") or None
-
-
-def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False) -> Fact:
-    """The passage after these titles of its headings, as in "Tests > Database: Reset it first."."""
+def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False, with_titles: bool = True) -> Fact:
+    """The passage after these titles, as in "Tests > Database: Reset it first.". The first title is its topic."""
     labels = [*(heading.title for heading in passage.headings), passage.lead_in]
     private = private or any(_PERSONAL_TITLE.search(label.strip("*_: ")) for label in labels)
-    context = " > ".join(excerpt(title.rstrip(":： "), _LONGEST_TITLE) for title in titles)
+    context = " > ".join(excerpt(title.rstrip(":： "), _LONGEST_TITLE) for title in titles if with_titles)
     opening = " ".join(filter(None, [context and f"{context}:", passage.lead_in]))
     gap = "\n" if _BLOCK_START.match(passage.text) else " "
-    entry = Entry(text=opening + gap + passage.text, private=private, topic=_topic(titles[0]) if titles else None)
-    return Fact(entry, wording=passage.text)
+    topic = heading_as_topic(titles[0], MOST_TOPIC_CHARS) if titles else ""
+    return Fact(Entry(text=opening + gap + passage.text, private=private, topic=topic or None), wording=passage.text)
 
 
 def _words(text: str) -> set[str]:
@@ -182,8 +182,8 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
             headings = headings[1:]
         named = dict.fromkeys([subject, *(heading.title for heading in headings)])
         telling = [title for title in named if not plain.issuperset(_words(title))]
-        fact = fact_of(passage, [] if is_one_paragraph else telling, private=private)
-        topic = _topic(telling[0]) if telling and pool not in BUILT_IN else None
+        fact = fact_of(passage, telling, private=private, with_titles=not is_one_paragraph)
+        topic = None if pool in BUILT_IN else fact.entry.topic
         facts.append(fact._replace(entry=fact.entry.but(topic=topic, paths=[*scope] or None), archived=bool(scope)))
     return Found(facts, [path], skipped=skipped)
 

@@ -46,6 +46,17 @@ def test_rules_load_first_half_of_the_budget_stays_free_and_the_rest_has_topics(
     assert len(shop.texts() + shop.texts("archive")) == 62
 
 
+def test_bullets_are_not_similar_by_their_headings_alone(shop):
+    bullets = ["Use pnpm.", "Run on Fridays.", "Ask Priya.", "Avoid pnpm."]
+    files(shop, {"CLAUDE.md": "## Warehouse barcode scanner firmware\n" + "".join(f"- {each}\n" for each in bullets)})
+    shop.do("import", "CLAUDE.md", "--apply")
+    for host in ("kestrel", "merlin"):  # Here the words before the colon are the subject, and no heading.
+        shop.do("add", f"Staging bastion gateway: {host}", "--topic", "Staging")
+    pairs = shop.do("check", "--json").json["pairs"]
+    found = {tuple(pair[side]["text"].partition(": ")[2] for side in ("older", "newer")) for pair in pairs}
+    assert found == {("Use pnpm.", "Avoid pnpm."), ("kestrel", "merlin")}
+
+
 def test_the_preview_says_what_is_loaded_archived_and_skipped_and_why(shop):
     files(shop, {"CLAUDE.md": CLAUDE_MD})
     shown = shop.do("import", "CLAUDE.md").out

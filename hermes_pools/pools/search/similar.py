@@ -11,7 +11,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ...base.strings import digest, parse_time
-from ..entries import Entry, fact_key
+from ...text.instructions import heading_as_topic
+from ..entries import MOST_TOPIC_CHARS, Entry, fact_key
 from .archives import Archive
 from .terms import has_fts5, shortened, terms_of
 
@@ -85,15 +86,30 @@ class Pair(NamedTuple):
         return self.digest in (*self.older.settled_pairs, *self.newer.settled_pairs)
 
 
-def _similar_positions(words: Sequence[_Words]) -> Iterator[tuple[float, int, int]]:
-    """The score, and the positions of an earlier and a later entry. Each entry is the later one of two at most."""
+def _heading_terms(entry: Entry) -> frozenset[str]:
+    """`import` puts a bullet's headings before it, as in "Tests > Database: ", and makes the first one its topic."""
+    headings, colon, _ = entry.text.partition(":")
+    is_imported = colon and heading_as_topic(headings.partition(" > ")[0], MOST_TOPIC_CHARS) == entry.topic
+    return _terms(headings) if is_imported else frozenset()
+
+
+def _similar_positions(entries: Sequence[Entry]) -> Iterator[tuple[float, int, int]]:
+    """The score, and the positions of an earlier and a later entry. Each entry is the later one of two at most.
+
+    Two imported bullets must share more than their headings.
+    """
+    words, headings = list(map(_words, entries)), list(map(_heading_terms, entries))
     frequencies = Counter(term for each in words for term in each.with_cues)
     weight = _squared_weights(len(words), lambda term: frequencies[term] - 1)  # As when one of them was new.
     holders: dict[str, list[int]] = defaultdict(list)
     for position, (new, with_cues) in enumerate(words):
         telling = _rarest(filter(holders.__contains__, new), weight)
         votes = Counter(earlier for term in telling for earlier in holders[term][-_HOLDERS_OF_A_WORD:])
-        scored = ((_likeness(new, words[earlier], weight), earlier) for earlier, _ in votes.most_common(_CANDIDATES))
+        scored = (
+            (_likeness(new, words[earlier], weight), earlier)
+            for earlier, _ in votes.most_common(_CANDIDATES)
+            if not new & words[earlier].with_cues <= headings[position] & headings[earlier]
+        )
         best = sorted(scored, reverse=True)[:MOST_SIMILAR]
         yield from ((score, earlier, position) for score, earlier in best if score >= _ENOUGH)
         for term in with_cues:
@@ -106,7 +122,7 @@ def open_pairs(entries: Iterable[Entry]) -> list[Pair]:
     by_text = {entry.text: entry for entry in sorted(entries, key=lambda entry: not entry.is_archived)}
     current = [entry for entry in by_text.values() if not entry.is_retired]
     current.sort(key=lambda entry: parse_time(entry.created))
-    found = sorted(_similar_positions(list(map(_words, current))), reverse=True)
+    found = sorted(_similar_positions(current), reverse=True)
     pairs = (
         Pair(*sorted([current[earlier], current[later]], key=lambda entry: parse_time(entry.updated)))
         for _, earlier, later in found
