@@ -76,7 +76,7 @@ def normalise_origin(url: str, root: Path) -> str:
 
 
 def _is_bare(git_folder: Path) -> bool:
-    """With settings for each worktree, git keeps this one in a second file."""
+    """If worktrees have settings of their own, git keeps core.bare in config.worktree."""
     configs = (_read(git_folder / name) for name in ("config.worktree", "config"))
     return any(_setting(config, "core", "bare").lower() == "true" for config in configs)
 
@@ -92,14 +92,19 @@ def _git_folder_of(root: Path) -> Path | None:
     return _resolve(root, line.removeprefix("gitdir:").strip()) if line.startswith("gitdir:") else None
 
 
+def linked_worktrees(common: Path) -> dict[Path, Path]:
+    """The checkout of each worktree that git has on record, by its own git folder. Some may be gone."""
+    folders = (common / "worktrees" / name for name in file_names(common / "worktrees", ""))
+    return {folder: _resolve(folder, link).parent for folder in folders if (link := _read(folder / "gitdir"))}
+
+
 def main_worktree(common: Path) -> Path | None:
     """The worktree of a bare repository that has its default branch, or else the first that still exists."""
-    found = []
-    for name in file_names(common / "worktrees", ""):
-        folder = common / "worktrees" / name
-        checkout = _resolve(folder, _read(folder / "gitdir")).parent
-        if _git_folder_of(checkout) == folder:
-            found.append((_read(folder / "HEAD") != _read(common / "HEAD"), checkout))
+    found = [
+        (_read(folder / "HEAD") != _read(common / "HEAD"), checkout)
+        for folder, checkout in linked_worktrees(common).items()
+        if _git_folder_of(checkout) == folder
+    ]
     return min(found)[1] if found else None
 
 

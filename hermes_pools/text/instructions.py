@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..base.strings import excerpt, one_line
 
-# Only keys make front matter. A page may also start with a rule.
+# Only keys make front matter. A page may also start with a horizontal rule.
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
 _SCOPE = re.compile(r"^(?:paths|globs|applyTo)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE)
 _PATTERN = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
@@ -29,14 +29,14 @@ def _without_choices(patterns: list[str]) -> list[str]:
     return done
 
 
-class Page(NamedTuple):
-    """A model writes its front matter, and often not as valid YAML."""
+class InstructionPage(NamedTuple):
+    """The front matter stays text, since a model writes it, and often not as valid YAML."""
 
     front_matter: str
     body: str
 
     def value(self, key: str) -> str:
-        """Empty unless it stands on the key's own line."""
+        """Empty unless the value stands on the key's own line."""
         found = re.search(rf"^{key}:[ \t]*([^\s>|].*)", self.front_matter, re.MULTILINE)
         return found[1].strip().strip("\"'") if found else ""
 
@@ -53,9 +53,9 @@ class Page(NamedTuple):
         return [] if is_for_all else patterns
 
 
-def page_of(text: str) -> Page:
+def page_of(text: str) -> InstructionPage:
     found = _FRONT_MATTER.match(text)
-    return Page(found[1], text[found.end() :]) if found else Page("", text)
+    return InstructionPage(found[1], text[found.end() :]) if found else InstructionPage("", text)
 
 
 def name_as_words(name: str) -> str:
@@ -83,7 +83,7 @@ def without_code(text: str) -> str:
 
 
 def includes_of(body: str, path: Path) -> Iterator[Path]:
-    """The pages that the one at `path` includes with "@", behind any links. They may be missing, or lie anywhere."""
+    """The real path of each page that `body` includes with "@". It may be missing, or lie anywhere."""
     for name in _INCLUDE.findall(without_code(body)) if "@" in body else ():
         name = name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)")
         if name.lower().endswith(_PAGE_ENDINGS):

@@ -17,9 +17,9 @@ _NOTE = "#§"
 _PRIVATE, _FOR_ME = f"{_NOTE} private", f"{_NOTE} audience: me"  # An earlier release knows only the first.
 _KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|until):(.*)", re.MULTILINE | re.IGNORECASE)
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
-_LOOKS_LIKE_OURS = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
-_TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
-_ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_OURS})", re.MULTILINE)
+_LOOKS_LIKE_MARKUP = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
+_TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
+_ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
 _HELP = (
     "A line with only § ends an entry. Change, add or delete entries, then save and close.",
     "Lines that start like this one are notes. Above an entry, you can add or change one that starts with topic:,",
@@ -33,7 +33,7 @@ class DraftEntry(NamedTuple):
     typed_keys: dict[str, list[str]]
 
     def with_keys(self, entry: Entry) -> Entry:
-        """The entry with those keys that the notes give it, and that it did not have when they were written."""
+        """The entry with each key whose note the user has added or changed."""
         had = _typed_keys(entry)
         try:
             return entry.but(**checked_keys(**{key: new for key, new in self.typed_keys.items() if new != had[key]}))
@@ -53,7 +53,7 @@ def _notes(entry: Entry) -> list[str]:
 
 
 def escaped(text: str) -> str:
-    """A text as a draft has it, with a backslash before any line that looks like one of ours."""
+    """A text as a draft has it, with a backslash before any line that looks like a note or a separator."""
     return _TO_ESCAPE.sub(r"\\", text)
 
 

@@ -175,8 +175,8 @@ def _as_edited(draft: Draft, base: Sequence[Entry]) -> list[Entry]:
     return [part.with_keys(entry) for entry, part in zip(entries, parts.values(), strict=True)]
 
 
-def _conflict(base: Entry, theirs: Entry | None) -> EditedMeanwhile:
-    what = f'changed to "{excerpt(theirs.text)}"' if theirs else "removed or moved"
+def _conflict(base: Entry, stored: Entry | None) -> EditedMeanwhile:
+    what = f'changed to "{excerpt(stored.text)}"' if stored else "removed or moved"
     return EditedMeanwhile(f'While you were editing it, "{excerpt(base.text)}" was {what}.')
 
 
@@ -188,17 +188,17 @@ def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     return list(by_text.values())
 
 
-def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry]) -> list[Entry]:
-    """The user's changes to `base`, made to the pool as it is now."""
-    before, now = {entry.id: entry for entry in base}, {entry.id: entry for entry in theirs}
-    dropped = before.keys() - {entry.id for entry in mine}
+def _merged(base: Sequence[Entry], edited: Sequence[Entry], stored: Sequence[Entry]) -> list[Entry]:
+    """The changes from `base` to `edited`, made to the entries that are `stored` by now."""
+    before, now = {entry.id: entry for entry in base}, {entry.id: entry for entry in stored}
+    dropped = before.keys() - {entry.id for entry in edited}
     for old, current in ((before[each], now[each]) for each in sorted(dropped & now.keys())):
         if current.text != old.text:
             raise _conflict(old, current)
-    # One that was made private meanwhile may have been merged into another.
+    # The user may have merged an entry into another while somebody made it private.
     audience = narrowest(now[each].words_are_for for each in dropped & now.keys() if now[each] != before[each])
     merged = []
-    for entry in mine:
+    for entry in edited:
         earlier, latest = before.get(entry.id), now.get(entry.id)
         if earlier and entry.text == earlier.text:
             merged += [latest if entry == earlier else latest.changed_like(earlier, entry)] if latest else []
@@ -208,17 +208,17 @@ def _merged(base: Sequence[Entry], mine: Sequence[Entry], theirs: Sequence[Entry
                 raise _conflict(earlier, latest)
             entry = latest.changed_like(earlier, entry).as_private_as(latest)
         merged.append(entry.inferred_for(audience))
-    return _without_repeats([*merged, *(entry for entry in theirs if entry.id not in before)])
+    return _without_repeats([*merged, *(entry for entry in stored if entry.id not in before)])
 
 
-def _rewrite(revision: Revision, theirs: Sequence[Entry], merged: Sequence[Entry], *, archived: bool) -> None:
-    """Turn `theirs`, the entries of this state that the pool has now, into `merged`."""
-    old, new = {entry.id: entry for entry in theirs}, {entry.id: entry for entry in merged}
+def _rewrite(revision: Revision, stored: Sequence[Entry], merged: Sequence[Entry], *, archived: bool) -> None:
+    """Turn `stored`, the entries of this state that the pool has now, into `merged`."""
+    old, new = {entry.id: entry for entry in stored}, {entry.id: entry for entry in merged}
     # A repeated text is one entry in a draft, so the copy that is kept has to be written too.
-    dropped = {entry.text for entry in theirs if entry.id not in new}
+    dropped = {entry.text for entry in stored if entry.id not in new}
     with revision.step(scan=False):
         revision.change(
-            *((each, new.get(each.id)) for each in theirs if new.get(each.id) != each or each.text in dropped)
+            *((each, new.get(each.id)) for each in stored if new.get(each.id) != each or each.text in dropped)
         )
         for entry in merged:
             if entry.id not in old:
@@ -240,9 +240,9 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
     """Apply the draft as one change, and delete it. If that fails, the pool and the draft stay as they are."""
     actor.check_is_owner()
     name, base = draft.pool.name, _entries(draft.pool, archived=draft.archived)
-    mine, keys_before = _as_edited(draft, base), {entry.id: entry.details for entry in base}
-    with_other_keys = [entry for entry in mine if entry.details != keys_before.get(entry.id, {})]
-    texts, earlier = [entry.text for entry in mine], list(dict.fromkeys(entry.text for entry in base))
+    edited, keys_before = _as_edited(draft, base), {entry.id: entry.details for entry in base}
+    with_other_keys = [entry for entry in edited if entry.details != keys_before.get(entry.id, {})]
+    texts, earlier = [entry.text for entry in edited], list(dict.fromkeys(entry.text for entry in base))
     if sorted(texts) == sorted(earlier) and not with_other_keys:
         remove(draft.path)
         return Edited(draft.pool, None, is_only_reordered=texts != earlier)
@@ -253,15 +253,15 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
     with transaction(profile, name) as pools:
         if draft.had_file and not _has_file(profile, name):
             raise EditedMeanwhile(f'While you were editing it, "{name}" was renamed or deleted.')
-        theirs = _entries(pools[name].before, archived=draft.archived)
-        merged = _merged(base, mine, theirs)
+        stored = _entries(pools[name].before, archived=draft.archived)
+        merged = _merged(base, edited, stored)
         others = [
             each for entry in merged if (each := pools[name].get(entry.text)) and each.is_archived != draft.archived
         ]
-        _rewrite(pools[name], theirs, merged, archived=draft.archived)
+        _rewrite(pools[name], stored, merged, archived=draft.archived)
         repeated = [Touched(entry, pools[name].get(entry.text)) for entry in others]
         change = pools.commit(Change(source=actor.source, action="edit"))
     remove(draft.path)
     return Edited(
-        pools[name].after, change if change.edits else None, met_other_writes=theirs != base, repeated=repeated
+        pools[name].after, change if change.edits else None, met_other_writes=stored != base, repeated=repeated
     )

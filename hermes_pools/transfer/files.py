@@ -13,7 +13,7 @@ from ..pools.entries import Entry, PoolFile
 from ..pools.names import USER, name_key
 from . import drafts, export
 from .export import ExportedPool
-from .pages import Fact, Found, InstructionReader, check_length, is_personal_file, page_facts, read_source
+from .pages import Fact, Found, InstructionReader, check_length, is_personal_file, page_facts
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{]|\[\s*\]\s*$)')
 
@@ -65,11 +65,8 @@ def _is_in_hermes_format(text: str, path: Path) -> bool:
     return any(line.strip() == "§" and not is_code for line, is_code in zip(lines, fenced(lines), strict=True))
 
 
-def read(path: Path, pool: str, root: Path) -> Found:
+def file_facts(text: str, path: Path, pool: str, root: Path) -> Found:
     """`root` is the folder that includes may not leave."""
-    text = read_source(path)
-    if text is None:
-        raise PoolsError(f"There is no file {short_path(path)}. Give a file, or one of claude, codex and gemini.")
     if not text.strip():
         raise PoolsError(
             f"{short_path(path)} is empty, so there is nothing to import. Check that it is the right file."
@@ -89,5 +86,5 @@ def read(path: Path, pool: str, root: Path) -> Found:
             for part in parts
         )
         is_draft = drafts.is_draft(text)
-        return Found([Fact(entry, wording=entry.text, was_loaded=is_draft) for entry in entries], [path])
+        return Found([Fact(entry, bare_text=entry.text, was_loaded=is_draft) for entry in entries], [path])
     return InstructionReader(pool, root).page(path, text)

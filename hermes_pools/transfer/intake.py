@@ -59,9 +59,9 @@ def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
 
 
 def _as_one(first: Fact, second: Fact) -> Fact:
-    """A text that the source has twice is as private as either, and holds wherever either does."""
+    """One fact for a text that the source has twice, with the narrower audience and the paths of both."""
     entry = first.entry.as_private_as(second.entry)
-    if first.wording is None or not entry.patterns:
+    if first.bare_text is None or not entry.patterns:
         return first._replace(entry=entry)
     patterns = list(dict.fromkeys([*entry.patterns, *second.entry.patterns])) if second.entry.patterns else None
     return first._replace(entry=entry.but(paths=patterns), archived=bool(patterns))
@@ -74,9 +74,9 @@ def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fac
     first: dict[str, int] = {}
     sorted_out: list[Fact | Considered] = []
     for fact in (fact for fact in facts if fact.entry.text):
-        entry, wording = fact.entry, fact.wording
-        key = entry.text if wording is None else fact_key(entry.text)
-        is_held = key in held if wording is None else not held_loosely.isdisjoint((key, fact_key(wording)))
+        entry, bare_text = fact.entry, fact.bare_text
+        key = entry.text if bare_text is None else fact_key(entry.text)
+        is_held = key in held if bare_text is None else not held_loosely.isdisjoint((key, fact_key(bare_text)))
         if key in first and isinstance(earlier := sorted_out[first[key]], Fact):
             sorted_out[first[key]] = _as_one(earlier, fact)
         if is_held or key in first:

@@ -23,7 +23,7 @@ from ..pools.scopes import as_pattern
 from ..projects.repository import repository_of
 from ..text.instructions import (
     MOST_INCLUDE_LEVELS,
-    Page,
+    InstructionPage,
     heading_as_topic,
     includes_of,
     name_as_words,
@@ -39,8 +39,8 @@ MAX_FILES = 500
 class Fact(NamedTuple):
     entry: Entry  # It has no id yet, and dates only if the source has them.
     archived: bool = False
-    wording: str | None = None  # The text without its headings. None for what was an entry already, and is exact.
-    was_loaded: bool = False  # It comes from one of our own pools, and so may fill the budget again.
+    bare_text: str | None = None  # Without its headings. None for a stored entry, which must match to the letter.
+    was_loaded: bool = False  # It was loaded in the pool that it comes from, and so may fill the budget again.
 
 
 class Skipped(NamedTuple):
@@ -52,10 +52,10 @@ class Found(NamedTuple):
     facts: list[Fact]
     places: list[Path]  # The files or folders that were read.
     notes: Sequence[str] = ()  # What the user may have to see to.
-    skipped: Sequence[Skipped] = ()  # What is no fact.
+    skipped: Sequence[Skipped] = ()  # The passages that are not facts.
 
 
-def joined(parts: Iterable[Found]) -> Found:
+def combined(parts: Iterable[Found]) -> Found:
     parts = list(parts)
     return Found(
         [fact for part in parts for fact in part.facts],
@@ -65,11 +65,14 @@ def joined(parts: Iterable[Found]) -> Found:
     )
 
 
-def read_source(path: Path, *, errors: str = "strict") -> str | None:
-    """A text file with plain line ends, or None if there is no such file."""
+def read_source(path: Path) -> str | None:
+    """None if there is no such file."""
     data = read_bytes(path, MAX_ARCHIVE_BYTES)
-    if data is None:
-        return None
+    return None if data is None else source_text(data, path)
+
+
+def source_text(data: bytes, path: Path, *, errors: str = "strict") -> str:
+    """A file's content as text, with plain line ends."""
     is_binary = b"\0" in data and json.detect_encoding(data) == "utf-8"  # Text in UTF-16 has zero bytes too.
     if is_binary or "\0" in (text := decode(data, path, errors=errors)):
         raise unreadable(path, "it is a binary file, not text", "Give a Markdown, text or pool file")
@@ -135,14 +138,14 @@ def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False, w
     opening = " ".join(filter(None, [context and f"{context}:", passage.lead_in]))
     gap = "\n" if _BLOCK_START.match(passage.text) else " "
     topic = heading_as_topic(titles[0], MOST_TOPIC_CHARS) if titles else ""
-    return Fact(Entry(text=opening + gap + passage.text, private=private, topic=topic or None), wording=passage.text)
+    return Fact(Entry(text=opening + gap + passage.text, private=private, topic=topic or None), bare_text=passage.text)
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-def _subject(page: Page, path: Path) -> str:
+def _subject(page: InstructionPage, path: Path) -> str:
     """What a rule or a topic file without a title is about. Empty for any other file."""
     is_one_of_many = page.front_matter or path.parent.name in ("memory", "rules", "instructions")
     if not is_one_of_many or _FOR_THEIR_FOLDER.fullmatch(path.name) or _FOR_A_PROJECT.fullmatch(path.name):
@@ -194,8 +197,8 @@ def _is_ignored_by_git(path: Path) -> bool:
     return False
 
 
-def _scope(page: Page, path: Path, root: Path) -> list[str]:
-    """What its front matter says, within the folder that it is for, as kiosk/AGENTS.md is for kiosk."""
+def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:
+    """The page's own patterns, limited to the folder that it is for, as kiosk/AGENTS.md is for kiosk."""
     parts = path.parent.relative_to(root).parts if path.is_relative_to(root) else ()
     agents_own = next((at for at, part in enumerate(parts) if part in _AGENTS_FOLDERS), None)
     folder = "/".join(parts[:agents_own]) if agents_own is not None or _FOR_THEIR_FOLDER.fullmatch(path.name) else ""
@@ -236,7 +239,7 @@ class InstructionReader:
                 )
             except Unreadable as error:
                 parts.append(_passed_over(error))
-        return joined(parts)
+        return combined(parts)
 
     def _text(self, path: Path) -> str:
         if not path.resolve().is_relative_to(self._root):
@@ -260,7 +263,7 @@ class InstructionReader:
                 parts.append(self.page(path, self._text(path)))
             except Unreadable as error:
                 parts.append(_passed_over(error))
-        return joined(parts)._replace(places=[folder])
+        return combined(parts)._replace(places=[folder])
 
 
 def _passed_over(error: Unreadable) -> Found:
@@ -268,11 +271,11 @@ def _passed_over(error: Unreadable) -> Found:
 
 
 def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> list[Fact]:
-    """Leave out the lines that only point to a topic. One that names a personal topic is as private as that is."""
+    """Leave out the lines that only point to a topic. A line that names a personal topic is private too."""
     personal = {name for name, facts in topics.items() if any(fact.entry.private for fact in facts)}
     own = []
     for fact in index:
-        line = fact.wording or ""
+        line = fact.bare_text or ""
         first = _FILE_NAME.match(line.lstrip("*`"))
         if not _LINK_FIRST.match(line) and not (first and first[0] in topics):
             is_personal = not personal.isdisjoint(map(unquote, _FILE_NAME.findall(line)))
@@ -281,7 +284,7 @@ def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> lis
 
 
 def read_memory_folder(folder: Path, pool: str) -> Found:
-    """It has an index and topic files. A file that cannot be read does not keep the others out."""
+    """An agent's folder with an index and topic files. A file that cannot be read does not keep the others out."""
     pages: dict[str, Found] = {}
     for name in (INDEX, *topic_files(folder)):
         try:
@@ -290,4 +293,4 @@ def read_memory_folder(folder: Path, pool: str) -> Found:
             pages[name] = _passed_over(error)
     index = pages.pop(INDEX)
     own = _own_facts_of_index(index.facts, {name: page.facts for name, page in pages.items()})
-    return joined([index._replace(facts=own), *pages.values()])._replace(places=[folder])
+    return combined([index._replace(facts=own), *pages.values()])._replace(places=[folder])

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from ..base.agents import AGENTS, AgentName, claude_slug, claude_state_file, gemini_home
 from ..base.documents import parse_json, read_json
 from ..base.errors import PoolsError, Unreadable, command
-from ..base.files import file_names, read_text, unreadable
+from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, unreadable
 from ..base.paths import expand, short_path
 from ..base.strings import excerpt, one_line
 from ..bridge.claude.topics import INDEX, auto_memory, moved_for_all_projects
@@ -18,15 +19,25 @@ from ..pools.catalog import selector
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of
-from ..projects.repository import repository_of
+from ..projects.repository import linked_worktrees, repository_of
 from ..projects.resolve import resolve
 from ..text.outline import Heading, Passage, passages
-from . import files
-from .pages import Found, InstructionReader, Skipped, check_length, fact_of, joined, read_memory_folder, read_source
+from .files import file_facts
+from .pages import (
+    Found,
+    InstructionReader,
+    Skipped,
+    check_length,
+    combined,
+    fact_of,
+    read_memory_folder,
+    read_source,
+    source_text,
+)
 
 
 class Territory:
-    """The folders of the project that is imported into. `earlier` is one that the user says it was in."""
+    """The folders of the project that is imported into. `earlier` is its former folder, given with --from."""
 
     def __init__(self, profile: Profile, pool: str, working_folder: Path | None, earlier: Path | None) -> None:
         self.profile, self.pool, self.earlier = profile, pool, earlier
@@ -47,9 +58,9 @@ class Territory:
             return False
         if not (found.unrecorded and found.unrecorded.is_first_use):
             return True
-        # Until one of them is used, two folders of one name both expect the pool. It goes to the one that we are in.
-        ours = self.here and self.here.unrecorded
-        return bool(ours and ours.place.is_also(found.unrecorded.place))
+        # Two unused folders of one name both expect the pool. It goes to the working folder.
+        here = self.here and self.here.unrecorded
+        return bool(here and here.place.is_also(found.unrecorded.place))
 
     def roots(self) -> list[Path]:
         """The project's top folder in each of its clones and worktrees."""
@@ -62,9 +73,7 @@ def _in_every_checkout(folder: Path) -> list[Path]:
     repository = repository_of(folder)
     if repository is None:
         return []
-    records = repository.common / "worktrees"
-    links = ((records / name, read_text(records / name / "gitdir")) for name in file_names(records, ""))
-    worktrees = [Path(os.path.realpath(record / link.strip())).parent for record, link in links if link]
+    worktrees = linked_worktrees(repository.common).values()
     return [checkout / folder.relative_to(repository.root) for checkout in (repository.main, *worktrees)]
 
 
@@ -123,7 +132,7 @@ def _read_claude(territory: Territory) -> Found:
             shared[memory] = f"Claude Code uses {short_path(memory)} for {others}. To take it all the same: {take}"
         elif memory:
             ours.append(memory)
-    found = joined(read_memory_folder(each, territory.pool) for each in dict.fromkeys(ours) if each not in shared)
+    found = combined(read_memory_folder(each, territory.pool) for each in dict.fromkeys(ours) if each not in shared)
     return found._replace(notes=[*shared.values(), *found.notes])
 
 
@@ -149,13 +158,12 @@ def _titles(passage: Passage) -> list[str]:
     return [title for title in titles if title and title.lower() not in _STANDARD_TITLES]
 
 
-def _codex_text(path: Path) -> str:
-    """It holds every project's memory, so a broken character must cost no more than the fact that it is in."""
-    return read_source(path, errors="replace") or ""
+def _codex_text(data: bytes | None, path: Path) -> str:
+    """One file holds every project's memory, so a broken character must cost only the fact that has it."""
+    return source_text(data or b"", path, errors="replace")
 
 
-def _is_codex_memory(path: Path) -> bool:
-    text = _codex_text(path)
+def _is_codex_memory(text: str) -> bool:
     return "\napplies_to: cwd=" in text and text.lstrip().startswith("# Task Group")
 
 
@@ -169,9 +177,14 @@ def _ways_in(text: str, source: str, territory: Territory) -> list[str]:
     return ["\n  ".join([opening, *commands])] if commands else []
 
 
-def _read_codex(territory: Territory, path: Path | None = None) -> Found:
-    source, path = str(path or "codex"), path or _own_memory("codex")
-    check_length(text := _codex_text(path), path)
+def _read_codex(territory: Territory) -> Found:
+    path = _own_memory("codex")
+    return _codex_facts(_codex_text(read_bytes(path, MAX_ARCHIVE_BYTES), path), path, "codex", territory)
+
+
+def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Found:
+    """`source` is what the user has typed for the file."""
+    check_length(text, path)
     facts, notes, skipped = [], [], []
     is_ours: dict[tuple[Heading, ...], bool] = {}
     for passage in passages(text):
@@ -222,7 +235,7 @@ def _read_gemini(territory: Territory) -> Found:
         owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
         if owner and territory.has(Path(owner)):
             ours.append(memory)
-    found = joined(read_memory_folder(memory, territory.pool) for memory in ours)
+    found = combined(read_memory_folder(memory, territory.pool) for memory in ours)
     # A mark of the user's own would make every later entry private that shares a rare word with one of these.
     facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
     return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE] if facts else found.notes)
@@ -235,15 +248,15 @@ _READERS: dict[AgentName, Callable[[Territory], Found]] = {
 }
 
 
-def _from_agent(agent: AgentName, territory: Territory, codex_file: Path | None = None) -> Found:
+def _from_agent(agent: AgentName, place: Path, read: Callable[[Territory], Found], territory: Territory) -> Found:
     title = AGENTS[agent].title
     if territory.pool in BUILT_IN:
         raise PoolsError(
             f'{title} keeps its memories by project, and none belong in "{territory.pool}". Import them in a project.'
         )
-    found = _read_codex(territory, codex_file) if codex_file else _READERS[agent](territory)
+    found = read(territory)
     if not found.facts:
-        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(codex_file or _own_memory(agent))}.'
+        nothing = f'{title} has no memories of "{territory.pool}" in {short_path(place)}.'
         raise PoolsError("\n".join([nothing, *(found.notes or [f"To import a file: {command('import', 'FILE')}"])]))
     return found
 
@@ -256,14 +269,17 @@ def _root_around(path: Path, territory: Territory) -> Path:
 
 
 def _from_path(path: Path, territory: Territory) -> Found:
-    if not path.is_dir() and _is_codex_memory(path):
-        return _from_agent("codex", territory, path)
+    data = None if path.is_dir() else read_bytes(path, MAX_ARCHIVE_BYTES)
+    if _is_codex_memory(text := _codex_text(data, path)):
+        return _from_agent("codex", path, partial(_codex_facts, text, path, str(path)), territory)
     if territory.earlier:
         raise PoolsError("--from goes only with another agent's own memory. Leave it out.")
     pool, root = territory.pool, _root_around(path, territory)
-    if not path.is_dir():
-        found = files.read(path, pool, root)
-    elif (path / INDEX).is_file() and path.name != "memories":  # Those of Hermes and Codex are about all projects.
+    if data is not None:
+        found = file_facts(source_text(data, path), path, pool, root)
+    elif not path.is_dir():
+        raise PoolsError(f"There is no file {short_path(path)}. Give a file, or one of claude, codex and gemini.")
+    elif (path / INDEX).is_file() and path.name != "memories":  # Hermes' and Codex's cover all projects.
         found = read_memory_folder(path, pool)
     else:
         found = InstructionReader(pool, root).folder(path)
@@ -283,5 +299,5 @@ def find_facts(
     actor.check_is_owner()
     territory = Territory(profile, pool, working_folder, earlier)
     if agent := next((name for name in _READERS if name == source.lower()), None):
-        return _from_agent(agent, territory)
+        return _from_agent(agent, _own_memory(agent), _READERS[agent], territory)
     return _from_path(Path(source if os.path.lexists(source) else expand(source)), territory)
