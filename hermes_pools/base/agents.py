@@ -67,7 +67,7 @@ class InstructionFiles(NamedTuple):
     on_touch: tuple[str, ...] = ()  # In a folder further down, once it works on a file there.
     looks_above: bool = True
     follows_includes: bool = False
-    most_bytes: int = sys.maxsize  # Of all these together. It may cut what is longer.
+    most_bytes: int = sys.maxsize  # Of all files at the start together. Past that, the host may cut them.
     most_bytes_on_touch: int = sys.maxsize
 
 
@@ -87,9 +87,9 @@ class Agent(NamedTuple):
     events: tuple[HookEvent, ...] = ()
     # Past its room, an agent cuts a text anywhere, or shows only its start.
     hook_room: Room = Room(10_000, utf8_bytes)
-    instructions_room: Room | None = None  # For one without a start event, which gets those facts from our server.
+    instructions_room: Room | None = None  # With no start event, the facts come as our server's instructions.
     forgets_start_on_resume: bool = False  # A resumed conversation has lost what it was given at its start.
-    escapes_angle_brackets: bool = False  # It does that to what a hook gives, and does not tell its model.
+    escapes_angle_brackets: bool = False  # In a hook's text, and without telling its model.
     start_folder_variable: str = ""  # Where a hook finds the session's folder, if the event's follows every `cd`.
     own_memory: str = ""  # Where it keeps memories of its own, within its home.
     repository_files: tuple[str, ...] = ()  # The user's own files in a repository, which `bridge init --for` extends.

@@ -21,7 +21,7 @@ def unreadable(where: str | Path, fault: str, remedy: str = "Mend it in an edito
     return Unreadable(f"Cannot read {short_path(where)}: {fault}. {remedy}; it is left untouched.")
 
 
-def too_large(where: str | Path, limit: int = MAX_BYTES) -> Unreadable:
+def too_large(where: str | Path, limit: int) -> Unreadable:
     return unreadable(where, f"it is larger than the limit of {limit >> 20} MiB", "Shorten it")
 
 
@@ -85,10 +85,10 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def give_to_owner_of(path: str | Path, model: Path) -> None:
-    """When root works in a user's home, what it makes must be that user's, or they could not use it."""
+def give_to_owner_of(path: str | Path, example: Path) -> None:
+    """If we run as root, give `path` the owner of `example`. A user could not use root's files in their own home."""
     if hasattr(os, "geteuid") and os.geteuid() == 0:
-        status = model.stat()
+        status = example.stat()
         if (status.st_uid, status.st_gid) != (0, 0):
             with suppress(OSError):  # Some file systems have no owners.
                 os.chown(path, status.st_uid, status.st_gid, follow_symlinks=False)
@@ -119,15 +119,15 @@ def write_all(descriptor: int, data: bytes, *, durable: bool = True) -> None:
         os.fsync(descriptor)
 
 
-def _take_access(draft: str, path: Path, mode_if_new: int) -> None:
-    """Give the draft the owner and the mode of the file that it replaces."""
+def _take_access(temporary: str, path: Path, mode_if_new: int) -> None:
+    """Give a temporary file the owner and the mode of the file that it replaces."""
     try:
-        model, mode = path, stat.S_IMODE(path.stat().st_mode)
+        example, mode = path, stat.S_IMODE(path.stat().st_mode)
     except FileNotFoundError:
-        model, mode = path.parent, mode_if_new
-    give_to_owner_of(draft, model)
+        example, mode = path.parent, mode_if_new
+    give_to_owner_of(temporary, example)
     if mode != 0o600:
-        os.chmod(draft, mode)
+        os.chmod(temporary, mode)
 
 
 def write_bytes(path: Path, data: bytes, *, private: bool = True, durable: bool = True) -> None:
@@ -138,24 +138,24 @@ def write_bytes(path: Path, data: bytes, *, private: bool = True, durable: bool 
         if path.is_symlink():
             path = path.resolve()
         make_folder(path.parent, 0o700 if private else 0o777)
-        descriptor, draft = mkstemp(prefix=".pools-", suffix=".tmp", dir=path.parent)
+        descriptor, temporary = mkstemp(prefix=".pools-", suffix=".tmp", dir=path.parent)
         try:
             try:
                 write_all(descriptor, data, durable=durable)
             finally:
                 os.close(descriptor)
-            _take_access(draft, path, 0o600 if private else 0o644)
-            replace(draft, path, durable=durable)
+            _take_access(temporary, path, 0o600 if private else 0o644)
+            replace(temporary, path, durable=durable)
         except BaseException:
             with suppress(OSError):
-                os.unlink(draft)
+                os.unlink(temporary)
             raise
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete the half-written copies that a crash in `write_bytes` has left."""
-    for draft in folder.glob(".pools-*.tmp"):
-        remove(draft)
+    """Delete the temporary files that a crash in `write_bytes` has left."""
+    for temporary in folder.glob(".pools-*.tmp"):
+        remove(temporary)
 
 
 def replace(source: str | Path, target: Path, *, durable: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""What Hermes' modules are called, and which of them this process has. Nothing here imports one."""
+"""What Hermes' modules are called, and which of them this process has imported. This imports none."""
 
 import sys
 

@@ -65,12 +65,12 @@ def find_home(profile: str | None) -> Path:
 
 
 def profile_flags(home: Path) -> list[str]:
-    """With `environment_for`, these make `hermes` use this home, whichever profile is the sticky one."""
+    """Together with `environment_for`, these make `hermes` use this home, whichever profile is active."""
     return ["-p", root_and_name(home)[1]]
 
 
 def own_command(home: Path) -> list[str]:
-    """How another program starts this one for a home.
+    """The command with which another program starts hermes-pools for this home.
 
     An environment's Python keeps its path through an upgrade. -P keeps a project's files from being imported.
     """

@@ -19,7 +19,7 @@ class Model(BaseModel):
     """Immutable, and keeps unknown keys, which may be a later release's or the user's."""
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
-    max_bytes: ClassVar[int] = MAX_BYTES  # Of a file that holds one.
+    max_bytes: ClassVar[int] = MAX_BYTES  # The largest file that may hold this model.
 
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-HookShell = Literal["posix", "powershell"]  # Those in which agents run their hooks.
+HookShell = Literal["posix", "powershell"]  # The shells in which agents run their hooks.
 Shell = HookShell | Literal["cmd"]
 
 _BARE_ON_WINDOWS = re.compile(r"[\w.:/=+~-]+")

@@ -143,7 +143,7 @@ def find_binding(profile: Profile, place: Place) -> Binding | None:
 
 
 def has_left_its_origin(binding: Binding) -> bool:
-    """Whether the bound clone now points to another repository, as one made from a starter does."""
+    """Whether the bound clone now has another origin, as a project that began as a clone of a template does."""
     now = place_of(Path(binding.folder))
     return now.origin != binding.origin and not set(now.stamps).isdisjoint(binding.stamps)
 

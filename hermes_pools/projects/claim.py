@@ -101,7 +101,7 @@ def record(profile: Profile, new: NewBinding) -> None:
 
 
 def claim(profile: Profile, found: Resolution, *, adopt: bool = True) -> Resolution:
-    """Make a resolution last. The result differs from it if another folder has taken the pool meanwhile."""
+    """Record the resolution's binding. The result differs if another folder has taken the pool meanwhile."""
     start, new = found.start, found.unrecorded
     if start is None or new is None:
         return found
@@ -124,7 +124,7 @@ def _configured(profile: Profile, place: Place) -> str | None:
     return next((name for name, each in profile.settings.projects.items() if place.folder in each.folders), None)
 
 
-def _wanted(profile: Profile, place: Place, name: str, current: str | None) -> str:
+def _named_pool(profile: Profile, place: Place, name: str, current: str | None) -> str:
     pool = locate(profile, checked_name(name)).name
     if current and name_key(current) != name_key(pool):
         raise Refused(
@@ -150,10 +150,10 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
         known = find_binding(profile, place)
         current = (known and known.pool) or _configured(profile, place)
         if name:
-            # A clone that shares a pool with others may ask for one of its own.
+            # A clone that shares its pool with other folders may ask for a pool of its own.
             others = [each for each in folders_of(profile, current) if each != place.folder] if current else []
             leaves = any(each.is_dir() for each in others) and name_key(name) != name_key(current or "")
-            pool = _wanted(profile, place, name, None if leaves else current)
+            pool = _named_pool(profile, place, name, None if leaves else current)
         elif current:
             pool = locate(profile, current).name
         else:

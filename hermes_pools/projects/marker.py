@@ -58,7 +58,7 @@ def read_marker(folder: Path) -> Marker:
 
 
 def is_foreign(marker: Path, working_folder: Path) -> bool:
-    """Whether someone else left it there, as anyone can in a shared temp folder."""
+    """Whether another user left the marker there, as anyone can in a shared temp folder."""
     if not hasattr(os, "geteuid"):
         return False
     owners = {os.geteuid(), 0}
@@ -68,7 +68,7 @@ def is_foreign(marker: Path, working_folder: Path) -> bool:
 
 
 def write_marker(folder: Path, name: str, memory_file: str | None = None) -> None:
-    """Make the marker name this pool. Keys that are not ours stay."""
+    """Make the marker name this pool. Its other keys stay."""
     path = folder / MARKER
     if path.is_symlink():
         raise unreadable(path, "it is a symbolic link", "Replace it with a file")

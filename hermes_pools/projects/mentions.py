@@ -26,17 +26,19 @@ from ..text.words import is_dense, is_ordinary
 from .bindings import folders_of
 from .repository import repository_of
 
-Kind = Literal["name", "alias", "spelled-out name", "path", "folder", "origin"]
+WordKind = Literal["name", "alias", "spelled-out name", "path", "folder", "origin"]
 _WORDS_OF_A_NAME = re.compile(r"[-_ ]+|(?<=[a-z])(?=[A-Z])")
 
 
 class ProjectWord(NamedTuple):
+    """A term that stands for a project."""
+
     project: str
-    kind: Kind
+    kind: WordKind
     text: str
 
 
-def _spellings(project: str, kind: Kind, name: str) -> Iterator[ProjectWord]:
+def _spellings(project: str, kind: WordKind, name: str) -> Iterator[ProjectWord]:
     """For tide-watch, also "tide watch", tide_watch and TideWatch."""
     yield ProjectWord(project, kind, name)
     words = _WORDS_OF_A_NAME.split(name)
@@ -60,7 +62,7 @@ def _of_folder(project: str, folder: Path) -> Iterator[ProjectWord]:
         yield ProjectWord(project, "origin", "/".join(parts[-2:]))
 
 
-def terms_of(profile: Profile, projects: Sequence[str]) -> list[ProjectWord]:
+def project_words(profile: Profile, projects: Sequence[str]) -> list[ProjectWord]:
     names, terms = set(map(name_key, projects)), []
     for project in projects:
         settings = profile.settings.project(project)
@@ -232,10 +234,6 @@ def strongest(occurrences: Iterable[Occurrence], text: str) -> list[Mention]:
     return sorted(best.values(), key=lambda mention: -mention.strength)
 
 
-def mentions_for(profile: Profile, projects: Sequence[str]) -> Mentions:
-    return Mentions(terms_of(profile, projects))
-
-
 class StoredTerms(Versioned):
     """Derived from the projects, and safe to delete."""
 
@@ -259,7 +257,7 @@ def _terms(profile: Profile, signature: str) -> list[ProjectWord]:
     with suppress(PoolsError, ValueError, TypeError):
         if (stored := load(path, StoredTerms)) and stored.signature == signature:
             return [ProjectWord(*each) for each in json.loads(stored.terms)]
-    terms = terms_of(profile, project_names(profile))
+    terms = project_words(profile, project_names(profile))
     with suppress(PoolsError):
         if terms:
             save(path, StoredTerms(signature=signature, terms=json.dumps(terms)), durable=False)

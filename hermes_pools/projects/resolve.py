@@ -72,13 +72,15 @@ def _requested(profile: Profile, marker: Marker, place: Place, known: Binding | 
     assert marker.pool
     named = locate(profile, marker.pool)
     filed = locate(profile, name_of_file(marker.memory_file)) if marker.memory_file else named
-    ours = {*known.former, name_key(known.pool or "")} if known else set()
+    may_return_to = {*known.former, name_key(known.pool or "")} if known else set()
     for found in (filed, named):
-        if name_key(found.name) not in ours and (is_taken(profile, found.name, place) or (found.exists and not adopt)):
+        if name_key(found.name) not in may_return_to and (
+            is_taken(profile, found.name, place) or (found.exists and not adopt)
+        ):
             raise taken_error(profile, found.name)
     if filed.path == named.path:
         return NewBinding(place, named.name, marker.request)
-    if filed.exists and (named.exists or name_key(filed.name) in ours or has_custom_file(profile, filed.name)):
+    if filed.exists and (named.exists or name_key(filed.name) in may_return_to or has_custom_file(profile, filed.name)):
         return NewBinding(place, filed.name, marker.request)
     if named.exists:
         raise PoolsError(
@@ -106,7 +108,7 @@ class _Search:
     def __init__(self, profile: Profile, start: Path, adopt: bool) -> None:
         self.profile, self.start, self.adopt = profile, start, adopt
         self.notices: list[str] = []
-        self.blocker: Path | None = None
+        self.blocker: Path | None = None  # The folder whose marker was read last, and so is to blame for an error.
         projects = reversed(profile.settings.projects.items())
         self.configured = {folder: name for name, project in projects for folder in project.folders}
 
@@ -187,11 +189,11 @@ def resolve(profile: Profile, folder: Path, *, adopt: bool = True) -> Resolution
     return found._replace(notices=tuple(search.notices), start=search.start)
 
 
-def resolve_current(profile: Profile, folder: Path | None, otherwise: str = "the working folder is gone") -> Resolution:
-    """The project that HERMES_PROJECT names, or else the folder's. `otherwise` says why there is no folder."""
+def resolve_current(profile: Profile, folder: Path | None) -> Resolution:
+    """The project that HERMES_PROJECT names, or else the folder's."""
     if typed := os.environ.get(PROJECT_VARIABLE, "").strip():
         return resolve_name(profile, typed, f"{PROJECT_VARIABLE} is set")
-    return resolve(profile, folder) if folder else Resolution(None, otherwise)
+    return resolve(profile, folder) if folder else Resolution(None, "the working folder is gone")
 
 
 def working_folder() -> Path | None:

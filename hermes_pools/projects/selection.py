@@ -26,7 +26,7 @@ class NoProject(PoolsError):
 
 
 class Selected(NamedTuple):
-    profile: Profile  # Use this one from here on: it knows the pool even if nobody has claimed it yet.
+    profile: Profile  # Use it in place of the caller's: it knows the pool even if that is still unclaimed.
     pool: str
     notices: tuple[str, ...] = ()
 

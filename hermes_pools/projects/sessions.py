@@ -1,4 +1,4 @@
-"""The project that a session keeps for life, and the one that the user chose for a chat or session."""
+"""Records of sessions: the project that each keeps, the user's choices, and when each project was last used."""
 
 import json
 import os
@@ -30,7 +30,7 @@ class Frozen(Versioned):
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
 
 
-# What a session that began without any pools has seen, up to whichever compaction comes next.
+# A session that began without any pools keeps this empty block until its next compaction.
 NOTHING_SEEN = Frozen(block="", global_limit=None, epoch="idle")
 
 
@@ -89,7 +89,7 @@ def session_key(session_id: str) -> str:
 
 
 def forget_text(profile: Profile, texts: Iterable[str], skipped: list[Unreadable]) -> None:
-    """Drop the frozen blocks that hold any of these. Their sessions load the pool afresh."""
+    """Drop the frozen blocks that hold any of these texts. Their sessions load the pool afresh."""
     # A block quotes some lines, so compare the words alone.
     wanted = [re.sub(r"\W", "", printable(text)) for text in texts]
 
@@ -128,12 +128,12 @@ def prune_when_due(profile: Profile) -> None:
             _prune(profile)
 
 
-def _path(profile: Profile, project: str) -> Path:
+def _use_mark(profile: Profile, project: str) -> Path:
     return profile.files.last_used / digest(name_key(project))
 
 
 def mark_used(profile: Profile, project: str) -> None:
-    touch(_path(profile, project))
+    touch(_use_mark(profile, project))
 
 
 def _modified(path: Path) -> int:
@@ -147,6 +147,6 @@ def most_recent_first(profile: Profile, projects: Iterable[str]) -> list[str]:
     """A session, an arrival and a write each count as a use."""
 
     def last_use(name: str) -> int:
-        return max(_modified(_path(profile, name)), _modified(profile.files.pools / file_name(name)))
+        return max(_modified(_use_mark(profile, name)), _modified(profile.files.pools / file_name(name)))
 
     return sorted(projects, key=last_use, reverse=True)

@@ -96,7 +96,7 @@ def and_folders_above(path: str) -> Iterator[str]:
 
 
 def names_of(path: str) -> set[str]:
-    """Its last part, with and without its extension."""
+    """The path's last part, with and without its extension."""
     name = posixpath.basename(path)
     return {name, name.partition(".")[0] or name}
 
@@ -121,7 +121,7 @@ class Item(NamedTuple):
 
 
 class ProjectTree:
-    """A project's folder in one working tree. It remembers its answers."""
+    """A project's folder in one working tree. Its answers are cached."""
 
     def __init__(self, folder: Path, repository: Repository, allowance: float) -> None:
         self.folder, self.repository = folder, repository
@@ -162,7 +162,7 @@ class ProjectTree:
         return defined.has(item.name) or not defined.is_complete
 
     def has_elsewhere(self, item: Item, named: Callable[[str], Iterable[str]]) -> bool:
-        """Whether something else in the project answers to it. `named` gives the paths that have one of `names_of`.
+        """Whether the item may mean something in another place. `named` gives the paths that have a name.
 
         People leave out a path's first folders or its extension, and do not say in which folder a command runs.
         """
@@ -224,7 +224,7 @@ class ProjectTree:
 
 
 def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repository, bool]]:
-    """Each folder that is in git, and whether we stand in its working tree. A worktree stands in for its main one."""
+    """Each folder that is in git, and whether the caller works there. The caller's worktree replaces the main one."""
     current = profile.folder and Path(os.path.realpath(profile.folder))
     here = (worktree_around(current) or repository_of(current)) if current else None
     for folder in (Path(os.path.realpath(each)) for each in folders_of(profile, project)):

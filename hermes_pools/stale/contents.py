@@ -46,7 +46,7 @@ def make_targets(makefile: str) -> set[str]:
 
 
 def included_files(makefile: str) -> list[str]:
-    """Without the optional ones that a variable names, which as a rule are a compiler's lists of dependencies."""
+    """An optional include that a variable names is left out: as a rule, it is a compiler's list of dependencies."""
     return [
         name
         for include in filter(None, map(_INCLUDE.match, _statements(makefile)))

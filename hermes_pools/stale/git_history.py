@@ -113,7 +113,7 @@ class _Renames:
 
 
 def _left_at(history: GitHistory, path: str, arrived: int | None, exists: Callable[[str], bool]) -> int | None:
-    """When what came to a path at the age `arrived` left it. Another file may have taken the name since."""
+    """The age at which a file left the path, having come there at `arrived`. Another may have the name by now."""
     if deletions := history.deletions.get(path):
         return deletions[0] if arrived is None else max((age for age in deletions if age < arrived), default=None)
     if exists(path) or path not in history.last_losses:
@@ -164,7 +164,7 @@ def _included(paths: Collection[str], place: str, makefiles: list[str]) -> set[s
 
 
 def once_defined(history: GitHistory, paths: Collection[str], items: Collection[Item]) -> set[Item]:
-    """Those of the targets and scripts that some commit had. `paths` are all that the folder has or had."""
+    """The targets and scripts among `items` that some commit had. `paths` are the folder's, past and present."""
     sources = {item._replace(name=""): item.defining_files for item in items}
     unread = {source: {file for file in files if file in paths} for source, files in sources.items()}
     found: set[Item] = set()

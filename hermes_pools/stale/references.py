@@ -17,7 +17,7 @@ class Reference(NamedTuple):
     end: int
     folder: str = ""  # Where a command runs, if it says so, as in `make -C docs html`.
     is_bare_name: bool = False  # A path without a folder, as in "tax.py".
-    pattern: str = ""  # For one in an entry's `paths`, the pattern that `start` and `end` are places in.
+    pattern: str = ""  # If it comes from an entry's `paths`: the pattern, which `start` and `end` then refer to.
 
 
 MAX_LENGTH = 300
@@ -186,7 +186,7 @@ _TELLS_OF_THE_PAST = re.compile(
 
 
 def claimed_in(text: str) -> list[Reference]:
-    """Those of the references that the text takes to exist. A sentence may also tell of something that is gone."""
+    """The references that the text takes to exist, unlike the one in "setup.py was removed"."""
     references = references_in(text)
     if references and _TELLS_OF_THE_PAST.search(text):
         claims = bytearray(len(text))

@@ -1,1 +1,1 @@
-"""Words, Markdown and JSON with comments. Nothing here knows of pools."""
+"""Words, Markdown, and settings files that keep their comments. Nothing here knows of pools."""

@@ -94,7 +94,7 @@ def _without_comments(text: str) -> tuple[str, list[str]]:
             last = text.find(f"<!-- {ours[1]} end", at) if ours[1] else text.rfind("\n<!-- BRIDGE:END", at)
         if last is not None:
             markers.append(text[found.start() : found.start() + 200].partition("\n")[0])
-            if last < 0:  # Without its end marker, all the rest may be ours.
+            if last < 0:  # Without its end marker, our block may run to the end of the page.
                 return "".join([*kept, text[start : found.start()]]), markers
             at = last
         end = text.find("-->", at)
@@ -200,7 +200,7 @@ def _grouped(blocks: Iterator[_Block]) -> Iterator[list[_Block]]:
 
 
 def passages(text: str) -> list[Passage]:
-    """All that the page has, in its order but for generated blocks. What is no fact says why."""
+    """The page's passages in order, and then its generated blocks. One that is not a fact has `why_no_fact`."""
     text, markers = _without_comments(text)
     found: list[Passage] = []
     headings: tuple[Heading, ...] = ()

@@ -67,7 +67,7 @@ def _change(data: Any, keys: Keys, value: object) -> None:
 
 
 def _empty_out(table: Any) -> None:
-    """The comments above the next table count as this one's, so only its keys and its header may go."""
+    """tomlkit counts the comments above the next table as part of this one, so only keys and header may go."""
     for key in list(table):
         if isinstance(table[key], Table) and table[key].as_string() and not table.value.item(key).is_super_table():
             _empty_out(table[key])
@@ -170,7 +170,7 @@ class TomlDocument(Document):
         self._require(tree.as_string(), keys, value.unwrap())
 
     def is_bare(self, keys: Keys) -> bool:
-        """A table that only held ours has gone with it, so one that is left empty is the user's."""
+        """A table that held only our keys has gone with them, so any empty table is the user's."""
         return self.get(keys) == [] if keys else not self.text.strip()
 
 

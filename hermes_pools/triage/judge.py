@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of, is_isolated
-from ..projects.mentions import Mention, Occurrence, Strength, strongest, terms_of
+from ..projects.mentions import Mention, Occurrence, Strength, project_words, strongest
 from ..stale.contents import Contents
 from ..stale.references import Reference, references_in
 from ..text.words import is_common
@@ -31,7 +31,7 @@ class Owned(NamedTuple):
 
 class Owners:
     def __init__(self, folders: Mapping[str, Sequence[Path]]) -> None:
-        """`folders` has each project's. One that is not there, as on a drive that is unplugged, is left out."""
+        """`folders` are by project. A missing folder, as on a drive that is unplugged, is left out."""
         contents = {name: [Contents(each) for each in paths if each.is_dir()] for name, paths in folders.items()}
         self._contents = {name: each for name, each in contents.items() if each}
 
@@ -46,7 +46,7 @@ class Owners:
                 yield Owned(having[0], reference)
 
     def _is_telling(self, reference: Reference) -> bool:
-        """Whether the next project is unlikely to have it too, as it would README.md or `make test`."""
+        """Whether few projects would have it, unlike README.md or `make test`."""
         name = reference.name.removeprefix("./")
         if name.startswith(("/", "~", ".")) or name[1:2] == ":":
             return False  # A whole path names its project anyway, and a hidden file is some tool's.
@@ -75,11 +75,11 @@ class Judge:
 
     def __init__(self, profile: Profile, projects: Sequence[str], origin: str) -> None:
         self._origin = origin
-        self._naming = Naming(terms_of(profile, projects))
+        self._naming = Naming(project_words(profile, projects))
         self._owners = Owners({project: folders_of(profile, project) for project in projects})
         self._isolated = {name for name in projects if is_isolated(profile, name)}
 
-    def finding(self, text: str, *, is_whole_file: bool = False) -> Judgment:
+    def judge(self, text: str, *, is_whole_file: bool = False) -> Judgment:
         reading = Reading(unicodedata.normalize("NFKC", text))
         occurrences = self._naming.occurrences(reading.text)
         mentions = strongest(occurrences, reading.text)
@@ -115,7 +115,7 @@ class Judge:
 
     @staticmethod
     def _is_a_detail(reading: Reading, other: Occurrence, first: Occurrence, *, leads: bool) -> bool:
-        """Whether a second project's name leaves the entry the first one's."""
+        """Whether the entry is still about the first project, although it also names this other one."""
         if other.start <= first.start:
             return False
         if other.strength is Strength.WORD and reading.text[other.start - 1] in "/\\":
@@ -135,7 +135,7 @@ class Judge:
             return None, f"names {evidence}"
         if self._origin != GLOBAL and not self._owners.can_look_into(self._origin):
             return None, f"may mean {project}, but {self._origin} has no folder here to compare it with"
-        if reason := reading.reason_to_stay([_span(each) for each in owned], is_its_own=True):
+        if reason := reading.reason_to_stay([_span(each) for each in owned], by_contents=True):
             return None, f"names {project}'s {owned[0].reference.name}, but {reason}"
         return project, evidence
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from ..projects.mentions import Mentions, Occurrence, ProjectWord, Strength
 from ..text.words import is_dense, is_filler, is_ordinary
 
+# Words that name a file, a folder, a target or a tool in many projects.
 _STOCK = frozenset(
     """
     action admin agent all android api app application archive asset audit auth backend backup base bench benchmark
@@ -44,7 +45,7 @@ def is_stock(word: str) -> bool:
 
 
 def own_words(name: str) -> list[str]:
-    """The words of a path or a target that are no stock ones: "buoys" in scripts/seed-buoys.py."""
+    """The words of a path or a target that few projects use: "buoys" in scripts/seed-buoys.py."""
     without_ending = re.sub(r"(?<=\w)\.\w{1,7}\Z", "", name)
     return [word for word in re.findall(r"[^\W_]{3,}", without_ending.lower()) if not is_stock(word)]
 
@@ -143,7 +144,7 @@ class Naming:
             if is_stock(owner) or (after.startswith("/") and not is_on_a_forge):
                 return False  # A folder, as in src/core.
             is_a_repository = is_on_a_forge or bool(_ABOUT_A_REPOSITORY.search(f"{before} {after}"))
-            # Many owners have a "core". If we know whose this project is, another's is not meant.
+            # Many owners have a "core". If this project's owner is known, another owner's "core" is not meant.
             return is_distinctive or (is_a_repository and term.project not in self._with_origin)
         if not re.match(r"[~/$]|[a-z]:/", parent) or _NOT_A_CHECKOUT.search(parent):
             return False

@@ -63,7 +63,7 @@ def preview(profile: Profile, actor: Actor, origin: str = GLOBAL) -> Triage:
     entries = read_pool(profile, origin).entries
     judge = Judge(profile, list(filter(actor.reaches, project_names(profile))), origin)
     is_whole_file = origin == GLOBAL and len(entries) == 1
-    proposals = [_proposal(entry, origin, judge.finding(entry.text, is_whole_file=is_whole_file)) for entry in entries]
+    proposals = [_proposal(entry, origin, judge.judge(entry.text, is_whole_file=is_whole_file)) for entry in entries]
     planned = move_to_projects(profile, actor, sure_moves(proposals), origin, dry_run=True)
     for at, proposal in enumerate(proposals):
         if error := planned.refused.get(proposal.entry.text):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-# The cues: phrases that show an entry to be about more than the project that it names. They are matched against text
-# in the normal form NFKC, where Chinese commas and colons have become ASCII ones.
+# Phrases that show an entry to be about more than the project that it names. They are matched against text in the
+# normal form NFKC, where Chinese commas and colons have become ASCII ones.
 def _phrases(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
 
@@ -169,7 +169,7 @@ class Reading:
     def __init__(self, text: str) -> None:
         self.text = text
         self.is_list = text.partition("\n")[0].rstrip().endswith(":")
-        # A cue counts only in prose: "projects" in ~/projects/shop says nothing.
+        # A phrase counts only in prose: "projects" in ~/projects/shop says nothing.
         self._prose = _PATH_OR_CODE.sub(_hidden_if_literal, text)
         self._starts = [0, *(match.end() for match in _STATEMENT_END.finditer(text))]
         self._statements = [self._prose[a:b] for a, b in zip(self._starts, [*self._starts[1:], None], strict=True)]
@@ -203,15 +203,15 @@ class Reading:
         is_subject = _CLAUSE_START.search(before) or _JOINED_BEFORE.search(before)
         return bool(is_subject or _SHARED.search(before) or _SHARED.search(self.text, span.end, span.end + 20))
 
-    def reason_to_stay(self, spans: Sequence[Span], *, is_its_own: bool = False) -> str | None:
+    def reason_to_stay(self, spans: Sequence[Span], *, by_contents: bool = False) -> str | None:
         """Why the entry is not just about the project that stands at these places. None if it is.
 
-        With `is_its_own`, the places have the project's files or targets, and not its name.
+        With `by_contents`, the places have the project's files or targets, and not its name.
         """
         first = spans[0]
         leads = self.leads_with(first)
-        if cue := self._general_rule(leads=leads) or self._passing_mention(first):
-            return f'"{cue.strip()}" suggests that it holds elsewhere too'
+        if phrase := self._general_rule(leads=leads) or self._passing_mention(first):
+            return f'"{phrase.strip()}" suggests that it holds elsewhere too'
         if self.is_listed(first):
             return "only as one of several things"
         opening = self._prose[: first.start]
@@ -219,7 +219,7 @@ class Reading:
             return f'"{subject[0].strip()}" suggests that it is about something else'
         if self._has_other_facts(spans):
             return OTHER_FACTS
-        if not (leads or is_its_own or self._is_tied_to(first)):
+        if not (leads or by_contents or self._is_tied_to(first)):
             return "only in passing"
         return None
 
@@ -239,9 +239,9 @@ class Reading:
         return bool(before.endswith(": ") or TIE_BEFORE.search(self._before(span)) or TIE_AFTER.match(after))
 
     def _general_rule(self, *, leads: bool) -> str | None:
-        for cue in EVERYWHERE.finditer(self._prose):
-            if not (leads and COMPARISON.search(self._before(Span(*cue.span())))):
-                return cue[0]
+        for phrase in EVERYWHERE.finditer(self._prose):
+            if not (leads and COMPARISON.search(self._before(Span(*phrase.span())))):
+                return phrase[0]
         return None
 
     def _passing_mention(self, span: Span) -> str | None:
@@ -249,12 +249,12 @@ class Reading:
         # In "(e.g. foo, shop)", the examples run to the end of the brackets.
         _, bracket, aside = before.rpartition("(")
         clause = aside if bracket and ")" not in aside else _CLAUSE_END.split(before)[-1]
-        cue = (
+        phrase = (
             BEFORE_THE_NAME.search(before)
             or GOVERNS_THE_NAME.search(clause)
             or FOLLOWS_THE_NAME.match(self.text, span.end)
         )
-        return cue[0] if cue else None
+        return phrase[0] if phrase else None
 
     def _has_other_facts(self, spans: Sequence[Span]) -> bool:
         first, naming = spans[0], {self._index(span) for span in spans}

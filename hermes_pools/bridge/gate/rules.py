@@ -11,7 +11,7 @@ from ...pools.names import BUILT_IN, name_key, read_label
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile
 from ...projects.bindings import deleted_names, is_isolated
-from ...projects.mentions import Mentions, Strength, mentions_for
+from ...projects.mentions import Mentions, Strength, project_words
 from ..settings import Bridge
 from ..state import Objection
 from .secrets.find import find_secrets, masked
@@ -74,7 +74,7 @@ class Gate:
         if "all" not in self._bridge.pools:
             projects = list(dict.fromkeys([*projects, *deleted_names(self._profile)]))
         others = set(projects) - self._own
-        return (mentions_for(self._profile, projects), others) if others else None
+        return (Mentions(project_words(self._profile, projects)), others) if others else None
 
     def threats(self, text: str) -> list[str]:
         found = self._profile.scan(text)

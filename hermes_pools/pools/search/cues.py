@@ -22,13 +22,13 @@ _RUNS_THE_REST = {*_SHELL_KEYWORDS, "command", "doas", "env", "exec", "nice", "n
 _OPTION_WITH_VALUE = ("-u", "-g")
 _SHELLS = ("sh", "bash", "zsh")
 
-Kind = Literal["command", "error", "start of an error"]
+KeyKind = Literal["command", "error", "start of an error"]
 
 
 class Key(NamedTuple):
-    """A cue, or something that may be one, in the form in which the two are compared."""
+    """A cue, or a part of a command or an output, in the form in which the two are compared."""
 
-    kind: Kind
+    kind: KeyKind
     text: str
 
     @property

@@ -86,7 +86,7 @@ class Index:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Index | None":
-        """None if this SQLite cannot use them."""
+        """None if this SQLite cannot read the stored database."""
         if not (data and has_fts5()):
             return None
         database = new_database()

@@ -37,7 +37,7 @@ def weights_of(text: str, index: Index) -> dict[str, float]:
 
 
 def scores(index: Index, message: str) -> list[tuple[float, int]]:
-    """The score and the position of the likeliest entries, best first. Small talk alone makes no entry one of those."""
+    """The score and the position of the likeliest entries, best first. Sharing only small talk is not enough."""
     rarities = dict(terms_of(message := shortened(message)))
     weights, length = weights_of(message, index), 1 + sum(map(math.sqrt, rarities.values()))
     telling = [term for term in weights if rarities[term] > SMALL_TALK and index.frequency(term)]

@@ -100,7 +100,7 @@ def _similar_positions(entries: Sequence[Entry]) -> Iterator[tuple[float, int, i
     """
     words, headings = list(map(_words, entries)), list(map(_heading_terms, entries))
     frequencies = Counter(term for each in words for term in each.with_cues)
-    weight = _squared_weights(len(words), lambda term: frequencies[term] - 1)  # As when one of them was new.
+    weight = _squared_weights(len(words), lambda term: frequencies[term] - 1)  # An entry does not count itself.
     holders: dict[str, list[int]] = defaultdict(list)
     for position, (new, with_cues) in enumerate(words):
         telling = _rarest(filter(holders.__contains__, new), weight)
