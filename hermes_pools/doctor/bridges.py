@@ -16,14 +16,15 @@ from ..bridge import layout
 from ..bridge.claude.topics import INDEX, auto_memory, select_topics
 from ..bridge.drift import Drift, find_drift
 from ..bridge.report import conflicts, describe_leftover, waiting_for_consent
-from ..bridge.schedule.jobs import gateway_is_running, has_crontab_line, our_jobs, rival_jobs
 from ..bridge.schedule.runs import is_overdue, overdue_hours, read_schedule, runs
+from ..bridge.schedule.scheduling import gateway_is_running, has_crontab_line, our_jobs, rival_jobs
 from ..bridge.settings import Bridge, bridged_repository, read_bridges
 from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
 from .findings import Finding, or_else
 
 SYNC_REMEDY = f"Run in that repository: {command('bridge', 'sync')}"
+_NO_BRIDGES = Finding("skipped", "No repository is bridged")
 _SCHEDULE = f"Run: {command('bridge', 'schedule')}"
 
 
@@ -38,14 +39,14 @@ def gateway(profile: Profile) -> Iterator[Finding]:
 
 
 def jobs(profile: Profile) -> Iterator[Finding]:
-    jobs, ours, planned = (cron_jobs(profile), our_jobs(profile), read_schedule(profile))
+    all_jobs, sync_jobs, planned = cron_jobs(profile), our_jobs(profile), read_schedule(profile)
     problems = []
-    for job in ours:
+    for job in sync_jobs:
         if not job.enabled or job.state == "paused":
             problems.append(("The sync job is paused", f"Run: hermes cron resume {job.id}"))
         elif job.last_status not in ("", "ok"):
             problems.append((f"The sync job failed: {excerpt(job.last_error, 200)}", SYNC_REMEDY))
-    if planned and planned.kind == "hermes" and not ours:
+    if planned and planned.kind == "hermes" and not sync_jobs:
         problems.append(("The sync job is gone from Hermes", _SCHEDULE))
     if planned and planned.kind == "system" and sys.platform != "win32" and not has_crontab_line(profile):
         problems.append(("The sync is gone from your crontab", f"{_SCHEDULE} --system"))
@@ -53,13 +54,13 @@ def jobs(profile: Profile) -> Iterator[Finding]:
         problems.append(("A job seems to run the old bridge scripts", f"Stop {rival}."))
     yield from (Finding("warning", *problem) for problem in problems)
     if not problems:
-        active = len([job for job in jobs if job.enabled])
-        yield Finding("ok" if jobs or planned else "skipped", f"{counted(len(jobs), 'Hermes job')}, {active} active")
+        message = f"{counted(len(all_jobs), 'Hermes job')}, {sum(job.enabled for job in all_jobs)} active"
+        yield Finding("ok" if all_jobs or planned else "skipped", message)
 
 
 def cron_output(profile: Profile) -> Iterator[Finding]:
-    ours, planned = our_jobs(profile), read_schedule(profile)
-    if not ours:
+    sync_jobs, planned = our_jobs(profile), read_schedule(profile)
+    if not sync_jobs:
         yield Finding("skipped", "No Hermes job carries the sync")
         return
     times = [file.stat().st_mtime for file in (profile.home / "cron" / "output").glob("*/*")]
@@ -107,7 +108,7 @@ class BridgeChecks:
     def each_bridge(self, check: Callable[[Bridge], Iterable[Finding]]) -> Callable[[], Iterator[Finding]]:
         def run() -> Iterator[Finding]:
             if not self.bridges:
-                yield Finding("skipped", "No repository is bridged")
+                yield _NO_BRIDGES
             for bridge in self.bridges:
                 try:
                     findings = list(check(bridge))
@@ -162,21 +163,21 @@ class BridgeChecks:
             yield Finding("ok", "the auto-memory snapshot is current")
 
 
-def _unpushed(folder: Path, most: int) -> Finding:
+def _unpushed_in(folder: Path, allowed: int = 0) -> Finding:
     if not os.path.lexists(folder / ".git"):
         return Finding("warning", f"{short_path(folder)} is not a git repository", "Correct the path in bridges.toml.")
     number = int(Git(folder).ask("rev-list", "--count", "HEAD", "--not", "--remotes") or 0)
     message = f"{short_path(folder)} has {counted(number, 'unpushed commit')}"
-    return Finding("warning", message, "Push them: git push") if number > most else Finding("ok", message)
+    return Finding("warning", message, "Push them: git push") if number > allowed else Finding("ok", message)
 
 
-def bridged(profile: Profile) -> list[Finding]:
-    findings = (_unpushed(bridge.root, 5) for bridge in read_bridges(profile).bridge)
-    return or_else(findings, Finding("skipped", "No repository is bridged"))
+def unpushed(profile: Profile) -> list[Finding]:
+    findings = (_unpushed_in(bridge.root, allowed=5) for bridge in read_bridges(profile).bridge)
+    return or_else(findings, _NO_BRIDGES)
 
 
 def watched(profile: Profile) -> list[Finding]:
-    findings = (_unpushed(real_path(folder), 0) for folder in read_bridges(profile).watch)
+    findings = (_unpushed_in(real_path(folder)) for folder in read_bridges(profile).watch)
     return or_else(findings, Finding("skipped", "bridges.toml has none under watch"))
 
 
@@ -188,4 +189,4 @@ def submodules(roots: Iterable[Path]) -> list[Finding]:
         if (root / ".gitmodules").exists()
         for line in (Git(root).ask(*listing) or "").splitlines()
     ]
-    return or_else((_unpushed(folder, 0) for folder in folders), Finding("skipped", "No submodules"))
+    return or_else((_unpushed_in(folder) for folder in folders), Finding("skipped", "No submodules"))

@@ -15,7 +15,7 @@ from . import agents, bridges, plugin, projects
 from .bridges import BridgeChecks
 from .findings import Check, Finding, or_else
 
-Verdict = Literal["ok", "warning", "critical"]
+Health = Literal["ok", "warning", "critical"]
 
 
 def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
@@ -49,7 +49,7 @@ def _checks(profile: Profile) -> dict[str, Callable[[], Iterable[Finding]]]:
         "disk": partial(plugin.disk, profile),
         "hermes-size": partial(plugin.folder_size, profile.home),
         "claude-size": partial(plugin.folder_size, claude_home()),
-        "unpushed": partial(bridges.bridged, profile),
+        "unpushed": partial(bridges.unpushed, profile),
         "watched": partial(bridges.watched, profile),
         "submodules": lambda: bridges.submodules(bridge.root for bridge in of_bridges.bridges),
         "watched-submodules": lambda: bridges.submodules(map(real_path, read_bridges(profile).watch)),
@@ -89,7 +89,7 @@ class Examination(NamedTuple):
     repairs: list[str]
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Health:
         statuses = {check.finding.status for check in self.checks}
         return "critical" if "critical" in statuses else "warning" if "warning" in statuses else "ok"
 

@@ -23,7 +23,7 @@ def plugin(profile: Profile) -> Iterator[Finding]:
     program = hermes_program()
     if program is None:
         yield Finding("skipped", "There is no `hermes` program on the PATH")
-    elif setup.is_listed(profile, "disabled"):  # The user's own doing, so not ours to repair.
+    elif setup.is_listed(profile, "disabled"):  # The user has chosen that, so --fix leaves it.
         yield Finding("critical", "The plugin is disabled in config.yaml", _SETUP)
     elif not setup.is_listed(profile, "enabled"):
         yield Finding("critical", "The plugin is not enabled in config.yaml", _SETUP, partial(setup.set_up, profile))

@@ -65,7 +65,7 @@ def _possible_files(home: Path) -> Iterator[Path]:
     try:
         config = read_config(home / "config.yaml")
     except PoolsError:
-        config = {}  # It is reported below, with the others.
+        config = {}  # `validate` reports the file.
     profile = Profile(home, config, lambda _: None)
     yield from (profile.files.config, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
     for name in project_names(profile):
@@ -107,7 +107,7 @@ def _check(path: Path) -> Validation:
         kind, data = _read(path)
         if kind != "settings":
             to_model(data, MODELS[kind], path)
-        elif errors := parse_settings(read_config(path))[1]:
+        elif isinstance(data, dict) and (errors := parse_settings(data)[1]):
             return Validation(path, errors, [])
     except PoolsError as error:
         return Validation(path, [str(error)], [])

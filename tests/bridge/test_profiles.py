@@ -8,7 +8,7 @@ import pytest
 from hermes_pools.base.installation import find_home
 from hermes_pools.base.locks import file_lock
 from hermes_pools.bridge.machine import machine_id
-from hermes_pools.bridge.schedule.jobs import gateway_is_running
+from hermes_pools.bridge.schedule.scheduling import gateway_is_running
 from tests.harness.machine import write
 from tests.harness.team import BASICS
 

@@ -1,29 +1,205 @@
-"""Scheduling the daily sync, with Hermes' cron or the system's, and never with both."""
+"""Scheduling the daily sync as just one of these: a cron job of Hermes, a line in the crontab, or a Windows task."""
 
+import os
+import re
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from shutil import which
 from typing import NamedTuple
 
-from ...base import shells
+from ...base import process, shells
+from ...base.documents import read_json
 from ...base.errors import PoolsError
-from ...base.installation import hermes_program, own_command, profile_flags
-from ...base.strings import timestamp
+from ...base.files import read_text, remove, write_bytes
+from ...base.installation import environment_for, hermes_program, own_command, profile_flags, root_and_name
+from ...base.locks import file_lock
+from ...base.strings import CONTROL, digest, excerpt, timestamp
 from ...pools.actor import Actor
 from ...pools.profile import Profile
+from ...projects.hermes_records import CronJob, cron_jobs
 from ..settings import read_bridges
-from .jobs import (
-    JobCommands,
-    crontab_line,
-    daily,
-    drop_task,
-    gateway_is_running,
-    prepare_task,
-    remove_hermes_job,
-    rival_jobs,
-    set_crontab_line,
-    set_hermes_job,
-)
 from .runs import Schedule, read_schedule, save_schedule
+
+
+def _sync_command(profile: Profile) -> list[str]:
+    return [*own_command(profile.home), "bridge", "sync", "--all", "--fix", "--quiet"]
+
+
+def _daily(at: str) -> str:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", at.strip())
+    if not match:
+        raise PoolsError(f'--at takes a time of day such as 04:00 or 16:30, not "{excerpt(at)}".')
+    return f"{int(match[2])} {int(match[1])} * * *"
+
+
+def _job_environment(profile: Profile) -> dict[str, str]:
+    kept = {key: os.environ[key] for key in ("HOME", "CLAUDE_CONFIG_DIR") if os.environ.get(key)}
+    return {**kept, "HERMES_HOME": str(profile.home)}
+
+
+JOB_NAME = "hermes-pools bridge sync"
+SCRIPT = "hermes-pools-sync.py"
+_SCRIPT_TEXT = '''\
+"""Written by `hermes-pools bridge schedule`. Hermes delivers what this prints."""
+
+import os
+import subprocess
+import sys
+
+# {shown}
+COMMAND = {command!a}
+ENVIRONMENT = {environment!a}
+
+status = subprocess.call(COMMAND, env=dict(os.environ, **ENVIRONMENT), stdin=subprocess.DEVNULL, stderr=sys.stdout)
+sys.exit(0 if status == 1 else status)  # With 1, the sync has done its job and has something to say.
+'''
+
+
+def our_jobs(profile: Profile) -> list[CronJob]:
+    return [job for job in cron_jobs(profile) if Path(job.script).name == SCRIPT]
+
+
+def _hermes_cron(profile: Profile, *arguments: str) -> None:
+    if (hermes := hermes_program()) is None:
+        raise PoolsError("There is no `hermes` program on the PATH to manage its cron job. Add it, or use --system.")
+    before = our_jobs(profile)
+    words = [hermes, *profile_flags(profile.home), "cron", *arguments]
+    result = process.run(words, seconds=60, environment=environment_for(profile.home))
+    if result.status or our_jobs(profile) == before:  # Some versions fail with status 0.
+        raise PoolsError(f"`hermes cron {arguments[0]}` failed: {result.complaint}\nPut that right, then try again.")
+
+
+def _set_hermes_job(profile: Profile, at: str, deliver: str | None) -> str:
+    """Create the job or replace it, and return where it delivers its messages."""
+    old = our_jobs(profile)
+    deliver = deliver or (old[0].deliver if old else "") or "local"
+    command = _sync_command(profile)
+    environment = {**_job_environment(profile), "PATH": os.environ.get("PATH", os.defpath)}
+    script = _SCRIPT_TEXT.format(shown=excerpt(shells.to_paste(command), 500), command=command, environment=environment)
+    write_bytes(profile.home / "scripts" / SCRIPT, script.encode())
+    flags = ("--name", JOB_NAME, "--no-agent", "--script", SCRIPT, f"--deliver={deliver}")
+    _hermes_cron(profile, "create", _daily(at), *flags)
+    for job in old:
+        _hermes_cron(profile, "remove", job.id)
+    return deliver
+
+
+def _remove_hermes_job(profile: Profile) -> bool:
+    jobs = our_jobs(profile)
+    for job in jobs:
+        _hermes_cron(profile, "remove", job.id)
+    remove(profile.home / "scripts" / SCRIPT)
+    return bool(jobs)
+
+
+def _tag(profile: Profile) -> str:
+    return f"hermes-pools-{digest(str(profile.home))[:8]}"
+
+
+def _read_crontab() -> list[str]:
+    if not which("crontab"):
+        return []
+    result = process.run(["crontab", "-l"], seconds=20)
+    # Taking a failed read for an empty table would erase the user's other jobs.
+    if result.status and not re.search("no crontab|no such file", result.complaint, re.IGNORECASE):
+        raise PoolsError(f"Cannot read your crontab: {result.complaint}\nPut that right, then try again.")
+    return result.text.split("\n") if result.text and not result.status else []
+
+
+def has_crontab_line(profile: Profile) -> bool:
+    return any(line.endswith(_tag(profile)) and not line.startswith("#") for line in _read_crontab())
+
+
+def _crontab_line(profile: Profile, at: str) -> str:
+    tools = [tool for tool in (which("git"), hermes_program()) if tool]
+    path = os.pathsep.join(dict.fromkeys([*map(os.path.dirname, tools), "/usr/local/bin", "/usr/bin", "/bin"]))
+    settings = [f"{key}={value}" for key, value in {**_job_environment(profile), "PATH": path}.items()]
+    words = ["env", *settings, *_sync_command(profile)]
+    if CONTROL.search("".join(words)) or "\n" in "".join(words):
+        raise PoolsError("A crontab cannot hold a path with a control character. Rename that folder.")
+    # Cron ends the command at a bare %, and some crons leave the backslash for the shell to remove.
+    line = " ".join("\\%".join(shells.quote(part, "posix") for part in word.split("%")) for word in words)
+    return f"{_daily(at)} /usr/bin/{line} # {_tag(profile)}"
+
+
+def _set_crontab_line(profile: Profile, line: str | None) -> bool:
+    """Replace or remove our line, and say whether there was one."""
+    before = _read_crontab()
+    others = [each for each in before if not each.endswith(_tag(profile))]
+    after = [*others, line] if line else others
+    if after != before:
+        result = process.run(["crontab", "-"], seconds=20, stdin=os.fsencode("".join(f"{each}\n" for each in after)))
+        if result.status:
+            raise PoolsError(f"Cannot write your crontab: {result.complaint}\nPut that right, then try again.")
+    return others != before
+
+
+def _prepare_task(profile: Profile, at: str) -> str:
+    """Write the script that the task runs, since a task has no variables. Returns the command that creates the task."""
+    script = profile.files.scheduled_script
+    write_bytes(script, shells.batch_file(_job_environment(profile), _sync_command(profile)).encode())
+    creating = f"schtasks /Create /F /SC DAILY /ST {at.strip().zfill(5)} /TN {_tag(profile)}"
+    action = f'"{script}"'  # The scheduler splits it into words once more.
+    return f"{creating} /TR {shells.quote(action, 'cmd')}"
+
+
+def _drop_task(profile: Profile) -> str:
+    """Remove the task's script. Returns the command that deletes the task."""
+    remove(profile.files.scheduled_script)
+    return f"schtasks /Delete /F /TN {_tag(profile)}"
+
+
+_OLD_SCRIPTS = re.compile(
+    r"\.claude/memory|BRIDGE:START|bridge[-_ ](hermes|memory|to[-_ ]claude)|(memory|hermes|claude)[-_ ]bridge",
+    re.IGNORECASE,
+)
+
+
+def rival_jobs(profile: Profile) -> list[str]:
+    """Each job that seems to run the old bridge scripts, with how to stop it."""
+    found = []
+    ours = our_jobs(profile)
+    for job in cron_jobs(profile):
+        said = " ".join((job.name, job.prompt, job.script, job.skills))
+        if job.script:
+            with suppress(PoolsError, ValueError):
+                said += read_text(profile.home / "scripts" / job.script) or ""
+        if job not in ours and job.enabled and _OLD_SCRIPTS.search(said):
+            found.append(f'the Hermes job "{excerpt(job.name)}" (hermes cron pause {excerpt(job.id)})')
+    with suppress(PoolsError):
+        for line in _read_crontab():
+            if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line):
+                found.append(f'the crontab line "{excerpt(line)}" (crontab -e)')
+    return found
+
+
+def _gateway_runs_in(home: Path) -> bool:
+    if sys.platform != "win32" and (home / "gateway.lock").exists():
+        try:
+            with file_lock(home / "gateway.lock", 0):
+                return False
+        except PoolsError:
+            return True
+    record = read_json(home / "gateway.pid")
+    pid = record.get("pid") if isinstance(record, dict) else record
+    return isinstance(pid, int) and process.is_alive(pid)
+
+
+def _serves(home: Path, profile: str) -> bool:
+    try:
+        state = read_json(home / "gateway_state.json")
+        served = state.get("served_profiles") if isinstance(state, dict) else None
+        return isinstance(served, list) and profile in served and _gateway_runs_in(home)
+    except PoolsError:  # A broken file of another profile is no fault of this one.
+        return False
+
+
+def gateway_is_running(home: Path) -> bool:
+    """Whether this profile has a gateway of its own, or another profile's serves it too."""
+    root, name = root_and_name(home)
+    return _gateway_runs_in(home) or any(_serves(other, name) for other in (root, *root.glob("profiles/*")))
 
 
 class Scheduled(NamedTuple):
@@ -35,46 +211,41 @@ class Scheduled(NamedTuple):
     has_bridges: bool = True
 
 
-def _programs(profile: Profile) -> JobCommands:
-    hermes = hermes_program()
-    return JobCommands(own_command(profile.home), [hermes, *profile_flags(profile.home)] if hermes else None)
-
-
 def _leave_system(profile: Profile, known: Schedule | None) -> tuple[bool, str]:
     """Remove our crontab line. Returns whether there was one, and what the user has to run on Windows."""
     was_system = known is not None and known.kind == "system"
-    to_run = drop_task(profile) if was_system and shells.on_windows() else ""
+    to_run = _drop_task(profile) if was_system and shells.on_windows() else ""
     try:
-        return set_crontab_line(profile, None), to_run
+        return _set_crontab_line(profile, None), to_run
     except PoolsError:
         if was_system:
             raise
         return False, to_run  # Some users may not use cron at all.
 
 
-def _use_system(profile: Profile, programs: JobCommands, at: str) -> Scheduled:
-    to_run = prepare_task(profile, programs, at) if shells.on_windows() else ""
+def _use_system(profile: Profile, at: str) -> Scheduled:
+    to_run = _prepare_task(profile, at) if shells.on_windows() else ""
     if not to_run:
         if not which("crontab"):
             raise PoolsError("There is no `crontab` program. Install cron, or leave out --system to use Hermes' own.")
-        set_crontab_line(profile, crontab_line(profile, programs, at))
-    remove_hermes_job(profile, programs)
+        _set_crontab_line(profile, _crontab_line(profile, at))
+    _remove_hermes_job(profile)
     return Scheduled(at, to_run=to_run)
 
 
 def schedule(profile: Profile, actor: Actor, at: str | None, deliver: str | None, *, system: bool) -> Scheduled:
     actor.check_is_owner()
-    programs, known = _programs(profile), read_schedule(profile)
+    known = read_schedule(profile)
     at = (at or (known.at if known else "04:00")).strip()
-    daily(at)
+    _daily(at)
     if system and deliver:
         raise PoolsError(
             "--deliver is for Hermes' own job. With --system, cron mails the output; leave one of them out."
         )
     if system:
-        done = _use_system(profile, programs, at)
+        done = _use_system(profile, at)
     else:
-        deliver = set_hermes_job(profile, programs, at, deliver)
+        deliver = _set_hermes_job(profile, at, deliver)
         _, to_run = _leave_system(profile, known)
         done = Scheduled(at, deliver, not gateway_is_running(profile.home), to_run)
     save_schedule(
@@ -90,8 +261,8 @@ class Unscheduled(NamedTuple):
 
 def unschedule(profile: Profile, actor: Actor) -> Unscheduled:
     actor.check_is_owner()
-    programs, known = _programs(profile), read_schedule(profile)
-    had_job = remove_hermes_job(profile, programs)
+    known = read_schedule(profile)
+    had_job = _remove_hermes_job(profile)
     had_line, to_run = _leave_system(profile, known)
     save_schedule(profile, None)
     return Unscheduled(had_job or had_line or known is not None, to_run)
