@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from . import process
@@ -12,7 +12,7 @@ from .process import Result
 from .strings import digest
 
 SECONDS = 120.0
-NESTED = "HERMES_POOLS_IN_GIT"
+NESTED = "HERMES_POOLS_IN_GIT"  # Set for git, so that a sync can tell when a hook of another sync has started it.
 # Inside a git hook, these would point our calls at the caller's repository or index.
 _INHERITED = frozenset(
     """
@@ -26,6 +26,11 @@ _NO_QUESTIONS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+
+
+def nul_separated(paths: Iterable[str]) -> bytes:
+    """The input of a call that is given -z and --stdin."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 class Git:
@@ -105,13 +110,13 @@ class Git:
         return found
 
     def ignored(self, paths: Collection[str], *flags: str) -> set[str]:
-        request = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        request = nul_separated(f"./{path}" for path in paths)
         output = self.attempt("check-ignore", *flags, "-z", "--stdin", stdin=request).output if paths else b""
         return {os.fsdecode(name).removeprefix("./") for name in output.split(b"\0") if name}
 
     def filters(self, paths: Collection[str]) -> dict[str, str]:
         """The filter that .gitattributes gives each of the paths that has one."""
-        request = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        request = nul_separated(paths)
         fields = os.fsdecode(self.run("check-attr", "-z", "--stdin", "filter", stdin=request).output).split("\0")
         return {
             path: name
@@ -121,7 +126,7 @@ class Git:
 
 
 def is_inside_a_commit(common: Path) -> bool:
-    """Whether a commit hook of this repository has started us. Git tells those hooks its index file."""
+    """Whether a commit hook of this repository has started us. Git sets GIT_INDEX_FILE for such hooks."""
     index = os.environ.get("GIT_INDEX_FILE", "")
     return bool(index) and (not os.path.isabs(index) or Path(os.path.realpath(index)).is_relative_to(common))
 

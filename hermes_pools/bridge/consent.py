@@ -25,13 +25,13 @@ from .settings import Bridge, bridged_repository, read_bridges
 from .state import Consent, Holder, State, read_state
 
 
-def _name(profile: Profile) -> str:
+def _profile_name(profile: Profile) -> str:
     return root_and_name(profile.home)[1]
 
 
 def _installation(profile: Profile, *, create: bool) -> str:
     """A mark in the home around a named profile. A copy of the whole home has it; the profile's export does not."""
-    if _name(profile) == "default":
+    if _profile_name(profile) == "default":
         return ""
     path = StateFiles(profile.home.parent.parent).installation_mark
     with suppress(PoolsError):  # A container may have the profile's folder and nothing around it.
@@ -45,7 +45,7 @@ def _installation(profile: Profile, *, create: bool) -> str:
 
 def this_holder(profile: Profile) -> Holder:
     return Holder(
-        profile=_name(profile),
+        profile=_profile_name(profile),
         inode=profile.home.stat().st_ino,
         installation=_installation(profile, create=True),
         machine=machine_id(profile),
@@ -56,7 +56,7 @@ def is_a_copy_of(profile: Profile, holder: Holder) -> bool:
     """Whether this profile was imported or cloned from the holder. A renamed one keeps its inode."""
     if holder.installation and holder.installation != _installation(profile, create=False):
         return True
-    return holder.profile != _name(profile) and holder.inode != profile.home.stat().st_ino
+    return holder.profile != _profile_name(profile) and holder.inode != profile.home.stat().st_ino
 
 
 def leave_copied_id(profile: Profile) -> None:
@@ -70,8 +70,8 @@ def leave_copied_id(profile: Profile) -> None:
 _USUAL_DEFAULTS = ("main", "master")
 
 
-def _addresses(git: Git, remote: str) -> list[str]:
-    return list(dict.fromkeys(normalise_origin(url, git.root) for url in git.urls(remote)))
+def _addresses(git: Git, remote_name: str) -> list[str]:
+    return list(dict.fromkeys(normalise_origin(url, git.root) for url in git.urls(remote_name)))
 
 
 def _first_commits(git: Git, bridge: Bridge) -> list[str]:
@@ -130,7 +130,7 @@ def _has_another_history(bridge: Bridge, consent: Consent, git: Git) -> bool:
 
 
 def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *, pushing: bool) -> Consent:
-    """The consent on record, if it covers this repository. An older bridge gets it for what it has published."""
+    """The consent on record, if it covers this repository. An older bridge's covers what it has published."""
     remedy = f"If memory should go there, run this in it: {command('bridge', 'init')}"
     consent = state.consent
     if consent and consent.holder and is_a_copy_of(profile, consent.holder):
@@ -158,7 +158,7 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
     addresses = _addresses(git, bridge.remote)
     # The owner may name another remote in bridges.toml, or add the first one after `bridge init`.
     if consent.remote != bridge.remote or not consent.addresses:
-        is_personal = consent.personal and not consent.addresses  # That was said of the old remote.
+        is_personal = consent.personal and not consent.addresses  # --personal was about the old remote.
         return consent.but(remote=bridge.remote, addresses=addresses, personal=is_personal)
     if new := [address for address in addresses if address not in consent.addresses]:
         raise PoolsError(
@@ -174,7 +174,7 @@ class Scope(NamedTuple):
     consent: Consent  # With what this run has added to it.
     own: list[LocalProject]
     waiting: list[LocalProject]  # In this repository, and without consent.
-    isolated: list[LocalProject]  # Those that a hub would publish otherwise.
+    isolated: list[LocalProject]  # A hub would publish these if they were not isolated.
 
     def exported(self, bridge: Bridge) -> list[LocalProject]:
         return self.own if bridge.exports("project") else []
@@ -183,7 +183,7 @@ class Scope(NamedTuple):
         return [*filter(bridge.exports, BUILT_IN), *(project.pool for project in self.exported(bridge))]
 
     def isolated_files(self, pools: dict[str, SharedPool], state: State) -> dict[str, str]:
-        """Those of a hub's pool files that belong to an isolated project, each with its name here."""
+        """A hub's files of isolated projects, each with the project's name here."""
         matched = match_files(self.own + self.isolated, pools, state) if self.isolated else {}
         names = {project.pool for project in self.isolated}
         return {path: project.pool for path, project in matched.items() if path in pools and project.pool in names}
@@ -193,11 +193,11 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
     own, waiting, isolated, nested = [], [], [], list(consent.nested)
     for project in local_projects(profile, bridge, upstream):
         name = project.pool
-        by_default = "all" in bridge.pools and not is_isolated(profile, name)
+        by_default = bridge.is_hub and not is_isolated(profile, name)
         if not project.folders:
             if by_default:
                 own.append(project)
-            elif "all" in bridge.pools:
+            elif bridge.is_hub:
                 isolated.append(project)
             is_nested = any(
                 folder.is_relative_to(bridge.root) and (folder / ".git").exists() for folder in project.everywhere
@@ -212,7 +212,7 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
         else:
             waiting.append(project)
     # What only `all` lets through is not recorded, so that narrowing --pools takes it back.
-    added = [] if "all" in bridge.pools else [each.pool for each in own if each.pool not in consent.projects]
+    added = [] if bridge.is_hub else [each.pool for each in own if each.pool not in consent.projects]
     return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting, isolated)
 
 

@@ -11,8 +11,7 @@ from ..pools.profile import Profile
 from . import layout
 from .consent import checked_consent, scope_of
 from .files.pool_files import parse_pool
-from .files.snapshots import Checkout, Committed, Snapshot
-from .git import remote
+from .files.snapshots import Checkout, Committed, Snapshot, last_seen_upstream
 from .plan import OutgoingEdit, Plan
 from .planning import PlanRequest, make_plan
 from .settings import Bridge, bridge_at, repository_at
@@ -42,8 +41,7 @@ def _texts(snapshot: Snapshot, path: str) -> set[str] | None:
 
 def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
     git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
-    tip = remote.last_seen(git, bridge)
-    base = Committed(git, tip, bridge.upstream)
+    base = last_seen_upstream(git, bridge)
     consent = checked_consent(profile, bridge, state, git, pushing=False)
     scope = scope_of(profile, bridge, consent, base)
     plan = make_plan(profile, bridge, state, scope, base, checkout, PlanRequest())
@@ -52,7 +50,7 @@ def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
         return Drift([], {}, plan, base.paths)
     # A commit that upstream contains is merely old, whatever it happens to hold.
     commits = [git.commit_id(revision) for revision in (state.unpushed, "HEAD") if revision]
-    ahead = [commit for commit in commits if commit and not (tip and git.contains(tip, commit))]
+    ahead = [commit for commit in commits if commit and not (base.commit and git.contains(base.commit, commit))]
     stages: list[tuple[Snapshot, str]] = [(Committed(git, commit, "HEAD"), NOT_PUSHED) for commit in ahead]
     stages.append((checkout, NOT_COMMITTED))
     paths = {each.path for each in plan.outgoing}

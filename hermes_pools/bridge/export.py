@@ -39,7 +39,7 @@ class _Export:
         is_behind = tip and not (self.head_id and self.git.contains(self.head_id, tip))
         self.base = upstream if is_behind else self._head_with_users_edits()
 
-    def is_users(self, path: str) -> bool:
+    def is_edited_by_user(self, path: str) -> bool:
         """Whether the user has edited this file in the checkout, so that neither git nor an export could restore it."""
         data = self.checkout.read(path)
         written = self.state.exported.get(str(self.checkout.root / path))
@@ -48,7 +48,7 @@ class _Export:
     def _head_with_users_edits(self) -> Committed:
         """HEAD, with what the user has typed into the pool files since."""
         base = Committed(self.git, self.head_id, self.checkout.where)
-        self.merged_in = set(filter(self.is_users, filter(layout.is_pool, self.checkout.paths)))
+        self.merged_in = set(filter(self.is_edited_by_user, filter(layout.is_pool, self.checkout.paths)))
         for path in self.merged_in:
             base.overlay(path, self.checkout.read(path) or b"")
         return base
@@ -68,18 +68,18 @@ class _Export:
         root = self.checkout.root
         exported = take_back_export(self.state.exported, keep={str(root / path) for path in plan.files})
         for path, data in changes.items():
-            users, old = self.is_users(path), self.checkout.read(path) or b""
+            is_edited, old = self.is_edited_by_user(path), self.checkout.read(path) or b""
             is_page = path == layout.AGENTS_PAGE or layout.has_facts_block(path)
             if path in plan.lost_lines:
                 fate = f"are now only in {keep_copy(self.profile, path, old)}"
                 report.warn(describe_hand_edit(plan, path, fate), HAND_EDIT)
-            elif users and path not in {*self.merged_in, *plan.keeps_edits, layout.MANIFEST} and not is_page:
+            elif is_edited and path not in {*self.merged_in, *plan.keeps_edits, layout.MANIFEST} and not is_page:
                 report.warn(
                     f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", HAND_EDIT
                 )
-            # A file that still holds the user's edit is theirs, and no sync may take it back.
+            # No sync may take back a file that still holds the user's edit.
             keeps_edit = path in self.merged_in or path in plan.keeps_edits
-            if users and keeps_edit:
+            if is_edited and keeps_edit:
                 exported.pop(str(root / path), None)
             else:
                 exported[str(root / path)] = file_digest(data)

@@ -26,7 +26,7 @@ AGENT_FILES: dict[str, tuple[str, ...]] = {
     name: agent.repository_files for name, agent in AGENTS.items() if agent.repository_files
 }
 [CODEX_FILE], [GEMINI_FILE] = AGENT_FILES["codex"], AGENT_FILES["gemini"]
-CODEX_MOST_BYTES = 32 * 1024
+CODEX_MOST_BYTES = AGENTS["codex"].instruction_files.most_bytes
 GEMINI_IMPORT = f"@./{AGENTS_PAGE}"
 ALL_AGENT_FILES = tuple(path for paths in AGENT_FILES.values() for path in paths)
 
@@ -52,6 +52,7 @@ This file is yours: hermes-pools creates it once and never changes it.
 
 
 def is_ours(path: str) -> bool:
+    """Whether the path belongs to the bridge, unlike an agent's file, in which it keeps only a block or a key."""
     return path == RULES_FILE or path.startswith(f"{FOLDER}/") or is_path_rule(path)
 
 
@@ -64,7 +65,7 @@ def path_rule_ending(patterns: Sequence[str]) -> str:
 
 
 def path_rule(archive: str, patterns: Sequence[str]) -> str:
-    """The rule for those of an archive's entries that have these patterns."""
+    """The path of the rule file for an archive's entries with these patterns."""
     return PATH_RULES + archive.removeprefix(ARCHIVES).removesuffix(".json") + path_rule_ending(patterns)
 
 
@@ -87,7 +88,7 @@ def personal(path: str) -> str:
 
 
 def for_team(path: str) -> str:
-    """The reverse. A file for the team stays as it is."""
+    """The team's file that goes with one for `me`. Any other path stays as it is."""
     return f"{FOLDER}/{path.removeprefix(PERSONAL)}" if path.startswith(PERSONAL) else path
 
 

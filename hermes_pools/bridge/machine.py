@@ -21,11 +21,7 @@ class Machine(Versioned):
     seed: str
     id: str = Field(default="", description="Random, so that it says nothing about the machine.")
     home: str = Field(default="", description="Where the home was last seen.")
-    seals: list[str] = Field(default=[], description="Those that this machine has put into any manifest.")
-
-
-def _path(profile: Profile) -> Path:
-    return profile.files.machine_id
+    seals: list[str] = Field(default=[], description="The seals that this machine has put into any manifest.")
 
 
 def _new_machine(home: str) -> Machine:
@@ -35,10 +31,10 @@ def _new_machine(home: str) -> Machine:
 
 def _is_a_copy(profile: Profile, machine: Machine) -> bool:
     """Whether the home that this one came from is still there, under the same id."""
-    original = Path(machine.home) / _path(profile).relative_to(profile.home)
+    original = Path(machine.home) / profile.files.machine_id.relative_to(profile.home)
     with suppress(OSError, Unreadable):
         other = load(original, Machine)
-        return other is not None and other.id == machine.id and not original.samefile(_path(profile))
+        return other is not None and other.id == machine.id and not original.samefile(profile.files.machine_id)
     return False
 
 
@@ -51,13 +47,13 @@ def _current(profile: Profile, stored: Machine | None) -> Machine:
 
 def _update(profile: Profile, revise: Callable[[Machine], Machine]) -> Machine:
     with file_lock(profile.files.bridge_settings_lock):
-        machine = revise(_current(profile, load(_path(profile), Machine)))
-        save(_path(profile), machine)
+        machine = revise(_current(profile, load(profile.files.machine_id, Machine)))
+        save(profile.files.machine_id, machine)
     return machine
 
 
 def this_machine(profile: Profile) -> Machine:
-    stored = load(_path(profile), Machine)
+    stored = load(profile.files.machine_id, Machine)
     return stored if stored and stored == _current(profile, stored) else _update(profile, lambda machine: machine)
 
 

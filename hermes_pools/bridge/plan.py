@@ -48,18 +48,18 @@ def withdrawal_id(path: str, text: str = "") -> str:
 
 @dataclass
 class Plan:
-    state: State  # The bridge's, once this is upstream.
+    state: State  # The bridge's state once this plan is upstream.
     pools: dict[str, SharedPool]  # Every pool file, the personal ones too.
     files: dict[str, bytes | None] = field(default_factory=dict)  # All that we write, changed or not.
     outgoing: list[OutgoingEdit] = field(default_factory=list)
-    incoming: dict[str, list[IncomingEdit]] = field(default_factory=dict)  # By the file's path, as is the next.
-    proposing: dict[str, PoolState] = field(default_factory=dict)  # What to remember while this is on its way.
+    incoming: dict[str, list[IncomingEdit]] = field(default_factory=dict)  # By the file's path.
+    proposing: dict[str, PoolState] = field(default_factory=dict)  # By path: the state to save before a push.
     verdicts: list[Path] = field(default_factory=list)
     withheld: list[Withheld] = field(default_factory=list)
     leftovers: list[Leftover] = field(default_factory=list)
-    waiting_projects: list[str] = field(default_factory=list)  # For consent, as are the next.
+    waiting_projects: list[str] = field(default_factory=list)  # These and the topics wait for consent.
     waiting_topics: list[str] = field(default_factory=list)
-    lost_lines: dict[str, list[str]] = field(default_factory=dict)  # What people typed into each page, and is lost.
+    lost_lines: dict[str, list[str]] = field(default_factory=dict)  # By page: typed lines that it will lose.
     notices: list[str] = field(default_factory=list)  # Each is said once, until it changes.
     problems: list[str] = field(default_factory=list)  # About the pages, and said until they are mended.
     edited_by: dict[str, str] = field(default_factory=dict)  # As in the manifest.
@@ -81,6 +81,9 @@ class Plan:
     def all_of_it(self) -> str:
         """What upstream has once this is there, in words."""
         return "all that may leave" if self.withheld or self.waiting_projects or self.waiting_topics else "it all"
+
+    def deletes(self, path: str) -> bool:
+        return path in self.files and self.files[path] is None
 
     def changes(self, snapshot: Snapshot) -> dict[str, bytes | None]:
         return {path: data for path, data in sorted(self.files.items()) if not snapshot.has(path, data)}

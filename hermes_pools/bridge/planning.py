@@ -40,13 +40,13 @@ _MOST_AUTHORS = 500
 
 class PlanRequest(NamedTuple):
     sending: Sending = Sending.ALL
-    for_checkout: bool = False  # Build the page on the checkout's, and not on that of the commit.
+    for_checkout: bool = False  # Build on the checkout's pages, and not on the commit's.
     retire: str | None = None
     withdraw: frozenset[str] = frozenset()
 
 
 def _sides(planner: PoolPlanner, pools: dict[str, Pool]) -> dict[str, Side]:
-    """For each file that these pools have or need, what it is merged with. `pools` are by their own file's path."""
+    """The local side of each file that these pools have or need upstream. `pools` are by their main file's path."""
     parts = {path: pool.part(archived=False) for path, pool in pools.items()}
     for path, pool in pools.items():
         archive = layout.archive_beside(path)
@@ -187,7 +187,7 @@ def make_plan(
     owner = mirror_owner(machine, state, scope.consent)
     owners = _plan_mirrors(planner, bridge, scope.consent, rules, owner, request)
     check_tree(planner, scope, machine, {path for path, each in owners.items() if each == owner})
-    owners = {path: each for path, each in owners.items() if plan.files.get(path, b"") is not None}
+    owners = {path: each for path, each in owners.items() if not plan.deletes(path)}
     frame = checkout if request.for_checkout else base
     manifest = _plan_pages(PageWriter(plan, rules, checkout, frame, edits), gate, request.sending)
     plan.edited_by = _edited_by(plan, planner.manifest, edits)

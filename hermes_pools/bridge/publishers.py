@@ -44,12 +44,13 @@ def publishers(profile: Profile, actor: Actor, folder: Path) -> list[Publisher]:
     actor.check_is_owner()
     bridge = bridge_at(profile, folder)
     upstream, state, machine = _fetched(bridge), read_state(profile, bridge), machine_id(profile)
-    manifest, ours = read_manifest(upstream), {machine, state.consent and mirror_owner(machine, state, state.consent)}
+    manifest = read_manifest(upstream)
+    own_ids = {machine, state.consent and mirror_owner(machine, state, state.consent)}
     texts: dict[str, list[str]] = {each: [] for each in (manifest.mirrors.values() if manifest else ())}
     for path, pool in (read_pools(upstream) | (read_personal_pools(upstream) if state.is_personal else {})).items():
         if owner := owner_of(path):
             texts.setdefault(owner[1], []).extend(entry.text for entry in pool.entries)
-    return [Publisher(each, each in ours, found) for each, found in texts.items()]
+    return [Publisher(each, each in own_ids, found) for each, found in texts.items()]
 
 
 def _publisher(profile: Profile, actor: Actor, folder: Path, typed: str, verb: str) -> Publisher:

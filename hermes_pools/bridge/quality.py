@@ -48,10 +48,11 @@ def fullness(pool: Pool) -> str:
     return f"{round(100 * pool.budget.chars / pool.limit)}% full ({pool.budget.fraction} chars)"
 
 
-def _size_findings(pool: Pool, *, missing: bool) -> Iterator[Deduction]:
+def _size_findings(pool: Pool) -> Iterator[Deduction]:
     chars, label = pool.budget.chars, pool.path.name if pool.name in BUILT_IN else f'Pool "{pool.name}"'
     add = f"Let Hermes save some facts, or run: {command('add', *selector(pool.name), 'TEXT')}"
     if pool.name in BUILT_IN and not chars:
+        missing = not pool.path.exists()
         yield Deduction(-30 if missing else -25, pool.name, f"{label} is {'missing' if missing else 'empty'}", add)
     if chars > pool.limit:
         yield Deduction(-20, pool.name, f"{label} is over its limit: {fullness(pool)}", pool.room_remedy)
@@ -81,7 +82,7 @@ def _duplicate_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
 
 
 def similar_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
-    """Entries whose words differ in one at most. Hashing finds them without comparing every pair."""
+    """Entries that differ by one word at most. Hashing finds them without comparing every pair."""
     seen: dict[int, Entry] = {}
     for pool in pools:
         for entry in pool.loaded:
@@ -96,7 +97,7 @@ def similar_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
 
 
 def score(pools: Sequence[Pool]) -> Quality:
-    sizes = [finding for pool in pools for finding in _size_findings(pool, missing=not pool.path.exists())]
+    sizes = [finding for pool in pools for finding in _size_findings(pool)]
     return Quality([*sizes, *_age_findings(pools), *_duplicate_findings(pools)])
 
 
@@ -108,7 +109,7 @@ def blocks_additions(pools: Sequence[Pool]) -> bool:
 
 
 def tidied(text: str) -> str:
-    """The text without whitespace that carries no meaning. That in code, quotes, tables and indentation stays."""
+    """The text without whitespace that carries no meaning. Code, quotes, tables and indentation keep theirs."""
     lines = text.split("\n")
     result: list[str] = []
     for line, is_code in zip(lines, markdown.fenced(lines), strict=True):

@@ -70,8 +70,13 @@ class Bridge(Typed, extra="forbid"):
     def upstream(self) -> str:
         return f"{self.remote}/{self.branch}"
 
+    @property
+    def is_hub(self) -> bool:
+        """Whether it takes all pools, and not only the projects in its own repository."""
+        return "all" in self.pools
+
     def exports(self, kind: str) -> bool:
-        return kind in self.pools or "all" in self.pools
+        return kind in self.pools or self.is_hub
 
 
 class Bridges(Typed, Versioned, extra="forbid"):
@@ -92,7 +97,7 @@ def read_bridges(profile: Profile) -> Bridges:
 
 
 def repository_at(folder: Path) -> Repository:
-    """The repository around a folder. For the folder that holds a bare one, that is its main worktree."""
+    """The repository around a folder. For the folder around a bare repository, its main worktree."""
     repository = repository_of(folder)
     if repository and repository.holds_only_worktrees:
         worktree = main_worktree(repository.common)

@@ -47,7 +47,7 @@ class _TreeCheck:
         return note is not None and note.is_declared and is_narrower(note.audience, layout.audience_of(path))
 
     def _is_taken_back(self, project: str, path: str, shared: SharedEntry) -> bool:
-        """Whether a decision about an entry here is about this one, in whichever of the project's files it lies."""
+        """Whether this machine has removed, purged or narrowed the entry, in whichever of the project's files."""
         text, key = shared.text, text_digest(shared.text)
         if self._is_marked(text, path) and (ids := self.had[project].get(key)):
             entry, note = self.local(project).get(text), self.known.about(text)
@@ -70,7 +70,7 @@ class _TreeCheck:
         return not any(text in self.local(pool) for pool in all_names(self.planner.profile))
 
     def _fault(self, text: str, path: str) -> str:
-        """Why a text must not be in this file, if it must not. One that has a note has been judged here already."""
+        """Why a text must not be in this file, if it must not. A text with a privacy note was judged before."""
         if self._is_marked(text, path):
             return _SAME
         if self._is_purged(text):
@@ -112,22 +112,22 @@ class _TreeCheck:
                 struck.append(shared)
             elif fault := self._fault(shared.text, path):
                 self._expose(f"entry {excerpt(shared.id)} of {path}", path, shared.text, fault, self._next_step(path))
-        if path in self.plan.incoming:  # Taking in what is named would pass it off as this machine's own, and public.
+        if path in self.plan.incoming:  # Once approved, an exposed text would pass for this machine's own, and public.
             named = {each.text for each in self.plan.exposed}
             offers = self.plan.incoming[path]
             self.plan.incoming[path] = [each for each in offers if not (each.after and each.after.text in named)]
         if struck:
             self.planner.strike(known.pool if known else self.plan.pools[path].name, path, struck)
 
-    def mirrors(self, ours: set[str]) -> None:
+    def mirrors(self, own: set[str]) -> None:
         base, planned = self.planner.base, self.plan.files
         paths = filter(layout.is_mirror, {*base.paths, *planned}) if self.known.has_declared or self.purged else ()
         for path in sorted(paths):
             document = ((planned[path] if path in planned else base.read(path)) or b"").decode(errors="replace")
             fault = self._fault_of_document(document)
-            if fault and path not in ours:
+            if fault and path not in own:
                 self._expose(path, path, document, fault, "Change its source on the machine that has it, and sync")
-            # A planned one with private words has passed the gate, since the user has allowed it.
+            # A planned mirror with private words has passed the gate, so the user has allowed it.
             elif fault == _PURGED or (fault and planned.get(path) is None):
                 planned[path] = None
                 self.plan.withdraws |= path in base.paths

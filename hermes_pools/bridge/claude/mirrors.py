@@ -30,13 +30,13 @@ def _file(target: str) -> str:
     return name if name.lower().endswith(".md") else f"{name}.md"
 
 
-class _Judge:
+class _IndexFilter:
     def __init__(self, mirrored: set[str], others: set[str]) -> None:
         self.mirrored, self.others = mirrored, others
         self.others_with_spaces = [name for name in others if " " in name]
 
     def may_publish(self, text: str, *, is_item: bool) -> bool:
-        """An item must point to a mirrored topic. No block may point to any other, even one that was deleted."""
+        """An item must point to a mirrored topic. No block may point to another topic, even a deleted one."""
         targets = ("".join(groups) for groups in _POINTER.findall(text))
         pointers = {_file(target) for target in targets if "://" not in target and not target.startswith("#")}
         words = (word.rstrip(".!?").strip("_") for word in _WORD.findall(text) if not word.startswith("//"))
@@ -61,7 +61,7 @@ def publishable_index(text: str, mirrored: set[str], others: set[str]) -> str:
     """`others` are the topic files that are not mirrored."""
     from markdown_it import MarkdownIt
 
-    lines, judge = text.split("\n"), _Judge(mirrored, others)
+    lines, index_filter = text.split("\n"), _IndexFilter(mirrored, others)
     kept = {number for number, line in enumerate(lines) if not line.strip()}
     heading: range | None = range(0)  # The heading that waits for something to stand under it, or None if it is unsafe.
     for token in MarkdownIt("commonmark").disable("inline").parse(text):
@@ -69,7 +69,7 @@ def publishable_index(text: str, mirrored: set[str], others: set[str]) -> str:
         if not token.map or not (is_item or (token.level == 0 and not token.type.endswith("list_open"))):
             continue
         block = range(*token.map)
-        is_safe = judge.may_publish("\n".join(lines[block.start : block.stop]), is_item=is_item)
+        is_safe = index_filter.may_publish("\n".join(lines[block.start : block.stop]), is_item=is_item)
         if token.type == "heading_open":
             kept.update(block if is_safe and block.start == 0 else ())  # The title.
             heading = block if is_safe else None

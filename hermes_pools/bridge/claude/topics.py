@@ -23,7 +23,7 @@ _MAY_BE_USER = re.compile(rf"(?i)[{{,]{_KEY}user\b")
 
 
 def types_of(note: str) -> set[str]:
-    """What it gives as `type` or `metadata.type`. `user` counts under any key, since that keeps a note personal."""
+    """A note's `type` or `metadata.type`. `user` counts under any key, since that keeps a note personal."""
     front_matter = found[1] if (found := _BETWEEN_MARKS.match(note)) else ""
     types = {kind.lower() for kind in _TYPE.findall(front_matter)}
     return types | {"user"} if _MAY_BE_USER.search(front_matter) else types
@@ -51,12 +51,12 @@ def _types(path: Path) -> set[str]:
     return set()
 
 
-class Selection(NamedTuple):
+class SelectedTopics(NamedTuple):
     by_name: list[str]
-    by_type: list[str]  # Selected because their type is, as deploy-notes.md of type project is by project_*.md.
+    by_type: list[str]  # As project_*.md selects deploy-notes.md, if that has the type `project`.
 
 
-def select_topics(source: Path, patterns: list[str]) -> Selection:
+def select_topics(source: Path, patterns: list[str]) -> SelectedTopics:
     """A topic of type `user` is personal, and is selected only by a pattern of the user's own."""
     names = [name for name in topic_files(source) if not CONTROL.search(name) and not set(name) & set("\\\n")]
     types = {name: _types(source / name) for name in names}
@@ -66,7 +66,7 @@ def select_topics(source: Path, patterns: list[str]) -> Selection:
     typed = {f"{kind}_{name}": name for name in others if "user" not in types[name] for kind in types[name]}
     # A pattern such as !deploy-notes.md still keeps one out.
     not_excluded = _selected(others, ["*", *patterns])
-    return Selection(by_name, sorted({typed[each] for each in _selected(list(typed), patterns)} & not_excluded))
+    return SelectedTopics(by_name, sorted({typed[each] for each in _selected(list(typed), patterns)} & not_excluded))
 
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
@@ -83,7 +83,7 @@ def moved_for_all_projects() -> Path | None:
 
 
 def _is_the_users_own(root: Path) -> bool:
-    """Whether the folder's local settings are not the repository's, which could point at any memory of the user's."""
+    """Whether the local settings are the user's. A file from the repository could point at any project's memory."""
     path = root / _LOCAL_SETTINGS
     if os.path.realpath(path) != os.path.join(os.path.realpath(root), *_LOCAL_SETTINGS.split("/")):
         return False

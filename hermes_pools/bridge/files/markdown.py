@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
+_CONFLICT_EDGE = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
 _IMPORT = re.compile(r"((?<!\\)\\++|(?<![^\W_]))@(?=\S)")
 _RISKY = re.compile(r"[@`<]")  # Most lines have none of these, and need no closer look.
@@ -55,7 +56,7 @@ def _plain(text: str) -> str:
 
 
 def _outside_spans(text: str, change: Callable[[str], str]) -> str:
-    """The parser cannot say where a line's code spans are in the source."""
+    """Change all but the code spans. The Markdown parser cannot say where those are in the source."""
     parts, at = [], 0
     for span in _SPAN.finditer(text):
         parts += [change(text[at : span.start()]), span[0]]
@@ -109,7 +110,7 @@ def _quoted(line: str) -> str:
 
 
 def quoting_bullet(text: str) -> str:
-    """A bullet that is made safe with code spans. A model reads those as they are meant, and escapes as text."""
+    """A bullet that is made safe with code spans. A model would take an escape for part of the text."""
     return _bullet(text, _quoted)
 
 
@@ -138,8 +139,8 @@ def unquoted(text: str, original: str) -> str:
 
 
 def has_conflict_marker(block: str) -> bool:
-    """In a block of ours, all of an entry is indented. So a marker at a line's start is git's."""
-    return bool(re.search(r"^(<{7}|>{7})( |$)", block, re.MULTILINE))
+    """A generated block indents every entry, so a marker at a line's start must be git's."""
+    return bool(_CONFLICT_EDGE.search(block))
 
 
 def conflict_line(text: str) -> int | None:
@@ -148,7 +149,7 @@ def conflict_line(text: str) -> int | None:
         return None
     lines = text.split("\n")
     for number, (line, is_code) in enumerate(zip(lines, fenced(lines), strict=True), 1):
-        if not is_code and re.match(r"(<{7}|>{7})( |$)", line) and not line.endswith(FORENSIC):
+        if not is_code and _CONFLICT_EDGE.match(line) and not line.endswith(FORENSIC):
             return number
     return None
 

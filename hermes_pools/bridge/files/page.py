@@ -48,7 +48,7 @@ class Page(NamedTuple):
         return _HEADING.sub("", unix_lines(self.block), count=1).strip("\n")
 
 
-def outline(text: str) -> str:
+def loose_digest(text: str) -> str:
     """A digest that line endings and a Markdown formatter do not change."""
     return digest(re.sub(r"[\s\ufeff*_\\+|-]", "", text))
 
@@ -92,7 +92,7 @@ def skeleton(snapshot: Snapshot) -> Page:
 
 def _lost_lines(existing: Page, manifest: Manifest | None, new: Page, *, block_is_known: bool) -> list[str]:
     text = "".join(new)
-    lost = [] if manifest and outline(existing.frame) == manifest.frame else missing_lines(existing.frame, text)
+    lost = [] if manifest and loose_digest(existing.frame) == manifest.frame else missing_lines(existing.frame, text)
     return lost + ([] if manifest or block_is_known else missing_lines(existing.body, text))
 
 
@@ -105,24 +105,24 @@ def render(
     *,
     block_is_known: bool,
 ) -> Rendered:
-    """Put `shown`, which is `body` with the edits that stay, into the page, and say what is lost around the block.
+    """Put the facts into the page. `body` is made from the pool files, and `shown` adds the edits that stay.
 
     `block_is_known` says that the facts in a page of the old scripts have been taken into the pool files.
     """
     recorded = (manifest or Manifest()).but(
-        template=digest(unix_lines(template.frame)) if template else "", body=digest(body), block=outline(body)
+        template=digest(unix_lines(template.frame)) if template else "", body=digest(body), block=loose_digest(body)
     )
     # What a person or a formatter has done around the block stays until the template itself changes.
     if existing and manifest and manifest.template == recorded.template:
         page = existing
     else:
         page = template or existing or split(TITLE, "")
-        recorded = recorded.but(frame=outline(page.frame))
+        recorded = recorded.but(frame=loose_digest(page.frame))
     keeps_edit = bool(existing and existing.frame == page.frame and (not template or template.notes != page.notes))
-    is_untouched = recorded.frame == outline(page.frame)
+    is_untouched = recorded.frame == loose_digest(page.frame)
     page = page._replace(head=page.head.replace(_OLD_START_LINE, _START_LINE))
     if is_untouched:
-        recorded = recorded.but(frame=outline(page.frame))
+        recorded = recorded.but(frame=loose_digest(page.frame))
     same_body = existing and manifest and manifest.body == recorded.body and wording(existing.body) == wording(shown)
     if existing and (same_body or existing.body == shown) and existing.date:
         block = unix_lines(existing.block)
@@ -142,6 +142,10 @@ class Section(NamedTuple):
     texts: list[str]
 
 
+def project_title(path: str, pool: SharedPool) -> str:
+    return f"Project: {markdown.inline(title_of(path, pool))}"
+
+
 def sections_of(pools: dict[str, SharedPool], *, with_folders: bool = False) -> list[Section]:
     """All that is loaded at the start of a session."""
     shared: dict[str, list[str]] = {kind: [] for kind in _MACHINE_TITLES}
@@ -151,7 +155,7 @@ def sections_of(pools: dict[str, SharedPool], *, with_folders: bool = False) -> 
         if owner := owner_of(path):
             shared[owner[0]] += texts
         elif not layout.is_archive_file(path):
-            title = f"Project: {markdown.inline(title_of(path, pool))}"
+            title = project_title(path, pool)
             if with_folders and pool.folder not in (None, "."):
                 title += f" (for work in {markdown.code_span(excerpt(f'{pool.folder}/', 200))})"
             projects.append(Section(title, path, texts))

@@ -166,7 +166,7 @@ class GitRules:
         self.base, self.git = base, base.git
 
     @cached_property
-    def _upstreams(self) -> dict[str, bytes]:
+    def _branch_rules(self) -> dict[str, bytes]:
         """The branch's rule files, or none if the checkout has the same."""
         files = self.base.rule_files
         blobs = self.git.blobs(list(files.values())) if files else []
@@ -177,28 +177,28 @@ class GitRules:
         return found
 
     @contextmanager
-    def _under_upstreams_rules(self) -> Iterator[Git]:
+    def _under_branch_rules(self) -> Iterator[Git]:
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory() as folder:
-            for path, data in self._upstreams.items():
+            for path, data in self._branch_rules.items():
                 write_bytes(Path(folder, path), data)
             git_folder = self.git.run("rev-parse", "--absolute-git-dir").text
             yield Git(Path(folder), {"GIT_DIR": git_folder, "GIT_WORK_TREE": folder})
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those that git ignores. As for git itself, that does not count for a file that the branch has."""
+        """The paths that git ignores. As in git itself, a file that the branch has is never ignored."""
         new = set(paths) - self.base.paths
         found = self.git.ignored(new)
-        if new and self._upstreams:
-            with self._under_upstreams_rules() as git:
+        if new and self._branch_rules:
+            with self._under_branch_rules() as git:
                 found |= git.ignored(new, "--no-index")
         return found
 
     def ignored_folders(self, folders: Collection[str]) -> set[str]:
         found = self.git.ignored(folders)
-        if folders and self._upstreams:
-            with self._under_upstreams_rules() as git:
+        if folders and self._branch_rules:
+            with self._under_branch_rules() as git:
                 by_upstream = {
                     path.removesuffix("/") for path in git.ignored([f"{each}/" for each in folders], "--no-index")
                 }
@@ -208,8 +208,8 @@ class GitRules:
     def filtered(self, paths: Collection[str]) -> dict[str, str]:
         """The filter of each path that has one."""
         filters = self.git.filters(paths) if paths else {}
-        if paths and self._upstreams:
-            with self._under_upstreams_rules() as git:
+        if paths and self._branch_rules:
+            with self._under_branch_rules() as git:
                 filters |= git.filters(paths)
         return filters
 

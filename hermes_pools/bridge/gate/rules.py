@@ -19,6 +19,7 @@ from .secrets.find import find_secrets, masked
 Kind = Literal[
     "private", "inferred", "quotes", "deny", "project", "secret", "threat", "removed", "conflict", "incoming", "ignored"
 ]
+_QUOTES: tuple[Kind, str] = "quotes", "it has words of a private entry"
 _MOST_OBJECTIONS = 10_000
 
 
@@ -64,14 +65,14 @@ class Gate:
 
     @property
     def objections(self) -> dict[str, Objection]:
-        """The earlier ones and this run's. Each lasts until its text changes or the user allows it."""
+        """From earlier runs and this one. Each lasts until its text changes or the user allows it."""
         return dict(list(self._objections.items())[-_MOST_OBJECTIONS:])
 
     @cached_property
     def _others(self) -> tuple[Mentions, set[str]] | None:
-        """The projects that must not be named here. A deleted one is as confidential as it was."""
+        """The projects that must not be named here. A deleted project stays confidential."""
         projects = project_names(self._profile)
-        if "all" not in self._bridge.pools:
+        if not self._bridge.is_hub:
             projects = list(dict.fromkeys([*projects, *deleted_names(self._profile)]))
         others = set(projects) - self._own
         return (Mentions(project_words(self._profile, projects)), others) if others else None
@@ -104,7 +105,7 @@ class Gate:
         return None
 
     def objection(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
-        """Why the text must not leave, if it must not. A `general` one belongs to no project, and may name none.
+        """Why the text must not leave, if it must not. A `general` text belongs to no project, and may name none.
 
         Of what is published, only the user's deny list takes anything back.
         """
@@ -114,7 +115,7 @@ class Gate:
             return None
         earlier = self._objections.get(digest(text))
         if earlier and earlier.kind == "project":
-            is_for_hub = "all" in self._bridge.pools and not is_isolated(self._profile, earlier.project)
+            is_for_hub = self._bridge.is_hub and not is_isolated(self._profile, earlier.project)
             earlier = None if is_for_hub or not general else earlier  # The user has made this a hub, or moved the text.
         found = self._examine(text, general=general) or earlier
         if found is None:
@@ -158,7 +159,7 @@ class Gate:
         objection = self.objection(text, general=general, published=published)
         if objection or published or self.is_allowed(text) or not private_texts(self._profile).is_quoted_in(text):
             return objection
-        return "quotes", "it has words of a private entry"
+        return _QUOTES
 
     def stops_edit(self, page: str, text: str) -> bool:
         """Whether what someone typed into a page must not be copied into other files."""
@@ -171,7 +172,7 @@ class Gate:
         whole = f"{text}\n{name}"
         objection = self._objection_to_document(whole, general=True, published=published)
         if not objection and not self.is_allowed(whole) and self.gives_away(text):
-            objection = "quotes", "it has words of a private entry"
+            objection = _QUOTES
         if objection:
             self.withhold(name, whole, *objection, shown="")
         return objection is not None

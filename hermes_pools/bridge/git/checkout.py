@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...base.errors import PoolsError
 from ...base.files import MAX_ARCHIVE_BYTES, read_bytes, remove
-from ...base.git import Git, file_digest
+from ...base.git import Git, file_digest, nul_separated
 from ...base.paths import short_path
 from ...base.shells import in_turn, to_paste
 from ...projects.repository import repository_of
@@ -19,6 +19,7 @@ from ..settings import Bridge
 OnlyOursDiffers = Callable[[Git, str, str, str], bool]
 
 INDEX_WAIT_SECONDS = 5.0
+_PULL = "The next `git pull --rebase` there brings it"
 _UNDER_WAY = {
     "rebase-merge": "a rebase",
     "rebase-apply": "a rebase",
@@ -55,14 +56,7 @@ def take_back_export(exported: dict[str, str], keep: Collection[str] = ()) -> di
         git = Git(root)
         _wait_until_idle(git)
         tracked = set(git.names("ls-files", "-z", "--", ".claude", *layout.ALL_AGENT_FILES)).intersection(paths)
-        git.run(
-            "checkout-index",
-            "--force",
-            "-u",
-            "-z",
-            "--stdin",
-            stdin=b"".join(os.fsencode(path) + b"\0" for path in tracked),
-        )
+        git.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=nul_separated(tracked))
         for path in set(paths) - tracked:
             remove(root / path)
             with suppress(OSError):
@@ -85,14 +79,14 @@ def _local_branch(git: Git, bridge: Bridge) -> tuple[str, str, str] | None:
 
 def _pull_advice(git: Git, bridge: Bridge, tip: str, commit: str) -> str:
     """What it takes for the user's own pull to bring the commit."""
-    theirs = set(git.names("diff", "--name-only", "--no-renames", "-z", f"{tip}...{commit}", "--", ".claude"))
+    arriving = set(git.names("diff", "--name-only", "--no-renames", "-z", f"{tip}...{commit}", "--", ".claude"))
     status = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".claude")
-    advice = "The next `git pull --rebase` there brings it"
-    if dirty := sorted(theirs.intersection(line[3:] for line in status)):
+    advice = _PULL
+    if dirty := sorted(arriving.intersection(line[3:] for line in status)):
         advice += f", once you have moved your own version of {', '.join(dirty)} aside"
-    mine = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
-    differing = git.changed(tip, commit, ".claude") if mine else []
-    if clashing := sorted(theirs.intersection(mine, differing)):
+    committed_here = git.names("diff", "--name-only", "--no-renames", "-z", f"{commit}...{tip}", "--", ".claude")
+    differing = git.changed(tip, commit, ".claude") if committed_here else []
+    if clashing := sorted(arriving.intersection(committed_here, differing)):
         take = to_paste(["git", "checkout", bridge.upstream, "--", *clashing])
         advice += (
             f". It will stop at the older export in your commits; then run: {in_turn(take, 'git rebase --continue')}"
@@ -132,7 +126,7 @@ def update_local_branch(
     if tip != superseded and git.contains(tip, commit):
         return None
     if not folder or not os.path.isdir(folder):
-        return "it is not checked out", "The next `git pull --rebase` there brings it."
+        return "it is not checked out", f"{_PULL}."
     git = Git(Path(folder))
     if tip == superseded:
         _wait_until_idle(git)

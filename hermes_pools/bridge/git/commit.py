@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...base.errors import PoolsError
 from ...base.files import write_bytes, writing
-from ...base.git import Git, is_inside_a_commit
+from ...base.git import Git, is_inside_a_commit, nul_separated
 from .. import layout
 
 MESSAGE = "chore(memory): sync shared memory"
@@ -56,9 +56,7 @@ def _prepare(git: Git, scratch: Git, tree: str, changes: dict[str, bytes | None]
     for name in git.ignored([name for name in os.listdir(git.root) if name != ".git"]):
         with suppress(OSError):
             (scratch.root / name).symlink_to(git.root / name)
-    differing = b"".join(
-        os.fsencode(path) + b"\0" for path in scratch.names("diff-files", "--name-only", "-z") if path not in changes
-    )
+    differing = nul_separated(path for path in scratch.names("diff-files", "--name-only", "-z") if path not in changes)
     scratch.run("update-index", "--assume-unchanged", "-z", "--stdin", stdin=differing)
 
 

@@ -55,7 +55,7 @@ def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool
         branch = default or (upstream and upstream[0] == bridge.remote and upstream[1])
         if branch and (commit := fetch(git, bridge.but(branch=branch))):
             return commit
-    is_new_hub = "all" in bridge.pools and not was_there and not git.commit_id("HEAD")
+    is_new_hub = bridge.is_hub and not was_there and not git.commit_id("HEAD")
     if is_new_hub and git.ask("ls-remote", bridge.remote) == "":
         return first_commit(git)
     if was_there and default:

@@ -42,7 +42,7 @@ def _for_personal_file(edits: Sequence[Edit]) -> list[Edit]:
 
 
 def _moved_texts(edits: Sequence[Edit]) -> set[str]:
-    """Those that a change takes from one place and puts into another."""
+    """The texts that a change takes from one place and puts into another."""
     taken = {edit.before.text for edit in edits if edit.before and not edit.after}
     return taken.intersection(edit.after.text for edit in edits if edit.after and not edit.before)
 
@@ -76,7 +76,7 @@ class LocalChanges:
 
 
 def _replaces_the_file(edits: Sequence[Edit], size_before: int) -> bool:
-    """Whether no entry is left of those that the pool had, as when its file is away or is another one."""
+    """Whether all the pool's entries have gone at once, as when its file is missing or was swapped for another."""
     return size([edit.before for edit in edits if edit.before and not edit.after]) >= size_before
 
 

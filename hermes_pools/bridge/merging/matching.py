@@ -25,8 +25,8 @@ from ..state import PoolState, State
 @dataclass(frozen=True, order=True)
 class LocalProject:
     pool: str
-    folders: list[str]  # Relative to the repository. None of them for a hub's other projects.
-    everywhere: list[Path]
+    folders: list[str]  # In this repository, from its root. Empty for a hub's other projects.
+    everywhere: list[Path]  # All its folders on this machine.
 
     @cached_property
     def place(self) -> str:
@@ -99,11 +99,11 @@ def _new_path(name: str, used: set[str]) -> str:
 
 def _fit(project: LocalProject, path: str, pool: SharedPool, state: State) -> int:
     """How well a file suits a pool; 0 for not at all. Local names differ between machines."""
-    was_its = path in state.pools and state.pools[path].pool == project.pool
+    had_it = path in state.pools and state.pools[path].pool == project.pool
     if project.folders or pool.folder is not None:
-        has_moved = was_its and bool(project.folders) and pool.folder is not None
+        has_moved = had_it and bool(project.folders) and pool.folder is not None
         return 2 if pool.folder in project.folders else 1 if has_moved else 0
-    if was_its:
+    if had_it:
         return 3
     if pool.place and (place := project.place):
         return 2 if pool.place == place else 0
@@ -183,7 +183,7 @@ def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, Sha
                 _register(profile, folder)
         elif path in state.deleted:
             continue
-        elif "all" in bridge.pools and not (path in state.pools and exists(profile, state.pools[path].pool)):
+        elif bridge.is_hub and not (path in state.pools and exists(profile, state.pools[path].pool)):
             title = title_of(path, pool)
             names = (title if number == 1 else f"{title}-{number}" for number in count(1))
             name = next(name for name in names if not exists(profile, name))

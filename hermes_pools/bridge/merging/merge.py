@@ -109,7 +109,7 @@ class _Merge:
         if changed_here and self.may_send(entry):
             if old and not changed_there and old.local_digest == old.upstream_digest:
                 shared = shared.saying(entry)
-            else:  # Each side may have keys of its own. Where they clash, the user is asked about upstream's.
+            else:  # Each side may have keys of its own. On a clash, upstream's value is offered here.
                 shared, changed_there = shared.with_details_of(entry), True
             self.result[shared.id] = shared
         elif old and (changed_here or not changed_there):
@@ -146,7 +146,7 @@ class _Merge:
         if entry is None and shared is None:
             return
         if not changed_here and (entry or not link.local_digest):
-            if link.upstream_id in self.done_upstream:  # Its text there is now that of another entry here.
+            if link.upstream_id in self.done_upstream:  # The upstream entry is now paired with another local one.
                 link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken))
             self.keep(link)
             if changed_there:

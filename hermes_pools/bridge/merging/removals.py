@@ -35,7 +35,7 @@ class _LastSeen:
 def with_removals(
     base: Committed, manifest: Manifest | None, path: str, file: SharedPool, known: PoolState
 ) -> SharedPool:
-    """The file with every removal that is on record in its `removed`, and without the entries that those name."""
+    """The file with every known removal in its `removed`, and without the removed entries."""
     last_seen, present = _LastSeen(base, path, known.seen), set(map(version_of, file.entries))
     listed = set(file.removed)
     by_hand = []
@@ -47,7 +47,7 @@ def with_removals(
     # A removed entry that is back has been put back by a commit, unless the history was rewritten.
     back = present.intersection(known.removed)
     struck = back - set(last_seen.file.removed) if back else set()
-    # Ours come first, so that at the limit machines do not keep putting each other's oldest back.
+    # Removals that only we remember come first, so the limit drops them, and machines do not keep restoring old ones.
     removed = dict.fromkeys([*(each for each in known.removed if each not in listed), *file.removed, *by_hand])
     return file.but(
         entries=[entry for entry in file.entries if version_of(entry) not in struck],

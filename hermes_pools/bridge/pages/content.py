@@ -10,10 +10,9 @@ from ...base.errors import Refused
 from ...base.strings import digest
 from ...pools.scopes import checked_patterns
 from .. import layout
-from ..files import markdown
 from ..files.markdown import parts_of, wording
-from ..files.page import Section
-from ..files.pool_files import PageRecord, RecordedSection, SharedEntry, SharedPool, title_of
+from ..files.page import Section, project_title
+from ..files.pool_files import PageRecord, RecordedSection, SharedEntry, SharedPool
 
 HOW_TO_CHANGE = (
     "To change a fact, edit, add or delete its bullet under a project and commit; hermes-pools passes it on."
@@ -115,7 +114,7 @@ def claude_glob(pattern: str, folder: str) -> str:
 
 
 def _patterns(entry: SharedEntry) -> list[str]:
-    """Anyone who can push may have typed them."""
+    """Empty if they are not valid: anyone who can push may have typed them."""
     try:
         return checked_patterns(entry.patterns)
     except Refused:
@@ -136,7 +135,6 @@ def path_rules(pools: dict[str, SharedPool]) -> dict[str, PathRule]:
             if path not in rules:
                 globs = (json.dumps(claude_glob(each, pool.folder), ensure_ascii=False) for each in patterns)
                 front_matter = "---\npaths:\n" + "".join(f"  - {glob}\n" for glob in globs) + "---\n"
-                title = f"Project: {markdown.inline(title_of(file, pool))}"
-                rules[path] = PathRule(front_matter, Section(title, file, []))
+                rules[path] = PathRule(front_matter, Section(project_title(file, pool), file, []))
             rules[path].section.texts.append(entry.text)
     return rules

@@ -1,4 +1,4 @@
-"""Carrying people's edits of bullets into the pool files, as if they had edited those. The merge does the rest."""
+"""Carrying people's edits of bullets into the pool files, as if they were made there. The merge does the rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -91,7 +91,7 @@ def agents_record(snapshot: Snapshot, manifest: Manifest) -> PageRecord | None:
         return record
     sections = sections_of(read_pools(snapshot))
     body = body_of(sections, markdown.bullet)
-    return record_of(sections, markdown.bullet, body, "") if page.outline(body) == manifest.block else None
+    return record_of(sections, markdown.bullet, body, "") if page.loose_digest(body) == manifest.block else None
 
 
 def _comparable_pages(base: Committed, manifest: Manifest) -> Iterator[tuple[str, str, PageRecord]]:

@@ -1,4 +1,4 @@
-"""What Codex, Gemini CLI and opencode need in the user's own files. A repository that has it keeps it current."""
+"""What Codex, Gemini CLI and opencode need in the user's own files. Once it is there, every sync keeps it current."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -37,8 +37,8 @@ def _text(snapshot: Snapshot, path: str) -> str:
     return text
 
 
-def _has_ours(snapshot: Snapshot, path: str) -> bool:
-    """Also for a file that we can no longer write, so that its facts do not linger unnoticed."""
+def _has_our_part(snapshot: Snapshot, path: str) -> bool:
+    """Whether it has our block or key, even if we can no longer write the file. Its facts must not linger unseen."""
     with suppress(Unreadable):
         data = (snapshot.read(path) or b"").replace(b"\0", b"")  # UTF-16 has a zero beside each of our letters.
         text = data.decode("ascii", errors="ignore")
@@ -60,8 +60,8 @@ def only_ours_differs(git: Git, old: str, new: str, path: str) -> bool:
         if layout.is_agent_file(path):
             before, after = Committed(git, old, old), Committed(git, new, new)
             is_plain = path not in before.links | after.links
-            is_ours = _has_ours(before, path) or _has_ours(after, path)
-            return is_plain and is_ours and users_part(before, path) == users_part(after, path)
+            has_our_part = _has_our_part(before, path) or _has_our_part(after, path)
+            return is_plain and has_our_part and users_part(before, path) == users_part(after, path)
     return False
 
 
@@ -119,11 +119,11 @@ def plan_other_agents(writer: PageWriter, request: Mapping[str, bool]) -> dict[s
     """Plan each agent's file, and return the part of the request that could not be met."""
     unmet, frame = {}, writer.frame
     for agent, paths in layout.AGENT_FILES.items():
-        ours = [path for path in paths if _has_ours(frame, path)]
-        wanted = request.get(agent, bool(ours))
+        set_up = [path for path in paths if _has_our_part(frame, path)]
+        wanted = request.get(agent, bool(set_up))
         there = [path for each in (frame, writer.checkout) for path in paths if path in each.paths | each.links]
-        for path in ours or ([*there, paths[0]][:1] if wanted else []):
-            if not _plan_file(writer, path, wanted=wanted, is_new=not ours) and agent in request:
+        for path in set_up or ([*there, paths[0]][:1] if wanted else []):
+            if not _plan_file(writer, path, wanted=wanted, is_new=not set_up) and agent in request:
                 unmet[agent] = wanted
     return unmet
 
@@ -131,9 +131,9 @@ def plan_other_agents(writer: PageWriter, request: Mapping[str, bool]) -> dict[s
 def consequences(upstream: Snapshot, request: Mapping[str, bool], *, has_claude_md: bool) -> Iterator[str]:
     """What a request changes, for the agents that it names and for the others."""
     for agent, wanted in request.items():
-        ours = [path for path in layout.AGENT_FILES[agent] if _has_ours(upstream, path)]
-        if ours and not wanted:
-            yield f"the next sync takes what {agent} needs out of {ours[0]}, for everyone who uses this repository."
+        set_up = [path for path in layout.AGENT_FILES[agent] if _has_our_part(upstream, path)]
+        if set_up and not wanted:
+            yield f"the next sync takes what {agent} needs out of {set_up[0]}, for everyone who uses this repository."
     if request.get("gemini"):
         yield f"{layout.GEMINI_FILE} gets a marked block that imports the facts. Only Gemini CLI reads it."
     if request.get("opencode"):

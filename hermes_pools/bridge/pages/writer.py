@@ -40,6 +40,7 @@ class PageWriter:
         self.records: dict[str, PageRecord] = {}
 
     def lose(self, path: str, lines: list[str]) -> None:
+        """Note lines that a person typed, and that the new page lacks."""
         if lines:
             self.plan.lost_lines.setdefault(path, []).extend(lines)
 
@@ -68,7 +69,7 @@ class PageWriter:
         self.lose(layout.AGENTS_PAGE, rendered.lost)
         if existing and manifest and existing.body != rendered.page.body:
             record = agents_record(frame, manifest)
-            if record or page.outline(existing.body) != manifest.block:
+            if record or page.loose_digest(existing.body) != manifest.block:
                 self.lose(layout.AGENTS_PAGE, lost_lines(existing.body, shown, record, self.edits.taken_in))
         if rendered.keeps_edit:
             self.plan.keeps_edits.add(layout.AGENTS_PAGE)
@@ -93,12 +94,14 @@ class PageWriter:
 
     def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
         """The text with all that a session should start with in its block, or else without the block."""
-        where, files, pools = self.frame.label(path), self.plan.files, self.plan.team_pools
+        where, pools = self.frame.label(path), self.plan.team_pools
         old = FACTS.read(text, where)
         if not wanted:
             self._note_replaced(path, old, "")
             return FACTS.put(text, None, where)
-        paths = {each for each in (*self.base.paths, *self.frame.paths, *files) if files.get(each, b"") is not None}
+        paths = {
+            each for each in (*self.base.paths, *self.frame.paths, *self.plan.files) if not self.plan.deletes(each)
+        }
         has_archive = any(pool.entries for each, pool in pools.items() if layout.is_archive_file(each))
         start = introduction(paths, has_archive=has_archive)
         content = self._content(path, old, start, sections_of(pools, with_folders=True))
@@ -161,13 +164,14 @@ class PageWriter:
         return text is not None
 
     def leave(self, path: str, reason: str) -> None:
+        """Report a page that cannot be written, and keep its earlier record."""
         self.plan.problems.append(f"{path} is left as it is, with any fact that it has. {reason}")
         self.records.pop(path, None)
         if path in self.earlier:
             self.records[path] = self.earlier[path]
 
     def rules_with_paths(self, *, wanted: bool) -> None:
-        """These files are ours alone, so each comes and goes with its entries."""
+        """Nobody else writes in these files, so each comes and goes with its entries."""
         rules = path_rules(self.plan.team_pools) if wanted else {}
         new = rules.keys() - self.base.paths
         for path in self.rules.ignored(new) | self.rules.filtered(new).keys():
