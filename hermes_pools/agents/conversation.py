@@ -83,7 +83,7 @@ def _prune_when_due(profile: Profile) -> None:
 
 
 class Conversation:
-    """`key` tells it from the others of its session. If that is empty, nothing is recorded."""
+    """A session's or a subagent's. Its record is stored under `key`; without a key, nothing is recorded."""
 
     def __init__(self, profile: Profile, folder: Path | None, agent: Agent, session: str = "", key: str = "") -> None:
         self.visit = visit(profile, folder, agent.name, agent.name or "hook")
@@ -115,15 +115,13 @@ class Conversation:
         files, worktree = self.profile.files, worktree_around(folder)
         starts = [folder, worktree.in_main(folder)] if worktree else [folder]
         return [
-            *(
-                files.config,
-                files.private_texts,
-                files.bindings,
-                files.file_names,
-                files.pools,
-                files.hermes_projects,
-                files.hermes_projects_log,
-            ),
+            files.config,
+            files.private_texts,
+            files.bindings,
+            files.file_names,
+            files.pools,
+            files.hermes_projects,
+            files.hermes_projects_log,
             *(archive_path(self.profile, project) for project in self.projects),
             *(above / MARKER for start in starts for above in (start, *start.parents)),
         ]
@@ -144,7 +142,7 @@ class Conversation:
         with _given_to(self.profile, self.key if self.projects else "", kept) as given:
             with_results = set(given.later)
             delivery = deliver(to, given, *events)
-            if any(isinstance(event, Message) for event in events):  # An agent keeps these as it keeps the start.
+            if any(isinstance(event, Message) for event in events):  # What a message brings lasts as the start does.
                 given.at_start, given.later = given.at_start | (given.later - with_results), with_results
             if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
                 self._renew(shortcut, to, given if self.key else Given(), events, keeps_spent=kept == "everything")

@@ -11,8 +11,12 @@ from ..base.agents import AGENTS, PROBE, Agent
 from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
 from ..pools.search.cues import OUTPUT_CHARS
-from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
+from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
 from .shortcuts import ClaudeFolder, NothingToGive
+
+if TYPE_CHECKING:
+    from ..pools.profile import Profile
+    from .conversation import Kept
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
 _KINDS = {event.name: event.kind for agent in AGENTS.values() for event in agent.events}
@@ -30,22 +34,17 @@ class HookCall(NamedTuple):
     message: str
     command: str
     failure: str  # The command's output, unless it is known to have succeeded.
-    paths: list[Path]  # Those that a tool call has touched.
+    paths: list[Path]  # What a tool call has touched.
     loads_rules: bool  # Whether the call makes Claude Code load the repository's rules for those paths.
 
     @property
     def conversation(self) -> str:
-        """A subagent has one of its own."""
+        """The key of its record. A subagent's conversation is not its session's."""
         return self.session and f"{self.session} {self.subagent}"
 
     @property
     def is_start(self) -> bool:
         return _KINDS.get(self.name) == "start"
-
-
-def _text(data: object, key: str) -> str:
-    value = data.get(key) if isinstance(data, dict) else None
-    return value if isinstance(value, str) else ""
 
 
 def _included(given: object) -> list[str]:
@@ -60,32 +59,32 @@ def _typed(prompt: str) -> str:
 
 
 def _command(tool: str, given: object) -> str:
-    return "" if tool == "apply_patch" else _text(given, "command")  # Codex gives a patch as a command.
+    return "" if tool == "apply_patch" else text_under(given, "command")  # Codex gives a patch as a command.
 
 
 def _failure(data: object) -> str:
     """Claude Code and our plugin for opencode give an error, Codex no status at all, and Gemini CLI a line with it."""
     response = data.get("tool_response") if isinstance(data, dict) else None
-    with_status = _text(response, "llmContent")
+    with_status = text_under(response, "llmContent")
     has_failed = re.search(r"^Exit Code: (?!0\b)", with_status[-OUTPUT_CHARS:], re.MULTILINE)
-    return _text(data, "error") or _text(data, "tool_response") or (with_status if has_failed else "")
+    return text_under(data, "error") or text_under(data, "tool_response") or (with_status if has_failed else "")
 
 
 def _touched(tool: str, given: object, cwd: Path) -> list[Path]:
-    command, files, patch = _command(tool, given), [], _text(given, "command") or _text(given, "patchText")
-    typed = [*(_text(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(patch)]
+    command, files, patch = _command(tool, given), [], text_under(given, "command") or text_under(given, "patchText")
+    typed = [*(text_under(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(patch)]
     if command:
-        folder = _text(given, "dir_path") or _text(given, "workdir")
+        folder = text_under(given, "dir_path") or text_under(given, "workdir")
         typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
         files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
     return [*(cwd / os.path.expanduser(path) for path in usable(typed)), *files]
 
 
 def _loads_rules(tool: str, given: object, paths: list[Path]) -> bool:
-    """Claude Code loads them for its file tools, and for a command that does nothing but read one file."""
+    """Claude Code loads rules for its file tools, and for a command that does nothing but read one file."""
     if tool not in ("Bash", "PowerShell"):
         return True
-    return bool(_PLAIN_READ.fullmatch(_text(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
+    return bool(_PLAIN_READ.fullmatch(text_under(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
 
 
 def parse_call(raw: bytes) -> HookCall | None:
@@ -94,10 +93,10 @@ def parse_call(raw: bytes) -> HookCall | None:
         data = json.loads(raw) if len(raw) <= MOST_BYTES else None
     except (ValueError, RecursionError):
         return None
-    name, cwd = _text(data, "hook_event_name") or "SessionStart", _text(data, "cwd")
+    name, cwd = text_under(data, "hook_event_name") or "SessionStart", text_under(data, "cwd")
     if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
         return None
-    tool, given = _text(data, "tool_name"), data and data.get("tool_input")
+    tool, given = text_under(data, "tool_name"), data and data.get("tool_input")
     is_tool = _KINDS.get(name) == "tool"
     paths, command = (_touched(tool, given, Path(cwd)), _command(tool, given)) if is_tool else ([], "")
     if is_tool and not paths:
@@ -105,21 +104,17 @@ def parse_call(raw: bytes) -> HookCall | None:
     return HookCall(
         name,
         Path(cwd),
-        session=_text(data, "session_id"),
-        subagent=_text(data, "agent_id"),
-        transcript=_text(data, "transcript_path"),
-        source=_text(data, "source"),
-        message=_typed(_text(data, "prompt")) if _KINDS.get(name) == "message" else "",
+        session=text_under(data, "session_id"),
+        subagent=text_under(data, "agent_id"),
+        transcript=text_under(data, "transcript_path"),
+        source=text_under(data, "source"),
+        message=_typed(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
         command=command,
         failure=_failure(data) if command else "",
         paths=paths,
         loads_rules=_loads_rules(tool, given, paths),
     )
 
-
-if TYPE_CHECKING:
-    from ..pools.profile import Profile
-    from .conversation import Kept
 
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
 
@@ -152,9 +147,9 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     folder, has_moved = _folder(call, agent, files)
     if folder is None:
         return "", ""
-    cache, kept = NothingToGive(files, call.conversation, folder), _kept(call, agent)
+    shortcut, kept = NothingToGive(files, call.conversation, folder), _kept(call, agent)
     is_usual = not (call.is_start or has_moved) and kept == "everything"
-    if is_usual and cache.holds_for(call.message, call.command, call.failure, call.paths):
+    if is_usual and shortcut.holds_for(call.message, call.command, call.failure, call.paths):
         return "", ""
     from ..session.delivery import Command, Event, Failure, Message, Start, Touch
     from ..session.why import notice
@@ -166,9 +161,9 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     events += [Touch(call.paths)] if call.paths else []
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = call.paths if call.loads_rules else ()
-    # A message only takes from what is still to come, so the cache stays true.
+    # A message only takes from what is still to come, so the shortcut stays true.
     text, facts = conversation.give(
-        events, agent.hook_room, kept, rules_loaded_for, None if is_usual and call.message else cache
+        events, agent.hook_room, kept, rules_loaded_for, None if is_usual and call.message else shortcut
     )
     if call.is_start and call.source == "fork":  # It has the facts, and they are now on record.
         return "", ""

@@ -29,7 +29,7 @@ from ..session.tool_arguments import Arguments, is_tidying
 from .conversation import Conversation
 from .tools import READ, WRITE, AgentCall, answered
 
-Json = dict[str, Any]  # As the protocol spells it. The two versions give the same fields different names in Python.
+Json = dict[str, Any]  # As the protocol spells it. Versions 1 and 2 of `mcp` name the fields differently.
 _ROOTS_SECONDS = 10
 
 
@@ -45,7 +45,7 @@ class Client:
     async def roots(self) -> list[str] | None:
         """The addresses of the folders that it works in now. None if it does not answer."""
         try:
-            with anyio.fail_after(_ROOTS_SECONDS), warnings.catch_warnings(action="ignore"):  # 2 deprecates the call.
+            with anyio.fail_after(_ROOTS_SECONDS), warnings.catch_warnings(action="ignore"):  # mcp 2 deprecates it.
                 return [str(root.uri) for root in (await self._session.list_roots()).roots]
         except Exception:  # Each version has its own errors.
             return None

@@ -28,7 +28,7 @@ class CuesToCome(NamedTuple):
     """An archive's table of cues, within its index file."""
 
     file: str
-    state: str  # That of the file from which the table was read.
+    state: str  # The file's signature when the table was read.
     start: int
     size: int
     spent: list[int]  # The positions of the entries that cannot come any more.
@@ -50,7 +50,7 @@ class NothingToGive:
 
     def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
         self._files, self._began, self.folder = files, time.time(), Path(os.path.realpath(folder))
-        self._path = files.hooks / f"{digest(conversation)}.quiet"  # One, since the record is for all its folders.
+        self._path = files.hooks / f"{digest(conversation)}.quiet"  # One for all the conversation's folders.
         self._place = [str(self.folder), os.environ.get(PROJECT_VARIABLE, "")]
 
     def _spelling(self, path: Path) -> str | None:
@@ -86,7 +86,7 @@ class NothingToGive:
         return False
 
     def spent(self, file: str) -> list[int]:
-        """Those on record for this index file, unless anything has changed since."""
+        """The spent positions on record for this index file, unless anything has changed since."""
         with suppress(LookupError, TypeError):
             tables = [CuesToCome(*each) for each in (self._current() or {})["cues"]]
             return [position for table in tables if table.file == file for position in table.spent]

@@ -47,7 +47,7 @@ def shares_global(profile: Profile, agent: AgentName | None) -> bool:
 class Visit(NamedTuple):
     """An agent in a folder."""
 
-    profile: Profile  # Use this one from here on: it knows the pool even if nobody has claimed it yet.
+    profile: Profile  # Use it in place of the caller's: it knows the pool even if that is still unclaimed.
     actor: Actor
     found: Resolution
     standing: Standing

@@ -65,6 +65,7 @@ _context: object = None
 
 
 def remember(context: object) -> None:
+    """Keep Hermes' plugin context, whose optional methods `offers` and `call` use."""
     global _context
     _context = context
 

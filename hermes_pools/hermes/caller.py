@@ -37,7 +37,7 @@ def message_source(values: Mapping[str, str], noted: Inbound | None) -> Inbound:
 
 
 def _gateway_config(gateway: Gateway | None) -> Any:
-    """The current profile's. A running gateway holds only that of the profile that started it."""
+    """The current profile's config. A running gateway holds only the config of the profile that started it."""
     return lookup("load_gateway_config")() if gateway is None or runtime.serves_several_profiles() else gateway.config
 
 
@@ -106,19 +106,19 @@ class Caller(NamedTuple):
     profile: str = ""  # The name of the session's profile, where Hermes gives it.
 
 
-def find_caller(inbound: Inbound | None, session_id: str = "", profile: str = "") -> Caller:
+def find_caller(session_id: str, profile: str) -> Caller:
     """`session_id` and `profile` are what a later Hermes passes to the command."""
-    values = runtime.session_values()
+    values, noted = runtime.session_values(), inbound.get()
     if values.get("PLATFORM") == LOCAL_ROUTE:  # It has a chat id, but is no chat.
         is_local = exact_platform(LOCAL_ROUTE) in (LOCAL_ROUTE, *LOCAL_PLATFORMS)
         known = session_id or values.get("ID") or None
         return Caller(known, in_group=not is_local, surface="local" if is_local else "other", profile=profile)
-    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not inbound):
-        inbound = message_source(values, inbound)
-    if inbound is None or inbound[0].platform.value in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
+    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not noted):
+        noted = message_source(values, noted)
+    if noted is None or noted[0].platform.value in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
         known = session_id or runtime.terminal_session() or (values.get("ID") if values.get("KEY") else None)
         return Caller(known, profile=profile)
-    source, gateway = inbound
+    source, gateway = noted
     platform = source.platform.value
     chat = chat_key(platform, source.chat_id, source.thread_id)
     caller = Caller(chat=chat, profile=profile or getattr(source, "profile", None) or "")

@@ -9,31 +9,12 @@ from pathlib import Path
 
 from ..session.delivery import Command, Event, Failure, Message, Touch, project_of_folder
 from ..session.packing import tags_in
-from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, usable
+from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
 from . import runtime
 from .api import lookup
 from .live_sessions import Live, live
 from .request_shapes import added_texts, texts_of
 from .surface import exact_platform
-
-
-def _text(args: Mapping[str, object], key: str) -> str:
-    value = args.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def paths_of(tool: str, args: Mapping[str, object]) -> list[str]:
-    """As the call has them: some may be relative, and some may not exist."""
-    if tool == "terminal":
-        return usable(paths_in_command(_text(args, "command"), _text(args, "workdir")))
-    return usable([_text(args, "path") or ".", *paths_in_patch(_text(args, "patch"))])
-
-
-def files_named(tool: str, args: Mapping[str, object], base: Path) -> list[Path]:
-    if tool != "terminal":
-        return []
-    return files_in_command(_text(args, "command"), base / os.path.expanduser(_text(args, "workdir")))
-
 
 _ATTACHED = re.compile(r"\n\n--- (?:Attached Context|Context Warnings) ---\n")
 _FILE = re.compile(r"^\[Content of .*\]:$", re.MULTILINE)
@@ -42,12 +23,13 @@ _LEAD_IN = re.compile(r"\[(?:Replying to|The user |Triggering message|Image atta
 
 
 def own_words(message: object) -> str:
+    """What the user has typed, without the notices, quotes and attached files that Hermes adds."""
     text = "\n".join(texts_of(message))
     if text.startswith(_NOTICE):
         typed_with_skill = lookup("extract_user_instruction_from_skill_message")
         typed = typed_with_skill(text) if typed_with_skill else None
         text = typed if isinstance(typed, str) and typed != text else ""
-    # Nothing marks where such a file ends and its caption begins.
+    # Nothing marks where an attached file ends and its caption begins.
     text = _FILE.split(_ATTACHED.split(text)[0])[0]
     text = text.rpartition("\n\n[New message]\n")[2]
     if _LEAD_IN.match(text):
@@ -87,14 +69,20 @@ def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
 
 def _command_events(args: Mapping[str, object], answer: Mapping[str, object]) -> list[Event]:
     has_failed = answer.get("exit_code") not in (0, None)
-    failure = [Failure(f"{_text(answer, 'output')}\n{_text(answer, 'error')}".strip())] if has_failed else []
-    return [*failure, Command(_text(args, "command"))]
+    failure = [Failure(f"{text_under(answer, 'output')}\n{text_under(answer, 'error')}".strip())] if has_failed else []
+    return [*failure, Command(text_under(args, "command"))]
 
 
 def _touch(current: Live, tool: str, args: Mapping[str, object], base: Path, now_in: str) -> Touch:
-    typed = [*paths_of(tool, args), *([now_in] if now_in else [])]
+    """Relative paths start at `base`. `now_in` is the folder that a command has ended in."""
+    if tool == "terminal":
+        command, workdir = text_under(args, "command"), text_under(args, "workdir")
+        typed = usable(paths_in_command(command, workdir)) + ([now_in] if now_in else [])
+        files = files_in_command(command, base / os.path.expanduser(workdir))
+    else:
+        typed, files = usable([text_under(args, "path") or ".", *paths_in_patch(text_under(args, "patch"))]), []
     paths = list(dict.fromkeys(os.path.join(base, os.path.expanduser(path)).removesuffix("/.") for path in typed))
-    return Touch([*map(Path, paths), *files_named(tool, args, base)], list(_other_projects(current, paths)))
+    return Touch([*map(Path, paths), *files], list(_other_projects(current, paths)))
 
 
 def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
@@ -107,7 +95,7 @@ def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_
     decoded = cache(lambda: json.JSONDecoder().raw_decode(result))  # Hermes may put a hint after the object.
     events: list[Event] = []
     if base := current.tool_folder():
-        events.append(_touch(current, tool, args, base, _text(decoded()[0], "cwd") if tool == "terminal" else ""))
+        events.append(_touch(current, tool, args, base, text_under(decoded()[0], "cwd") if tool == "terminal" else ""))
     if tool == "terminal":
         events += _command_events(args, decoded()[0])
     if facts := current.deliver((_RESULT_ROOM - len(result)) // 2, *events):

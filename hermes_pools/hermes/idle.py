@@ -1,6 +1,6 @@
 """Standing by in a profile that has no pools, without loading the rest of the plugin.
 
-It only ever answers that there is nothing to do. At the first sign of a pool, the process takes the full way for good.
+It only ever answers that there is nothing to do. At the first sign of a pool, the plugin wakes and stays awake.
 """
 
 import os
@@ -15,7 +15,7 @@ from ..base.strings import digest
 from . import api, runtime
 
 _KEPT_SECONDS = 30 * 24 * 3600
-_awake: set[Path] = set()  # The homes for which this process takes the full way.
+_awake: set[Path] = set()  # The homes for which this process has loaded the whole plugin.
 
 
 def wake() -> None:

@@ -83,7 +83,7 @@ class Live:
         self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
         self.system_texts: Sequence[str] | None = None  # Of its latest request, before we add to them.
-        self.given = Given()  # Its tags are read from the conversation, so that it has what is still in there.
+        self.given = Given()  # Read back from the conversation, so it lacks what a compaction has dropped.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
         self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
         self.lock = Lock()
@@ -107,7 +107,7 @@ class Live:
         return Recipient(profile, standing.reader, standing, self._loaded[1])
 
     def loaded(self) -> list[str]:
-        """The projects whose facts this session has: its own, those beside it, and those that have arrived."""
+        """The projects whose facts this session has: its own, its companions, and the arrived ones."""
         if not (self.profile and self.session and self.enabled):
             return []
         return self._recipient(self.profile).with_arrivals(Given(arrived=self.session.arrived))

@@ -76,9 +76,9 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
         return _with_project_facts(tool_name, args, next_call(args), str(context.get("session_id") or ""))
     if tool_name != "memory":
         return next_call(args)
-    results: list[str] = []
+    results: list[str] = []  # Not empty once Hermes has had the call, even if that has raised.
 
-    def once(passed: Arguments) -> str:
+    def pass_on(passed: Arguments) -> str:
         results.append("")
         results[0] = next_call(passed)
         return results[0]
@@ -87,7 +87,7 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
         from .tool import MemoryCall
 
         idle.wake()
-        result = MemoryCall(args, once, str(context.get("session_id") or "")).run()
+        result = MemoryCall(args, pass_on, str(context.get("session_id") or "")).run()
         return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
     except Exception as error:
         # If this raised, Hermes would run the call itself, and a project fact could land in global.
@@ -118,7 +118,7 @@ def on_slash_command(text: str, *, session_id: str | None = None, profile: str |
         from .caller import find_caller
         from .slash import run
 
-        return run(text, find_caller(inbound.get(), session_id or "", profile or ""))
+        return run(text, find_caller(session_id or "", profile or ""))
     except Exception:
         # If this raised, a gateway would hand the command to the model as a message.
         log.exception("hermes-pools could not handle /pools")

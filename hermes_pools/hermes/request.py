@@ -80,10 +80,6 @@ def _banner_text(profile: Profile, current: Live, session: Session) -> str:
     return "\n".join(shown.lines("/pools pending")) if session.project or shown.problems or shown.waiting else ""
 
 
-def _print(text: str) -> None:
-    print(text, file=sys.stderr if runtime.is_for_scripts() else sys.stdout, flush=True)
-
-
 def announce(current: Live) -> None:
     """Show the banner once for each project, also if a compaction has given the session a new id."""
     session, profile = current.session, current.profile
@@ -98,7 +94,7 @@ def announce(current: Live) -> None:
         if can_post:
             api.call("post_message", text)
         else:
-            _print(text)
+            print(text, file=sys.stderr if runtime.is_for_scripts() else sys.stdout, flush=True)
 
 
 _NOT_SAID = ("system", "developer", "tool")

@@ -35,7 +35,7 @@ def serves_several_profiles() -> bool:
 
 
 def variable(name: str) -> str:
-    """One of the current profile's variables. The environment has those of the profile that started the process."""
+    """One of the current profile's variables. The environment belongs to the profile that started the process."""
     get_secret = lookup("get_secret")
     try:
         value = get_secret and get_secret(name)
@@ -55,7 +55,7 @@ def agent_folder() -> Path | None:
 def session_values() -> dict[str, str]:
     """Hermes' HERMES_SESSION_* values for this very task.
 
-    Its own getter falls back to the environment, which holds those of whichever session set them last.
+    Hermes' getter falls back to the environment, which has the values of whichever session set them last.
     """
     return {
         variable.name.removeprefix("HERMES_SESSION_"): value
@@ -65,7 +65,7 @@ def session_values() -> dict[str, str]:
 
 
 def session_policy() -> object:
-    """How the calling session was started, where one gateway runs them all. That has loaded the module by now."""
+    """How the calling session was started, where one gateway runs them all. Such a gateway has loaded the module."""
     active = lookup("active_policy") if is_loaded("gateway.session_policy") else None
     return active() if active else None
 

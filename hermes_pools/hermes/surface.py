@@ -53,7 +53,7 @@ def is_group(platform: str) -> bool:
 
 
 def is_overheard(platform: str) -> bool:
-    """Whether the session must go without private entries. Only who has its key can call the API server."""
+    """Whether the session must go without private entries. The API server is private, as it needs a key."""
     return is_group(platform) or (is_chat(platform) and platform in NOT_CHATS and platform != "api_server")
 
 

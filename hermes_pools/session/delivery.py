@@ -63,7 +63,7 @@ class Touch(NamedTuple):
     """A tool has worked on these files or folders."""
 
     paths: Sequence[Path]
-    other_projects: Sequence[str] = ()  # Those that the paths lie in, for a host whose sessions follow into them.
+    other_projects: Sequence[str] = ()  # The paths' projects, if this host's sessions follow into them.
 
 
 class Command(NamedTuple):
@@ -87,7 +87,7 @@ class Recipient(NamedTuple):
     profile: Profile
     reader: Actor
     standing: Standing
-    projects: Sequence[str]  # Those that it loads at its start, its own first.
+    projects: Sequence[str]  # The pools that it loads at its start, its own first.
     room: Room = Room()
     phrases: Phrases = IN_HERMES
     shared: Sequence[str] = ()  # `global` and `user`, for a host that does not load them itself.
@@ -139,7 +139,7 @@ def _block(to: Recipient, pool: Pool, *, even_empty: bool) -> list[Piece]:
         Piece(heading, quoted(shown), _start_tag(entry.text), [Brought(pool.name, entry, "start")])
         for entry, shown in zip(new, shown_texts(to.profile, pool.name, new), strict=True)
     ]
-    # The repository's files have no stale notes, so those are given without their entries.
+    # The repository's files cannot say that an entry is stale, so give that note alone.
     stale = why_stale(to.profile, pool.name, [entry for entry in had if not to.profile.scan(entry.text)])
     doubts = (with_note("About an entry in the repository's files:", reasons) for reasons in stale.values())
     pieces += [Piece(heading, quoted(doubt), _start_tag(doubt)) for doubt in doubts]
@@ -233,7 +233,7 @@ def _arrivals(to: Recipient, given: Given, projects: Iterable[str], *, only_poin
 
 
 def _named_projects(to: Recipient, given: Given, event: Message) -> Selection:
-    """Those that the message names, and those whose facts a compaction has taken away."""
+    """The projects that the message names, and any arrived project whose facts a compaction has taken away."""
     may_name = event.words and to.standing.follows(to.profile, Reach.ALL)
     named = current_mentions(to.profile).surely_named(event.words) if may_name else []
     return _arrivals(to, given, [*named, *given.arrived], only_points=to.standing.project is not None)
@@ -289,7 +289,7 @@ def _by_cues(to: Recipient, given: Given, event: Command | Failure) -> Selection
 
 
 def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> set[int]:
-    """Those of the entries whose cues these events have matched, and that no later event can bring."""
+    """The positions of the entries whose cues these events match, and that no later event can bring."""
     cued = (archive.cued(partial(_look_up, event)) for event in events if isinstance(event, Command | Failure))
     return {
         position
@@ -299,7 +299,7 @@ def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> 
 
 
 def _spellings(path: Path) -> list[Path]:
-    """A worktree may go by its main checkout."""
+    """The real path and, in a worktree, the same path in the main checkout."""
     path = Path(os.path.realpath(path))
     worktree = worktree_around(path if os.path.isdir(path) else path.parent)
     return [path, worktree.in_main(path)] if worktree else [path]
@@ -350,7 +350,7 @@ def patterns_to_come(to: Recipient, given: Given) -> set[str]:
 
 
 def _selections(to: Recipient, given: Given, event: Event) -> Iterator[Selection]:
-    """Each is made once the one before is packed, so the archive of a project that has just arrived counts too."""
+    """Each selection is made after the last is packed, so the archive of a newly arrived project counts too."""
     match event:
         case Start():
             yield _at_start(to, given, event)

@@ -108,10 +108,8 @@ def pack(selection: Selection, room: Room, given: Given) -> Delivery:
     opening, most = selection.opening, min(room.most, selection.most_chars)
     frame = (opening.heading, selection.cut.format(entries=counted(10**9, "more entry")))
     most -= sum(room.length(line + GAP) for line in frame if line)
-    packing, left_out = (
-        _Packing(room._replace(most=most), given, given.at_start if selection.is_start else given.later),
-        0,
-    )
+    packing = _Packing(room._replace(most=most), given, given.at_start if selection.is_start else given.later)
+    left_out = 0
     for piece in selection.pieces:
         if not packing.take(piece) and piece.text:
             left_out += 1

@@ -72,7 +72,7 @@ TIDY_GUIDE = "action='tidy' lists a project's repeated, stale and uncued facts f
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
 
 _TEXTS: JsonValue = {"type": "string"}
-# The fields that a change may have. Those of a batch's operations are not described again.
+# The fields that a change may have. They are described at the top of a call, and not again within a batch.
 ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
     "topic": {"type": "string"},
     "when": {"type": "array", "items": _TEXTS},

@@ -14,7 +14,7 @@ from ..projects.hermes_records import continued_session, session_folder
 from ..projects.resolve import Resolution, resolve, resolve_name
 from ..projects.selection import named_project
 from ..projects.sessions import NOTHING_SEEN, Session, UserChoice, choices, idle_folder, session_key, sessions
-from .reach import Reach, Standing, Surface, reach_of
+from .reach import Reach, Standing, Surface
 
 _MOST_ANCESTORS = 20
 
@@ -107,18 +107,17 @@ def session_for_turn(
     known: Session | None,
     first_project: Callable[[], Resolution],
     *,
+    requested: str,
     claims: bool = True,
-    requested: str | None = None,
     workspace: Workspace | None = None,
 ) -> Session:
     """The session as it stands at the start of a turn. Without `claims`, this only looks ahead.
 
-    `requested` is the project that the session was started with, if that is not what HERMES_PROJECT says.
+    `requested` is the project that HERMES_PROJECT or `chat --project` asks for, if any.
     """
-    name = os.environ.get(PROJECT_VARIABLE, "") if requested is None else requested
 
     def start(found: Resolution) -> Session:
-        return new_session(profile, claim(profile, found) if claims else found).but(environment=name)
+        return new_session(profile, claim(profile, found) if claims else found).but(environment=requested)
 
     session = known or _begun_idle(profile, session_id, first_project) or _inherited(profile, session_id)
     last_folder = session.workspace if session else ""
@@ -126,8 +125,8 @@ def session_for_turn(
         workspace = None  # It has not moved, so the disk need not be asked.
     if session is None:
         session = start(first_project())
-    elif name.strip() and name != session.environment and not (chat and session.chosen):
-        session = _switched(session, start(requested_project(profile, name)).but(chosen=session.chosen))
+    elif requested.strip() and requested != session.environment and not (chat and session.chosen):
+        session = _switched(session, start(requested_project(profile, requested)).but(chosen=session.chosen))
     elif workspace and (moved := _after_move(profile, session_id, session, workspace)):
         session = _switched(session, start(moved).but(chosen=session.chosen))
     elif session.root and not (again := resolve(profile, Path(session.root))).blocked:
@@ -137,7 +136,7 @@ def session_for_turn(
     return session if folder == session.workspace else session.but(workspace=folder)
 
 
-def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_guest: bool = False) -> str | None:
+def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_guest: bool) -> str | None:
     """Bind the chat or session with this key to a project, or to "none", from its next turn on.
 
     A guest is someone in a direct chat who may run commands, but is not known to be the owner.
@@ -158,5 +157,13 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_gues
 def standing_of(
     session: Session, surface: Surface, *, is_owner: bool, in_group: bool, parent: Reach = Reach.OWN
 ) -> Standing:
-    reach = reach_of(surface, is_owner=is_owner, declined=session.is_declined, parent=parent)
+    """`is_owner` is about a direct chat's sender, and `parent` about the session that started a subagent."""
+    if session.is_declined:
+        reach = Reach.OWN
+    elif surface == "local" or (surface == "direct chat" and is_owner):
+        reach = Reach.ALL
+    elif surface == "subagent":
+        reach = min(parent, Reach.PATHS)
+    else:
+        reach = Reach.PATHS if surface == "cron" else Reach.OWN
     return Standing(session.project, reach, session.folder, in_group)

@@ -44,7 +44,7 @@ def _projects_above(profile: Profile, root: Path) -> Iterator[Companion]:
 
 
 def companions(profile: Profile, project: str, root: Path | None) -> tuple[list[Companion], list[str]]:
-    """The pools, nearest first, and a message for each one under `also` that cannot load.
+    """The pools that load beside the project, nearest first, and a message for each one under `also` that cannot load.
 
     Without a `root`, as for a project that was chosen by name, its first folder counts.
     """
@@ -70,19 +70,8 @@ Surface = Literal["local", "direct chat", "group", "cron", "subagent", "other"]
 
 class Reach(IntEnum):
     OWN = 0  # Its own pool alone.
-    PATHS = 1  # Also those that load beside it, and the projects whose files it touches.
-    ALL = 2  # Also those that the user or the model names.
-
-
-def reach_of(surface: Surface, *, is_owner: bool, declined: bool, parent: Reach = Reach.OWN) -> Reach:
-    """`is_owner` is about a direct chat's sender. `declined` is for a session that was set to `none` on purpose."""
-    if declined:
-        return Reach.OWN
-    if surface == "local" or (surface == "direct chat" and is_owner):
-        return Reach.ALL
-    if surface == "subagent":
-        return min(parent, Reach.PATHS)
-    return Reach.PATHS if surface == "cron" else Reach.OWN
+    PATHS = 1  # Also its companions, and the projects whose files it touches.
+    ALL = 2  # Also any project that the user or the model names.
 
 
 class Standing(NamedTuple):
@@ -116,7 +105,7 @@ class Standing(NamedTuple):
         return profile.settings.follow and self.reach >= needed
 
     def still_reached(self, profile: Profile, arrived: Sequence[str]) -> list[str]:
-        """Those of the projects that have arrived which the session may still hear of."""
+        """The arrived projects that the session may still hear of."""
         if self.reach is Reach.OWN:
             return []
         return [name for name in arrived if not is_isolated(profile, name) and exists(profile, name)]

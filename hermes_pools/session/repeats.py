@@ -62,7 +62,7 @@ def _text_of(path: Path) -> str:
 
 
 def _pages(host: InstructionFiles, paths: Iterable[Path], folder: Path, most_bytes: int) -> list[str]:
-    """Each under a heading with its name, as in Hermes' prompt. Empty if the host may cut them."""
+    """Each file's text under a heading with its name, as in Hermes' prompt. Empty if the host may cut them."""
     levels = dict.fromkeys(paths, 0)
     pages = []
     for path in (unread := list(levels)):  # The list grows as includes are found.
@@ -96,7 +96,7 @@ def pages_at_start(host: InstructionFiles, folder: Path, touched: Sequence[Path]
 
 
 def pages_on_touch(host: InstructionFiles, folder: Path, touched: Sequence[Path]) -> list[str]:
-    """What it loads from the folders between its own and the touched files."""
+    """What a host loads from the folders between its working folder and the touched files."""
     folder, inside = Path(os.path.realpath(folder)), [Path(os.path.realpath(path)) for path in touched]
     between = {each for path in inside for each in (path, *path.parents) if folder in each.parents}
     with suppress(OSError, ValueError):

@@ -56,7 +56,7 @@ class FailuresWithoutTurns(Failures):
         self._last_write = monotonic()
 
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 MOST_MATCHES = 10
 
 
@@ -175,9 +175,7 @@ class MemoryTool(NamedTuple):
         except Refused:
             return None
 
-    def counting_failures(
-        self, pool: str, operations: Sequence[Operation], attempt: Callable[[], Result]
-    ) -> Result | Answer:
+    def counting_failures(self, pool: str, operations: Sequence[Operation], attempt: Callable[[], T]) -> T | Answer:
         """Answer a refusal that the model can mend with the pool's entries, until it has failed too often."""
         try:
             result = attempt()

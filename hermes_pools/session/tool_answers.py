@@ -51,7 +51,7 @@ def _state(actor: Actor, pool: Pool) -> Answer:
 
 
 def _texts(profile: Profile, pool: str, entries: Sequence[Entry]) -> Answer:
-    """The texts, and under a key of their own those again that are not for the team."""
+    """The texts, and under "audiences" the audience of each that is not for the team."""
     texts = shown_texts(profile, pool, entries)
     audiences: Answer = {text: entry.audience for entry, text in zip(entries, texts, strict=True) if entry.private}
     return {"entries": [*texts], **({"audiences": audiences} if audiences else {})}

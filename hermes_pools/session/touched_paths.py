@@ -1,4 +1,4 @@
-"""The paths that a shell command or a patch works on."""
+"""Reading a tool call: the paths that a shell command or a patch works on."""
 
 import os
 import re
@@ -24,6 +24,12 @@ def _words(command: str, is_powershell: bool) -> Iterator[str]:
         line = line.replace("\\", "/")
     with suppress(ValueError):  # A quote is never closed.
         yield from (word for word in shells.split(line, is_script=True) if "\0" not in word)
+
+
+def text_under(data: object, key: str) -> str:
+    """A text in a tool call's arguments or result. Empty if it is missing or has another type."""
+    value = data.get(key) if isinstance(data, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def usable(paths: list[str]) -> list[str]:
@@ -59,7 +65,7 @@ def files_in_command(command: str, start: Path, *, is_powershell: bool = False) 
 
 @lru_cache(maxsize=16_384)
 def fixed_parts(pattern: str) -> list[str]:
-    """The texts that every path has which the pattern matches, once the path has a slash at either end."""
+    """The pattern's literal pieces. A path that matches has them all, if it is written with a slash at each end."""
     names = (name for name in pattern.split("/") if name and name == name.strip() and not re.search(r"[\[\]\\]", name))
     parts = (part for name in names for part in re.split(r"[*?]", f"/{name}/") if part.strip("/"))
     return sorted(parts, key=len, reverse=True)
