@@ -12,6 +12,7 @@ INTRODUCTION = """\
 # Commands
 
 Generated from `--help` by `scripts/generate.py`. Inside Hermes' own program, each is `hermes pools …`.
+`hermes-pools --help` shows the eight commands to start with, and `hermes-pools --commands` shows the list below.
 
 | Exit status | Meaning |
 |---|---|
@@ -35,6 +36,7 @@ def commands(parser):
 def reference():
     parser = argparse.ArgumentParser(prog="hermes-pools")
     build(parser)
+    parser.description = next(action.const for action in parser._actions if action.dest == "commands")
     parts = [INTRODUCTION]
     for command in list(commands(parser)):
         command.formatter_class = lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=110)

@@ -118,14 +118,14 @@ def test_every_link_in_the_manual_leads_somewhere():
                 assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], anchor
 
 
-@pytest.mark.parametrize("group", [[], ["bridge"]])
-def test_help_lists_every_command_once_under_a_task(machine, group):
+@pytest.mark.parametrize(("group", "flag"), [([], "--commands"), (["bridge"], "--help")])
+def test_help_lists_every_command_once_under_a_task(machine, group, flag):
     parser = argparse.ArgumentParser(prog="hermes-pools")
     generate.build(parser)
     names = [each.prog.split()[-1] for each in generate.commands(parser) if each.prog.split()[1:-1] == group][
         not group :
     ]
-    listed = re.findall(r"^  ([a-z]+)  +(\S+)", machine.pools(*group, "--help").out, re.MULTILINE)
+    listed = re.findall(r"^  ([a-z]+)  +(\S+)", machine.pools(*group, flag).out, re.MULTILINE)
     assert sorted(name for name, summary in listed if summary != "None") == sorted(names)
     assert len(listed) == len(names)
 

@@ -4,8 +4,9 @@ A handler is "module:function" in this package, and is imported only when its co
 """
 
 import argparse
+import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from ..base.errors import PROGRAM
 from ..base.version import __version__
@@ -24,6 +25,15 @@ class _Once(argparse.Action):
         if flag and given.setdefault(self.dest, value) != value:
             parser.error(f"{flag} is given twice. Give it once.")
         setattr(namespace, self.dest, value)
+
+
+class _AllCommands(argparse.Action):
+    """Prints the help, with `const` in place of its short list."""
+
+    def __call__(self, parser: Parser, namespace: argparse.Namespace, value: object, flag: str | None = None) -> None:
+        parser.description = self.const
+        parser.print_help()
+        parser.exit()
 
 
 class _CommandParser(Parser):
@@ -59,21 +69,41 @@ def _overview(title: str, tasks: dict[str, str], summaries: dict[str, str]) -> s
     return "\n".join(lines)
 
 
+def _names(tasks: dict[str, str]) -> list[str]:
+    return " ".join(tasks.values()).split()
+
+
+def _suggest_for_typos(parser: Parser, commands: list[str], listing: str) -> None:
+    """Argparse would name every command. Inside Hermes the parser is of Hermes' class, so a subclass cannot do this."""
+    fail = parser.error
+
+    def error(message: str) -> NoReturn:
+        from difflib import get_close_matches
+
+        if typed := re.match(r"""argument COMMAND: invalid choice: (['"])(.*?)\1""", message):
+            by_last_word = {each.split()[-1]: each for each in reversed(commands)}
+            close = get_close_matches(typed[2].lower(), by_last_word, n=1, cutoff=0.7)
+            guess = f' Did you mean "{by_last_word[close[0]]}"?' if close else ""
+            message = f'There is no command "{typed[2]}".{guess} To list them all, run: {PROGRAM} {listing}'
+        fail(message)
+
+    parser.error = error  # type: ignore[method-assign]
+
+
 def command_in(words: list[str], tasks: dict[str, str]) -> tuple[str | None, list[str]]:
     """The command that these words plainly start with, if any, and the words after it."""
     while words[:1] in (["-p"], ["--profile"]):
         words = words[2:]
-    is_command = bool(words) and any(words[0] in names.split() for names in tasks.values())
+    is_command = bool(words) and words[0] in _names(tasks)
     return (words[0], words[1:]) if is_command else (None, [])
 
 
-def command_group(parser: Parser, prefix: str, tasks: dict[str, str], only: str | None) -> AddCommand:
-    """The result adds a command. `tasks` names the commands under each heading of --help, in their order.
+def command_group(parser: Parser, prefix: str, summaries: dict[str, str], only: str | None) -> AddCommand:
+    """The result adds a command, and puts its summary among the `summaries`.
 
     Given `only`, every other command is left out.
     """
     group = parser.add_subparsers(metavar="COMMAND", help="one of those above", parser_class=_CommandParser)
-    title, summaries = parser.description or "", dict[str, str]()
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.set_defaults(pools_handler="", pools_help=parser.format_help)
 
@@ -88,7 +118,6 @@ def command_group(parser: Parser, prefix: str, tasks: dict[str, str], only: str 
             allow_abbrev=False,
         )
         summaries[name] = summary
-        parser.description = _overview(title, tasks, summaries)
         command.register("action", None, _Once)
         command.set_defaults(pools_handler=handler)
         profile_option(command)
@@ -117,13 +146,14 @@ _AUDIENCE: dict[str, Any] = {
     "choices": ("team", "me", "private"),
     "help": "team; me, for your other agents and personal bridges; or private, for Hermes on this machine",
 }
+_FIRST_TASKS = {"start here": "setup init triage connect", "every day": "show add edit undo"}
 _TASKS = {
-    "start here": "setup init triage list show",
-    "find and check facts": "search why check status",
+    "start here": "setup init triage connect",
+    "find and check facts": "list show search why check status",
     "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
     "review and take back": "pending approve reject log undo",
-    "share and bring in": "connect bridge import",
+    "share and bring in": "bridge import",
     "manage projects": "chat link unlink rename delete config",
     "when something is wrong": "doctor validate",
     "run by other agents": "mcp hook",
@@ -363,16 +393,35 @@ def _bridge(add: AddCommand) -> None:
     switch(schedule, "--remove", "remove the job")
 
 
+def _add_bridge(add: AddCommand, arguments: list[str]) -> None:
+    bridge = add("bridge", "", "carry memory through git to teammates and other machines", "sync")
+    summaries: dict[str, str] = {}
+    _bridge(command_group(bridge, "bridge ", summaries, command_in(arguments, _BRIDGE_TASKS)[0]))
+    bridge.description = _overview(bridge.description or "", _BRIDGE_TASKS, summaries)
+    bridge.set_defaults(pools_in_terminal="")
+    _suggest_for_typos(bridge, _names(_BRIDGE_TASKS), "bridge --help")
+
+
 def build(parser: Parser, arguments: list[str] | None = None) -> None:
     """Given the `arguments` that it will parse, this builds no more than those need."""
-    parser.description = "A memory for each project, for Hermes Agent and your other coding agents."
     parser.epilog = f"example: {PROGRAM} init --scan ~/code"
     parser.add_argument("--version", action="version", version=f"hermes-pools {__version__}")
+    everything = parser.add_argument(
+        "--commands", action=_AllCommands, nargs=0, default=argparse.SUPPRESS, help="list every command and exit"
+    )
     profile_option(parser)
+    parser.set_defaults(pools_in_terminal="overview:run")
     only, rest = command_in(arguments or [], _TASKS)
-    add = command_group(parser, "", _TASKS, only)
+    summaries: dict[str, str] = {}
+    add = command_group(parser, "", summaries, only)
     for area in (_set_up, _look, _change, _review, _for_agents):
         area(add)
     if only in (None, "bridge"):
-        bridge = add("bridge", "", "carry memory through git to teammates and other machines", "sync")
-        _bridge(command_group(bridge, "bridge ", _BRIDGE_TASKS, command_in(rest, _BRIDGE_TASKS)[0]))
+        _add_bridge(add, rest)
+    title = (
+        "A memory for each project, for Hermes Agent and your other coding agents.\n"
+        "In a terminal and without a command, it shows this project's memory and what to do next."
+    )
+    everything.const = _overview(title, _TASKS, summaries)
+    parser.description = f"{_overview(title, _FIRST_TASKS, summaries)}\n\nTo list the rest, run: {PROGRAM} --commands"
+    _suggest_for_typos(parser, [*_names(_TASKS), *(f"bridge {name}" for name in _names(_BRIDGE_TASKS))], "--commands")

@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 
-from ..agents.connect.connections import ConnectResult, connect, disconnect
+from ..agents.connect.connections import ConnectResult, connect, disconnect, preview
+from ..agents.connect.needs import Connector
 from ..base.agents import AGENTS
 from ..base.errors import PoolsError, Refused, command
 from ..base.paths import short_path
 from .context import USER_AT_TERMINAL, open_profile
-from .output import say, warn
+from .output import confirm, say, warn
 
 
 def _show_changes(outcome: ConnectResult) -> None:
@@ -49,6 +50,15 @@ def _tell_removed(outcomes: list[ConnectResult]) -> None:
             _show_changes(outcome)
     if not any(outcome.error or outcome.rewrites for outcome in outcomes):
         say("There was nothing to take back.")
+
+
+def offer(args: Namespace, agent: Connector) -> None:
+    """Show what connecting the agent would change, and ask."""
+    planned = preview(open_profile(args, quietly=True), USER_AT_TERMINAL, agent)
+    say(f"{agent.title} can have each project's memory too. That would change:")
+    _show_changes(planned)
+    if confirm(f"Connect {agent.title}?"):
+        run(args)
 
 
 def run(args: Namespace) -> int:

@@ -20,13 +20,14 @@ def _write_utf8() -> None:
 
 
 def dispatch(args: argparse.Namespace) -> int:
-    from .output import warn
+    from .output import can_ask, warn
 
     _write_utf8()
-    if not args.pools_handler:
+    handler = args.pools_handler or (args.pools_in_terminal if can_ask() else "")
+    if not handler:
         warn(args.pools_help().rstrip())
         return 2
-    module, _, function = args.pools_handler.partition(":")
+    module, _, function = handler.partition(":")
     try:
         status: int = getattr(import_module(f".{module}", __package__), function)(args) or 0
         sys.stdout.flush()

@@ -37,6 +37,7 @@ def run_setup(args: Namespace) -> None:
             f"{command('show', '--all', '--markdown')} > memory.md"
         )
         return
+    is_first = setup.is_first_time(profile)
     changed = setup.set_up(profile)
     say(f"The plugin is {'now' if changed else 'already'} installed and enabled in {home}.")
     if mismatch := setup.limit_mismatch(profile):
@@ -52,7 +53,11 @@ def run_setup(args: Namespace) -> None:
     if hermes_program() is None:
         say("There is no `hermes` program on the PATH. The plugin takes effect once Hermes is installed.")
     if changed:
-        say(f"Restart Hermes and its gateway if they are running. Next: {command('init', '--scan')} ~/code")
+        say("Restart Hermes and its gateway if they are running.")
+    if is_first:
+        from .first_steps import offer_all  # `chat` and `config` must not wait for all that it needs.
+
+        offer_all(args)
 
 
 def _resumed_session(passed: list[str]) -> str:

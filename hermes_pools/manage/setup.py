@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..base.models import plain_key
 from ..base.paths import short_path
 from ..base.yaml_files import edit_config, section_of
 from ..bridge.schedule.runs import read_schedule
+from ..pools.catalog import project_names
 from ..pools.profile import Profile
 
 NAME = "hermes-pools"
@@ -126,3 +128,12 @@ def align_limits(profile: Profile) -> None:
 
 def has_not_chosen_when_full(profile: Profile) -> bool:
     return "when_full" not in map(plain_key, profile.section("memory"))
+
+
+def is_first_time(profile: Profile) -> bool:
+    """Ask before `set_up`. Hermes' installer or a script may have enabled the plugin, and left it at that."""
+    if not is_listed(profile, "enabled"):
+        return True
+    with suppress(PoolsError):  # A broken file of ours shows that the plugin has been in use.
+        return has_not_chosen_when_full(profile) and not project_names(profile)
+    return False

@@ -134,9 +134,9 @@ def test_a_parser_that_is_built_for_one_command_reads_it_as_the_whole_parser_doe
     assert parsed(arguments.split()) == parsed()
 
 
-def test_a_mistyped_command_lists_all_the_others(machine):
-    assert "triage" in machine.pools("shwo", "list", status=2).err
-    assert "withdraw" in machine.pools("bridge", "snyc", "list", status=2).err
+def test_a_mistyped_command_is_not_passed_over_for_a_later_word(machine):
+    assert 'Did you mean "show"?' in machine.pools("shwo", "list", status=2).err
+    assert 'Did you mean "sync"?' in machine.pools("bridge", "snyc", "list", status=2).err
 
 
 @pytest.mark.parametrize(

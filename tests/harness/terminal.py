@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -60,6 +61,19 @@ class Terminal:
         os.write(self.master, line.encode())
         time.sleep(0.3)  # Hermes takes an Enter that follows at once for part of a paste.
         os.write(self.master, b"\r")
+
+    def answer(self, question, line):
+        """Answer a plain prompt, which needs no pause before the Enter."""
+        self.wait_for(question)
+        os.write(self.master, f"{line}\r".encode())
+
+    def interrupt(self):
+        """The terminal is not the program's controlling one, so Ctrl+C would send no signal."""
+        self.pause()  # Python misses a signal that comes between its prompt and its read.
+        self.process.send_signal(signal.SIGINT)
+
+    def end_input(self):
+        os.write(self.master, b"\x04")
 
     def finish(self):
         self.until(lambda: not self._read())

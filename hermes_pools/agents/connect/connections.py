@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base.documents import dump
-from ...base.errors import PoolsError, Unreadable
+from ...base.errors import IS_PLUGIN_FOLDER, PoolsError, Unreadable
 from ...base.paths import short_path
 from ...pools.actor import Actor
 from ...pools.profile import Profile
@@ -16,7 +16,7 @@ from ..visit import ConnectedFile, Connection, connections
 from .additions import Plugin, SettingsFile
 from .editing import ChangedMeanwhile, Editor, Rewrite, read_settings, rewrite_all
 from .needs import KNOWN, Connector, named
-from .program import ANY_PROGRAM, Program, check_server_library, remove_launcher, this_program
+from .program import ANY_PROGRAM, Program, check_server_library, install_launcher, remove_launcher, this_program
 
 _ATTEMPTS = 5
 
@@ -155,8 +155,32 @@ def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global
     agents = named(names) or [agent for agent in KNOWN if agent.is_installed or records.path(agent.name).exists()]
     check_server_library()
     change = partial(_connect, profile, this_program(profile.home), with_global)
+    if IS_PLUGIN_FOLDER:
+        install_launcher(profile.home)
     outcomes = [_attempt(profile, agent, change, with_global) for agent in agents]
     return [each if each.error else each._replace(obstacles=obstacles(profile, each.agent)) for each in outcomes]
+
+
+def _has_ours(file: SettingsFile) -> bool:
+    with suppress(PoolsError):  # A fault in it is reported when it is changed.
+        content = read_settings(file.path) or b""
+        return bool(Plugin.of(content)) if file.plugin else file.is_connected(file.read(file.path, content))
+    return False
+
+
+def unconnected(profile: Profile) -> list[Connector]:
+    """The installed agents that no profile has connected. An agent has one connection, which `connect` takes over."""
+    unrecorded = (agent for agent in KNOWN if agent.is_installed and not connections(profile).path(agent.name).exists())
+    return [agent for agent in unrecorded if not any(map(_has_ours, agent.files(ANY_PROGRAM)))]
+
+
+def preview(profile: Profile, actor: Actor, agent: Connector) -> ConnectResult:
+    """What `connect` would change in the agent's files. This writes nothing."""
+    actor.check_is_owner()
+    check_server_library()
+    notes = {note.path: note for note in _record(profile, agent).files}
+    rewrites = [_add(file, notes) for file in agent.files(this_program(profile.home))]
+    return ConnectResult(agent, [each for each in rewrites if each.before != each.after])
 
 
 def disconnect(profile: Profile, actor: Actor, names: Sequence[str]) -> list[ConnectResult]:

@@ -45,18 +45,22 @@ def _libraries() -> list[str]:
     return list(dict.fromkeys([*map(os.path.abspath, installed), *([str(hermes)] if hermes else [])]))
 
 
-def install_launcher(home: Path) -> list[str]:
-    """Write the launcher, unless it is as it should be. Returns the command that runs it."""
+def _launcher(home: Path) -> tuple[list[str], dict[Path, str]]:
+    """The command that runs the launcher, and its files."""
     script, shell_script = StateFiles(home).launcher / "start.py", StateFiles(home).launcher / "start.sh"
     command = [os.path.abspath(sys.executable), "-I", str(script)]
     texts = {script: _PYTHON_SCRIPT.format(libraries=_libraries(), plugin=str(_PLUGIN_FOLDER))}
     if not shells.on_windows():  # With a shell script between, the agents' settings outlast this Python too.
         texts[shell_script] = f'exec {shells.with_variables({}, command, "posix")} "$@"\n'
         command = ["/bin/sh", str(shell_script)]
-    for path, text in texts.items():
+    return command, texts
+
+
+def install_launcher(home: Path) -> None:
+    """Write the launcher, unless it is as it should be."""
+    for path, text in _launcher(home)[1].items():
         if read_bytes(path) != os.fsencode(text):
             write_bytes(path, os.fsencode(text))
-    return command
 
 
 @cache
@@ -113,7 +117,7 @@ def this_program(home: Path) -> Program:
     for path in (sys.executable, str(home)):
         if found := _PLACEHOLDER.search(path) or CONTROL.search(path) or re.search("\n", path):
             raise PoolsError(f"An agent's settings cannot hold the {found[0]!r} in {path}. Rename that folder.")
-    words = [*install_launcher(home), *profile_flags(home)] if IS_PLUGIN_FOLDER else own_command(home)
+    words = [*_launcher(home)[0], *profile_flags(home)] if IS_PLUGIN_FOLDER else own_command(home)
     return Program(words, str(home))
 
 

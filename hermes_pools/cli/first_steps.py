@@ -1,0 +1,94 @@
+"""The guided pass after a first `setup`. Each step is the command itself, which shows its preview and asks."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..agents.connect.connections import unconnected
+from ..base.errors import PROGRAM, PoolsError, command
+from ..base.paths import short_path
+from ..base.strings import counted
+from ..doctor import first_steps
+from ..pools.profile import Profile
+from . import connect, folders, importing, triage
+from .commands import build
+from .context import USER_AT_TERMINAL, open_profile
+from .output import can_ask, confirm, say, warn
+
+
+class _Pass:
+    def __init__(self, args: Namespace) -> None:
+        self._args = args
+        self._parser = ArgumentParser(prog=PROGRAM)
+        build(self._parser)
+
+    @property
+    def _profile(self) -> Profile:
+        """Afresh each time, since a step changes what the next one finds."""
+        return open_profile(self._args, quietly=True)
+
+    def _parsed(self, *words: str) -> Namespace:
+        return self._parser.parse_args(words, Namespace(profile=getattr(self._args, "profile", None)))
+
+    def scan(self) -> None:
+        for tops in first_steps.folders_to_scan(self._profile):
+            say("", f"Each project in {', '.join(map(short_path, tops))} can have a memory of its own.")
+            with _going_on():
+                folders.init(self._parsed("init", "--scan", *map(str, tops)))
+
+    def triage(self) -> None:
+        if count := first_steps.facts_to_triage(self._profile, USER_AT_TERMINAL):
+            say("", f"Global memory has {counted(count, 'fact')} that only one project needs.")
+            triage.run(self._parsed("triage"))
+
+    def bring_in(self) -> None:
+        found = first_steps.all_to_import(self._profile, USER_AT_TERMINAL)
+        if not found:
+            return
+        say("", "There are facts to import:")
+        say(*(f'  {counted(each.new_facts, "fact")} for "{each.project}" from {each.title}' for each in found))
+        if len(found) == 1 or confirm("Look at each, and decide?"):
+            for each in found:
+                say("")
+                with _going_on():
+                    importing.run(self._parsed("import", each.source, f"--project={each.project}"))
+
+    def connect(self) -> None:
+        for agent in unconnected(self._profile):
+            say("")
+            with _going_on():
+                connect.offer(self._parsed("connect", agent.name), agent)
+
+
+@contextmanager
+def _going_on() -> Iterator[None]:
+    """A step that fails or is refused says why, and stops no other."""
+    try:
+        yield
+    except (PoolsError, OSError) as error:
+        warn(str(error))
+
+
+def _say_commands(title: str) -> None:
+    commands = {
+        f"{command('init', '--scan')} ~/code": "make the repositories in a folder into projects",
+        command("triage"): "move their facts out of global memory",
+        command("import", "claude"): "in a project: take in what another agent remembers",
+        command("connect"): "give your other coding agents the same memory",
+    }
+    say(title, *(f"  {line:34}{purpose}" for line, purpose in commands.items()))
+
+
+def offer_all(args: Namespace) -> None:
+    if not can_ask():
+        _say_commands("Next:")
+        return
+    guided = _Pass(args)
+    try:
+        for step in (guided.scan, guided.triage, guided.bring_in, guided.connect):
+            with _going_on():
+                step()
+    finally:
+        say("")
+        _say_commands("You can take each of these steps at any time:")
+    say(f"To see a project's memory and what to do next, run this in it: {PROGRAM}")

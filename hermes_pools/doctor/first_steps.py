@@ -1,0 +1,82 @@
+"""What `init --scan`, `triage` and `import` would find for someone who is starting out. Nothing here writes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.agents import AGENTS
+from ..base.errors import PoolsError
+from ..base.paths import real_path
+from ..pools.actor import Actor
+from ..pools.catalog import project_names
+from ..pools.profile import Profile
+from ..projects.resolve import resolve, working_folder
+from ..transfer.intake import take_in
+from ..transfer.sources import find_facts
+from ..triage import proposals
+
+_HOLD_NO_PROJECTS = ("Library", "AppData")
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return sorted(each for each in folder.iterdir() if each.name[0] != "." and each.is_dir())
+    return []
+
+
+def _has_new_repository(profile: Profile, folder: Path, depth: int) -> bool:
+    with suppress(OSError):
+        if (folder / ".git").is_dir():
+            found = resolve(profile, folder)
+            return found.root is None or found.unrecorded is not None  # One that was unlinked has a root.
+    return depth > 0 and any(_has_new_repository(profile, each, depth - 1) for each in _folders_in(folder))
+
+
+def folders_to_scan(profile: Profile) -> list[list[Path]]:
+    """The folders in the home that have a repository which is no project yet, down to code/owner/name.
+
+    Each is a group of its own, so that ~/Downloads can be declined. Those that are repositories make one group.
+    """
+    tops = (each for each in _folders_in(real_path(Path.home())) if each.name not in _HOLD_NO_PROJECTS)
+    found = [top for top in tops if top != real_path(profile.home) and _has_new_repository(profile, top, 2)]
+    repositories = [top for top in found if (top / ".git").is_dir()]
+    return [*([top] for top in found if top not in repositories), *filter(None, [repositories])]
+
+
+def facts_to_triage(profile: Profile, actor: Actor) -> int:
+    """How many facts in global memory surely belong to a project."""
+    return len(proposals.sure_moves(proposals.preview(profile, actor).proposals))
+
+
+class Importable(NamedTuple):
+    project: str
+    source: str  # As `import` takes it.
+    title: str
+    new_facts: int
+
+
+def _importable(profile: Profile, actor: Actor, project: str, titles: dict[str, str]) -> Iterator[Importable]:
+    for source, title in titles.items():
+        with suppress(PoolsError):  # Mostly, the source has nothing.
+            facts = find_facts(profile, actor, source, project, working_folder()).facts
+            planned = take_in(profile, actor, project, facts, archive=False, audience=None, apply=False)
+            if new := planned.having("loaded", "archived"):
+                yield Importable(project, source, title, len(new))
+
+
+def memories_to_import(profile: Profile, actor: Actor, project: str) -> list[Importable]:
+    """What other agents remember of the project, and its pool lacks."""
+    titles: dict[str, str] = {name: agent.title for name, agent in AGENTS.items() if agent.own_memory}
+    return list(_importable(profile, actor, project, titles))
+
+
+def all_to_import(profile: Profile, actor: Actor) -> list[Importable]:
+    """The other agents' memories of every project, and the instruction files of the one that the user is in."""
+    projects, folder = project_names(profile), working_folder()
+    found = [each for project in projects for each in memories_to_import(profile, actor, project)]
+    here = folder and resolve(profile, folder)
+    if here and here.root and here.project in projects:
+        found += _importable(profile, actor, here.project, {str(here.root / name): name for name in _INSTRUCTION_FILES})
+    return found

@@ -1,0 +1,85 @@
+"""The one thing that would help most in a folder: first what is wrong, then what waits, then what is not in use yet."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..agents.connect.connections import unconnected
+from ..base.errors import PoolsError, command
+from ..base.paths import real_path
+from ..base.strings import counted
+from ..manage import attention, setup
+from ..pools.actor import Actor
+from ..pools.catalog import project_names
+from ..pools.names import BUILT_IN, GLOBAL
+from ..pools.profile import Profile
+from ..pools.store import read_pool
+from ..projects.repository import repository_of
+from ..projects.resolve import Resolution
+from ..projects.selection import as_if_claimed
+from ..session.banner import status
+from . import first_steps
+
+
+class Step(NamedTuple):
+    reason: str
+    command: str = ""
+
+
+def _for_concern(concern: attention.Concern) -> Step:
+    about = f'Pool "{concern.pool}": ' if concern.pool and concern.kind != "broken" else ""
+    return Step(about + concern.message, concern.remedy)
+
+
+def _without_project(profile: Profile, here: Resolution) -> Iterator[Step]:
+    if here.start is None or here.root:  # The user has chosen to have none.
+        return
+    repository = repository_of(here.start)
+    if repository and repository.root != real_path(Path.home()):
+        where = [] if repository.root == here.start else [str(repository.root)]
+        yield Step("This repository has no memory of its own yet.", command("init", *where))
+    if not project_names(profile):
+        if groups := first_steps.folders_to_scan(profile):
+            yield Step("There are no projects yet.", command("init", "--scan", *map(str, groups[0])))
+        yield Step("There are no projects yet. Make one in its folder.", command("init"))
+
+
+def _not_in_use(profile: Profile, actor: Actor, project: str | None) -> Iterator[Step]:
+    if project and not read_pool(profile, project).entries:
+        for each in first_steps.memories_to_import(profile, actor, project):
+            reason = f"{each.title} remembers {counted(each.new_facts, 'fact')} about this project."
+            yield Step(reason, command("import", each.source))
+        reason = "This project has no facts yet. Tell Hermes what to remember, or add one yourself."
+        yield Step(reason, command("add", "TEXT"))
+    if agents := unconnected(profile):
+        reason = f"{' and '.join(agent.title for agent in agents)} could have this memory too."
+        yield Step(reason, command("connect", *(agent.name for agent in agents)))
+
+
+def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
+    concerns = attention.concerns(profile, actor, [*BUILT_IN, here.project] if here.project else None)
+    yield from (_for_concern(each) for each in concerns if each.kind in ("broken", "setup"))
+    if here.blocked:
+        yield Step(here.notices[-1])
+    if setup.plugin_folder(profile).is_dir() and not setup.is_current(profile):
+        yield Step("Hermes has another version of the plugin than this program.", command("setup"))
+    if here.project is None:
+        yield from _without_project(profile, here)
+    to_move = 0
+    with suppress(PoolsError):  # Another project's broken file is no concern here.
+        to_move = first_steps.facts_to_triage(profile, actor)
+    for concern in concerns:
+        triage_is_no_help = (concern.kind, concern.pool) == ("full", GLOBAL) and not to_move
+        yield _for_concern(concern._replace(remedy=command("edit", "--global")) if triage_is_no_help else concern)
+    yield from map(Step, status(profile, actor, here).problems)
+    if to_move:
+        yield Step(f"Global memory has {counted(to_move, 'fact')} that only one project needs.", command("triage"))
+    yield from _not_in_use(profile, actor, here.project)
+    if here.project is None:
+        yield Step("To see a project's memory, run this in its folder. The list has every project.", command("list"))
+
+
+def next_step(profile: Profile, actor: Actor, here: Resolution) -> Step | None:
+    """Outside a project, the concerns of every pool count. This claims nothing."""
+    return next(_steps(as_if_claimed(profile, here), actor, here), None)
