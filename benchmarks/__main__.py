@@ -16,6 +16,7 @@ GROUPS = (
     at_size.full_archive,
     at_size.idle_hub,
     commands.listing,
+    commands.next_step,
     commands.large_repository,
     stale.stale_facts,
     importing.importing,

@@ -2,8 +2,9 @@
 
 from tests.harness.machine import HERMES, PROGRAM, Machine, write
 from tests.harness.team import Team
+from tests.harness.terminal import Terminal
 
-from .samples import facts, fill, prose
+from .samples import add_projects, facts, fill, machine_with_archive, prose
 from .timing import Row, side_by_side
 
 
@@ -21,6 +22,21 @@ def listing(folder):
     machine.write_global(*facts("global", 16))
     folders = [fill(machine, f"project-{number}", 16) for number in range(15)]
     yield Row("`list`, 15 pools / `hermes project list`", *_beside_hermes(machine, folders[0], "list"), None)
+
+
+def next_step(folder):
+    machine, shop = machine_with_archive(folder, archived=10_000)
+    add_projects(machine, 200)
+
+    def in_terminal(*arguments):
+        def run():
+            with Terminal(machine, PROGRAM, *arguments, cwd=shop) as terminal:
+                assert terminal.finish() == 0, terminal.text
+
+        return lambda _: run
+
+    what = "`hermes-pools` alone, 200 projects and 10,000 archived entries / `status`"
+    yield Row(what, *side_by_side(10, in_terminal(), in_terminal("status")), None)
 
 
 def _bridged(team, entries):

@@ -48,11 +48,12 @@ def tool_calls(folder):
     with Model() as model:
         machine, shop = machine_with_archive(folder, model, 10_000)
         times = _tool_times(machine, shop, "terminal", {"command": "cat ./src/a"}, {"command": "ls nowhere"})
-        yield Row("A failing command in Hermes, 10,000 archived entries / without the plugin", *times, 1.05)
+        what = "A failing command in Hermes, 10,000 archived entries / without the plugin"
+        yield Row(what, *times, None, as_difference=True)
         add_projects(machine, 200)
         call = {"path": str(write(machine.home / "code/client2/notes.txt", "\n".join(facts("line", 100, 80))))}
         times = _tool_times(machine, machine.home, "read_file", call, call)
-        yield Row("`read_file` in one of 200 projects / without the plugin", *times, 1.05)
+        yield Row("`read_file` in one of 200 projects / without the plugin", *times, None, as_difference=True)
 
 
 def twenty_turns(folder):

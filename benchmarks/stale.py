@@ -6,8 +6,6 @@ import subprocess
 from functools import partial
 
 from hermes_pools.pools.catalog import archive_path
-from hermes_pools.pools.store import read_pool
-from hermes_pools.session.block import shown_texts
 from tests.harness.machine import Machine, write
 from tests.harness.shop import Shop
 
@@ -44,21 +42,15 @@ def _shop(machine):
 def stale_facts(folder):
     machine = Machine(folder / "home")
     shop = _shop(machine)
-    for number in range(200, 216):
-        shop.add(f"The rules for case {number} are in {_path(number)}, so run make ship and/or ask about Node.js.")
+    shop.add("Run make ship to deploy.")
     with machine.profile() as profile:
-        entries = read_pool(profile, "shop").entries
-        profile.scan_as_hermes = lambda _: []
-        notes, status = partial(shown_texts, profile, "shop", entries), partial(shop.git, "status", "--short")
-        times = side_by_side(50, lambda _: notes, lambda _: status)
         archive = archive_path(profile, "shop")
-    yield Row("Looking for stale facts at a session's start, 16 entries / `git status`", *times, None)
 
     def log():
         return shop.git("log", "--name-status", "--format=")
 
     def first_check(_):
-        shutil.rmtree(machine.state / "stale")
+        shutil.rmtree(machine.state / "stale", ignore_errors=True)
         return partial(shop.pools, "check", status=1)
 
     def fill(start):

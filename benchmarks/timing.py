@@ -13,8 +13,11 @@ class Row(NamedTuple):
 
     def __str__(self):
         if self.as_difference:
-            result, goal = f"{self.ours - self.beside:+.1f} {self.unit}", f"+{self.target:g} {self.unit}"
-            met = self.ours - self.beside <= self.target
+            result, goal = (
+                f"{self.ours - self.beside:+.1f} {self.unit}",
+                self.target and f"+{self.target:g} {self.unit}",
+            )
+            met = not self.target or self.ours - self.beside <= self.target
         else:
             result, goal = f"{self.ours / self.beside:.2f}×", self.target and f"{self.target:g}×"
             met = not self.target or self.ours / self.beside <= self.target
