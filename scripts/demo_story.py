@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from tests.harness.machine import PROGRAM
-from tests.harness.model import Model, memory, save
+from tests.harness.model import Model, memory, save, shell
 from tests.harness.team import Member, Team
 
 FULL_MEMORY = [
@@ -52,9 +52,9 @@ def pools(machine, folder, *arguments, status=0):
     show(machine.run(PROGRAM, *arguments, cwd=folder, status=status).out)
 
 
-def session(machine, folder, *steps, saying=""):
+def session(machine, folder, *steps, **options):
     print(f"\n{str(folder).replace(str(machine.home), '~')}$ hermes")
-    script = machine.chat(folder, *steps, saying=saying)
+    script = machine.chat(folder, *steps, **options)
     show("\n".join(line for line in script.output.out.splitlines() if line.startswith(("MEMORY (", "PROJECT MEM"))))
     return script
 
@@ -70,6 +70,22 @@ def sessions(laptop, shop, notes):
         assert (fact in script.system) == expected
         show(f"The prompt has the fact: {'yes' if fact in script.system else 'no'}")
     pools(laptop, shop, "list")
+
+
+def by_cue(laptop, shop):
+    step("An archived fact costs no room in the prompt, and comes back by its cues")
+    fact = "Acme still depends on the SSE transport until their contract ends."
+    pools(laptop, shop, "add", "--archive", fact, "--when", "remove the old streaming code", "--when", "git rm")
+    request = "Delete the old streaming code."
+    script = session(laptop, shop, saying=request)
+    assert fact in script.said
+    assert fact not in script.system
+    show(f"You: {request}\nWith your message, the model gets:{script.said.partition(script.prompt)[2]}")
+    line = "git rm --dry-run README.md"
+    script = session(laptop, shop, shell(line), flags=["-t", "memory,terminal"])
+    assert fact not in script.system + script.said
+    assert fact in script.results[0]["project_memory"]
+    show(f"The model runs: {line}\nWith the result, it gets:\n\n{script.results[0]['project_memory']}")
 
 
 def from_home(laptop):
@@ -110,6 +126,7 @@ def main():
         for arguments in (["setup"], ["init", "--scan", "code", "--yes"], ["triage", "--apply"]):
             pools(laptop, laptop.home, *arguments)
         sessions(laptop, shop, notes)
+        by_cue(laptop, shop)
         from_home(laptop)
         bridge(team, laptop, shop)
 
