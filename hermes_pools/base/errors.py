@@ -8,7 +8,17 @@ PROGRAM = "hermes pools" if IS_PLUGIN_FOLDER else "hermes-pools"
 
 
 class PoolsError(Exception):
+    """Where the next step is a command, give it apart, as `remedy`. A page puts a button in its place.
+
+    `see` says what the user has to look at for that step: "history", "waiting", "pools", or the "loaded" or "archive"
+    entries of `pool`.
+    """
+
     status = 2
+
+    def __init__(self, fact: str, remedy: str = "", *, see: str = "", pool: str = "") -> None:
+        super().__init__(f"{fact} {remedy}" if remedy else fact)
+        self.fact, self.see, self.pool = fact, see, pool
 
 
 class Refused(PoolsError):

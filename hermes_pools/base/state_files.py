@@ -22,6 +22,7 @@ class StateFiles:
         self.ledger = self.memories / "pools"  # The history, and our records of `global` and `user`.
         self.file_names = self.ledger / "files.json"
         self.pending = self.ledger / "pending"
+        self.decisions = self.ledger / "decisions"
         self.write_lock = self.ledger / "write.lock"
         self.global_limit_lock = self.ledger / "limit.lock"
 

@@ -100,15 +100,28 @@ def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[st
     return of_pages | {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
 
 
+def _is_still_offered(plan: Plan, write: PendingWrite) -> bool:
+    """Whether upstream has each entry as the write would make it."""
+    for _, path, upstream_id, _, after in write.tickets:
+        entries = plan.pools[path].entries if path in plan.pools else []
+        if content_digest(next((each for each in entries if each.id == upstream_id), None)) != after:
+            return False
+    return True
+
+
 def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
-    """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones."""
+    """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones.
+
+    A reopened write counts as rejected, so no merge wants it. It stays for as long as upstream has its change.
+    """
     queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
     queue.remove_empty()
     new_ids = {key for key in ids if not queue.path(key).exists()}
     authors = _authors(base, plan, [write for write in wanted if write.id in new_ids])
     with locked(profile):
         for path, write in queue.items():
-            if any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids:
+            is_outdated = any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids
+            if is_outdated and not (write.reopened and _is_still_offered(plan, write)):
                 remove(path)
         # The user may have decided some while this sync was pushing.
         decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
@@ -155,7 +168,7 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
             taken = [write for write in waiting if not write.widens]
-            refused = decide_all(profile, taken, approve=True).refused
+            refused = decide_all(profile, taken, "approve", "bridge").refused
             left, reason = left - len(taken) + len(refused), next((f" {error}" for error in refused.values()), "")
             if left < len(waiting):
                 report.say(f'Took {counted(len(waiting) - left, "change")} into "{pool}".')

@@ -1,16 +1,18 @@
 """Looking at the bridges without changing them: what each publishes and holds back, and its quality."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Unreadable
+from ..base.file_times import Signature
 from ..base.git import Git
 from ..base.paths import short_path
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
-from ..pools.entries import Entry, is_narrower
+from ..pools.entries import Entry, is_narrower, text_digest
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
@@ -23,7 +25,7 @@ from .gate.rules import Gate
 from .quality import Quality, compact
 from .schedule.runs import Run, runs
 from .settings import Bridge, bridged_repository, find_bridge, read_bridges, repository_at
-from .state import Consent, State, content_digest, read_state
+from .state import Consent, State, SyncLink, content_digest, read_state, state_signature
 
 
 def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:
@@ -92,19 +94,28 @@ class Bridged(NamedTuple):
     state: State
     run: Run
     pools: set[str]  # Those that it publishes.
+    stamp: Hashable  # Changes when the bridge may hold back other entries than before.
+
+
+@lru_cache(maxsize=32)
+def _unchanged_state(profile: Profile, bridge_as_json: str, _file: Signature | None) -> State:
+    """A state has a link for every entry, and the dashboard asks for it with each request."""
+    return read_state(profile, Bridge.model_validate_json(bridge_as_json))
 
 
 def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
     actor.check_is_owner()
     found = []
     for bridge in read_bridges(profile).bridge:
-        state = read_state(profile, bridge)
+        stamp = bridge.model_dump_json(), state_signature(profile, bridge)
+        state = _unchanged_state(profile, *stamp)
         pools = set(filter(bridge.exports, BUILT_IN))
         if "all" in bridge.pools:
             pools.update(name for name in project_names(profile) if not is_isolated(profile, name))
         if bridge.exports("project"):
             pools.update(state.consent.projects if state.consent else (each.pool for each in state.pools.values()))
-        found.append(Bridged(bridge, state, runs(profile).get(str(bridge.root)) or Run(started=""), pools))
+        run = runs(profile).get(str(bridge.root)) or Run(started="")
+        found.append(Bridged(bridge, state, run, pools, stamp))
     return found
 
 
@@ -113,7 +124,7 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
     with suppress(Unreadable):  # The next sync names that fault.
         return [
             bridge
-            for bridge, state, _, pools in bridged(profile, actor)
+            for bridge, state, _, pools, _ in bridged(profile, actor)
             if "all" in bridge.pools
             and project not in pools
             and any(each.project == project for each in state.pools.values())
@@ -121,21 +132,37 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
     return []
 
 
+class Held(NamedTuple):
+    message: str
+    is_alarm: bool  # Whether it is news to the user, and not the effect of their own setting.
+
+
+def _links_of(state: State, pool: str) -> Iterator[SyncLink]:
+    return (link for each in state.pools.values() if each.project == pool for link in each.links)
+
+
 def held_back(
     profile: Profile, bridges: Sequence[Bridged], pool: str, entries: Sequence[Entry]
-) -> dict[str, list[str]]:
+) -> dict[str, list[Held]]:
     """Why a bridge would not publish each entry that it would not, by its id. A private one goes without saying."""
-    reasons: dict[str, list[str]] = {}
-    for bridge, state, _, pools in bridges:
+    reasons: dict[str, list[Held]] = {}
+    for bridge, state, _, pools, _ in bridges:
         if pool not in pools:
             continue
         gate = Gate(profile, bridge, pools - set(BUILT_IN), state.objections)
-        published = {link.upstream_digest for each in state.pools.values() for link in each.links}
+        published = {link.upstream_digest for link in _links_of(state, pool)}
         for entry in entries:
             if not entry.private and gate.stops_entry(pool, entry, published=content_digest(entry) in published):
-                reason = gate.withheld[pool, entry.in_full].reason
-                reasons.setdefault(entry.id, []).append(f"Held back from {short_path(bridge.root)}: {reason}.")
+                why = gate.withheld[pool, entry.in_full]
+                held = Held(f"Held back from {short_path(bridge.root)}: {why.reason}.", why.is_alarm)
+                reasons.setdefault(entry.id, []).append(held)
     return reasons
+
+
+def published_in(bridges: Sequence[Bridged], pool: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
+    """By each entry's id, the repositories that had its text for the team at their last sync."""
+    texts = {short_path(each.bridge.root): each.state.texts_for_team(pool) for each in bridges if pool in each.pools}
+    return {entry.id: [place for place in texts if text_digest(entry.text) in texts[place]] for entry in entries}
 
 
 def publishing(bridges: Sequence[Bridged], pool: str, entry: Entry) -> list[str]:

@@ -211,7 +211,9 @@ class PoolPlanner:
         carried, removed = carried_over(side.entries, file, known.links, self.before[other], links)
         # These removals are news here, even if the entry has left this file before. So nobody has put it back since.
         heard_of = [version for version in known.removed if version not in removed]
-        return known.but(links=[*known.links, *carried], removed=heard_of), striking(file, removed)
+        replaced = {link.upstream_id for link in carried if not link.local_digest}
+        links = [*(link for link in known.links if link.upstream_id not in replaced), *carried]
+        return known.but(links=links, removed=heard_of), striking(file, removed)
 
     def _after_refused_widenings(self, side: Side, path: str, known: PoolState) -> PoolState:
         """The narrowest audience wins, so an entry goes back into the personal file if its widening was rejected."""

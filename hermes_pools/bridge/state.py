@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.errors import Unreadable
+from ..base.file_times import Signature, signature
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
@@ -17,6 +18,7 @@ from ..base.strings import digest
 from ..pools.entries import Content, Entry, text_digest
 from ..pools.names import BUILT_IN, name_key, read_label, relabelled
 from ..pools.profile import Profile
+from . import layout
 from .files.pool_files import SharedEntry
 from .settings import Bridge, bridged_repository, read_bridges
 
@@ -134,6 +136,15 @@ class Objection(Model):
     project: str = Field(default="", description="The project that the text names, as it is called today.")
 
 
+class SeenConflict(Model):
+    """An entry that a pool file flags. The texts are digests."""
+
+    text: str
+    rival: str = ""
+    cause: str
+    author: str = ""
+
+
 def spell_out_link_keys(state: RawDocument) -> RawDocument:
     names = {
         "shared": "upstream_id",
@@ -178,9 +189,11 @@ class State(Versioned):
     last_commit: str = Field(default="", description="Upstream's, at the end of the last sync.")
     handled: list[str] = Field(default=[], description="The changes in the history that a sync has taken in.")
     removed_own: dict[str, list[str]] = Field(default={}, description="The texts removed from `global` and `user`.")
+    published_own: dict[str, list[str]] = Field(default={}, description="The texts that the team has of those two.")
     purged: list[str] = Field(default=[], description="The texts that were purged here.")
     objections: dict[str, Objection] = Field(default={}, description="Why each text was withheld, by its digest.")
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
+    conflicts: dict[str, list[SeenConflict]] = Field(default={}, description="By the path of the pool's file.")
     deleted: dict[str, str] = Field(
         default={}, description="The files of projects that were deleted here, and their names."
     )
@@ -209,6 +222,11 @@ class State(Versioned):
         candidates = chain([self.pools[path]] if path in self.pools else [], self.pools.values())
         return next((each for each in candidates if each.pool == name), None) or PoolState(pool=name)
 
+    def texts_for_team(self, pool: str) -> set[str]:
+        """The digests of the pool's texts that upstream had for the team at the last sync."""
+        files = (each for path, each in self.pools.items() if each.project == pool and not layout.is_personal(path))
+        return {link.upstream_text for each in files for link in each.links}.union(self.published_own.get(pool, ()))
+
     def with_pools(self, pools: dict[str, PoolState]) -> "State":
         names = {each.pool for each in pools.values()}
         return self.but(pools={path: each for path, each in self.pools.items() if each.pool not in names} | pools)
@@ -220,6 +238,10 @@ def _states(profile: Profile) -> Records[State]:
 
 def read_state(profile: Profile, bridge: Bridge) -> State:
     return (_states(profile).get(str(bridge.root)) or State(upstream=bridge.upstream)).for_upstream(bridge.upstream)
+
+
+def state_signature(profile: Profile, bridge: Bridge) -> Signature | None:
+    return signature(_states(profile).path(str(bridge.root)))
 
 
 def save_state(profile: Profile, bridge: Bridge, state: State) -> State:

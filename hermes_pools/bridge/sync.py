@@ -12,13 +12,16 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.git import NESTED, Git, is_inside_a_commit
 from ..base.strings import counted, excerpt
+from ..pools.entries import text_digest
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import read_pool, remember_all_private
 from . import layout
 from .claude.bootstrap import follow_export
+from .conflicts import conflicts_in
 from .consent import Scope, checked_consent, scope_of
 from .files.old_scripts import inherited_pools
-from .files.pool_files import owner_of, read_manifest, read_personal_pools, read_pools
+from .files.pool_files import machine_file, owner_of, read_manifest, read_personal_pools, read_pools
 from .files.snapshots import Checkout, Committed, GitRules
 from .git import remote
 from .git.checkout import take_back_export, update_local_branch
@@ -109,9 +112,17 @@ class _Sync:
         # A blocked first run starts no export.
         return plan, {} if is_blocked and not takes_back and layout.MANIFEST not in base.paths else changes
 
+    def own_texts(self, plan: Plan) -> dict[str, list[str]]:
+        """The digests of the global and user texts that this machine has in the team's files."""
+        files = {kind: plan.pools.get(machine_file(kind, machine_id(self.profile))) for kind in BUILT_IN}
+        return {kind: [text_digest(entry.text) for entry in file.entries] for kind, file in files.items() if file}
+
     def take_in(self, plan: Plan, base: Committed, seen: str) -> None:
         merged = {path: plan.state.pools[path].but(seen=seen) for path in plan.incoming}
-        self.save(plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported))
+        conflicts = conflicts_in(base, plan, self.state)
+        self.save(
+            plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported, conflicts=conflicts)
+        )
         receive(self.profile, self.bridge, base, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
@@ -179,6 +190,7 @@ class _Sync:
         self.tell_outcome(plan, base, commit, changes if commit != parent else {})
         self.tell_of_other_machines(plan)
         if self.options.push or commit == parent:
+            plan.state = plan.state.but(published_own=self.own_texts(plan))
             self.take_in(plan, base, commit)
         else:
             self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")

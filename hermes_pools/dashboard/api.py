@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from . import entries, overview, reviews
+from . import changes, entries, overview, reviews
 
 router = APIRouter()
-for part in (overview, entries, reviews):
+for part in (overview, entries, changes, reviews):
     router.include_router(part.router)

@@ -1,10 +1,10 @@
 """What every route needs: the profile that the dashboard has chosen, and errors as answers."""
 
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
@@ -16,12 +16,14 @@ from ..hermes.profiles import home_named, scan
 from ..pools.actor import owner
 from ..pools.operations import OutOfDate
 from ..pools.profile import Profile
+from ..pools.revision import Full
 
 USER_AT_DASHBOARD = owner("dashboard")
 PAGE_SIZE = 50
+Item = TypeVar("Item")
 Json = dict[str, Any]
 Offset = Annotated[int, Query(ge=0, lt=10**9)]
-_remembering_scan = lru_cache(maxsize=16_384)(scan)  # After every change, the page asks about every pool again.
+_remembering_scan = lru_cache(maxsize=16_384)(scan)  # The page asks about the same entries again and again.
 
 
 @lru_cache(maxsize=16)
@@ -38,6 +40,19 @@ def _chosen_profile(profile: str = "") -> Profile:
 Chosen = Annotated[Profile, Depends(_chosen_profile)]
 
 
+def refusal_json(error: Exception) -> Json:
+    """The cause without any command, and where the next step is taken."""
+    if isinstance(error, PoolsError):
+        return {"message": error.fact, "see": error.see, "pool": error.pool, "too_big": isinstance(error, Full)}
+    return {"message": str(error), "see": "", "pool": "", "too_big": False}
+
+
+def page_of(items: Sequence[Item], offset: int) -> tuple[Sequence[Item], Json]:
+    """The page that starts there or, if the list has become too short for that, its last one. And where it is."""
+    offset = min(offset, max(0, len(items) - 1) // PAGE_SIZE * PAGE_SIZE)
+    return items[offset : offset + PAGE_SIZE], {"offset": offset, "total": len(items)}
+
+
 class _Route(APIRoute):
     """The one place where an expected error becomes an answer."""
 
@@ -48,7 +63,8 @@ class _Route(APIRoute):
             try:
                 return await handle(request)
             except (PoolsError, OSError) as error:
-                body = json.dumps({"detail": str(error), "out_of_date": isinstance(error, OutOfDate)})
+                outdated = isinstance(error, OutOfDate)
+                body = json.dumps({"detail": str(error), "out_of_date": outdated, "refusal": refusal_json(error)})
                 return Response(body, 409 if isinstance(error, Refused) else 400, media_type="application/json")
 
         return answer

@@ -1,60 +1,94 @@
-"""The routes that show, find and change entries."""
+"""The routes that show and find entries."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from pydantic import BaseModel, Field
-
-from ..manage import attention, listing
-from ..manage.entries import move, write
-from ..manage.reports import describe_repeat
-from ..pools.catalog import existing_pool
-from ..pools.entries import Entry
+from ..bridge.conflicts import Conflict, Version
+from ..manage import attention
+from ..manage.attention import Trouble
+from ..manage.readings import Reading, reading
+from ..pools.catalog import existing_pool, existing_project, exists
+from ..pools.entries import Entry, topic_key
 from ..pools.names import BUILT_IN
-from ..pools.operations import Operation
 from ..pools.profile import Profile
+from ..pools.search.archives import Topic, by_size
 from ..pools.search.find import search
-from ..pools.store import NoArchive
-from ..pools.transaction import Outcome
-from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
+from ..pools.search.similar import Pair
+from ..pools.store import NoArchive, catch_up
+from ..stale.check import check
+from ..stale.engine import reasons
+from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router, page_of
+from .differences import sides_json
 
 router = new_router()
 
 
-def _shown(profile: Profile, pool: str, entries: Sequence[Entry]) -> list[Json]:
+def entry_json(pool: str, entry: Entry) -> Json:
+    return {
+        **entry.model_dump(include={"id", "text", "updated", "private"}),
+        "pool": pool,
+        "archived": entry.is_archived,
+        "paths": entry.patterns,
+        "topic": entry.topic_name,
+        "when": entry.cues,
+        "until": str(entry.last_day or ""),
+        "audience": entry.audience,
+        "seen": entry.fingerprint,
+    }
+
+
+def with_remarks(profile: Profile, pool: str, entries: Sequence[Entry]) -> list[Json]:
     return [
-        {
-            **entry.model_dump(include={"id", "text", "updated", "private"}),
-            "pool": pool,
-            "archived": entry.is_archived,
-            "paths": entry.patterns,
-            "seen": entry.fingerprint,
-            "remarks": [remark._asdict() for remark in remarks],
-        }
-        for entry, remarks in zip(entries, attention.remarks(profile, USER_AT_DASHBOARD, pool, entries), strict=True)
+        {**entry_json(pool, entry), "remarks": [each._asdict() for each in remarks], "published_in": published_in}
+        for entry, (remarks, published_in) in zip(
+            entries, attention.remarks(profile, USER_AT_DASHBOARD, pool, entries), strict=True
+        )
     ]
 
 
-@router.get("/entries")
-def list_entries(profile: Chosen, pool: str, archived: bool = False, offset: Offset = 0) -> Json:
-    """One page: of a pool in the model's order, and of an archive newest first."""
+def _read(profile: Profile, pool: str) -> Reading:
     name = existing_pool(profile, pool)
-    if archived and name in BUILT_IN:
-        raise NoArchive(name)
-    shown = listing.show(profile, USER_AT_DASHBOARD, name)
-    entries = shown.archived[::-1] if archived else shown.loaded
-    page = entries[offset : offset + PAGE_SIZE]
-    return {"entries": _shown(profile, name, page), "total": len(entries)}
+    catch_up(profile)
+    return reading(profile, USER_AT_DASHBOARD, name)
+
+
+@router.get("/entries")
+def list_entries(
+    profile: Chosen,
+    pool: str,
+    archived: bool = False,
+    offset: Offset = 0,
+    topic: str = "",
+    trouble: Trouble | None = None,
+    around: str = "",
+) -> Json:
+    """One page: of a pool in the model's order, of an archive newest first, or of both where they have some `trouble`.
+
+    With the id of an entry as `around`, it is the page that has that entry.
+    """
+    read = _read(profile, pool)
+    if archived and read.name in BUILT_IN:
+        raise NoArchive(read.name)
+    if trouble:
+        entries = attention.troubled(read, attention.readable_bridges(profile, USER_AT_DASHBOARD), trouble)
+    else:
+        entries = read.pool.archived[::-1] if archived else read.pool.loaded
+    topics = by_size(Topic(entry.topic_name, 1) for entry in entries)
+    if topic:
+        entries = [entry for entry in entries if topic_key(entry.topic_name) == topic_key(topic)]
+    place = next((at for at, entry in enumerate(entries) if entry.id == around), None) if around else None
+    page, where = page_of(entries, offset if place is None else place - place % PAGE_SIZE)
+    return {"entries": with_remarks(profile, read.name, page), **where, "topics": [each._asdict() for each in topics]}
 
 
 @router.get("/entry")
 def one_entry(profile: Chosen, pool: str, id: str) -> Json:
     """An entry as it is now, whether loaded or archived. Null if it has gone."""
-    name = existing_pool(profile, pool)
-    shown = listing.show(profile, USER_AT_DASHBOARD, name)
+    read = _read(profile, pool)
     # A broken archive must not keep a loaded entry from being shown.
-    found = [entry for entry in shown.loaded if entry.id == id] or [entry for entry in shown.entries if entry.id == id]
-    return {"entry": _shown(profile, name, found)[0] if found else None}
+    found = [each for each in read.pool.loaded if each.id == id] or [
+        each for each in read.pool.entries if each.id == id
+    ]
+    return {"entry": with_remarks(profile, read.name, found)[0] if found else None}
 
 
 @router.get("/search")
@@ -63,52 +97,68 @@ def find_entries(profile: Chosen, text: str) -> Json:
     shown: dict[tuple[str, str], Json] = {}
     for pool in {match.pool for match in matches}:
         entries = [match.entry for match in matches if match.pool == pool]
-        shown |= {(pool, each["text"]): each for each in _shown(profile, pool, entries)}
+        shown |= {(pool, each["text"]): each for each in with_remarks(profile, pool, entries)}
     return {"entries": [shown[match.pool, match.entry.text] for match in matches], "errors": errors}
 
 
-def _outcome(outcome: Outcome) -> Json:
-    return {"changes": [outcome.change.id] if outcome.change else [], "overflowed": bool(outcome.overflow)}
+@router.get("/removed")
+def find_removed(profile: Chosen, text: str) -> Json:
+    matches, _ = search(profile, USER_AT_DASHBOARD, text, None, removed=True, limit=PAGE_SIZE)
+    return {
+        "entries": [
+            {**entry_json(pool, entry), "change": change, "has_pool": pool in BUILT_IN or exists(profile, pool)}
+            for pool, entry, change in matches
+        ]
+    }
 
 
-class Addition(BaseModel):
-    pool: str
-    text: str
-    private: bool = False
-    archive: bool = False
+@router.get("/corrections")
+def corrections(profile: Chosen, pool: str) -> Json:
+    """What `check` finds in the project's git history, for the entries that it can mend."""
+    [report] = check(profile, USER_AT_DASHBOARD, [existing_project(profile, pool)])
+    return {
+        "corrections": [
+            {"pool": each.pool, "seen": each.entry.fingerprint, "reasons": reasons(each.entry, each.stale)}
+            for each in report.findings
+            if each.corrected or each.corrected_paths
+        ]
+    }
 
 
-@router.post("/add")
-def add_entry(profile: Chosen, new: Addition) -> Json:
-    operation = Operation("add", new.text, audience="private" if new.private else None, archive=new.archive)
-    outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
-    [(before, after)] = outcome.touched
-    return {**_outcome(outcome), **({"repeated": describe_repeat(before, after)} if before and after else {})}
+def author_json(version: Version) -> str:
+    return "you" if version.is_mine else version.author or "another machine"
 
 
-class EntryChange(BaseModel):
-    pool: str
-    action: Literal["replace", "remove", "confirm", "private", "public", "archive", "restore", "paths"]
-    id: str
-    seen: str = Field(min_length=1)
-    text: str = ""
-    paths: list[str] = []
+def _pair_json(pool: str, entries: Sequence[Entry], authors: Sequence[str] = (), cause: str = "") -> Json:
+    sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
+    shown = [{**entry_json(pool, entry), "side": side} for entry, side in zip(entries, sides, strict=False)]
+    return {"entries": shown, "authors": authors, "conflict": cause}
 
 
-@router.post("/change")
-def change_entry(profile: Chosen, change: EntryChange) -> Json:
-    operation = Operation(change.action, change.text, change.id, paths=change.paths, seen=change.seen)
-    return _outcome(write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
+def _conflict_json(pool: str, conflict: Conflict) -> Json:
+    versions = [each for each in (conflict.version, conflict.rival) if each]
+    return _pair_json(pool, [each.entry for each in versions], list(map(author_json, versions)), conflict.cause)
 
 
-class Move(BaseModel):
-    pool: str
-    text: str
-    to: str
-
-
-@router.post("/move")
-def move_entry(profile: Chosen, wanted: Move) -> Json:
-    origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
-    moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
-    return {"changes": [moved.change.id], "overflowed": bool(moved.archived)}
+@router.get("/pairs")
+def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
+    """The conflicts whose texts are all here, and then the similar entries."""
+    read, conflicts = _read(profile, pool), dict[frozenset[str], Conflict]()
+    found = attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD))
+    for conflict in found:
+        versions = [each for each in (conflict.version, conflict.rival) if each]
+        if not any(each.waits for each in versions):
+            conflicts.setdefault(frozenset(each.entry.text for each in versions), conflict)
+    similar = [pair for pair in read.pairs if frozenset(entry.text for entry in pair) not in conflicts]
+    both: list[Conflict | Pair] = [*conflicts.values(), *similar]
+    page, where = page_of(both, offset)
+    return {
+        "pairs": [
+            _conflict_json(read.name, each)
+            if isinstance(each, Conflict)
+            else _pair_json(read.name, [each.older, each.newer])
+            for each in page
+        ],
+        "has_waiting_conflict": any(each.version.waits or (each.rival and each.rival.waits) for each in found),
+        **where,
+    }

@@ -1,31 +1,36 @@
-"""The routes that only look at the pools as a whole."""
+"""The routes about the pools as a whole, and about what a session gets from them."""
 
-from contextlib import suppress
+from pathlib import Path
 
-from ..base.errors import PROGRAM, PoolsError
-from ..base.paths import short_path
-from ..bridge.overview import Bridged, bridged
-from ..manage import attention, listing
-from ..manage.listing import PoolSummary
+from pydantic import BaseModel
+
+from ..base.errors import PROGRAM
+from ..base.paths import expand, short_path
+from ..bridge import actions
+from ..bridge.overview import Bridged
+from ..bridge.sync import Options
+from ..manage import attention, listing, setup
+from ..manage.readings import readings
 from ..manage.reports import pool_json
 from ..pools import pending
 from ..pools.catalog import existing_project
+from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..projects.resolve import Resolution, resolve_current, working_folder
-from ..session.banner import what_the_model_sees
+from ..projects.bindings import folders_of, is_isolated
+from ..projects.resolve import resolve_current, working_folder
+from ..session import why
+from ..session.preview import new_session_in
+from ..session.reach import Reach, Standing
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 
 router = new_router()
 
 
-def _summaries(profile: Profile) -> list[PoolSummary]:
-    return listing.list_pools(profile, USER_AT_DASHBOARD, resolve_current(profile, working_folder()))
-
-
 @router.get("/pools")
 def pools(profile: Chosen) -> Json:
     """The same as `list --json`."""
-    return {"pools": list(map(pool_json, _summaries(profile)))}
+    summaries = listing.list_pools(profile, USER_AT_DASHBOARD, resolve_current(profile, working_folder()))
+    return {"pools": list(map(pool_json, summaries))}
 
 
 def _bridge_json(each: Bridged) -> Json:
@@ -35,20 +40,22 @@ def _bridge_json(each: Bridged) -> Json:
 
 @router.get("/overview")
 def overview(profile: Chosen) -> Json:
-    bridges = []
-    with suppress(PoolsError):  # /attention reports that.
-        bridges = bridged(profile, USER_AT_DASHBOARD)
-    summaries = listing.list_pools(profile, USER_AT_DASHBOARD, Resolution(None, "the dashboard is in no project"))
+    bridges = attention.readable_bridges(profile, USER_AT_DASHBOARD)
+    summaries = [each.summary for each in readings(profile, USER_AT_DASHBOARD)]
+    waiting = pending.counts(profile, [row.name for row in summaries])
     rows = [
         {
             **pool_json(row),
             "folders": list(map(short_path, row.folders)),
             "bridges": [_bridge_json(each) for each in bridges if row.name in each.pools],
+            "isolated": row.name not in BUILT_IN and is_isolated(profile, row.name),
+            "audience": profile.default_audience(row.name),
+            "waiting": waiting.get(row.name, 0),
         }
         for row in summaries
     ]
-    waiting = sum(pending.count(profile, row.name) for row in summaries)
-    return {"pools": rows, "waiting": waiting, "when_full": profile.settings.when_full, "program": PROGRAM}
+    when_full = profile.settings.when_full
+    return {"pools": rows, "waiting": sum(waiting.values()), "when_full": when_full, "program": PROGRAM}
 
 
 @router.get("/attention")
@@ -56,6 +63,53 @@ def needs_attention(profile: Chosen) -> Json:
     return {"concerns": [concern._asdict() for concern in attention.concerns(profile, USER_AT_DASHBOARD)]}
 
 
+@router.post("/setup")
+def set_up(profile: Chosen) -> Json:
+    setup.set_up(profile)
+    return {"changes": []}
+
+
+class Repository(BaseModel):
+    folder: Path
+
+
+@router.post("/sync")
+def sync_again(profile: Chosen, repository: Repository) -> Json:
+    [(_, report)] = actions.sync(profile, USER_AT_DASHBOARD, repository.folder, Options())
+    return {"changes": [], "error": report.urgent[-1] if report.status == 2 else ""}
+
+
+def _folder(profile: Profile, project: str, chosen: str) -> Path | None:
+    """The one of the project's folders that the page has chosen, or else the first that is there."""
+    folders = [folder for folder in folders_of(profile, project) if folder.is_dir()]
+    return next((folder for folder in folders if short_path(folder) == chosen), folders[0] if folders else None)
+
+
 @router.get("/block")
-def block(profile: Chosen, pool: str) -> Json:
-    return {"block": what_the_model_sees(profile, USER_AT_DASHBOARD, existing_project(profile, pool))}
+def block(profile: Chosen, pool: str, folder: str = "") -> Json:
+    start = _folder(profile, project := existing_project(profile, pool), folder)
+    preview = new_session_in(profile, USER_AT_DASHBOARD, project, start)
+    return {
+        **preview._asdict(),
+        "folder": short_path(start) if start else "",
+        "is_set_up": attention.is_set_up(profile),
+    }
+
+
+class Trial(BaseModel):
+    pool: str
+    folder: str = ""
+    message: str = ""
+    command: str = ""
+    file: str = ""
+
+
+@router.post("/why")
+def would_come(profile: Chosen, trial: Trial) -> Json:
+    """The same as `why --json`. A file's path starts in the project's folder."""
+    start = _folder(profile, project := existing_project(profile, trial.pool), trial.folder)
+    file = (start or Path.home()) / expand(trial.file) if trial.file else None
+    standing = Standing(project, Reach.ALL, str(start or ""))
+    return why.as_json(
+        why.trial(profile.working_in(start), standing, message=trial.message, command=trial.command, file=file)
+    )

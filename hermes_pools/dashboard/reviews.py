@@ -1,22 +1,35 @@
 """The routes for triage, waiting changes and the history."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from pydantic import BaseModel
 
+from ..base.errors import PoolsError, Unreadable
 from ..base.strings import excerpt
-from ..manage import approvals, listing
+from ..bridge.conflicts import Conflict
+from ..manage import approvals, attention, listing
 from ..manage.changes import undo
+from ..manage.readings import readings
 from ..manage.reports import change_json, mark_made, pending_json
 from ..pools.catalog import existing_pool, existing_project
-from ..pools.history import Edit, with_undos
+from ..pools.history import Change, Edit, with_undos
 from ..pools.names import GLOBAL
+from ..pools.pending import PendingWrite
+from ..pools.profile import Profile
+from ..pools.store import Pool
 from ..projects.selection import pool_in_history
 from ..triage.proposals import move_to_projects, preview
-from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router
+from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router, page_of, refusal_json
+from .differences import sides_json
+from .entries import author_json
 
 router = new_router()
-_MOST_EDITS = 12  # Of one change. An import may have thousands.
+_MOST_EDITS = 12  # Of one change in the list of changes. An import may have thousands.
+
+
+def _shift_json(before: Pool, after: Pool) -> Json:
+    return {"name": before.name, "limit": before.limit, "before": before.budget.chars, "after": after.budget.chars}
 
 
 @router.get("/triage")
@@ -41,38 +54,90 @@ def move_entries(profile: Chosen, moves: Moves) -> Json:
     origin = existing_pool(profile, moves.pool)
     targets = {text: existing_project(profile, project) for text, project in moves.targets.items()}
     moved = move_to_projects(profile, USER_AT_DASHBOARD, targets, origin, dry_run=not moves.apply)
-    budgets = [
-        {"name": name, "limit": pool.limit, "before": pool.budget.chars, "after": moved.after[name].budget.chars}
-        for name, pool in moved.before.items()
-    ]
     return {
-        "budgets": budgets,
+        "budgets": [_shift_json(pool, moved.after[name]) for name, pool in moved.before.items()],
         "archived": sorted(moved.archived),
         "refused": [f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()],
+        "refusals": [{**refusal_json(error), "text": text} for text, error in moved.refused.items()],
         "changes": [moved.change.id] if moves.apply and moved.change.edits else [],
     }
 
 
-@router.get("/waiting")
-def waiting(profile: Chosen, offset: Offset = 0) -> Json:
-    writes = approvals.waiting(profile, USER_AT_DASHBOARD)
-    shown = [
+def _conflicts_by_text(profile: Profile, writes: Sequence[PendingWrite]) -> dict[tuple[str, str], Conflict]:
+    bridges = attention.readable_bridges(profile, USER_AT_DASHBOARD)
+    return {
+        (read.name, conflict.version.entry.text): conflict
+        for read in readings(profile, USER_AT_DASHBOARD, list({write.pool for write in writes}))
+        for conflict in attention.conflicts(read, bridges)
+    }
+
+
+def _conflict_json(conflict: Conflict) -> Json:
+    version, rival, cause = conflict
+    return {
+        "cause": cause,
+        "sides": sides_json(rival and rival.entry, version.entry),
+        "authors": [rival and author_json(rival), author_json(version)],
+    }
+
+
+def _waiting_json(write: PendingWrite, conflicts: dict[tuple[str, str], Conflict]) -> Json:
+    found = (conflicts.get((write.pool, edit.after.text)) for edit in write.edits if edit.after)
+    return {
+        **pending_json(write),
         # Whoever approves must see all that an entry says, and not just its text.
-        {**pending_json(write), "details": [(edit.after and edit.after.details) or {} for edit in write.edits]}
-        for write in writes[offset : offset + PAGE_SIZE]
-    ]
-    return {"waiting": shown, "total": len(writes)}
+        "details": [(edit.after and edit.after.details) or {} for edit in write.edits],
+        "differences": [
+            {"sides": sides_json(edit.before, edit.after), "archived": edit.archived} for edit in write.edits
+        ],
+        "conflict": next(map(_conflict_json, filter(None, found)), None),
+    }
+
+
+@router.get("/waiting")
+def waiting(profile: Chosen, offset: Offset = 0, pool: str = "") -> Json:
+    """One page of the waiting changes, and the ids of all."""
+    unreadable: list[Unreadable] = []
+    writes = approvals.waiting(profile, USER_AT_DASHBOARD, existing_pool(profile, pool) if pool else None, unreadable)
+    page, where = page_of(writes, offset)
+    conflicts = _conflicts_by_text(profile, page)
+    return {
+        "waiting": [_waiting_json(write, conflicts) for write in page],
+        "ids": [write.id for write in writes],
+        "errors": list(map(str, unreadable)),
+        **where,
+    }
 
 
 class Verdicts(BaseModel):
     ids: list[str]
     approve: bool
+    archive: bool = False  # With `approve`: the new texts go to the archive.
+    dry_run: bool = False
 
 
 @router.post("/decide")
 def decide(profile: Chosen, verdicts: Verdicts) -> Json:
-    decided = approvals.decide(profile, USER_AT_DASHBOARD, verdicts.ids, None, approve=verdicts.approve)
-    return {"changes": [change.id for change in decided.changes], "refused": list(map(str, decided.refused.values()))}
+    decided = approvals.decide_chosen(
+        profile,
+        USER_AT_DASHBOARD,
+        verdicts.ids,
+        "reject" if not verdicts.approve else "archive" if verdicts.archive else "approve",
+        dry_run=verdicts.dry_run,
+    )
+    if decided.refused and not decided.writes:
+        raise PoolsError("No waiting write is among the chosen ones. They were decided meanwhile.", see="waiting")
+    sides = ((write.id, edit.after or edit.before) for write in decided.writes for edit in write.edits)
+    texts = {key: side.text for key, side in sides if side}
+    return {
+        "changes": [change.id for change in decided.changes],
+        "decisions": decided.kept,
+        "budgets": [_shift_json(before, after) for before, after in decided.pools],
+        "refused": list(map(str, decided.refused.values())),
+        "refusals": [
+            {**refusal_json(error), "id": key, "text": texts.get(key, "")} for key, error in decided.refused.items()
+        ],
+    }
 
 
 def _edit_in_full(edit: Edit) -> Json:
@@ -81,27 +146,43 @@ def _edit_in_full(edit: Edit) -> Json:
         "archived": edit.archived,
         "before": edit.before and edit.before.in_full,
         "after": edit.after and edit.after.in_full,
+        "sides": sides_json(edit.before, edit.after),
         "mark": mark_made(edit),
         "is_private": edit.entries[-1].private,
+    }
+
+
+def _change_json(profile: Profile, change: Change, edits: Sequence[Edit], *, is_undone: bool) -> Json:
+    return {
+        **change_json(change.but(edits=[])),
+        "edits": list(map(_edit_in_full, edits)),
+        "pools": change.pools,
+        "authors": change.authors,
+        "more": len(change.edits) - len(edits),
+        "can_undo": not is_undone and not change.purged,
+        "undo_rejects": change.action == "approve" and not approvals.can_reopen(profile, change.id),
     }
 
 
 @router.get("/history")
 def history(profile: Chosen, pool: str = "", offset: Offset = 0) -> Json:
     log = listing.log(profile, USER_AT_DASHBOARD, pool_in_history(profile, pool) if pool else None)
-    changes = list(islice(log, offset + PAGE_SIZE + 1))
-    undone = {change.id for change, undone_by in with_undos(changes) if undone_by}
+    changes = list(islice(with_undos(log), offset + PAGE_SIZE + 1))
     shown = [
-        {
-            **change_json(change.but(edits=[])),
-            "edits": [_edit_in_full(edit) for edit in change.edits[:_MOST_EDITS]],
-            "pools": change.pools,
-            "more": max(0, len(change.edits) - _MOST_EDITS),
-            "can_undo": change.id not in undone and not change.purged,
-        }
-        for change in changes[offset : offset + PAGE_SIZE]
+        _change_json(profile, change, change.edits[:_MOST_EDITS], is_undone=bool(undone_by))
+        for change, undone_by in changes[offset : offset + PAGE_SIZE]
     ]
     return {"changes": shown, "has_more": len(changes) > offset + PAGE_SIZE}
+
+
+@router.get("/past-change")
+def past_change(profile: Chosen, id: str, offset: Offset = 0) -> Json:
+    """One change, with a page of its edits."""
+    for change, undone_by in with_undos(listing.log(profile, USER_AT_DASHBOARD, None)):
+        if change.id == id:
+            page, where = page_of(change.edits, offset)
+            return {"change": _change_json(profile, change, page, is_undone=bool(undone_by)), **where}
+    raise PoolsError("The history no longer has that change.", see="history")
 
 
 class Undo(BaseModel):
@@ -111,3 +192,9 @@ class Undo(BaseModel):
 @router.post("/undo")
 def undo_change(profile: Chosen, change: Undo) -> Json:
     return {"changes": [undo(profile, USER_AT_DASHBOARD, change.id, None).undo.id]}
+
+
+@router.post("/reopen")
+def reopen_decision(profile: Chosen, decision: Undo) -> Json:
+    """Let the writes of a decision wait again. An approval has the id of its change, which is undone first."""
+    return {"changes": [], "reopened": approvals.reopen(profile, USER_AT_DASHBOARD, decision.id)}

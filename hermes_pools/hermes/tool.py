@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..manage.reports import KEYS_DROPPED, describe_edits
-from ..pools.actor import Decision, agent
+from ..pools.actor import UserAnswer, agent
 from ..pools.entries import RECALL_KEYS, clean, new_entry
 from ..pools.names import GLOBAL
 from ..pools.operations import Operation, apply
@@ -69,7 +69,7 @@ def _cannot_list(result: Result) -> bool:
     return answer.get("success") is False and "action" in error and "'list'" in error
 
 
-def _ask_user(write: PendingWrite) -> Decision:
+def _ask_user(write: PendingWrite) -> UserAnswer:
     """Ask the user inline, wherever Hermes would."""
     gate = lookup("evaluate_gate")
     if gate is None:

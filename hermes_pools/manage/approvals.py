@@ -1,28 +1,35 @@
 """Looking at the writes that wait for approval, and deciding them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
-from ..base.errors import PoolsError
+from ..base.errors import PoolsError, Unreadable
+from ..base.files import remove
 from ..base.strings import excerpt
 from ..pools import pending
 from ..pools.actor import Actor
-from ..pools.approval import Decided, decide_all
+from ..pools.approval import Decided, Decision, NoLongerWaits, decide_all
 from ..pools.pending import PendingWrite
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
-from ..pools.store import read_pool
+from ..pools.store import locked, read_pool
 
 
 class NotWaiting(PoolsError):
     """No write that the actor reaches has that id."""
 
 
-def waiting(profile: Profile, actor: Actor, pool: str | None = None) -> list[PendingWrite]:
-    """The pending writes of one pool, or of all that the actor reaches, oldest first."""
+def waiting(
+    profile: Profile, actor: Actor, pool: str | None = None, skipped: list[Unreadable] | None = None
+) -> list[PendingWrite]:
+    """The pending writes of one pool, or of all that the actor reaches, oldest first.
+
+    Given `skipped`, the error of one that cannot be read goes there.
+    """
     actor.check_may_manage()
     pools = [pool] if pool or actor.reach is None else actor.reach
-    writes = [write for each in pools for write in pending.waiting(profile, each) if actor.reaches(write.pool)]
+    writes = [write for each in pools for write in pending.waiting(profile, each, skipped) if actor.reaches(write.pool)]
     return writes if actor.sees_private else _readable(profile, actor, writes)
 
 
@@ -45,14 +52,42 @@ def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str |
     writes = [write for write in waiting(profile, actor, pool) if write.id in ids]
     if unknown := ids - {write.id for write in writes}:
         raise NotWaiting(f'No waiting write has the id "{excerpt(min(unknown))}". Look at what is pending for the ids.')
-    return decide_all(profile, writes, approve=approve)
+    return decide_all(profile, writes, "approve" if approve else "reject", actor.source)
+
+
+def decide_chosen(
+    profile: Profile, actor: Actor, ids: Collection[str], decision: Decision, *, dry_run: bool = False
+) -> Decided:
+    """Decide those of these writes that can be. The decision can be reopened."""
+    chosen = {typed.strip().lower() for typed in ids}
+    writes = [write for write in waiting(profile, actor, None, []) if write.id in chosen]
+    decided = decide_all(profile, writes, decision, actor.source, as_chosen=True, dry_run=dry_run)
+    decided.refused |= {gone: NoLongerWaits() for gone in sorted(chosen - {write.id for write in writes})}
+    return decided
 
 
 def decide_pool(profile: Profile, actor: Actor, pool: str | None, *, approve: bool) -> Decided:
     """Decide all writes of one pool or, for None, of every pool that the actor reaches."""
-    return decide_all(profile, waiting(profile, actor, pool), approve=approve)
+    return decide_all(profile, waiting(profile, actor, pool), "approve" if approve else "reject", actor.source)
 
 
 def pools_waiting(profile: Profile, actor: Actor) -> dict[str, int]:
     """How many writes wait in each pool that has any."""
     return Counter(write.pool for write in waiting(profile, actor))
+
+
+def can_reopen(profile: Profile, decision: str) -> bool:
+    return pending.decided_in(profile, decision).folder.is_dir()
+
+
+def reopen(profile: Profile, actor: Actor, decision: str) -> int:
+    """Let the writes of a rejection, or of an approval that has been undone, wait again. Returns how many those are."""
+    actor.check_is_owner()
+    with locked(profile):
+        kept = list(pending.decided_in(profile, decision).items([]))
+        for path, write in kept:
+            pending.queue(profile, write.pool).put(write.id, write.but(reopened=True), durable=False)
+            remove(path)
+        with suppress(OSError):
+            pending.decided_in(profile, decision).folder.rmdir()
+    return len(kept)

@@ -1,96 +1,166 @@
 """What the owner should look at: in the profile as a whole, and on single entries. No program runs here."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted
-from ..bridge.overview import bridged, held_back
-from ..bridge.schedule.runs import schedule_warnings
+from ..bridge.conflicts import Conflict, open_conflicts
+from ..bridge.overview import Bridged, bridged, held_back, published_in
+from ..bridge.schedule.runs import sync_troubles
 from ..pools import pending
 from ..pools.actor import Actor
-from ..pools.catalog import all_names
+from ..pools.catalog import selector
 from ..pools.entries import Entry
-from ..pools.names import BUILT_IN
+from ..pools.names import GLOBAL
 from ..pools.profile import Profile
-from ..pools.search.archives import Archive
-from ..pools.store import read_pool
-from ..projects.bindings import folders_of
 from ..stale.engine import why_stale
+from .readings import Reading, reading, readings
 from .reports import AUDIENCE_WORDS
-from .setup import is_listed
+from .setup import is_listed, plugin_folder
 
-ConcernKind = Literal["broken", "waiting", "full", "blocked", "stale", "folder", "bridge", "settings"]
+ConcernKind = Literal[
+    "broken", "setup", "held", "bridge", "waiting", "conflict", "full", "blocked", "stale", "folder", "settings"
+]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
+Trouble = Literal["blocked", "stale", "held", "conflict"]  # What single entries can have.
+NOT_SET_UP = "Sessions of this profile load no project memory, since the plugin is not set up in it."
 
 
 class Concern(NamedTuple):
     kind: ConcernKind
     pool: str | None
     message: str
+    remedy: str = ""  # A command line.
+    size: int = 0  # Of one kind, the largest comes first.
+    repository: str = ""  # Of a bridge that should sync again.
 
 
-def _of_pool(profile: Profile, actor: Actor, name: str) -> Iterator[Concern]:
-    if waiting := pending.count(profile, name):
-        yield Concern("waiting", name, f"{counted(waiting, 'change')} waiting for your approval.")
-    pool = read_pool(profile, name)
-    if pool.is_nearly_full:
-        yield Concern("full", name, f"{pool.budget.share}% full.")
-    if name in BUILT_IN:
+def is_set_up(profile: Profile) -> bool:
+    """Whether Hermes would load the plugin: from the profile's own folder, or as a package in its environment."""
+    is_there = plugin_folder(profile).is_dir() or "hermes_pools" in sys.modules
+    return is_there and is_listed(profile, "enabled") and not is_listed(profile, "disabled")
+
+
+def readable_bridges(profile: Profile, actor: Actor) -> list[Bridged]:
+    with suppress(PoolsError):  # `concerns` reports that.
+        return bridged(profile, actor)
+    return []
+
+
+def conflicts(read: Reading, bridges: Sequence[Bridged]) -> list[Conflict]:
+    with suppress(PoolsError):  # `concerns` reports a pool that cannot be read.
+        return [found for each in bridges for found in open_conflicts(read.profile, each.state, read.pool)]
+    return []
+
+
+def troubled(read: Reading, bridges: Sequence[Bridged], trouble: Trouble) -> list[Entry]:
+    """The entries, loaded or archived, that a concern of this kind counts."""
+    match trouble:
+        case "blocked":
+            return read.blocked
+        case "stale":
+            return read.stale()
+        case "held":
+            alarms = {key for key, reasons in read.held(bridges).items() if any(each.is_alarm for each in reasons)}
+            return [entry for entry in read.entries if entry.id in alarms] if alarms else []
+        case "conflict":
+            versions = (each.version for each in conflicts(read, bridges))
+            return list({each.entry.text: each.entry for each in versions if not each.waits}.values())
+
+
+_TROUBLES: dict[Trouble, str] = {
+    "held": "A bridge holds back {}, for a secret or for private words.",
+    "conflict": "{} in conflict with another machine's change.",
+    "blocked": "Hermes' threat scan keeps {} from the model.",
+    "stale": "{} may be out of date.",
+}
+
+
+def _remedy(trouble: Trouble, pool: str) -> str:
+    if trouble in ("held", "conflict"):
+        return command("doctor")
+    return command("check" if trouble == "stale" else "show", *selector(pool))
+
+
+def _of_pool(read: Reading, bridges: Sequence[Bridged], waiting: int) -> Iterator[Concern]:
+    name, summary = read.name, read.summary
+    if waiting:
+        message = f"{counted(waiting, 'change')} waiting for your approval."
+        yield Concern("waiting", name, message, command("pending", *selector(name)), waiting)
+    if error := summary.error or summary.archive_error:
+        yield Concern("broken", name, error, command("validate"))
+    if summary.error:
         return
-    if blocked := sum(bool(profile.scan(entry.text)) for entry in pool.loaded):
-        yield Concern("blocked", name, f"Hermes' threat scan keeps {counted(blocked, 'entry')} from the model.")
-    if stale := why_stale(profile, name, pool.loaded):
-        yield Concern("stale", name, f"{counted(len(stale), 'entry')} may be out of date.")
-    if (folders := folders_of(profile, name)) and not any(map(Path.is_dir, folders)):
-        remedy = f"If it has moved, run this there: {command('link', name)}"
-        yield Concern("folder", name, f"Its folder {short_path(folders[0])} is gone. {remedy}")
-    Archive(profile, actor, name)  # This raises if the archive is broken.
+    if read.pool.is_nearly_full:
+        remedy = command("triage") if name == GLOBAL else command("edit", *selector(name))
+        yield Concern("full", name, f"{summary.budget.share}% full.", remedy, summary.budget.share)
+    for trouble, message in _TROUBLES.items():
+        if count := len(troubled(read, bridges, trouble)):
+            yield Concern(trouble, name, message.format(counted(count, "entry")), _remedy(trouble, name), count)
+    if summary.folders and not any(map(os.path.isdir, summary.folders)):
+        message = f"Its folder {short_path(summary.folders[0])} is gone. If it has moved, link it in its new place."
+        yield Concern("folder", name, message, command("link", name))
 
 
-def concerns(profile: Profile, actor: Actor) -> list[Concern]:
-    """The most urgent first. A pool that cannot be read is one of them, and hides no other."""
+def concerns(profile: Profile, actor: Actor, only: Sequence[str] | None = None) -> list[Concern]:
+    """Those of the profile, and of these pools or all, the most urgent first. What cannot be read hides no other."""
     actor.check_is_owner()
-    found = [Concern("settings", None, problem) for problem in profile.problems]
-    if not is_listed(profile, "enabled"):
-        message = f"Sessions of this profile load no project memory until you run: {command('setup')}"
-        found.append(Concern("settings", None, message))
-    for name in all_names(profile):
+    found = [Concern("settings", None, problem, command("config")) for problem in profile.problems]
+    if not is_set_up(profile):
+        found.append(Concern("setup", None, NOT_SET_UP, command("setup")))
+    bridges: list[Bridged] = []
+    try:
+        bridges = bridged(profile, actor)
+        for root, message in sync_troubles(profile).items():
+            found.append(Concern("bridge", None, message, command("doctor"), repository=root))
+    except PoolsError as error:
+        found.append(Concern("broken", None, str(error), command("doctor")))
+    pools = readings(profile, actor, only)
+    waiting = pending.counts(profile, [each.name for each in pools])
+    for read in pools:
         try:
-            for concern in _of_pool(profile, actor, name):
+            for concern in _of_pool(read, bridges, waiting.get(read.name, 0)):
                 found.append(concern)
         except PoolsError as error:
-            found.append(Concern("broken", name, str(error)))
-    try:
-        bridged(profile, actor)
-        found += [Concern("bridge", None, warning) for warning in schedule_warnings(profile)]
-    except PoolsError as error:
-        found.append(Concern("broken", None, str(error)))
-    return sorted(found, key=lambda concern: _MOST_URGENT_FIRST.index(concern.kind))
+            found.append(Concern("broken", read.name, str(error), command("validate")))
+    return sorted(found, key=lambda concern: (_MOST_URGENT_FIRST.index(concern.kind), -concern.size))
 
 
 class Remark(NamedTuple):
-    kind: Literal["blocked", "stale", "held", "private"]
+    kind: Trouble | Literal["private", "published"]
     message: str
 
 
-def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[list[Remark]]:
-    """For each of a pool's entries: why it may be out of date, or does not get where others do."""
-    stale, held = why_stale(profile, pool, entries), {}
-    with suppress(PoolsError):  # `concerns` reports a bridge whose files cannot be read.
-        held = held_back(profile, bridged(profile, actor), pool, entries)
+class Remarks(NamedTuple):
+    remarks: list[Remark]
+    published_in: list[str]  # The repositories in which a team has the entry's text.
+
+
+def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[Remarks]:
+    """For each of a pool's entries: why it may be out of date, does not get where others do, or is still out there."""
+    bridges = readable_bridges(profile, actor)
+    stale, held = why_stale(profile, pool, entries), held_back(profile, bridges, pool, entries)
+    causes = {each.version.entry.text: each.cause for each in conflicts(reading(profile, actor, pool), bridges)}
+    published = published_in(bridges, pool, entries)
 
     def of(entry: Entry) -> Iterator[Remark]:
-        if threats := profile.scan(entry.text):
+        if threats := profile.threats_in(pool, entry.text):
             yield Remark("blocked", f"The model does not see it: Hermes' threat scan flags it ({', '.join(threats)}).")
         if entry.id in stale:
             yield Remark("stale", f"May be out of date: {'; '.join(stale[entry.id])}.")
-        yield from (Remark("held", message) for message in held.get(entry.id, ()))
+        if entry.text in causes:
+            yield Remark("conflict", f"In conflict: it was {causes[entry.text]}.")
+        yield from (Remark("held", each.message) for each in held.get(entry.id, ()))
         if entry.is_inferred:
             why = "since it has words of a private entry or came from a personal note"
             yield Remark("private", f"{AUDIENCE_WORDS[entry.audience].capitalize()}, {why}.")
+        if entry.private and (places := ", ".join(published[entry.id])):
+            fate = "The next sync withdraws it for everyone" if entry.is_declared_private else "It stays there"
+            yield Remark("published", f"Still published in {places}. {fate}, and git's history keeps it.")
 
-    return [list(of(entry)) for entry in entries]
+    return [Remarks(list(of(entry)), published[entry.id]) for entry in entries]

@@ -28,7 +28,7 @@ from ..pools.purge import erase, places_with
 from ..pools.search.archives import discard_indexes
 from ..pools.store import locked, observe_built_in, read_pool
 from ..pools.transaction import transaction
-from ..pools.undo import change_to_undo, take_back, undo_edits
+from ..pools.undo import UndoThatFirst, change_to_undo, take_back, undo_edits
 from ..projects.bindings import Binding, Deleted, bindings, claims, deleted_pools, folders_of
 from ..projects.claim import binding_lock
 from ..projects.marker import read_marker, write_marker
@@ -151,8 +151,10 @@ def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable],
         pools[name].read_archive()
         if number := pending.count(profile, name):
             raise Refused(
-                f'"{name}" has {counted(number, "write")} waiting. Approve or reject first: '
-                f"{command('pending', '--project', name)}"
+                f'"{name}" has {counted(number, "write")} waiting.',
+                f"Approve or reject first: {command('pending', '--project', name)}",
+                see="waiting",
+                pool=name,
             )
         pending.discard(profile, name)
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
@@ -179,8 +181,10 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
         if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
             raise Refused(
-                f'Nothing was undone: another pool is named "{name}" now. '
-                f"First run: {command('rename', name, 'NEW-NAME')}"
+                f'Nothing was undone: another pool is named "{name}" now.',
+                f"First run: {command('rename', name, 'NEW-NAME')}",
+                see="loaded",
+                pool=name,
             )
         if kept and kept.claim:
             claims(profile).put(name_key(name), kept.claim)
@@ -201,10 +205,7 @@ def _undo(profile: Profile, change: Change, source: str, skipped: list[Unreadabl
         return _restore(profile, change, change.deleted, source, skipped)
     if name := change.restored or (change.renamed and change.renamed[1]):
         if not exists(profile, name):
-            raise Refused(
-                f'Nothing was undone: the pool "{name}" has been renamed or deleted since. '
-                f"Undo that first; find it with: {command('log')}"
-            )
+            raise UndoThatFirst(f'the pool "{name}" has been renamed or deleted since')
         if change.renamed:
             return _rename(profile, name, change.renamed[0], source, skipped, change.id)
         return _delete(profile, name, source, skipped, change.id)
@@ -270,9 +271,8 @@ def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None
     undone, skipped = _with_bridges(profile, partial(_undo, profile, original, actor.source))
     if not undone.pools:
         why = "a purge is for good" if original.purged else "its entries have been moved, removed or put back since"
-        raise Refused(
-            f"Nothing was undone of {original.id} ({original.action}): {why}. Another undo goes further back."
-        )
+        fact = f"Nothing was undone of that {original.action}: {why}."
+        raise Refused(fact, "Another undo goes further back.", see="history")
     return Undone(original, undone, skipped)
 
 

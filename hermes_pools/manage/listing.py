@@ -31,7 +31,7 @@ class PoolSummary(NamedTuple):
     archive_error: str = ""
 
 
-def _summary(profile: Profile, actor: Actor, name: str, current: Resolution) -> PoolSummary:
+def summary_of(profile: Profile, actor: Actor, name: str, current: Resolution) -> PoolSummary:
     active = name == current.project
     folders = [] if name in BUILT_IN else folders_of(profile, name)
     if active and current.unrecorded:
@@ -51,7 +51,7 @@ def _summary(profile: Profile, actor: Actor, name: str, current: Resolution) -> 
 def list_pools(profile: Profile, actor: Actor, current: Resolution) -> list[PoolSummary]:
     """Every pool that the actor reaches. One that cannot be read is listed with its error."""
     profile = as_if_claimed(profile, current)
-    return [_summary(profile, actor, name, current) for name in all_names(profile) if actor.reaches(name)]
+    return [summary_of(profile, actor, name, current) for name in all_names(profile) if actor.reaches(name)]
 
 
 def show(profile: Profile, actor: Actor, name: str) -> Pool:

@@ -64,7 +64,8 @@ def describe_decided(decided: Decided) -> str:
     if not decided.writes:
         return NOTHING_WAITS
     done = Counter(write.pool for write in decided.writes if write.id not in decided.refused)
-    verb, pools = "Approved" if decided.approved else "Rejected", dict.fromkeys(write.pool for write in decided.writes)
+    verb = "Rejected" if decided.decision == "reject" else "Approved"
+    pools = dict.fromkeys(write.pool for write in decided.writes)
     lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
     lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
     return "\n".join(lines)

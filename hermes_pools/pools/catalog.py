@@ -124,8 +124,9 @@ def existing_project(profile: Profile, typed: str, may_name: Callable[[str], boo
     close = get_close_matches(name, list(filter(may_name, project_names(profile))), 1)
     hint = f' Did you mean "{close[0]}"?' if close else ""
     raise PoolsError(
-        f'There is no pool named "{name}".{hint} '
-        f"To create it, run this in the project's folder: {command('init', '--name', name)}"
+        f'There is no pool named "{name}".{hint}',
+        f"To create it, run this in the project's folder: {command('init', '--name', name)}",
+        see="pools",
     )
 
 

@@ -85,6 +85,9 @@ class Change(Versioned):
     purged: str | None = None
     purged_texts: list[str] = Field(default_factory=list, description="Digests, so that a bridge can withdraw them.")
     tickets: list[Approved] = Field(default_factory=list)
+    authors: list[str] = Field(
+        default_factory=list, exclude_if=lambda authors: not authors, description="Who committed what was approved."
+    )
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property

@@ -1,7 +1,9 @@
 """The queue of writes that wait for the user's approval."""
 
 import itertools
+import math
 import os
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +12,8 @@ from pydantic import Field
 
 from ..base.documents import Records
 from ..base.errors import Refused, Unreadable
-from ..base.files import file_names, remove
+from ..base.file_times import is_older
+from ..base.files import file_names, remove, writing
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest, excerpt, parse_time, timestamp
 from .entries import RECALL_KEYS, Content, Entry, Time
@@ -70,6 +73,11 @@ class PendingWrite(Versioned):
     edits: list[PendingEdit]
     note: str = ""
     author: str = Field(default="", description="Who committed it, for a change from a repository.")
+    reopened: bool = Field(
+        default=False,
+        exclude_if=lambda reopened: not reopened,
+        description="Its decision was taken back. Until the next one, it counts as rejected.",
+    )
 
     @property
     def widens(self) -> bool:
@@ -107,14 +115,21 @@ def count(profile: Profile, pool: str) -> int:
     return len(file_names(_folder(profile, pool), ".json"))
 
 
+def counts(profile: Profile, pools: Sequence[str]) -> dict[str, int]:
+    """For those of the pools that have ever had a waiting write."""
+    queues = set(file_names(profile.files.pending, ""))
+    return {pool: count(profile, pool) for pool in pools if digest(name_key(pool)) in queues} if queues else {}
+
+
 def _queues(profile: Profile) -> Iterator[Records[PendingWrite]]:
     for name in file_names(profile.files.pending, ""):
         yield Records(profile.files.pending / name, PendingWrite)
 
 
-def waiting(profile: Profile, pool: str | None = None) -> list[PendingWrite]:
+def waiting(profile: Profile, pool: str | None = None, skipped: list[Unreadable] | None = None) -> list[PendingWrite]:
+    """Oldest first. Given `skipped`, the error of one that cannot be read goes there."""
     queues = [queue(profile, pool)] if pool else _queues(profile)
-    return sorted((write for each in queues for _, write in each.items()), key=lambda write: write.order)
+    return sorted((write for each in queues for _, write in each.items(skipped)), key=lambda write: write.order)
 
 
 def proposal(revision: Revision, source: str) -> PendingWrite:
@@ -161,7 +176,7 @@ def _with_confirmation(entry: Entry, proposed: Entry) -> Entry:
     return entry.but(updated=updated, distinct_from=settled or entry.distinct_from)
 
 
-def apply_write(revision: Revision, write: PendingWrite) -> None:
+def apply_write(revision: Revision, write: PendingWrite, *, any_size: bool = False) -> None:
     """Make a write that has waited. It is refused if one of its entries is no longer as it was shown."""
     per_file = bool(write.tickets)
 
@@ -192,7 +207,7 @@ def apply_write(revision: Revision, write: PendingWrite) -> None:
                 f'The entry "{excerpt(before.text)}" has changed or gone since this write was held, '
                 "so it was not applied. Reject it, and make the change again if you still want it."
             )
-    with revision.step():
+    with revision.step(any_size=any_size):
         revision.change(*changes, per_file=per_file)
         for entry in additions:
             # The user was not shown that a loaded entry would leave the prompt.
@@ -217,6 +232,7 @@ def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
 
 def transfer(profile: Profile, old: str, new: str, skipped: list[Unreadable]) -> None:
     """Move a renamed pool's pending writes and verdicts to its new name."""
+    forget_decisions(profile)
     for _, write in queue(profile, old).items(skipped):
         queue(profile, new).put(write.id, write.but(pool=new))
     for path, verdict in verdicts(profile, old).items(skipped) if name_key(old) != name_key(new) else ():
@@ -227,8 +243,22 @@ def transfer(profile: Profile, old: str, new: str, skipped: list[Unreadable]) ->
 
 def discard(profile: Profile, pool: str) -> None:
     """Delete a pool's pending writes and verdicts. A file that cannot be read is left alone."""
+    forget_decisions(profile)
     for path, _ in [*queue(profile, pool).items([]), *verdicts(profile, pool).items([])]:
         remove(path)
+
+
+def decided_in(profile: Profile, decision: str) -> Records[PendingWrite]:
+    """The writes of a decision that can be taken back."""
+    return Records(profile.files.decisions / digest(decision), PendingWrite)
+
+
+def forget_decisions(profile: Profile, *, older_than: float = -math.inf) -> None:
+    """`older_than` is in seconds. The caller holds the write lock."""
+    for name in file_names(profile.files.decisions, ""):
+        if is_older(folder := profile.files.decisions / name, older_than):
+            with writing(folder):
+                shutil.rmtree(folder)
 
 
 def verdict_numbers(profile: Profile, pool: str) -> Iterator[int]:

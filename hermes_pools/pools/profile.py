@@ -8,7 +8,7 @@ from ..base.errors import command
 from ..base.state_files import StateFiles
 from ..text.joiners import without_needed_joiners
 from .entries import Audience
-from .names import GLOBAL, USER
+from .names import BUILT_IN, GLOBAL, USER
 from .settings import parse_settings
 
 Scan = Callable[[str], list[str] | None]
@@ -35,6 +35,10 @@ class Profile:
     def scan(self, text: str) -> list[str] | None:
         """Hermes' threat scan, except that a joiner which a script or an emoji needs is not taken for hidden text."""
         return self.scan_as_hermes(without_needed_joiners(text))
+
+    def threats_in(self, pool: str, text: str) -> list[str] | None:
+        """The scan that this pool's entries get. Hermes loads its own two itself, with no exception for joiners."""
+        return self.scan_as_hermes(text) if pool in BUILT_IN else self.scan(text)
 
     def showing(self, pool: str, file: str) -> "Profile":
         """A copy in which a pool that nobody has claimed yet can be listed and read as if it were there."""

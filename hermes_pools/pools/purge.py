@@ -94,6 +94,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         for write in waiting:
             if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
                 pending.queue(profile, name).delete(write.id)
+        pending.forget_decisions(profile)
         discard_indexes(profile)
         files = profile.files
         for record in file_names(files.deliveries, ".json"):

@@ -20,22 +20,27 @@ from .store import MayRead, Part, Pool
 
 class Full(Refused):
     def __init__(self, pool: str, budget: Budget, needed: int) -> None:
-        self.pool = pool
-        self.fact = f'Pool "{pool}" is at {budget.fraction} chars, and this change would take it to {needed:,}.'
         if pool == GLOBAL:
             remedy = f"run {command('triage')}"
         elif pool == USER:
             remedy = "raise its limit in config.yaml"
         else:
             remedy = f"make room with: {command('archive', 'OLD', *selector(pool))}"
-        super().__init__(f"{self.fact} Shorten or remove entries, or {remedy}{'.' if pool in BUILT_IN else ''}")
+        super().__init__(
+            f'Pool "{pool}" is at {budget.fraction} chars, and this change would take it to {needed:,}.',
+            f"Shorten or remove entries, or {remedy}{'.' if pool in BUILT_IN else ''}",
+            see="loaded",
+            pool=pool,
+        )
 
 
 class ArchiveFull(Refused):
     def __init__(self, project: str) -> None:
         super().__init__(
-            f'The archive of "{project}" holds {MAX_ARCHIVED:,} entries at most, so nothing was saved. Remove some; '
-            f"see them with: {command('show', '--archive', *selector(project))}"
+            f'The archive of "{project}" holds {MAX_ARCHIVED:,} entries at most, so nothing was saved.',
+            f"Remove some; see them with: {command('show', '--archive', *selector(project))}",
+            see="archive",
+            pool=project,
         )
 
 
@@ -48,9 +53,7 @@ class BadText(Refused):
 
 
 def check_text(profile: Profile, pool: Pool, text: str, *, scan: bool = True) -> None:
-    # Hermes loads its own two files itself, and so makes no exception for joiners.
-    find_threats = profile.scan_as_hermes if pool.name in BUILT_IN else profile.scan
-    if scan and (threats := find_threats(text)):
+    if scan and (threats := profile.threats_in(pool.name, text)):
         raise BadText(
             text,
             f"Blocked: Hermes' threat scan flags this text ({', '.join(threats)}), "
@@ -286,18 +289,19 @@ class Revision:
             raise Full(self.before.name, Budget(chars_before, self.before.limit), self.chars)
 
     @contextmanager
-    def step(self, *, overflow: bool = False, scan: bool = True) -> Iterator[None]:
+    def step(self, *, overflow: bool = False, scan: bool = True, any_size: bool = False) -> Iterator[None]:
         """Place and check what is done within, and take all of it back if that fails.
 
-        With `overflow`, an addition that does not fit a project is archived, whatever `when_full` says.
+        With `overflow`, an addition that does not fit a project is archived, whatever `when_full` says. With
+        `any_size`, the budget does not apply, since the caller is about to archive what the step has loaded.
         """
         self._was, self._newly_loaded, chars_before = {}, [], self.chars
         may_overflow = self.before.name not in BUILT_IN and (overflow or self.profile.settings.when_full == "archive")
         try:
             yield
-            room = self._room(chars_before)
+            room = MAX_BYTES if any_size else self._room(chars_before)
             left_over = self._overflow(room) if may_overflow and self.chars > room else []
-            self.check_room(chars_before)
+            self.check_room(chars_before, room=room)
             for text in self.new_texts:
                 check_text(self.profile, self.before, text, scan=scan)
             for changed in self._with_new_topic_or_cues() if scan else ():

@@ -36,6 +36,11 @@ class Transaction(dict[str, Revision]):
         revised = [each for revision in self.values() for each in revision.revised]
         return change if self._dry_run else commit(self._profile, revised, change)
 
+    def begin_next_change(self) -> None:
+        """After a commit, go on from the projects' files as it has left them."""
+        if not self._dry_run:
+            self.clear()
+
 
 @contextmanager
 def transaction(

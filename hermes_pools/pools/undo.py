@@ -15,6 +15,14 @@ from .revision import Full, Revision
 from .transaction import Transaction, transaction
 
 
+class UndoThatFirst(Refused):
+    """A later change is in the way."""
+
+    def __init__(self, cause: str) -> None:
+        fact = f"Nothing was undone: {cause}. Undo that later change first."
+        super().__init__(fact, f"Find it with: {command('log')}", see="history")
+
+
 def change_to_undo(
     profile: Profile, change_id: str | None, pool: str | None, is_in_reach: Callable[[Change], bool]
 ) -> Change:
@@ -25,12 +33,13 @@ def change_to_undo(
                 return change
         elif change.id == change_id.strip().lower():
             if undone_by:
-                redo = command("undo", undone_by)
-                raise Refused(f"The change {change.id} is undone already. To make it again, run: {redo}")
+                redo = f"To make it again, run: {command('undo', undone_by)}"
+                raise Refused("That change is undone already.", redo, see="history")
             return change
     if change_id is None:
         raise NothingToUndo("There is nothing to undo.")
-    raise PoolsError(f'The history has no change "{excerpt(change_id)}". See the ids with: {command("log")}')
+    remedy = f"See the ids with: {command('log')}"
+    raise PoolsError(f'The history has no change "{excerpt(change_id)}".', remedy, see="history")
 
 
 def _put_back(entries: list[Entry], removals: Sequence[Edit]) -> list[Entry]:
@@ -118,14 +127,8 @@ class _Reverting:
             self._set(at, before and current.changed_like(after, before).as_private_as(before).as_private_as(current))
 
 
-def _overtaken(text: str, how: str) -> Refused:
-    return Refused(
-        f'Nothing was undone: "{excerpt(text)}" {how}. Undo that later change first; find it with: {command("log")}'
-    )
-
-
 def _changed_since(edit: Edit, after: Entry) -> Refused:
-    return _overtaken(after.text, f'in "{edit.pool}" has changed or gone since')
+    return UndoThatFirst(f'"{excerpt(after.text)}" in "{edit.pool}" has changed or gone since')
 
 
 def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
@@ -179,7 +182,7 @@ def _check_moves(change: Change, pools: Transaction) -> None:
             continue
         current = pools[edit.pool].get(text)
         if not (current or pools[origins[text]].get(text)):
-            raise _overtaken(text, f'is no longer in "{edit.pool}"')
+            raise UndoThatFirst(f'"{excerpt(text)}" is no longer in "{edit.pool}"')
         if current and origins[text] != edit.pool and current.content != edit.after.content:
             raise _changed_since(edit, edit.after)
 
@@ -199,10 +202,7 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
             return pools.commit(undo)
     for name in change.pools:
         if name not in BUILT_IN and not exists(profile, name):
-            raise Refused(
-                f'Nothing was undone: the pool "{name.removesuffix(DELETED)}" is gone. '
-                f"Undo its deletion first; find that with: {command('log')}"
-            )
+            raise UndoThatFirst(f'the pool "{name.removesuffix(DELETED)}" is gone')
     with transaction(profile, *change.edited) as pools:
         _check_moves(change, pools)
         for name in change.edited:
@@ -210,7 +210,8 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
             try:
                 pools[name].check_room(pools[name].before.budget.chars, room=change.sizes.get(name, 0))
             except Full as error:
-                raise Refused(f"Nothing was undone. {error.fact} Make room there, or raise its limit.") from None
+                fact, remedy = f"Nothing was undone. {error.fact}", "Make room there, or raise its limit."
+                raise Refused(fact, remedy, see="loaded", pool=name) from None
         for name in change.edited:
             _reject_approved(profile, pools[name], change)
         return pools.commit(undo)

@@ -17,7 +17,6 @@ from ..pools.store import as_hermes_reads, catch_up, read_pool
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
 from .block import header
-from .delivery import system_text
 from .reach import Companion, Reach, Standing
 
 
@@ -98,9 +97,3 @@ def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
 
 def why(project: str | None, reason: str) -> str:
     return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")
-
-
-def what_the_model_sees(profile: Profile, actor: Actor, project: str) -> str:
-    """What a session that starts in the project's folder gets in its system prompt."""
-    actor.check_is_owner()
-    return system_text(profile, Standing(project, Reach.ALL)).block.text if profile.settings.memory_enabled else ""

@@ -284,11 +284,16 @@ def watch(profile: Profile, project: str, entries: Iterable[Entry]) -> None:
         _learn(_watched(profile, project), named)
 
 
-def why_stale(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
-    """The reasons, by the id of each entry that has any. What the entries name is watched from now on."""
+def why_stale(
+    profile: Profile, project: str, entries: Sequence[Entry], named: Named | None = None
+) -> dict[str, list[str]]:
+    """The reasons, by the id of each entry that has any. What the entries name is watched from now on.
+
+    `named` is what `named_in` gives for the entries, if the caller has that already.
+    """
     if project in BUILT_IN:
         return {}
-    named = named_in(entries)
+    named = named_in(entries) if named is None else named
     watched = _watched(profile, project) if named else []
     found = {entry.id: reasons(entry, stale) for entry, stale in find_stale(profile, entries, named, watched)}
     _learn(watched, named)  # Last, so that a large index's allowance goes to the question above first.

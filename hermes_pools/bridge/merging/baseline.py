@@ -208,9 +208,11 @@ def carried_over(
     for link in open_links:
         text = link.local_text or link.upstream_text
         entry, shared = here.get(text), there.get(text)
-        if text in linked or text in still_published:
+        # A link here is no obstacle to this: the user may have approved it, archived it, and undone both after a sync.
+        is_rejected = shared and not entry and not link.local_digest
+        if text in still_published or (text in linked and not is_rejected):
             continue
-        if shared and not entry and not link.local_digest:
+        if shared and is_rejected:
             carried.append(link.but(upstream_id=shared.id, upstream_digest=content_digest(shared)))
         elif entry and not shared and link.local_digest == link.upstream_digest:
             removed.append(version_of(entry))

@@ -57,19 +57,23 @@ def overdue_hours(schedule: Schedule, run: Run | None) -> float | None:
     return hours if is_overdue(min(hours, hours_since(schedule.since))) else None
 
 
-def schedule_warnings(profile: Profile) -> list[str]:
-    try:
-        if (schedule := read_schedule(profile)) is None:
-            return []
-        from ..settings import read_bridges  # Without a schedule, a session's banner does not pay for this.
+def sync_troubles(profile: Profile) -> dict[str, str]:
+    """A message for each repository whose last sync has failed, or whose scheduled one is overdue."""
+    from ..settings import read_bridges  # Without a schedule, a session's banner does not pay for this.
 
-        known = {str(bridge.root): runs(profile).get(str(bridge.root)) for bridge in read_bridges(profile).bridge}
+    schedule, troubles = read_schedule(profile), {}
+    for root in (str(bridge.root) for bridge in read_bridges(profile).bridge):
+        if (run := runs(profile).get(root)) and run.error:
+            troubles[root] = f"The last sync of {short_path(root)} failed: {excerpt(run.error, 200)}"
+        elif schedule and (hours := overdue_hours(schedule, run)):
+            troubles[root] = f"The scheduled sync of {short_path(root)} has not succeeded for {hours:.0f} hours."
+    return troubles
+
+
+def schedule_warnings(profile: Profile) -> list[str]:
+    """Without a schedule there are none, since whoever ran a sync has seen how it went."""
+    try:
+        troubles = sync_troubles(profile) if read_schedule(profile) else {}
     except PoolsError as error:
         return [f"The scheduled sync cannot run. {error}"]
-    warnings = []
-    for root, run in known.items():
-        if run and run.error:
-            warnings.append(f"The last sync of {short_path(root)} failed: {excerpt(run.error, 200)}")
-        elif hours := overdue_hours(schedule, run):
-            warnings.append(f"The scheduled sync of {short_path(root)} has not succeeded for {hours:.0f} hours.")
-    return [f"{warning} Run: {command('doctor')}" for warning in warnings]
+    return [f"{trouble} Run: {command('doctor')}" for trouble in troubles.values()]

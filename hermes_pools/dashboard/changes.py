@@ -1,0 +1,144 @@
+"""The routes that change entries."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from ..base.errors import Refused
+from ..manage.entries import move, write
+from ..manage.reports import describe_repeat
+from ..manage.tidy import similar_to_adds
+from ..pools.catalog import existing_pool, existing_project
+from ..pools.entries import Audience, Entry
+from ..pools.operations import Operation, OutOfDate, checked_keys
+from ..pools.profile import Profile
+from ..pools.transaction import Outcome
+from ..stale.check import check, fix
+from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
+from .entries import with_remarks
+
+router = new_router()
+
+
+def _as_it_is_now(profile: Profile, pool: str, entry: Entry | None) -> Json:
+    return {"entry": with_remarks(profile, pool, [entry])[0] if entry else None}
+
+
+def _outcome(profile: Profile, outcome: Outcome) -> Json:
+    written = outcome.touched[0].after
+    # Only the commit has compared the text with the private ones.
+    saved = (edit.after for edit in (outcome.change.edits if outcome.change else ()) if edit.after)
+    entry = next((each for each in saved if written and each.text == written.text), written)
+    return {
+        "changes": [outcome.change.id] if outcome.change else [],
+        "overflowed": bool(outcome.overflow),
+        **_as_it_is_now(profile, outcome.pool.name, entry),
+    }
+
+
+class Keys(BaseModel):
+    """As in the tool: empty means unchanged, and "none" clears."""
+
+    topic: str = ""
+    when: list[str] = []
+    until: str = ""
+    audience: Audience | None = None
+
+    @property
+    def checked(self) -> dict[str, JsonValue]:
+        return checked_keys(topic=self.topic, when=self.when, until=self.until)
+
+
+class Addition(Keys):
+    pool: str
+    text: str
+    private: bool = False
+    archive: bool = False
+    paths: list[str] = []
+
+
+@router.post("/add")
+def add_entry(profile: Chosen, new: Addition) -> Json:
+    audience: Audience | None = "private" if new.private else new.audience
+    operation = Operation("add", new.text, audience=audience, archive=new.archive, paths=new.paths, keys=new.checked)
+    outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
+    [(before, after)] = outcome.touched
+    return {**_outcome(profile, outcome), **({"repeated": describe_repeat(before, after)} if before and after else {})}
+
+
+@router.post("/similar")
+def similar_entries(profile: Chosen, new: Addition) -> Json:
+    """This changes nothing. It is posted so that a text which is never saved is in no log of addresses."""
+    name = existing_pool(profile, new.pool)
+    [found] = similar_to_adds(profile, USER_AT_DASHBOARD, name, [Operation("add", new.text)])
+    return {"entries": with_remarks(profile, name, found)}
+
+
+class Picked(BaseModel):
+    id: str
+    seen: str = Field(min_length=1)
+
+
+class EntryChange(Picked, Keys):
+    pool: str
+    action: Literal["replace", "remove", "confirm", "private", "public", "audience", "archive", "restore", "paths"]
+    text: str = ""
+    paths: list[str] = []
+
+
+@router.post("/change")
+def change_entry(profile: Chosen, change: EntryChange) -> Json:
+    operation = Operation(
+        change.action,
+        change.text,
+        change.id,
+        change.audience,
+        paths=change.paths,
+        keys=change.checked,
+        seen=change.seen,
+    )
+    return _outcome(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
+
+
+class Settlement(BaseModel):
+    pool: str
+    keep: list[Picked] = Field(min_length=1)
+    remove: list[Picked] = []
+
+
+@router.post("/settle")
+def settle_pair(profile: Chosen, pair: Settlement) -> Json:
+    """Confirming what is kept also makes sure that it is still there."""
+    operations = [Operation("confirm", old_text=each.id, seen=each.seen) for each in pair.keep]
+    operations += [Operation("remove", old_text=each.id, seen=each.seen) for each in pair.remove]
+    return _outcome(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, pair.pool), operations))
+
+
+class Correction(Picked):
+    pool: str
+
+
+@router.post("/correct")
+def correct_entry(profile: Chosen, wanted: Correction) -> Json:
+    """What `check --fix` does, for one entry."""
+    [report] = check(profile, USER_AT_DASHBOARD, [existing_project(profile, wanted.pool)])
+    fixes = fix(profile, USER_AT_DASHBOARD, [each for each in report.findings if each.entry.fingerprint == wanted.seen])
+    if fixes.refused:
+        raise Refused(*fixes.refused.values())
+    if fixes.change is None:
+        raise OutOfDate()
+    return {"changes": [fixes.change.id]}
+
+
+class Move(BaseModel):
+    pool: str
+    text: str
+    to: str
+
+
+@router.post("/move")
+def move_entry(profile: Chosen, wanted: Move) -> Json:
+    origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
+    moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
+    arrived = next((edit.after for edit in moved.change.edits if edit.pool == target and edit.after), None)
+    return {"changes": [moved.change.id], "overflowed": bool(moved.archived), **_as_it_is_now(profile, target, arrived)}

@@ -1,0 +1,38 @@
+"""What a new session would have in its system prompt, by the steps that a real one takes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.agents import HERMES_INSTRUCTIONS
+from ..manage.attention import NOT_SET_UP, is_set_up
+from ..pools.actor import Actor
+from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..projects.resolve import resolve, resolve_name
+from ..projects.selection import as_if_claimed
+from .banner import why
+from .delivery import system_text
+from .project import new_session, standing_of
+from .repeats import pages_at_start, stands_in
+
+
+class Preview(NamedTuple):
+    block: str
+    project: str | None  # The one that the session gets.
+    notes: list[str]  # Why that is no project, or what else keeps facts from the model.
+
+
+def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | None) -> Preview:
+    """What a session in Hermes' terminal would start with, in this folder or, without one, with --project."""
+    actor.check_is_owner()
+    if not is_set_up(profile):
+        return Preview("", None, [NOT_SET_UP])
+    if not profile.settings.memory_enabled:
+        return Preview("", None, ["memory.memory_enabled is off in Hermes' configuration."])
+    found = resolve(profile, folder) if folder else resolve_name(profile, project, "it is named")
+    profile = as_if_claimed(profile, found).working_in(folder)
+    session = new_session(profile, found)
+    standing = standing_of(session, "local", is_owner=True, in_group=False)
+    has_anyway = stands_in(lambda: pages_at_start(HERMES_INSTRUCTIONS, folder) if folder else [])
+    notes = [] if session.project == project else [why(session.project, session.reason)]
+    notes += [*session.notices, *([TURNS_IN_CODEX] if profile.runs_turns_in_codex else [])]
+    return Preview(system_text(profile, standing, has_anyway).block.text, session.project, notes)
