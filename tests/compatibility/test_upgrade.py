@@ -50,16 +50,17 @@ def test_its_hooks_give_todays_memory_and_setup_leaves_them_alone(upgraded):
         event = write(upgraded.home / "event.json", json.dumps(keys))
         return upgraded.run("sh", "-c", f"{group['hooks'][0]['command']} <{shlex.quote(str(event))}").out
 
-    for file, after_tool, tool in (
-        (".claude/settings.json", "PostToolUse", "Read"),
-        (".codex/hooks.json", "PostToolUse", "Read"),
-        (".gemini/settings.json", "AfterTool", "read_file"),
+    cart = str(write(upgraded.repo / "src/cart.py"))
+    for file, after_tool, tool, given in (
+        # When Claude Code reads the file, it gets the fact from the repository's rule and not from the hook.
+        (".claude/settings.json", "PostToolUse", "Bash", {"command": "wc -l src/cart.py"}),
+        (".codex/hooks.json", "PostToolUse", "Bash", {"command": "cat src/cart.py"}),
+        (".gemini/settings.json", "AfterTool", "read_file", {"file_path": cart}),
     ):
         upgraded.do("add", new := f"New for {file}.")
         start = answer(file, "SessionStart")
         assert new in start and PRIVATE not in start
-        touched = {"file_path": str(write(upgraded.repo / "src/cart.py"))}
-        assert ARCHIVED in answer(file, after_tool, tool_name=tool, tool_input=touched)
+        assert ARCHIVED in answer(file, after_tool, tool_name=tool, tool_input=given)
 
 
 def saved_through(member, command, environment, text):
@@ -101,8 +102,9 @@ def test_its_schedule_goes_on_syncing_and_nothing_is_lost_or_published_again(upg
         assert upgraded.run("env", "-i", "/bin/sh", "-c", line.split(maxsplit=5)[5]).text == ""
 
     def published_entries():
-        paths = (path.removeprefix(".claude/memory/") for path in team.files() if "/pools/" in path)
-        return {path: json.loads(team.published(path)).get("entries") for path in paths if path.endswith(".json")}
+        paths = (path.removeprefix(".claude/memory/") for path in team.files())
+        pool_files = (path for path in paths if path.startswith(("pools/", "archive/")))
+        return {path: json.loads(team.published(path))["entries"] for path in pool_files}
 
     shown = release_0_2.run(upgraded, "show", "--all", "--json", cwd=upgraded.repo).json
     published = published_entries()
