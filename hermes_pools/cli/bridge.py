@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..base.errors import command
 from ..base.paths import short_path
-from ..base.strings import counted, excerpt, hanging
+from ..base.strings import counted, excerpt
 from ..bridge import actions, publishers
 from ..bridge.drift import Drift, drift_at
 from ..bridge.gate.secrets.find import masked
@@ -13,15 +13,15 @@ from ..bridge.quality import describe_compaction, fullness
 from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
 from ..bridge.sync import Options
-from ..manage.reports import describe_waiting, if_archived
+from ..manage.reports import describe_waiting, difference, if_archived
 from ..pools.catalog import selector
 from ..pools.names import read_label
 from ..pools.profile import Profile
-from .context import USER_AT_TERMINAL, here, note_skipped_scan, open_profile
+from .context import NO_BRIDGES, USER_AT_TERMINAL, here, note_skipped_scan, open_profile
 from .output import say, say_json, warn
 
 
-def show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
+def _show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
     lines = report.urgent if quiet else report.in_full
     if lines:
         (warn if report.status == 2 else say)(*([title] if title else []), *lines)
@@ -29,7 +29,7 @@ def show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
 
 
 def export(args: Namespace) -> int:
-    return show_report(
+    return _show_report(
         actions.export(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
     )
 
@@ -37,16 +37,16 @@ def export(args: Namespace) -> int:
 def sync(args: Namespace) -> int:
     options = Options(fix=args.fix, force=args.force, push=not args.no_push)
     statuses = [
-        show_report(report, quiet=args.quiet, title=f"{short_path(bridge.root)}:" if args.all else "")
+        _show_report(report, quiet=args.quiet, title=f"{short_path(bridge.root)}:" if args.all else "")
         for bridge, report in actions.sync(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
     ]
     if not statuses and not args.quiet:
-        say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
+        say(NO_BRIDGES)
     return max(statuses, default=0)
 
 
 def withdraw(args: Namespace) -> int:
-    return show_report(publishers.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
+    return _show_report(publishers.withdraw(open_profile(args), USER_AT_TERMINAL, here(), args.ids))
 
 
 def _list_machines(profile: Profile, next_step: str) -> int:
@@ -77,13 +77,13 @@ def retire(args: Namespace) -> int:
     profile = open_profile(args)
     if args.machine is None:
         return _list_machines(profile, f"To withdraw one: {command('bridge', 'retire', 'MACHINE')}")
-    return show_report(publishers.retire(profile, USER_AT_TERMINAL, here(), args.machine))
+    return _show_report(publishers.retire(profile, USER_AT_TERMINAL, here(), args.machine))
 
 
 def _print_drift(bridge: Bridge, found: Drift) -> None:
     for each, stage in found.entries:
         say(f"{each.pool}: {each.verb}, {stage}")
-        say(*(hanging(f"  {sign} ", masked(text)) for sign, text in (("-", each.before), ("+", each.after)) if text))
+        say(*difference(each.before and masked(each.before), each.after and masked(each.after)))
     say(*(f"{path}: {stage}" for path, stage in found.files.items()))
     say(*map(describe_withheld, found.plan.withheld), *conflicts(found.plan).values())
     say(*map(describe_leftover, found.plan.leftovers), *waiting_for_consent(found.plan).values())
@@ -135,10 +135,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
 def run_drift(args: Namespace) -> int:
     profile, status = open_profile(args), 0
     if args.fix:
-        from ..bridge.actions import sync
-        from ..bridge.sync import Options
-
-        [(_, report)] = sync(profile, USER_AT_TERMINAL, here(), Options())
+        [(_, report)] = actions.sync(profile, USER_AT_TERMINAL, here(), Options())
         status = report.status
         (warn if args.json or status == 2 else say)(*report.in_full)
         if not args.json:

@@ -12,7 +12,7 @@ from ..bridge.report import describe_leftover, describe_withheld
 from ..bridge.schedule import scheduling
 from ..bridge.settings import bridges_path
 from ..pools.profile import SCAN_SKIPPED
-from .context import USER_AT_TERMINAL, here, open_profile
+from .context import NO_BRIDGES, USER_AT_TERMINAL, here, open_profile
 from .output import can_ask, confirm, say, say_json
 
 
@@ -82,7 +82,7 @@ def list_bridges(args: Namespace) -> None:
         say_json({"bridges": list(map(_as_json, summaries))})
         return
     if not summaries:
-        say(f"No repository is bridged. Run this in one: {command('bridge', 'init')}")
+        say(NO_BRIDGES)
     for bridge, address, projects, waiting, last_success, problem, is_personal in summaries:
         facts = {
             "Publishes": ", ".join(bridge.pools) + ("; facts for `me` too" if is_personal else ""),
@@ -118,7 +118,7 @@ def bootstrap(args: Namespace) -> None:
         say("That file is not there yet. It arrives with `git pull`, once a machine has synced.")
 
 
-def _tell_removal(to_run: str) -> None:
+def _say_how_to_remove_windows_job(to_run: str) -> None:
     if to_run:
         say("To remove the Task Scheduler job, run:", to_run)
 
@@ -127,7 +127,7 @@ def run_schedule(args: Namespace) -> None:
     profile = open_profile(args)
     if args.remove:
         was_scheduled, to_run = scheduling.unschedule(profile, USER_AT_TERMINAL)
-        _tell_removal(to_run)
+        _say_how_to_remove_windows_job(to_run)
         say("The daily sync is removed." if was_scheduled else "No daily sync was scheduled.")
         return
     done = scheduling.schedule(profile, USER_AT_TERMINAL, args.at, args.deliver, system=args.system)
@@ -137,7 +137,7 @@ def run_schedule(args: Namespace) -> None:
             say("If it fails, the session banner says so. To get a message too, add for example: --deliver telegram")
         if done.gateway_is_down:
             say("The gateway is not running, and Hermes' jobs fire only while it is. Start it, or use --system.")
-        _tell_removal(done.to_run)
+        _say_how_to_remove_windows_job(done.to_run)
     elif done.to_run:
         say("To create the Task Scheduler job, run this in the Command Prompt (cmd.exe):", done.to_run)
     else:

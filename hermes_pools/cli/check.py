@@ -4,36 +4,21 @@ from argparse import Namespace
 
 from ..base.errors import command
 from ..base.strings import counted, hanging
-from ..manage.reports import with_audience
+from ..manage.reports import difference, with_audience
 from ..manage.tidy import pairs_to_tidy
 from ..pools.catalog import project_names, selector
 from ..pools.entries import Entry
 from ..pools.names import BUILT_IN
-from ..pools.profile import Profile
 from ..pools.search.similar import Pair
-from ..projects.resolve import working_folder
-from ..projects.selection import NoProject, pool_to_read
 from ..stale.check import CheckedProject, Fixes, StaleEntry, check, fix
 from ..stale.engine import reasons
-from .context import USER_AT_TERMINAL, note_skipped_scan, open_profile
+from .context import USER_AT_TERMINAL, note_skipped_scan, open_anywhere
 from .output import say, say_json, warn
 
 _MOST_PAIRS = 10
 
 
-def _projects(args: Namespace) -> tuple[Profile, list[str]]:
-    profile = open_profile(args)
-    try:
-        profile, project, notices = pool_to_read(profile, args.project, working_folder())
-    except NoProject as error:
-        if error.is_blocked:  # The user means that project, and not all of them.
-            raise
-        return profile, project_names(profile)
-    warn(*notices)
-    return profile, [project]
-
-
-def _as_data(finding: StaleEntry, fixes: Fixes) -> dict[str, object]:
+def _finding_json(finding: StaleEntry, fixes: Fixes) -> dict[str, object]:
     return {
         "project": finding.pool,
         "archived": finding.entry.is_archived,
@@ -59,8 +44,8 @@ def _say_json(reports: list[CheckedProject], fixes: Fixes, pairs: dict[str, list
         {"name": each.project, "checked": each.checked, "skipped": each.skipped or None, "error": each.error or None}
         for each in reports
     ]
-    findings = [_as_data(finding, fixes) for report in reports for finding in report.findings]
-    fixed = [_as_data(finding, fixes) for finding in fixes.made]
+    findings = [_finding_json(finding, fixes) for report in reports for finding in report.findings]
+    fixed = [_finding_json(finding, fixes) for finding in fixes.made]
     similar = [_pair_json(project, pair) for project in pairs for pair in pairs[project]]
     change = fixes.change and fixes.change.id
     say_json({"projects": projects, "findings": findings, "pairs": similar, "fixed": fixed, "change": change})
@@ -113,9 +98,7 @@ def _say_fixes(fixes: Fixes) -> None:
     summary = " ".join(f"{verb} {counted(count, 'entry')}." for verb, count in done.items() if count)
     say(f"{summary} To take that back: {command('undo', fixes.change.id)}")
     for finding in fixes.made:
-        say(hanging("  - ", finding.entry.text))
-        if finding.corrected:
-            say(hanging("  + ", finding.corrected))
+        say(*difference(finding.entry.text, finding.corrected))
         if finding.corrected_paths:
             say(hanging("  + paths: ", ", ".join(finding.corrected_paths)))
 
@@ -130,7 +113,8 @@ def _say_next_steps(findings: list[StaleEntry], args: Namespace) -> None:
 
 
 def run(args: Namespace) -> int:
-    profile, projects = _projects(args)
+    profile, chosen = open_anywhere(args)
+    projects = [chosen] if chosen else project_names(profile)
     reports, fixes = check(profile, USER_AT_TERMINAL, projects), Fixes([], {})
     if args.fix:
         fixes = fix(profile, USER_AT_TERMINAL, [finding for report in reports for finding in report.findings])

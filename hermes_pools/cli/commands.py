@@ -37,6 +37,8 @@ class _AllCommands(argparse.Action):
 
 
 class _CommandParser(Parser):
+    """Collects the arguments that `chat` does not know, for Hermes. For any other command they are an error."""
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed, unknown = super().parse_known_args(args, namespace)
         if self.get_default("pools_handler") != "setup:chat":
@@ -99,8 +101,9 @@ def command_in(words: list[str], tasks: dict[str, str]) -> tuple[str | None, lis
 
 
 def command_group(parser: Parser, prefix: str, summaries: dict[str, str], only: str | None) -> AddCommand:
-    """The result adds a command, and puts its summary among the `summaries`.
+    """A function that adds a command to the parser, and puts its summary among the `summaries`.
 
+    Its `pool` says which pool is meant without --project and --global; if that is empty, the command has neither flag.
     Given `only`, every other command is left out.
     """
     group = parser.add_subparsers(metavar="COMMAND", help="one of those above", parser_class=_CommandParser)
@@ -139,6 +142,7 @@ def switch(parser: argparse._ActionsContainer, flag: str, text: str) -> None:
 
 
 _OLD = "a part of the entry that only it has, or its id"
+_CURRENT, _EVERY = "the current project", "every pool"
 _AGENTS = "claude, codex, gemini or opencode"
 _AUDIENCE: dict[str, Any] = {
     "metavar": "WHO",
@@ -146,7 +150,7 @@ _AUDIENCE: dict[str, Any] = {
     "choices": ("team", "me", "private"),
     "help": "team; me, for your other agents and personal bridges; or private, for Hermes on this machine",
 }
-_FIRST_TASKS = {"start here": "setup init triage connect", "every day": "show add edit undo"}
+# The headings of the help, each with its commands.
 _TASKS = {
     "start here": "setup init triage connect",
     "find and check facts": "list show search why check status",
@@ -158,6 +162,7 @@ _TASKS = {
     "when something is wrong": "doctor validate",
     "run by other agents": "mcp hook",
 }
+_FIRST_TASKS = {"start here": _TASKS["start here"], "every day": "show add edit undo"}
 _BRIDGE_TASKS = {
     "start here": "init sync schedule",
     "look": "list drift quality",
@@ -197,17 +202,16 @@ def _set_up(add: AddCommand) -> None:
 
 
 def _look(add: AddCommand) -> None:
-    here, every = "the current project", "every pool"
     add("list", "listing:run_list", "show every pool with its budget", "--json", json=True)
     status = add(
         "status", "listing:run_status", "show the budgets in force here, and why this project was chosen", "", json=True
     )
     status.add_argument("--project", metavar="NAME", help="show this project instead")
-    show = add("show", "show:run", "show a pool's entries", "shop --all --markdown", pool=here, json=True)
+    show = add("show", "show:run", "show a pool's entries", "shop --all --markdown", pool=_CURRENT, json=True)
     show.add_argument("name", nargs="?", metavar="NAME", help="the same as --project NAME")
     part = show.add_mutually_exclusive_group()
-    part.add_argument("--all", action="store_true", help="with its archive; outside a project, every pool")
-    part.add_argument("--archive", action="store_true", help="its archive alone")
+    switch(part, "--all", "with its archive; outside a project, every pool")
+    switch(part, "--archive", "its archive alone")
     show.add_argument("--topic", metavar="T", help='only its entries, loaded or archived; "none" for those without one')
     switch(show, "--markdown", "print Markdown, which `import` reads back")
     search = add(
@@ -215,7 +219,7 @@ def _look(add: AddCommand) -> None:
         "listing:run_search",
         "search all pools and archives, best first",
         '"how do we deploy"',
-        pool=every,
+        pool=_EVERY,
         json=True,
     )
     search.add_argument("text", metavar="TEXT", help="words, or a plain question")
@@ -229,7 +233,7 @@ def _look(add: AddCommand) -> None:
     why.add_argument("--file", metavar="PATH", help="a file to try")
     why.add_argument("--project", metavar="NAME", help="default: the current project")
     log = add(
-        "log", "changes:log", "show the history of changes, newest first", "--project shop", pool=every, json=True
+        "log", "changes:log", "show the history of changes, newest first", "--project shop", pool=_EVERY, json=True
     )
     log.add_argument(
         "-n", "--limit", type=int, default=20, metavar="N", help="how many changes; 0 for all (default: 20)"
@@ -243,17 +247,17 @@ def _look(add: AddCommand) -> None:
     switch(doctor, "--fix", "make the safe repairs")
     switch(doctor, "--verbose", "also show the checks that passed or were skipped")
     form = doctor.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print JSON")
-    form.add_argument("--markdown", action="store_true", help="print a Markdown table")
+    switch(form, "--json", "print JSON")
+    switch(form, "--markdown", "print a Markdown table")
 
 
 def _change(add: AddCommand) -> None:
     def on_entry(name: str, summary: str, example: str, *, several: bool = False) -> Parser:
-        command = add(name, f"entries:{name}", summary, example, pool="the current project")
+        command = add(name, f"entries:{name}", summary, example, pool=_CURRENT)
         command.add_argument("old", nargs="+" if several else None, metavar="OLD", help=_OLD)
         return command
 
-    new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool="the current project")
+    new = add("add", "entries:add", "add an entry", '"Deploy with make ship"', pool=_CURRENT)
     new.add_argument("text", metavar="TEXT")
     whom = new.add_mutually_exclusive_group()
     whom.add_argument("--audience", **_AUDIENCE)
@@ -280,14 +284,14 @@ def _change(add: AddCommand) -> None:
     on_entry("archive", "take entries out of the prompt, and keep them for recall", '"old API"', several=True)
     on_entry("restore", "bring archived entries back into the prompt", '"old API"', several=True)
     on_entry("confirm", "say that an entry still holds", '"make ship"')
-    edit = add("edit", "edit:run", "edit a pool as plain text in $EDITOR", "--global", pool="the current project")
+    edit = add("edit", "edit:run", "edit a pool as plain text in $EDITOR", "--global", pool=_CURRENT)
     switch(edit, "--archive", "edit its archive")
     bring = add(
         "import",
         "importing:run",
         "take in another agent's memory, or a file",
         "CLAUDE.md --apply",
-        pool="the current project",
+        pool=_CURRENT,
         json=True,
     )
     bring.add_argument("source", metavar="SOURCE", help="claude, codex, gemini, a file, or a folder of rules")
@@ -297,9 +301,7 @@ def _change(add: AddCommand) -> None:
     switch(bring, "--archive", "put all of it into the archive")
     bring.add_argument("--audience", **_AUDIENCE)
     switch(bring, "--apply", "import it, and do not only show what would be")
-    audience = add(
-        "audience", "entries:audience", "say who entries are for", 'me "asked for a raise"', pool="the current project"
-    )
+    audience = add("audience", "entries:audience", "say who entries are for", 'me "asked for a raise"', pool=_CURRENT)
     audience.add_argument("audience", **_AUDIENCE)
     audience.add_argument("old", nargs="+", metavar="OLD", help=_OLD)
     private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
@@ -309,7 +311,7 @@ def _change(add: AddCommand) -> None:
     triage = add("triage", "triage:run", "move facts out of global memory, to their projects", "--apply", json=True)
     triage.add_argument("--project", metavar="NAME", help="look for other projects' facts in this one, not in global")
     switch(triage, "--apply", "make the sure moves without asking")
-    undo = add("undo", "changes:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool="every pool")
+    undo = add("undo", "changes:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool=_EVERY)
     undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")
     rename = add("rename", "folders:rename", "rename a project's pool", "shop storefront")
     rename.add_argument("project", nargs="?", metavar="OLD", help="default: the current project")
@@ -324,7 +326,7 @@ def _review(add: AddCommand) -> None:
         "changes:pending",
         "show the writes that wait for approval",
         "--project shop",
-        pool="every pool",
+        pool=_EVERY,
         json=True,
     )
     for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
@@ -410,7 +412,7 @@ def build(parser: Parser, arguments: list[str] | None = None) -> None:
         "--commands", action=_AllCommands, nargs=0, default=argparse.SUPPRESS, help="list every command and exit"
     )
     profile_option(parser)
-    parser.set_defaults(pools_in_terminal="overview:run")
+    parser.set_defaults(pools_in_terminal="overview:run")  # The handler for a terminal and no command.
     only, rest = command_in(arguments or [], _TASKS)
     summaries: dict[str, str] = {}
     add = command_group(parser, "", summaries, only)

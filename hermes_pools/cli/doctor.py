@@ -5,23 +5,24 @@ from argparse import Namespace
 from collections import Counter
 
 from ..base.paths import real_path, short_path
+from ..base.strings import one_line
 from ..doctor.checks import examine
 from ..doctor.validation import files_in_use, validate
 from .context import open_profile
 from .home import home_of
 from .output import say, say_json
 
-_STATUS = {"warning": 1, "critical": 2}
+_EXIT_STATUS = {"warning": 1, "critical": 2}
 
 
-def _cell(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~@]", r"\\\g<0>", " ".join(text.split()))
+def _as_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~@]", r"\\\g<0>", one_line(text))
 
 
 def run_doctor(args: Namespace) -> int:
     examination = examine(lambda: open_profile(args, quietly=True), fix=args.fix)
     checks, repairs, verdict = examination.checks, examination.repairs, examination.verdict
-    status = _STATUS.get(verdict, 0)
+    status = _EXIT_STATUS.get(verdict, 0)
     if args.json:
         rows = [
             {"check": name, "status": each.status, "message": each.message, "remedy": each.remedy}
@@ -29,13 +30,18 @@ def run_doctor(args: Namespace) -> int:
         ]
         say_json({"status": verdict, "checks": rows, "repairs": repairs})
     elif args.markdown:
-        say(f"# hermes-pools doctor: {verdict}", "", *(f"{_cell(line)}\n" for line in repairs))
+        say(f"# hermes-pools doctor: {verdict}", "", *(f"{_as_markdown(line)}\n" for line in repairs))
         say("| Check | Status | Finding | Remedy |", "|---|---|---|---|")
-        say(*(f"| {name} | {each.status} | {_cell(each.message)} | {_cell(each.remedy)} |" for name, each in checks))
+        say(
+            *(
+                f"| {name} | {each.status} | {_as_markdown(each.message)} | {_as_markdown(each.remedy)} |"
+                for name, each in checks
+            )
+        )
     else:
         say(*repairs)
-        for name, each in (check for check in checks if args.verbose or check.finding.status in _STATUS):
-            label = each.status.upper() if each.status in _STATUS else each.status
+        for name, each in (check for check in checks if args.verbose or check.finding.status in _EXIT_STATUS):
+            label = each.status.upper() if each.status in _EXIT_STATUS else each.status
             say(f"{label:9}{name:20}{each.message}", *([f"{'':29}{each.remedy}"] if each.remedy else []))
         counts = ", ".join(f"{number} {name}" for name, number in Counter(each.status for _, each in checks).items())
         conclusion = {"ok": "All is well.", "warning": "Something needs attention.", "critical": "Something is broken."}

@@ -71,20 +71,19 @@ def _how_to_go_on(draft: Draft) -> str:
 
 def _report(edited: Edited, *, archived: bool) -> None:
     pool, change = edited.pool, edited.change
-    state = f"the archive of {pool.name}" if archived else pool.title
+    place = f"the archive of {pool.name}" if archived else pool.title
     for before, after in edited.repeated:
         if before and after:
             say(f'"{excerpt(after.text)}" was there already, and {describe_repeat(before, after) or "stays archived"}.')
     if change is None:
-        say(f"Nothing changed in {state}")
+        say(f"Nothing changed in {place}")
         if edited.is_only_reordered:
             say("Only the order differs, and that is saved only along with another change.")
         return
-    say(
-        f"Edited {state}"
-        if (pool.archived if archived else pool.loaded)
-        else f"Removed all {counted(len(change.edits), 'entry')} from {state}"
-    )
+    if pool.archived if archived else pool.loaded:
+        say(f"Edited {place}")
+    else:
+        say(f"Removed all {counted(len(change.edits), 'entry')} from {place}")
     for edit in change.edits:
         if edit.before:
             say(hanging("  - ", edit.before.text))

@@ -15,6 +15,7 @@ from ..manage.reports import (
     describe_entry,
     describe_expiry,
     describe_repeat,
+    difference,
     with_keys,
 )
 from ..pools.catalog import existing_pool, selector
@@ -24,7 +25,7 @@ from ..pools.names import BUILT_IN
 from ..pools.operations import Operation, checked_keys
 from ..pools.revision import Full
 from ..pools.search.similar import Pair
-from ..pools.store import read_pool
+from ..pools.store import Pool, read_pool
 from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
@@ -36,6 +37,10 @@ _WITHDRAWAL = (
 )
 
 
+def _place(pool: Pool, *, archived: bool) -> str:
+    return f"the archive of {pool.title}" if archived else pool.title
+
+
 def _repeated(outcome: Outcome) -> str | None:
     """What to say of an add whose text was there already."""
     [(before, after)] = outcome.touched
@@ -43,7 +48,7 @@ def _repeated(outcome: Outcome) -> str | None:
         return None
     if effect := describe_repeat(before, after):
         return f"That entry was there already, and {effect} in {outcome.pool.title}"
-    return f"It is already in {'the archive of ' if after.is_archived else ''}{outcome.pool.title}"
+    return f"It is already in {_place(outcome.pool, archived=after.is_archived)}"
 
 
 def _say_similar(pool: str, pairs: Sequence[Pair]) -> None:
@@ -56,14 +61,15 @@ def _say_similar(pool: str, pairs: Sequence[Pair]) -> None:
 def _write(
     args: Namespace, operations: list[Operation], done: str, unchanged: str = "Nothing to change in"
 ) -> list[Edit]:
+    """Apply the operations and report. `done` or `unchanged` starts the first line, and the pool's title ends it."""
     profile, pool = open_for_writing(args)
     topics = entries.topics_beside_new_one(profile, USER_AT_TERMINAL, pool, operations)
     similar = tidy.similar_to_adds(profile, USER_AT_TERMINAL, pool, operations)
     outcome = entries.write(profile, USER_AT_TERMINAL, pool, operations)
     edits = outcome.change.edits if outcome.change else []
-    in_archive = "the archive of " if edits and all(edit.archived for edit in edits) else ""
+    place = _place(outcome.pool, archived=bool(edits) and all(edit.archived for edit in edits))
     repeated = _repeated(outcome) if operations[0].action == "add" else None
-    say(repeated or f"{done if edits else unchanged} {in_archive}{outcome.pool.title}")
+    say(repeated or f"{done if edits else unchanged} {place}")
     if outcome.overflow:
         say("It did not fit the budget. It comes back when a message matches it, or the model searches.")
     _say_similar(pool, tidy.still_similar(outcome, similar))
@@ -87,10 +93,11 @@ def _keys(args: Namespace) -> dict[str, JsonValue]:
 
 
 def _flag(name: str, value: str) -> list[str]:
+    """Standing alone, a value that starts with "-" would be taken for a flag."""
     return [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
 
 
-def _swap(args: Namespace, pool: str) -> str:
+def _how_to_make_room(args: Namespace, pool: str) -> str:
     """The line that says how to make room for a refused text, if there is a way."""
     profile = open_profile(args, quietly=True)
     if not (leaving := tidy.entries_to_swap(profile, USER_AT_TERMINAL, read_pool(profile, pool), [args.text])):
@@ -115,9 +122,10 @@ def add(args: Namespace) -> None:
         flags += selector(error.pool)
         cues = "" if args.when else "An archived entry comes back more surely with --topic and --when. "
         raise Refused(
-            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml.{_swap(args, error.pool)}\n"
-            f"{cues}To keep it in the "
-            f"archive, where it costs no budget, run: {command('add', '--archive', *flags, '--', args.text)}"
+            f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml."
+            f"{_how_to_make_room(args, error.pool)}\n"
+            f"{cues}To keep it in the archive, where it costs no budget, run: "
+            f"{command('add', '--archive', *flags, '--', args.text)}"
         ) from None
 
 
@@ -139,13 +147,8 @@ def replace(args: Namespace) -> None:
     operation = Operation("patch" if args.part else "replace", args.text or "", args.old, keys=_keys(args))
     edits = _write(args, [operation], "Replaced in" if args.text else "Changed in")
     for edit in edits:
-        say(
-            *(
-                hanging(f"  {sign} ", with_keys(entry))
-                for sign, entry in (("-", edit.before), ("+", edit.after))
-                if entry
-            )
-        )
+        before, after = (with_keys(entry) if entry else None for entry in (edit.before, edit.after))
+        say(*difference(before, after))
     old = args.old.strip()
     if (
         args.text
@@ -202,5 +205,4 @@ def move(args: Namespace) -> None:
     profile, origin = open_for_writing(args)
     target = existing_pool(profile, args.to)
     moved = entries.move(profile, USER_AT_TERMINAL, origin, args.old, target)
-    in_archive = "the archive of " if moved.archived else ""
-    say(f"Moved from {moved.after[origin].title} to {in_archive}{moved.after[target].title}")
+    say(f"Moved from {moved.after[origin].title} to {_place(moved.after[target], archived=bool(moved.archived))}")

@@ -1,5 +1,6 @@
 """`list`, `search` and `status`."""
 
+import math
 from argparse import Namespace
 from datetime import datetime
 
@@ -16,12 +17,12 @@ from .context import USER_AT_TERMINAL, named_pool, open_profile
 from .output import is_fancy, say, say_json, warn
 
 _TITLES = ("", "POOL", "BUDGET", "", "CHARS", "ENTRIES", "ARCHIVED", "FOLDER", "LAST CHANGE")
-_RIGHT = (3, 4, 5, 6)
-_BAR = 10
+_RIGHT_ALIGNED = (3, 4, 5, 6)
+_BAR_WIDTH = 10
 
 
 def _filled(row: PoolSummary) -> int:
-    return min(_BAR, -(-_BAR * row.budget.chars // row.budget.limit))
+    return min(_BAR_WIDTH, math.ceil(_BAR_WIDTH * row.budget.chars / row.budget.limit))
 
 
 def _cells(row: PoolSummary) -> list[str]:
@@ -30,7 +31,7 @@ def _cells(row: PoolSummary) -> list[str]:
         where += f" +{len(row.folders) - 1}"
     changed = f"{datetime.fromtimestamp(row.path.stat().st_mtime):%Y-%m-%d %H:%M}" if row.path.exists() else "-"
     archived = "unreadable" if row.archive_error else "-" if row.name in BUILT_IN else str(row.archived)
-    bar = f"[{'#' * _filled(row):-<{_BAR}}]"
+    bar = f"[{'#' * _filled(row):-<{_BAR_WIDTH}}]"
     figures = [bar, f"{row.budget.percent}%", row.budget.fraction, str(row.entries), archived]
     figures = ["unreadable", "", "", "", ""] if row.error else figures
     return ["*" if row.active else "", row.name, *figures, printable(where).replace("\n", "\\n"), changed]
@@ -49,7 +50,11 @@ def _print_plain(table: list[list[str]]) -> None:
     widths = [max(_width(line[column]) for line in lines) for column in range(len(_TITLES))]
     for line in lines:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
-        say("  ".join(gaps[at] + cell if at in _RIGHT else cell + gaps[at] for at, cell in enumerate(line)).rstrip())
+        say(
+            "  ".join(
+                gaps[at] + cell if at in _RIGHT_ALIGNED else cell + gaps[at] for at, cell in enumerate(line)
+            ).rstrip()
+        )
 
 
 def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
@@ -60,13 +65,16 @@ def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
     view = Table(box=None, header_style="dim", pad_edge=False)
     for at, title in enumerate(_TITLES):
         view.add_column(
-            title, justify="right" if at in _RIGHT else "left", no_wrap=title not in ("POOL", "FOLDER"), overflow="fold"
+            title,
+            justify="right" if at in _RIGHT_ALIGNED else "left",
+            no_wrap=title not in ("POOL", "FOLDER"),
+            overflow="fold",
         )
     for row, cells in zip(rows, table, strict=True):
         texts = [Text(cell) for cell in cells]
         colour = "red" if row.budget.percent > 90 else "yellow" if row.budget.percent > 75 else "green"
         if not row.error:
-            texts[2] = Text.assemble(("━" * _filled(row), colour), ("━" * (_BAR - _filled(row)), "grey30"))
+            texts[2] = Text.assemble(("━" * _filled(row), colour), ("━" * (_BAR_WIDTH - _filled(row)), "grey30"))
         view.add_row(*texts, style="bold" if row.active else None)
     Console().print(view)
 

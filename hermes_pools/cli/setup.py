@@ -55,7 +55,7 @@ def run_setup(args: Namespace) -> None:
     if changed:
         say("Restart Hermes and its gateway if they are running.")
     if is_first:
-        from .first_steps import offer_all  # `chat` and `config` must not wait for all that it needs.
+        from .guided_setup import offer_all  # `chat` and `config` must not wait for all that it needs.
 
         offer_all(args)
 
@@ -100,7 +100,7 @@ def _shown(value: JsonValue) -> str:
     return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
-def _name_hubs(args: Namespace, project: str) -> None:
+def _warn_of_facts_in_hubs(args: Namespace, project: str) -> None:
     from ..bridge.overview import hubs_that_synced
 
     for hub in hubs_that_synced(open_profile(args, quietly=True), USER_AT_TERMINAL, project):
@@ -120,7 +120,7 @@ def run_config(args: Namespace) -> None:
     else:
         found = [settings.set_setting(profile, USER_AT_TERMINAL, project, args.key, args.value)]
         if project and found[0].key == "isolated":
-            _name_hubs(args, project)
+            _warn_of_facts_in_hubs(args, project)
     if args.json:
         say_json({"project": project, "settings": {each.key: each.value for each in found}})
     elif args.key is None:

@@ -11,9 +11,8 @@ from ..pools.entries import Entry, topic_key
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import NoArchive, Pool
-from ..projects.selection import NoProject
 from ..stale.engine import why_stale
-from .context import USER_AT_TERMINAL, here, open_for_reading, open_profile
+from .context import USER_AT_TERMINAL, here, open_anywhere, open_for_reading
 from .output import say, say_json, warn
 
 
@@ -23,12 +22,8 @@ def _chosen(args: Namespace) -> tuple[Profile, list[Pool], bool]:
         if args.project not in (None, args.name):
             raise PoolsError("Two pools are named. Give either NAME or --project NAME.")
         args.project = args.name
-    try:
-        profile, name = open_for_reading(args)
-    except NoProject as error:
-        if not args.all or error.is_blocked:
-            raise
-        profile = open_profile(args, quietly=True)
+    profile, name = open_anywhere(args) if args.all else open_for_reading(args)
+    if name is None:
         return profile, listing.show_all(profile, USER_AT_TERMINAL), True
     if args.archive and not args.all and name in BUILT_IN:
         raise NoArchive(name)
@@ -94,19 +89,14 @@ def why(args: Namespace) -> None:
     from ..session import why  # `show` must not wait for all that a session needs.
     from ..session.reach import Reach, Standing
 
-    try:
-        profile, project = open_for_reading(args)
-    except NoProject as error:
-        if error.is_blocked:
-            raise
-        profile, project = open_profile(args, quietly=True), ""
+    profile, project = open_anywhere(args)
     explanation: why.Explanation | None
     if args.text or args.command or args.file:
         file = here() / expand(args.file) if args.file else None
-        standing = Standing(project or None, Reach.ALL)
+        standing = Standing(project, Reach.ALL)
         explanation = why.trial(profile, standing, message=args.text or "", command=args.command or "", file=file)
     else:
-        explanation = why.last_session(profile, USER_AT_TERMINAL, project)
+        explanation = why.last_session(profile, USER_AT_TERMINAL, project or "")
     if args.json:
         say_json(why.as_json(explanation))
     elif explanation is None:

@@ -13,8 +13,7 @@ from ..pools.catalog import find_project, project_names, selector
 from ..pools.names import GLOBAL, label_of
 from ..pools.profile import Profile
 from ..pools.store import Pool
-from ..triage import proposals
-from ..triage.proposals import Proposal, Triage
+from ..triage.proposals import Proposal, Triage, move_to_projects, preview, sure_moves
 from .context import USER_AT_TERMINAL, named_pool, open_profile
 from .output import ask, can_ask, say, say_json, warn
 
@@ -31,7 +30,7 @@ class _Review:
     def targets(self, proposals: Sequence[Proposal]) -> dict[str, str]:
         """The project that the user chooses for each text. The sure moves are asked about first."""
         queue = sorted(proposals, key=lambda each: (not each.project, not each.candidates))
-        sure = [(each.entry.text, each.project) for each in queue if each.project]
+        sure = list(sure_moves(queue).items())
         chosen: dict[str, str] = {}
         for at, proposal in enumerate(queue):
             answer = self._ask_about(proposal, sure_left=len(sure) - at)
@@ -58,17 +57,16 @@ class _Review:
             keys = f"{self._accept}: move to {proposal.candidates[0]}, Enter: skip"
         else:
             keys = "Enter: skip"
-        here = proposal.pool
         while True:
             typed = ask(f"{keys}, a project's name: move there, {_FINISH}: finish >")
             if answer := answers.get(typed.lower()) or find_project(self._profile, typed):
-                return _SKIP if answer == here else answer
+                return _SKIP if answer == proposal.pool else answer
             say("The projects are: " + ", ".join(project_names(self._profile)))
 
 
-def choose(profile: Profile, proposals: Sequence[Proposal]) -> dict[str, str]:
+def _choose(profile: Profile, proposals: Sequence[Proposal]) -> dict[str, str]:
     """Ask which moves to make. Returns a project for each text, in the order of the entries."""
-    sure = {each.entry.text: each.project for each in proposals if each.project}
+    sure = sure_moves(proposals)
     choices = f"[a]pply the {len(sure)} sure, go through [e]ach," if sure else "Go through [e]ach,"
     answer = ask(f"{choices} or [q]uit?").lower()
     if not answer.startswith("e"):
@@ -93,7 +91,7 @@ class _Outcome(NamedTuple):
 
 def _planned(proposed: Triage) -> _Outcome:
     moved = proposed.planned
-    return _Outcome(moved.before, moved.after, proposals.sure_moves(proposed.proposals), moved.archived)
+    return _Outcome(moved.before, moved.after, sure_moves(proposed.proposals), moved.archived)
 
 
 def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
@@ -167,7 +165,7 @@ def run(args: Namespace) -> int:
     origin, has_projects = named_pool(profile, args) or GLOBAL, bool(project_names(profile))
     if not has_projects:
         warn(f"There are no projects to move facts to. Register them with: {command('init', '--scan', 'DIR')}")
-    proposed = proposals.preview(profile, USER_AT_TERMINAL, origin)
+    proposed = preview(profile, USER_AT_TERMINAL, origin)
     planned, bridges = _planned(proposed), bridged(profile, USER_AT_TERMINAL)
     if args.json and not args.apply:
         say_json(_as_json(proposed, planned, bridges))
@@ -182,8 +180,8 @@ def run(args: Namespace) -> int:
         if not (can_ask() and shown and has_projects):
             _say_next_steps(origin, has_moves=bool(targets))
             return 0
-        targets = choose(profile, shown)
-    moved = proposals.move_to_projects(profile, USER_AT_TERMINAL, targets, origin)
+        targets = _choose(profile, shown)
+    moved = move_to_projects(profile, USER_AT_TERMINAL, targets, origin)
     done = {text: project for text, project in targets.items() if text not in moved.refused}
     outcome = _Outcome(moved.before, moved.after, done, moved.archived, moved.change.id if done else None)
     warn(*(f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()))

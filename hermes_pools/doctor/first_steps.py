@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..base.agents import AGENTS
 from ..base.errors import PoolsError
 from ..base.paths import real_path
+from ..base.strings import counted
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
 from ..pools.profile import Profile
@@ -48,6 +49,10 @@ def folders_to_scan(profile: Profile) -> list[list[Path]]:
 def facts_to_triage(profile: Profile, actor: Actor) -> int:
     """How many facts in global memory surely belong to a project."""
     return len(proposals.sure_moves(proposals.preview(profile, actor).proposals))
+
+
+def describe_facts_to_triage(count: int) -> str:
+    return f"Global memory has {counted(count, 'fact')} that only one project needs."
 
 
 class Importable(NamedTuple):

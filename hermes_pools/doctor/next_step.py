@@ -74,7 +74,7 @@ def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
         yield _for_concern(concern._replace(remedy=command("edit", "--global")) if triage_is_no_help else concern)
     yield from map(Step, status(profile, actor, here).problems)
     if to_move:
-        yield Step(f"Global memory has {counted(to_move, 'fact')} that only one project needs.", command("triage"))
+        yield Step(first_steps.describe_facts_to_triage(to_move), command("triage"))
     yield from _not_in_use(profile, actor, here.project)
     if here.project is None:
         yield Step("To see a project's memory, run this in its folder. The list has every project.", command("list"))

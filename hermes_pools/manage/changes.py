@@ -74,8 +74,9 @@ def _rename_in_config(profile: Profile, old: str, new: str) -> None:
 def _repoint(
     profile: Profile, old: str | None, new: str | None, skipped: list[Unreadable], only: list[str] | None = None
 ) -> list[str]:
-    """Name the files that have changed. `new` is None for a deleted pool, and `old` for one that is restored.
+    """Point the bindings, choices and sessions of the pool `old` at `new`, and return the files that have changed.
 
+    `new` is None for a deleted pool. `old` is None for a restored one, whose former files are in `only`.
     A record that cannot be read must not leave the job half done, so its error goes into `skipped`.
     """
     changed = []
@@ -176,7 +177,7 @@ def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable],
 def _restore(profile: Profile, change: Change, name: str, source: str, skipped: list[Unreadable]) -> Change:
     with binding_lock(profile), transaction(profile, name) as pools:
         pool, kept = read_pool(profile, name), deleted_pools(profile).get(change.id)
-        # An `init` since then has only made an empty pool for the same folder.
+        # An empty pool that `init` has made for the same folder since then is not in the way.
         folders = set(map(str, folders_of(profile, name)))
         is_stand_in = not pool.entries and kept and kept.claim and folders <= set(kept.claim.folders)
         if kept and locate(profile, name).exists and not (is_stand_in or profile.settings.project(name)):
@@ -191,13 +192,13 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         if kept and kept.file and not pool.path.exists():
             set_file(profile, name, kept.file)
         take_back(pools[name], change.edits)
-        _undo = pools.commit(Change(source=source, action="undo", restored=name, undoes=change.id))
+        undone = pools.commit(Change(source=source, action="undo", restored=name, undoes=change.id))
         pool = read_pool(profile, name)
         part = pool.part(archived=False)
         save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
         _repoint(profile, None, name, skipped, kept.pointers if kept else [])
         deleted_pools(profile).delete(change.id)
-    return _undo
+    return undone
 
 
 def _undo(profile: Profile, change: Change, source: str, skipped: list[Unreadable]) -> Change:
@@ -217,11 +218,6 @@ class Done(NamedTuple):
     skipped: list[Unreadable]  # Records that may point at the pool, but could not be read.
 
 
-def _forget_indexes(profile: Profile) -> None:
-    with locked(profile):
-        discard_indexes(profile)
-
-
 def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Change]) -> Done:
     """The pools know nothing of the bridges, whose state has to follow a rename or a deletion."""
     skipped: list[Unreadable] = []
@@ -231,7 +227,8 @@ def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Ch
     elif change.deleted:
         follow_pool(profile, change.deleted, None, skipped)
     if change.renamed or change.deleted:
-        _forget_indexes(profile)
+        with locked(profile):
+            discard_indexes(profile)
     return Done(change, skipped)
 
 

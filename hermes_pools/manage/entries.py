@@ -41,14 +41,14 @@ def _is_published(profile: Profile, name: str, text: str) -> bool:
 
 
 def topics_of(profile: Profile, actor: Actor, name: str) -> list[Topic]:
-    """Those of a project's loaded and archived entries, the largest first."""
+    """The topics of a project's loaded and archived entries, the largest first."""
     loaded = [Topic(entry.topic_name, 1) for entry in read_pool(profile, name).loaded if actor.may_read(entry)]
     archived = [topic for archive in readable_archives(profile, actor, [name]) for topic in archive.topics]
     return [topic for topic in by_size([*archived, *loaded]) if topic.name != NO_TOPIC]
 
 
 def topics_beside_new_one(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> list[Topic]:
-    """The topics that the pool has, if the operations are about to start another. Ask before they are applied."""
+    """The topics that the pool has, if the operations would start a new one. Call this before the write."""
     given = {topic_key(topic) for each in operations if isinstance(topic := each.keys.get("topic"), str)}
     if not given or name in BUILT_IN or not actor.reaches(name):
         return []

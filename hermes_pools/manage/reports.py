@@ -23,12 +23,12 @@ def with_audience(entry: Content, text: str) -> str:
 
 
 def audience_json(entry: Entry | None) -> dict[str, Audience]:
-    """The JSON key that only an entry has which is not for the team."""
+    """The JSON key `audience`, which an entry for the team does not get."""
     return {"audience": entry.audience} if entry and entry.private else {}
 
 
 def expiry_json(entry: Entry) -> dict[str, bool]:
-    """The JSON key that only an entry has whose date has passed."""
+    """The JSON key `expired`, which an entry gets only once its date has passed."""
     return {"expired": True} if entry.is_expired else {}
 
 
@@ -36,12 +36,20 @@ def describe_expiry(entry: Entry) -> str:
     return f"Its date, {entry.last_day}, has passed, so it counts as expired."
 
 
+def difference(before: str | None, after: str | None, label: str = "") -> list[str]:
+    """A line with "-" for the old text and one with "+" for the new, as far as there are such."""
+    return [hanging(f"  {sign} {label}", text) for sign, text in (("-", before), ("+", after)) if text]
+
+
+def _in_full(entry: Content | None) -> str | None:
+    return with_audience(entry, entry.in_full) if entry else None
+
+
 def _pending_lines(edit: PendingEdit) -> list[str]:
     place = "[archive] " if edit.archived else ""
     if edit.after and edit.is_confirmation:
         return [hanging(f"  = {place}", f"[confirmed] {edit.after.text}")]
-    sides = (("-", edit.before), ("+", edit.after))
-    return [hanging(f"  {sign} {place}", with_audience(side, side.in_full)) for sign, side in sides if side]
+    return difference(_in_full(edit.before), _in_full(edit.after), place)
 
 
 def describe_edits(write: PendingWrite) -> str:
@@ -81,14 +89,9 @@ def mark_made(edit: Edit) -> str | None:
 
 def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
     prefix = f"{edit.label}: " if named else ""
-    before, after = edit.before, edit.after
-    if after and (mark := mark_made(edit)):
-        return [hanging(f"  = {prefix}", f"[{mark}] {after.text}")]
-    return [
-        hanging(f"  {sign} {prefix}", with_audience(entry, entry.in_full))
-        for sign, entry in (("-", before), ("+", after))
-        if entry
-    ]
+    if edit.after and (mark := mark_made(edit)):
+        return [hanging(f"  = {prefix}", f"[{mark}] {edit.after.text}")]
+    return difference(_in_full(edit.before), _in_full(edit.after), prefix)
 
 
 def describe_change(change: Change) -> list[str]:

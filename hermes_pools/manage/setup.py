@@ -40,7 +40,7 @@ def _discard(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-def _check_ours(folder: Path) -> None:
+def _check_is_this_plugin(folder: Path) -> None:
     if folder.is_dir() and any(folder.iterdir()) and f"name: {NAME}" not in (read_text(folder / "plugin.yaml") or ""):
         raise PoolsError(f"{short_path(folder)} holds something other than this plugin. Move it away, then try again.")
 
@@ -50,7 +50,7 @@ def install(profile: Profile) -> bool:
     folder = plugin_folder(profile)
     if is_current(profile):
         return False
-    _check_ours(folder)
+    _check_is_this_plugin(folder)
     fresh, stale = profile.files.machine / "plugin.new", profile.files.machine / "plugin.old"
     with writing(folder):
         _discard(fresh)
@@ -70,7 +70,7 @@ def install(profile: Profile) -> bool:
 def uninstall(profile: Profile) -> bool:
     """Returns whether the plugin was there."""
     folder = plugin_folder(profile)
-    _check_ours(folder)
+    _check_is_this_plugin(folder)
     was_there = os.path.lexists(folder)
     with writing(folder):
         _discard(folder)
@@ -131,7 +131,7 @@ def has_not_chosen_when_full(profile: Profile) -> bool:
 
 
 def is_first_time(profile: Profile) -> bool:
-    """Ask before `set_up`. Hermes' installer or a script may have enabled the plugin, and left it at that."""
+    """Call this before `set_up`. A plugin that an installer has enabled, and nobody has used yet, counts as new."""
     if not is_listed(profile, "enabled"):
         return True
     with suppress(PoolsError):  # A broken file of ours shows that the plugin has been in use.

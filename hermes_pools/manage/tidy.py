@@ -24,7 +24,7 @@ _MOST_ADDS_COMPARED = 10  # Of a batch. `tidy` finds the pairs of the others.
 def similar_to_adds(profile: Profile, actor: Actor, name: str, operations: Sequence[Operation]) -> list[list[Entry]]:
     """For each operation, the older facts that its new text may repeat or reverse, as far as the actor may read them.
 
-    Ask before the write, which outdates the index.
+    Call this before the write, which outdates the index.
     """
     found: list[list[Entry]] = [[] for _ in operations]
     adds = [number for number, each in enumerate(operations) if each.action == "add"]
@@ -67,7 +67,9 @@ def worklist(profile: Profile, actor: Actor, name: str) -> Worklist:
     reasons = why_stale(profile, name, free)
     stale = sorted((entry for entry in free if entry.id in reasons), key=lambda entry: not entry.is_expired)
     uncued = newest_first(entry for entry in free if entry.is_archived and not (entry.cues and entry.topic_name))
-    uncued.sort(key=lambda entry: (bool(entry.patterns), bool(entry.cues)))  # Those have a way back already.
+    uncued.sort(
+        key=lambda entry: (bool(entry.patterns), bool(entry.cues))
+    )  # With paths or cues, it comes back already.
     return Worklist(pairs, [(entry, reasons[entry.id]) for entry in stale], uncued, len(entries) - len(free))
 
 
@@ -94,7 +96,7 @@ def entries_to_swap(profile: Profile, actor: Actor, pool: Pool, texts: Sequence[
 
 
 def still_similar(outcome: Outcome, similar: Sequence[Sequence[Entry]]) -> list[Pair]:
-    """Pair what `similar_to_adds` has found with the new entries. Whatever the same write has changed is dealt with."""
+    """Pair what `similar_to_adds` has found with the new entries, except for facts that this write has changed."""
     changed = {before.text for before, _ in outcome.touched if before}
     pairs = {
         older.text: Pair(older, after)

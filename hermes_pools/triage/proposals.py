@@ -1,6 +1,6 @@
 """Proposing a project for each entry of a pool, and making the moves that the user accepts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
@@ -40,7 +40,7 @@ def move_to_projects(
     return move(profile, actor, origin, targets, exact=True, is_triage=True, dry_run=dry_run)
 
 
-def sure_moves(proposals: list[Proposal]) -> dict[str, str]:
+def sure_moves(proposals: Iterable[Proposal]) -> dict[str, str]:
     """A project for each text that has a sure one."""
     return {each.entry.text: each.project for each in proposals if each.project}
 

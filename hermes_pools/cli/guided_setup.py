@@ -16,7 +16,7 @@ from .context import USER_AT_TERMINAL, open_profile
 from .output import can_ask, confirm, say, warn
 
 
-class _Pass:
+class _Steps:
     def __init__(self, args: Namespace) -> None:
         self._args = args
         self._parser = ArgumentParser(prog=PROGRAM)
@@ -33,12 +33,12 @@ class _Pass:
     def scan(self) -> None:
         for tops in first_steps.folders_to_scan(self._profile):
             say("", f"Each project in {', '.join(map(short_path, tops))} can have a memory of its own.")
-            with _going_on():
+            with _only_warning_of_failure():
                 folders.init(self._parsed("init", "--scan", *map(str, tops)))
 
     def triage(self) -> None:
         if count := first_steps.facts_to_triage(self._profile, USER_AT_TERMINAL):
-            say("", f"Global memory has {counted(count, 'fact')} that only one project needs.")
+            say("", first_steps.describe_facts_to_triage(count))
             triage.run(self._parsed("triage"))
 
     def bring_in(self) -> None:
@@ -50,18 +50,18 @@ class _Pass:
         if len(found) == 1 or confirm("Look at each, and decide?"):
             for each in found:
                 say("")
-                with _going_on():
+                with _only_warning_of_failure():
                     importing.run(self._parsed("import", each.source, f"--project={each.project}"))
 
     def connect(self) -> None:
         for agent in unconnected(self._profile):
             say("")
-            with _going_on():
+            with _only_warning_of_failure():
                 connect.offer(self._parsed("connect", agent.name), agent)
 
 
 @contextmanager
-def _going_on() -> Iterator[None]:
+def _only_warning_of_failure() -> Iterator[None]:
     """A step that fails or is refused says why, and stops no other."""
     try:
         yield
@@ -83,10 +83,10 @@ def offer_all(args: Namespace) -> None:
     if not can_ask():
         _say_commands("Next:")
         return
-    guided = _Pass(args)
+    guided = _Steps(args)
     try:
         for step in (guided.scan, guided.triage, guided.bring_in, guided.connect):
-            with _going_on():
+            with _only_warning_of_failure():
                 step()
     finally:
         say("")
