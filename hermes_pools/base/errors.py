@@ -8,7 +8,7 @@ PROGRAM = "hermes pools" if IS_PLUGIN_FOLDER else "hermes-pools"
 
 
 class PoolsError(Exception):
-    """Where the next step is a command, give it apart, as `remedy`. A page puts a button in its place.
+    """Where the next step is a command, give it apart, as `remedy`. The dashboard puts a button in its place.
 
     `see` says what the user has to look at for that step: "history", "waiting", "pools", or the "loaded" or "archive"
     entries of `pool`.

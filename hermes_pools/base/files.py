@@ -152,7 +152,7 @@ def write_bytes(path: Path, data: bytes, *, private: bool = True, durable: bool 
             raise
 
 
-def remove_drafts(folder: Path) -> None:
+def remove_temporary_files(folder: Path) -> None:
     """Delete the temporary files that a crash in `write_bytes` has left."""
     for temporary in folder.glob(".pools-*.tmp"):
         remove(temporary)

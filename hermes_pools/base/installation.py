@@ -41,9 +41,15 @@ def has_named_profiles(home: Path) -> bool:
     return bool(file_names(root_and_name(home)[0] / "profiles", ""))
 
 
+def _home_in_environment() -> Path | None:
+    typed = os.environ.get("HERMES_HOME", "").strip()
+    return Path(os.path.abspath(expand(typed))) if typed else None
+
+
 def _root() -> Path:
-    if chosen := os.environ.get("HERMES_HOME", "").strip():
-        return root_and_name(Path(os.path.abspath(expand(chosen))))[0]
+    """The default profile's home."""
+    if chosen := _home_in_environment():
+        return root_and_name(chosen)[0]
     suffix = os.environ.get("HERMES_DATA_DIR_SUFFIX", "")
     if sys.platform == "win32":
         return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / f"hermes{suffix}"
@@ -52,9 +58,8 @@ def _root() -> Path:
 
 def find_home(profile: str | None) -> Path:
     """The home that `hermes` would use with the same flags and environment."""
-    root = _root()
-    chosen = Path(os.path.abspath(expand(os.environ.get("HERMES_HOME", "").strip() or str(root))))
-    if profile is None and chosen != root:
+    root, chosen = _root(), _home_in_environment()
+    if profile is None and chosen and chosen != root:
         return chosen
     name = (profile or read_text(root / "active_profile") or "").strip().lower() or "default"
     if name == "default":

@@ -113,12 +113,12 @@ def split(line: str, *, is_script: bool) -> Iterator[str]:
 
 
 LONGEST_SCRIPT = 4_000  # What follows is not read.
-_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)['"]?(.*\n)(?:.*\n)*?(?:\s*\1$|.*\Z)""", re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)['"]?(.*\n)(?:.*\n)*?(?:\s*\1$|.*\Z)""", re.MULTILINE)
 
 
 def simple_commands(script: str) -> Iterator[list[str]]:
     """The words of each command in a script: those between `&&`, `;`, a pipe, a bracket or a line's end."""
-    script = _DOCUMENT.sub(r"\2", script[:LONGEST_SCRIPT]).replace("\\\n", " ").replace("\n", "\n; ")
+    script = _HERE_DOCUMENT.sub(r"\2", script[:LONGEST_SCRIPT]).replace("\\\n", " ").replace("\n", "\n; ")
     words: list[str] = []
     with suppress(ValueError):  # A quote is never closed.
         for word in split(script, is_script=True):

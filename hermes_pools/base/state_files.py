@@ -11,6 +11,7 @@ SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audie
 class StateFiles:
     def __init__(self, home: Path) -> None:
         self.config = home / "config.yaml"
+        self.hermes_sessions = home / "state.db"
         self.hermes_projects = home / "projects.db"
         self.hermes_projects_log = home / "projects.db-wal"
 

@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 
 
 def excerpt(text: str, width: int = 70) -> str:
-    line = " ".join(printable(text).split())
+    line = one_line(printable(text))
     return line if len(line) <= width else line[: width - 3] + "..."
 
 

@@ -1,4 +1,4 @@
-"""Who is acting. An adapter says that much, and the actions decide what follows from it."""
+"""Who is acting. A front end says who that is, and each action decides what follows from it."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple

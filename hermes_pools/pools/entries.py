@@ -36,6 +36,11 @@ def narrowest(audiences: Iterable[Audience]) -> Audience:
     return max(audiences, key=AUDIENCES.index, default="team")
 
 
+def audience_of(*, private: bool, for_me: bool) -> Audience:
+    """The audience that these two stored flags stand for."""
+    return "team" if not private else "me" if for_me else "private"
+
+
 def clean(text: str) -> str:
     return unix_lines(text).strip()
 
@@ -81,6 +86,11 @@ def day_of(value: object) -> date | None:
         if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
             return date.fromisoformat(value)
     return None
+
+
+def joined_cues(first: Sequence[str], then: Sequence[str]) -> list[str]:
+    """Each cue once, and no more than an entry may have."""
+    return list(dict.fromkeys([*first, *then]))[:MOST_CUES]
 
 
 def topic_key(topic: str) -> str:
@@ -209,7 +219,7 @@ class Entry(Content, Identified):
         description="It took over private words. Unlike the user's own mark, this withdraws nothing that is published.",
     )
 
-    # An earlier release does not know these two. It goes by `private`, and keeps the entry back.
+    # Release 0.2.0 does not know the next two flags. It goes by `private`, and keeps the entry back.
     for_me: bool = Field(
         default=False,
         exclude_if=lambda for_me: not for_me,
@@ -236,7 +246,7 @@ class Entry(Content, Identified):
 
     @property
     def audience(self) -> Audience:
-        return "team" if not self.private else "me" if self.for_me else "private"
+        return audience_of(private=self.private, for_me=self.for_me)
 
     @property
     def words_are_for(self) -> Audience:
@@ -275,7 +285,7 @@ class Entry(Content, Identified):
     def merged_with(self, twin: "Entry") -> "Entry":
         """One entry in place of two that say the same. It gains the twin's details, paths, cues and privacy."""
         merged = self.with_details_of(twin).as_private_as(twin)
-        if merged.cues and (cues := list(dict.fromkeys([*merged.cues, *twin.cues]))[:MOST_CUES]) != merged.cues:
+        if merged.cues and (cues := joined_cues(merged.cues, twin.cues)) != merged.cues:
             merged = merged.but(when=cues)
         patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
         return merged if set(patterns) == set(merged.patterns) else merged.but(paths=patterns)
@@ -287,7 +297,7 @@ class Entry(Content, Identified):
         return (ArchivedEntry if archived else Entry).model_validate(dict(self))
 
     def as_private_as(self, other: "Entry") -> "Entry":
-        """A copy with the narrower of the two entries' audiences. The other's narrows nothing if it is a default."""
+        """A copy with the narrower of the two audiences. One that `other` has only by default does not count."""
         if other.is_declared_private and not is_narrower(self.audience, other.audience):
             return self.declared_for(other.audience)
         return self.inferred_for(other.words_are_for)
@@ -333,6 +343,11 @@ def new_entry(content: str | Content) -> Entry:
     return Entry.model_validate({**values, "id": os.urandom(6).hex(), "created": now, "updated": now})
 
 
+def id_from_text(text: str) -> str:
+    """The id for an entry that came without one, from Hermes or from an editor."""
+    return digest(text)[:12]
+
+
 def free_id(wanted: str, text: str, taken: Container[str]) -> str:
     """The wanted id if it is free. Otherwise another, which is always the same for the same input."""
     while not wanted or wanted in taken:
@@ -348,7 +363,7 @@ def completed(entries: Sequence[Entry], path: Path) -> list[Entry]:
         if not entry.text:
             continue
         if not (entry.id and entry.created and entry.updated) or entry.id in ids:
-            wanted = entry.id or digest(entry.text)[:12]
+            wanted = entry.id or id_from_text(entry.text)
             written = entry.created or entry.updated or timestamp(path.stat().st_mtime)
             entry = entry.but(
                 id=free_id(wanted, entry.text, ids),

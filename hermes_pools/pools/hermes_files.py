@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..base.files import MAX_ITEMS, read_text, unreadable
-from ..base.strings import digest, parse_time, timestamp, unix_lines
-from .entries import DELIMITER, Entry, free_id, narrowest
+from ..base.strings import parse_time, timestamp, unix_lines
+from .entries import DELIMITER, Entry, free_id, id_from_text, narrowest
 from .names import GLOBAL
 from .profile import Profile
 
@@ -55,10 +55,6 @@ def _predecessor(text: str, gone: list[Entry]) -> Entry | None:
     return next((entry for entry in gone if entry.text[:400] in close), None)
 
 
-def first_id(text: str) -> str:
-    return digest(text)[:12]
-
-
 def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     """The file's texts, with the ids, dates and flags that our record has for them."""
     known = {entry.text: entry for entry in recorded}
@@ -77,9 +73,8 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     ids = {entry.id for entry in recorded}
     for text in texts:
         if text not in entries:
-            wanted, date = first_id(text), _date_in(text, now)
-            entry_id = free_id(wanted, text, ids)
-            entry = Entry(id=entry_id, text=text, created=date, updated=date)
+            date = _date_in(text, now)
+            entry = Entry(id=free_id(id_from_text(text), text, ids), text=text, created=date, updated=date)
             entries[text] = entry.inferred_for(audience)
     return [entries[text] for text in texts]
 

@@ -21,6 +21,7 @@ from .entries import (
     day_of,
     is_narrower,
     is_phrase,
+    joined_cues,
     narrowest,
     new_entry,
 )
@@ -39,7 +40,7 @@ class Operation(NamedTuple):
     action: Verb
     content: str = ""
     old_text: str = ""
-    audience: Audience | None = None  # An "add" only narrows that of an entry which is there.
+    audience: Audience | None = None  # Of an entry that is there already, an "add" can only narrow it.
     archive: bool = False  # For "add".
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
     keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
@@ -60,7 +61,7 @@ class Ambiguous(Refused):
 
 
 def _loosely(text: str) -> str:
-    return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
+    return one_line(text.translate(_PLAIN_PUNCTUATION))
 
 
 def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> Entry:
@@ -216,8 +217,8 @@ def _add(revision: Revision, operation: Operation, keys: Mapping[str, JsonValue]
     new = for_audience(revision.profile, revision.before.name, new, operation.audience)
     existing = revision.get(text)
     revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
-    if existing and (merged := revision.get(text)):  # What is asked now comes before what it had.
-        cues = {"when": list(dict.fromkeys([*new.cues, *existing.cues]))[:MOST_CUES]} if new.cues else {}
+    if existing and (merged := revision.get(text)):  # The new keys win over those that the entry had.
+        cues = {"when": joined_cues(new.cues, existing.cues)} if new.cues else {}
         if (changed := _renewed(merged).but(**{**keys, **cues})) != merged:
             revision.change((merged, changed))
     return Touched(existing, new)

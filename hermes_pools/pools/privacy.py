@@ -16,7 +16,7 @@ from ..base.file_times import Signature, signature_of
 from ..base.files import cannot_open, newer_format, open_private, write_all, writing
 from ..base.models import FROM_A_FILE, NewerFormat, Versioned
 from ..base.strings import digest, one_line
-from .entries import Audience, Entry, is_narrower, narrowest
+from .entries import Audience, Entry, audience_of, is_narrower, narrowest
 from .profile import Profile
 from .wording import wording_of
 
@@ -38,7 +38,7 @@ class Note(Versioned):
 
     @property
     def audience(self) -> Audience:
-        return "team" if not self.private else "me" if self.for_me else "private"
+        return audience_of(private=self.private, for_me=self.for_me)
 
     @property
     def is_declared(self) -> bool:
@@ -78,7 +78,7 @@ class PrivateTexts:
         return bool(self._telling) and not self._telling.isdisjoint(wording_of(document, with_telling=False).parts)
 
     def evidence(self, text: str) -> frozenset[str]:
-        """What this text has of the private ones."""
+        """The telling parts of private texts that this text has, and the key of each whose words it mostly has."""
         if not text or not (self._telling or self._by_word):
             return frozenset()
         if text not in self._evidence:
@@ -157,7 +157,7 @@ def _flagged(known: PrivateTexts, entries: list[Entry]) -> list[Entry]:
             entry, note = entry.by_default_for(note.audience if note.entry == entry.id else "team"), None
         if note is None:
             return entry.inferred_for(known.audience_of_words(entry.text))
-        # Its own flag may be lost, as with a restored backup.
+        # The note may be about this very entry, which has lost its flag, as in a restored backup.
         is_its_own = note.entry == entry.id and is_narrower(note.audience, entry.audience)
         return entry.declared_for(note.audience) if is_its_own else entry.inferred_for(note.audience)
 
@@ -182,7 +182,7 @@ def _public(text: str, entry_id: str = "") -> Note:
 
 
 def _bare_note(entry: Entry) -> Note:
-    """It gives the text the audience of the entry's words, and says nothing of other texts."""
+    """A note with no words to recognise: it gives this very text the audience of the entry's words."""
     if entry.words_are_for == "team":
         return _public(entry.text, entry.id)
     return Note(text=note_key(entry.text), private=True, for_me=entry.audience == "me")

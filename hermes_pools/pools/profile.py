@@ -29,8 +29,8 @@ class Profile:
         self.scan_as_hermes = scan
         self.settings, self.problems = parse_settings(config)
         self.files = StateFiles(home)
-        self.unclaimed: dict[str, str] = {}  # The file of each pool that `showing` has added.
-        self.folder: Path | None = None  # Where the caller works, if anywhere. Of several checkouts, that one counts.
+        self.unclaimed: dict[str, str] = {}  # The file of each pool that `with_unclaimed` has added.
+        self.folder: Path | None = None  # Where the caller works, if anywhere. It picks among a project's checkouts.
 
     def scan(self, text: str) -> list[str] | None:
         """Hermes' threat scan, except that a joiner which a script or an emoji needs is not taken for hidden text."""
@@ -40,7 +40,7 @@ class Profile:
         """The scan that this pool's entries get. Hermes loads its own two itself, with no exception for joiners."""
         return self.scan_as_hermes(text) if pool in BUILT_IN else self.scan(text)
 
-    def showing(self, pool: str, file: str) -> "Profile":
+    def with_unclaimed(self, pool: str, file: str) -> "Profile":
         """A copy in which a pool that nobody has claimed yet can be listed and read as if it were there."""
         view = copy(self)
         view.unclaimed = {pool: file}

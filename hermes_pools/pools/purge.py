@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..base.files import file_names, read_text, remove, remove_drafts
+from ..base.files import file_names, read_text, remove, remove_temporary_files
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from . import history, pending
-from .entries import Entry, clean, text_digest
+from .entries import Content, Entry, clean, text_digest
 from .history import Change
 from .names import BUILT_IN
 from .operations import NoMatch, pick
@@ -26,7 +26,7 @@ def _is_unique(entry_id: str) -> bool:
 
 
 def _merged_into(entry: Entry, change: Change) -> list[str]:
-    """A text may be in a pool and in its archive under two ids. A move takes both out, and only one arrives."""
+    """The ids that a move has merged into the entry. Its text may have had one in a pool and one in the archive."""
     arrived = {edit.after.text for edit in change.edits if edit.after and not edit.before and edit.after.id == entry.id}
     return [edit.before.id for edit in change.edits if edit.before and not edit.after and edit.before.text in arrived]
 
@@ -58,8 +58,9 @@ def _erase_past(profile: Profile, texts: set[str], ids: set[str]) -> None:
     history.drop_edits(profile, doomed)
 
 
-def _has(write: PendingWrite, text: str) -> bool:
-    return any(side and text in side.in_full for edit in write.edits for side in (edit.before, edit.after))
+def _contents(write: PendingWrite) -> list[Content]:
+    """All that the write would remove or add."""
+    return [side for edit in write.edits for side in (edit.before, edit.after) if side]
 
 
 def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
@@ -92,7 +93,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             pools.commit(change)
         _erase_past(profile, texts, {each.id for each in versions if entry and _is_unique(each.id)})
         for write in waiting:
-            if any(side and side.text in texts for edit in write.edits for side in (edit.before, edit.after)):
+            if any(each.text in texts for each in _contents(write)):
                 pending.queue(profile, name).delete(write.id)
         pending.forget_decisions(profile)
         discard_indexes(profile)
@@ -100,7 +101,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         for record in file_names(files.deliveries, ".json"):
             remove(files.deliveries / record)
         for folder in {revision.before.path.parent, files.archives, files.ledger, files.memories, files.deliveries}:
-            remove_drafts(folder)
+            remove_temporary_files(folder)
     if not texts:
         places = "".join(f" It is in {place}." for place in places_with(profile, text))
         raise NoMatch(f'Neither "{name}" nor its history has "{excerpt(text)}".{places or " Copy a part of the text."}')
@@ -115,7 +116,9 @@ def places_with(profile: Profile, text: str) -> Iterator[str]:
     edits = (edit for change in history.changes(profile) for edit in change.edits)
     for name in dict.fromkeys(edit.pool for edit in edits if any(_says(each, text) for each in edit.entries)):
         yield f'the history of "{name}"'
-    yield from (f"the waiting write {write.id}" for write in pending.waiting(profile) if _has(write, text))
+    for write in pending.waiting(profile):
+        if any(text in each.in_full for each in _contents(write)):
+            yield f"the waiting write {write.id}"
     for file in [*profile.files.memories.glob("*.bak.*"), *profile.files.replaced.glob("*")]:
         with suppress(Unreadable):
             if text in (read_text(file) or ""):

@@ -205,7 +205,7 @@ class Revision:
     def add(self, entry: Entry, *, moves_existing: bool = True, per_file: bool = False) -> None:
         """Take an entry with its dates and flags. If its text is there, that entry gains its keys instead.
 
-        The existing entry also takes the new one's state, but one that is archived with paths is never loaded so.
+        The existing entry also takes the new one's state, unless it is archived and has paths.
         """
         copies = self._copies(entry.text, entry.is_archived if per_file else None)
         if existing := copies and as_one(list(copies.values())):

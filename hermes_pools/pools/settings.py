@@ -93,6 +93,11 @@ class Settings(Typed):
         """The project that each alias stands for, by the alias's key."""
         return {name_key(alias): name for name, project in self.projects.items() for alias in project.aliases}
 
+    @cached_property
+    def project_by_folder(self) -> dict[Path, str]:
+        """Of several projects that list a folder, the first has it."""
+        return {folder: name for name, project in reversed(self.projects.items()) for folder in project.folders}
+
     def is_isolated(self, name: str) -> bool:
         project = self.project(name)
         return project is not None and project.isolated

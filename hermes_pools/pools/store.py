@@ -16,7 +16,7 @@ from ..base.files import write_bytes
 from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
-from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, fact_digest, size
+from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, fact_digest, id_from_text, size
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of
@@ -34,7 +34,7 @@ from .privacy import (
 )
 from .profile import Profile
 
-OUTSIDE = "outside"
+OUTSIDE = "outside"  # In the history, the source of an edit that we have only noticed afterwards.
 _HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
 
 MayRead = Callable[[Entry], bool]
@@ -178,6 +178,7 @@ def record_path(profile: Profile, name: str) -> Path:
 
 
 def _built_in(profile: Profile, name: str) -> tuple[Part, PoolFile | None]:
+    """`global` or `user` as Hermes' file has it now, and our record of it as last saved."""
     path = hermes_files.path_of(profile, name)
     record = _document(record_path(profile, name), name)
     entries = hermes_files.reconcile(record.entries if record else [], hermes_files.read_texts(path))
@@ -233,7 +234,7 @@ def _remember_private(profile: Profile, pool: str, entries: Sequence[Entry]) -> 
 
 def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audience | None) -> None:
     """Record the audience of a new global or user text before Hermes writes it, which it may do much later."""
-    entry = for_audience(profile, name, Entry(id=hermes_files.first_id(text), text=text), audience)
+    entry = for_audience(profile, name, Entry(id=id_from_text(text), text=text), audience)
     if not entry.private:
         return
     with locked(profile):
@@ -317,17 +318,17 @@ def catch_up(profile: Profile) -> None:
 
 def _write(profile: Profile, part: Part, entries: Sequence[Entry]) -> None:
     document = part.holding(entries).document
-    if part.archived and not (home := locate(profile, part.pool)).exists:
-        save(home.path, PoolFile(name=home.name, entries=[]))  # A project is known by its pool's file.
+    if part.archived and not (location := locate(profile, part.pool)).exists:
+        save(location.path, PoolFile(name=location.name, entries=[]))  # A project is known by its pool's file.
     if part.pool not in BUILT_IN:
         save(part.path, document)
         return
     record = record_path(profile, part.pool)
     data = dump(document, record)
     texts = {entry.text for entry in part.entries}
-    if secret := [entry for entry in entries if entry.private and entry.text not in texts]:
-        # After a crash between the two files, these must not turn up without their flag.
-        save(record, part.holding([*part.entries, *secret]).document)
+    if new_private := [entry for entry in entries if entry.private and entry.text not in texts]:
+        # The record gets these first, so that a crash cannot leave them in Hermes' file without their flag.
+        save(record, part.holding([*part.entries, *new_private]).document)
     if [entry.text for entry in entries] != [entry.text for entry in part.entries]:
         write_bytes(part.path, hermes_files.serialise(entries))
     write_bytes(record, data)

@@ -142,7 +142,8 @@ class Moved(NamedTuple):
 def _arrive(entry: Entry, target: Revision, *, is_triage: bool) -> bool:
     """Give the target a moved entry, and return whether it is archived there. Sessions scan it when they load it."""
     is_scoped = entry.is_archived and bool(entry.patterns)
-    if target.before.name in BUILT_IN and not is_scoped:  # Those have no archive, which is the refusal for the rest.
+    # `global` and `user` have no archive. An entry with paths stays archived, so that the step refuses it.
+    if target.before.name in BUILT_IN and not is_scoped:
         entry = entry.placed(archived=False)
     with target.step(overflow=is_triage, scan=False):
         target.add(entry, moves_existing=not (is_triage or entry.is_archived))

@@ -50,7 +50,7 @@ class Place(NamedTuple):
                 return same_time or (kind == "marker:" and folder == old_folder)
         return True
 
-    def is_also(self, other: "Place") -> bool:
+    def is_same_as(self, other: "Place") -> bool:
         return not set(self.keys).isdisjoint(other.keys)
 
 
@@ -163,7 +163,7 @@ def is_taken(profile: Profile, pool: str, place: Place) -> bool:
     """Whether another place owns the pool. Ask this only for a place that is not bound to it."""
     settings = profile.settings.project(pool)
     configured = settings.folders if settings else []
-    if any(place.is_also(place_of(folder)) for folder in configured):
+    if any(place.is_same_as(place_of(folder)) for folder in configured):
         return False
     claim = claims(profile).get(name_key(pool))
     return bool(configured) or (claim is not None and not _is_awaited(claim, place))

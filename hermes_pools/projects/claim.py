@@ -61,22 +61,22 @@ def bind(
         answers=sorted({*(known.answers if known.pool == pool else []), request} - {""}),
         former=sorted({*known.former, name_key(known.pool or "")} - {name_key(pool or ""), ""}),
     )
-    left = [known.folder] if known.folder != folder and not os.path.isdir(known.folder) else []
+    moved_from = [known.folder] if known.folder != folder and not os.path.isdir(known.folder) else []
     if pool:
         # The claim comes first: a crash before it would leave the pool to any marker that names it.
-        _edit_claim(profile, pool, [folder], left)
+        _edit_claim(profile, pool, [folder], moved_from)
     if (previous := records.get(place.keys[0])) and previous.pool and previous.pool != pool:
         _edit_claim(profile, previous.pool, [], [folder])
     for key in reversed(place.keys):
         other = records.get(key)
         # Of two clones with different pools, the first stays the one that further clones follow.
-        is_anothers = key.startswith("origin:") and other and other.folder not in (folder, *left)
-        if other != binding and not (other and is_anothers and not has_left_its_origin(other)):
+        is_of_another_clone = key.startswith("origin:") and other and other.folder not in (folder, *moved_from)
+        if other != binding and not (other and is_of_another_clone and not has_left_its_origin(other)):
             records.put(key, binding)
     former_origin = records.get(f"origin:{known.origin}") if known.origin != place.origin else None
     if former_origin and former_origin.folder == known.folder:
         records.delete(f"origin:{known.origin}")
-    for gone in left:
+    for gone in moved_from:
         records.delete(f"folder:{gone}")
 
 
@@ -120,10 +120,6 @@ def _marker_in(folder: Path) -> Marker | None:
     return read_marker(folder) if os.path.lexists(folder / MARKER) else None
 
 
-def _configured(profile: Profile, place: Place) -> str | None:
-    return next((name for name, each in profile.settings.projects.items() if place.folder in each.folders), None)
-
-
 def _named_pool(profile: Profile, place: Place, name: str, current: str | None) -> str:
     pool = locate(profile, checked_name(name)).name
     if current and name_key(current) != name_key(pool):
@@ -148,7 +144,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
             if requested:
                 record(profile, requested)
         known = find_binding(profile, place)
-        current = (known and known.pool) or _configured(profile, place)
+        current = (known and known.pool) or profile.settings.project_by_folder.get(place.folder)
         if name:
             # A clone that shares its pool with other folders may ask for a pool of its own.
             others = [each for each in folders_of(profile, current) if each != place.folder] if current else []
@@ -196,19 +192,19 @@ def link(profile: Profile, start: Path, pool: str) -> Path:
 
 def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
     """Leave this folder without a project, whatever its marker says. The pool stays."""
-    choice = resolve(profile, start)
-    if not choice.project or not choice.root:
-        raise Refused(f"There is nothing to unlink: {choice.reason}.")
-    place = place_of(choice.root)
-    if name := _configured(profile, place):
+    found = resolve(profile, start)
+    if not found.project or not found.root:
+        raise Refused(f"There is nothing to unlink: {found.reason}.")
+    place = place_of(found.root)
+    if name := profile.settings.project_by_folder.get(place.folder):
         raise Refused(
-            f"{short_path(choice.root)} is listed under memory.projects.{name} in "
+            f"{short_path(found.root)} is listed under memory.projects.{name} in "
             f"{short_path(profile.files.config)}. Remove it there."
         )
-    marker = _marker_in(choice.root)
+    marker = _marker_in(found.root)
     with binding_lock(profile):
         bind(profile, place, None, request=marker.request if marker else "", registered=True)
-    return choice.project, choice.root
+    return found.project, found.root
 
 
 def is_unlinked(profile: Profile, folder: Path) -> bool:

@@ -41,7 +41,7 @@ def hermes_projects(profile: Profile) -> list[HermesProject]:
 def continued_session(profile: Profile, session_id: str) -> str | None:
     """The session that this one carries on, after a compaction or a branch gave it a new id."""
     rows = _query(
-        profile.home / "state.db",
+        profile.files.hermes_sessions,
         "SELECT parent.id FROM sessions AS child JOIN sessions AS parent ON parent.id = child.parent_session_id"
         " WHERE child.id = ? AND (parent.end_reason IN ('compression', 'branched')"
         " OR child.model_config LIKE '%\"_branched_from\"%')",
@@ -51,17 +51,17 @@ def continued_session(profile: Profile, session_id: str) -> str | None:
 
 
 def session_ids(profile: Profile) -> list[str]:
-    return [str(row[0]) for row in _query(profile.home / "state.db", "SELECT id FROM sessions")]
+    return [str(row[0]) for row in _query(profile.files.hermes_sessions, "SELECT id FROM sessions")]
 
 
 def session_start(profile: Profile, session_id: str) -> float | None:
-    rows = _query(profile.home / "state.db", "SELECT started_at FROM sessions WHERE id = ?", session_id)
+    rows = _query(profile.files.hermes_sessions, "SELECT started_at FROM sessions WHERE id = ?", session_id)
     return float(rows[0][0]) if rows and rows[0][0] else None
 
 
 def session_folder(profile: Profile, session_id: str) -> str:
     """The folder that Hermes has stored for the session, as it does when the user chooses one."""
-    rows = _query(profile.home / "state.db", "SELECT cwd FROM sessions WHERE id = ?", session_id)
+    rows = _query(profile.files.hermes_sessions, "SELECT cwd FROM sessions WHERE id = ?", session_id)
     return os.path.realpath(rows[0][0]) if rows and rows[0][0] else ""
 
 

@@ -160,18 +160,19 @@ def _strength(term: ProjectWord, text: str, start: int, end: int) -> Strength:
         return Strength.WORD if spelled_so else Strength.FAINT
     if _KIND_AFTER.match(after) or _KIND_BEFORE.search(before):
         return Strength.SURE
-    if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):
+    if found == term.text and f"{before}{after[:1]}" in (":", "[]", "【】"):  # A label: "shop:" or "[shop]".
         return Strength.SURE
+    in_other_path = before[-1:] in ("/", "\\", "@")
     if term.kind == "alias":  # The user has chosen it, so it counts even if it is an ordinary word.
-        return Strength.POSSIBLE if before[-1:] in ("/", "\\", "@") else Strength.SURE
+        return Strength.POSSIBLE if in_other_path else Strength.SURE
     if term.kind == "spelled-out name" and is_ordinary(term.text):
         if _PART_AFTER.match(after):
             return Strength.SURE
         return Strength.WORD if _THE_BEFORE.search(before) else Strength.POSSIBLE
-    if len(found) < 4 if is_dense(found) else is_ordinary(term.text):
+    may_be_any_word = len(found) < 4 if is_dense(found) else is_ordinary(term.text)
+    if may_be_any_word:
         is_subject = found == term.text and _STATEMENT_START.search(before) and _VERB_AFTER.match(after)
         return Strength.FAINT if not spelled_so else Strength.POSSIBLE if is_subject else Strength.WORD
-    in_other_path = before[-1:] in ("/", "\\", "@")
     # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
     like_a_noun = found.isalpha() and _THE_BEFORE.search(before) and not _PART_AFTER.match(after)
     return Strength.POSSIBLE if in_other_path or like_a_noun or term.kind == "folder" else Strength.SURE

@@ -109,8 +109,7 @@ class _Search:
         self.profile, self.start, self.adopt = profile, start, adopt
         self.notices: list[str] = []
         self.blocker: Path | None = None  # The folder whose marker was read last, and so is to blame for an error.
-        projects = reversed(profile.settings.projects.items())
-        self.configured = {folder: name for name, project in projects for folder in project.folders}
+        self.configured = profile.settings.project_by_folder
 
     def _at(self, place: Place, marker: Marker, default: str, reason: str, root: Path) -> Resolution:
         pool, unrecorded = pool_of_place(self.profile, place, marker, default, adopt=self.adopt)

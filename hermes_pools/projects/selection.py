@@ -36,7 +36,7 @@ def as_if_claimed(profile: Profile, found: Resolution) -> Profile:
     new = found.unrecorded
     if new is None or new.pool is None:
         return profile
-    return profile.showing(new.pool, new.file or locate(profile, new.pool).path.name)
+    return profile.with_unclaimed(new.pool, new.file or locate(profile, new.pool).path.name)
 
 
 def _selected(profile: Profile, found: Resolution) -> Selected:

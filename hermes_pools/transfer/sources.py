@@ -60,7 +60,7 @@ class Territory:
             return True
         # Two unused folders of one name both expect the pool. It goes to the working folder.
         here = self.here and self.here.unrecorded
-        return bool(here and here.place.is_also(found.unrecorded.place))
+        return bool(here and here.place.is_same_as(found.unrecorded.place))
 
     def roots(self) -> list[Path]:
         """The project's top folder in each of its clones and worktrees."""

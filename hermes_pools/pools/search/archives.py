@@ -40,7 +40,7 @@ class Indexed:
     ) -> None:
         self.summary, self.cues, self.index = summary, cues, index
         self.cues_start = cues_start  # In the index file. 0 if that could not be written.
-        self.file = file  # That of the index file, so that its loss or damage is noticed.
+        self.file = file  # The signature of the index file, so that its loss or damage is noticed.
 
     @cached_property
     def scoped(self) -> list[Entry]:
@@ -71,7 +71,7 @@ def _settled_signature(archive: Path) -> Signature | None:
     return found
 
 
-def _groups(entries: Iterable[Entry]) -> list[Group]:
+def _grouped(entries: Iterable[Entry]) -> list[Group]:
     counts = Counter((entry.topic_name, entry.audience, str(entry.last_day or "")) for entry in entries)
     return [Group(*group, count) for group, count in counts.items()]
 
@@ -88,7 +88,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
         rules=RULES,
         archive=before,
         private_texts=private_texts,
-        groups=_groups(entries),
+        groups=_grouped(entries),
         texts=" ".join(fact_digest(entry.text) for entry in entries),
         scoped=[entry.model_dump_json() for entry in entries if entry.patterns],
         cues_size=len(cues.data),
@@ -125,7 +125,7 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
 
 
 def discard_indexes(profile: Profile) -> None:
-    """Delete every index, and any draft of one. The caller holds the write lock, without which none is written."""
+    """Delete every index, and any half-written one. The caller holds the write lock, without which none is written."""
     with _in_memory_lock:
         _in_memory.clear()
     folder = profile.files.indexes
@@ -180,7 +180,7 @@ class Archive:
 
     @cached_property
     def _loaded_texts(self) -> set[str]:
-        """An archive's copy of one of these is no entry of its own: see `Pool`."""
+        """A text that is in both files counts as loaded, so the archive must not give it too: see `Pool`."""
         with suppress(Unreadable):
             return {entry.text for entry in read_pool(self.profile, self.project).part(archived=False).entries}
         return set()
@@ -201,7 +201,7 @@ class Archive:
             return []
         summary = self.indexed.summary
         if any(fact_digest(text) in summary.fact_digests for text in self._loaded_texts) and self.index:
-            return _groups(filter(self._exists, map(self.index.entry, range(self.index.size))))
+            return _grouped(filter(self._exists, map(self.index.entry, range(self.index.size))))
         return [group for group in summary.groups if not is_narrower(group.audience, self.reader.audience)]
 
     @property
@@ -210,8 +210,8 @@ class Archive:
 
     @property
     def topics(self) -> list[Topic]:
-        current = (group for group in self._groups if not has_passed(day_of(group.until)))
-        return by_size(Topic(group.topic, group.entries) for group in current)
+        unexpired = (group for group in self._groups if not has_passed(day_of(group.until)))
+        return by_size(Topic(group.topic, group.entries) for group in unexpired)
 
     def in_topic(self, topic: str) -> list[Entry]:
         return newest_first(self._at(self.index.in_topic(topic) if self.index else ()))
@@ -222,7 +222,9 @@ class Archive:
 
     def cued(self, look_up: Callable[[CueTable], dict[Key, list[int]]]) -> list[Cued]:
         """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""
-        if not (self.indexed and look_up(self.indexed.cues) and self.index and self.indexed):
+        if not (self.indexed and look_up(self.indexed.cues)):  # The usual case, which must not load the index.
+            return []
+        if not (self.index and self.indexed):
             return []
         keys, found = look_up(self.indexed.cues), []  # Loading the index may have brought a newer table.
         for position in sorted({position for positions in keys.values() for position in positions}):

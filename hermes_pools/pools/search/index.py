@@ -149,12 +149,15 @@ class Index:
         return self._frequencies[term]
 
     def best(self, terms: Collection[str], limit: int) -> list[Candidate]:
-        """The entries that have any of the terms, best first by BM25. Without FTS5, in their own order."""
+        """The entries that have any of the terms, best first by BM25.
+
+        Without FTS5 there is no ranking. Any of them may then be the best, so all are given, in their own order.
+        """
         if not terms:
             return []
         if not has_fts5():
             found = {each.position: each for term in terms for each in self._holders.get(term, ())}
-            return [found[position] for position in sorted(found)[:limit]]
+            return [found[position] for position in sorted(found)]
         rows = self._rows(
             "SELECT position, terms, cue_terms FROM "
             "(SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
@@ -194,7 +197,7 @@ class Ranked(NamedTuple):
 
 
 def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[Ranked]:
-    """The entries that share words with the query, best first. Each index gives at most `depth`."""
+    """The entries that share words with the query, best first. Each index gives its best `depth`."""
     rarities = dict(terms_of(shortened(query)))
     if any(rarities.values()):  # Grammar counts only where the query has nothing else.
         rarities = {term: rarity for term, rarity in rarities.items() if rarity}

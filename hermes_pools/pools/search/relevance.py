@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..entries import Entry
 from .archives import Archive
 from .index import Index
-from .terms import SMALL_TALK, has_fts5, shortened, terms_of
+from .terms import SMALL_TALK, shortened, terms_of
 
 ENOUGH = 0.55  # One noun that a short question is all about.
 _NEAR_THE_BEST = 0.85
@@ -43,7 +43,7 @@ def scores(index: Index, message: str) -> list[tuple[float, int]]:
     telling = [term for term in weights if rarities[term] > SMALL_TALK and index.frequency(term)]
     telling = sorted(telling, key=lambda term: -weights[term])[:_MOST_TERMS]
     scored = []
-    for candidate in index.best(telling, _CANDIDATES if has_fts5() else index.size):  # Unranked, any may be the best.
+    for candidate in index.best(telling, _CANDIDATES):
         shared = Counter(filter(weights.__contains__, candidate.terms))
         total = math.fsum(weights[term] * count * (1 + _REPEAT) / (count + _REPEAT) for term, count in shared.items())
         scored.append((total / math.sqrt(length), candidate.position))

@@ -14,7 +14,7 @@ from ...base.strings import digest, parse_time
 from ...text.instructions import heading_as_topic
 from ..entries import MOST_TOPIC_CHARS, Entry, fact_key
 from .archives import Archive
-from .terms import has_fts5, shortened, terms_of
+from .terms import shortened, terms_of
 
 MOST_SIMILAR = 2
 _ENOUGH = 0.16
@@ -66,7 +66,7 @@ def similar_to(text: str, loaded: Sequence[Entry], archive: Archive | None) -> l
     )
     if archive and index:
         telling = _rarest(filter(index.frequency, new), weight)
-        found = (index.entry(each.position) for each in index.best(telling, _CANDIDATES if has_fts5() else index.size))
+        found = (index.entry(each.position) for each in index.best(telling, _CANDIDATES))
         candidates += [(entry, _words(entry)) for entry in found if archive.has(entry)]
     scored = [(_likeness(new, words, weight), entry) for entry, words in candidates]
     best_first = sorted((each for each in scored if each[0] >= _ENOUGH), key=lambda each: -each[0])
