@@ -25,7 +25,7 @@ def _as_it_is_now(profile: Profile, pool: str, entry: Entry | None) -> Json:
 
 
 def _outcome(profile: Profile, outcome: Outcome) -> Json:
-    written = outcome.touched[0].after
+    written = outcome.touched[-1].after
     # Only the commit has compared the text with the private ones.
     saved = (edit.after for edit in (outcome.change.edits if outcome.change else ()) if edit.after)
     entry = next((each for each in saved if written and each.text == written.text), written)
@@ -84,6 +84,7 @@ class EntryChange(Picked, Keys):
     action: Literal["replace", "remove", "confirm", "private", "public", "audience", "archive", "restore", "paths"]
     text: str = ""
     paths: list[str] = []
+    archive: bool = False  # For a new text that does not fit.
 
 
 @router.post("/change")
@@ -97,7 +98,9 @@ def change_entry(profile: Chosen, change: EntryChange) -> Json:
         keys=change.checked,
         seen=change.seen,
     )
-    return _outcome(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
+    first = [Operation("archive", old_text=change.id, seen=change.seen)] if change.archive else []
+    pool = existing_pool(profile, change.pool)
+    return _outcome(profile, write(profile, USER_AT_DASHBOARD, pool, [*first, operation]))
 
 
 class Settlement(BaseModel):

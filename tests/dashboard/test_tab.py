@@ -7,46 +7,7 @@ from playwright.sync_api import expect
 from tests.harness.dashboard import Dashboard
 from tests.harness.machine import Machine, write
 
-SHIP = "Deploy with make ship, from a clean checkout of main."
-PLACES = [
-    "",
-    "pool=shop",
-    "pool=shop&part=archive",
-    "pool=shop&part=block",
-    "view=search",
-    "view=triage",
-    "view=waiting",
-    "view=history",
-]
-
-
-def item(page, text):
-    return page.locator(".pools-list > li").filter(has_text=text)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def notice(page):
-    return page.get_by_role("status", name="Last change")
-
-
-def done(page, words):
-    """Wait until the page announces the change, and take the notice out of the way."""
-    expect(notice(page)).to_contain_text(words)
-    press(notice(page), "Dismiss")
-
-
-def undo_at_once(page):
-    press(notice(page), "Undo")
-    done(page, "Undone")
-
-
-def go(page, place):
-    page.evaluate("place => { location.hash = place }", place)
-    page.wait_for_timeout(100)
-    expect(page.get_by_text("Loading…")).to_have_count(0)
+from .page import SHIP, done, go, item, notice, press, undo_at_once
 
 
 def test_the_overview_puts_attention_first_and_a_broken_pool_hides_no_other(dashboard, me):
@@ -61,14 +22,19 @@ def test_the_overview_puts_attention_first_and_a_broken_pool_hides_no_other(dash
     expect(item(page, "~/shop")).to_contain_text("Bridge in ~/shop: synced")
     expect(page.get_by_role("meter", name="Budget of shop")).to_have_attribute("aria-valuenow", "197")
 
-    page.get_by_role("link", name="See which").click()
+    attention.filter(has_text="holds back").get_by_role("link", name="See which").click()
+    expect(item(page, "")).to_contain_text(["Held back from ~/shop: it looks like a secret"])
+    page.go_back()
+    attention.filter(has_text="out of date").get_by_role("link", name="See which").click()
     expect(item(page, "sample orders")).to_contain_text("May be out of date: scripts/seed.py is gone")
-    expect(item(page, "Admin password")).to_contain_text("Held back from ~/shop: it looks like a secret")
+    expect(item(page, "")).to_have_count(1)
+    page.get_by_role("link", name="Show all").click()
     press(item(page, "sample orders"), "Still true")
     expect(item(page, "sample orders")).not_to_contain_text("out of date")
 
     go(page, "pool=thesis")
     expect(page.get_by_role("alert")).to_contain_text("Mend it in an editor")
+    expect(page.get_by_role("navigation", name="Parts")).not_to_contain_text("(0)")
     write(me.memories / "projects/thesis.json", "[]")
     press(page, "Try again")
     expect(page.get_by_text("No entries yet")).to_be_visible()
@@ -177,7 +143,7 @@ def test_triage_and_waiting_changes_are_reviewed_and_the_block_is_the_one_that_h
 
     press(page, "Waiting (2)")
     theirs = item(page, "make release")
-    expect(theirs).to_contain_text("from Test <test@example.invalid>")
+    expect(theirs).to_contain_text("From Test <test@example.invalid>")
     expect(theirs.locator("del")).to_have_text(SHIP)
     press(item(page, "versioned by date"), "Reject")
     done(page, "Rejected")
@@ -189,28 +155,6 @@ def test_triage_and_waiting_changes_are_reviewed_and_the_block_is_the_one_that_h
 
     go(page, "pool=shop&part=block")
     assert page.locator(".pools pre").text_content() == me.chat(me.repo).block
-
-
-def test_text_is_never_markup_and_nothing_spills_at_phone_width(dashboard, me):
-    markup = '<img src=x onerror="window.ran=1"><script>window.ran=1</script> **bold** ' + "long" * 40
-    name = "<b>x&y #1 100%"
-    me.configure(memory={"project_max_chars": 2500, "memory_char_limit": 2200})
-    me.pools("init", "--name", name, "--no-folder")
-    for pool in ("shop", "global", name):
-        me.pools("add", "--project", pool, f"tide-watch: {markup}")
-    page = dashboard.open(width=360, height=740)
-    page.get_by_role("link", name=name).click()
-    expect(page.locator(".pools-text")).to_have_text(f"tide-watch: {markup}")
-
-    spilling = "[...document.querySelectorAll('.pools *')].filter(each => each.getBoundingClientRect().right > 361)"
-    for place in PLACES:
-        go(page, place)
-        if place == "view=search":
-            page.get_by_label("Search all pools").fill("onerror")
-            expect(item(page, markup)).to_have_count(3)
-        assert page.evaluate(f"{spilling}.map(each => each.outerHTML)") == [], place
-        expect(page.locator(".pools").locator("img, script, b")).to_have_count(0)
-    assert page.evaluate("window.ran") is None
 
 
 def test_the_keyboard_alone_opens_a_pool_edits_removes_and_undoes(dashboard, me):
@@ -251,7 +195,7 @@ def test_the_keyboard_keeps_its_place_and_has_a_shortcut_for_undo(dashboard, me)
     expect(page.get_by_label("A new fact")).to_have_value("x")
 
     item(page, "Due in June.").get_by_role("button", name="Make private").press("Enter")
-    expect(notice(page)).to_contain_text("It is private now")
+    expect(notice(page)).to_contain_text("Made private in thesis")
     page.keyboard.press("Control+z")
     done(page, "Undone")
     assert "  Due in June." in me.pools("show", "thesis").out
@@ -272,9 +216,9 @@ def test_neither_a_double_click_nor_scrolling_with_space_makes_a_second_change(d
         page.mouse.up(click_count=count)
         expect(item(page, before[0])).to_have_count(0)
     page.keyboard.press("Space")
+    expect(notice(page)).to_contain_text("Removed from ledgerd")
     go(page, "view=history")
     page.keyboard.press("Space")
-    expect(notice(page)).to_contain_text("Removed.")
     assert me.texts("ledgerd") == before[1:]
 
     go(page, "pool=ledgerd")
@@ -291,23 +235,19 @@ def test_neither_a_double_click_nor_scrolling_with_space_makes_a_second_change(d
 def test_what_is_typed_or_chosen_outlives_a_visit_elsewhere_and_a_rename(dashboard, me):
     page = dashboard.open("#view=triage")
     item(page, "staging host").get_by_label("Move to").select_option("thesis")
-    press(page, "Search")
-    page.get_by_label("Search all pools").fill("buoy")
     go(page, "pool=thesis")
     page.get_by_label("A new fact").fill("Half a thought")
-    page.get_by_label("Private", exact=True).check()
+    page.get_by_label("Who gets it").select_option("private")
     press(item(page, "Chapter two"), "Edit")
     page.get_by_label("Text", exact=True).fill("Chapter three")
 
     page.get_by_role("link", name="Sessions", exact=True).click()
     page.get_by_role("link", name="Pools", exact=True).click()
-    press(page, "Search")
-    expect(item(page, "buoy list")).to_be_visible()
     press(page, "Triage")
     expect(item(page, "staging host").get_by_label("Move to")).to_have_value("thesis")
     go(page, "pool=thesis")
     expect(page.get_by_label("A new fact")).to_have_value("Half a thought")
-    expect(page.get_by_label("Private", exact=True)).to_be_checked()
+    expect(page.get_by_label("Who gets it").first).to_have_value("private")
     expect(page.get_by_label("Text", exact=True)).not_to_be_focused()
     press(page, "Archive (0)")
     expect(page.get_by_label("Text", exact=True)).to_have_count(0)
@@ -341,7 +281,7 @@ def test_the_history_shows_changes_that_leave_the_text_alone(dashboard, me):
     page = dashboard.open("#view=history&pool=shop")
     changes = page.get_by_role("list", name="Changes").get_by_role("listitem")
     expect(changes.first).to_contain_text("Made private")
-    expect(changes.filter(has_text="quillon")).to_contain_text("Added (private)")
+    expect(changes.filter(has_text="quillon")).to_contain_text("for Hermes on this machine only")
     expect(changes.filter(has_text="whole cents")).to_contain_text("src/billing/")
 
 
@@ -366,7 +306,7 @@ def test_it_follows_the_profile_that_the_dashboard_has_chosen(me, browser):
         page.get_by_role("link", name="Pools", exact=True).click()
         expect(item(page, "audit")).to_contain_text("1 entry")
         expect(item(page, "ledgerd")).to_have_count(0)
-        expect(page.get_by_text("load no project memory until you run")).to_be_visible()
+        expect(page.get_by_text("the plugin is not set up in it")).to_be_visible()
 
         # A click on the tab that is open, and Back, each leave the profile out of the address.
         for leave in (page.get_by_role("link", name="Pools", exact=True).click, page.go_back):
@@ -379,6 +319,13 @@ def test_it_follows_the_profile_that_the_dashboard_has_chosen(me, browser):
         press(page, "Add")
         done(page, "Added to global")
         assert dashboard.call("pools?profile=../x")[0] == 400
+
+        go(page, "pool=audit&part=block")
+        expect(page.get_by_text("gets no project memory")).to_be_visible()
+        press(page, "Set it up")
+        expect(page.locator(".pools pre")).to_contain_text("Due in March.")
+        page.reload()
+        expect(page.locator(".pools pre")).to_contain_text("Due in March.")
     assert "Of the work profile." in me.pools("-p", "work", "show", "global").out
     assert "Due in March." in me.pools("-p", "work", "show", "audit").out
 

@@ -41,12 +41,15 @@ class Dashboard:
     def __enter__(self):
         if not any(HERMES.resolve().parents[1].glob("**/hermes_cli/web_dist/index.html")):
             pytest.skip("this build of Hermes has no dashboard")
+        return self.start()
+
+    def start(self, token=TOKEN):
         self.log = self.machine.home / "dashboard.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [HERMES, "dashboard", "--no-open", "--skip-build", "--port", str(self.port)],
                 cwd=self.machine.home,
-                env={**self.machine.environment, "HERMES_DASHBOARD_SESSION_TOKEN": TOKEN},
+                env={**self.machine.environment, "HERMES_DASHBOARD_SESSION_TOKEN": token},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -54,7 +57,7 @@ class Dashboard:
         deadline = time.monotonic() + 120
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(URLError, ConnectionError):
-                self.call("pools")
+                self.call("pools", token=token)
                 return self
             time.sleep(0.1)
         self.stop()
@@ -80,9 +83,10 @@ class Dashboard:
             with error:
                 return error.status, json.load(error)
 
-    def open(self, place="", width=1280, height=900):
+    def open(self, place="", width=1280, height=900, **options):
         """A page that shows the tab. `place` is what follows /pools in its address."""
-        self.contexts.append(self.browser.new_context(viewport={"width": width, "height": height}, locale="en-US"))
+        viewport = {"width": width, "height": height}
+        self.contexts.append(self.browser.new_context(viewport=viewport, locale="en-US", **options))
         page = self.contexts[-1].new_page()
         page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))

@@ -8,10 +8,11 @@ const NO_PROFILE =
   "Reload the page, or use the commands in a terminal.";
 
 export class ApiError extends Error {
-  /** @param {string} message @param {boolean} isOutOfDate */
-  constructor(message, isOutOfDate = false) {
+  /** @param {string} message @param {Partial<Refusal>} details */
+  constructor(message, details = {}) {
     super(message);
-    this.isOutOfDate = isOutOfDate;
+    /** @type {Refusal} */
+    this.refusal = { ...details, message };
   }
 }
 
@@ -32,30 +33,36 @@ function explained(error) {
   if (!status) return new ApiError(UNREACHABLE);
   if (status === 404 || status === 405) return new ApiError(NOT_MOUNTED);
   if ((status === 400 || status === 409) && body.startsWith("{")) {
-    const answer = JSON.parse(body);
-    return new ApiError(answer.detail, answer.out_of_date);
+    const { detail, refusal, out_of_date } = JSON.parse(body);
+    return new ApiError(refusal?.message ?? detail, { ...refusal, out_of_date });
   }
   return new ApiError(`The request failed with status ${status}. Hermes' log has the details; try again.`);
 }
 
 /**
- * The name of the profile that the dashboard has chosen now. Hermes tells a plugin nothing of it, and often drops it
- * from the address. But it adds the profile to requests for its own routes, and this one answers with a path in it.
+ * The config file of the profile that the dashboard has chosen now. Hermes tells a plugin nothing of the profile, and
+ * often drops it from the address. But it adds the profile to requests for its own routes, such as this one.
  */
-export async function chosenProfile() {
+export async function chosenConfig() {
   /** @type {{ path?: string }} */
   const config = await fetchJSON("/api/config/raw").catch((error) => {
     throw new ApiError(failure(error).status ? NO_PROFILE : UNREACHABLE);
   });
   if (!config.path) throw new ApiError(NO_PROFILE);
-  const [around, name] = config.path.split(/[\\/]/).slice(-3);
+  return config.path;
+}
+
+/** @param {string} config */
+function profileOf(config) {
+  const [around, name] = config.split(/[\\/]/).slice(-3);
   return around === "profiles" ? name : "default";
 }
 
 export class Api {
-  /** @param {string} profile The one that the page shows. @param {(profile: string) => void} onSwitch */
-  constructor(profile, onSwitch) {
-    this.profile = profile;
+  /** @param {string} config That of the profile which the page shows. @param {(config: string) => void} onSwitch */
+  constructor(config, onSwitch) {
+    this.config = config;
+    this.profile = profileOf(config);
     this.onSwitch = onSwitch;
   }
 
@@ -65,10 +72,10 @@ export class Api {
    * @returns {Promise<Answer>}
    */
   async request(route, query, options) {
-    const chosen = await chosenProfile();
-    if (chosen !== this.profile) {
+    const chosen = await chosenConfig();
+    if (chosen !== this.config) {
       this.onSwitch(chosen);
-      throw new ApiError(`The dashboard has switched to the profile "${chosen}", so nothing was changed.`);
+      throw new ApiError(`The dashboard has switched to the profile "${profileOf(chosen)}", so nothing was changed.`);
     }
     const parameters = new URLSearchParams({ ...query, profile: this.profile });
     try {

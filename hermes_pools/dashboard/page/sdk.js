@@ -3,5 +3,15 @@ const sdk = window.__HERMES_PLUGIN_SDK__;
 
 export const { React, fetchJSON } = sdk;
 export const { Badge, Button, Card, Checkbox, Input, TabsList, TabsTrigger } = sdk.components;
-export const { createContext, useContext, useEffect, useId, useMemo, useRef, useState, useSyncExternalStore } = React;
+export const {
+  createContext,
+  useContext,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} = React;
 export const h = React.createElement;

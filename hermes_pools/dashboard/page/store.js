@@ -1,6 +1,7 @@
 // What all views share: the API, the list of pools, and the way in which a change is made and announced.
 import { ApiError } from "./api.js";
-import { createContext, useContext, useEffect, useState } from "./sdk.js";
+import { keepKeyboardPlace } from "./focus.js";
+import { createContext, useContext, useEffect, useRef, useState } from "./sdk.js";
 
 /**
  * @typedef {object} Connection
@@ -12,67 +13,98 @@ import { createContext, useContext, useEffect, useState } from "./sdk.js";
 export const ConnectionContext = createContext(/** @type {Connection} */ ({}));
 export const OverviewContext = createContext(/** @type {Overview} */ ({}));
 
-/** @param {unknown} error */
-export function asApiError(error) {
-  return error instanceof ApiError ? error : new ApiError(String(error));
+/** @param {string} name */
+export function usePool(name) {
+  return useContext(OverviewContext).pools.find((pool) => pool.name === name);
 }
 
-/** @template Data @typedef {{ data: Data | null, error: ApiError | null }} Loaded */
+/** @param {unknown} error @returns {Refusal} */
+export function refusalIn(error) {
+  return error instanceof ApiError ? error.refusal : { message: String(error) };
+}
+
+/** @template Data @typedef {{ data: Data | null, refusal?: Refusal, isCurrent: boolean }} Loaded */
 
 /**
- * Fetch again whenever `key` or the revision changes. What is shown stays during a reload, but not for another key.
+ * Fetch again whenever `key`, `variant` or the revision changes. What is shown stays meanwhile, except for another key.
+ * `isCurrent` says whether it is about this variant.
  * @template Data
- * @param {string} key @param {(api: import("./api.js").Api) => Promise<Data>} fetch
+ * @param {string} key @param {(api: import("./api.js").Api) => Promise<Data>} fetch @param {string} variant
  * @returns {Loaded<Data>}
  */
-export function useFetched(key, fetch) {
+export function useFetched(key, fetch, variant = "") {
   const { api, revision } = useContext(ConnectionContext);
-  const [last, setLast] = useState(/** @type {Loaded<Data> & { key: string }} */ ({ key, data: null, error: null }));
+  /** @typedef {{ key: string, variant: string, data: Data | null, refusal?: Refusal }} Answer */
+  const [last, setLast] = useState(/** @type {Answer | null} */ (null));
   useEffect(() => {
     let isWanted = true;
+    /** @param {unknown} error */
+    const keepDataWith = (error) =>
+      setLast((old) => ({ key, variant, data: old?.key === key ? old.data : null, refusal: refusalIn(error) }));
     fetch(api).then(
-      (data) => isWanted && setLast({ key, data, error: null }),
-      (error) =>
-        isWanted && setLast((old) => ({ key, data: old.key === key ? old.data : null, error: asApiError(error) })),
+      (data) => isWanted && setLast({ key, variant, data }),
+      (error) => isWanted && keepDataWith(error),
     );
     return () => {
       isWanted = false;
     };
-  }, [api, key, revision]);
-  return last.key === key ? last : { data: null, error: null };
-}
-
-/** @template Data @param {string} route @param {Record<string, string>} query @returns {Loaded<Data>} */
-export function useRoute(route, query = {}) {
-  return useFetched(JSON.stringify([route, query]), (api) => api.request(route, query));
+  }, [api, key, variant, revision]);
+  return last?.key === key ? { ...last, isCurrent: last.variant === variant } : { data: null, isCurrent: false };
 }
 
 /**
- * `make` posts a change and announces it with its undo, and says whether that worked. A refusal stays in `error`, for
- * the caller to show beside what the user has typed or pressed.
+ * A list keeps its page until the next one has come, and with it the button that has the focus.
+ * @template Data @param {string} route @param {Record<string, string>} query @returns {Loaded<Data>}
  */
-export function useChange() {
-  const { api, reload, announce } = useContext(ConnectionContext);
-  const [isBusy, setBusy] = useState(false);
-  const [error, setError] = useState(/** @type {ApiError | null} */ (null));
+export function useRoute(route, query = {}) {
+  const { offset = "", around = "", ...list } = query;
+  return useFetched(JSON.stringify([route, list]), (api) => api.request(route, query), `${offset} ${around}`);
+}
 
-  /** @param {string} route @param {object} body @param {(outcome: Outcome) => string} describe */
-  async function make(route, body, describe) {
-    if (isBusy) return false;
+/** The requests that take a change back. @param {Outcome} outcome @returns {UndoRequest[]} */
+export function undoRequests({ changes, decisions = [] }) {
+  return [
+    ...changes.toReversed().map((id) => /** @type {const} */ ({ route: "undo", id })),
+    ...decisions.map((id) => /** @type {const} */ ({ route: "reopen", id })),
+  ];
+}
+
+/**
+ * `make` posts a change, announces it with its undo, and returns its outcome. It returns null for a refusal. A form
+ * shows that beside what was typed. Any other goes to the notice, since the button's row may be gone by then.
+ */
+export function useChange({ isForm = false } = {}) {
+  const { api, reload, announce } = useContext(ConnectionContext);
+  const isUnderWay = useRef(false);
+  const [isBusy, setBusy] = useState(false);
+  const [refusal, setRefusal] = useState(/** @type {Refusal | undefined} */ (undefined));
+
+  /** @param {ChangeRequest} request @returns {Promise<Outcome | null>} */
+  async function make(request) {
+    if (isUnderWay.current) return null;
+    isUnderWay.current = true;
     setBusy(true);
-    const byKeyboard = document.activeElement?.matches(":focus-visible");
+    keepKeyboardPlace();
     try {
-      const outcome = await api.post(route, body);
-      announce({ text: describe(outcome), problems: outcome.refused ?? [], changes: outcome.changes, byKeyboard });
-      setError(null);
-      return true;
-    } catch (failure) {
-      setError(asApiError(failure));
-      return false;
+      /** @type {Outcome} */
+      const outcome = await api.post(request.route, request.body);
+      const { refusals, entry } = outcome;
+      const steps = request.nextSteps?.(outcome);
+      announce({ text: request.describe(outcome), undo: undoRequests(outcome), refusals, entry, steps });
+      setRefusal(undefined);
+      return outcome;
+    } catch (error) {
+      const refused = { ...refusalIn(error), text: request.about };
+      /** @type {Step[]} */
+      const steps = refused.see || refused.out_of_date ? [] : [["Try again", () => make(request)]];
+      if (isForm) setRefusal(refusalIn(error));
+      announce(isForm ? null : { text: "", undo: [], refusals: [refused], steps });
+      return null;
     } finally {
+      isUnderWay.current = false;
       setBusy(false);
       reload();
     }
   }
-  return { make, isBusy, error };
+  return { make, isBusy, refusal };
 }

@@ -14,6 +14,18 @@ declare global {
     };
   }
 
+  /** What the address says. An empty part is left out. */
+  type Place = Partial<Record<PlacePart, string>>;
+  type PlacePart =
+    | ("view" | "pool" | "part" | "change")
+    | ("page" | "entry" | "filter" | "query" | "topic" | "trouble" | "all")
+    | ("folder" | "message" | "command" | "file");
+
+  type Audience = "team" | "me" | "private";
+  interface Paged {
+    offset: number;
+    total: number;
+  }
   interface Pool {
     name: string;
     kind: "global" | "user" | "project";
@@ -21,6 +33,9 @@ declare global {
     limit: number;
     entries: number;
     archived: number;
+    waiting: number;
+    isolated: boolean;
+    audience: Audience;
     folders: string[];
     bridges: { repository: string; upstream: string; synced: string; error: string }[];
     error?: string;
@@ -32,10 +47,13 @@ declare global {
     when_full: "refuse" | "archive";
     program: string;
   }
+  type Trouble = "blocked" | "stale" | "held" | "conflict";
   interface Concern {
-    kind: "broken" | "waiting" | "full" | "blocked" | "stale" | "folder" | "bridge" | "settings";
+    kind: Trouble | "broken" | "setup" | "bridge" | "waiting" | "full" | "folder" | "settings";
     pool: string | null;
     message: string;
+    remedy: string;
+    repository: string;
   }
   interface Entry {
     pool: string;
@@ -44,17 +62,31 @@ declare global {
     text: string;
     updated: string;
     private: boolean;
+    audience: Audience;
     archived: boolean;
     paths: string[];
-    remarks: { kind: "blocked" | "stale" | "held" | "private"; message: string }[];
+    topic: string;
+    when: string[];
+    until: string;
+    remarks: { kind: Trouble | "private" | "published"; message: string }[];
+    published_in: string[];
+  }
+  /** One of two versions. Each run of its text says whether the other version lacks it. */
+  interface Side {
+    runs: [string, boolean][];
+    keys: Record<string, unknown>;
+    audience: Audience | null;
   }
   interface Edit {
     pool?: string;
-    before: string | null;
-    after: string | null;
+    sides: [Side | null, Side | null];
     archived?: boolean;
-    mark?: string;
-    is_private?: boolean;
+    mark?: string | null;
+  }
+  interface Pair {
+    entries: (Entry & { side: Side })[];
+    authors: string[];
+    conflict: string;
   }
   interface Waiting {
     id: string;
@@ -63,19 +95,21 @@ declare global {
     time: string;
     note: string;
     author: string;
-    edits: Edit[];
-    details: Record<string, unknown>[];
+    differences: Edit[];
+    conflict: { cause: string; sides: Edit["sides"]; authors: (string | null)[] } | null;
   }
   interface Change {
     id: string;
     time: string;
     source: string;
+    authors: string[];
     action: string;
     pools: string[];
     renamed: string[] | null;
     edits: Edit[];
     more: number;
     can_undo: boolean;
+    undo_rejects: boolean;
   }
   interface Proposal {
     text: string;
@@ -84,29 +118,78 @@ declare global {
     candidates: string[];
   }
 
+  /** `see` and `pool` say where the next step is taken. `id` and `text` say which of several changes was refused. */
+  interface Refusal {
+    message: string;
+    see?: "" | "history" | "waiting" | "pools" | "loaded" | "archive";
+    pool?: string;
+    too_big?: boolean;
+    out_of_date?: boolean;
+    id?: string;
+    text?: string;
+  }
   /** The answer to every request that changes something. */
   interface Outcome {
     changes: string[];
-    overflowed?: boolean;
+    /** The decisions about waiting changes that can be reopened. */
+    decisions?: string[];
+    reopened?: number;
+    /** As it is after the change. */
+    entry?: Entry | null;
     /** What an add did to the entry that had its text already, as in "is now loaded". */
     repeated?: string;
-    refused?: string[];
+    refusals?: Refusal[];
+    /** Why a sync failed. */
+    error?: string;
   }
-  interface TriageOutcome extends Outcome {
-    budgets: { name: string; limit: number; before: number; after: number }[];
-    archived: string[];
+  interface Shift {
+    name: string;
+    limit: number;
+    before: number;
+    after: number;
+  }
+  /** What a change would do. */
+  interface Outlook {
+    budgets: Shift[];
+    refusals: Refusal[];
   }
 
-  /** What the user is typing for one entry. It outlives the entry's row, so that no reload can lose it. */
-  interface Draft {
-    entry: Entry;
-    field: "text" | "paths" | "pool";
-    value: string;
+  /** A button's label, and what it does. */
+  type Step = [string, () => unknown];
+  interface ChangeRequest {
+    route: string;
+    body: object;
+    /** The entry's text, for a refusal to quote. */
+    about?: string;
+    describe(outcome: Outcome): string;
+    nextSteps?(outcome: Outcome): Step[];
+  }
+  interface UndoRequest {
+    route: "undo" | "reopen";
+    id: string;
   }
   interface Notice {
     text: string;
-    problems: string[];
-    changes: string[];
-    byKeyboard?: boolean;
+    undo: UndoRequest[];
+    refusals?: Refusal[];
+    entry?: Entry | null;
+    steps?: Step[];
+  }
+
+  /** A fact as it is typed, with one cue on each line. */
+  interface Fact {
+    text: string;
+    topic: string;
+    when: string;
+    until: string;
+    audience?: Audience;
+  }
+  /** What the user is typing for one entry. `field` says which of the three values is open. */
+  interface Draft {
+    entry: Entry;
+    field: "fact" | "paths" | "target";
+    fact: Fact;
+    paths: string;
+    target: string;
   }
 }

@@ -15,6 +15,21 @@ export function sizeWith(pool, text, old) {
   return pool.chars + (length(text) && length(text) + (pool.entries ? DELIMITER_CHARS : 0));
 }
 
+/** @param {{ label: string, shifts: Shift[] }} props */
+export function Shifts({ label, shifts }) {
+  const rows = shifts.map(({ name, limit, before, after }) =>
+    h(
+      "li",
+      { key: name, className: "pools-shift" },
+      h("strong", null, name),
+      h(Budget, { label: `${name} before`, chars: before, limit }),
+      h("span", { "aria-hidden": true }, "→"),
+      h(Budget, { label: `${name} after`, chars: after, limit }),
+    ),
+  );
+  return h("ul", { className: "pools-stack pools-tight", "aria-label": label }, rows);
+}
+
 /** @param {{ label: string, chars: number, limit: number }} props */
 export function Budget({ label, chars, limit }) {
   const share = Math.floor((chars / limit) * 100);

@@ -1,5 +1,6 @@
-// Buttons and fields, each with a name that a screen reader can say.
-import { Badge, Button, Checkbox, h, TabsList, TabsTrigger, useId, useState } from "../sdk.js";
+// Buttons, lists and choices, each with a name that a screen reader can say.
+import { amend, linkTo, usePlace } from "../address.js";
+import { Badge, Button, Checkbox, h, TabsList, TabsTrigger, useId } from "../sdk.js";
 import { number } from "../words.js";
 
 export const PAGE_SIZE = 50;
@@ -40,6 +41,41 @@ export function row(...children) {
   return h("div", { className: "pools-row" }, ...children);
 }
 
+/** @param {Child[]} children */
+export function stack(...children) {
+  return h("div", { className: "pools-stack" }, ...children);
+}
+
+/** @param {string} label @param {Child[]} items */
+export function list(label, items) {
+  return items.length > 0 && h("ul", { className: "pools-list", "aria-label": label }, items);
+}
+
+/** It can take the focus when the row before it goes. @param {Child[]} children */
+export function listItem(...children) {
+  return h("li", { className: "pools-stack pools-tight", tabIndex: -1 }, ...children);
+}
+
+/** @param {string} label @param {Place} place */
+export function link(label, place) {
+  return h("a", { href: linkTo(place) }, label);
+}
+
+/** @param {Child[]} children */
+export function quiet(...children) {
+  return h("p", { className: "pools-quiet" }, ...children);
+}
+
+/** @param {Child[]} children */
+export function warning(...children) {
+  return h("p", { className: "pools-warning" }, ...children);
+}
+
+/** @param {string} text */
+export function entryText(text) {
+  return h("p", { className: "pools-text", dir: "auto" }, text);
+}
+
 /** @param {{ label: string, checked: boolean, onChange: (checked: boolean) => void }} props */
 export function Switch({ label, checked, onChange }) {
   const id = useId();
@@ -49,6 +85,15 @@ export function Switch({ label, checked, onChange }) {
     h(Checkbox, { id, checked, onCheckedChange: onChange }),
     h("label", { htmlFor: id }, label),
   );
+}
+
+/**
+ * The options of a choice among names.
+ * @param {string[]} names @param {string} [none] The title of a first option that stands for none of them.
+ * @returns {[string, string][]}
+ */
+export function named(names, none) {
+  return [...(none ? [""] : []), ...names].map((name) => [name, name || (none ?? "")]);
 }
 
 /**
@@ -84,24 +129,28 @@ export function Tabs({ label, titles, current, onChoose }) {
   return h(TabsList, { role: "navigation", "aria-label": label, className: "pools-tabs" }, buttons);
 }
 
-/**
- * Where the page that is shown starts. It is the first one again for another list, or once the list is too short.
- * @param {number} total @param {string} list
- * @returns {[number, (offset: number) => void]}
- */
-export function useOffset(total, list = "") {
-  const [page, setPage] = useState({ list, offset: 0 });
-  return [page.list === list && page.offset < total ? page.offset : 0, (offset) => setPage({ list, offset })];
+/** Where the page that the address names starts. */
+export function useOffset() {
+  const page = Number(usePlace().page);
+  return Number.isInteger(page) && page > 1 && page < 1e6 ? (page - 1) * PAGE_SIZE : 0;
 }
 
-/** @param {{ offset: number, hasMore: boolean, total?: number, onChange: (offset: number) => void }} props */
-export function Pages({ offset, hasMore, total, onChange }) {
+/** One page of a list that is all here: the last one, if the list has become too short. @template Item @param {Item[]} items */
+export function usePageOf(items) {
+  const offset = Math.min(useOffset(), Math.floor(Math.max(0, items.length - 1) / PAGE_SIZE) * PAGE_SIZE);
+  return { shown: items.slice(offset, offset + PAGE_SIZE), offset, total: items.length };
+}
+
+/** @param {{ offset: number, total?: number, hasMore?: boolean }} props A list of unknown length gives `hasMore`. */
+export function Pages({ offset, total = 0, hasMore = offset + PAGE_SIZE < total }) {
   if (!offset && !hasMore) return null;
-  const last = Math.min(offset + PAGE_SIZE, total ?? Infinity);
-  const range = last > offset && total ? `${number(offset + 1)} to ${number(last)} of ${number(total)}` : "";
+  const range = `${number(offset + 1)} to ${number(Math.min(offset + PAGE_SIZE, total))} of ${number(total)}`;
+  const page = offset / PAGE_SIZE + 1;
+  /** @param {number} next */
+  const turnTo = (next) => amend({ page: next > 1 ? String(next) : "", entry: "" });
   return row(
-    button("Previous", () => onChange(Math.max(0, offset - PAGE_SIZE)), { disabled: !offset }),
-    h("span", { className: "pools-quiet" }, range),
-    button("Next", () => onChange(offset + PAGE_SIZE), { disabled: !hasMore }),
+    button("Previous", () => turnTo(page - 1), { disabled: !offset }),
+    quiet(total ? range : `Page ${page}`),
+    button("Next", () => turnTo(page + 1), { disabled: !hasMore }),
   );
 }

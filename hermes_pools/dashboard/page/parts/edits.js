@@ -1,39 +1,67 @@
-// Entries before and after a change.
+// Two versions of an entry, with what differs marked.
 import { h } from "../sdk.js";
+import { AUDIENCES } from "../words.js";
 
-/** @type {Record<string, string>} */
-const MARKS = {
-  private: "Made private",
-  "for me": "Kept for me",
-  "not private": "Made public",
-  confirmed: "Confirmed",
-};
+/** @type {Map<string | null | undefined, string>} */
+const MARKS = new Map([
+  ["private", "Made private"],
+  ["for me", "Kept for me"],
+  ["not private", "Made public"],
+  ["confirmed", "Confirmed"],
+]);
 
-/** @param {"del" | "ins" | "span"} tag @param {string} label @param {string} text */
-function side(tag, label, text) {
+/** A line for each key, such as "topic: deploying". @param {Side} side */
+function keyLines({ keys, audience }) {
+  const lines = Object.entries(keys).map(([key, value]) => {
+    const values = [value].flat().map((each) => (typeof each === "string" ? each : JSON.stringify(each)));
+    return `${key === "when" ? "cues" : key}: ${values.join(" | ")}`;
+  });
+  return audience && audience !== "team" ? [...lines, `for ${AUDIENCES[audience]}`] : lines;
+}
+
+/** @param {string} text @param {boolean} isChanged @param {number} key */
+function marked(text, isChanged, key) {
+  return h(isChanged ? "mark" : "span", { key }, text);
+}
+
+/** @param {{ tag: "del" | "ins" | "span", label: string, side: Side, other?: Side | null }} props */
+export function Version({ tag, label, side, other }) {
+  const theirs = other && keyLines(other);
   return h(
     "div",
     { className: `pools-side pools-${tag}` },
     h("span", { className: "pools-quiet" }, label),
-    h(tag, { className: "pools-text", dir: "auto" }, text),
+    h(
+      "div",
+      null,
+      h(
+        tag,
+        { className: "pools-text", dir: "auto" },
+        side.runs.map(([text, isChanged], index) => marked(text, isChanged, index)),
+      ),
+      h(
+        "div",
+        { className: "pools-row pools-quiet" },
+        keyLines(side).map((line, index) => marked(line, Boolean(theirs && !theirs.includes(line)), index)),
+      ),
+    ),
   );
 }
 
 /** @param {{ edits: Edit[], namesPools?: boolean }} props */
 export function Edits({ edits, namesPools }) {
-  return edits.map(({ pool, before, after, archived, mark, is_private: isPrivate }, index) => {
-    const where = [namesPools && pool, archived && "archive", isPrivate && !mark && "private"]
-      .filter(Boolean)
-      .join(" ");
+  return edits.map(({ pool, sides: [before, after], archived, mark }, key) => {
+    const where = [namesPools && pool, archived && "archive"].filter(Boolean).join(" ");
     /** @param {string} word */
     const label = (word) => (where ? `${word} (${where})` : word);
-    if (before === after)
-      return h("div", { key: index }, side("span", label(MARKS[mark ?? ""] ?? "Same text"), after ?? ""));
+    if (after && (mark || JSON.stringify(before) === JSON.stringify(after))) {
+      return h(Version, { key, tag: "span", label: label(MARKS.get(mark) ?? "Confirmed"), side: after });
+    }
     return h(
       "div",
-      { key: index },
-      before !== null && side("del", label(after === null ? "Removed" : "Before"), before),
-      after !== null && side("ins", label(before === null ? "Added" : "After"), after),
+      { key },
+      before && h(Version, { tag: "del", label: label(after ? "Before" : "Removed"), side: before, other: after }),
+      after && h(Version, { tag: "ins", label: label(before ? "After" : "Added"), side: after, other: before }),
     );
   });
 }

@@ -1,105 +1,154 @@
-// Changing one entry's text, its paths or its pool, in place.
-import { h, useContext } from "../sdk.js";
-import { OverviewContext, useChange, useRoute } from "../store.js";
+// Changing one entry in place: what it says, its paths, or its pool.
+import { h, useContext, useRef } from "../sdk.js";
+import { OverviewContext, useChange, usePool, useRoute } from "../store.js";
+import { quoted, whereItIs } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
-import { action, Choice, row, submit } from "./controls.js";
-import { Edits } from "./edits.js";
-import { form, TextArea } from "./fields.js";
-import { problem } from "./states.js";
+import { action, Choice, entryText, named, quiet, row, stack, submit, warning } from "./controls.js";
+import { keyLabels, lossForTeam } from "./entry.js";
+import {
+  additionLike,
+  AudienceChoice,
+  backToTyping,
+  changedKeys,
+  factOf,
+  form,
+  linesOf,
+  RecallFields,
+  TextArea,
+} from "./fields.js";
+import { Refused } from "./states.js";
 
 const PATHS_HELP =
   "One pattern a line, as in .gitignore, such as src/billing/ or *.sql. The entry is then archived, and comes back " +
   "when the agent touches such a file.";
-const CHANGED = "This entry was changed elsewhere after you opened it, so nothing was saved. Your text is still here.";
+const CHANGED = "This entry was changed elsewhere after you opened it, so nothing was saved. It now says:";
 const GONE = "This entry was moved or removed elsewhere, so nothing was saved. Your text is still here.";
 
-/** @param {Draft} draft @returns {[string, object, (outcome: Outcome) => string]} */
-function requestFor({ entry, field, value }) {
-  const { pool, id, seen, text } = entry;
-  if (field === "pool") {
-    return [
-      "move",
-      { pool, text, to: value },
-      (done) => `Moved to ${done.overflowed ? "the archive of " : ""}${value}.`,
-    ];
+/**
+ * Asks for just what the user has changed, on the entry as it was opened or as it is now.
+ * @param {Draft} draft @param {Entry} onto @returns {ChangeRequest}
+ */
+function requestFor(draft, onto = draft.entry, archive = false) {
+  const { entry, field, fact, paths, target } = draft;
+  const { pool, id, seen, text } = onto;
+  if (field === "target") {
+    /** @param {Outcome} done */
+    const describe = (done) => `Moved to ${done.entry ? whereItIs(done.entry) : target}: ${quoted(text)}`;
+    return { route: "move", body: { pool, text, to: target }, describe };
   }
   const change =
-    field === "text"
-      ? { action: "replace", text: value }
-      : { action: "paths", paths: value.split("\n").filter((line) => line.trim()) };
-  return ["change", { pool, id, seen, ...change }, (done) => (done.changes.length ? "Saved." : "Nothing has changed.")];
+    field === "paths"
+      ? { action: "paths", paths: linesOf(paths) }
+      : {
+          action: fact.text === entry.text ? "audience" : "replace",
+          text: fact.text,
+          ...changedKeys(factOf(entry), fact),
+        };
+  return {
+    route: "change",
+    body: { pool, id, seen, archive, ...change },
+    describe: ({ changes, entry: saved }) =>
+      changes.length && saved ? `Saved in ${whereItIs(saved)}: ${quoted(saved.text)}` : "Nothing has changed.",
+  };
 }
 
-/** @param {{ draft: Draft, autoFocus: boolean, onChange: (draft: Draft | null) => void }} props */
-export function EntryEditor({ draft, autoFocus, onChange }) {
+/** @param {{ draft: Draft, autoFocus: boolean, onChange: (changes: Partial<Draft>) => void }} props */
+function Fields({ draft: { entry, field, fact, paths, target }, autoFocus, onChange }) {
   const { pools } = useContext(OverviewContext);
-  const { make, isBusy, error } = useChange();
-  const { entry, field, value } = draft;
+  const isInProject = usePool(entry.pool)?.kind === "project";
+  if (field === "paths") {
+    const area = { label: "Paths", value: paths, autoFocus };
+    return stack(
+      entryText(entry.text),
+      h(TextArea, { ...area, onChange: (typed) => onChange({ paths: typed }) }),
+      quiet(PATHS_HELP),
+    );
+  }
+  if (field === "target") {
+    const others = pools.filter((each) => each.name !== entry.pool && !each.error);
+    const options = named(
+      others.map((each) => each.name),
+      "Choose a pool",
+    );
+    return stack(
+      entryText(entry.text),
+      h(Choice, { label: "Move to", value: target, options, autoFocus, onChange: (to) => onChange({ target: to }) }),
+      entry.published_in.length > 0 && warning(`It leaves ${entry.pool}.`, lossForTeam(entry)),
+    );
+  }
+  /** @param {Partial<Fact>} changes */
+  const set = (changes) => onChange({ fact: { ...fact, ...changes } });
+  const leavesTeam = entry.audience === "team" && fact.audience !== "team" && entry.published_in.length > 0;
+  return stack(
+    h(TextArea, { label: "Text", value: fact.text, autoFocus, onChange: (text) => set({ text }) }),
+    isInProject && h(RecallFields, { fact, onChange: set }),
+    h(AudienceChoice, { value: fact.audience ?? entry.audience, onChange: (audience) => set({ audience }) }),
+    leavesTeam && warning("The team has this fact.", lossForTeam(entry)),
+  );
+}
+
+/** @param {{ draft: Draft, autoFocus: boolean, update: (change: (draft: Draft) => Draft | null) => void }} props */
+export function EntryEditor({ draft, autoFocus, update }) {
+  const { make, isBusy, refusal } = useChange({ isForm: true });
+  const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
+  const { entry, field, fact } = draft;
   /** @type {import("../store.js").Loaded<{ entry: Entry | null }>} */
   const { data } = useRoute("entry", { pool: entry.pool, id: entry.id });
   const now = data ? data.entry : entry; // The user began with `entry`, which may have changed or gone since.
-  const pool = pools.find((each) => each.name === entry.pool);
-  /** @param {string} typed */
-  const type = (typed) => onChange({ ...draft, value: typed });
-  /** @param {Parameters<typeof make>} request */
-  const save = async (...request) => (await make(...request)) && onChange(null);
+  const pool = usePool(entry.pool);
+  const close = () => update(() => null);
 
-  function input() {
-    if (field !== "pool") {
-      return h(TextArea, { label: field === "text" ? "Text" : "Paths", value, onChange: type, autoFocus });
-    }
-    const others = pools.filter((each) => each.name !== entry.pool && !each.error);
-    /** @type {[string, string][]} */
-    const options = others.map((each) => [each.name, each.name]);
-    return h(Choice, {
-      label: "Move to",
-      value,
-      options: [["", "Choose a pool"], ...options],
-      onChange: type,
-      autoFocus,
-    });
+  /** If the user has typed on meanwhile, the editor stays open on the saved entry. @param {ChangeRequest} request */
+  async function save(request) {
+    const outcome = await make(request);
+    if (!outcome) return;
+    const isUntouched = (/** @type {Draft} */ latest) => JSON.stringify(latest) === JSON.stringify(draft);
+    update((latest) => (isUntouched(latest) ? null : { ...latest, entry: outcome.entry ?? latest.entry }));
   }
 
-  function refusal() {
-    if (!error?.isOutOfDate) return problem(error?.message);
+  /** @param {Refusal} refusal */
+  function withNextSteps(refusal) {
+    /** @type {Step[]} */
+    const steps = [];
+    if (!refusal.out_of_date) {
+      if (refusal.too_big && field === "fact" && pool?.kind === "project") {
+        steps.push(["Save it in the archive", () => save(requestFor(draft, entry, true))]);
+      }
+      return h(Refused, { refusal, steps: [...steps, backToTyping(fields.current)] });
+    }
     if (now) {
-      return problem(
-        CHANGED,
-        h(Edits, { edits: [{ before: entry.text, after: now.text }] }),
-        action("Save mine anyway", () => save(...requestFor({ ...draft, entry: now }))),
+      steps.push(["Save mine anyway", () => save(requestFor(draft, now))]);
+      return h(
+        Refused,
+        { refusal: { ...refusal, message: CHANGED }, steps },
+        entryText(now.text),
+        row(...keyLabels(now)),
       );
     }
-    const addition = { pool: entry.pool, text: value, private: entry.private, archive: entry.archived };
-    return field === "text"
-      ? problem(
-          GONE,
-          action("Add it as a new entry", () => save("add", addition, () => `Added to ${entry.pool}.`)),
-        )
-      : problem(error.message);
+    if (field !== "fact") return h(Refused, { refusal });
+    const describe = () => `Added to ${whereItIs(entry)}: ${quoted(fact.text)}`;
+    steps.push(["Add it as a new entry", () => save({ route: "add", body: additionLike(entry, fact), describe })]);
+    return h(Refused, { refusal: { ...refusal, message: GONE }, steps });
   }
 
   /** @param {import("react").KeyboardEvent} event */
-  const cancelOnEscape = (event) => event.key === "Escape" && !event.nativeEvent.isComposing && onChange(null);
-  const budget = pool &&
-    field === "text" &&
-    !entry.archived && { chars: sizeWith(pool, value, now?.text), limit: pool.limit };
+  const cancelOnEscape = (event) => event.key === "Escape" && !event.nativeEvent.isComposing && close();
+  const isComplete = { fact: fact.text.trim() !== "", paths: true, target: draft.target !== "" }[field];
+  const isCounted = field === "fact" && !entry.archived && pool && !pool.error;
   return h(
     "div",
     { onKeyDown: cancelOnEscape },
     form(
-      () => save(...requestFor(draft)),
-      field !== "text" && h("p", { className: "pools-text", dir: "auto" }, entry.text),
-      input(),
-      field === "paths" && h("p", { className: "pools-quiet" }, PATHS_HELP),
+      fields,
+      () => save(requestFor(draft)),
+      h(Fields, { draft, autoFocus, onChange: (changes) => update((old) => ({ ...old, ...changes })) }),
       row(
-        submit(field === "pool" ? "Move" : "Save", {
-          disabled: field !== "paths" && !value.trim(),
-          "aria-busy": isBusy,
-        }),
-        action("Cancel", () => onChange(null)),
-        budget && h(Budget, { label: "Budget with this text", ...budget }),
+        submit(field === "target" ? "Move" : "Save", { disabled: !isComplete, "aria-busy": isBusy }),
+        action("Cancel", close),
+        isCounted &&
+          h(Budget, { label: "Budget with this text", chars: sizeWith(pool, fact.text, now?.text), limit: pool.limit }),
       ),
-      refusal(),
+      refusal && withNextSteps(refusal),
     ),
   );
 }

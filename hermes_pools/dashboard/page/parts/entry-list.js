@@ -1,54 +1,73 @@
 // A list of entries, any of which may be open for a change.
 import { useKept } from "../kept.js";
 import { h, useEffect, useRef } from "../sdk.js";
+import { list } from "./controls.js";
 import { EntryEditor } from "./entry-editor.js";
 import { EntryRow } from "./entry.js";
+
+/** @typedef {(draft: Draft) => Draft | null} DraftChange */
 
 /** @param {Entry} entry */
 function keyOf(entry) {
   return JSON.stringify([entry.pool, entry.archived, entry.id]);
 }
 
-/** @param {{ entry: Entry, namesPool: boolean, draft?: Draft, onDraft: (draft: Draft | null) => void }} props */
-function Item({ entry, namesPool, draft, onDraft }) {
+/**
+ * @param {{ entry: Entry, namesPool: boolean, isLinked: boolean, correction?: string, draft?: Draft,
+ *   onOpen: (draft: Draft) => void, update: (change: DraftChange) => void }} props
+ */
+function Item({ isLinked, draft, update, ...rowProps }) {
   const item = useRef(/** @type {HTMLLIElement | null} */ (null));
   const lastField = useRef(draft?.field);
-  const isFromEarlier = useRef(Boolean(draft)); // An edit that was left open does not take the focus on return.
+  const wasOpenedHere = useRef(false); // An edit that was left open does not take the focus on return.
   useEffect(() => {
-    if (!draft) isFromEarlier.current = false;
-    if (!draft && lastField.current) {
+    if (!draft && lastField.current && document.activeElement === document.body) {
       /** @type {HTMLElement | null | undefined} */
       const opener = item.current?.querySelector(`[data-opens="${lastField.current}"]`);
       opener?.focus();
     }
     lastField.current = draft?.field;
-  }, [draft]);
+  }, [draft?.field]);
+  useEffect(() => void (isLinked && item.current?.focus()), [isLinked]);
+  /** @param {Draft} opened */
+  const onOpen = (opened) => {
+    wasOpenedHere.current = true;
+    rowProps.onOpen(opened);
+  };
   return h(
     "li",
-    { ref: item },
-    draft
-      ? h(EntryEditor, { draft, autoFocus: !isFromEarlier.current, onChange: onDraft })
-      : h(EntryRow, { entry, namesPool, onOpen: onDraft }),
+    { ref: item, tabIndex: -1, "aria-current": isLinked || undefined },
+    draft ? h(EntryEditor, { draft, autoFocus: wasOpenedHere.current, update }) : h(EntryRow, { ...rowProps, onOpen }),
   );
 }
 
 /**
  * An entry that is open stays, at the top, when the list no longer has it. So keep this drawn while a list loads.
- * @param {{ entries: Entry[], pool?: string, archived?: boolean }} props Without a pool, each entry names its own.
+ * Without a pool, each entry names its own. `linked` is the id of the entry that the address names.
+ * @param {{ entries: Entry[], pool?: string, archived?: boolean, linked?: string, corrections?: Map<string, string> }} props
  */
-export function EntryList({ entries, pool = "", archived }) {
-  const [drafts, setDrafts] = useKept(`edits in ${pool}`, /** @type {Record<string, Draft | undefined>} */ ({}));
+export function EntryList({ entries, pool = "", archived, linked, corrections }) {
+  const [drafts, setDrafts] = useKept(`edits in ${pool}`, /** @type {Draft[]} */ ([]));
   const listed = new Set(entries.map(keyOf));
   /** @param {Entry} entry */
   const belongsHere = (entry) => archived === undefined || entry.archived === archived;
-  const unlisted = Object.values(drafts).flatMap((draft) =>
-    draft && !listed.has(keyOf(draft.entry)) && belongsHere(draft.entry) ? [draft.entry] : [],
-  );
+  const unlisted = drafts
+    .map((draft) => draft.entry)
+    .filter((entry) => !listed.has(keyOf(entry)) && belongsHere(entry));
   const items = [...unlisted, ...entries].map((entry) => {
     const key = keyOf(entry);
-    /** @param {Draft | null} draft */
-    const onDraft = (draft) => setDrafts((old) => ({ ...old, [key]: draft ?? undefined }));
-    return h(Item, { key, entry, namesPool: !pool, draft: drafts[key], onDraft });
+    const isOfEntry = (/** @type {Draft} */ draft) => keyOf(draft.entry) === key;
+    return h(Item, {
+      key,
+      entry,
+      namesPool: !pool || archived === undefined,
+      isLinked: entry.id === linked,
+      correction: corrections?.get(entry.seen),
+      draft: drafts.find(isOfEntry),
+      onOpen: (draft) => setDrafts((old) => [...old, draft]),
+      update: (change) =>
+        setDrafts((old) => old.flatMap((draft) => (isOfEntry(draft) ? (change(draft) ?? []) : draft))),
+    });
   });
-  return items.length ? h("ul", { className: "pools-list", "aria-label": "Entries" }, items) : null;
+  return list("Entries", items);
 }

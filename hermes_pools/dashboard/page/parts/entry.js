@@ -1,60 +1,99 @@
 // One entry, with all that can be done to it.
-import { linkTo } from "../address.js";
-import { h, useContext } from "../sdk.js";
-import { OverviewContext, useChange } from "../store.js";
-import { action, badge, row } from "./controls.js";
-import { problem } from "./states.js";
+import { placeOfEntry } from "../address.js";
+import { h } from "../sdk.js";
+import { useChange, usePool } from "../store.js";
+import { day, quoted } from "../words.js";
+import { action, badge, entryText, link, row } from "./controls.js";
+import { factOf } from "./fields.js";
 
 const DONE = {
-  remove: "Removed.",
-  archive: "Archived.",
-  restore: "Restored. It now loads in every session of this project.",
-  private: "It is private now. No bridge and no other agent gets it.",
-  public: "It is no longer private.",
-  confirm: "Confirmed.",
+  remove: "Removed from",
+  archive: "Archived in",
+  restore: "Restored in",
+  private: "Made private in",
+  public: "No longer private in",
+  confirm: "Confirmed in",
 };
+const PLAIN = { ghost: true, outlined: false };
 
-/** @param {{ entry: Entry, namesPool: boolean, onOpen: (draft: Draft) => void }} props */
-export function EntryRow({ entry, namesPool, onOpen }) {
-  const { pools } = useContext(OverviewContext);
-  const { make, error } = useChange();
-  const { pool, id, seen, archived } = entry;
-  const isInProject = pools.some((each) => each.name === pool && each.kind === "project");
+/** @param {Entry["remarks"]} remarks */
+export function remarkLines(remarks) {
+  return remarks.map(({ kind, message }) =>
+    h("p", { key: message, className: kind === "private" ? "pools-quiet" : "pools-warning" }, message),
+  );
+}
+
+/** What taking an entry out of its pool does to others. @param {Entry} entry */
+export function lossForTeam({ published_in: repositories }) {
+  return repositories.length ? ` The next sync removes it for everyone who uses ${repositories.join(", ")}.` : "";
+}
+
+/** @param {Entry} entry @param {keyof typeof DONE} verb @returns {ChangeRequest} */
+export function requestTo(entry, verb) {
+  const { pool, id, seen, text } = entry;
+  return {
+    route: "change",
+    body: { pool, id, seen, action: verb },
+    about: text,
+    describe: () => `${DONE[verb]} ${pool}: ${quoted(text)}${verb === "remove" ? lossForTeam(entry) : ""}`,
+  };
+}
+
+/** Its audience, topic, cues, date and paths. @param {Entry} entry */
+export function keyLabels({ audience, topic, when, until, paths }) {
+  return [
+    audience !== "team" && badge(audience === "me" ? "for me" : "private", "secondary"),
+    topic && badge(`topic: ${topic}`),
+    when.length > 0 && h("span", { className: "pools-quiet" }, `cues: ${when.join(" | ")}`),
+    until && h("span", { className: "pools-quiet" }, `until ${day(until)}`),
+    ...paths.map((path) => h("code", null, path)),
+  ];
+}
+
+/**
+ * `correction` is what `check` has found in git's history, if it can mend the entry.
+ * @param {{ entry: Entry, namesPool: boolean, correction?: string, onOpen: (draft: Draft) => void }} props
+ */
+export function EntryRow({ entry, namesPool, correction, onOpen }) {
+  const { make } = useChange();
+  const { pool, id, seen, text, archived } = entry;
+  const isInProject = usePool(pool)?.kind === "project";
   /** @param {string} label @param {keyof typeof DONE} verb */
-  const changing = (label, verb) =>
-    action(label, () => make("change", { pool, id, seen, action: verb }, () => DONE[verb]), {
-      ghost: true,
-      outlined: false,
-    });
-  /** @param {string} label @param {Draft["field"]} field @param {string} value */
-  const opening = (label, field, value) =>
-    action(label, () => onOpen({ entry, field, value }), { ghost: true, outlined: false, "data-opens": field });
+  const changing = (label, verb) => action(label, () => make(requestTo(entry, verb)), PLAIN);
+  /** @param {string} label @param {Draft["field"]} field */
+  const opening = (label, field) => {
+    const draft = { entry, field, fact: factOf(entry), paths: entry.paths.join("\n"), target: "" };
+    return action(label, () => onOpen(draft), { ...PLAIN, "data-opens": field });
+  };
+  const describe = () => `Corrected in ${pool}: ${quoted(text)}`;
+  const correct = () => make({ route: "correct", body: { pool, id, seen }, about: text, describe });
+  const remarks = entry.remarks.map((remark) =>
+    correction && remark.kind === "stale" ? { ...remark, message: `Out of date: ${correction}.` } : remark,
+  );
 
   return h(
     "div",
     { className: "pools-stack pools-tight" },
-    h("p", { className: "pools-text", dir: "auto" }, entry.text),
-    entry.remarks.map(({ kind, message }) =>
-      h("p", { key: message, className: kind === "private" ? "pools-quiet" : "pools-warning" }, message),
-    ),
+    entryText(text),
+    remarkLines(remarks),
     row(
-      namesPool && h("a", { href: linkTo({ pool, part: archived ? "archive" : "loaded" }) }, pool),
-      namesPool && archived && badge("archived"),
-      entry.private && badge("private", "secondary"),
-      entry.paths.map((path) => h("code", { key: path }, path)),
-      h("span", { className: "pools-quiet pools-grow" }, entry.updated.slice(0, 10)),
+      namesPool && link(pool, placeOfEntry(entry)),
+      archived && namesPool && badge("archived"),
+      ...keyLabels(entry),
+      h("span", { className: "pools-quiet pools-grow" }, day(entry.updated)),
       h(
         "span",
         { className: "pools-actions" },
-        entry.remarks.some(({ kind }) => kind === "stale") && changing("Still true", "confirm"),
-        opening("Edit", "text", entry.text),
+        correction && action("Correct it", correct, PLAIN),
+        remarks.some(({ kind }) => kind === "conflict") && link("Compare", { pool, part: "tidy" }),
+        remarks.some(({ kind }) => kind === "stale") && changing("Still true", "confirm"),
+        opening("Edit", "fact"),
         isInProject && (archived ? changing("Restore", "restore") : changing("Archive", "archive")),
-        isInProject && opening("Paths", "paths", entry.paths.join("\n")),
-        opening("Move", "pool", ""),
+        isInProject && opening("Paths", "paths"),
+        opening("Move", "target"),
         entry.private ? changing("Make public", "public") : changing("Make private", "private"),
         changing("Remove", "remove"),
       ),
     ),
-    problem(error?.message),
   );
 }

@@ -1,58 +1,108 @@
-// The form that adds an entry to a pool.
+// The form that adds an entry to a pool, and the entries that the new one may repeat.
+import { placeOfEntry, useSettled } from "../address.js";
 import { useKept } from "../kept.js";
-import { h, useContext } from "../sdk.js";
-import { OverviewContext, useChange } from "../store.js";
+import { h, useContext, useRef } from "../sdk.js";
+import { OverviewContext, useChange, useFetched } from "../store.js";
+import { quoted, whereItIs } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
-import { row, submit, Switch } from "./controls.js";
-import { form, TextArea } from "./fields.js";
-import { problem } from "./states.js";
+import { action, entryText, link, quiet, row, submit, Switch, warning } from "./controls.js";
+import { AudienceChoice, backToTyping, changedKeys, form, RecallFields, TextArea } from "./fields.js";
+import { Refused } from "./states.js";
+
+/** @type {Fact & { wantsArchive: boolean }} Without an audience, the fact gets the pool's default. */
+const BLANK = { text: "", topic: "", when: "", until: "", audience: undefined, wantsArchive: false };
 
 /** @param {string} pool */
 export function useNewFact(pool) {
-  return useKept(`new fact for ${pool}`, { text: "", isPrivate: false, wantsArchive: false });
+  return useKept(`new fact for ${pool}`, BLANK);
+}
+
+/** @param {{ pool: string, text: string, onReplace: (entry: Entry) => void }} props */
+function Similar({ pool, text, onReplace }) {
+  const settled = useSettled(text);
+  /** @type {import("../store.js").Loaded<{ entries: Entry[] }>} */
+  const { data } = useFetched(pool, (api) => api.post("similar", { pool, text: settled }), settled);
+  if (!data?.entries.length) return null;
+  const items = data.entries.map((entry) =>
+    h(
+      "li",
+      { key: entry.id, className: "pools-row" },
+      entryText(entry.text),
+      link(`In ${whereItIs(entry)}`, placeOfEntry(entry)),
+      action("Replace this one", () => onReplace(entry)),
+    ),
+  );
+  return h(
+    "section",
+    { className: "pools-warning pools-stack pools-tight", "aria-label": "Similar facts" },
+    quiet("The new fact may repeat or reverse one of these."),
+    h("ul", { className: "pools-stack pools-tight" }, items),
+  );
+}
+
+/** @param {string} text @param {string} pool @param {Outcome} outcome */
+function describeAddition(text, pool, { repeated, changes, entry }) {
+  if (repeated) return `${quoted(text)} was in ${pool} already, and ${repeated}.`;
+  if (!changes.length) return `${pool} has ${quoted(text)} already.`;
+  return `Added to ${entry ? whereItIs(entry) : pool}: ${quoted(text)}`;
 }
 
 /** @param {{ pool: Pool, inArchive: boolean }} props */
 export function NewEntry({ pool, inArchive }) {
   const { when_full: whenFull } = useContext(OverviewContext);
-  const { make, isBusy, error } = useChange();
-  const [{ text, isPrivate, wantsArchive }, update] = useNewFact(pool.name);
-  /** @param {string} field @returns {(value: string | boolean) => void} */
-  const set = (field) => (value) => update((fact) => ({ ...fact, [field]: value }));
-  const archive = inArchive || wantsArchive;
+  const { make, isBusy, refusal } = useChange({ isForm: true });
+  const [fact, update] = useNewFact(pool.name);
+  const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
+  /** @param {Partial<typeof BLANK>} changes */
+  const set = (changes) => update((old) => ({ ...old, ...changes }));
+  const { text } = fact;
+  const body = { pool: pool.name, text, ...changedKeys(BLANK, fact) };
+  const isProject = pool.kind === "project";
+  const wantsArchive = inArchive || fact.wantsArchive;
   const chars = sizeWith(pool, text);
 
-  /** @param {Element} fields */
-  async function add(fields) {
-    fields.querySelector("textarea")?.focus(); // The button is about to be disabled, and the next fact goes here.
-    const isAdded = await make("add", { pool: pool.name, text, private: isPrivate, archive }, (outcome) => {
-      if (outcome.repeated) return `That entry was there already, and ${outcome.repeated}.`;
-      if (!outcome.changes.length) return `${pool.name} has that entry already.`;
-      return archive || outcome.overflowed ? `Added to the archive of ${pool.name}.` : `Added to ${pool.name}.`;
-    });
-    if (isAdded) update((now) => (now.text === text ? { ...now, text: "" } : now));
+  /** @param {ChangeRequest} request */
+  async function save(request) {
+    fields.current?.querySelector("textarea")?.focus(); // The button is about to be disabled.
+    // What was typed meanwhile stays, with its audience: it may be more of the same private fact.
+    if (await make(request)) update((now) => (now.text === text ? BLANK : now));
   }
+  /** @param {boolean} archive */
+  const add = (archive) =>
+    save({ route: "add", body: { ...body, archive }, describe: (done) => describeAddition(text, pool.name, done) });
+  /** @param {Entry} entry */
+  const replace = ({ id, seen, text: old }) =>
+    save({
+      route: "change",
+      body: { ...body, id, seen, action: "replace" },
+      describe: () => `Replaced in ${pool.name}: ${quoted(old)}`,
+    });
 
   let overflow = "It does not fit. Shorten it, or remove an entry.";
-  if (pool.kind === "project") {
-    overflow =
-      whenFull === "archive"
-        ? "It does not fit, so it goes to the archive."
-        : "It does not fit. Shorten it, or archive it.";
-  }
-  const isCounted = text.trim() !== "" && !archive;
+  if (isProject) overflow = `It does not fit${whenFull === "archive" ? ", so it goes to the archive" : ""}.`;
+  const isCounted = text.trim() !== "" && !wantsArchive;
+  /** @type {Step[]} */
+  const archiving = refusal?.too_big && isProject ? [["Add it to the archive", () => add(true)]] : [];
+  const hasKeys = Boolean(fact.topic || fact.when || fact.until);
   return form(
-    add,
-    h(TextArea, { label: inArchive ? "A new fact for the archive" : "A new fact", value: text, onChange: set("text") }),
+    fields,
+    () => add(wantsArchive),
+    h(TextArea, {
+      label: inArchive ? "A new fact for the archive" : "A new fact",
+      value: text,
+      onChange: (typed) => set({ text: typed }),
+    }),
     row(
       submit("Add", { disabled: !text.trim(), "aria-busy": isBusy }),
-      h(Switch, { label: "Private", checked: isPrivate, onChange: set("isPrivate") }),
-      pool.kind === "project" &&
+      h(AudienceChoice, { value: fact.audience ?? pool.audience, onChange: (audience) => set({ audience }) }),
+      isProject &&
         !inArchive &&
-        h(Switch, { label: "In the archive", checked: archive, onChange: set("wantsArchive") }),
+        h(Switch, { label: "In the archive", checked: wantsArchive, onChange: (on) => set({ wantsArchive: on }) }),
       isCounted && h(Budget, { label: "Budget with this entry", chars, limit: pool.limit }),
-      isCounted && chars > pool.limit && h("span", { className: "pools-warning" }, overflow),
+      isCounted && chars > pool.limit && warning(overflow),
     ),
-    problem(error?.message),
+    isProject && (text || hasKeys) && h(RecallFields, { fact, onChange: set }),
+    refusal && h(Refused, { refusal, steps: [...archiving, backToTyping(fields.current)] }),
+    text.trim() && h(Similar, { pool: pool.name, text, onReplace: replace }),
   );
 }

@@ -1,29 +1,13 @@
-// The line that says what has just been done, and offers to undo it.
+// The line that says what the last change did or why it was refused, and offers to undo that change.
+import { keepKeyboardPlace } from "../focus.js";
 import { h, useContext, useEffect, useRef } from "../sdk.js";
-import { asApiError, ConnectionContext } from "../store.js";
-import { action, row } from "./controls.js";
-import { problem } from "./states.js";
+import { ConnectionContext, refusalIn } from "../store.js";
+import { counted } from "../words.js";
+import { action, quiet, row } from "./controls.js";
+import { remarkLines } from "./entry.js";
+import { buttons, Refused } from "./states.js";
 
-/**
- * The button that made a change may go with its entry. A keyboard then carries on from the bar, unless the user has
- * moved on by then. After a click the focus is left alone, or Space would undo the change instead of scrolling.
- * @param {HTMLElement} bar @returns {() => void} Stops watching.
- */
-function catchLostFocus(bar) {
-  const observer = new MutationObserver(() => {
-    if (document.activeElement === document.body) bar.querySelector("button")?.focus({ preventScroll: true });
-  });
-  observer.observe(bar.parentElement ?? bar, { childList: true, subtree: true });
-  const watching = new AbortController();
-  const stop = () => {
-    observer.disconnect();
-    watching.abort();
-  };
-  for (const type of ["keydown", "pointerdown", "hashchange"]) {
-    addEventListener(type, stop, { capture: true, signal: watching.signal });
-  }
-  return stop;
-}
+const MOST_REFUSALS = 2;
 
 /**
  * Ctrl+Z is about typing once the user has typed again, and in a field that has text.
@@ -44,34 +28,53 @@ function undoByKeys(undo) {
   return () => listening.abort();
 }
 
-/** @param {{ notice: Notice | null }} props */
-export function NoticeBar({ notice }) {
+/** Takes a change back. If that is refused, the notice keeps its Undo for the requests that are left. */
+export function useUndo() {
   const { api, reload, announce } = useContext(ConnectionContext);
-  const bar = useRef(/** @type {HTMLDivElement | null} */ (null));
-  useEffect(() => (notice?.byKeyboard && bar.current ? catchLostFocus(bar.current) : undefined), [notice]);
-  useEffect(() => (notice?.changes.length ? undoByKeys(() => undo(notice.changes)) : undefined), [notice]);
-
-  /** @param {string[]} changes */
-  async function undo(changes) {
-    announce({ text: "Undoing…", problems: [], changes: [] });
+  const isUnderWay = useRef(false);
+  /** @param {string} text What the change did. @param {UndoRequest[]} requests */
+  return async (text, requests) => {
+    if (isUnderWay.current) return;
+    isUnderWay.current = true;
+    keepKeyboardPlace();
+    const left = [...requests];
+    let reopened = 0;
     try {
-      for (const id of changes) await api.post("undo", { id });
-      announce({ text: "Undone.", problems: [], changes: [] });
+      for (const { route, id } of requests) {
+        reopened += (await api.post(route, { id })).reopened ?? 0;
+        left.shift();
+      }
+      announce({ text: reopened ? `Undone. Waiting again: ${counted(reopened, "change")}.` : "Undone.", undo: [] });
     } catch (error) {
-      announce({ text: "", problems: [asApiError(error).message], changes: [] });
+      announce({ text, undo: left, refusals: [refusalIn(error)] });
     }
+    isUnderWay.current = false;
     reload();
-  }
+  };
+}
 
+/** @param {{ notice: Notice }} props */
+function Shown({ notice }) {
+  const { announce } = useContext(ConnectionContext);
+  const { text, undo: requests, refusals = [], entry, steps = [] } = notice;
+  const undo = useUndo();
+  useEffect(() => (requests.length ? undoByKeys(() => undo(text, requests)) : undefined), [notice]);
   return h(
     "div",
-    { ref: bar, role: "status", "aria-label": "Last change", className: notice ? "pools-notice" : undefined },
-    notice?.problems.slice(0, 3).map((message) => problem(message)),
-    notice &&
-      row(
-        h("span", { className: "pools-grow" }, notice.text),
-        notice.changes.length > 0 && action("Undo", () => undo(notice.changes), { outlined: false }),
-        action("Dismiss", () => announce(null)),
-      ),
+    { className: "pools-notice" },
+    refusals.slice(0, MOST_REFUSALS).map((refusal, index) => h(Refused, { key: index, refusal })),
+    refusals.length > MOST_REFUSALS && quiet(`And ${counted(refusals.length - MOST_REFUSALS, "more refusal")}.`),
+    row(
+      h("span", { className: "pools-grow" }, text),
+      requests.length > 0 && action("Undo", () => undo(text, requests), { outlined: false }),
+      buttons(steps),
+      action("Dismiss", () => announce(null)),
+    ),
+    entry && remarkLines(entry.remarks),
   );
+}
+
+/** A screen reader speaks only the changes to an element that was there before. @param {{ notice: Notice | null }} props */
+export function NoticeBar({ notice }) {
+  return h("div", { role: "status", "aria-label": "Last change" }, notice && h(Shown, { notice }));
 }

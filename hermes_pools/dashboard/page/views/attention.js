@@ -1,44 +1,82 @@
-// What needs attention, each with the place where it can be put right.
-import { linkTo } from "../address.js";
-import { action } from "../parts/controls.js";
+// What needs attention, each with the step that puts it right.
+import { amend, usePlace } from "../address.js";
+import { action, link, quiet } from "../parts/controls.js";
 import { whenLoaded } from "../parts/states.js";
-import { Card, h, useState } from "../sdk.js";
-import { useRoute } from "../store.js";
+import { Card, h, useContext } from "../sdk.js";
+import { ConnectionContext, useChange, useRoute } from "../store.js";
 import { number } from "../words.js";
 
-const SHOWN_AT_FIRST = 5;
+const SHOWN_OF_A_KIND = 3;
 
-/** @param {Concern} concern */
-function nextStep({ kind, pool }) {
-  if (kind === "waiting") return h("a", { href: linkTo({ view: "waiting" }) }, "Review");
-  if (kind === "full" && pool === "global")
-    return h("a", { href: linkTo({ view: "triage" }) }, "Move project facts out");
-  if (!pool || !["full", "stale", "blocked"].includes(kind)) return null;
-  return h("a", { href: linkTo({ pool }) }, kind === "full" ? "Make room" : "See which");
+export function SetUpButton() {
+  const { make, isBusy } = useChange();
+  const describe = () => "The plugin is set up in this profile. Restart its gateway, if one runs.";
+  return action("Set it up", () => make({ route: "setup", body: {}, describe }), { "aria-busy": isBusy });
+}
+
+/** @param {{ folder: string }} props */
+function SyncButton({ folder }) {
+  const { make, isBusy } = useChange();
+  /** @param {Outcome} outcome */
+  const describe = ({ error }) => (error ? `The sync failed again: ${error}` : "Synced.");
+  return action(isBusy ? "Syncing…" : "Sync again", () => make({ route: "sync", body: { folder }, describe }));
+}
+
+/** @param {{ concern: Concern }} props */
+function NextStep({ concern: { kind, pool, remedy, repository } }) {
+  const { reload } = useContext(ConnectionContext);
+  const name = pool ?? "";
+  switch (kind) {
+    case "broken":
+      return action("Try again", reload);
+    case "setup":
+      return h(SetUpButton);
+    case "bridge":
+      return h(SyncButton, { folder: repository });
+    case "waiting":
+      return link("Review", { view: "waiting", pool: name });
+    case "conflict":
+      return link("Compare", { pool: name, part: "tidy" });
+    case "full":
+      return name === "global" ? link("Move project facts out", { view: "triage" }) : link("Make room", { pool: name });
+    case "held":
+    case "blocked":
+    case "stale":
+      return link("See which", { pool: name, trouble: kind });
+    case "folder":
+    case "settings":
+      return h("code", null, remedy); // These are mended where only a terminal can go.
+  }
+}
+
+/** So that many of one kind hide no other. @param {Concern[]} concerns */
+function firstOfEachKind(concerns) {
+  return concerns.filter((concern, index) => concerns[index - SHOWN_OF_A_KIND]?.kind !== concern.kind);
 }
 
 export function Attention() {
   /** @type {import("../store.js").Loaded<{ concerns: Concern[] }>} */
   const loaded = useRoute("attention");
-  const [showsAll, setShowsAll] = useState(false);
+  const showsAll = Boolean(usePlace().all);
   return whenLoaded(loaded, ({ concerns }) => {
-    if (!concerns.length) return h("p", { className: "pools-quiet" }, "Nothing needs your attention.");
-    const items = (showsAll ? concerns : concerns.slice(0, SHOWN_AT_FIRST)).map((concern, index) =>
+    if (!concerns.length) return quiet("Nothing needs your attention.");
+    const first = firstOfEachKind(concerns);
+    const items = (showsAll ? concerns : first).map((concern) =>
       h(
         "li",
-        { key: index },
+        { key: `${concern.kind} ${concern.pool} ${concern.repository || concern.message}` },
         concern.pool && h("strong", null, `${concern.pool}: `),
         h("span", { className: concern.kind === "broken" ? "pools-warning" : undefined }, `${concern.message} `),
-        nextStep(concern),
+        h(NextStep, { concern }),
       ),
     );
-    const toggle = () => setShowsAll(!showsAll);
+    const toggle = () => amend({ all: showsAll ? "" : "yes" });
     return h(
       Card,
       { className: "pools-card pools-stack pools-tight", role: "region", "aria-label": "Needs attention" },
       h("h2", null, "Needs attention"),
       h("ul", { className: "pools-stack pools-tight" }, items),
-      concerns.length > SHOWN_AT_FIRST &&
+      first.length < concerns.length &&
         h("div", null, action(showsAll ? "Show fewer" : `Show all ${number(concerns.length)}`, toggle)),
     );
   });

@@ -1,90 +1,140 @@
-// One pool: its entries, its archive, and the block that the model gets.
-import { goTo, linkTo } from "../address.js";
+// One pool: its entries, and the tabs of a project's other parts.
+import { goTo, linkTo, usePlace } from "../address.js";
 import { Budget } from "../parts/budget.js";
-import { PAGE_SIZE, Pages, row, Tabs, useOffset } from "../parts/controls.js";
+import { Choice, entryText, link, named, Pages, quiet, row, stack, Tabs, useOffset } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { NewEntry, useNewFact } from "../parts/new-entry.js";
-import { Bridges, whereItLoads } from "../parts/pool-facts.js";
-import { empty, whenLoaded } from "../parts/states.js";
-import { h, useContext } from "../sdk.js";
-import { OverviewContext, useRoute } from "../store.js";
+import { Bridges, isolation, whereItLoads } from "../parts/pool-facts.js";
+import { empty, Loading, whenLoaded } from "../parts/states.js";
+import { h } from "../sdk.js";
+import { useFetched, usePool, useRoute } from "../store.js";
 import { number } from "../words.js";
+import { ModelView } from "./model.js";
+import { TidyView } from "./tidy.js";
 
 const NO_ENTRIES = "No entries yet. Add one here, or ask Hermes to remember something.";
 const EMPTY_ARCHIVE =
   "The archive is empty. An archived entry costs no budget, and comes back when a message or a file calls for it.";
+/** @type {Map<string | undefined, string>} */
+const TROUBLES = new Map([
+  ["stale", "The entries that may be out of date."],
+  ["held", "The entries that a bridge holds back."],
+  ["blocked", "The entries that the model does not see."],
+]);
+const NO_TOPIC = "none";
+const MOST_TOPIC_LINKS = 15;
 
-/** @param {{ pool: Pool, archived: boolean }} props */
-function Entries({ pool, archived }) {
-  const count = archived ? pool.archived : pool.entries;
-  const [offset, setOffset] = useOffset(count, String(archived));
-  /** @type {import("../store.js").Loaded<{ entries: Entry[], total: number }>} */
-  const loaded = useRoute("entries", { pool: pool.name, archived: String(archived), offset: String(offset) });
+/** @typedef {{ name: string, entries: number }} Topic */
+
+/** The largest topics as links and, if there are more, all of them as a choice. @param {{ topics: Topic[] }} props */
+function Topics({ topics }) {
+  const { pool, part, topic: current = "" } = usePlace();
+  if (!current && topics.every(({ name }) => name === NO_TOPIC)) return null;
+  /** @param {Topic} topic @returns {[string, string]} */
+  const option = ({ name, entries }) => [name, `${name === NO_TOPIC ? "no topic" : name} (${number(entries)})`];
+  const options = [...named([], "all topics"), ...topics.map(option)];
+  const links = options
+    .slice(0, MOST_TOPIC_LINKS)
+    .map(([topic, title]) =>
+      h("a", { key: topic, href: linkTo({ pool, part, topic }), "aria-current": topic === current }, title),
+    );
   return h(
-    "div",
-    { className: "pools-stack" },
-    h(NewEntry, { pool, inArchive: archived }),
-    whenLoaded(loaded, ({ total }) => !total && empty(archived ? EMPTY_ARCHIVE : NO_ENTRIES)),
-    h(EntryList, { pool: pool.name, archived, entries: loaded.data?.entries ?? [] }),
-    h(Pages, { offset, total: count, hasMore: offset + PAGE_SIZE < count, onChange: setOffset }),
+    "nav",
+    { className: "pools-row", "aria-label": "Topics" },
+    links,
+    options.length > MOST_TOPIC_LINKS &&
+      h(Choice, { label: "More", value: current, options, onChange: (topic) => goTo({ pool, part, topic }) }),
   );
 }
 
-/** @param {{ name: string }} props */
-function Block({ name }) {
-  /** @type {import("../store.js").Loaded<{ block: string }>} */
-  const loaded = useRoute("block", { pool: name });
-  const about =
-    "A new session in this project gets exactly this in its system prompt, after Hermes' global memory. " +
-    "A running one catches up when Hermes compacts it.";
-  return whenLoaded(loaded, ({ block }) =>
-    block
-      ? h(
-          "div",
-          { className: "pools-stack" },
-          h("p", { className: "pools-quiet" }, about),
-          h("pre", { tabIndex: 0 }, block),
-        )
-      : empty("Nothing, since memory.memory_enabled is off. Turn it on under Config."),
+/** What `check` can mend, by each entry's fingerprint. It runs git, so it is asked only about stale entries. */
+function useCorrections(/** @type {Pool} */ pool, /** @type {Entry[]} */ entries) {
+  const hasStale =
+    pool.kind === "project" && entries.some(({ remarks }) => remarks.some(({ kind }) => kind === "stale"));
+  /** @type {import("../store.js").Loaded<{ corrections: { seen: string, reasons: string[] }[] } | null>} */
+  const { data } = useFetched(`${hasStale}`, async (api) =>
+    hasStale ? api.request("corrections", { pool: pool.name }) : null,
+  );
+  return new Map(data?.corrections.map(({ seen, reasons }) => [seen, reasons.join("; ")]));
+}
+
+/** @param {{ pool: Pool, archived: boolean }} props */
+function Entries({ pool, archived }) {
+  const { topic = "", trouble, entry: linked = "" } = usePlace();
+  const about = TROUBLES.get(trouble);
+  const query = { pool: pool.name, archived: String(archived), offset: String(useOffset()), topic, around: linked };
+  /** @type {import("../store.js").Loaded<Paged & { entries: Entry[], topics: Topic[] }>} */
+  const loaded = useRoute("entries", about && trouble ? { ...query, trouble } : query);
+  const entries = loaded.data?.entries ?? [];
+  let nothing = archived ? EMPTY_ARCHIVE : NO_ENTRIES;
+  if (about || topic) nothing = "No entry is like that now.";
+  const hasLeft = linked && loaded.isCurrent && !entries.some(({ id }) => id === linked);
+  return stack(
+    about
+      ? row(h("p", null, about), link("Show all", { pool: pool.name }))
+      : h(NewEntry, { pool, inArchive: archived }),
+    whenLoaded(loaded, ({ total, topics }) =>
+      stack(
+        !about && h(Topics, { topics }),
+        hasLeft &&
+          quiet(
+            "The entry of that link is no longer here. ",
+            link("Find it in the history", { view: "history", pool: pool.name }),
+          ),
+        !total && empty(nothing),
+      ),
+    ),
+    h(EntryList, {
+      pool: pool.name,
+      archived: about ? undefined : archived,
+      entries,
+      linked,
+      corrections: useCorrections(pool, entries),
+    }),
+    loaded.data && h(Pages, loaded.data),
   );
 }
 
 /** The pool may have been renamed or deleted while the user was typing. @param {{ name: string }} props */
 function Missing({ name }) {
   const [{ text }] = useNewFact(name);
-  return h(
-    "div",
-    { className: "pools-stack" },
-    empty(`There is no pool named "${name}" in this profile. `, h("a", { href: linkTo({}) }, "See all pools")),
-    text && h("p", { className: "pools-text", dir: "auto" }, `Not added: ${text}`),
+  return stack(
+    empty(`There is no pool named "${name}" in this profile. `, link("See all pools", {})),
+    text && entryText(`Not added: ${text}`),
     h(EntryList, { pool: name, entries: [] }),
   );
 }
 
-/** @param {{ name: string, part: string }} props */
-export function PoolView({ name, part }) {
-  const pool = useContext(OverviewContext).pools.find((each) => each.name === name);
-  if (!pool) return h(Missing, { name });
+/** @param {Pool} pool @param {string} part */
+function partOf(pool, part) {
+  if (part === "block") return h(ModelView, { pool });
+  if (part === "tidy") return h(TidyView, { pool: pool.name });
+  return h(Entries, { pool, archived: part === "archive" });
+}
+
+/** @param {{ name: string, knowsAllPools: boolean }} props A pool may be newer than the list that the page has. */
+export function PoolView({ name, knowsAllPools }) {
+  const pool = usePool(name);
+  const { part = "loaded" } = usePlace();
+  if (!pool) return knowsAllPools ? h(Missing, { name }) : h(Loading);
   const isProject = pool.kind === "project";
   const titles = {
-    loaded: `Loaded (${number(pool.entries)})`,
-    archive: `Archive (${number(pool.archived)})`,
+    loaded: pool.error ? "Loaded" : `Loaded (${number(pool.entries)})`,
+    archive: pool.error || pool.archive_error ? "Archive" : `Archive (${number(pool.archived)})`,
+    tidy: "Tidy",
     block: "What does the model see here?",
   };
-  return h(
-    "div",
-    { className: "pools-stack" },
+  return stack(
     row(
       h("h2", null, name),
+      isolation(pool),
       !pool.error && h(Budget, { label: `Budget of ${name}`, chars: pool.chars, limit: pool.limit }),
       h("span", { className: "pools-grow" }),
-      h("a", { href: linkTo({ view: "history", pool: name }) }, "Its history"),
+      link("Its history", { view: "history", pool: name }),
     ),
-    row(h("span", { className: "pools-quiet" }, whereItLoads(pool)), h(Bridges, { pool })),
+    row(quiet(whereItLoads(pool)), h(Bridges, { pool })),
     isProject &&
       h(Tabs, { label: "Parts", titles, current: part, onChoose: (next) => goTo({ pool: name, part: next }) }),
-    isProject && part === "block"
-      ? h(Block, { name })
-      : h(Entries, { pool, archived: isProject && part === "archive" }),
+    partOf(pool, isProject ? part : "loaded"),
   );
 }

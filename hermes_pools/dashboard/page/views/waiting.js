@@ -1,69 +1,208 @@
-// The changes that wait for approval.
-import { linkTo } from "../address.js";
-import { action, PAGE_SIZE, Pages, row, useOffset } from "../parts/controls.js";
-import { Edits } from "../parts/edits.js";
-import { empty, problem, whenLoaded } from "../parts/states.js";
-import { h, useContext } from "../sdk.js";
-import { OverviewContext, useChange, useRoute } from "../store.js";
-import { counted, moment, sourceName } from "../words.js";
+// The changes that wait for approval, to decide one by one or together.
+import { goTo, usePlace } from "../address.js";
+import { useKept } from "../kept.js";
+import { Shifts } from "../parts/budget.js";
+import {
+  action,
+  link,
+  list,
+  listItem,
+  Pages,
+  quiet,
+  row,
+  stack,
+  Switch,
+  useOffset,
+  warning,
+} from "../parts/controls.js";
+import { Edits, Version } from "../parts/edits.js";
+import { PoolChoice } from "../parts/pool-facts.js";
+import { empty, failures, whenLoaded } from "../parts/states.js";
+import { h } from "../sdk.js";
+import { useChange, useFetched, usePool, useRoute } from "../store.js";
+import { counted, moment, number, sourceName } from "../words.js";
+
+/** @typedef {"Approve" | "Archive" | "Reject"} Decision */
+/** @typedef {Paged & { waiting: Waiting[], ids: string[], errors: string[] }} Queue */
 
 const NOTHING = "Nothing waits for approval. A teammate's changes show up here after a sync.";
+const ARCHIVING = "The changes are approved, and their new texts go to the archive.";
+const ARCHIVED_FOR_ALL = "Where a bridge has them, the next sync archives them for everyone.";
+const DONE = { Approve: "Approved", Archive: "Approved and archived", Reject: "Rejected" };
 
-function useDecision() {
-  const { make, error } = useChange();
-  /** @param {Waiting[]} writes @param {boolean} approve */
-  const decide = (writes, approve) =>
-    make("decide", { ids: writes.map((write) => write.id), approve }, ({ refused = [] }) =>
-      approve
-        ? `Approved ${counted(writes.length - refused.length, "change")}.`
-        : "Rejected. Your memory is as it was.",
-    );
-  return { decide, error };
+/** @param {string[]} ids @param {Decision} decision */
+function verdicts(ids, decision) {
+  return { ids, approve: decision !== "Reject", archive: decision === "Archive" };
 }
 
-/** @param {{ write: Waiting }} props */
-function WaitingChange({ write }) {
-  const { decide, error } = useDecision();
-  const who = write.author || sourceName(write.source);
-  const details = write.details.filter((each) => Object.keys(each).length).map((each) => JSON.stringify(each));
+/** The ids that are ticked. */
+function useChosen() {
+  return useKept("chosen changes", /** @type {string[]} */ ([]));
+}
+
+function useDecision() {
+  const { make, isBusy } = useChange();
+  const [, setChosen] = useChosen();
+
+  /** What to do with the changes that were refused. @param {Outcome} outcome @returns {Step[]} */
+  function nextSteps({ refusals = [] }) {
+    const waiting = refusals.filter(({ see }) => see !== "waiting");
+    const tooBig = waiting.filter(({ too_big: isTooBig, pool }) => isTooBig && pool !== "global" && pool !== "user");
+    /** @param {Decision} decision @param {Refusal[]} some @returns {Step[]} */
+    const step = (decision, some) => {
+      const ids = some.map(({ id = "" }) => id);
+      return ids.length
+        ? [[`${decision} ${ids.length > 1 ? `those ${number(ids.length)}` : "it"}`, () => decide(ids, decision)]]
+        : [];
+    };
+    return [...step("Archive", tooBig), ...step("Reject", waiting)];
+  }
+
+  /** @param {string[]} ids @param {Decision} decision */
+  async function decide(ids, decision) {
+    /** @param {Outcome} outcome */
+    const describe = ({ refusals = [] }) =>
+      [
+        `${DONE[decision]} ${counted(ids.length - refusals.length, "change")}.`,
+        refusals.length > 0 && `Not decided: ${number(refusals.length)}.`,
+        decision === "Archive" && refusals.length < ids.length && ARCHIVED_FOR_ALL,
+      ]
+        .filter(Boolean)
+        .join(" ");
+    const outcome = await make({ route: "decide", body: verdicts(ids, decision), describe, nextSteps });
+    if (!outcome) return;
+    const decided = new Set(ids).difference(new Set(outcome.refusals?.map(({ id }) => id)));
+    setChosen((old) => old.filter((id) => !decided.has(id)));
+  }
+  return { decide, isBusy };
+}
+
+/** @param {{ conflict: NonNullable<Waiting["conflict"]> }} props */
+function Conflict({ conflict: { cause, sides, authors } }) {
+  const versions = sides.map(
+    (side, index) => side && h(Version, { tag: "span", label: `By ${authors[index]}`, side, other: sides[1 - index] }),
+  );
+  return stack(warning(`In conflict: it was ${cause}.`), h("div", { className: "pools-pair" }, ...versions));
+}
+
+/** @param {{ write: Waiting, isChosen: boolean, onChoose: (isChosen: boolean) => void }} props */
+function WaitingChange({ write, isChosen, onChoose }) {
+  const { decide } = useDecision();
+  const { id, pool, differences, conflict } = write;
+  const loadsText = differences.some(({ sides: [, after], archived }) => after && !archived);
+  const canArchive = usePool(pool)?.kind === "project" && loadsText;
+  const isJustTheConflict = conflict && differences.length === 1 && !differences[0].sides[0];
+  return listItem(
+    row(
+      h(Switch, { label: `From ${write.author || sourceName(write.source)}`, checked: isChosen, onChange: onChoose }),
+      link(pool, { pool }),
+      quiet([moment(write.time), write.note].filter(Boolean).join(" · ")),
+    ),
+    conflict && h(Conflict, { conflict }),
+    !isJustTheConflict && h(Edits, { edits: differences }),
+    row(
+      action("Approve", () => decide([id], "Approve"), { outlined: false }),
+      canArchive && action("Archive", () => decide([id], "Archive")),
+      action("Reject", () => decide([id], "Reject")),
+      isJustTheConflict && conflict.sides[0] && quiet("Approving keeps both. You can then choose one under Tidy."),
+    ),
+  );
+}
+
+/** @param {string[]} ids @param {Decision} decision @returns {import("../store.js").Loaded<Outlook>} */
+function useOutlook(ids, decision) {
+  return useFetched(decision, (api) => api.post("decide", { ...verdicts(ids, decision), dry_run: true }), ids.join());
+}
+
+/** @param {{ title: string, outlook: import("../store.js").Loaded<Outlook>, children?: Child }} props */
+function Effect({ title, outlook, children }) {
+  /** @param {Outlook} outlook */
+  function described({ budgets, refusals }) {
+    const tooBig = refusals.filter((refusal) => refusal.too_big).length;
+    const other = refusals.find((refusal) => !refusal.too_big);
+    return stack(
+      h(Shifts, { label: "Budgets before and after", shifts: budgets }),
+      tooBig > 0 && warning(`${counted(tooBig, "change")} would not fit, and would go on waiting.`),
+      other && warning(`${counted(refusals.length - tooBig, "change")} would be refused. ${other.message}`),
+    );
+  }
   return h(
-    "li",
-    { className: "pools-stack pools-tight" },
+    "section",
+    { className: "pools-stack pools-tight", "aria-label": title },
+    h("h3", null, title),
+    whenLoaded(outlook, described),
+    children,
+  );
+}
+
+/** Approving and archiving wait until their effect is shown. @param {{ ids: string[], elsewhere: number }} props */
+function Together({ ids, elsewhere }) {
+  const { decide, isBusy } = useDecision();
+  const approving = useOutlook(ids, "Approve");
+  const archiving = useOutlook(ids, "Archive");
+  /** @param {Decision} decision @param {object} more */
+  const deciding = (decision, more) =>
+    action(`${decision} ${number(ids.length)}`, () => decide(ids, decision), { "aria-busy": isBusy, ...more });
+  const where = elsewhere ? `, ${number(elsewhere)} of them on other pages` : "";
+  return h(
+    "section",
+    { className: "pools-together pools-stack pools-tight", "aria-label": "Chosen changes" },
     row(
-      h("a", { href: linkTo({ pool: write.pool }) }, write.pool),
-      h("span", null, `from ${who}`),
-      h("span", { className: "pools-quiet" }, [moment(write.time), write.note].filter(Boolean).join(" · ")),
+      h("h2", { className: "pools-grow" }, `${counted(ids.length, "change")} chosen${where}`),
+      deciding("Approve", { outlined: false, disabled: !approving.isCurrent }),
+      deciding("Archive", { disabled: !archiving.isCurrent }),
+      deciding("Reject", {}),
     ),
-    h(Edits, { edits: write.edits }),
-    details.map((each, index) => h("p", { key: index, className: "pools-quiet" }, "With: ", h("code", null, each))),
+    h(
+      "div",
+      { className: "pools-pair" },
+      h(Effect, { title: "If you approve", outlook: approving }),
+      h(Effect, { title: "If you archive", outlook: archiving }, quiet(ARCHIVING, " ", ARCHIVED_FOR_ALL)),
+    ),
+  );
+}
+
+/** @param {{ queue: Queue }} props */
+function Review({ queue: { waiting, ids, offset, total } }) {
+  const [ticked, setChosen] = useChosen();
+  const chosen = new Set(ids).intersection(new Set(ticked)); // What no longer waits, or is filtered out, does not count.
+  const onPage = waiting.map(({ id }) => id);
+  const items = waiting.map((write) => {
+    /** @param {boolean} isChosen */
+    const onChoose = (isChosen) => {
+      const others = [...chosen].filter((id) => id !== write.id);
+      setChosen(() => (isChosen ? [...others, write.id] : others));
+    };
+    return h(WaitingChange, { key: write.id, write, isChosen: chosen.has(write.id), onChoose });
+  });
+  return stack(
     row(
-      action("Approve", () => decide([write], true), { outlined: false }),
-      action("Reject", () => decide([write], false)),
+      action(`Choose all ${number(total)}`, () => setChosen(() => ids)),
+      total > onPage.length && action("Choose this page", () => setChosen(() => [...chosen.union(new Set(onPage))])),
+      action("Choose none", () => setChosen(() => []), { disabled: !chosen.size }),
     ),
-    problem(error?.message),
+    chosen.size > 0 && h(Together, { ids: [...chosen], elsewhere: chosen.difference(new Set(onPage)).size }),
+    list("Waiting changes", items),
+    h(Pages, { offset, total }),
   );
 }
 
 export function WaitingView() {
-  const { decide, error } = useDecision();
-  const total = useContext(OverviewContext).waiting;
-  const [offset, setOffset] = useOffset(total);
-  /** @type {import("../store.js").Loaded<{ waiting: Waiting[] }>} */
-  const loaded = useRoute("waiting", { offset: String(offset) });
-  return whenLoaded(loaded, ({ waiting }) =>
-    waiting.length
-      ? h(
-          "div",
-          { className: "pools-stack" },
-          h(
-            "ul",
-            { className: "pools-list", "aria-label": "Waiting changes" },
-            waiting.map((write) => h(WaitingChange, { key: write.id, write })),
-          ),
-          waiting.length > 1 && row(action(`Approve these ${waiting.length}`, () => decide(waiting, true))),
-          problem(error?.message),
-          h(Pages, { offset, total, hasMore: offset + PAGE_SIZE < total, onChange: setOffset }),
-        )
-      : empty(NOTHING),
+  const { pool = "" } = usePlace();
+  /** @type {import("../store.js").Loaded<Queue>} */
+  const loaded = useRoute("waiting", { pool, offset: String(useOffset()) });
+  return stack(
+    h(PoolChoice, {
+      label: "Waiting in",
+      value: pool,
+      only: (each) => each.waiting > 0,
+      onChange: (name) => goTo({ view: "waiting", pool: name }),
+    }),
+    whenLoaded(loaded, (queue) =>
+      stack(
+        failures(queue.errors),
+        queue.total ? h(Review, { queue }) : empty(pool ? `Nothing waits in ${pool}.` : NOTHING),
+      ),
+    ),
   );
 }

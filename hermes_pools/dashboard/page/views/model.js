@@ -1,0 +1,86 @@
+// What the model sees in a project: at the start of a session, and for a message, a command or a file.
+import { amend, placeOfEntry, useFieldInAddress, usePlace } from "../address.js";
+import { Choice, entryText, link, list, listItem, named, quiet, row, stack, warning } from "../parts/controls.js";
+import { labelled } from "../parts/fields.js";
+import { empty, whenLoaded } from "../parts/states.js";
+import { h, Input } from "../sdk.js";
+import { useFetched, useRoute } from "../store.js";
+import { counted } from "../words.js";
+import { SetUpButton } from "./attention.js";
+
+/** @typedef {{ pool: string, id: string, text: string, reason: string, way?: string }} Explained */
+
+/** @param {{ fact: Explained }} props */
+function ExplainedFact({ fact: { pool, id, text, reason, way } }) {
+  const place = placeOfEntry({ pool, id, archived: way !== "arrival" });
+  return listItem(entryText(text), row(link(pool, place), quiet(reason)));
+}
+
+/** @param {string} label @param {Explained[]} facts */
+function factList(label, facts) {
+  const items = facts.map((fact) => h(ExplainedFact, { key: `${fact.pool} ${fact.id}`, fact }));
+  return list(label, items);
+}
+
+/** @param {{ trial: object }} props */
+function WouldCome({ trial }) {
+  /** @type {import("../store.js").Loaded<{ facts: Explained[], misses: Explained[] }>} */
+  const loaded = useFetched(JSON.stringify(trial), (api) => api.post("why", trial));
+  return whenLoaded(loaded, ({ facts, misses }) =>
+    stack(
+      h("p", { role: "status" }, facts.length ? `${counted(facts.length, "fact")} would come.` : "Nothing would come."),
+      factList("Facts that would come", facts),
+      misses.length > 0 && h("p", null, "The nearest misses:"),
+      factList("Nearest misses", misses),
+    ),
+  );
+}
+
+/** @param {{ pool: string, folder: string }} props */
+function Trial({ pool, folder }) {
+  const { message, command, file } = usePlace();
+  return stack(
+    h("h3", null, "What would come from the archive?"),
+    h(
+      "div",
+      { className: "pools-fields" },
+      labelled("A command", h(Input, { placeholder: "such as: npm install", ...useFieldInAddress("command") })),
+      labelled(
+        "A message or an error",
+        h(Input, { placeholder: "such as: How do we deploy?", ...useFieldInAddress("message") }),
+      ),
+      labelled("A file", h(Input, { placeholder: "such as: src/cart.py", ...useFieldInAddress("file") })),
+    ),
+    (message || command || file) && h(WouldCome, { trial: { pool, folder, message, command, file } }),
+  );
+}
+
+/** @typedef {{ block: string, notes: string[], folder: string, is_set_up: boolean }} Start */
+
+/** @param {{ start: Start }} props */
+function SessionStart({ start: { block, notes, folder, is_set_up: isSetUp } }) {
+  const where = folder ? `in ${folder}` : "that is given this project";
+  const about =
+    `A new session in Hermes' terminal ${where} gets this in its system prompt, after the global memory. ` +
+    "A running one catches up when Hermes compacts it.";
+  return stack(
+    h("h3", null, "At the start of a session"),
+    ...notes.map((note) => warning(note)),
+    !isSetUp && row(h(SetUpButton)),
+    block && quiet(about),
+    block ? h("pre", null, block) : empty(`A new session ${where} gets no project memory.`),
+  );
+}
+
+/** @param {{ pool: Pool }} props */
+export function ModelView({ pool }) {
+  const { folder = "" } = usePlace();
+  /** @type {import("../store.js").Loaded<Start>} */
+  const loaded = useRoute("block", { pool: pool.name, folder });
+  const folders = { label: "Folder", value: loaded.data?.folder ?? folder, options: named(pool.folders) };
+  return stack(
+    pool.folders.length > 1 && h(Choice, { ...folders, onChange: (chosen) => amend({ folder: chosen }) }),
+    h(Trial, { pool: pool.name, folder }),
+    whenLoaded(loaded, (start) => h(SessionStart, { start })),
+  );
+}

@@ -1,0 +1,167 @@
+"""Reviewing a teammate's changes in the tab."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness.dashboard import Dashboard
+from tests.harness.machine import write
+from tests.harness.team import Team
+
+from .page import done, go, item, look_again, notice, press, undo_at_once
+
+PORT = "The shop listens on port 8080 in every environment."
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path)
+
+
+@pytest.fixture
+def me(team, model):
+    member = team.member("home", "--pools", "project", model=model)
+    member.pools("setup")
+    member.do("add", PORT)
+    member.sync()
+    return member
+
+
+def teammate_edits(team, edit):
+    published = json.loads(team.published("pools/shop.json"))
+    edit(published["entries"])
+    team.push({".claude/memory/pools/shop.json": json.dumps(published)})
+
+
+def teammate_adds(team, me, count):
+    facts = [{"id": f"{number:012x}", "text": f"Supplier {number:03} ships on its own day."} for number in range(count)]
+    teammate_edits(team, lambda entries: entries.extend(facts))
+    me.sync(status=None)
+
+
+def chosen(page):
+    return page.get_by_role("region", name="Chosen changes")
+
+
+def test_three_hundred_facts_are_approved_archived_and_rejected_together(team, me, browser):
+    teammate_adds(team, me, 300)
+    with Dashboard(me, browser) as dashboard:
+        page = dashboard.open("#view=waiting")
+        press(page, "Choose all 300")
+        expect(chosen(page)).to_contain_text("300 changes chosen, 250 of them on other pages")
+        approving = page.get_by_role("region", name="If you approve")
+        expect(approving).to_contain_text("236 changes would not fit")
+        promised = approving.get_by_role("meter", name="shop after").get_attribute("aria-valuenow")
+        assert me.facts() == [PORT]
+        press(chosen(page), "Approve 300")
+        expect(notice(page)).to_contain_text("Approved 64 changes. Not decided: 236.")
+        assert str(me.do("show", "--json").json["chars"]) == promised
+
+        expect(chosen(page)).to_contain_text("236 changes chosen")
+        press(chosen(page), "Reject 236")
+        expect(page.get_by_text("Nothing waits")).to_be_visible()
+        undo_at_once(page)
+        press(page, "Choose this page")
+        press(page, "Next")
+        item(page, "Supplier 120").get_by_role("checkbox").check()
+        press(chosen(page), "Archive 51")
+        done(page, "Approved and archived 51 changes")
+        expect(chosen(page)).to_have_count(0)
+        assert [int(text.split()[1]) for text in me.archived("shop")] == [*range(64, 114), 120]
+        assert len(me.waiting()) == 185
+
+        go(page, "view=history")
+        approval = item(page, "Supplier 000")
+        expect(approval).to_contain_text("by Test <test@example.invalid>")
+        approval.get_by_role("link", name="See all 64 entries").click()
+        press(page, "Next")
+        expect(page.get_by_text("Supplier 063")).to_be_visible()
+    assert dashboard.script_errors == []
+
+
+def test_only_the_chosen_are_decided_and_one_that_fails_stops_no_other(team, me, dashboard):
+    teammate_adds(team, me, 4)
+    page = dashboard.open("#view=waiting")
+    press(page, "Choose all 4")
+    expect(page.get_by_role("button", name="Approve 4")).to_be_enabled()
+    decided, broken = (write["id"] for write in me.do("pending", "--json").json["pending"][:2])
+    me.do("reject", decided)
+    [file] = me.memories.rglob(f"{broken}.json")
+    teammate_edits(team, lambda entries: entries.append({"id": "unseen", "text": "Nobody has seen this yet."}))
+    me.sync(status=None)
+    write(file, "{broken")
+
+    press(page, "Approve 4")
+    expect(notice(page)).to_contain_text("Approved 2 changes. Not decided: 2.")
+    assert me.facts() == [PORT, "Supplier 002 ships on its own day.", "Supplier 003 ships on its own day."]
+    expect(item(page, "Nobody has seen").get_by_role("checkbox")).not_to_be_checked()
+    expect(page.get_by_role("alert").filter(has_text=file.name)).to_be_visible()
+
+
+@pytest.mark.parametrize("decision", ["Approve", "Archive", "Reject"])
+def test_an_undone_decision_waits_again_and_the_team_keeps_the_fact(team, me, dashboard, decision):
+    teammate_adds(team, me, 1)
+    page = dashboard.open("#view=waiting")
+    press(item(page, "Supplier"), decision)
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    me.sync()
+    undo_at_once(page)
+    for _ in range(2):
+        me.sync(status=None)
+        assert (len(me.waiting()), me.facts(), me.archived("shop")) == (1, [PORT], [])
+        assert team.files_with("Supplier")
+    look_again(page)
+    press(item(page, "Supplier"), "Approve")
+    done(page, "Approved 1 change")
+    me.sync()
+    assert sum("Supplier" in text for text in (*me.facts(), *me.archived("shop"))) == 1
+    assert me.waiting() == []
+
+
+def test_an_approval_that_is_undone_in_the_history_waits_again_unless_a_purge_came_between(team, me, dashboard):
+    teammate_adds(team, me, 1)
+    page = dashboard.open("#view=waiting")
+    for purges in (False, True):
+        go(page, "view=waiting")
+        press(item(page, "Supplier"), "Approve")
+        done(page, "Approved")
+        if purges:
+            me.do("remove", "--purge", "8080")
+        go(page, "view=history")
+        press(item(page, "Supplier").first, "Undo and reject" if purges else "Undo")
+        done(page, "Undone")
+        assert len(me.waiting()) == (not purges)
+
+
+def test_a_conflict_shows_both_texts_and_their_authors_and_is_flagged_until_it_is_settled(team, me, dashboard):
+    mine, theirs = PORT.replace("8080", "9000"), PORT.replace("8080", "7000")
+    teammate_edits(team, lambda entries: entries[0].update(text=theirs))
+    me.do("replace", "8080", mine)
+    me.sync(status=None)
+    page = dashboard.open("#view=waiting")
+    sides = page.locator(".pools-pair .pools-side")
+    expect(sides).to_have_text([f"By you{mine}", f"By Test <test@example.invalid>{theirs}"])
+    expect(sides.locator("mark")).to_have_text(["9000", "7000"])
+    press(page, "Approve")
+    done(page, "Approved")
+
+    go(page, "")
+    page.get_by_role("link", name="Compare").click()
+    expect(item(page, "In conflict")).to_contain_text("By you")
+    press(page.locator(".pools-pair > div").filter(has_text=theirs), "Keep only this")
+    done(page, "Kept in shop")
+    go(page, "")
+    expect(page.get_by_text("Nothing needs your attention")).to_be_visible()
+    me.sync(status=None)
+    assert (me.facts(), team.files_with("9000")) == ([theirs], [])
+
+
+def test_a_change_of_paths_shows_the_old_ones_too(team, me, dashboard):
+    teammate_edits(team, lambda entries: entries[0].update(paths=["src/web/"]))
+    me.sync(status=None)
+    me.do("approve", "all")
+    teammate_edits(team, lambda entries: entries[0].update(paths=["src/api/"]))
+    me.sync(status=None)
+    page = dashboard.open("#view=waiting")
+    expect(item(page, PORT).locator("mark")).to_have_text(["paths: src/web/", "paths: src/api/"])
