@@ -10,18 +10,20 @@ from .samples import add_projects, facts, machine_with_archive
 from .timing import Row, side_by_side
 
 VIEWS = {
-    "every pool and what needs attention": ("", "Nothing needs your attention"),
-    "a page of the archive": ("pool=client1&part=archive", "old 99"),
+    "every pool and what needs attention": ("", "Nothing needs your attention", 3),
+    "a page of the archive": ("pool=client1&part=archive", "old 99", None),
 }
 
 
 def _showing(page, place, words):
     def show():
-        page.evaluate("place => { location.hash = place }", place)
+        with page.expect_response("**/overview?*"):  # Until this answer, the page shows the pools as they were.
+            page.evaluate("place => { location.hash = place }", place)
         page.get_by_text(words).first.wait_for()
 
     def prepare(_):
-        page.get_by_role("button", name="Search", exact=True).click()
+        with page.expect_response("**/overview?*"):
+            page.get_by_role("button", name="Search", exact=True).click()
         page.get_by_label("Search all pools").wait_for()
         return show
 
@@ -37,6 +39,6 @@ def dashboard(folder):
             host.pools("add", "--archive", "--project", "client1", "old 99 again")
         with Dashboard(hosts[0], browser) as large, Dashboard(hosts[1], browser) as small:
             pages = [large.open(), small.open()]
-            for what, view in VIEWS.items():
-                times = side_by_side(10, *(_showing(page, *view) for page in pages))
-                yield Row(f"The tab shows {what}, 200 pools and 10,000 archived / 10 and 100", *times, None)
+            for what, (*view, target) in VIEWS.items():
+                times = side_by_side(20, *(_showing(page, *view) for page in pages))
+                yield Row(f"The tab shows {what}, 200 pools and 10,000 archived / 10 and 100", *times, target)

@@ -109,6 +109,20 @@ def _is_still_offered(plan: Plan, write: PendingWrite) -> bool:
     return True
 
 
+def _as_offered_now(plan: Plan, reopened: PendingWrite) -> PendingWrite | None:
+    """The decision that was undone may have archived the new text, and a sync may have done so upstream since."""
+    if _is_still_offered(plan, reopened):
+        return reopened
+    edit, *others = reopened.edits
+    if others or not edit.after:
+        return None
+    # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
+    mark, path, upstream_id, _, after = edit.ticket
+    ticket = [mark, layout.in_other_state(path), upstream_id, "", after]
+    moved = edit.but(before=None, archived=not edit.archived, ticket=ticket)
+    return write if _is_still_offered(plan, write := reopened.but(edits=[moved])) else None
+
+
 def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
     """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones.
 
@@ -121,8 +135,13 @@ def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: lis
     with locked(profile):
         for path, write in queue.items():
             is_outdated = any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids
-            if is_outdated and not (write.reopened and _is_still_offered(plan, write)):
+            if not is_outdated:
+                continue
+            offered = _as_offered_now(plan, write) if write.reopened else None
+            if offered is None:
                 remove(path)
+            elif offered != write:
+                queue.put(write.id, offered)
         # The user may have decided some while this sync was pushing.
         decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
     waiting = [write for write in wanted if decided.isdisjoint(map(tuple, write.tickets))]

@@ -23,6 +23,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
+_PROJECT_KEYS = "path, paths, max_chars, aliases, also, isolated and audience"
 _OUR_KEYS = (
     "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience, show_recall and projects"
 )
@@ -110,30 +111,37 @@ def _is_absolute(path: str) -> bool:
     return os.path.isabs(path) and "\0" not in path
 
 
+# Whoever typed a bad value for these wanted something other than the default, which shares more.
+_SAFE_VALUES = {"isolated": True, "audience": "me"}
+
+
+def _ignored(problem: str) -> str:
+    return f"{problem}. It is ignored until you correct it."
+
+
 def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) -> dict[str, Any]:
     """Validate key by key, so that one bad value does not cost the user all the others."""
     good: dict[str, Any] = {}
     data = model.long_form(data)
     if not isinstance(data, Mapping):
-        problems.append(f"{place} should hold keys and values")
+        problems.append(_ignored(f"{place} should hold keys and values"))
         return good
     for key, value in data.items():
         try:
             one = model.model_validate({key: value})
         except ValidationError as error:
-            problems.append(f"{place}.{fault(error)}")
-            if plain_key(key) == "isolated":  # Whoever typed this wanted it kept apart.
-                good["isolated"] = True
-            elif plain_key(key) == "audience":  # They wanted something other than `team`.
-                good["audience"] = "me"
+            problem = f"{place}.{fault(error)}"
+            if (field := plain_key(key)) in _SAFE_VALUES:
+                good[field] = _SAFE_VALUES[field]
+                problems.append(f"{problem}. It counts as {str(good[field]).lower()} until you correct it.")
+            else:
+                problems.append(_ignored(problem))
             continue
         good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
         if one.model_extra and model is ProjectSettings:
-            problems.append(
-                f"{place}.{excerpt(str(key))} is none of path, paths, max_chars, aliases, also, isolated and audience"
-            )
+            problems.append(_ignored(f"{place}.{excerpt(str(key))} is none of {_PROJECT_KEYS}"))
         elif one.model_extra and str(key).lower().startswith(SETTING_PREFIXES):
-            problems.append(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}")
+            problems.append(_ignored(f"{place}.{excerpt(str(key))} is none of {_OUR_KEYS}"))
     return good
 
 
@@ -143,14 +151,15 @@ def _without_clashing_aliases(projects: dict[str, ProjectSettings], problems: li
     result = {}
     for name, project in projects.items():
         clashing = [alias for alias in project.aliases if uses[name_key(alias)] > 1]
-        problems += [f'memory.projects.{name}.aliases: "{alias}" also names another project' for alias in clashing]
+        for alias in clashing:
+            problems.append(_ignored(f'memory.projects.{name}.aliases: "{alias}" also names another project'))
         result[name] = project.but(aliases=[alias for alias in project.aliases if alias not in clashing])
     return result
 
 
 def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings]:
     if not isinstance(section, Mapping):
-        problems.append("memory.projects should map each name to a folder")
+        problems.append(_ignored("memory.projects should map each name to a folder"))
         return {}
     projects: dict[str, ProjectSettings] = {}
     keys = set()
@@ -159,16 +168,16 @@ def _projects(section: object, problems: list[str]) -> dict[str, ProjectSettings
         try:
             name = valid_name(str(typed))
         except ValueError as error:
-            problems.append(f"{place}: {error}")
+            problems.append(_ignored(f"{place}: {error}"))
             continue
         if name_key(name) in keys:
-            problems.append(f"{place} differs from another name only in case or Unicode form")
+            problems.append(_ignored(f"{place} differs from another name only in case or Unicode form"))
             continue
         keys.add(name_key(name))
         projects[name] = ProjectSettings(**_lenient(ProjectSettings, value, place, problems))
         for path in projects[name].typed_paths:
             if not _is_absolute(expand(path)):
-                problems.append(f'{place}: "{excerpt(path)}" should be an absolute path or start with ~')
+                problems.append(_ignored(f'{place}: "{excerpt(path)}" should be an absolute path or start with ~'))
     return _without_clashing_aliases(projects, problems)
 
 
@@ -183,4 +192,4 @@ def parse_settings(config: Mapping[str, object]) -> tuple[Settings, list[str]]:
             projects = section.pop(key) or {}
     values = _lenient(Settings, section, "memory", problems)
     settings = Settings(**values, projects=_projects(projects, problems))
-    return settings, [f"config.yaml: {problem}. It is ignored until you correct it." for problem in problems]
+    return settings, [f"config.yaml: {problem}" for problem in problems]

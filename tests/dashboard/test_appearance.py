@@ -15,6 +15,12 @@ AUDIT = """async () => {
   const contrasts = found.passes.find(({ id }) => id === "color-contrast");
   return { violations: found.violations.flatMap(lines), contrasts: contrasts?.nodes.length ?? 0 };
 }"""
+TEXT_IS_DARK = """() => {
+  const canvas = document.createElement("canvas").getContext("2d");
+  canvas.fillStyle = getComputedStyle(document.querySelector(".pools")).color;
+  canvas.fillRect(0, 0, 1, 1);
+  return canvas.getImageData(0, 0, 1, 1).data[0] < 128;
+}"""
 
 
 def every_state(page):
@@ -52,16 +58,13 @@ def test_every_view_meets_wcag_aa(dashboard, me, theme, is_light):
         skip_or_fail("axe-core is not installed; run scripts/install-programs")
     me.configure(dashboard={"theme": theme})
     page = dashboard.open(height=2400, reduced_motion="reduce")
-    page.wait_for_function(
-        "isLight => isLight === getComputedStyle(document.querySelector('.pools')).color.match(/\\d+/)[0] < 128",
-        arg=is_light,
-    )
+    page.wait_for_function(f"({TEXT_IS_DARK})() === {str(is_light).lower()}")
     page.add_script_tag(path=AXE)
     for state in every_state(page):
         page.mouse.move(0, 0)
         page.wait_for_timeout(400)  # Hermes' buttons fade from one colour to the next.
         found = page.evaluate(AUDIT)
-        assert found["violations"] == [], state
+        assert found["violations"] == [], "\n".join([state, *found["violations"]])
         assert found["contrasts"] > 10, state
 
 

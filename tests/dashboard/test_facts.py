@@ -141,7 +141,8 @@ def test_a_removed_fact_is_found_and_brought_back_and_a_rename_is_corrected(dash
 
 
 def test_what_the_model_sees_is_what_a_session_in_each_folder_gets(dashboard, me):
-    second = me.repository("second", None, {"scripts/seed.py": ""})
+    second = me.home / "second"  # Unlike the first folder, it still has scripts/seed.py.
+    me.git(me.home, "clone", "-q", me.in_repo("remote", "get-url", "origin").strip(), str(second))
     me.pools("link", "shop", cwd=second)
     page = dashboard.open("#pool=shop&part=block")
     blocks = []
@@ -150,12 +151,16 @@ def test_what_the_model_sees_is_what_a_session_in_each_folder_gets(dashboard, me
         expect(page.get_by_text(f"terminal in ~/{folder.name} gets")).to_be_visible()
         blocks.append(page.locator(".pools pre").text_content())
         assert blocks[-1] == me.chat(folder).block
-    assert blocks[0] != blocks[1]
+    assert ["scripts/seed.py is gone" in block for block in blocks] == [True, False]
 
+    write((marked := me.folder("marked")) / ".hermes-project", '{"name": "marked"}')
+    me.pools("add", "Known by its marker alone.", cwd=marked)
+    go(page, "pool=marked&part=block")
+    expect(page.locator(".pools pre")).to_contain_text("Known by its marker alone.")
     me.configure(memory={"auto_detect_projects": False})
     look_again(page)
-    expect(page.get_by_text("auto_detect_projects")).to_be_visible()
-    expect(page.get_by_text(SHIP)).to_have_count(0)
+    expect(page.get_by_text("No project: no registered folder at or above ~/marked.")).to_be_visible()
+    assert "marker alone" not in page.locator(".pools pre").text_content() + me.chat(marked).block
 
 
 def test_a_failed_sync_needs_attention_and_can_be_run_again(dashboard, me):

@@ -105,7 +105,7 @@ def test_a_notice_belongs_to_its_change_and_a_failed_undo_keeps_its_button(dashb
     expect(notice(page)).to_contain_text("The next sync removes it for everyone who uses ~/shop")
     me.do("add", "x" * 340)
     press(notice(page), "Undo")
-    expect(notice(page).get_by_role("button", name="Make room in shop")).to_be_visible()
+    expect(notice(page).get_by_role("button", name="Open shop")).to_be_visible()
     me.do("remove", "xxx")
     me.do("add", "A later change.")
     undo_at_once(page)

@@ -51,15 +51,15 @@ def test_three_hundred_facts_are_approved_archived_and_rejected_together(team, m
         press(page, "Choose all 300")
         expect(chosen(page)).to_contain_text("300 changes chosen, 250 of them on other pages")
         approving = page.get_by_role("region", name="If you approve")
-        expect(approving).to_contain_text("236 changes would not fit")
+        expect(approving).to_contain_text("234 changes would not fit")
         promised = approving.get_by_role("meter", name="shop after").get_attribute("aria-valuenow")
         assert me.facts() == [PORT]
         press(chosen(page), "Approve 300")
-        expect(notice(page)).to_contain_text("Approved 64 changes. Not decided: 236.")
-        assert str(me.do("show", "--json").json["chars"]) == promised
+        expect(notice(page)).to_contain_text("Approved 66 changes. Not decided: 234.")
+        assert f"{int(promised):,}/2,500 chars" in me.do("show").out
 
-        expect(chosen(page)).to_contain_text("236 changes chosen")
-        press(chosen(page), "Reject 236")
+        expect(chosen(page)).to_contain_text("234 changes chosen")
+        press(chosen(page), "Reject 234")
         expect(page.get_by_text("Nothing waits")).to_be_visible()
         undo_at_once(page)
         press(page, "Choose this page")
@@ -68,15 +68,15 @@ def test_three_hundred_facts_are_approved_archived_and_rejected_together(team, m
         press(chosen(page), "Archive 51")
         done(page, "Approved and archived 51 changes")
         expect(chosen(page)).to_have_count(0)
-        assert [int(text.split()[1]) for text in me.archived("shop")] == [*range(64, 114), 120]
-        assert len(me.waiting()) == 185
+        assert [int(text.split()[1]) for text in me.archived("shop")] == [*range(66, 116), 120]
+        assert len(me.waiting()) == 183
 
         go(page, "view=history")
         approval = item(page, "Supplier 000")
         expect(approval).to_contain_text("by Test <test@example.invalid>")
-        approval.get_by_role("link", name="See all 64 entries").click()
+        approval.get_by_role("link", name="See all 66 entries").click()
         press(page, "Next")
-        expect(page.get_by_text("Supplier 063")).to_be_visible()
+        expect(page.get_by_text("Supplier 065")).to_be_visible()
     assert dashboard.script_errors == []
 
 
@@ -87,7 +87,7 @@ def test_only_the_chosen_are_decided_and_one_that_fails_stops_no_other(team, me,
     expect(page.get_by_role("button", name="Approve 4")).to_be_enabled()
     decided, broken = (write["id"] for write in me.do("pending", "--json").json["pending"][:2])
     me.do("reject", decided)
-    [file] = me.memories.rglob(f"{broken}.json")
+    [file] = (each for each in me.memories.rglob("pending/*/*.json") if broken in each.read_text())
     teammate_edits(team, lambda entries: entries.append({"id": "unseen", "text": "Nobody has seen this yet."}))
     me.sync(status=None)
     write(file, "{broken")
@@ -115,8 +115,29 @@ def test_an_undone_decision_waits_again_and_the_team_keeps_the_fact(team, me, da
     press(item(page, "Supplier"), "Approve")
     done(page, "Approved 1 change")
     me.sync()
-    assert sum("Supplier" in text for text in (*me.facts(), *me.archived("shop"))) == 1
+    # The sync before the undo has archived it for the team.
+    arrived = me.archived("shop") if decision == "Archive" else me.facts()[1:]
+    assert arrived == ["Supplier 000 ships on its own day."]
     assert me.waiting() == []
+
+
+def test_an_edit_that_is_archived_synced_and_undone_stays_with_the_team(team, me, dashboard):
+    theirs = PORT.replace("8080", "7000")
+    teammate_edits(team, lambda entries: entries[0].update(text=theirs))
+    me.sync(status=None)
+    page = dashboard.open("#view=waiting")
+    press(item(page, "7000"), "Archive")
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    me.sync()
+    undo_at_once(page)
+    for _ in range(2):
+        me.sync(status=None)
+        assert (me.facts(), me.archived("shop")) == ([PORT], [])
+        assert team.files_with("7000")
+    me.do("approve", "all")
+    me.sync()
+    assert (me.facts(), me.archived("shop"), me.waiting()) == ([], [theirs], [])
+    assert team.files_with("7000")
 
 
 def test_an_approval_that_is_undone_in_the_history_waits_again_unless_a_purge_came_between(team, me, dashboard):

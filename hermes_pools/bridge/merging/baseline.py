@@ -206,16 +206,17 @@ def carried_over(
     still_published = {text_digest(each.text) for each in other_file.entries}
     carried, removed = [], []
     for link in open_links:
-        text = link.local_text or link.upstream_text
-        entry, shared = here.get(text), there.get(text)
         # A link here is no obstacle to this: the user may have approved it, archived it, and undone both after a sync.
-        is_rejected = shared and not entry and not link.local_digest
-        if text in still_published or (text in linked and not is_rejected):
+        offered = link.upstream_text
+        if offered != link.local_text and offered in there and offered not in here and offered not in still_published:
+            rejected, digest = there[offered], content_digest(there[offered])
+            carried.append(SyncLink(upstream_id=rejected.id, local_id="", local_digest="", upstream_digest=digest))
+        text = link.local_text
+        entry = here.get(text)
+        if not entry or text in there or text in still_published or text in linked:
             continue
-        if shared and is_rejected:
-            carried.append(link.but(upstream_id=shared.id, upstream_digest=content_digest(shared)))
-        elif entry and not shared and link.local_digest == link.upstream_digest:
+        if link.local_digest == link.upstream_digest:
             removed.append(version_of(entry))
-        elif entry and not shared and link.local_digest:
+        else:
             carried.append(link.but(local_id=entry.id, local_digest=content_digest(entry), upstream_digest=""))
     return carried, removed

@@ -26,6 +26,14 @@ export function amend(changes) {
   goTo({ ...placeOf(location.hash), ...changes });
 }
 
+/** Hermes often drops the profile from the address, and a reload would then show another. @param {string} profile */
+export function keepProfileInAddress(profile) {
+  const address = new URL(location.href);
+  if ((address.searchParams.get("profile") ?? "default") === profile) return;
+  address.searchParams.set("profile", profile);
+  history.replaceState(history.state, "", address);
+}
+
 /** The page of its pool that has the entry. @param {Pick<Entry, "pool" | "archived" | "id">} entry @returns {Place} */
 export function placeOfEntry({ pool, archived, id }) {
   return { pool, part: archived ? "archive" : "", entry: id };

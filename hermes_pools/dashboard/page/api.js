@@ -1,4 +1,5 @@
 // Requests to our routes, with Hermes' token and for one profile.
+import { keepProfileInAddress } from "./address.js";
 import { fetchJSON } from "./sdk.js";
 
 const UNREACHABLE = "The dashboard does not answer. Check that `hermes dashboard` is running, then try again.";
@@ -77,6 +78,7 @@ export class Api {
       this.onSwitch(chosen);
       throw new ApiError(`The dashboard has switched to the profile "${profileOf(chosen)}", so nothing was changed.`);
     }
+    keepProfileInAddress(this.profile);
     const parameters = new URLSearchParams({ ...query, profile: this.profile });
     try {
       return await fetchJSON(`/api/plugins/hermes-pools/${route}?${parameters}`, options);
