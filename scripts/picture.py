@@ -14,7 +14,7 @@ with (
     chromium() as browser,
     Dashboard(sample_home(Path(scratch), model), browser) as dashboard,
 ):
-    page = dashboard.open(width=1480, height=800)
+    page = dashboard.open(width=1380, height=800)
     page.get_by_role("region", name="Needs attention").wait_for()
     box, last = page.locator(".pools").bounding_box(), page.locator(".pools-summary").nth(3).bounding_box()
     area = {"x": box["x"] - 16, "y": box["y"] - 8, "width": box["width"] + 32}
