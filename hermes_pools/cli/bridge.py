@@ -13,7 +13,7 @@ from ..bridge.quality import describe_compaction, fullness
 from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
 from ..bridge.sync import Options
-from ..manage.reports import describe_waiting, difference, if_archived
+from ..manage.reports import archived_json, describe_waiting, difference
 from ..pools.catalog import selector
 from ..pools.names import read_label
 from ..pools.profile import Profile
@@ -99,7 +99,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "entries": [
             {
                 "pool": read_label(each.pool).pool,
-                **if_archived(read_label(each.pool).archived),
+                **archived_json(read_label(each.pool).archived),
                 **({"audience": "me"} if read_label(each.pool).for_me else {}),
                 "change": each.verb,
                 "before": each.before and masked(each.before),

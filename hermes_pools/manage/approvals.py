@@ -58,7 +58,7 @@ def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str |
 def decide_chosen(
     profile: Profile, actor: Actor, ids: Collection[str], decision: Decision, *, dry_run: bool = False
 ) -> Decided:
-    """Decide those of these writes that can be. The decision can be reopened."""
+    """Decide each of these writes that still waits, and report the others as refused. `reopen` takes that back."""
     chosen = {typed.strip().lower() for typed in ids}
     writes = [write for write in waiting(profile, actor, None, []) if write.id in chosen]
     decided = decide_all(profile, writes, decision, actor.source, as_chosen=True, dry_run=dry_run)
@@ -81,7 +81,7 @@ def can_reopen(profile: Profile, decision: str) -> bool:
 
 
 def reopen(profile: Profile, actor: Actor, decision: str) -> int:
-    """Let the writes of a rejection, or of an approval that has been undone, wait again. Returns how many those are."""
+    """Let the writes of a rejection, or of an approval that has been undone, wait again. Returns their number."""
     actor.check_is_owner()
     with locked(profile):
         kept = list(pending.decided_in(profile, decision).items([]))

@@ -27,7 +27,7 @@ ConcernKind = Literal[
     "broken", "setup", "held", "bridge", "waiting", "conflict", "full", "blocked", "stale", "folder", "settings"
 ]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
-Trouble = Literal["blocked", "stale", "held", "conflict"]  # What single entries can have.
+Trouble = Literal["blocked", "stale", "held", "conflict"]  # The concerns that are about single entries.
 NOT_SET_UP = "Sessions of this profile load no project memory, since the plugin is not set up in it."
 
 
@@ -108,7 +108,10 @@ def _of_pool(read: Reading, bridges: Sequence[Bridged], waiting: int) -> Iterato
 
 
 def concerns(profile: Profile, actor: Actor, only: Sequence[str] | None = None) -> list[Concern]:
-    """Those of the profile, and of these pools or all, the most urgent first. What cannot be read hides no other."""
+    """The concerns of the profile, and of the pools in `only` or else of all, the most urgent first.
+
+    A file that cannot be read is one more concern, and hides no other.
+    """
     actor.check_is_owner()
     found = [Concern("settings", None, problem, command("config")) for problem in profile.problems]
     if not is_set_up(profile):
@@ -142,7 +145,7 @@ class Remarks(NamedTuple):
 
 
 def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[Remarks]:
-    """For each of a pool's entries: why it may be out of date, does not get where others do, or is still out there."""
+    """For each of a pool's entries: its troubles, why it is private, and whether it is published even so."""
     bridges = readable_bridges(profile, actor)
     stale, held = why_stale(profile, pool, entries), held_back(profile, bridges, pool, entries)
     causes = {each.version.entry.text: each.cause for each in conflicts(reading(profile, actor, pool), bridges)}

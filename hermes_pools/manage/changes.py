@@ -37,6 +37,8 @@ from ..transfer.drafts import erase_from_drafts
 
 
 def _rename_in_also(project: object, old: str, new: str) -> None:
+    """Rename a pool in the setting `also` of one project, which has a list of names or just one."""
+
     def is_old(name: object) -> bool:
         return name_key(str(name)) == name_key(old)
 
@@ -54,7 +56,7 @@ def _rename_in_config(profile: Profile, old: str, new: str) -> None:
     from ..base.yaml_files import edit_config
 
     def edit(config: dict[str, Any]) -> None:
-        projects = next(value for key, value in config["memory"].items() if str(key).lower() == "projects")
+        projects = next(value for key, value in config["memory"].items() if plain_key(key) == "projects")
         for project in projects.values():
             _rename_in_also(project, old, new)
         keys = list(projects)
@@ -63,7 +65,7 @@ def _rename_in_config(profile: Profile, old: str, new: str) -> None:
             return
         for key in keys[keys.index(typed) :]:  # Each goes to the end in turn, so that the order stays.
             projects[new if key == typed else key] = projects.pop(key)
-        comments = getattr(getattr(projects, "ca", None), "items", {})
+        comments = getattr(getattr(projects, "ca", None), "items", {})  # Where ruamel.yaml keeps each key's comments.
         if typed in comments:
             comments[new] = comments.pop(typed)
 

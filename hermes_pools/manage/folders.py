@@ -32,13 +32,13 @@ _MANIFESTS = frozenset(
 )
 
 
-def find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
+def _find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
     """Repositories and marked folders; outside those, folders with a build file or directly below `top`."""
     from pathspec import GitIgnoreSpec
 
     skipped = GitIgnoreSpec.from_lines(_SKIPPED.split())
 
-    def below(folder: Path, depth: int, *, inside: bool) -> list[Path]:
+    def below(folder: Path, depth: int, *, in_project: bool) -> list[Path]:
         progress(folder)
         try:
             with os.scandir(folder) as listing:
@@ -47,7 +47,7 @@ def find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
             return []
         names = {child.name for child in children}
         if "pyvenv.cfg" in names or {"HEAD", "objects", "refs"} <= names:
-            return []
+            return []  # A virtual environment, or a bare repository.
         if ".git" in names:
             repository = repository_of(folder)
             if repository and repository.main != folder:
@@ -55,7 +55,7 @@ def find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
             if depth:
                 return [folder]
         is_root = MARKER in names or ".git" in names
-        has_manifest = depth > 0 and not inside and not names.isdisjoint(_MANIFESTS)
+        has_manifest = depth > 0 and not in_project and not names.isdisjoint(_MANIFESTS)
         # A folder of repositories is no project, even with a Makefile: the next clone there would join it.
         has_manifest = has_manifest and not any(os.path.lexists(Path(child, ".git")) for child in children)
         found = []
@@ -63,20 +63,14 @@ def find_projects(top: Path, progress: Callable[[Path], None]) -> list[Path]:
             path = Path(child.path)
             if depth < MAX_DEPTH and child.is_dir(follow_symlinks=False):
                 # A repository may itself be called "build"; one below such a folder is a dependency.
-                own = depth == 0 and child.name[0] != "." and os.path.isdir(path / ".git")
-                if own or not skipped.match_file(f"{path.relative_to(top).as_posix()}/"):
-                    found += below(path, depth + 1, inside=inside or is_root or has_manifest)
-        plain = depth == 1 and not inside and not found and any(child.is_file() for child in children)
-        return [folder, *found] if is_root or has_manifest or (plain and top != Path.home()) else found
+                is_top_repository = depth == 0 and child.name[0] != "." and os.path.isdir(path / ".git")
+                if is_top_repository or not skipped.match_file(f"{path.relative_to(top).as_posix()}/"):
+                    found += below(path, depth + 1, in_project=in_project or is_root or has_manifest)
+        is_plain_folder = depth == 1 and not in_project and not found and any(child.is_file() for child in children)
+        is_project = is_root or has_manifest or (is_plain_folder and top != Path.home())
+        return [folder, *found] if is_project else found
 
-    return below(top, 0, inside=False)
-
-
-class Registered(NamedTuple):
-    pool: str
-    shared_with: list[Path]  # Other folders that use the same pool.
-    has_marker: bool
-    takes_in_home: bool  # It is the home folder or lies above it, which is seldom meant.
+    return below(top, 0, in_project=False)
 
 
 def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
@@ -84,7 +78,7 @@ def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
     for top in tops:
         if not top.is_dir():
             raise PoolsError(f"{short_path(top)} is not a folder. Check the path.")
-    found = list(dict.fromkeys(folder for top in tops for folder in find_projects(top, progress)))
+    found = list(dict.fromkeys(folder for top in tops for folder in _find_projects(top, progress)))
     if not found:
         raise Refused(f"Found no projects. To register one folder, run this in it: {command('init')}")
     return found
@@ -93,6 +87,13 @@ def scan(tops: Sequence[Path], progress: Callable[[Path], None]) -> list[Path]:
 def registered_pool(profile: Profile, folder: Path) -> str | None:
     known = find_binding(profile, place_of(folder))
     return known.pool if known else None
+
+
+class Registered(NamedTuple):
+    pool: str
+    shared_with: list[Path]  # Other folders that use the same pool.
+    has_marker: bool
+    takes_in_home: bool  # It is the home folder or lies above it, which is seldom meant.
 
 
 def init(

@@ -1,4 +1,4 @@
-"""Reading: the list of pools, one pool, and the history."""
+"""Listing the pools, one pool's entries, and the history."""
 
 from collections.abc import Iterator
 from pathlib import Path

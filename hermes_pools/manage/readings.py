@@ -11,7 +11,7 @@ from pathlib import Path
 from ..base.file_times import signature
 from ..bridge.overview import Bridged, Held, held_back
 from ..pools.actor import Actor
-from ..pools.catalog import all_names, locate
+from ..pools.catalog import all_names, archive_path, locate
 from ..pools.entries import Entry
 from ..pools.names import BUILT_IN, name_key
 from ..pools.profile import Profile
@@ -27,19 +27,22 @@ class Reading:
     """One state of a pool, as its owner sees it. What needs a broken file raises Unreadable."""
 
     def __init__(self, profile: Profile, owner: Actor, name: str, shared_state: Hashable) -> None:
+        """`shared_state` stands for what every pool depends on, beside its own files."""
         self.profile, self.owner, self.name, self._shared_state = profile, owner, name, shared_state
-        self._held: tuple[Hashable, dict[str, list[Held]]] = None, {}
+        self._held: dict[str, list[Held]] = {}
+        self._held_stamps: Hashable = None  # Of the bridges, when `_held` was worked out.
         self._files: list[str] = []
         if name not in BUILT_IN:
-            path = locate(profile, name).path
             claim = claims(profile).path(name_key(name))
-            self._files = [str(each) for each in (path, profile.files.archives / path.name, claim)]
+            self._files = [str(each) for each in (locate(profile, name).path, archive_path(profile, name), claim)]
         self._signatures = list(map(signature, self._files))
 
     def is_current(self, profile: Profile, shared_state: Hashable) -> bool:
         """Hermes' own two pools are small, and are read anew each time."""
-        is_same = profile is self.profile and shared_state == self._shared_state and self.name not in BUILT_IN
-        return is_same and self._signatures[0] is not None and self._signatures == list(map(signature, self._files))
+        if self.name in BUILT_IN or profile is not self.profile or shared_state != self._shared_state:
+            return False
+        had_pool_file = self._signatures[0] is not None
+        return had_pool_file and self._signatures == list(map(signature, self._files))
 
     @cached_property
     def summary(self) -> PoolSummary:
@@ -51,7 +54,7 @@ class Reading:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Those that can be read, and have not retired."""
+        """The entries that have not retired. If the archive is broken, only the loaded ones."""
         entries = self.pool.loaded if self.summary.archive_error else self.pool.entries
         return [entry for entry in entries if not entry.is_retired]
 
@@ -73,10 +76,11 @@ class Reading:
 
     def held(self, bridges: Sequence[Bridged]) -> dict[str, list[Held]]:
         """Why bridges hold entries back, by their ids."""
-        key = tuple(each.stamp for each in bridges if self.name in each.pools)
-        if key != self._held[0]:
-            self._held = key, held_back(self.profile, bridges, self.name, self.entries)
-        return self._held[1]
+        stamps = tuple(each.stamp for each in bridges if self.name in each.pools)
+        if stamps != self._held_stamps:
+            self._held = held_back(self.profile, bridges, self.name, self.entries)
+            self._held_stamps = stamps
+        return self._held
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -87,7 +91,7 @@ _readings: dict[Path, dict[str, Reading]] = {}
 
 
 def readings(profile: Profile, owner: Actor, only: Sequence[str] | None = None) -> list[Reading]:
-    """One for each of these pools, or of all."""
+    """A reading of each pool in `only`, or of every pool. An earlier one is used again while it is current."""
     owner.check_is_owner()
     shared_state = signature(profile.files.private_texts), signature(profile.files.file_names), date.today()
     known, found = _readings.get(profile.home, {}), {}

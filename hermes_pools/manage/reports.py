@@ -32,12 +32,17 @@ def expiry_json(entry: Entry) -> dict[str, bool]:
     return {"expired": True} if entry.is_expired else {}
 
 
+def archived_json(archived: bool) -> dict[str, bool]:
+    """The JSON key `archived`, which only an edit to an archive gets."""
+    return {"archived": True} if archived else {}
+
+
 def describe_expiry(entry: Entry) -> str:
     return f"Its date, {entry.last_day}, has passed, so it counts as expired."
 
 
 def difference(before: str | None, after: str | None, label: str = "") -> list[str]:
-    """A line with "-" for the old text and one with "+" for the new, as far as there are such."""
+    """A line with "-" for the old text and one with "+" for the new. A missing text gets no line."""
     return [hanging(f"  {sign} {label}", text) for sign, text in (("-", before), ("+", after)) if text]
 
 
@@ -80,7 +85,7 @@ def describe_decided(decided: Decided) -> str:
 
 
 def mark_made(edit: Edit) -> str | None:
-    """What an edit did, if it left the entry's content as it was."""
+    """For an edit that left the entry's content as it was: "confirmed", or the new audience. None for any other."""
     before, after = edit.before, edit.after
     if not (before and after and before.in_full == after.in_full):
         return None
@@ -126,11 +131,6 @@ def describe_undone(original: Change, undo: Change) -> str:
     return printable("\n".join([f"Undid {original.id} ({original.action}, {original.time}):", *describe_change(undo)]))
 
 
-def if_archived(archived: bool) -> dict[str, bool]:
-    """The JSON key that only an edit to an archive has."""
-    return {"archived": True} if archived else {}
-
-
 def pool_json(row: PoolSummary) -> dict[str, object]:
     return {
         "name": row.name,
@@ -146,31 +146,22 @@ def pool_json(row: PoolSummary) -> dict[str, object]:
     }
 
 
+def _edit_json(edit: Edit | PendingEdit) -> dict[str, object]:
+    return {
+        "before": edit.before and edit.before.text,
+        "after": edit.after and edit.after.text,
+        **audience_json(edit.after),
+    }
+
+
 def change_json(change: Change) -> dict[str, object]:
-    edits = [
-        {
-            "pool": edit.pool,
-            **if_archived(edit.archived),
-            "before": edit.before and edit.before.text,
-            "after": edit.after and edit.after.text,
-            **audience_json(edit.after),
-        }
-        for edit in change.edits
-    ]
+    edits = [{"pool": edit.pool, **archived_json(edit.archived), **_edit_json(edit)} for edit in change.edits]
     facts = change.model_dump(mode="json", include={"id", "time", "source", "action", "undoes", "renamed"})
     return {**facts, "interrupted": change.interrupted, "pools": change.pools, "edits": edits}
 
 
 def pending_json(write: PendingWrite) -> dict[str, object]:
-    edits = [
-        {
-            "before": edit.before and edit.before.text,
-            "after": edit.after and edit.after.text,
-            **audience_json(edit.after),
-            **if_archived(edit.archived),
-        }
-        for edit in write.edits
-    ]
+    edits = [{**_edit_json(edit), **archived_json(edit.archived)} for edit in write.edits]
     return {**write.model_dump(mode="json", include={"id", "pool", "source", "time", "note", "author"}), "edits": edits}
 
 

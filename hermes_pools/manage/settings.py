@@ -57,6 +57,12 @@ def get_setting(profile: Profile, actor: Actor, project: str | None, typed: str)
     raise PoolsError(f'There is no setting "{excerpt(typed)}" here. The settings are: {", ".join(settings)}')
 
 
+def _check_aliases_are_free(profile: Profile, project: str | None, aliases: list[str]) -> None:
+    for alias in aliases:
+        if find_project(profile, alias) not in (None, project):
+            raise PoolsError(f'"{excerpt(alias)}" names another project already. Choose another alias.')
+
+
 def _parsed(profile: Profile, project: str | None, setting: Setting, typed: str) -> JsonValue:
     """The value as it should stand in the file. None restores the default."""
     if not typed.strip():
@@ -64,15 +70,14 @@ def _parsed(profile: Profile, project: str | None, setting: Setting, typed: str)
     given: JsonValue = typed.strip()
     if isinstance(setting.value, list):
         items = [item.strip().strip("\"'") for item in typed.strip().removeprefix("[").removesuffix("]").split(",")]
+        items = [item for item in items if item]
         if setting.key == "paths":
-            items = [short_path(real_path(item)) for item in items if item]
+            items = [short_path(real_path(item)) for item in items]
         elif setting.key == "also":
-            items = [existing_project(profile, item) for item in items if item]
-        elif taken := next(
-            (item for item in items if item and find_project(profile, item) not in (None, project)), None
-        ):
-            raise PoolsError(f'"{excerpt(taken)}" names another project already. Choose another alias.')
-        given = [item for item in items if item]
+            items = [existing_project(profile, item) for item in items]
+        else:
+            _check_aliases_are_free(profile, project, items)
+        given = [*items]
     try:
         value: JsonValue = getattr(type(_model(profile, project)).model_validate({setting.key: given}), setting.key)
     except ValidationError as error:
@@ -114,6 +119,5 @@ def set_setting(profile: Profile, actor: Actor, project: str | None, typed_key: 
 
     if value is not None or setting.is_set:
         edit_config(profile.files.config, edit)
-    return get_setting(
-        Profile(profile.home, read_config(profile.files.config), profile.scan_as_hermes), actor, project, setting.key
-    )
+    changed = Profile(profile.home, read_config(profile.files.config), profile.scan_as_hermes)
+    return get_setting(changed, actor, project, setting.key)

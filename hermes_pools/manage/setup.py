@@ -30,6 +30,7 @@ def _content(folder: Path) -> dict[Path, bytes]:
 
 
 def is_current(profile: Profile) -> bool:
+    """Whether the profile's copy of the plugin is the same as this program."""
     return _content(plugin_folder(profile)) == _content(PACKAGE)
 
 
@@ -51,19 +52,19 @@ def install(profile: Profile) -> bool:
     if is_current(profile):
         return False
     _check_is_this_plugin(folder)
-    fresh, stale = profile.files.machine / "plugin.new", profile.files.machine / "plugin.old"
+    fresh, old = profile.files.machine / "plugin.new", profile.files.machine / "plugin.old"
     with writing(folder):
         _discard(fresh)
-        _discard(stale)
+        _discard(old)
         for path, data in _content(PACKAGE).items():
             make_folder((fresh / path).parent)
             (fresh / path).write_bytes(data)
             give_to_owner_of(fresh / path, fresh)
         make_folder(folder.parent)
         if os.path.lexists(folder):
-            shutil.move(folder, stale)
+            shutil.move(folder, old)
         shutil.move(fresh, folder)
-        _discard(stale)
+        _discard(old)
     return True
 
 
@@ -78,6 +79,7 @@ def uninstall(profile: Profile) -> bool:
 
 
 def is_listed(profile: Profile, key: str) -> bool:
+    """Whether config.yaml has this plugin in `plugins.enabled` or `plugins.disabled`, as `key` says."""
     names = profile.section("plugins").get(key)
     return isinstance(names, list) and NAME in names
 

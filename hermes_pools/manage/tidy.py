@@ -67,9 +67,8 @@ def worklist(profile: Profile, actor: Actor, name: str) -> Worklist:
     reasons = why_stale(profile, name, free)
     stale = sorted((entry for entry in free if entry.id in reasons), key=lambda entry: not entry.is_expired)
     uncued = newest_first(entry for entry in free if entry.is_archived and not (entry.cues and entry.topic_name))
-    uncued.sort(
-        key=lambda entry: (bool(entry.patterns), bool(entry.cues))
-    )  # With paths or cues, it comes back already.
+    # An entry with paths or cues comes back already, so it goes last.
+    uncued.sort(key=lambda entry: (bool(entry.patterns), bool(entry.cues)))
     return Worklist(pairs, [(entry, reasons[entry.id]) for entry in stale], uncued, len(entries) - len(free))
 
 
