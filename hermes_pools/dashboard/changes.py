@@ -9,30 +9,26 @@ from ..manage.entries import move, write
 from ..manage.reports import describe_repeat
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
-from ..pools.entries import Audience, Entry
+from ..pools.entries import Audience
 from ..pools.operations import Operation, OutOfDate, checked_keys
 from ..pools.profile import Profile
 from ..pools.transaction import Outcome
 from ..stale.check import check, fix
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
-from .entries import with_remarks
+from .entries import one_entry_json, with_remarks
 
 router = new_router()
 
 
-def _as_it_is_now(profile: Profile, pool: str, entry: Entry | None) -> Json:
-    return {"entry": with_remarks(profile, pool, [entry])[0] if entry else None}
-
-
-def _outcome(profile: Profile, outcome: Outcome) -> Json:
+def _outcome_json(profile: Profile, outcome: Outcome) -> Json:
     written = outcome.touched[-1].after
-    # Only the commit has compared the text with the private ones.
+    # The saved entry is preferred, since the commit narrows the audience of a text that has private words.
     saved = (edit.after for edit in (outcome.change.edits if outcome.change else ()) if edit.after)
     entry = next((each for each in saved if written and each.text == written.text), written)
     return {
         "changes": [outcome.change.id] if outcome.change else [],
         "overflowed": bool(outcome.overflow),
-        **_as_it_is_now(profile, outcome.pool.name, entry),
+        **one_entry_json(profile, outcome.pool.name, entry),
     }
 
 
@@ -63,7 +59,8 @@ def add_entry(profile: Chosen, new: Addition) -> Json:
     operation = Operation("add", new.text, audience=audience, archive=new.archive, paths=new.paths, keys=new.checked)
     outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
     [(before, after)] = outcome.touched
-    return {**_outcome(profile, outcome), **({"repeated": describe_repeat(before, after)} if before and after else {})}
+    repeated = {"repeated": describe_repeat(before, after)} if before and after else {}
+    return {**_outcome_json(profile, outcome), **repeated}
 
 
 @router.post("/similar")
@@ -76,7 +73,7 @@ def similar_entries(profile: Chosen, new: Addition) -> Json:
 
 class Picked(BaseModel):
     id: str
-    seen: str = Field(min_length=1)
+    seen: str = Field(min_length=1)  # The entry's fingerprint when the page showed it.
 
 
 class EntryChange(Picked, Keys):
@@ -98,9 +95,9 @@ def change_entry(profile: Chosen, change: EntryChange) -> Json:
         keys=change.checked,
         seen=change.seen,
     )
-    first = [Operation("archive", old_text=change.id, seen=change.seen)] if change.archive else []
+    archiving = [Operation("archive", old_text=change.id, seen=change.seen)] if change.archive else []
     pool = existing_pool(profile, change.pool)
-    return _outcome(profile, write(profile, USER_AT_DASHBOARD, pool, [*first, operation]))
+    return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, pool, [*archiving, operation]))
 
 
 class Settlement(BaseModel):
@@ -114,7 +111,7 @@ def settle_pair(profile: Chosen, pair: Settlement) -> Json:
     """Confirming what is kept also makes sure that it is still there."""
     operations = [Operation("confirm", old_text=each.id, seen=each.seen) for each in pair.keep]
     operations += [Operation("remove", old_text=each.id, seen=each.seen) for each in pair.remove]
-    return _outcome(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, pair.pool), operations))
+    return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, pair.pool), operations))
 
 
 class Correction(Picked):
@@ -144,4 +141,8 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
     origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
     moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
     arrived = next((edit.after for edit in moved.change.edits if edit.pool == target and edit.after), None)
-    return {"changes": [moved.change.id], "overflowed": bool(moved.archived), **_as_it_is_now(profile, target, arrived)}
+    return {
+        "changes": [moved.change.id],
+        "overflowed": bool(moved.archived),
+        **one_entry_json(profile, target, arrived),
+    }

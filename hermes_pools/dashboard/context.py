@@ -48,7 +48,7 @@ def refusal_json(error: Exception) -> Json:
 
 
 def page_of(items: Sequence[Item], offset: int) -> tuple[Sequence[Item], Json]:
-    """The page that starts there or, if the list has become too short for that, its last one. And where it is."""
+    """The page that starts at `offset`, or the last one if the list has become too short, and JSON of its place."""
     offset = min(offset, max(0, len(items) - 1) // PAGE_SIZE * PAGE_SIZE)
     return items[offset : offset + PAGE_SIZE], {"offset": offset, "total": len(items)}
 

@@ -37,12 +37,15 @@ def entry_json(pool: str, entry: Entry) -> Json:
 
 
 def with_remarks(profile: Profile, pool: str, entries: Sequence[Entry]) -> list[Json]:
+    found = attention.remarks(profile, USER_AT_DASHBOARD, pool, entries)
     return [
         {**entry_json(pool, entry), "remarks": [each._asdict() for each in remarks], "published_in": published_in}
-        for entry, (remarks, published_in) in zip(
-            entries, attention.remarks(profile, USER_AT_DASHBOARD, pool, entries), strict=True
-        )
+        for entry, (remarks, published_in) in zip(entries, found, strict=True)
     ]
+
+
+def one_entry_json(profile: Profile, pool: str, entry: Entry | None) -> Json:
+    return {"entry": with_remarks(profile, pool, [entry])[0] if entry else None}
 
 
 def _read(profile: Profile, pool: str) -> Reading:
@@ -84,11 +87,10 @@ def list_entries(
 def one_entry(profile: Chosen, pool: str, id: str) -> Json:
     """An entry as it is now, whether loaded or archived. Null if it has gone."""
     read = _read(profile, pool)
-    # A broken archive must not keep a loaded entry from being shown.
-    found = [each for each in read.pool.loaded if each.id == id] or [
-        each for each in read.pool.entries if each.id == id
-    ]
-    return {"entry": with_remarks(profile, read.name, found)[0] if found else None}
+    entry = next((each for each in read.pool.loaded if each.id == id), None)
+    if entry is None:  # Only now, since a broken archive must not keep a loaded entry from being shown.
+        entry = next((each for each in read.pool.archived if each.id == id), None)
+    return one_entry_json(profile, read.name, entry)
 
 
 @router.get("/search")
@@ -125,7 +127,7 @@ def corrections(profile: Chosen, pool: str) -> Json:
     }
 
 
-def author_json(version: Version) -> str:
+def author_name(version: Version) -> str:
     return "you" if version.is_mine else version.author or "another machine"
 
 
@@ -135,18 +137,22 @@ def _pair_json(pool: str, entries: Sequence[Entry], authors: Sequence[str] = (),
     return {"entries": shown, "authors": authors, "conflict": cause}
 
 
+def _versions(conflict: Conflict) -> list[Version]:
+    return [each for each in (conflict.version, conflict.rival) if each]
+
+
 def _conflict_json(pool: str, conflict: Conflict) -> Json:
-    versions = [each for each in (conflict.version, conflict.rival) if each]
-    return _pair_json(pool, [each.entry for each in versions], list(map(author_json, versions)), conflict.cause)
+    versions = _versions(conflict)
+    return _pair_json(pool, [each.entry for each in versions], list(map(author_name, versions)), conflict.cause)
 
 
 @router.get("/pairs")
 def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
-    """The conflicts whose texts are all here, and then the similar entries."""
+    """The conflicts of which no text waits for approval, and then the similar entries."""
     read, conflicts = _read(profile, pool), dict[frozenset[str], Conflict]()
     found = attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD))
     for conflict in found:
-        versions = [each for each in (conflict.version, conflict.rival) if each]
+        versions = _versions(conflict)
         if not any(each.waits for each in versions):
             conflicts.setdefault(frozenset(each.entry.text for each in versions), conflict)
     similar = [pair for pair in read.pairs if frozenset(entry.text for entry in pair) not in conflicts]
@@ -159,6 +165,6 @@ def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
             else _pair_json(read.name, [each.older, each.newer])
             for each in page
         ],
-        "has_waiting_conflict": any(each.version.waits or (each.rival and each.rival.waits) for each in found),
+        "has_waiting_conflict": any(each.waits for conflict in found for each in _versions(conflict)),
         **where,
     }

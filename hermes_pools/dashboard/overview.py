@@ -69,13 +69,13 @@ def set_up(profile: Chosen) -> Json:
     return {"changes": []}
 
 
-class Repository(BaseModel):
+class BridgedFolder(BaseModel):
     folder: Path
 
 
 @router.post("/sync")
-def sync_again(profile: Chosen, repository: Repository) -> Json:
-    [(_, report)] = actions.sync(profile, USER_AT_DASHBOARD, repository.folder, Options())
+def sync_again(profile: Chosen, bridged: BridgedFolder) -> Json:
+    [(_, report)] = actions.sync(profile, USER_AT_DASHBOARD, bridged.folder, Options())
     return {"changes": [], "error": report.urgent[-1] if report.status == 2 else ""}
 
 

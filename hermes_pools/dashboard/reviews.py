@@ -22,13 +22,13 @@ from ..projects.selection import pool_in_history
 from ..triage.proposals import move_to_projects, preview
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router, page_of, refusal_json
 from .differences import sides_json
-from .entries import author_json
+from .entries import author_name
 
 router = new_router()
 _MOST_EDITS = 12  # Of one change in the list of changes. An import may have thousands.
 
 
-def _shift_json(before: Pool, after: Pool) -> Json:
+def _budget_json(before: Pool, after: Pool) -> Json:
     return {"name": before.name, "limit": before.limit, "before": before.budget.chars, "after": after.budget.chars}
 
 
@@ -55,7 +55,7 @@ def move_entries(profile: Chosen, moves: Moves) -> Json:
     targets = {text: existing_project(profile, project) for text, project in moves.targets.items()}
     moved = move_to_projects(profile, USER_AT_DASHBOARD, targets, origin, dry_run=not moves.apply)
     return {
-        "budgets": [_shift_json(pool, moved.after[name]) for name, pool in moved.before.items()],
+        "budgets": [_budget_json(pool, moved.after[name]) for name, pool in moved.before.items()],
         "archived": sorted(moved.archived),
         "refused": [f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()],
         "refusals": [{**refusal_json(error), "text": text} for text, error in moved.refused.items()],
@@ -77,7 +77,7 @@ def _conflict_json(conflict: Conflict) -> Json:
     return {
         "cause": cause,
         "sides": sides_json(rival and rival.entry, version.entry),
-        "authors": [rival and author_json(rival), author_json(version)],
+        "authors": [rival and author_name(rival), author_name(version)],
     }
 
 
@@ -109,7 +109,7 @@ def waiting(profile: Chosen, offset: Offset = 0, pool: str = "") -> Json:
     }
 
 
-class Verdicts(BaseModel):
+class Choice(BaseModel):
     ids: list[str]
     approve: bool
     archive: bool = False  # With `approve`: the new texts go to the archive.
@@ -117,13 +117,13 @@ class Verdicts(BaseModel):
 
 
 @router.post("/decide")
-def decide(profile: Chosen, verdicts: Verdicts) -> Json:
+def decide(profile: Chosen, choice: Choice) -> Json:
     decided = approvals.decide_chosen(
         profile,
         USER_AT_DASHBOARD,
-        verdicts.ids,
-        "reject" if not verdicts.approve else "archive" if verdicts.archive else "approve",
-        dry_run=verdicts.dry_run,
+        choice.ids,
+        ("archive" if choice.archive else "approve") if choice.approve else "reject",
+        dry_run=choice.dry_run,
     )
     if decided.refused and not decided.writes:
         raise PoolsError("No waiting write is among the chosen ones. They were decided meanwhile.", see="waiting")
@@ -132,7 +132,7 @@ def decide(profile: Chosen, verdicts: Verdicts) -> Json:
     return {
         "changes": [change.id for change in decided.changes],
         "decisions": decided.kept,
-        "budgets": [_shift_json(before, after) for before, after in decided.pools],
+        "budgets": [_budget_json(before, after) for before, after in decided.pools],
         "refused": list(map(str, decided.refused.values())),
         "refusals": [
             {**refusal_json(error), "id": key, "text": texts.get(key, "")} for key, error in decided.refused.items()
@@ -185,16 +185,16 @@ def past_change(profile: Chosen, id: str, offset: Offset = 0) -> Json:
     raise PoolsError("The history no longer has that change.", see="history")
 
 
-class Undo(BaseModel):
+class ById(BaseModel):
     id: str
 
 
 @router.post("/undo")
-def undo_change(profile: Chosen, change: Undo) -> Json:
+def undo_change(profile: Chosen, change: ById) -> Json:
     return {"changes": [undo(profile, USER_AT_DASHBOARD, change.id, None).undo.id]}
 
 
 @router.post("/reopen")
-def reopen_decision(profile: Chosen, decision: Undo) -> Json:
+def reopen_decision(profile: Chosen, decision: ById) -> Json:
     """Let the writes of a decision wait again. An approval has the id of its change, which is undone first."""
     return {"changes": [], "reopened": approvals.reopen(profile, USER_AT_DASHBOARD, decision.id)}
