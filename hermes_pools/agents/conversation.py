@@ -134,7 +134,10 @@ class Conversation:
         rules_loaded_for: Sequence[Path] = (),
         shortcut: NothingToGive | None = None,
     ) -> Delivery:
-        """`rules_loaded_for` are the paths for which the agent has just loaded the repository's rules."""
+        """Deliver what the events bring and record it. A `shortcut` is brought up to date.
+
+        `rules_loaded_for` are the paths for which the agent has just loaded the repository's rules.
+        """
         actor, standing, shared = self.visit.actor, self.visit.standing, self.visit.shared
         has_anyway = self._has_anyway(rules_loaded_for)
         to = Recipient(self.profile, actor, standing, self.projects, room, IN_OTHER_AGENTS, shared, has_anyway)
@@ -155,6 +158,7 @@ class Conversation:
     def _renew(
         self, shortcut: NothingToGive, to: Recipient, given: Given, events: Sequence[Event], *, keeps_spent: bool
     ) -> None:
+        """Store in the shortcut which patterns and cues can still bring this conversation an entry."""
         cues = []
         for archive in to.archives(self.projects):
             file = str(index_path(self.profile, archive.project))

@@ -47,19 +47,19 @@ class HookCall(NamedTuple):
         return _KINDS.get(self.name) == "start"
 
 
-def _included(given: object) -> list[str]:
+def _included(tool_input: object) -> list[str]:
     """The files of Gemini CLI's `read_many_files`."""
-    files = given.get("include") if isinstance(given, dict) else None
+    files = tool_input.get("include") if isinstance(tool_input, dict) else None
     return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
 
 
-def _typed(prompt: str) -> str:
+def _without_hook_context(prompt: str) -> str:
     """Gemini CLI puts what hooks have given at the start before the first prompt."""
     return prompt.rpartition("</hook_context>")[2] if prompt.lstrip().startswith("<hook_context>") else prompt
 
 
-def _command(tool: str, given: object) -> str:
-    return "" if tool == "apply_patch" else text_under(given, "command")  # Codex gives a patch as a command.
+def _command(tool: str, tool_input: object) -> str:
+    return "" if tool == "apply_patch" else text_under(tool_input, "command")  # Codex gives a patch as a command.
 
 
 def _failure(data: object) -> str:
@@ -70,21 +70,23 @@ def _failure(data: object) -> str:
     return text_under(data, "error") or text_under(data, "tool_response") or (with_status if has_failed else "")
 
 
-def _touched(tool: str, given: object, cwd: Path) -> list[Path]:
-    command, files, patch = _command(tool, given), [], text_under(given, "command") or text_under(given, "patchText")
-    typed = [*(text_under(given, key) for key in _PATH_KEYS), *_included(given), *paths_in_patch(patch)]
+def _touched(tool: str, tool_input: object, cwd: Path) -> list[Path]:
+    command, files = _command(tool, tool_input), []
+    patch = text_under(tool_input, "command") or text_under(tool_input, "patchText")
+    typed = [*(text_under(tool_input, key) for key in _PATH_KEYS), *_included(tool_input), *paths_in_patch(patch)]
     if command:
-        folder = text_under(given, "dir_path") or text_under(given, "workdir")
+        folder = text_under(tool_input, "dir_path") or text_under(tool_input, "workdir")
         typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
         files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
     return [*(cwd / os.path.expanduser(path) for path in usable(typed)), *files]
 
 
-def _loads_rules(tool: str, given: object, paths: list[Path]) -> bool:
+def _loads_rules(tool: str, tool_input: object, paths: list[Path]) -> bool:
     """Claude Code loads rules for its file tools, and for a command that does nothing but read one file."""
     if tool not in ("Bash", "PowerShell"):
         return True
-    return bool(_PLAIN_READ.fullmatch(text_under(given, "command"))) and len(set(filter(os.path.isfile, paths))) == 1
+    is_plain_read = bool(_PLAIN_READ.fullmatch(text_under(tool_input, "command")))
+    return is_plain_read and len(set(filter(os.path.isfile, paths))) == 1
 
 
 def parse_call(raw: bytes) -> HookCall | None:
@@ -96,9 +98,9 @@ def parse_call(raw: bytes) -> HookCall | None:
     name, cwd = text_under(data, "hook_event_name") or "SessionStart", text_under(data, "cwd")
     if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
         return None
-    tool, given = text_under(data, "tool_name"), data and data.get("tool_input")
+    tool, tool_input = text_under(data, "tool_name"), data and data.get("tool_input")
     is_tool = _KINDS.get(name) == "tool"
-    paths, command = (_touched(tool, given, Path(cwd)), _command(tool, given)) if is_tool else ([], "")
+    paths, command = (_touched(tool, tool_input, Path(cwd)), _command(tool, tool_input)) if is_tool else ([], "")
     if is_tool and not paths:
         return None
     return HookCall(
@@ -108,11 +110,11 @@ def parse_call(raw: bytes) -> HookCall | None:
         subagent=text_under(data, "agent_id"),
         transcript=text_under(data, "transcript_path"),
         source=text_under(data, "source"),
-        message=_typed(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
+        message=_without_hook_context(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
         command=command,
         failure=_failure(data) if command else "",
         paths=paths,
-        loads_rules=_loads_rules(tool, given, paths),
+        loads_rules=_loads_rules(tool, tool_input, paths),
     )
 
 
@@ -162,9 +164,8 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = call.paths if call.loads_rules else ()
     # A message only takes from what is still to come, so the shortcut stays true.
-    text, facts = conversation.give(
-        events, agent.hook_room, kept, rules_loaded_for, None if is_usual and call.message else shortcut
-    )
+    to_renew = None if is_usual and call.message else shortcut
+    text, facts = conversation.give(events, agent.hook_room, kept, rules_loaded_for, to_renew)
     if call.is_start and call.source == "fork":  # It has the facts, and they are now on record.
         return "", ""
     return text, notice(conversation.profile, facts)
@@ -179,10 +180,12 @@ def _about_this_hook(profile: "Profile") -> str:
 def answer(raw: bytes, agent: Agent, home: Path, open_profile: Callable[[], "Profile"]) -> str:
     """What to print for the event in `raw`, which may be nothing."""
     call = parse_call(raw)
-    if call and call.name == PROBE:
+    if call is None:
+        return ""
+    if call.name == PROBE:
         return _about_this_hook(open_profile())
-    facts, line = _facts(call, agent, StateFiles(home), open_profile) if call else ("", "")
-    if not (call and facts):
+    facts, line = _facts(call, agent, StateFiles(home), open_profile)
+    if not facts:
         return ""
     if agent.escapes_angle_brackets and ("<" in facts or ">" in facts):
         facts += f"\n\n{_ESCAPES}"

@@ -106,7 +106,10 @@ _USAGE = (
 
 
 def _as_memory_call(given: Arguments) -> Arguments:
-    """A model that knows `memory_write` may give the words as `content`."""
+    """Turn the arguments of `memory_read` into those of the memory tool.
+
+    A model that knows `memory_write` may give the words to search for as `content`.
+    """
     words = given.get("query") or given.get("content")
     is_blank = not words or (isinstance(words, str) and not words.strip())
     where = {key: given.get(key) for key in ("target", "project", "topic")}

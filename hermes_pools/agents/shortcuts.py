@@ -19,7 +19,7 @@ from ..session.touched_paths import fixed_parts
 
 
 def _state(path: str) -> Signature | None:
-    """Merely reading a database leaves an empty log beside it."""
+    """The file's signature. An empty SQLite log counts as no file, since merely reading a database leaves one."""
     found = signature(path)
     return None if found and path.endswith("-wal") and not found[2] else found
 
@@ -70,6 +70,7 @@ class NothingToGive:
         return None
 
     def holds_for(self, message: str, command: str, failure: str, paths: Sequence[Path]) -> bool:
+        """Whether an event with these parts surely brings nothing."""
         if not (message or paths) or not file_names(self._files.archives, ".json"):
             return True
         with suppress(OSError, ValueError, LookupError, TypeError):

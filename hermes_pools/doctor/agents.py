@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.connect.additions import Hook, Plugin, Server
-from ..agents.connect.connections import obstacles, recorded_files
+from ..agents.connect.connections import has_record, obstacles, recorded_files
 from ..agents.connect.editing import read_settings
-from ..agents.connect.needs import KNOWN, Connector
+from ..agents.connect.needs import CONNECTORS, Connector
 from ..agents.connect.program import ANY_PROGRAM, TOOLS
 from ..agents.visit import Connection, connections
 from ..base import process, shells
@@ -26,7 +26,7 @@ from .findings import Finding
 
 _SECONDS = 60
 _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
-_SESSION = [
+_MCP_REQUESTS = [
     {"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": _HELLO},
     {"jsonrpc": "2.0", "method": "notifications/initialized"},
     {"jsonrpc": "2.0", "id": "tools", "method": "tools/list"},
@@ -46,7 +46,7 @@ def _last_object(result: process.Result) -> dict[str, Any]:
 
 
 def _why_it_failed(result: process.Result) -> str:
-    """The last line that the program printed, which in a traceback has the error."""
+    """What the program wrote to standard error. Of a traceback only the last line, which has the error."""
     lines = result.errors.strip().splitlines()
     is_traceback = b"Traceback" in result.errors
     return result._replace(output=b"", errors=lines[-1] if is_traceback else result.errors).complaint.rstrip(".")
@@ -55,7 +55,7 @@ def _why_it_failed(result: process.Result) -> str:
 def _server_faults(server: Server, document: Document) -> Iterator[str]:
     result = process.converse(
         server.command_in(document),
-        "".join(f"{json.dumps(message)}\n" for message in _SESSION).encode(),
+        "".join(f"{json.dumps(message)}\n" for message in _MCP_REQUESTS).encode(),
         answers=2,
         seconds=_SECONDS,
         environment=_agents_environment() | server.variables_in(document),
@@ -82,7 +82,10 @@ def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[
     recorded = [file for file, _ in recorded_files(agent, record)]
     if any(file.plugin for file in agent.files(ANY_PROGRAM)):
         plugin = next((Plugin.of(read_settings(file.path)) for file in recorded if file.plugin), None)
-        yield from _hook_faults(profile, *plugin) if plugin else ["it lacks our plugin, which brings archived facts"]
+        if plugin:
+            yield from _hook_faults(profile, plugin.command, plugin.environment)
+        else:
+            yield "it lacks our plugin, which brings archived facts"
     files = [file for file in recorded if not file.plugin]
     documents = [file.read(file.path, read_settings(file.path) or b"") for file in files]
     hooks: list[tuple[str, shells.HookShell]] = []
@@ -98,9 +101,8 @@ def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[
                 yield from _server_faults(addition, document)
             elif isinstance(addition, Hook):
                 for hook in map(document.get, addition.places(document)):
-                    hooks.append(
-                        (hook["command"], "powershell" if hook.get("shell") == "powershell" else agent.hook_shell())
-                    )
+                    names_powershell = hook.get("shell") == "powershell"
+                    hooks.append((hook["command"], "powershell" if names_powershell else agent.hook_shell()))
     for line, shell in dict.fromkeys(hooks):
         yield from _hook_faults(profile, shells.running(line, shell), {})
 
@@ -124,7 +126,7 @@ def _findings(profile: Profile, agent: Connector) -> list[Finding]:
 
 
 def _connected(profile: Profile) -> list[Connector]:
-    return [agent for agent in KNOWN if connections(profile).path(agent.name).exists()]
+    return [agent for agent in CONNECTORS if has_record(profile, agent)]
 
 
 def connected_agents(profile: Profile) -> list[Finding]:

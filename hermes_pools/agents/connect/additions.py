@@ -81,6 +81,7 @@ class Hook(NamedTuple):
         return ("hooks", self.event)
 
     def places(self, document: Document) -> list[Keys]:
+        """Where the file has our hook: ("hooks", EVENT, GROUP, "hooks", NUMBER). So `place[:-2]` is its group."""
         return [
             (*self.keys, group_number, "hooks", number)
             for group_number, group in enumerate(document.items(self.keys))
@@ -128,18 +129,18 @@ class Hook(NamedTuple):
         self._take_out(editor, self.places(editor.document))
 
     def _take_out(self, editor: Editor, places: list[Keys]) -> None:
-        def is_followed(item: Keys) -> bool:
+        def would_shift_others(item: Keys) -> bool:
             return self.keeps_positions and item[-1] != len(editor.document.items(item[:-1])) - 1
 
         for place in reversed(places):
             group, event = place[:-2], dotted(self.keys)
             if len(editor.document.items(place[:-1])) > 1:
-                if is_followed(place):
+                if would_shift_others(place):
                     editor.notes.append(
                         f"Your hook that shared a group with ours in {event} has moved up. Trust it again."
                     )
                 editor.remove(place, "our hook")
-            elif is_followed(group):
+            elif would_shift_others(group):
                 editor.put((*group, "hooks"), [])
                 editor.notes.append(f"An empty group stays in {event}, so that your later hooks there stay trusted.")
             else:
@@ -227,14 +228,17 @@ class SettingsFile(NamedTuple):
         return any(each.is_in(document) for each in ours)
 
 
-HOOKS, SERVER_TOOLS = "our hooks", "our tools"
+# What a switch turns off, as the user reads it.
+HOOKS, SERVER_TOOLS, WHOLE_SERVER = "our hooks", "our tools", "our server"
 
 
 class Switch(NamedTuple):
+    """A setting of an agent that can turn our hooks or tools off."""
+
     keys: Keys
     is_off: Callable[[Any], bool]  # Asked about the value, if the file has one.
     turns_off: str
-    why: str = ""  # Where that is not what the setting is for.
+    why: str = ""  # Ends the sentence, for a setting that does so only as a side effect.
 
 
 def is_true(value: object) -> bool:

@@ -59,11 +59,11 @@ class Editor:
                 return
             self.document.delete(keys)
         original = self.originals.get("")
-        if original is not None and not self.document.data and _remarks(original) == _remarks(self.document.text):
+        if original is not None and not self.document.data and _comments(original) == _comments(self.document.text):
             self.document.load(original)
 
 
-def _remarks(text: str) -> str:
+def _comments(text: str) -> str:
     """What a file without settings holds besides its braces."""
     return "".join(text.replace("{", "").replace("}", "").split())
 

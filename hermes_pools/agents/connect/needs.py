@@ -20,6 +20,7 @@ from ...text.settings_document import Document
 from .additions import (
     HOOKS,
     SERVER_TOOLS,
+    WHOLE_SERVER,
     Addition,
     Hook,
     Permission,
@@ -45,7 +46,7 @@ def _hooks(agent: AgentName, program: Program, shell: HookShell) -> list[Hook]:
     return [Hook(event.name, line, event.tools, earlier_tools=event.earlier_tools) for event in AGENTS[agent].events]
 
 
-def _claude_hook_shell() -> shells.HookShell:
+def _claude_hook_shell() -> HookShell:
     return "posix" if shells.posix_shell() else "powershell"
 
 
@@ -153,7 +154,7 @@ def _switches_of_our_hooks() -> Iterator[Switch]:
                     yield Switch(("hooks", "state", name, "enabled"), is_false, "one of our hooks")
 
 
-def _has_odd_event(events: object) -> bool:
+def _has_event_that_is_no_list(events: object) -> bool:
     return isinstance(events, dict) and not all(isinstance(groups, list) for groups in events.values())
 
 
@@ -166,7 +167,7 @@ def _codex_obstacles(folder: Path) -> Iterator[str]:
         *_switches_of_our_hooks(),
     ]
     yield from switched_off([codex_home() / "config.toml", folder / ".codex/config.toml"], _read_toml, all_switches)
-    broken = Switch(("hooks",), _has_odd_event, HOOKS, ", since Codex refuses an event that is not a list")
+    broken = Switch(("hooks",), _has_event_that_is_no_list, HOOKS, ", since Codex refuses an event that is not a list")
     yield from switched_off([codex_home() / "hooks.json"], JsonDocument, [broken])
 
 
@@ -221,8 +222,8 @@ def _opencode_files(program: Program) -> list[SettingsFile]:
     ]
 
 
-def _rules_say(verdict: object) -> Callable[[object], bool]:
-    """A test of whether the last rule that matches one of our tools has this verdict."""
+def _rules_say(answer: object) -> Callable[[object], bool]:
+    """A test of whether the last rule that matches one of our tools gives this answer."""
 
     def last_rule(rules: object, tool: str) -> object:
         if not isinstance(rules, dict):
@@ -230,16 +231,14 @@ def _rules_say(verdict: object) -> Callable[[object], bool]:
         matching = (rules[pattern] for pattern in reversed(rules) if fnmatchcase(f"{SERVER}_{tool}", pattern))
         return last_rule(next(matching, None), tool)  # A rule may be a table of rules again.
 
-    return lambda rules: any(last_rule(rules, tool) == verdict for tool in TOOLS)
+    return lambda rules: any(last_rule(rules, tool) == answer for tool in TOOLS)
 
 
 def _opencode_obstacles(folder: Path) -> Iterator[str]:
-    all_switches = [
-        Switch(("mcp", SERVER, "enabled"), is_false, "our server"),
-    ]
-    for keys in ((), ("agent", "build")):  # That is the agent with which a session starts.
-        all_switches.append(Switch((*keys, "tools"), _rules_say(False), "our server"))
-        all_switches.append(Switch((*keys, "permission"), _rules_say("deny"), "our server"))
+    all_switches = [Switch(("mcp", SERVER, "enabled"), is_false, WHOLE_SERVER)]
+    for keys in ((), ("agent", "build")):  # A session of opencode starts with its agent "build".
+        all_switches.append(Switch((*keys, "tools"), _rules_say(False), WHOLE_SERVER))
+        all_switches.append(Switch((*keys, "permission"), _rules_say("deny"), WHOLE_SERVER))
     paths = [*(opencode_home() / name for name in _OPENCODE_FILES), folder / "opencode.jsonc", folder / "opencode.json"]
     return switched_off(paths, JsonWithComments, all_switches)
 
@@ -251,8 +250,8 @@ class Connector(NamedTuple):
     files: Callable[[Program], list[SettingsFile]]
     obstacles: Callable[[Path], Iterable[str]]  # The settings that turn us off, for a session in this folder.
     hook_shell: Callable[[], HookShell] = system_shell
-    users_step: str = ""
-    condition: str = ""  # On which it gets the memory, and which we cannot check.
+    users_step: str = ""  # What the user has to do in the agent after `connect`.
+    condition: str = ""  # Ends the sentence "It gets memory". We cannot check it.
 
     @property
     def title(self) -> str:
@@ -263,7 +262,7 @@ class Connector(NamedTuple):
         return bool(which(self.name)) or AGENTS[self.name].home().is_dir()
 
 
-KNOWN = (
+CONNECTORS = (
     Connector("claude", _claude_files, _claude_obstacles, _claude_hook_shell),
     Connector("codex", _codex_files, _codex_obstacles, users_step=_CODEX_STEP, condition=_CODEX_CONDITION),
     Connector("gemini", _gemini_files, _gemini_obstacles, users_step=_GEMINI_STEP, condition=_GEMINI_CONDITION),
@@ -276,4 +275,4 @@ def named(names: Sequence[str]) -> list[Connector]:
     for name in wanted:
         if name not in AGENTS:
             raise PoolsError(f'There is no agent "{excerpt(name)}" to connect. Choose from: {", ".join(AGENTS)}.')
-    return [agent for agent in KNOWN if agent.name in wanted]
+    return [agent for agent in CONNECTORS if agent.name in wanted]

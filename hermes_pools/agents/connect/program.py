@@ -51,7 +51,7 @@ def _launcher(home: Path) -> tuple[list[str], dict[Path, str]]:
     command = [os.path.abspath(sys.executable), "-I", str(script)]
     texts = {script: _PYTHON_SCRIPT.format(libraries=_libraries(), plugin=str(_PLUGIN_FOLDER))}
     if not shells.on_windows():  # With a shell script between, the agents' settings outlast this Python too.
-        texts[shell_script] = f'exec {shells.with_variables({}, command, "posix")} "$@"\n'
+        texts[shell_script] = f'exec {with_variables({}, command, "posix")} "$@"\n'
         command = ["/bin/sh", str(shell_script)]
     return command, texts
 
