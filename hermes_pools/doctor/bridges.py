@@ -23,9 +23,9 @@ from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
 from .findings import Finding, or_else
 
-SYNC_REMEDY = f"Run in that repository: {command('bridge', 'sync')}"
+_SYNC_REMEDY = f"Run in that repository: {command('bridge', 'sync')}"
 _NO_BRIDGES = Finding("skipped", "No repository is bridged")
-_SCHEDULE = f"Run: {command('bridge', 'schedule')}"
+_SCHEDULE_REMEDY = f"Run: {command('bridge', 'schedule')}"
 
 
 def gateway(profile: Profile) -> Iterator[Finding]:
@@ -45,11 +45,11 @@ def jobs(profile: Profile) -> Iterator[Finding]:
         if not job.enabled or job.state == "paused":
             problems.append(("The sync job is paused", f"Run: hermes cron resume {job.id}"))
         elif job.last_status not in ("", "ok"):
-            problems.append((f"The sync job failed: {excerpt(job.last_error, 200)}", SYNC_REMEDY))
+            problems.append((f"The sync job failed: {excerpt(job.last_error, 200)}", _SYNC_REMEDY))
     if planned and planned.kind == "hermes" and not sync_jobs:
-        problems.append(("The sync job is gone from Hermes", _SCHEDULE))
+        problems.append(("The sync job is gone from Hermes", _SCHEDULE_REMEDY))
     if planned and planned.kind == "system" and sys.platform != "win32" and not has_crontab_line(profile):
-        problems.append(("The sync is gone from your crontab", f"{_SCHEDULE} --system"))
+        problems.append(("The sync is gone from your crontab", f"{_SCHEDULE_REMEDY} --system"))
     for rival in rival_jobs(profile) if read_bridges(profile).bridge else []:
         problems.append(("A job seems to run the old bridge scripts", f"Stop {rival}."))
     yield from (Finding("warning", *problem) for problem in problems)
@@ -64,8 +64,12 @@ def cron_output(profile: Profile) -> Iterator[Finding]:
         yield Finding("skipped", "No Hermes job carries the sync")
         return
     times = [file.stat().st_mtime for file in (profile.home / "cron" / "output").glob("*/*")]
-    hours = (time.time() - max(times)) / 3600 if times else hours_since(planned.since) if planned else 0
-    message = f"The newest cron output is {hours:.0f} hours old" if times else "No cron job has run yet"
+    if times:
+        hours = (time.time() - max(times)) / 3600
+        message = f"The newest cron output is {hours:.0f} hours old"
+    else:
+        hours = hours_since(planned.since) if planned else 0
+        message = "No cron job has run yet"
     if is_overdue(hours):
         yield Finding("warning", message, "See whether jobs fire: hermes cron status")
     else:
@@ -82,9 +86,9 @@ def last_sync(profile: Profile, bridge: Bridge) -> Iterator[Finding]:
         f"the last sync succeeded {hours_since(succeeded):.0f} hours ago" if succeeded else "no sync has succeeded yet"
     )
     if run and run.error:
-        yield Finding("warning", f"the last sync failed: {run.error}", SYNC_REMEDY)
+        yield Finding("warning", f"the last sync failed: {run.error}", _SYNC_REMEDY)
     elif overdue_hours(planned, run):
-        yield Finding("warning", message, SYNC_REMEDY)
+        yield Finding("warning", message, _SYNC_REMEDY)
     else:
         yield Finding("ok" if succeeded else "skipped", message)
 
@@ -123,11 +127,10 @@ class BridgeChecks:
     def drift(self, bridge: Bridge) -> Iterator[Finding]:
         found = self._drift(bridge)
         number = counted(len(found.entries) + len(found.files), "change")
-        yield (
-            Finding("warning", f"{bridge.upstream} lacks {number}", SYNC_REMEDY)
-            if found.found
-            else Finding("ok", "no drift")
-        )
+        if found.found:
+            yield Finding("warning", f"{bridge.upstream} lacks {number}", _SYNC_REMEDY)
+        else:
+            yield Finding("ok", "no drift")
         for leftover in found.plan.exposed:
             yield Finding("warning", describe_leftover(leftover), "Every sync names it until then.")
         for message in conflicts(found.plan).values():
@@ -142,11 +145,8 @@ class BridgeChecks:
         elif number := len([path for path in self._drift(bridge).published if path.startswith(layout.TOPICS)]):
             yield Finding("ok", f"{counted(number, 'topic')} mirrored")
         else:
-            remedy = (
-                SYNC_REMEDY
-                if any(select_topics(source, bridge.topics))
-                else "Add patterns to `topics` in bridges.toml."
-            )
+            is_any_selected = any(select_topics(source, bridge.topics))
+            remedy = _SYNC_REMEDY if is_any_selected else "Add patterns to `topics` in bridges.toml."
             yield Finding("warning", "none of Claude Code's topic files is mirrored", remedy)
 
     def snapshot(self, bridge: Bridge) -> Iterator[Finding]:
@@ -158,7 +158,7 @@ class BridgeChecks:
         if any(each.where == INDEX for each in found.plan.withheld):
             yield Finding("warning", "the auto-memory snapshot is held back", f"See why: {command('bridge', 'drift')}")
         elif any(layout.is_mirror(path) and not path.startswith(layout.TOPICS) for path in found.files):
-            yield Finding("warning", "the auto-memory snapshot is behind its source", SYNC_REMEDY)
+            yield Finding("warning", "the auto-memory snapshot is behind its source", _SYNC_REMEDY)
         else:
             yield Finding("ok", "the auto-memory snapshot is current")
 

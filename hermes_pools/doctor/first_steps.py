@@ -38,12 +38,14 @@ def _has_new_repository(profile: Profile, folder: Path, depth: int) -> bool:
 def folders_to_scan(profile: Profile) -> list[list[Path]]:
     """The folders in the home that have a repository which is no project yet, down to code/owner/name.
 
-    Each is a group of its own, so that ~/Downloads can be declined. Those that are repositories make one group.
+    The user is asked about each group. A folder is a group of its own, so that ~/Downloads can be declined, except
+    that the folders which are repositories themselves make one group.
     """
     tops = (each for each in _folders_in(real_path(Path.home())) if each.name not in _HOLD_NO_PROJECTS)
     found = [top for top in tops if top != real_path(profile.home) and _has_new_repository(profile, top, 2)]
     repositories = [top for top in found if (top / ".git").is_dir()]
-    return [*([top] for top in found if top not in repositories), *filter(None, [repositories])]
+    groups = [[top] for top in found if top not in repositories]
+    return [*groups, repositories] if repositories else groups
 
 
 def facts_to_triage(profile: Profile, actor: Actor) -> int:

@@ -46,6 +46,7 @@ def _without_project(profile: Profile, here: Resolution) -> Iterator[Step]:
 
 
 def _not_in_use(profile: Profile, actor: Actor, project: str | None) -> Iterator[Step]:
+    """Steps to fill an empty pool, and to connect the other agents."""
     if project and not read_pool(profile, project).entries:
         for each in first_steps.memories_to_import(profile, actor, project):
             reason = f"{each.title} remembers {counted(each.new_facts, 'fact')} about this project."

@@ -14,9 +14,9 @@ from ..base.version import __version__
 from ..bridge.settings import read_bridges
 from ..manage import setup
 from ..pools.profile import TURNS_IN_CODEX, Profile
-from .findings import Finding, Status
+from .findings import Finding, Status, or_else
 
-_SETUP = "Run: hermes-pools setup"
+_SETUP = "Run: hermes-pools setup"  # Never `hermes pools`, which exists only while Hermes loads the plugin.
 
 
 def plugin(profile: Profile) -> Iterator[Finding]:
@@ -63,12 +63,11 @@ def copy(profile: Profile) -> Iterator[Finding]:
         )
 
 
-def settings(profile: Profile) -> Iterator[Finding]:
-    read_bridges(profile)
+def settings(profile: Profile) -> list[Finding]:
+    read_bridges(profile)  # It raises an error if bridges.toml is broken.
     remedy = f"Edit {short_path(profile.files.config)}."
-    yield from [Finding("warning", problem, remedy) for problem in profile.problems] or [
-        Finding("ok", "The settings are valid")
-    ]
+    problems = (Finding("warning", problem, remedy) for problem in profile.problems)
+    return or_else(problems, Finding("ok", "The settings are valid"))
 
 
 def limits(profile: Profile) -> Iterator[Finding]:

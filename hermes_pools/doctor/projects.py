@@ -43,7 +43,7 @@ def folders(profile: Profile) -> Iterator[Finding]:
         remedy = f"Run this where it is now: {command('link', name)} -- or, if it is gone: {command('delete', name)}"
         yield Finding("warning", f'Pool "{name}" has lost its folder {short_path(found[0])}', remedy)
     if not lost:
-        yield (Finding("ok", "Every pool has its folder") if rooted else Finding("skipped", "No pool has a folder yet"))
+        yield Finding("ok", "Every pool has its folder") if rooted else Finding("skipped", "No pool has a folder yet")
 
 
 def approvals(profile: Profile) -> Iterator[Finding]:
@@ -75,9 +75,8 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
 
 
 def stale_facts(profile: Profile) -> Iterator[Finding]:
-    reports = [
-        each for each in check(profile, owner("doctor"), project_names(profile)) if each.findings or not each.skipped
-    ]
+    checked = check(profile, owner("doctor"), project_names(profile))
+    reports = [each for each in checked if each.findings or not each.skipped]
     troubled = [report for report in reports if report.error or report.findings]
     for report in troubled:
         remedy = f"Run: {command('check', *selector(report.project))}"
