@@ -20,6 +20,8 @@ from .checkouts import Item, ProjectTree, trees_of
 from .engine import Named, Stale, find_stale, named_in, unconfirmed
 from .survey import Survey, survey
 
+_NO_FOLDER = "it has no folder"
+
 
 class StaleEntry(NamedTuple):
     pool: str
@@ -27,7 +29,7 @@ class StaleEntry(NamedTuple):
     stale: list[Stale]
 
     def _with_new_names(self, pattern: str) -> str:
-        """That pattern or, for none, the entry's text, with each renamed path under its new name."""
+        """One of the entry's patterns, or its text if `pattern` is empty, with each renamed path under its new name."""
         text, parts, at = pattern or self.entry.text, [], 0
         for reference, renamed_to in self.stale:
             if renamed_to and reference.pattern == pattern and reference.start >= at:
@@ -58,9 +60,9 @@ class CheckedProject(NamedTuple):
 
 
 def _why_unchecked(profile: Profile, project: str) -> str:
-    folders = [] if project in BUILT_IN else folders_of(profile, project)
+    folders = folders_of(profile, project)
     if not folders:
-        return "it has no folder"
+        return _NO_FOLDER
     if existing := [folder for folder in folders if folder.is_dir()]:
         return f"{short_path(existing[0])} is not in a git repository"
     return f"its folder {short_path(folders[0])} is missing"
@@ -81,7 +83,7 @@ def _survey(profile: Profile, tree: ProjectTree, entries: Sequence[Entry], named
 
 def _check(profile: Profile, project: str) -> CheckedProject:
     if project in BUILT_IN:
-        return CheckedProject(project, skipped=_why_unchecked(profile, project))
+        return CheckedProject(project, skipped=_NO_FOLDER)
     trees = trees_of(profile, project)
     entries = [entry for entry in read_pool(profile, project).entries if not entry.is_retired]
     named = named_in(entries) if trees else {}

@@ -20,7 +20,7 @@ from .references import Reference, ReferenceKind
 
 # How many bytes a session may search, which takes about two milliseconds.
 SESSION_ALLOWANCE = 8 * 1024 * 1024
-_COST_OF_A_MATCH = 8 * 1024
+_COST_OF_A_MATCH = 8 * 1024  # Each match counts as this many bytes of the allowance.
 _PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # Version 4 stores each path as a change to the one before.
 
 
@@ -80,6 +80,7 @@ _LEFTOVERS = ("__pycache__", ".DS_Store")
 
 
 def _is_hollow(path: str, depth: int = 8) -> bool:
+    """Whether it is a folder that holds only leftovers, and other such folders."""
     if not depth or not os.path.isdir(path) or os.path.islink(path):
         return False
     try:
@@ -90,6 +91,7 @@ def _is_hollow(path: str, depth: int = 8) -> bool:
 
 
 def and_folders_above(path: str) -> Iterator[str]:
+    """For "a/b/c": "a/b/c", "a/b" and "a"."""
     while path:
         yield path
         path = path.rpartition("/")[0]
@@ -99,6 +101,13 @@ def names_of(path: str) -> set[str]:
     """The path's last part, with and without its extension."""
     name = posixpath.basename(path)
     return {name, name.partition(".")[0] or name}
+
+
+def by_base_name(paths: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        found.setdefault(posixpath.basename(path), []).append(path)
+    return found
 
 
 class Item(NamedTuple):
@@ -154,6 +163,10 @@ class ProjectTree:
         """Whether it exists, and is more than the empty folder that git often leaves behind."""
         return self.contents.exists(place) and not _is_hollow(f"{self.folder}/{place}")
 
+    def defines(self, item: Item) -> bool:
+        """Whether the make target or package script is defined where its command runs."""
+        return self.contents.defined(item.kind, item.place).has(item.name)
+
     def has_in_place(self, item: Item) -> bool:
         """A makefile or package.json that cannot be read gets the benefit of the doubt."""
         if item.kind == "path":
@@ -190,8 +203,7 @@ class ProjectTree:
     def has_tracked(self, item: Item) -> bool:
         """Whether it is there, and in git, unlike a build output. This may raise CannotTell."""
         if item.kind != "path":
-            is_defined = self.contents.defined(item.kind, item.place).has(item.name)
-            return is_defined and any(map(self._is_tracked, item.defining_files))
+            return self.defines(item) and any(map(self._is_tracked, item.defining_files))
         return self._is_tracked(item.place) or (item.is_bare_name and self._has_further_down(item.place))
 
     def _is_tracked(self, place: str) -> bool:
@@ -243,8 +255,8 @@ def trees_of(profile: Profile, project: str, allowance: float = math.inf) -> lis
     """One for each repository that the project has a folder in. Of several clones, the current one counts."""
     found: dict[tuple[str, str], ProjectTree] = {}
     for folder, repository, is_current in _working_trees(profile, project):
-        checkout = ProjectTree(folder, repository, allowance)
-        key = (repository.origin or str(repository.common), checkout.prefix)
+        tree = ProjectTree(folder, repository, allowance)
+        key = (repository.origin or str(repository.common), tree.prefix)
         if is_current or key not in found:
-            found[key] = checkout
+            found[key] = tree
     return list(found.values())

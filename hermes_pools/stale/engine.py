@@ -1,8 +1,8 @@
 """Which entries have expired, or name something that their project has lost.
 
-Sessions, `check`, `doctor` and the tab all ask here. The rule is in `find_stale`. Its witnesses say what a working tree
-has and had: the one in this file runs no git, and notes what entries name while it is there. That of survey.py reads
-git's history.
+Sessions, `check`, `doctor` and the tab all ask here. The rule is in `find_stale`, which asks witnesses what a working
+tree has and had. The witness in this file runs no git: it records the things that entries name while they exist, and so
+can tell when one has gone. The witness in survey.py reads git's history.
 """
 
 import math
@@ -52,7 +52,7 @@ def confirmations(profile: Profile) -> Records[Confirmation]:
     return Records(profile.files.stale / "confirmations", Confirmation)
 
 
-def joined(digests: Iterable[str]) -> str:
+def joined_digests(digests: Iterable[str]) -> str:
     return " ".join(sorted(digests))
 
 
@@ -109,10 +109,10 @@ class Stale(NamedTuple):
         return f"{name} is gone" if kind == "path" else f"the {kind} {name} is gone"
 
 
-def _outside(references: Iterable[Reference], settled: Sequence[Reference]) -> list[Reference]:
+def _without_pieces(references: Iterable[Reference], settled: Sequence[Reference]) -> list[Reference]:
     """Drop the pieces of a longer path: where "docs/My Notes.md" is a file, or was one, "Notes.md" is none.
 
-    Both are in the order of `references_in`.
+    `settled` are the references that exist or once did. Both arguments are in the order of `references_in`.
     """
     wholes = (each for each in settled if each.kind == "path")
     whole, kept = next(wholes, None), []
@@ -172,7 +172,7 @@ def _stale_in(text: str, references: Sequence[Reference], witnesses: Sequence[Wi
         return []
     settled = [each for each in references if each in gone or is_there(each)]
     named, stale = {item.place for each in meant.values() for _, item in each}, []
-    for reference in _outside((each for each in references if each in gone), settled):
+    for reference in _without_pieces((each for each in references if each in gone), settled):
         # An entry that has the new name too is about the rename, and would make no sense with that name twice.
         new_names = (
             _spelled_like(text, reference, item, new)
@@ -196,7 +196,7 @@ def named_in(entries: Iterable[Entry]) -> Named:
 def find_stale(
     profile: Profile, entries: Iterable[Entry], named: Named, witnesses: Sequence[Witness]
 ) -> Iterator[tuple[Entry, list[Stale]]]:
-    """Each entry that has expired, or names something lost that the user has not confirmed it without."""
+    """Each entry that has expired or names something lost. A loss does not count once the user has confirmed it."""
     for entry in entries:
         by_pattern = groupby(named.get(entry.text, ()), key=lambda reference: reference.pattern)
         stale = [each for pattern, some in by_pattern for each in _stale_in(pattern or entry.text, [*some], witnesses)]
@@ -260,7 +260,7 @@ class _Watched:
 
     def save(self) -> None:
         if self._has_changed:
-            record = Sightings(seen=joined(self._seen), gone=joined(self._gone))
+            record = Sightings(seen=joined_digests(self._seen), gone=joined_digests(self._gone))
             put_if_possible(self._records, self.tree.key, record)
 
 

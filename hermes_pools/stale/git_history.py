@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..base.files import decode
 from ..base.git import Git
-from .checkouts import Item, and_folders_above
+from .checkouts import Item, and_folders_above, by_base_name
 from .contents import included_files, make_targets, package_scripts
 
 STAGED = ""  # Stands for a commit of what is staged, which would be the newest.
@@ -63,12 +63,10 @@ class GitHistory:
         self.first_added: dict[str, int] = {}  # The age of each file and folder.
         self.deletions: dict[str, list[int]] = defaultdict(list)  # Of each file, the newest first.
         self.last_losses: dict[str, tuple[int, int]] = {}  # Of a folder: when it last lost files, and how many.
-        ages = {commit: age for age, commit in enumerate(self.commits)}
+        self.ages = {commit: age for age, commit in enumerate(self.commits)}
         for change in changes(git, self.commits, "--no-renames", "--diff-filter=AD"):
-            self._note(change, ages[change.commit])
-        self.by_name: dict[str, list[str]] = defaultdict(list)
-        for path in self.first_added:
-            self.by_name[posixpath.basename(path)].append(path)
+            self._note(change, self.ages[change.commit])
+        self.by_name = by_base_name(self.first_added)
 
     def _note(self, change: FileChange, age: int) -> None:
         for path in and_folders_above(change.path):
@@ -87,7 +85,6 @@ _MOST_STEPS = 50  # Each is one call of git, for all paths together.
 class _Renames:
     def __init__(self, history: GitHistory) -> None:
         self.history = history
-        self._ages = {commit: age for age, commit in enumerate(history.commits)}
         self._loaded: set[int] = set()
         # By age and old path: how many files went to each new path.
         self._moves: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
@@ -97,10 +94,11 @@ class _Renames:
         self._loaded |= ages
         with suppress(PoolsError):  # A partial clone may lack the contents that git would compare.
             for change in changes(self.history.git, commits, "-M", "-l2000", "--diff-filter=R"):
+                age = self.history.ages[change.commit]
                 for old in and_folders_above(change.path):
                     rest = change.path[len(old) :]
                     if change.new_path.endswith(rest):
-                        self._moves[self._ages[change.commit], old][change.new_path.removesuffix(rest)] += 1
+                        self._moves[age, old][change.new_path.removesuffix(rest)] += 1
 
     def new_path(self, path: str, age: int) -> str | None:
         """A folder was renamed if most of its files went to one folder, which was new."""

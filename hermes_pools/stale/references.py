@@ -20,7 +20,7 @@ class Reference(NamedTuple):
     pattern: str = ""  # If it comes from an entry's `paths`: the pattern, which `start` and `end` then refer to.
 
 
-MAX_LENGTH = 300
+_MOST_PATH_CHARS = 300
 
 _WORD = re.compile(r"""(?:\\ |(?!\]\()[^\s`"'<>|,;=“”‘’«»「」『』【】（），。、；：！？…—→])+""")
 _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'(?!\w)|“([^“”\n]+)”|「([^「」\n]+)」""")
@@ -52,7 +52,7 @@ def _path(text: str, start: int, end: int) -> Iterator[Reference]:
     is_called_a_folder = bool(_CALLED_A_FOLDER.match(text, end))
     if not (is_called_a_folder or "." in word or "/" in word or "\\" in word or _FILE_NAME.search(word.strip("():*"))):
         return
-    if len(word) > MAX_LENGTH or _ADDRESS.search(word):
+    if len(word) > _MOST_PATH_CHARS or _ADDRESS.search(word):
         return
     skipped, word = _without_punctuation(word)
     word = _PLACE_IN_FILE.split(word, maxsplit=1)[0]
@@ -77,7 +77,7 @@ def paths_in(text: str) -> Iterator[Reference]:
         if word.isalpha() and word.islower() and not may_name_a_folder:  # Most words, and so worth a short cut.
             continue
         yield from _path(text, *found.span())
-        if is_dense(word) and not _ADDRESS.search(word[:MAX_LENGTH]):
+        if is_dense(word) and not _ADDRESS.search(word[:_MOST_PATH_CHARS]):
             cuts = [found.start() + cut for cut in _changes_of_script(word)]
             for start, end in pairwise([found.start(), *cuts, found.end()]):
                 yield from _path(text, start, end)

@@ -1,7 +1,6 @@
 """Ask git about everything that entries name in one working tree, in a number of calls that does not grow with them."""
 
 import os
-import posixpath
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -12,11 +11,11 @@ from ..base.documents import Records
 from ..base.git import Git
 from ..base.models import Versioned
 from ..pools.profile import Profile
-from .checkouts import Item, ProjectTree, and_folders_above, names_of
-from .engine import Sightings, get_if_readable, joined, put_if_possible, sightings
+from .checkouts import Item, ProjectTree, and_folders_above, by_base_name, names_of
+from .engine import Sightings, get_if_readable, joined_digests, put_if_possible, sightings
 from .git_history import GitHistory, git_path, once_defined, present_paths
 
-_SUBMODULE = b"160000"
+_SUBMODULE = b"160000"  # The mode that git gives a submodule.
 
 
 class Searched(Versioned):
@@ -58,9 +57,7 @@ class _Files:
                 self._not_checked_out.update(and_folders_above(git_path(raw)))
             if facts.split()[1] == _SUBMODULE:
                 self._submodules.add(git_path(raw))
-        self.by_name: dict[str, list[str]] = {}
-        for path in self.tracked:
-            self.by_name.setdefault(posixpath.basename(path), []).append(path)
+        self.by_name = by_base_name(self.tracked)
         others = git.run("ls-files", "-z", "--others", "--exclude-standard").output
         untracked = (each for path in git_path(others).split("\0") for each in and_folders_above(path.rstrip("/")))
         self._named: dict[str, list[str]] = defaultdict(list)
@@ -75,8 +72,7 @@ class _Files:
         return [path for path in ([item.place] if item.kind == "path" else item.defining_files) if path in self.tracked]
 
     def has_tracked(self, item: Item) -> bool:
-        contents = self.tree.contents
-        is_defined = item.kind == "path" or contents.defined(item.kind, item.place).has(item.name)
+        is_defined = item.kind == "path" or self.tree.defines(item)
         return is_defined and any(map(self.tree.holds, self.places(item)))
 
     def may_have(self, item: Item) -> bool:
@@ -96,13 +92,16 @@ def _past_places(history: GitHistory, item: Item) -> list[str]:
 
 def _once_there(history: GitHistory, files: _Files, items: Collection[Item]) -> set[Item]:
     paths = {item for item in items if item.kind == "path" and _past_places(history, item)}
-    return paths | once_defined(
-        history, files.tracked | history.first_added.keys(), [item for item in items if item.kind != "path"]
-    )
+    commands = [item for item in items if item.kind != "path"]
+    return paths | once_defined(history, files.tracked | history.first_added.keys(), commands)
 
 
 def _search(profile: Profile, git: Git, files: _Files, items: set[Item]) -> tuple[GitHistory, set[Item]]:
-    """The history, and those of the items that it has. Most checks find only "and/or" again, and read little."""
+    """The history, and the items that some commit had.
+
+    Most missing items were never a path, such as "and/or". If the last check found that of them all, only the commits
+    since then are read.
+    """
     head = git.commit_id("HEAD") if items else None
     if head is None:
         return GitHistory(git, None), set()
@@ -115,7 +114,7 @@ def _search(profile: Profile, git: Git, files: _Files, items: set[Item]) -> tupl
         history = GitHistory(git, head)
         found = _once_there(history, files, items)
     if not git.is_shallow():
-        record = Searched(commit=head, never_there=joined(item.digest for item in items - found))
+        record = Searched(commit=head, never_there=joined_digests(item.digest for item in items - found))
         if record != last:
             put_if_possible(records, files.tree.key, record)
     return history, found
@@ -135,7 +134,10 @@ def _build_outputs(git: Git, tree: ProjectTree, places: dict[Item, list[str]]) -
 
 
 def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: set[Item]) -> Survey:
-    """Look up the items, and record the result for sessions. Only `open_items` are looked for in the history."""
+    """Look up the items, and record the result for sessions.
+
+    Only `open_items` are looked for in the history. The user has confirmed that the others may be missing.
+    """
     git = Git(tree.folder, {"GIT_NO_LAZY_FETCH": "1"})
     files = _Files(git, tree)
     seen = set(filter(files.has_tracked, items))
@@ -149,7 +151,9 @@ def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: se
     gone -= _build_outputs(git, tree, places)
     old_paths = {path for item in gone for path in places.get(item, ())}
     now = present_paths(history, old_paths, tree.holds)
-    record = Sightings(seen=joined(item.digest for item in seen), gone=joined(item.digest for item in gone))
+    record = Sightings(
+        seen=joined_digests(item.digest for item in seen), gone=joined_digests(item.digest for item in gone)
+    )
     if record != stored:
         put_if_possible(sightings(profile), tree.key, record)
     # Several files may have had a bare name, and then it was renamed only if all lead to one.
