@@ -44,7 +44,7 @@ def is_stock(word: str) -> bool:
     return word.lower() in _STOCK or word.lower().removesuffix("s") in _STOCK
 
 
-def own_words(name: str) -> list[str]:
+def distinctive_words(name: str) -> list[str]:
     """The words of a path or a target that few projects use: "buoys" in scripts/seed-buoys.py."""
     without_ending = re.sub(r"(?<=\w)\.\w{1,7}\Z", "", name)
     return [word for word in re.findall(r"[^\W_]{3,}", without_ending.lower()) if not is_stock(word)]
@@ -99,7 +99,7 @@ class Naming:
         self._mentions = Mentions(terms)
         origins = [term for term in terms if term.kind == "origin" and "/" in term.text]
         self._with_origin = {term.project for term in origins}
-        self._owners = {term.text.partition("/")[0].lower() for term in origins}
+        self._repository_owners = {term.text.partition("/")[0].lower() for term in origins}
 
     def occurrences(self, text: str) -> list[Occurrence]:
         """Every place that may name a project, in order. The text must be in the normal form NFKC."""
@@ -139,7 +139,7 @@ class Naming:
         is_on_a_forge = bool(_FORGE.search(parent))
         if is_on_a_forge or _OWNER.fullmatch(parent):
             owner = re.split("[:/]", parent)[-2]
-            if owner in self._owners:
+            if owner in self._repository_owners:
                 return True
             if is_stock(owner) or (after.startswith("/") and not is_on_a_forge):
                 return False  # A folder, as in src/core.

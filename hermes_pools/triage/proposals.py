@@ -67,7 +67,6 @@ def preview(profile: Profile, actor: Actor, origin: str = GLOBAL) -> Triage:
     planned = move_to_projects(profile, actor, sure_moves(proposals), origin, dry_run=True)
     for at, proposal in enumerate(proposals):
         if error := planned.refused.get(proposal.entry.text):
-            proposals[at] = proposal._replace(
-                project=None, why=f"belongs to {proposal.project}, but cannot move. {error}"
-            )
+            why = f"belongs to {proposal.project}, but cannot move. {error}"
+            proposals[at] = proposal._replace(project=None, why=why)
     return Triage(proposals, planned)

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-# Phrases that show an entry to be about more than the project that it names. They are matched against text in the
-# normal form NFKC, where Chinese commas and colons have become ASCII ones.
 def _phrases(pattern: str) -> re.Pattern[str]:
+    """They are matched against text in the normal form NFKC, where Chinese commas and colons have become ASCII ones."""
     return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
 
 
@@ -163,7 +162,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Reading:
+class Statements:
     """An entry's text, in statements."""
 
     def __init__(self, text: str) -> None:
@@ -175,6 +174,7 @@ class Reading:
         self._statements = [self._prose[a:b] for a, b in zip(self._starts, [*self._starts[1:], None], strict=True)]
 
     def _index(self, span: Span) -> int:
+        """Of the statement that the span starts in."""
         return bisect_right(self._starts, span.start) - 1
 
     def _before(self, span: Span) -> str:
@@ -279,6 +279,7 @@ class Reading:
 
 
 def _hidden_if_literal(match: re.Match[str]) -> str:
+    """Blank out a path or a code span, and keep its length, so that positions stay the same."""
     word = match[0]
     return "_" * len(word) if word[0] == "`" or "/" in word or "\\" in word else word
 
