@@ -19,8 +19,8 @@ class _Span(NamedTuple):
     """Where a member of an object or a list stands in the text."""
 
     key: str | int
-    start: int
-    value: int
+    start: int  # Of its key, if it has one.
+    value: int  # Where its value starts.
     end: int
 
 
@@ -84,7 +84,7 @@ class JsonDocument(Document):
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _step(self) -> str | None:
+    def _indent_step(self) -> str | None:
         """One level of the file's indentation. None if it is all on one line."""
         if indented := re.search(r'\n([ \t]+)"', self._plain):
             return indented[1]
@@ -92,7 +92,7 @@ class JsonDocument(Document):
 
     def _written(self, value: object, indent: str | None) -> str:
         """Without an indent, on one line."""
-        text = json.dumps(value, ensure_ascii=False, indent=None if indent is None else self._step())
+        text = json.dumps(value, ensure_ascii=False, indent=None if indent is None else self._indent_step())
         return text.replace("\n", f"\n{indent}")
 
     def _splice(self, start: int, end: int, text: str) -> None:
@@ -109,7 +109,7 @@ class JsonDocument(Document):
         if members:
             indent = self._indent_at(members[-1].start) if spans_lines else None
         else:
-            indent = outer + step if (step := self._step()) else None
+            indent = outer + step if (step := self._indent_step()) else None
         new = ("" if isinstance(key, int) else f"{json.dumps(key)}: ") + self._written(value, indent)
         new = f"\n{indent}{new}" if indent is not None else f" {new}" if members else new
         if not members:
@@ -133,9 +133,8 @@ class JsonDocument(Document):
             self._append(span, missing[0], _nested(missing[1:], value))
         else:
             spans_lines = "\n" in self.text[span.value : span.end]
-            self._splice(
-                span.value, span.end, self._written(value, self._indent_at(span.start) if spans_lines else None)
-            )
+            indent = self._indent_at(span.start) if spans_lines else None
+            self._splice(span.value, span.end, self._written(value, indent))
 
     def delete(self, keys: Keys) -> None:
         member, text = self._find(keys)[0], self.text

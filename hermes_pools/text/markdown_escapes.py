@@ -19,11 +19,11 @@ _FENCE = re.compile(r"(```+)[\w+#.-]*")
 ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#(\d{1,5});|`[^`\n]+`")
 
 
-def _without_markup(text: str) -> str:
+def _escape_markup(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
-def _sturdy(line: str) -> str:
+def _escape_fragile(line: str) -> str:
     return _FRAGILE.sub(lambda match: f"&#{ord(match[0])};", line)
 
 
@@ -33,8 +33,8 @@ def _is_plain(code: str) -> bool:
 
 def escape_line(line: str, *, keep_code: bool = True) -> str:
     parts = re.split(f"({_CODE_SPAN})", line) if keep_code else [line]
-    safe = "".join(part if at % 2 and _is_plain(part) else _without_markup(part) for at, part in enumerate(parts))
-    return _sturdy(_STARTS_A_BLOCK.sub(r"\1\\", safe, count=1))
+    safe = "".join(part if at % 2 and _is_plain(part) else _escape_markup(part) for at, part in enumerate(parts))
+    return _escape_fragile(_STARTS_A_BLOCK.sub(r"\1\\", safe, count=1))
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -26,9 +26,13 @@ _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _IMAGE = re.compile(r"!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])")
 _LINK_TO_NOWHERE = re.compile(r"\[\s*\](?:\([^()]*\)|\[[^\[\]]*\])|\[[^\[\]]*\]\(#[^()]*\)")
 _POINTS_AHEAD = re.compile(r"\b(?:following|below|these)\b[^.!?]*[.!]?$", re.IGNORECASE)
-MARKUP, GENERATED, BARE_HEADING = "It is only markup.", "A tool generates it.", "It is a heading with nothing under it."
 # Claude Code follows a rule with these two paragraphs.
 _REASON = re.compile(r"[*_]*(?:why|how to apply)[*_]*:", re.IGNORECASE)
+
+# Why a passage is not a fact.
+MARKUP = "It is only markup."
+GENERATED = "A tool generates it."
+BARE_HEADING = "It is a heading with nothing under it."
 
 
 class Heading(NamedTuple):
@@ -175,6 +179,7 @@ def _governs_list(block: _Block) -> bool:
 
 
 def _follows(block: _Block, group: list[_Block]) -> bool:
+    """Whether the block is what the group announces, and so belongs to it."""
     if block.kind == "item":  # Each item repeats what governs it, unless that is long.
         return len(group[0].text) > _LONGEST_STEPS and _governs_list(group[0])
     if block.kind in ("steps", "table"):

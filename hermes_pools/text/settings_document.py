@@ -23,6 +23,7 @@ class Document(ABC):
         text = decode(content, path, keep_bom=True)
         self.path = path
         self._bom = _BOM if text.startswith(_BOM) else ""
+        # A file with mixed line ends is edited as it is, so that each line keeps its own.
         self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
         self.load(text.removeprefix(_BOM).replace(self._newline, "\n"))
 

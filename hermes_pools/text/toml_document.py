@@ -21,7 +21,7 @@ except ImportError:
 
 _HEADING_COMMENTS = re.compile(r"(?:#.*\n)+\r?\n|#:schema.*\n|")
 _LONG_STRING = re.compile(r"""('{3}|"{3}).*?\1""", re.DOTALL)  # A line of one may look like a header.
-_GOES = "hermes-pools removes this header"
+_REMOVAL_MARK = "hermes-pools removes this header"  # A comment by which `delete` finds an emptied table's header.
 
 
 def _item(tree: Any, keys: Keys) -> Any:
@@ -73,7 +73,7 @@ def _empty_out(table: Any) -> None:
             _empty_out(table[key])
         else:
             del table[key]
-    table.comment(_GOES)
+    table.comment(_REMOVAL_MARK)
 
 
 class TomlDocument(Document):
@@ -88,6 +88,7 @@ class TomlDocument(Document):
             raise unreadable(self.path, f"broken TOML: {error}") from None
 
     def _lines(self) -> str:
+        """The text, with a line break after its last line too."""
         return self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
 
     def _tree(self) -> Any:
@@ -154,7 +155,8 @@ class TomlDocument(Document):
         tree = self._tree()
         if isinstance(item := _item(tree, keys), Table):
             _empty_out(item)
-            if self._accept(re.sub(rf"(?m)(?:^\r?\n)?^.*# {_GOES}\r?\n", "", tree.as_string()), keys, None):
+            without_headers = re.sub(rf"(?m)(?:^\r?\n)?^.*# {_REMOVAL_MARK}\r?\n", "", tree.as_string())
+            if self._accept(without_headers, keys, None):
                 return
             tree = self._tree()
         with suppress(ValueError, TOMLKitError):
