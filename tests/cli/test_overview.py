@@ -112,6 +112,11 @@ def test_the_most_urgent_comes_first(user, shop):
     assert step(user, shop).startswith("Cannot read ~/hermes/memories/projects/shop.json")
 
 
+def test_broken_settings_of_opencode_do_not_stop_the_overview(user, shop):
+    write(user.home / ".config/opencode/opencode.json", "{")
+    assert step(user, shop).endswith("Next: hermes-pools connect opencode")
+
+
 def test_a_teammates_change_waits(team):
     one, two = team.member("one"), team.member("two")
     two.pools("setup")

@@ -177,10 +177,16 @@ def _is_connected(file: SettingsFile) -> bool:
     return False
 
 
+def _is_connected_by_any_profile(agent: Connector) -> bool:
+    with suppress(PoolsError):  # To pick among opencode's files, they are parsed. `connect` reports a broken one.
+        return any(map(_is_connected, agent.files(ANY_PROGRAM)))
+    return False
+
+
 def unconnected(profile: Profile) -> list[Connector]:
     """The installed agents that no profile has connected. An agent has one connection, which `connect` takes over."""
     unrecorded = (agent for agent in CONNECTORS if agent.is_installed and not has_record(profile, agent))
-    return [agent for agent in unrecorded if not any(map(_is_connected, agent.files(ANY_PROGRAM)))]
+    return [agent for agent in unrecorded if not _is_connected_by_any_profile(agent)]
 
 
 def preview(profile: Profile, actor: Actor, agent: Connector) -> ConnectResult:
