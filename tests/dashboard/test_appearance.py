@@ -21,6 +21,7 @@ TEXT_IS_DARK = """() => {
   canvas.fillRect(0, 0, 1, 1);
   return canvas.getImageData(0, 0, 1, 1).data[0] < 128;
 }"""
+IS_INVERTED = """() => getComputedStyle(document.documentElement).getPropertyValue("--foreground-alpha") === "1" """
 
 
 def every_state(page):
@@ -58,7 +59,9 @@ def test_every_view_meets_wcag_aa(dashboard, me, theme, is_light):
         skip_or_fail("axe-core is not installed; run scripts/install-programs")
     me.configure(dashboard={"theme": theme})
     page = dashboard.open(height=2400, reduced_motion="reduce")
-    page.wait_for_function(f"({TEXT_IS_DARK})() === {str(is_light).lower()}")
+    page.wait_for_function(f"({TEXT_IS_DARK})() === {str(is_light).lower()} || ({IS_INVERTED})()")
+    if page.evaluate(IS_INVERTED):
+        pytest.skip("this Hermes makes its light theme by inverting a dark page, which axe-core cannot see")
     page.add_script_tag(path=AXE)
     for state in every_state(page):
         page.mouse.move(0, 0)

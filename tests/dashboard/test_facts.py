@@ -160,7 +160,8 @@ def test_what_the_model_sees_is_what_a_session_in_each_folder_gets(dashboard, me
     me.configure(memory={"auto_detect_projects": False})
     look_again(page)
     expect(page.get_by_text("No project: no registered folder at or above ~/marked.")).to_be_visible()
-    assert "marker alone" not in page.locator(".pools pre").text_content() + me.chat(marked).block
+    expect(page.get_by_text("marker alone")).to_have_count(0)
+    assert not me.chat(marked).seen("marker alone")
 
 
 def test_a_failed_sync_needs_attention_and_can_be_run_again(dashboard, me):

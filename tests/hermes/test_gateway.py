@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from tests.harness.clients import skip_without
 from tests.harness.gateway import Gateway, add_platform, add_profile, until
 from tests.harness.machine import HERMES, write
 from tests.harness.model import memory, read, save
@@ -162,6 +163,7 @@ def test_a_subagent_of_a_group_gets_no_private_entry(host):
 def serve_several_profiles(host, **settings):
     if "multiplex_profiles" not in next(HERMES.resolve().parents[1].glob("**/gateway/config.py")).read_text():
         pytest.skip("this Hermes serves one profile at a time")
+    host.config["multiplex_profiles"] = True  # Where Hermes 0.17 reads it.
     host.configure(gateway={"multiplex_profiles": True, **settings})
     write(host.hermes_home / ".env", "TESTCHAT_ALLOW_ALL_USERS=true\nTESTCHAT_HOME_CHANNEL=home\n")
 
@@ -189,6 +191,7 @@ def test_in_a_gateway_for_two_profiles_each_has_its_own_owner_and_admins(host):
 
 
 def test_pools_in_a_chat_that_is_routed_to_another_profile_changes_that_profile(host):
+    skip_without(host, "gateway.profile_routing")
     add_platform(host, allow_admin_from=["owner"])
     work = add_profile(host, "work")
     serve_several_profiles(host, profile_routes=[{"platform": "testchat", "chat_id": "dm-1", "profile": "work"}])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.harness.clients import skip_without
 from tests.harness.machine import HERMES, PROGRAM, write
 from tests.harness.model import memory, memory_tool_of, project_block, save, system_of
 from tests.harness.terminal import Terminal
@@ -220,6 +221,7 @@ def test_a_hermes_project_gives_its_folders_one_pool(host):
 
 
 def test_a_mixture_of_agents_gets_the_block_and_the_tool(host):
+    skip_without(host, "agent.moa_loop")
     scripted = {"provider": "custom", "model": "scripted"}
     host.configure(moa={"presets": {"pair": {"reference_models": [scripted], "aggregator": scripted}}})
     shop = host.project("shop", "A shop fact.")
