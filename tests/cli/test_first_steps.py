@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.machine import HERMES, PROGRAM, files_in, write
+from tests.harness.machine import HERMES, HERMES_PYTHON, PROGRAM, files_in, write
 from tests.harness.team import Member
 from tests.harness.terminal import Terminal
 
@@ -142,6 +142,8 @@ def test_the_pass_stays_in_its_profile_and_leaves_another_profiles_agent_alone(n
 
 
 def test_inside_hermes_a_missing_library_ends_only_its_step(host):
+    if any(HERMES_PYTHON.parents[1].glob("lib/*/site-packages/mcp")):
+        pytest.skip("this Hermes has mcp")
     shop = host.repository("code/shop")
     host.folder(".claude")
     with Terminal(host, HERMES, "pools", "setup") as terminal:

@@ -43,5 +43,6 @@ def test_inside_hermes_the_help_is_the_same_and_names_hermes_program(host):
     assert listed(short) == FIRST
     assert "run: hermes pools --commands" in short
     assert listed(host.hermes("pools", "--commands").out) == listed(host.pools("--commands").out)
-    assert 'Did you mean "search"?' in host.hermes("pools", "serch", status=2).err
+    refusal = host.hermes("pools", "serch", status=2).err
+    assert 'Did you mean "search"?' in refusal or "Did you mean: search?" in refusal  # Hermes 0.22 answers first.
     assert host.hermes("pools", status=2).err.endswith(short)

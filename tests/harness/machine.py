@@ -151,7 +151,8 @@ class Machine:
             finally:
                 process.kill()
         # With or without the plugin, Hermes 0.22.2 now and then crashes while Python shuts down, after its work.
-        crashed_at_exit = process.returncode in (-signal.SIGSEGV, -signal.SIGBUS) and "Done." in out
+        ended_by = -process.returncode if process.returncode < 0 else process.returncode - 128  # As a shell says it.
+        crashed_at_exit = ended_by in (signal.SIGSEGV, signal.SIGBUS) and "Done." in out
         return Outcome(process.returncode, out, err).expect(None if crashed_at_exit else status)
 
     def git(self, cwd, *arguments, status=0):
