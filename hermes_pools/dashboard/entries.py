@@ -131,9 +131,11 @@ def author_name(version: Version) -> str:
     return "you" if version.is_mine else version.author or "another machine"
 
 
-def _pair_json(pool: str, entries: Sequence[Entry], authors: Sequence[str] = (), cause: str = "") -> Json:
+def _pair_json(
+    profile: Profile, pool: str, entries: Sequence[Entry], authors: Sequence[str] = (), cause: str = ""
+) -> Json:
     sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
-    shown = [{**entry_json(pool, entry), "side": side} for entry, side in zip(entries, sides, strict=False)]
+    shown = [{**each, "side": side} for each, side in zip(with_remarks(profile, pool, entries), sides, strict=False)]
     return {"entries": shown, "authors": authors, "conflict": cause}
 
 
@@ -141,9 +143,11 @@ def _versions(conflict: Conflict) -> list[Version]:
     return [each for each in (conflict.version, conflict.rival) if each]
 
 
-def _conflict_json(pool: str, conflict: Conflict) -> Json:
+def _conflict_json(profile: Profile, pool: str, conflict: Conflict) -> Json:
     versions = _versions(conflict)
-    return _pair_json(pool, [each.entry for each in versions], list(map(author_name, versions)), conflict.cause)
+    return _pair_json(
+        profile, pool, [each.entry for each in versions], list(map(author_name, versions)), conflict.cause
+    )
 
 
 @router.get("/pairs")
@@ -160,9 +164,9 @@ def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
     page, where = page_of(both, offset)
     return {
         "pairs": [
-            _conflict_json(read.name, each)
+            _conflict_json(profile, read.name, each)
             if isinstance(each, Conflict)
-            else _pair_json(read.name, [each.older, each.newer])
+            else _pair_json(profile, read.name, [each.older, each.newer])
             for each in page
         ],
         "has_waiting_conflict": any(each.waits for conflict in found for each in _versions(conflict)),

@@ -19,6 +19,7 @@ from .transaction import Transaction, transaction
 
 Decision = Literal["approve", "archive", "reject"]  # "archive" approves, and archives the texts that this loads.
 _KEPT_SECONDS = 7 * DAY
+_NOTHING_TO_ARCHIVE = "A removal has no text to archive. Approve it or reject it."
 
 
 class NoLongerWaits(Refused):
@@ -110,6 +111,9 @@ def _decide_in_pool(
         decided.refused |= {write.id: NoLongerWaits() for write in writes if not waiting.path(write.id).exists()}
         writes = [write for write in writes if write.id not in decided.refused]
         if decided.decision == "archive":
+            removals = [write for write in writes if not any(edit.after for edit in write.edits)]
+            decided.refused |= {write.id: Refused(_NOTHING_TO_ARCHIVE) for write in removals}
+            writes = [write for write in writes if write.id not in decided.refused]
             _check_room_in_archive(pools[name], writes)
         before = pools[name].before if approve else None
         change = _approve(pools, writes, decided) if approve else None

@@ -253,6 +253,19 @@ def decided_in(profile: Profile, decision: str) -> Records[PendingWrite]:
     return Records(profile.files.decisions / digest(decision), PendingWrite)
 
 
+def drop_redone(profile: Profile, pool: str, entries: Sequence[Entry]) -> None:
+    """Take out the reopened writes that a redo has made again. `entries` are the pool's now."""
+    present = {(entry.is_archived, entry.in_full) for entry in entries}
+
+    def is_made(edit: PendingEdit) -> bool:
+        is_added = not edit.after or (edit.archived, edit.after.in_full) in present
+        return is_added and not (edit.before and (edit.archived, edit.before.in_full) in present)
+
+    for path, write in queue(profile, pool).items([]):
+        if write.reopened and all(map(is_made, write.edits)):
+            remove(path)
+
+
 def forget_decisions(profile: Profile, *, older_than: float = -math.inf) -> None:
     """`older_than` is in seconds. The caller holds the write lock."""
     for name in file_names(profile.files.decisions, ""):

@@ -9,7 +9,7 @@ from .catalog import exists
 from .entries import Entry, free_id
 from .history import Change, Edit, changes, with_undos
 from .names import BUILT_IN, DELETED
-from .pending import give_verdict, verdict_numbers
+from .pending import drop_redone, give_verdict, verdict_numbers
 from .profile import Profile
 from .revision import Full, Revision
 from .transaction import Transaction, transaction
@@ -123,8 +123,13 @@ class _Reverting:
                 self._set(at, None)
         elif current.text != after.text:
             raise _changed_since(edit, after)
+        elif before is None:
+            self._set(at, None)
         else:
-            self._set(at, before and current.changed_like(after, before).as_private_as(before).as_private_as(current))
+            restored = current.changed_like(after, before).as_private_as(before)
+            # A narrower audience stays if it came later, and goes if it came with the edit.
+            came_with_edit = after.is_declared_private and current.audience == after.audience != before.audience
+            self._set(at, restored if came_with_edit else restored.as_private_as(current))
 
 
 def _changed_since(edit: Edit, after: Entry) -> Refused:
@@ -214,4 +219,7 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
                 raise Refused(fact, remedy, see="loaded", pool=name) from None
         for name in change.edited:
             _reject_approved(profile, pools[name], change)
-        return pools.commit(undo)
+        done = pools.commit(undo)
+        for name in change.edited if change.undoes else ():
+            drop_redone(profile, name, pools[name].after.entries)
+        return done

@@ -73,6 +73,7 @@ def test_similar_facts_show_while_typing_and_pairs_are_settled_side_by_side(dash
     assert sides.first.bounding_box()["y"] == sides.last.bounding_box()["y"]
     press(sides.filter(has_text=newer), "Keep only this")
     expect(page.get_by_text("No two entries here look alike")).to_be_visible()
+    expect(notice(page)).to_contain_text("The next sync removes it for everyone who uses ~/shop")
     assert (SHIP in me.facts(), newer in me.facts()) == (False, True)
     undo_at_once(page)
     press(page, "Keep both")
@@ -80,11 +81,27 @@ def test_similar_facts_show_while_typing_and_pairs_are_settled_side_by_side(dash
     assert {SHIP, newer} <= set(me.facts())
 
 
+def test_replacing_a_teams_fact_with_a_private_one_says_so_and_its_undo_gives_it_back(dashboard, me):
+    page, newer = dashboard.open("#pool=shop"), SHIP.replace("main", "a tag")
+    page.get_by_label("A new fact").fill(newer)
+    page.get_by_label("Who gets it").select_option("private")
+    page.get_by_label("In the archive").check()
+    press(page, "Replace this one")
+    expect(notice(page)).to_contain_text("The next sync removes it for everyone who uses ~/shop")
+    assert (newer in me.archived("shop"), stored(me, newer)) == (True, {"audience": "private"})
+    undo_at_once(page)
+    assert (SHIP in me.facts(), stored(me, SHIP)) == (True, {})
+
+
 def test_a_text_that_does_not_fit_has_buttons_and_no_command(dashboard, me):
     page, long = dashboard.open("#pool=thesis"), "A long thought. " * 30
     page.get_by_label("A new fact").fill(long)
     press(page, "Add")
     expect(page.get_by_role("alert")).not_to_contain_text("hermes")
+    page.get_by_label("A new fact").fill("Short now.")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("A new fact").fill(long)
+    press(page, "Add")
     press(page, "Add it to the archive")
     done(page, "Added to the archive")
     press(item(page, "Chapter two"), "Edit")

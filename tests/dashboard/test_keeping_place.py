@@ -1,9 +1,11 @@
 """The address, drafts, the notice and the focus stay with the user."""
 
 import json
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from tests.harness.gateway import until
 from tests.harness.machine import write
 
 from .page import SHIP, done, go, item, look_again, notice, press, undo_at_once
@@ -69,22 +71,32 @@ def test_drafts_survive_a_restart_with_a_new_token_and_the_form_starts_afresh_af
     assert [key for key in page.evaluate("Object.keys(localStorage)") if "hermes-pools" in key] == []
 
 
+@contextmanager
+def while_saving(page, button, route):
+    """Press the button, and hold its request back until the block ends."""
+    held = []
+    page.route(f"**/hermes-pools/{route}?*", lambda request: held.append(request), times=1)
+    press(page, button)
+    yield
+    until(lambda: page.wait_for_timeout(1) or held)[0].continue_()
+
+
 def test_what_is_typed_during_a_save_stays_and_can_be_saved_too(dashboard, me):
-    page, held = dashboard.open("#pool=thesis"), []
-    page.route("**/hermes-pools/change?*", lambda route: held.append(route), times=1)
+    page = dashboard.open("#pool=thesis")
     press(item(page, "Chapter two"), "Edit")
     page.get_by_label("Text", exact=True).fill("Due in June.")
-    press(page, "Save")
-    page.get_by_label("Text", exact=True).fill("Due in June, or July.")
-    for _ in range(1500):
-        if held:
-            break
-        page.wait_for_timeout(20)
-    held[0].continue_()
+    with while_saving(page, "Save", "change"):
+        page.get_by_label("Text", exact=True).fill("Due in June, or July.")
     done(page, "Saved in thesis: “Due in June.”")
     press(page, "Save")
     done(page, "or July")
     assert me.texts("thesis") == ["Due in June, or July."]
+
+    page.get_by_label("A new fact").fill("The viva is in the old library.")
+    with while_saving(page, "Add", "add"):
+        page.get_by_label("Cues", exact=True).fill("book a room")
+    done(page, "Added")
+    expect(page.get_by_label("Cues", exact=True)).to_have_value("book a room")
 
 
 def test_a_notice_belongs_to_its_change_and_a_failed_undo_keeps_its_button(dashboard, me):

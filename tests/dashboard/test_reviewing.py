@@ -5,6 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from hermes_pools.manage.entries import write as write_as
+from hermes_pools.pools.actor import agent
+from hermes_pools.pools.operations import Operation
 from tests.harness.dashboard import Dashboard
 from tests.harness.machine import write
 from tests.harness.team import Team
@@ -186,3 +189,37 @@ def test_a_change_of_paths_shows_the_old_ones_too(team, me, dashboard):
     me.sync(status=None)
     page = dashboard.open("#view=waiting")
     expect(item(page, PORT).locator("mark")).to_have_text(["paths: src/web/", "paths: src/api/"])
+
+
+def test_archiving_leaves_a_removal_waiting_and_ticks_in_another_pool_stay(team, me, dashboard):
+    me.project("thesis", "Chapter two is due in May.")
+    with me.profile() as profile:
+        review = agent("review", "thesis", is_unattended=True)
+        write_as(profile, review, "thesis", [Operation("remove", old_text="Chapter two")])
+    teammate_adds(team, me, 1)
+    page = dashboard.open("#view=waiting&pool=thesis")
+    press(page, "Choose all 1")
+    go(page, "view=waiting&pool=shop")
+    item(page, "Supplier").get_by_role("checkbox").check()
+    go(page, "view=waiting")
+    expect(page.get_by_role("region", name="If you archive")).to_contain_text("A removal has no text to archive")
+    press(page, "Archive 2")
+    expect(notice(page)).to_contain_text("Approved and archived 1 change. Not decided: 1.")
+    assert (me.texts("thesis"), len(me.archived("shop"))) == (["Chapter two is due in May."], 1)
+    press(notice(page), "Approve it")
+    done(page, "Approved 1 change")
+    assert me.texts("thesis") == []
+
+
+def test_an_approval_that_is_undone_and_redone_no_longer_waits(team, me, dashboard):
+    teammate_adds(team, me, 1)
+    page = dashboard.open("#view=waiting")
+    press(item(page, "Supplier"), "Approve")
+    undo_at_once(page)
+    go(page, "view=history")
+    press(item(page, "Supplier").first, "Undo")
+    done(page, "Undone")
+    for _ in range(2):
+        assert (me.waiting(), len(me.facts())) == ([], 2)
+        me.sync()
+    assert team.files_with("Supplier")

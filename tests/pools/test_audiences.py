@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from hermes_pools.manage.entries import write as write_as
+from hermes_pools.pools.actor import agent
+from hermes_pools.pools.operations import Operation
 from tests.agents.callers import Tools, hook, share_global
 from tests.harness.machine import write
 from tests.harness.model import memory
@@ -179,3 +182,16 @@ def test_a_global_text_that_waits_in_hermes_own_queue_has_its_audience_once_it_i
     assert audiences(host, "global") == {}
     host.write_global(RAISE)
     assert audiences(host, "global") == {RAISE: "me"}
+
+
+@pytest.mark.parametrize("is_narrowed_later", [False, True])
+def test_undoing_a_replacement_takes_back_only_the_audience_that_came_with_it(machine, is_narrowed_later):
+    shop = machine.project("shop", "The port is 8080.")
+    replacement = Operation("replace", "Ask the operator.", "8080", None if is_narrowed_later else "private")
+    with machine.profile() as profile:
+        change = write_as(profile, agent("hermes", "shop"), "shop", [replacement]).change
+    if is_narrowed_later:
+        machine.pools("audience", "private", "operator", cwd=shop)
+    machine.pools("undo", change.id)
+    [entry] = machine.pools("show", "shop", "--json").json["entries"]
+    assert (entry["text"], entry["private"]) == ("The port is 8080.", is_narrowed_later)

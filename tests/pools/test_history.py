@@ -194,3 +194,12 @@ def test_text_that_would_split_in_memory_md_is_refused(machine, text):
     assert "would split" in machine.pools("move", "§", "--to", "global", cwd=shop, status=1).err
     assert "would split" in machine.pools("add", "--global", text, status=1).err
     assert (len(machine.texts("shop")), machine.texts("global")) == (1, [])
+
+
+def test_a_fact_in_a_pool_that_cannot_be_read_is_not_listed_as_removed(machine):
+    shop = machine.project("shop", "The port is 8080.")
+    machine.pools("replace", "8080", "The port is 9000.", cwd=shop)
+    machine.pools("undo")
+    (machine.memories / "projects/shop.json").write_text("{broken")
+    said = machine.pools("search", "--removed", "8080", status=None)
+    assert "Cannot read" in said.text and "The port is 8080." not in said.text

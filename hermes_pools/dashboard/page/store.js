@@ -106,5 +106,5 @@ export function useChange({ isForm = false } = {}) {
       reload();
     }
   }
-  return { make, isBusy, refusal };
+  return { make, isBusy, refusal, forgetRefusal: () => setRefusal(undefined) };
 }

@@ -38,17 +38,20 @@ class _Sources:
 
         self._loaded: list[Match] = []
         self.errors: list[str] = []
+        self.unreadable: set[str] = set()
         archives: dict[str, Index] = {}
         for name in names:
             try:
                 self._loaded += [Match(name, each) for each in read_pool(profile, name).loaded]
             except PoolsError as error:
                 self.errors.append(str(error))
+                self.unreadable.add(name)
             try:
                 if index := index_of(profile, name):
                     archives[name] = index
             except PoolsError as error:
                 self.errors.append(str(error))
+                self.unreadable.add(name)
         self._projects = list(archives)
         self._loaded_texts = {(match.pool, match.entry.text) for match in self._loaded}
         self._loaded = [match for match in self._loaded if actor.may_read(match.entry)]
@@ -115,7 +118,9 @@ def search(
 
     if removed:
         kept = {sources.match(*place).entry.text for place in literal}
-        return SearchResult(list(islice(_removed(profile, actor, text, only, kept), limit)), sources.errors)
+        # A pool that cannot be read may still have the text.
+        gone = (match for match in _removed(profile, actor, text, only, kept) if match.pool not in sources.unreadable)
+        return SearchResult(list(islice(gone, limit)), sources.errors)
     # Where some entries are left out, any number of the best may be.
     depth = sys.maxsize if topic or not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
     has_the_word = {(each.source, each.position): each.has_the_word for each in ranked(sources.indexes, text, depth)}

@@ -89,7 +89,7 @@ function Fields({ draft: { entry, field, fact, paths, target }, autoFocus, onCha
 
 /** @param {{ draft: Draft, autoFocus: boolean, update: (change: (draft: Draft) => Draft | null) => void }} props */
 export function EntryEditor({ draft, autoFocus, update }) {
-  const { make, isBusy, refusal } = useChange({ isForm: true });
+  const { make, isBusy, refusal, forgetRefusal } = useChange({ isForm: true });
   const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
   const { entry, field, fact } = draft;
   /** @type {import("../store.js").Loaded<{ entry: Entry | null }>} */
@@ -97,6 +97,11 @@ export function EntryEditor({ draft, autoFocus, update }) {
   const now = data ? data.entry : entry; // The user began with `entry`, which may have changed or gone since.
   const pool = usePool(entry.pool);
   const close = () => update(() => null);
+  /** @param {Partial<Draft>} changes */
+  function onChange(changes) {
+    if (!refusal?.out_of_date) forgetRefusal(); // That one shows the other text, which the user may be working in.
+    update((old) => ({ ...old, ...changes }));
+  }
 
   /** If the user has typed on meanwhile, the editor stays open on the saved entry. @param {ChangeRequest} request */
   async function save(request) {
@@ -117,7 +122,7 @@ export function EntryEditor({ draft, autoFocus, update }) {
       return h(Refused, { refusal, steps: [...steps, backToTyping(fields.current)] });
     }
     if (now) {
-      steps.push(["Save mine anyway", () => save(requestFor(draft, now))]);
+      steps.push([field === "target" ? "Move it anyway" : "Save mine anyway", () => save(requestFor(draft, now))]);
       return h(
         Refused,
         { refusal: { ...refusal, message: CHANGED }, steps },
@@ -141,7 +146,7 @@ export function EntryEditor({ draft, autoFocus, update }) {
     form(
       fields,
       () => save(requestFor(draft)),
-      h(Fields, { draft, autoFocus, onChange: (changes) => update((old) => ({ ...old, ...changes })) }),
+      h(Fields, { draft, autoFocus, onChange }),
       row(
         submit(field === "target" ? "Move" : "Save", { disabled: !isComplete, "aria-busy": isBusy }),
         action("Cancel", close),

@@ -6,6 +6,7 @@ import { OverviewContext, useChange, useFetched } from "../store.js";
 import { quoted, whereItIs } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
 import { action, entryText, link, quiet, row, submit, Switch, warning } from "./controls.js";
+import { lossForTeam } from "./entry.js";
 import { AudienceChoice, backToTyping, changedKeys, form, RecallFields, TextArea } from "./fields.js";
 import { Refused } from "./states.js";
 
@@ -50,11 +51,14 @@ function describeAddition(text, pool, { repeated, changes, entry }) {
 /** @param {{ pool: Pool, inArchive: boolean }} props */
 export function NewEntry({ pool, inArchive }) {
   const { when_full: whenFull } = useContext(OverviewContext);
-  const { make, isBusy, refusal } = useChange({ isForm: true });
+  const { make, isBusy, refusal, forgetRefusal } = useChange({ isForm: true });
   const [fact, update] = useNewFact(pool.name);
   const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
   /** @param {Partial<typeof BLANK>} changes */
-  const set = (changes) => update((old) => ({ ...old, ...changes }));
+  function set(changes) {
+    forgetRefusal();
+    update((old) => ({ ...old, ...changes }));
+  }
   const { text } = fact;
   const body = { pool: pool.name, text, ...changedKeys(BLANK, fact) };
   const isProject = pool.kind === "project";
@@ -65,18 +69,20 @@ export function NewEntry({ pool, inArchive }) {
   async function save(request) {
     fields.current?.querySelector("textarea")?.focus(); // The button is about to be disabled.
     // What was typed meanwhile stays, with its audience: it may be more of the same private fact.
-    if (await make(request)) update((now) => (now.text === text ? BLANK : now));
+    if (await make(request)) update((now) => (JSON.stringify(now) === JSON.stringify(fact) ? BLANK : now));
   }
   /** @param {boolean} archive */
   const add = (archive) =>
     save({ route: "add", body: { ...body, archive }, describe: (done) => describeAddition(text, pool.name, done) });
   /** @param {Entry} entry */
-  const replace = ({ id, seen, text: old }) =>
-    save({
-      route: "change",
-      body: { ...body, id, seen, action: "replace" },
-      describe: () => `Replaced in ${pool.name}: ${quoted(old)}`,
-    });
+  function replace(entry) {
+    const { id, seen, archived } = entry;
+    /** @param {Outcome} outcome */
+    const describe = ({ entry: saved }) =>
+      `Replaced in ${pool.name}: ${quoted(entry.text)}${saved?.audience === "team" ? "" : lossForTeam(entry)}`;
+    const archive = wantsArchive && !archived;
+    return save({ route: "change", body: { ...body, id, seen, archive, action: "replace" }, describe });
+  }
 
   let overflow = "It does not fit. Shorten it, or remove an entry.";
   if (isProject) overflow = `It does not fit${whenFull === "archive" ? ", so it goes to the archive" : ""}.`;

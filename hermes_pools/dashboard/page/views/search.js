@@ -13,7 +13,7 @@ import { counted, quoted, whereItIs } from "../words.js";
 
 /** @param {number} count */
 function summary(count) {
-  if (!count) return empty("Nothing matches. Try other words, or fewer.");
+  if (!count) return empty("Nothing matches in the pools and archives. Try other words, or fewer.");
   const text =
     count < PAGE_SIZE ? `${counted(count, "entry")}, best first` : `The best ${count}. Add a word to narrow it down.`;
   return h("p", { className: "pools-quiet", role: "status" }, text);
@@ -58,7 +58,7 @@ export function SearchView() {
     h(Input, { ...field, ...useFieldInAddress("query") }),
     text
       ? whenLoaded(loaded, ({ entries }) => summary(entries.length))
-      : empty("Type a few words or a question. Archives and removed facts are searched too."),
+      : empty("Type a few words or a question. Archives are searched too, and removed facts for the exact phrase."),
     failures(loaded.data?.errors ?? []),
     h(EntryList, { entries: loaded.data?.entries ?? [] }),
     text && h(Removed, { text }),

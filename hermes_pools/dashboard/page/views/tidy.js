@@ -2,7 +2,7 @@
 import { placeOfEntry } from "../address.js";
 import { action, link, list, listItem, Pages, quiet, row, stack, useOffset, warning } from "../parts/controls.js";
 import { Version } from "../parts/edits.js";
-import { requestTo } from "../parts/entry.js";
+import { lossForTeam, requestTo } from "../parts/entry.js";
 import { empty, whenLoaded } from "../parts/states.js";
 import { h } from "../sdk.js";
 import { useChange, useRoute } from "../store.js";
@@ -21,7 +21,8 @@ function PairRow({ pool, pair: { entries, authors, conflict } }) {
     const remove = entries.filter((entry) => !keep.includes(entry));
     const body = { pool, keep: keep.map(picked), remove: remove.map(picked) };
     const kept = `Kept in ${pool}: ${keep.map(({ text }) => quoted(text)).join(" and ")}`;
-    const describe = () => kept + remove.map(({ text }) => ` Removed: ${quoted(text)}`).join("");
+    const describe = () =>
+      kept + remove.map((entry) => ` Removed: ${quoted(entry.text)}${lossForTeam(entry)}`).join("");
     return make({ route: "settle", body, describe });
   }
   const isPair = entries.length > 1;
@@ -40,7 +41,7 @@ function PairRow({ pool, pair: { entries, authors, conflict } }) {
     h("div", { className: "pools-pair" }, columns),
     row(
       action(isPair ? "Keep both" : "Keep it", () => settle(entries)),
-      !isPair && action("Remove it", () => make(requestTo({ ...entries[0], published_in: [] }, "remove"))),
+      !isPair && action("Remove it", () => make(requestTo(entries[0], "remove"))),
     ),
   );
 }

@@ -44,8 +44,8 @@ function useDecision() {
   const { make, isBusy } = useChange();
   const [, setChosen] = useChosen();
 
-  /** What to do with the changes that were refused. @param {Outcome} outcome @returns {Step[]} */
-  function nextSteps({ refusals = [] }) {
+  /** What to do with the changes that were refused. @param {Outcome} outcome @param {Decision} tried @returns {Step[]} */
+  function nextSteps({ refusals = [] }, tried) {
     const waiting = refusals.filter(({ see }) => see !== "waiting");
     const tooBig = waiting.filter(({ too_big: isTooBig, pool }) => isTooBig && pool !== "global" && pool !== "user");
     /** @param {Decision} decision @param {Refusal[]} some @returns {Step[]} */
@@ -55,7 +55,7 @@ function useDecision() {
         ? [[`${decision} ${ids.length > 1 ? `those ${number(ids.length)}` : "it"}`, () => decide(ids, decision)]]
         : [];
     };
-    return [...step("Archive", tooBig), ...step("Reject", waiting)];
+    return [...(tried === "Archive" ? step("Approve", waiting) : step("Archive", tooBig)), ...step("Reject", waiting)];
   }
 
   /** @param {string[]} ids @param {Decision} decision */
@@ -69,7 +69,8 @@ function useDecision() {
       ]
         .filter(Boolean)
         .join(" ");
-    const outcome = await make({ route: "decide", body: verdicts(ids, decision), describe, nextSteps });
+    const body = verdicts(ids, decision);
+    const outcome = await make({ route: "decide", body, describe, nextSteps: (done) => nextSteps(done, decision) });
     if (!outcome) return;
     const decided = new Set(ids).difference(new Set(outcome.refusals?.map(({ id }) => id)));
     setChosen((old) => old.filter((id) => !decided.has(id)));
@@ -167,19 +168,23 @@ function Review({ queue: { waiting, ids, offset, total } }) {
   const [ticked, setChosen] = useChosen();
   const chosen = new Set(ids).intersection(new Set(ticked)); // What no longer waits, or is filtered out, does not count.
   const onPage = waiting.map(({ id }) => id);
+  const isOfOnePool = Boolean(usePlace().pool);
+  /** The ticks in other pools stay. @param {Iterable<string>} wanted */
+  const choose = (wanted) =>
+    setChosen((old) => [...(isOfOnePool ? new Set(old).difference(new Set(ids)) : []), ...wanted]);
   const items = waiting.map((write) => {
     /** @param {boolean} isChosen */
     const onChoose = (isChosen) => {
       const others = [...chosen].filter((id) => id !== write.id);
-      setChosen(() => (isChosen ? [...others, write.id] : others));
+      choose(isChosen ? [...others, write.id] : others);
     };
     return h(WaitingChange, { key: write.id, write, isChosen: chosen.has(write.id), onChoose });
   });
   return stack(
     row(
-      action(`Choose all ${number(total)}`, () => setChosen(() => ids)),
-      total > onPage.length && action("Choose this page", () => setChosen(() => [...chosen.union(new Set(onPage))])),
-      action("Choose none", () => setChosen(() => []), { disabled: !chosen.size }),
+      action(`Choose all ${number(total)}`, () => choose(ids)),
+      total > onPage.length && action("Choose this page", () => choose(chosen.union(new Set(onPage)))),
+      action("Choose none", () => choose([]), { disabled: !chosen.size }),
     ),
     chosen.size > 0 && h(Together, { ids: [...chosen], elsewhere: chosen.difference(new Set(onPage)).size }),
     list("Waiting changes", items),
