@@ -97,6 +97,7 @@ def test_a_text_that_does_not_fit_has_buttons_and_no_command(dashboard, me):
     page, long = dashboard.open("#pool=thesis"), "A long thought. " * 30
     page.get_by_label("A new fact").fill(long)
     press(page, "Add")
+    expect(page.get_by_role("alert")).to_be_visible()
     expect(page.get_by_role("alert")).not_to_contain_text("hermes")
     page.get_by_label("A new fact").fill("Short now.")
     expect(page.get_by_role("alert")).to_have_count(0)

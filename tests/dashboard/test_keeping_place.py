@@ -103,6 +103,7 @@ def test_a_notice_belongs_to_its_change_and_a_failed_undo_keeps_its_button(dashb
     page = dashboard.open("#pool=shop")
     press(item(page, "sample orders"), "Archive")
     expect(notice(page)).to_contain_text("Archived in shop: “Load the sample orders")
+    expect(item(page, "sample orders")).to_have_count(0)  # The list has been read again, and misses what follows.
     me.do("remove", "Admin password")
     press(item(page, "Admin password"), "Remove")
     expect(item(page, "Admin password")).to_have_count(0)
