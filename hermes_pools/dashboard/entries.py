@@ -1,6 +1,6 @@
 """The routes that show and find entries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..bridge.conflicts import Conflict, Version
 from ..manage import attention
@@ -131,23 +131,23 @@ def author_name(version: Version) -> str:
     return "you" if version.is_mine else version.author or "another machine"
 
 
-def _pair_json(
-    profile: Profile, pool: str, entries: Sequence[Entry], authors: Sequence[str] = (), cause: str = ""
-) -> Json:
-    sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
-    shown = [{**each, "side": side} for each, side in zip(with_remarks(profile, pool, entries), sides, strict=False)]
-    return {"entries": shown, "authors": authors, "conflict": cause}
-
-
 def _versions(conflict: Conflict) -> list[Version]:
     return [each for each in (conflict.version, conflict.rival) if each]
 
 
-def _conflict_json(profile: Profile, pool: str, conflict: Conflict) -> Json:
-    versions = _versions(conflict)
-    return _pair_json(
-        profile, pool, [each.entry for each in versions], list(map(author_name, versions)), conflict.cause
-    )
+def _entries_of(pair: Conflict | Pair) -> list[Entry]:
+    return [each.entry for each in _versions(pair)] if isinstance(pair, Conflict) else [pair.older, pair.newer]
+
+
+def _pair_json(pair: Conflict | Pair, shown: Mapping[str, Json]) -> Json:
+    """`shown` has each entry's JSON, by its text."""
+    entries = _entries_of(pair)
+    sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
+    return {
+        "entries": [{**shown[entry.text], "side": side} for entry, side in zip(entries, sides, strict=False)],
+        "authors": list(map(author_name, _versions(pair))) if isinstance(pair, Conflict) else [],
+        "conflict": pair.cause if isinstance(pair, Conflict) else "",
+    }
 
 
 @router.get("/pairs")
@@ -162,13 +162,10 @@ def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
     similar = [pair for pair in read.pairs if frozenset(entry.text for entry in pair) not in conflicts]
     both: list[Conflict | Pair] = [*conflicts.values(), *similar]
     page, where = page_of(both, offset)
+    entries = [entry for pair in page for entry in _entries_of(pair)]
+    shown = {each["text"]: each for each in with_remarks(profile, read.name, entries)}
     return {
-        "pairs": [
-            _conflict_json(profile, read.name, each)
-            if isinstance(each, Conflict)
-            else _pair_json(profile, read.name, [each.older, each.newer])
-            for each in page
-        ],
+        "pairs": [_pair_json(pair, shown) for pair in page],
         "has_waiting_conflict": any(each.waits for conflict in found for each in _versions(conflict)),
         **where,
     }
