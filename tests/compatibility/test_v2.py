@@ -49,11 +49,16 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in files_in(V2) if name.endswith((".json", ".jsonl"))])
-def test_every_sample_opens_and_no_key_of_it_is_unknown(name):
-    model, text = next(model for pattern, model in MODELS.items() if fnmatch(name, pattern)), (V2 / name).read_text()
+def assert_no_key_is_unknown(folder, name, models):
+    model = next(model for pattern, model in models.items() if fnmatch(name, pattern))
+    text = (folder / name).read_text()
     for document in filter(None, text.split("\n")) if name.endswith(".jsonl") else [text]:
         assert to_model(json.loads(document), model, name).model_extra == {}
+
+
+@pytest.mark.parametrize("name", [name for name in files_in(V2) if name.endswith((".json", ".jsonl"))])
+def test_every_sample_opens_and_no_key_of_it_is_unknown(name):
+    assert_no_key_is_unknown(V2, name, MODELS)
 
 
 def test_its_home_keeps_its_archive_history_privacy_and_waiting_change(machine):

@@ -3,14 +3,11 @@
 In `v3/repository`, `.claude` has lost its dot, as in `v2`.
 """
 
-import json
 import shutil
-from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from hermes_pools.base.documents import to_model
 from hermes_pools.pools.pending import PendingWrite, Verdict
 from hermes_pools.projects.sessions import Session
 from hermes_pools.session.why import Deliveries
@@ -47,9 +44,7 @@ def facts_of(machine):
 
 @pytest.mark.parametrize("name", [name for name in files_in(V3) if name.endswith((".json", ".jsonl"))])
 def test_every_sample_opens_and_no_key_of_it_is_unknown(name):
-    model, text = next(model for pattern, model in MODELS.items() if fnmatch(name, pattern)), (V3 / name).read_text()
-    for document in filter(None, text.split("\n")) if name.endswith(".jsonl") else [text]:
-        assert to_model(json.loads(document), model, name).model_extra == {}
+    test_v2.assert_no_key_is_unknown(V3, name, MODELS)
 
 
 def test_its_home_keeps_topics_cues_dates_audiences_and_waiting_changes(machine):
