@@ -57,7 +57,7 @@ def test_a_first_init_in_a_terminal_shows_what_would_leave_and_asks(team, newcom
 def test_leaving_the_question_unanswered_sets_nothing_up(newcomer):
     with Terminal(newcomer, PROGRAM, "bridge", "init", cwd=newcomer.repo) as terminal:
         terminal.wait_for("project memory?")
-        terminal.type("\x04")
+        terminal.end_input()
         assert terminal.finish() == 2
     assert (bridges(newcomer), "Traceback" in terminal.text) == ([], False)
 

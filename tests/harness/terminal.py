@@ -27,6 +27,7 @@ class Terminal:
         )
         os.close(slave)
         self.raw, self.seen = b"", 0
+        self.has_ended = False  # Remembered, since the echo of a late key can still be read after the end.
 
     def __enter__(self):
         return self
@@ -44,14 +45,14 @@ class Terminal:
         try:
             self.raw += os.read(self.master, 65536) if select.select([self.master], [], [], 0.1)[0] else b""
         except OSError:
-            return False
-        return True
+            self.has_ended = True
 
     def until(self, condition):
         deadline = time.monotonic() + 120
         while not condition():
-            assert self._read() or condition(), self.text[-3000:]
+            assert not self.has_ended, self.text[-3000:]
             assert time.monotonic() < deadline, self.text[-3000:]
+            self._read()
 
     def wait_for(self, text):
         self.until(lambda: text in self.text[self.seen :])
@@ -76,7 +77,7 @@ class Terminal:
         os.write(self.master, b"\x04")
 
     def finish(self):
-        self.until(lambda: not self._read())
+        self.until(lambda: self.has_ended)
         return self.process.wait()
 
     def pause(self):
