@@ -423,3 +423,11 @@ def test_doctor_names_the_hooks_that_a_connection_of_release_0_2_lacks(machine, 
         assert lacking in said
     machine.pools("connect")
     assert "not fully connected" not in machine.pools("doctor", status=None, PATH="/usr/bin:/bin").out
+
+
+def test_a_fault_in_the_settings_of_an_agent_that_was_never_connected_does_not_stop_a_removal(machine):
+    broken = machine.home / ".config/opencode/opencode.json"
+    write(broken, "{broken")
+    machine.pools("connect", "--remove", status=0)
+    assert broken.read_text() == "{broken"
+    assert "opencode.json" in machine.pools("connect", "opencode", status=2).text

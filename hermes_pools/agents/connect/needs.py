@@ -209,7 +209,9 @@ def _opencode_settings() -> Path:
     """opencode merges these files, so one that has a server of our name is the one to look at."""
     paths = [opencode_home() / name for name in _OPENCODE_FILES]
     found = {path: content for path in paths if (content := read_bytes(path)) is not None}
-    naming = [path for path, content in found.items() if JsonWithComments(path, content).get(("mcp", SERVER))]
+    # A file without that name is not parsed, so that a fault in it does not stop `connect --remove`.
+    mentioning = {path: content for path, content in found.items() if SERVER.encode() in content}
+    naming = [path for path, content in mentioning.items() if JsonWithComments(path, content).get(("mcp", SERVER))]
     return next(iter(naming or found), paths[1])
 
 
