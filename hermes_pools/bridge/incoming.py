@@ -20,13 +20,14 @@ from ..pools.store import locked
 from ..pools.transaction import transaction
 from . import layout
 from .files.authors import authors_of, edit_key
-from .files.pool_files import SharedPool, as_entry, machine_file, read_personal_pools, read_pools
+from .files.pool_files import SharedEntry, SharedPool, as_entry, machine_file, read_personal_pools, read_pools
 from .files.snapshots import Committed
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
 from .state import State, content_digest
 
+_UpstreamEntries = dict[tuple[str, str], SharedEntry]  # By the file's path and the entry's id.
 _KEYS_AT_ONCE = 200  # As many as one call of the tool can change.
 _QUEUED_AT_ONCE = 200  # A whole archive under one lock would keep other writers waiting too long.
 
@@ -100,18 +101,14 @@ def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[st
     return of_pages | {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
 
 
-def _is_still_offered(plan: Plan, write: PendingWrite) -> bool:
+def _is_still_offered(upstream: _UpstreamEntries, write: PendingWrite) -> bool:
     """Whether upstream has each entry as the write would make it."""
-    for _, path, upstream_id, _, after in write.tickets:
-        entries = plan.pools[path].entries if path in plan.pools else []
-        if content_digest(next((each for each in entries if each.id == upstream_id), None)) != after:
-            return False
-    return True
+    return all(content_digest(upstream.get((path, key))) == after for _, path, key, _, after in write.tickets)
 
 
-def _as_offered_now(plan: Plan, reopened: PendingWrite) -> PendingWrite | None:
+def _as_offered_now(upstream: _UpstreamEntries, reopened: PendingWrite) -> PendingWrite | None:
     """The decision that was undone may have archived the new text, and a sync may have done so upstream since."""
-    if _is_still_offered(plan, reopened):
+    if _is_still_offered(upstream, reopened):
         return reopened
     edit, *others = reopened.edits
     if others or not edit.after:
@@ -120,10 +117,12 @@ def _as_offered_now(plan: Plan, reopened: PendingWrite) -> PendingWrite | None:
     mark, path, upstream_id, _, after = edit.ticket
     ticket = [mark, layout.in_other_state(path), upstream_id, "", after]
     moved = edit.but(before=None, archived=not edit.archived, ticket=ticket)
-    return write if _is_still_offered(plan, write := reopened.but(edits=[moved])) else None
+    return write if _is_still_offered(upstream, write := reopened.but(edits=[moved])) else None
 
 
-def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: list[PendingWrite]) -> list[PendingWrite]:
+def _queue(
+    profile: Profile, base: Committed, plan: Plan, upstream: _UpstreamEntries, pool: str, wanted: list[PendingWrite]
+) -> list[PendingWrite]:
     """Make the queue hold exactly the wanted writes of this bridge, and return the undecided ones.
 
     A reopened write counts as rejected, so no merge wants it. It stays for as long as upstream has its change.
@@ -137,7 +136,7 @@ def _queue(profile: Profile, base: Committed, plan: Plan, pool: str, wanted: lis
             is_outdated = any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids
             if not is_outdated:
                 continue
-            offered = _as_offered_now(plan, write) if write.reopened else None
+            offered = _as_offered_now(upstream, write) if write.reopened else None
             if offered is None:
                 remove(path)
             elif offered != write:
@@ -182,8 +181,9 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
     files: dict[str, list[str]] = defaultdict(list)
     for path in plan.incoming:
         files[plan.state.pools[path].project].append(path)
+    upstream = {(path, entry.id): entry for path, file in plan.pools.items() for entry in file.entries}
     for pool, paths in files.items():
-        waiting = _queue(profile, base, plan, pool, _pending_writes(bridge, plan, pool, paths))
+        waiting = _queue(profile, base, plan, upstream, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
             taken = [write for write in waiting if not write.widens]
