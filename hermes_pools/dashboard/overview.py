@@ -10,6 +10,7 @@ from ..bridge import actions
 from ..bridge.overview import Bridged
 from ..bridge.sync import Options
 from ..manage import attention, listing, setup
+from ..manage.folders import link_typed_folder
 from ..manage.readings import readings
 from ..manage.reports import pool_json
 from ..pools import pending
@@ -67,6 +68,17 @@ def needs_attention(profile: Chosen) -> Json:
 def set_up(profile: Chosen) -> Json:
     setup.set_up(profile)
     return {"changes": []}
+
+
+class NewPlace(BaseModel):
+    pool: str
+    folder: str
+
+
+@router.post("/link")
+def link_folder(profile: Chosen, place: NewPlace) -> Json:
+    linked = link_typed_folder(profile, USER_AT_DASHBOARD, place.folder, place.pool)
+    return {"changes": [], "folder": short_path(linked.root), "overruled_by": linked.overruled_by}
 
 
 class BridgedFolder(BaseModel):

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, command
-from ..base.paths import real_path, short_path
+from ..base.paths import expand, real_path, short_path
 from ..base.state_files import MARKER
+from ..base.strings import excerpt
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import existing_project, exists, find_project
 from ..pools.names import name_key
@@ -130,6 +131,19 @@ def link(profile: Profile, actor: Actor, folder: Path, typed: str) -> Linked:
     root = claim.link(profile, folder, pool)
     found = resolve(profile, folder)
     return Linked(pool, root, "" if found.project == pool else found.reason)
+
+
+def link_typed_folder(profile: Profile, actor: Actor, typed_folder: str, typed_pool: str) -> Linked:
+    """`link` for a user who is not in the folder. A slip in its path must not take a folder from another project."""
+    actor.check_is_owner()
+    typed_folder = typed_folder.strip()
+    if not (os.path.isabs(expand(typed_folder)) and os.path.isdir(expand(typed_folder))):
+        raise Refused(f'"{excerpt(typed_folder)}" is not a folder. Give its whole path, such as ~/code/shop.')
+    folder, pool = real_path(typed_folder), existing_project(profile, typed_pool)
+    current = resolve(profile, folder).project
+    if current and current != pool and exists(profile, current):
+        raise Refused(f'{short_path(folder)} belongs to the project "{current}". Give another folder.')
+    return link(profile, actor, folder, pool)
 
 
 class Unlinked(NamedTuple):

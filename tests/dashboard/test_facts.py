@@ -1,6 +1,7 @@
 """What the tab says about a fact, and the next steps that it offers."""
 
 import json
+import shutil
 
 from playwright.sync_api import expect
 
@@ -193,3 +194,28 @@ def test_a_failed_sync_needs_attention_and_can_be_run_again(dashboard, me):
     press(page, "Sync again")
     done(page, "Synced.")
     expect(page.get_by_role("button", name="Sync again")).to_have_count(0)
+
+
+def test_a_project_whose_folder_is_gone_is_linked_to_its_new_one_but_to_no_other_projects(dashboard, me):
+    shutil.rmtree(me.project("atlas", "Tiles are cached for a day."))
+    moved = me.folder("work/atlas maps")
+    page = dashboard.open()
+    concern = page.get_by_role("region", name="Needs attention").get_by_role("listitem").filter(has_text="is gone")
+    slips = {"": '"" is not a folder', ".": '"." is not a folder', "~/shop": 'belongs to the project "shop"'}
+    for slip, refusal in slips.items():
+        concern.get_by_label("Its new folder").fill(slip)
+        press(concern, "Link")
+        expect(concern.get_by_role("alert")).to_contain_text(refusal)
+    concern.get_by_label("Its new folder").fill("~/work/atlas maps ")
+    press(concern, "Link")
+    done(page, "~/work/atlas maps now uses atlas.")
+    expect(concern).to_have_count(0)
+    assert (me.project_at(moved), me.project_at(me.repo)) == ("atlas", "shop")
+
+
+def test_a_bad_setting_leads_to_hermes_own_page_of_settings(dashboard, me):
+    me.configure(memory={"project_max_chars": "many"})
+    page = dashboard.open()
+    concern = page.get_by_role("listitem").filter(has_text="project_max_chars")
+    concern.get_by_role("link", name="Open the settings").click()
+    expect(page.get_by_role("heading", name="Config", exact=True)).to_be_visible()

@@ -52,7 +52,6 @@ declare global {
     kind: Trouble | "broken" | "setup" | "bridge" | "waiting" | "full" | "folder" | "settings";
     pool: string | null;
     message: string;
-    remedy: string;
     repository: string;
   }
   interface Entry {
@@ -141,6 +140,9 @@ declare global {
     refusals?: Refusal[];
     /** Why a sync failed. */
     error?: string;
+    /** The folder that was linked, and why the one that was typed has another project even so. */
+    folder?: string;
+    overruled_by?: string;
   }
   interface Shift {
     name: string;

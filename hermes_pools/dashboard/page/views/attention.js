@@ -1,8 +1,9 @@
 // What needs attention, each with the step that puts it right.
 import { amend, usePlace } from "../address.js";
-import { action, link, quiet } from "../parts/controls.js";
-import { whenLoaded } from "../parts/states.js";
-import { Card, h, useContext } from "../sdk.js";
+import { action, link, quiet, row, submit } from "../parts/controls.js";
+import { labelled } from "../parts/fields.js";
+import { Refused, whenLoaded } from "../parts/states.js";
+import { Card, h, Input, useContext, useState } from "../sdk.js";
 import { ConnectionContext, useChange, useRoute } from "../store.js";
 import { number } from "../words.js";
 
@@ -22,8 +23,31 @@ function SyncButton({ folder }) {
   return action(isBusy ? "Syncing…" : "Sync again", () => make({ route: "sync", body: { folder }, describe }));
 }
 
+/** For a project whose folder is gone. @param {{ pool: string }} props */
+function NewPlace({ pool }) {
+  const { make, isBusy, refusal } = useChange({ isForm: true });
+  const [folder, setFolder] = useState("");
+  /** @param {Outcome} outcome */
+  const describe = ({ folder: linked, overruled_by: reason }) =>
+    `${linked} now uses ${pool}.${reason ? ` The folder that you gave does not, because of ${reason}.` : ""}`;
+  /** @param {import("react").FormEvent} event */
+  const onSubmit = (event) => {
+    event.preventDefault();
+    make({ route: "link", body: { pool, folder }, describe });
+  };
+  /** @param {import("../parts/fields.js").Typing} event */
+  const onChange = (event) => setFolder(event.target.value);
+  return h(
+    "form",
+    { className: "pools-stack pools-tight", onSubmit },
+    labelled("Its new folder", h(Input, { value: folder, onChange, placeholder: `such as: ~/code/${pool}` })),
+    refusal && h(Refused, { refusal }),
+    row(submit("Link", { "aria-busy": isBusy })),
+  );
+}
+
 /** @param {{ concern: Concern }} props */
-function NextStep({ concern: { kind, pool, remedy, repository } }) {
+function NextStep({ concern: { kind, pool, repository } }) {
   const { reload } = useContext(ConnectionContext);
   const name = pool ?? "";
   switch (kind) {
@@ -44,8 +68,9 @@ function NextStep({ concern: { kind, pool, remedy, repository } }) {
     case "stale":
       return link("See which", { pool: name, trouble: kind });
     case "folder":
+      return h(NewPlace, { pool: name });
     case "settings":
-      return h("code", null, remedy); // These are mended where only a terminal can go.
+      return h("a", { href: `config${location.search}` }, "Open the settings"); // Hermes' own page, for this profile.
   }
 }
 
