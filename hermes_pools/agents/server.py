@@ -25,7 +25,7 @@ from ..projects.resolve import working_folder
 from ..session.delivery import Start
 from ..session.tool import FailuresWithoutTurns
 from ..session.tool_answers import Answer, failure
-from ..session.tool_arguments import Arguments, is_tidying
+from ..session.tool_arguments import Arguments, reading_action
 from .conversation import Conversation
 from .tools import READ, WRITE, AgentCall, answered
 
@@ -113,7 +113,7 @@ def _as_memory_call(given: Arguments) -> Arguments:
     words = given.get("query") or given.get("content")
     is_blank = not words or (isinstance(words, str) and not words.strip())
     where = {key: given.get(key) for key in ("target", "project", "topic")}
-    if is_tidying(given):
+    if reading_action(given) == "tidy":
         return {**where, "action": "tidy"}
     return {**where, "action": "list"} if is_blank else {**where, "action": "search", "content": str(words)}
 

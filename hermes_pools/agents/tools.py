@@ -102,12 +102,12 @@ class AgentCall:
 
     def read(self, given: Arguments) -> Answer:
         """List or search the pool that the call names or, if it names none, all that the agent has here."""
-        if tool_arguments.is_tidying(given):
+        if tool_arguments.reading_action(given) == "tidy":
             return self.tool.tidy(self._one_pool(given))
         pools = [*self.visit.projects, *self.visit.shared]
         if tool_arguments.targets(given) != {Target("")} or not pools:
             pools = [self._one_pool(given)]
-        if tool_arguments.is_search(given):
+        if tool_arguments.reading_action(given) == "search":
             return self.tool.search(pools, given)
         if topic := tool_arguments.topic_of(given):
             pools = [pool for pool in pools if pool not in BUILT_IN] or pools
@@ -120,7 +120,7 @@ class AgentCall:
         return answered(lambda: self.tool.list_entries(pool, topic))
 
     def write(self, given: Arguments) -> Answer:
-        if tool_arguments.is_listing(given) or tool_arguments.is_search(given) or tool_arguments.is_tidying(given):
+        if tool_arguments.reading_action(given):
             return self.read(given)
         pool, operations = self._one_pool(given), tool_arguments.operations(given)
         if pool == self.visit.found.project and self.visit.found.unrecorded:

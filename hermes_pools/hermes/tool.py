@@ -20,14 +20,14 @@ from ..pools.transaction import may_have_to_wait
 from ..session import tool_answers, tool_arguments
 from ..session.tool import MemoryTool
 from ..session.tool_answers import Answer
-from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
+from ..session.tool_arguments import AUDIENCE_FIELDS, ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
 from . import runtime
 from .api import lookup
 from .live_sessions import live
 from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
-_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", "audience", "private", *RECALL_KEYS)
+_CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", *AUDIENCE_FIELDS, *RECALL_KEYS)
 
 
 def probe_for(args: Arguments) -> Arguments:
@@ -122,7 +122,7 @@ class MemoryCall:
 
     def _route(self) -> Result:
         expects_project = self.project or (self.live.enabled and self.session and self.session.blocked)
-        if tool_arguments.is_search(self.args) and self._is_extended:
+        if tool_arguments.reading_action(self.args) == "search" and self._is_extended:
             return self._veto() or self.tool.search(self._pools_to_search(), self.args)
         default = Target("project" if expects_project else "memory")
         given = (each if each.kind else default for each in tool_arguments.targets(self.args))
@@ -146,7 +146,7 @@ class MemoryCall:
             if tool_arguments.uses_archive(self.args):
                 raise NoArchive(target)
             self.args = {**self.args, "target": target}
-        if tool_arguments.is_listing(self.args):
+        if tool_arguments.reading_action(self.args) == "list":
             result = self.next_call({**self.args, "target": target, "action": "list"})
             return self.tool.list_entries(SHARED_TARGETS[target]) if _cannot_list(result) else result
         written = self._write_shared(SHARED_TARGETS[target])

@@ -64,14 +64,14 @@ def _loosely(text: str) -> str:
     return one_line(text.translate(_PLAIN_PUNCTUATION))
 
 
-def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> Entry:
-    """The one entry that is meant by its id, its whole text or a part of its text.
+def best_matches(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> list[Entry]:
+    """The entries that may be meant by an id, a whole text or a part of a text.
 
     Of a loaded and an archived entry that match equally well, the loaded one wins, unless `archived_first` is set.
     """
     old = clean(old_text)
     if not old:
-        raise NoMatch("No text was given to pick an entry by. Give a part of the entry that you mean.")
+        return []
     loose = _loosely(old)
     ways: list[Callable[[Entry], bool]] = [
         lambda entry: entry.id == old,
@@ -80,14 +80,24 @@ def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = Fals
         lambda entry: loose in _loosely(entry.text),
     ]
     for is_meant, archived in product(ways, (archived_first, not archived_first)):
-        matches = [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]
-        if len({entry.text for entry in matches}) > 1:
-            raise Ambiguous(
-                f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
-            )
-        if matches:
-            return matches[0]
-    raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
+        if matches := [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]:
+            return matches
+    return []
+
+
+def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> Entry:
+    """The one entry that is meant. It is refused if there is none, or several."""
+    old = clean(old_text)
+    if not old:
+        raise NoMatch("No text was given to pick an entry by. Give a part of the entry that you mean.")
+    matches = best_matches(entries, old, archived_first=archived_first)
+    if not matches:
+        raise NoMatch(f'No entry matched "{excerpt(old)}". Copy a part of the entry that you mean.')
+    if len({entry.text for entry in matches}) > 1:
+        raise Ambiguous(
+            f'{counted(len(matches), "entry")} matched "{excerpt(old)}". Give a part that only one of them has.'
+        )
+    return matches[0]
 
 
 def pick(revision: Revision, old_text: str, *, seen: str = "", archived_first: bool = False) -> Entry:

@@ -12,9 +12,9 @@ from ..manage.entries import topics_beside_new_one, topics_of, write
 from ..manage.reports import KEYS_DROPPED, NEW_TOPIC
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
-from ..pools.entries import clean, narrowest
+from ..pools.entries import Entry, clean, narrowest
 from ..pools.names import BUILT_IN, name_fault
-from ..pools.operations import Ambiguous, NoMatch, Operation, find
+from ..pools.operations import Ambiguous, NoMatch, Operation, best_matches, find
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.search.archives import Archive
@@ -60,6 +60,17 @@ T = TypeVar("T")
 MOST_MATCHES = 10
 
 
+def _to_archive(entries: Sequence[Entry], refused: Operation) -> Operation:
+    """A text that was to replace an entry has that entry's keys and audience, unless it was given its own."""
+    audiences, keys = [refused.audience] if refused.audience else [], dict(refused.keys)
+    with suppress(Refused):
+        replaced = find(entries, refused.old_text)
+        audiences += [replaced.audience] if replaced.private else []
+        keys = replaced.recall_keys | keys
+    audience = narrowest(audiences) if audiences else None
+    return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths, keys=keys)
+
+
 class MemoryTool(NamedTuple):
     profile: Profile
     actor: Actor
@@ -70,12 +81,13 @@ class MemoryTool(NamedTuple):
     def call(self, pool: str, given: Arguments) -> Answer:
         """Read the pool or change it. Every expected error becomes an answer."""
         try:
-            if tool_arguments.is_listing(given):
-                return self.list_entries(pool, tool_arguments.topic_of(given))
-            if tool_arguments.is_search(given):
-                return self.search([pool], given)
-            if tool_arguments.is_tidying(given):
-                return self.tidy(pool)
+            match tool_arguments.reading_action(given):
+                case "list":
+                    return self.list_entries(pool, tool_arguments.topic_of(given))
+                case "search":
+                    return self.search([pool], given)
+                case "tidy":
+                    return self.tidy(pool)
             return self.change(pool, tool_arguments.operations(given))
         except PoolsError as error:
             return tool_answers.failure(str(error))
@@ -152,26 +164,36 @@ class MemoryTool(NamedTuple):
             answer["dropped"] = KEYS_DROPPED
         return self.with_advice(answer, pool, operations)
 
-    def _to_archive(self, pool: str, refused: Operation) -> Operation:
-        """A text that was to replace an entry has that entry's keys and audience, unless it was given its own."""
-        audiences, keys = [refused.audience] if refused.audience else [], dict(refused.keys)
-        with suppress(Refused):
-            replaced = find(read_pool(self.profile, pool).seen_by(self.actor.may_read).loaded, refused.old_text)
-            audiences += [replaced.audience] if replaced.private else []
-            keys = replaced.recall_keys | keys
-        audience = narrowest(audiences) if audiences else None
-        return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths, keys=keys)
+    def _readable_entries(self, pool: str) -> Sequence[Entry]:
+        seen = read_pool(self.profile, pool).seen_by(self.actor.may_read)
+        with suppress(Unreadable):  # A broken archive must not hide the refusal.
+            return seen.entries
+        return seen.loaded
+
+    def _refused_texts(self, pool: str, operations: Sequence[Operation]) -> list[Operation]:
+        """The operations of a refused call that have a new text, ready to be saved without the rest of the call.
+
+        A text may reword a private entry that the call would have dropped, so it takes that entry's audience.
+        """
+        texts = [each for each in operations if clean(each.content)]
+        dropping = [each for each in operations if each.action == "remove" or (each.action != "add" and each in texts)]
+        entries = self._readable_entries(pool) if texts and dropping else []
+        dropped = (entry for each in dropping for entry in best_matches(entries, each.old_text))
+        audience = narrowest(entry.words_are_for for entry in dropped)
+        if audience == "team":
+            return texts
+        return [each._replace(audience=narrowest([audience, each.audience or "team"])) for each in texts]
 
     def _keep_refused_facts(self, pool: str) -> Outcome | None:
         """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
-        facts = self.failures.facts.pop(pool, [])
+        facts, entries = self.failures.facts.pop(pool, []), self._readable_entries(pool)
         # Adding a loaded text to the archive would take it out of the prompt, which nobody has asked for.
-        loaded = {entry.text for entry in read_pool(self.profile, pool).loaded if self.actor.may_read(entry)}
+        loaded = {entry.text for entry in entries if not entry.is_archived}
         new = [fact for fact in facts if clean(fact.content) not in loaded]
         if not new or pool in BUILT_IN:
             return None
         try:
-            return write(self.profile, self.actor, pool, [self._to_archive(pool, fact) for fact in new])
+            return write(self.profile, self.actor, pool, [_to_archive(entries, fact) for fact in new])
         except Refused:
             return None
 
@@ -180,7 +202,8 @@ class MemoryTool(NamedTuple):
         try:
             result = attempt()
         except (Full, NoMatch, Ambiguous) as error:
-            added, replacing = ([each for each in operations if each.action == verb] for verb in ("add", "replace"))
+            texts = self._refused_texts(pool, operations)
+            added, replacing = ([each for each in texts if each.action == verb] for verb in ("add", "replace"))
             self.failures.count += 1
             # Once there has been an add, a replacement only shortens an old entry to make room for it.
             if facts := added or self.failures.facts.get(pool) or replacing:

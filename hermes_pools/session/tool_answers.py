@@ -204,7 +204,7 @@ def give_up(kept: Outcome | None, phrases: Phrases) -> Answer:
     if kept.waiting:
         message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
         return {**failure(message), "done": True, "pending_id": kept.waiting.id, **address(kept.pool.name)}
-    message += f" Your new text is not lost: it is kept in the project's archive. {phrases.comes_back}"
+    message += f" The last text that you tried is not lost: it is kept in the project's archive. {phrases.comes_back}"
     return {**failure(message), "done": True, "archived": True, **address(kept.pool.name)}
 
 

@@ -61,6 +61,14 @@ def _patterns(value: JsonValue) -> list[JsonValue]:
     return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in items) else items
 
 
+def _paths(value: JsonValue) -> list[JsonValue]:
+    return [each for each in _patterns(value) if not _is_filler(each)]
+
+
+def _switch(value: JsonValue) -> JsonValue:
+    return False if _is_filler(value) else value or False
+
+
 def _batch(value: JsonValue) -> list[JsonValue]:
     return list(map(_decoded, _as_list(value)))
 
@@ -83,13 +91,13 @@ class _Change(Model):
     content: _Text = ""
     new_text: _Text = ""  # Another name for `content`.
     old_text: _Text = ""
-    archive: Annotated[bool, BeforeValidator(lambda switch: switch or False)] = False
-    paths: Annotated[list[str], BeforeValidator(_patterns)] = Field(default_factory=list)
+    archive: Annotated[bool, BeforeValidator(_switch)] = False
+    paths: Annotated[list[str], BeforeValidator(_paths)] = Field(default_factory=list)
     topic: JsonValue = None
     when: Annotated[list[JsonValue], BeforeValidator(_patterns)] = Field(default_factory=list)
     until: JsonValue = None
     audience: Annotated[Audience | None, BeforeValidator(_audience)] = None
-    private: Annotated[bool, BeforeValidator(lambda switch: False if _is_filler(switch) else switch)] = False
+    private: Annotated[bool, BeforeValidator(_switch)] = False
 
     @property
     def asked_audience(self) -> Audience | None:
@@ -203,16 +211,10 @@ def topic_of(arguments: Arguments) -> str:
     return one_line(str(topic)) if _is_given(topic) else ""
 
 
-def is_listing(arguments: Arguments) -> bool:
-    return _word(arguments.get("action")) == "list" and not batch_of(arguments)
-
-
-def is_search(arguments: Arguments) -> bool:
-    return _word(arguments.get("action")) == "search" and not batch_of(arguments)
-
-
-def is_tidying(arguments: Arguments) -> bool:
-    return _word(arguments.get("action")) == "tidy" and not batch_of(arguments)
+def reading_action(arguments: Arguments) -> str:
+    """The action of a call that only reads: "list", "search" or "tidy". Empty for any other call."""
+    action = _word(arguments.get("action"))
+    return action if action in ("list", "search", "tidy") and not batch_of(arguments) else ""
 
 
 def question(arguments: Arguments) -> str:
@@ -229,7 +231,7 @@ def uses_archive(arguments: Arguments) -> bool:
     """This also reads a malformed call, which Hermes may still accept."""
     return any(
         _word(each.get("archive")) in ("true", "1")
-        or not all(map(_is_filler, _patterns(each.get("paths"))))
+        or _paths(each.get("paths"))
         or _word(each.get("action")) in ("archive", "restore")
         for each in _changes(arguments)
     )

@@ -338,3 +338,11 @@ def test_show_says_why_an_archived_entry_may_be_out_of_date(machine):
 def test_the_tool_refuses_to_seem_to_archive_in_a_replace():
     with pytest.raises(Refused, match="action='archive'"):
         operations({"action": "replace", "old_text": "a", "content": "b", "archive": True})
+
+
+@pytest.mark.parametrize("filler", ["none", "null", "", ["None"], ["null"], [""], [None], False])
+def test_what_a_model_writes_into_a_field_that_it_does_not_need_archives_nothing(filler):
+    [by_paths] = operations({"action": "add", "content": "A fact.", "paths": filler})
+    assert (by_paths.paths, by_paths.archive) == ([], False)
+    if not isinstance(filler, list):
+        assert not operations({"action": "add", "content": "A fact.", "archive": filler})[0].archive

@@ -104,6 +104,41 @@ def test_a_refused_fact_keeps_its_audience_in_the_offered_call_and_when_it_is_re
     assert (audiences(machine)["Rent is due."], audiences(machine)["x" * 99]) == ("me", "me")
 
 
+REWORDED = "Our senior developer would like to be paid more."
+
+
+@pytest.mark.parametrize("offer", ["archive_instead", "swap", "a fourth try"])
+def test_a_refused_text_has_the_audience_of_what_its_call_would_have_dropped(machine, shop, offer):
+    machine.configure(memory={"project_max_chars": 140})
+    tools = Tools(machine, shop)
+    batch = [{"action": "remove", "old_text": "raise"}, {"action": "add", "content": REWORDED * 2}]
+    answers = [tools.write(operations=batch) for _ in range(4 if offer == "a fourth try" else 1)]
+    if offer != "a fourth try":
+        assert tools.write(**answers[0][offer])["success"]
+    assert audiences(machine)[REWORDED * 2] == "me"
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_a_rescued_replacement_is_as_private_as_any_entry_that_it_may_have_meant(machine, shop, archived):
+    machine.pools("add", "Quenby likes tea.", cwd=shop)
+    if archived:
+        machine.pools("archive", "likes tea", "raise", cwd=shop)
+    tools = Tools(machine, shop)
+    for _ in range(4):
+        tools.write(action="replace", old_text="Quenby", content=REWORDED)
+    assert audiences(machine)[REWORDED] == "me"
+
+
+def test_a_change_of_topic_in_a_refused_batch_neither_stops_the_rescue_nor_narrows_it(machine, shop):
+    tools = Tools(machine, shop)
+    batch = [
+        {"action": "replace", "old_text": "nonesuch", "content": "The port is 9090."},
+        {"action": "replace", "old_text": "raise", "topic": "people"},
+    ]
+    assert [tools.write(operations=batch) for _ in range(4)][-1]["archived"]
+    assert audiences(machine)["The port is 9090."] == "team"
+
+
 @pytest.mark.parametrize("settings", [{"audience": "me"}, {"projects": {"blog": {"audience": " Me"}}}])
 def test_the_default_is_for_new_facts_alone_and_makes_no_words_private(machine, settings):
     blog, _ = machine.project("blog", SHIP), machine.project("wiki", RAISE)
