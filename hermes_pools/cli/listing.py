@@ -127,7 +127,7 @@ def run_search(args: Namespace) -> int:
 
 
 def run_status(args: Namespace) -> int:
-    from ..session.banner import status, why  # `list` must not wait for all that a banner needs.
+    from ..session.banner import describe_choice, status  # `list` must not wait for all that a banner needs.
 
     profile = open_profile(args, quietly=True)
     if args.project is None:
@@ -149,7 +149,7 @@ def run_status(args: Namespace) -> int:
             }
         )
     else:
-        say(*shown.lines(command("pending")), why(current.project, current.reason))
+        say(*shown.lines(command("pending")), describe_choice(current.project, current.reason))
         if not (current.project or current.root or current.blocked):
             say(f"To make this folder one, run: {command('init')}")
     return 1 if shown.problems else 0

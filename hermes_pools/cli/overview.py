@@ -9,7 +9,7 @@ from ..manage import listing
 from ..manage.reports import describe_entry
 from ..projects.resolve import resolve_current, working_folder
 from ..projects.selection import as_if_claimed
-from ..session.banner import status, why
+from ..session.banner import describe_choice, status
 from .context import USER_AT_TERMINAL, open_profile
 from .output import say
 
@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
             say(*map(describe_entry, listing.show(as_if_claimed(profile, here), USER_AT_TERMINAL, here.project).loaded))
         say(*headers[2:])
     else:
-        say(*headers, why(None, here.reason))
+        say(*headers, describe_choice(None, here.reason))
     if step := next_step(profile, USER_AT_TERMINAL, here):
         say("", step.reason, *([f"Next: {step.command}"] if step.command else []))
     else:

@@ -55,7 +55,7 @@ def _module(name: str) -> ModuleType | None:
 
 
 def lookup(name: str) -> Any:
-    """Hermes' function or class of this name, or None if this Hermes has none. Every caller copes with None."""
+    """Hermes' function or class of this name, or None if this Hermes has none."""
     found = (getattr(_module(module), name, None) for module in _MODULES[name])
     return next((each for each in found if each is not None), None)
 

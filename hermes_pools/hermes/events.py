@@ -13,12 +13,12 @@ from ..session.touched_paths import files_in_command, paths_in_command, paths_in
 from . import runtime
 from .api import lookup
 from .live_sessions import Live, live
-from .request_shapes import added_texts, texts_of
+from .request_shapes import SUMMARY, added_texts, texts_of
 from .surface import exact_platform
 
 _ATTACHED = re.compile(r"\n\n--- (?:Attached Context|Context Warnings) ---\n")
 _FILE = re.compile(r"^\[Content of .*\]:$", re.MULTILINE)
-_NOTICE = ("[IMPORTANT:", "[SYSTEM", "[ASYNC", "[CONTEXT COMPACTION", "[Continuing ")
+_NOTICE = ("[IMPORTANT:", "[SYSTEM", "[ASYNC", SUMMARY, "[Continuing ")
 _LEAD_IN = re.compile(r"\[(?:Replying to|The user |Triggering message|Image attached)")
 
 
@@ -56,8 +56,9 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
 
 
 def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
-    for path in paths if current.profile and current.follows else ():
-        assert current.profile
+    if not (current.profile and current.follows):
+        return
+    for path in paths:
         folder = path if os.path.isdir(path) else os.path.dirname(path)
         if folder == current.standing.root:
             continue
@@ -94,7 +95,7 @@ def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_
         return result
     decoded = cache(lambda: json.JSONDecoder().raw_decode(result))  # Hermes may put a hint after the object.
     events: list[Event] = []
-    if base := current.tool_folder():
+    if base := runtime.tool_folder(current.task_id):
         events.append(_touch(current, tool, args, base, text_under(decoded()[0], "cwd") if tool == "terminal" else ""))
     if tool == "terminal":
         events += _command_events(args, decoded()[0])

@@ -14,7 +14,8 @@ from ..base.state_files import MARKER, PROJECT_VARIABLE, SETTING_PREFIXES, State
 from ..base.strings import digest
 from . import api, runtime
 
-_KEPT_SECONDS = 30 * 24 * 3600
+_DAY = 24 * 3600  # As in base/file_times.py, which takes too long to import.
+_KEPT_SECONDS = 30 * _DAY
 _awake: set[Path] = set()  # The homes for which this process has loaded the whole plugin.
 
 
@@ -61,9 +62,10 @@ def _leave_mark(marks: Path, session_id: str, folder: Path | None) -> None:
     with suppress(OSError):
         for above in (marks.parent, marks):
             above.mkdir(0o700, parents=True, exist_ok=True)
+        is_first_of_the_day = marks.stat().st_mtime // _DAY != time.time() // _DAY
         (marks / digest(session_id)).touch(0o600)
         (marks / digest(session_id)).write_bytes(os.fsencode(os.path.realpath(folder)) if folder else b"")
-        for mark in marks.iterdir():
+        for mark in marks.iterdir() if is_first_of_the_day else ():
             if time.time() - mark.stat().st_mtime > _KEPT_SECONDS:
                 mark.unlink()
 

@@ -65,6 +65,7 @@ class Live:
         self.id = session_id
         self.platform = ""
         self.surface: Surface = "other"
+        self.chat: str | None = None
         self.task_id = ""
         self.workspace_hint: str | None = None  # None until a turn has had a folder that the user can change.
         self.turn: str | None = None
@@ -78,7 +79,7 @@ class Live:
         self.file = ""
         self.signature: Signature | None = None
         self.is_owner = False  # Of a direct chat: whether this turn's sender is.
-        self.in_group = False
+        self.in_group = False  # Whether others may read along: in a group, but also by email or a webhook.
         self.parent_reach = Reach.OWN
         self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
@@ -154,7 +155,7 @@ class Live:
 
     def _record(self, profile: Profile, facts: Sequence[Brought]) -> None:
         if self.surface != "subagent":
-            why.record(profile, self.standing.project, self.id, "Hermes", facts)
+            why.record(profile, self.standing.project, self.id, "Hermes", facts, self.chat)
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -216,10 +217,11 @@ class Live:
             was_running = self.workspace_hint is not None
             if self.platform in MOVABLE_PLATFORMS:
                 self.workspace_hint = runtime.workspace_hint(self.task_id)
+            self.chat = chat_of(self.platform, runtime.session_values())
             self.session = session_for_turn(
                 profile,
                 self.id,
-                chat_of(self.platform, runtime.session_values()),
+                self.chat,
                 known,
                 lambda: first_project(profile, self.id, self.platform, self.task_id),
                 requested=requested_name(profile, self.id, self.platform),
@@ -244,10 +246,6 @@ class Live:
             return
         if runtime.workspace_hint(self.task_id) != self.workspace_hint:
             self._choose_project(self.profile)
-
-    def tool_folder(self) -> Path | None:
-        """Where a relative path in this turn's tool calls starts, or None if its paths are not this machine's."""
-        return runtime.tool_folder(self.task_id)
 
     def frozen(self, epoch: str) -> Frozen:
         """What to put into this request: the same bytes as before, until Hermes compacts."""

@@ -1,4 +1,7 @@
-"""The callbacks that Hermes calls. No fault gets past them, and nothing heavy is imported until one runs."""
+"""The callbacks that Hermes calls.
+
+No fault of ours stops a request, a tool call or a command, and nothing heavy is imported until a callback runs.
+"""
 
 from __future__ import annotations
 
@@ -97,7 +100,8 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
             return next_call(args)
         if shared and results and '"success": true' in str(results[0]):
             return results[0]
-        return json.dumps({"success": False, "error": f"Nothing was saved. {error}"})
+        advice = "The call failed, perhaps after it was saved. List the entries before you repeat it."
+        return json.dumps({"success": False, "error": f"{advice} {error}"})
 
 
 def on_subagent_start(parent_session_id: str | None = None, child_session_id: str | None = None, **_: object) -> None:

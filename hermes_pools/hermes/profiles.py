@@ -53,7 +53,8 @@ def home_named(name: str) -> Path:
     """The home of the profile that Hermes has named. Without a name, the current one."""
     current = runtime.home()
     root, own_name = root_and_name(current)
-    is_unnamed = name in ("", "current", "custom") and not (name and (root / "profiles" / name).is_dir())
+    # "current" and "custom" mean no particular profile, unless a profile really has that name.
+    is_unnamed = not name or (name in ("current", "custom") and not (root / "profiles" / name).is_dir())
     return current if is_unnamed or name == own_name else find_home(name)
 
 

@@ -1,4 +1,4 @@
-"""Everything that we ask of the running Hermes, and what we do when a name has moved."""
+"""Questions to the running Hermes about its home, settings, session and folders, in each version's own way."""
 
 import os
 import sys

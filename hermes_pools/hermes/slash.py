@@ -17,7 +17,7 @@ from ..pools.search.find import search
 from ..projects.resolve import Resolution
 from ..projects.selection import reachable_pool
 from ..projects.sessions import Session, session_key, sessions
-from ..session.banner import banner, why
+from ..session.banner import banner, describe_choice
 from ..session.project import session_for_turn, standing_of, use_project
 from ..session.reach import Reach
 from ..session.why import describe, last_session, trial
@@ -32,6 +32,7 @@ USAGE = (
     "pending | approve ID|all | reject ID|all]"
 )
 _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
+_TRY_A_MESSAGE = "To try a message: /pools why TEXT"
 _MOST_MATCHES = 20
 _NO_REACH = {
     "direct chat": "This chat reaches no other project, since it is not known to be the owner's. To change that, put "
@@ -85,7 +86,7 @@ class _Command:
             return "\n".join(
                 [*lines, "This chat is bound to it." if project else "This chat has no project.", *self._reach()]
             )
-        lines += [why(project, self.session.reason), *self._reach()]
+        lines += [describe_choice(project, self.session.reason), *self._reach()]
         if runtime.ignores_rules():
             lines.append("Memory is off in this session (--ignore-rules).")
         if not self.is_known:
@@ -121,12 +122,10 @@ class _Command:
     def explain(self, text: str) -> str:
         if text:
             return describe(trial(self.profile, self.standing, message=text))
-        # A chat must not learn what another session was given.
-        session_id = self.caller.session_id or ("" if self.caller.surface == "local" else "unknown")
-        given = last_session(self.profile, self.actor, self.session.project, session_id)
-        return (
-            describe(given) if given else "This session has been given nothing yet. To try a message: /pools why TEXT"
-        )
+        if not self.is_known and self.caller.surface != "local":  # It must not learn what another session was given.
+            return f"{_UNKNOWN}. {_TRY_A_MESSAGE}"
+        given = last_session(self.profile, self.actor, self.session.project, self.caller.session_id, self.caller.chat)
+        return describe(given) if given else f"No fact is on record for this session. {_TRY_A_MESSAGE}"
 
     def _check_profile_is_known(self) -> None:
         """The desktop has sessions of several profiles in one process."""

@@ -19,6 +19,8 @@ from ..projects.selection import as_if_claimed
 from .block import header
 from .reach import Companion, Reach, Standing
 
+MEMORY_IS_OFF = "memory.memory_enabled is off in config.yaml, so sessions load no pool."
+
 
 class Banner(NamedTuple):
     headers: list[str]
@@ -26,8 +28,8 @@ class Banner(NamedTuple):
     waiting: int
     companions: list[Companion]
 
-    def lines(self, review: str) -> list[str]:
-        news = [f"{counted(self.waiting, 'write')} waiting for approval: {review}"] if self.waiting else []
+    def lines(self, pending_command: str) -> list[str]:
+        news = [f"{counted(self.waiting, 'write')} waiting for approval: {pending_command}"] if self.waiting else []
         reasons = [printable(f'"{name}" loads too, because {reason}.') for name, reason in self.companions]
         return [*self.headers, *reasons, *news, *(f"! {printable(problem)}" for problem in self.problems)]
 
@@ -38,7 +40,7 @@ def _over(name: str, budget: Budget) -> list[str]:
     return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
 
 
-def _project(profile: Profile, actor: Actor, name: str, headers: list[str], problems: list[str]) -> None:
+def _add_project_lines(profile: Profile, actor: Actor, name: str, headers: list[str], problems: list[str]) -> None:
     try:
         pool = read_pool(profile, name)
     except PoolsError as error:
@@ -72,9 +74,9 @@ def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence
         headers = headers or ["MEMORY (global) [not loaded]"]
         problems.append(str(error))
     for name in [project, *(each.name for each in beside)] if project else ():
-        _project(profile, actor, name, headers, problems)
+        _add_project_lines(profile, actor, name, headers, problems)
     if not profile.settings.memory_enabled:
-        problems.append("memory.memory_enabled is off in config.yaml, so sessions load neither pool.")
+        problems.append(MEMORY_IS_OFF)
     if project and profile.runs_turns_in_codex:
         problems.append(TURNS_IN_CODEX)
     problems += schedule_warnings(profile)
@@ -95,5 +97,5 @@ def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
     )
 
 
-def why(project: str | None, reason: str) -> str:
+def describe_choice(project: str | None, reason: str) -> str:
     return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")

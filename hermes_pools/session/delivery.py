@@ -119,7 +119,7 @@ def _start_tag(text: str) -> str:
 def _heading(to: Recipient, pool: Pool, *, has_some: bool = False) -> str:
     lines = [header(pool)]
     if pool.name in to.projects[1:]:
-        lines.append(f'It applies here too. To change it, give {to.phrases.tool} project="{pool.name}".')
+        lines.append(f"It applies here too. To change it, give {to.phrases.tool} project={_quoted_name(pool.name)}.")
     if has_some:
         lines.append("The entries that you have from the repository's own files are not repeated here.")
     for archive in to.archives([pool.name]):

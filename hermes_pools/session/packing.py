@@ -55,7 +55,7 @@ class Delivery(NamedTuple):
 class Piece(NamedTuple):
     """One thing to give, whole or not at all. The pieces with one heading stand together under it."""
 
-    heading: str  # Empty for a fact that the host gives by itself, and that only has to be recorded.
+    heading: str  # All the text, if the piece stands alone. Empty if only its tag is to be recorded.
     text: str = ""
     tag: str = ""  # A piece with a tag comes once.
     facts: Sequence[Brought] = ()

@@ -9,7 +9,7 @@ from ..pools.actor import Actor
 from ..pools.profile import TURNS_IN_CODEX, Profile
 from ..projects.resolve import resolve, resolve_name
 from ..projects.selection import as_if_claimed
-from .banner import why
+from .banner import MEMORY_IS_OFF, describe_choice
 from .delivery import system_text
 from .project import new_session, standing_of
 from .repeats import pages_at_start, stands_in
@@ -27,12 +27,12 @@ def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | 
     if not is_set_up(profile):
         return Preview("", None, [NOT_SET_UP])
     if not profile.settings.memory_enabled:
-        return Preview("", None, ["memory.memory_enabled is off in Hermes' configuration."])
+        return Preview("", None, [MEMORY_IS_OFF])
     found = resolve(profile, folder) if folder else resolve_name(profile, project, "it is named")
     profile = as_if_claimed(profile, found).working_in(folder)
     session = new_session(profile, found)
     standing = standing_of(session, "local", is_owner=True, in_group=False)
     has_anyway = stands_in(lambda: pages_at_start(HERMES_INSTRUCTIONS, folder) if folder else [])
-    notes = [] if session.project == project else [why(session.project, session.reason)]
+    notes = [] if session.project == project else [describe_choice(session.project, session.reason)]
     notes += [*session.notices, *([TURNS_IN_CODEX] if profile.runs_turns_in_codex else [])]
     return Preview(system_text(profile, standing, has_anyway).block.text, session.project, notes)

@@ -50,7 +50,7 @@ def new_session(profile: Profile, found: Resolution) -> Session:
 
 
 def _switched(session: Session, new: Session) -> Session:
-    """The new session. If its project is the same, it keeps the bytes that the model has seen."""
+    """`new`. If the project is the same, it keeps the old block and arrivals, so that the prompt cache survives."""
     is_same = (new.project, new.is_declined) == (session.project, session.is_declined)
     return new.but(frozen=session.frozen, arrived=session.arrived) if is_same else new
 

@@ -41,7 +41,7 @@ def similar(profile: Profile, pool: str, pairs: Sequence[Pair]) -> Answer:
     if not pairs:
         return {}
     texts = shown_texts(profile, pool, [pair.older for pair in pairs])
-    # The new entry takes the older one's place, cues and paths. Its last day was the older fact's own.
+    # The new entry takes the older one's place, cues and paths. The older one's last day is cleared, by "none".
     replacements: list[Answer] = [
         {
             "action": "replace",

@@ -52,6 +52,7 @@ class RecordedFact(Model):
 
 class RecordedSession(Model):
     id: str = Field(description="A digest.")
+    chat: str = Field(default="", description="A digest, for a session in a chat.", exclude_if=lambda chat: not chat)
     host: str
     time: Time
     facts: list[RecordedFact] = Field(default=[])
@@ -69,13 +70,16 @@ def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
     return []
 
 
-def record(profile: Profile, project: str | None, session_id: str, host: str, facts: Sequence[Brought]) -> None:
+def record(
+    profile: Profile, project: str | None, session_id: str, host: str, facts: Sequence[Brought], chat: str | None = None
+) -> None:
     """This never fails or waits, since it only serves to explain."""
     sessions = {each.id: each for each in _sessions(profile, project)}
     earlier = sessions.pop(key := digest(session_id), None)
     new = [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
     unique = {(each.project, each.entry, each.way): each for each in (*(earlier.facts if earlier else ()), *new)}
-    session = RecordedSession(id=key, host=host, time=timestamp(), facts=list(unique.values())[-_MOST_FACTS:])
+    kept = list(unique.values())[-_MOST_FACTS:]
+    session = RecordedSession(id=key, chat=digest(chat) if chat else "", host=host, time=timestamp(), facts=kept)
     latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
     with suppress(PoolsError):
         Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
@@ -93,9 +97,12 @@ class Explanation(NamedTuple):
     session: RecordedSession | None = None  # None for a trial.
 
 
-def last_session(profile: Profile, actor: Actor, project: str | None, session_id: str = "") -> Explanation | None:
-    """What that session was given or, without an id, the last one. Entries that are gone by now are left out."""
+def last_session(
+    profile: Profile, actor: Actor, project: str | None, session_id: str | None = None, chat: str | None = None
+) -> Explanation | None:
+    """What the last session was given: of all, with this id, or in this chat. Entries that are gone are left out."""
     sessions = [each for each in _sessions(profile, project) if not session_id or each.id == digest(session_id)]
+    sessions = [each for each in sessions if not chat or each.chat == digest(chat)]
     if not sessions:
         return None
     recorded = [fact for fact in sessions[-1].facts if actor.reaches(fact.project)]

@@ -27,6 +27,9 @@ def test_a_binding_is_one_chats_and_survives_new_and_a_restart(host):
         assert gateway.turn({**DIRECT, "chat_id": "dm-2"}).project is None
         gateway.say("/new", DIRECT)
         assert gateway.turn(DIRECT).block.endswith("From the chat.")
+        assert "A shop fact." in gateway.say("/pools why", DIRECT, "fact")
+        gateway.say("/pools use shop", other := {**DIRECT, "chat_id": "dm-4"}, "From the next turn")
+        assert "No fact is on record" in gateway.say("/pools why", other, "fact")
         # With no admins named, Hermes would let anybody in a group run the command.
         gateway.say("/pools use shop", TOPIC, "group_allow_admin_from")
     host.configure(terminal={"cwd": "~/code/blog"})

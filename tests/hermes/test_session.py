@@ -1,6 +1,8 @@
 """What a model and a user see in a real Hermes session."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -68,6 +70,15 @@ def test_a_session_without_pools_loads_little_and_keeps_its_bytes_once_there_are
     host.pools("add", "A shop fact.", cwd=shop)
     resumed = host.chat(shop, flags=("-t", "memory,file", "--resume", first.session_id))
     assert (resumed.system, resumed.requests[0]["tools"]) == (first.system, first.requests[0]["tools"])
+
+
+def test_the_first_session_of_a_day_without_pools_deletes_the_marks_of_old_ones(host):
+    old, long_ago = write(host.state / "idle/old"), (time.time() - 31 * 24 * 3600,) * 2
+    recent = write(host.state / "idle/recent")
+    for path in (old, old.parent):
+        os.utime(path, long_ago)
+    host.chat(host.folder("code/shop"))
+    assert (old.exists(), recent.exists()) == (False, True)
 
 
 def test_a_resumed_session_keeps_its_project_and_its_bytes(host):
