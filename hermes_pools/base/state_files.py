@@ -57,6 +57,7 @@ class StateFiles:
         self.bridge_settings = machine / "bridges.toml"
         self.bridge_settings_lock = machine / "bridges.lock"
         self.bridge_states = machine / "bridges"
+        self.deny_lists = machine / "deny-lists"
         self.machine_id = machine / "machine.json"
         self.installation_mark = machine / "installation"
         self.replaced = machine / "replaced"

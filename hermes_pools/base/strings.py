@@ -12,6 +12,10 @@ from typing import NamedTuple
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def is_one_plain_line(text: str) -> bool:
+    return "\n" not in text and not CONTROL.search(text)
+
+
 def printable(text: str) -> str:
     """Spell out whatever could drive a terminal or hide a line break."""
     return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..base.files import file_names, read_text, remove, remove_temporary_files
+from ..base.files import MAX_ARCHIVE_BYTES, file_names, read_text, remove, remove_temporary_files
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from . import history, pending
@@ -109,7 +109,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
 
 
 def places_with(profile: Profile, text: str) -> Iterator[str]:
-    """Name each pool, history, pending write and backup that has the text."""
+    """Name each pool, history, pending write, backup and draft that has the text."""
     for part in stored_parts(profile):
         if any(_says(entry, text) for entry in part.entries):
             yield f'the {"archive of" if part.archived else "pool"} "{part.pool}"'
@@ -119,7 +119,8 @@ def places_with(profile: Profile, text: str) -> Iterator[str]:
     for write in pending.waiting(profile):
         if any(text in each.in_full for each in _contents(write)):
             yield f"the waiting write {write.id}"
-    for file in [*profile.files.memories.glob("*.bak.*"), *profile.files.replaced.glob("*")]:
+    files = profile.files
+    for file in [*files.memories.glob("*.bak.*"), *files.replaced.glob("*"), *files.drafts.glob("*")]:
         with suppress(Unreadable):
-            if text in (read_text(file) or ""):
+            if text in (read_text(file, MAX_ARCHIVE_BYTES) or ""):
                 yield short_path(file)

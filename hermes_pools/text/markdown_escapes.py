@@ -1,6 +1,6 @@
 """Any text as Markdown that shows just that text, and back again without loss.
 
-The bridge's escaping is for a model to read and goes one way only. This one can be reversed.
+The bridge escapes less, since a model reads its pages, and so cannot always restore the exact text.
 """
 
 import re
@@ -47,7 +47,7 @@ def unescape_line(line: str) -> str:
     return ESCAPED.sub(_unescaped, line)
 
 
-def _fenced_code(lines: Sequence[str]) -> Iterator[int]:
+def fenced_code(lines: Sequence[str]) -> Iterator[int]:
     """The lines of each code block that every Markdown reader ends at the same place, and so can stay as it is."""
     start, fence = 0, ""
     for at, line in enumerate(lines):
@@ -62,10 +62,10 @@ def _fenced_code(lines: Sequence[str]) -> Iterator[int]:
 
 def escape(text: str) -> list[str]:
     lines = text.split("\n")
-    code = set(_fenced_code(lines))
+    code = set(fenced_code(lines))
     return [line if at in code else escape_line(line) for at, line in enumerate(lines)]
 
 
 def unescape(lines: Sequence[str]) -> str:
-    code = set(_fenced_code(lines))
+    code = set(fenced_code(lines))
     return "\n".join(line if at in code else unescape_line(line) for at, line in enumerate(lines))

@@ -87,12 +87,19 @@ def parse(text: str) -> list[DraftEntry]:
     return parts
 
 
+def _without(chunk: str, texts: Collection[str]) -> str:
+    """What stands between two separators, less its entry, topic and cues if the entry is one of the texts."""
+    if not any(part.text in texts for part in parse(chunk)):
+        return chunk
+    lines = chunk.split("\n")
+    return "\n".join(line if line.lstrip().startswith(_NOTE) and not _KEY_NOTE.match(line) else "" for line in lines)
+
+
 def erase_from_drafts(profile: Profile, texts: Collection[str]) -> None:
-    """Take purged texts out. The rest of a draft is the user's unsaved work."""
+    """Take purged entries out. Any other entry stays whole, even with such a text in it, since it may yet be saved."""
     for path in profile.files.drafts.glob("*"):
         with suppress(Unreadable):
-            draft = kept = unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or "")
-            for text in sorted(texts, key=len, reverse=True):
-                kept = kept.replace(escaped(text), "")
-            if kept != draft:
-                write_bytes(path, kept.encode())
+            chunks = _SEPARATOR.split(unix_lines(read_text(path, MAX_ARCHIVE_BYTES) or ""))
+            kept = [_without(chunk, texts) for chunk in chunks]
+            if kept != chunks:
+                write_bytes(path, "§".join(kept).encode())

@@ -201,7 +201,8 @@ def _merged(base: Sequence[Entry], edited: Sequence[Entry], stored: Sequence[Ent
     for entry in edited:
         earlier, latest = before.get(entry.id), now.get(entry.id)
         if earlier and entry.text == earlier.text:
-            merged += [latest if entry == earlier else latest.changed_like(earlier, entry)] if latest else []
+            if latest:  # Otherwise someone has removed it meanwhile, and it stays removed.
+                merged.append(latest if entry == earlier else latest.changed_like(earlier, entry))
             continue
         if earlier:
             if latest is None or latest.text not in (earlier.text, entry.text):

@@ -10,7 +10,7 @@ from ..base.documents import to_model
 from ..base.files import newer_format, unreadable
 from ..base.strings import counted, parse_time
 from ..pools.entries import Entry
-from ..text.markdown_escapes import ESCAPED, escape, escape_line, unescape, unescape_line
+from ..text.markdown_escapes import ESCAPED, escape, escape_line, fenced_code, unescape, unescape_line
 
 FORMAT = 1
 SIGNATURE = re.compile(r"^<!-- hermes-pools export, format (\d{1,9})\b.*", re.MULTILINE)
@@ -90,13 +90,14 @@ def _entry(lines: list[str], where: str) -> Entry:
         lines.pop()
     values: dict[str, object] = {}
     lists: dict[str, list[str]] = defaultdict(list)
-    # The marks end the last line, unless a person has added lines below them.
-    for at in reversed(range(len(lines))):
-        start = next((found.start() for found in _TEXT_OR_MARK.finditer(lines[at]) if found["mark"]), None)
-        if lines[at].startswith("```"):
-            break
-        if start is None:
+    # A person may have wrapped the last line or added more, so marks count on every line outside a code block.
+    for at in sorted(set(range(len(lines))).difference(fenced_code(lines))):
+        marks = [found for found in _TEXT_OR_MARK.finditer(lines[at]) if found["mark"]]
+        if not marks:
             continue
+        if any(_PRIVATE in found["mark"] for found in marks):  # The line may even be wrapped inside that mark.
+            values["private"] = True
+        start = marks[0].start()
         for privacy, key, value, created, updated in _MARKS.findall(lines[at], start):
             if privacy:
                 values |= {"private": True, _FLAGS[privacy]: True}
@@ -105,7 +106,6 @@ def _entry(lines: list[str], where: str) -> Entry:
             else:
                 values |= {"created": created, "updated": updated or created}
         lines[at] = (lines[at][:start] + _MARKS.sub("", lines[at][start:]).strip()).rstrip()
-        break
     values |= {"paths": lists.get("path"), "when": lists.get("when")}
     values |= {key: lists[key][-1] for key in ("topic", "until") if key in lists}
     return to_model({"text": unescape(lines), **values}, Entry, where)

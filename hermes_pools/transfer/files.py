@@ -21,7 +21,7 @@ _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{]|\[\s*\]\s*$)')
 def _section(data: object, path: Path) -> ExportedPool:
     pool = to_model(data, PoolFile, path)
     # Only its place tells an archive's file from a pool's, in Hermes' home as in a repository.
-    if path.absolute().parent.parts[-2:] in (("projects", "archive"), ("memory", "archive")):
+    if path.absolute().parent.parts[-2:] in (("projects", "archive"), ("memory", "archive"), ("personal", "archive")):
         return ExportedPool(pool.name, [], pool.entries)
     if (archive := (pool.model_extra or {}).get("archive")) is not None:
         return ExportedPool(pool.name, pool.entries, to_model(archive or [], PoolFile, path).entries)
@@ -49,7 +49,7 @@ def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> F
         notes = [f"The file also holds other pools ({others}). {how}"] if others else []
     facts = []
     for name, loaded, archived in sections:
-        is_personal = name == USER != pool
+        is_personal = name == USER and pool != USER
         for entries, is_archived in ((loaded, False), (archived, True)):
             marked = (entry.declared_for("private") if is_personal else entry for entry in entries)
             facts += [Fact(entry, is_archived, was_loaded=not is_archived) for entry in marked]

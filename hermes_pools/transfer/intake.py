@@ -58,8 +58,11 @@ def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
     return None
 
 
-def _as_one(first: Fact, second: Fact) -> Fact:
-    """One fact for a text that the source has twice, with the narrower audience and the paths of both."""
+def _with_repeat(first: Fact, second: Fact) -> Fact:
+    """One fact for a text that the source has twice, with the narrower audience and the paths of both.
+
+    If either applies to all files, so does the result.
+    """
     entry = first.entry.as_private_as(second.entry)
     if first.bare_text is None or not entry.patterns:
         return first._replace(entry=entry)
@@ -78,7 +81,7 @@ def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fac
         key = entry.text if bare_text is None else fact_key(entry.text)
         is_held = key in held if bare_text is None else not held_loosely.isdisjoint((key, fact_key(bare_text)))
         if key in first and isinstance(earlier := sorted_out[first[key]], Fact):
-            sorted_out[first[key]] = _as_one(earlier, fact)
+            sorted_out[first[key]] = _with_repeat(earlier, fact)
         if is_held or key in first:
             sorted_out.append(Considered(entry, "duplicate"))
         else:

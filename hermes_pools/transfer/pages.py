@@ -219,9 +219,10 @@ class InstructionReader:
     def __init__(self, pool: str, root: Path) -> None:
         self._pool, self._root, self._seen = pool, root, set[tuple[Path, bool, tuple[str, ...]]]()
 
-    def page(self, path: Path, text: str) -> Found:
+    def page(self, path: Path, text: str, *, private: bool = False) -> Found:
         path = path.parent.resolve() / path.name
-        return self._with_includes(path, text, is_personal_file(path), _scope(page_of(text), path, self._root), 0)
+        scope = _scope(page_of(text), path, self._root)
+        return self._with_includes(path, text, private or is_personal_file(path), scope, 0)
 
     def _with_includes(self, path: Path, text: str, private: bool, scope: list[str], level: int) -> Found:
         if (key := (path.resolve(), private, tuple(scope))) in self._seen:
@@ -254,13 +255,13 @@ class InstructionReader:
         files = sorted(islice(found, MAX_FILES + 1))
         if len(files) > MAX_FILES or any(path.name == INDEX or ".git" in path.parts for path in files):
             raise PoolsError(
-                f"{short_path(folder)} is a folder, and neither one of rules nor one project's memory. Give a file in "
-                f"it, or a folder with {MAX_FILES} files at most."
+                f"{short_path(folder)} cannot be imported whole: it has a {INDEX}, a .git folder or more than "
+                f"{MAX_FILES} files. Give one file in it, or a folder of rules."
             )
         parts = []
         for path in (path for path in files if path.suffix.lower() in (".md", ".mdc")):
             try:
-                parts.append(self.page(path, self._text(path)))
+                parts.append(self.page(path, self._text(path), private=_is_ignored_by_git(path)))
             except Unreadable as error:
                 parts.append(_passed_over(error))
         return combined(parts)._replace(places=[folder])

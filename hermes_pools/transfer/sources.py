@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from ..base.agents import AGENTS, AgentName, claude_slug, claude_state_file, gemini_home
+from ..base.agents import AGENTS, AgentName, claude_state_file, gemini_home
 from ..base.documents import parse_json, read_json
 from ..base.errors import PoolsError, Unreadable, command
 from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, unreadable
 from ..base.paths import expand, short_path
 from ..base.strings import excerpt, one_line
-from ..bridge.claude.topics import INDEX, auto_memory, moved_for_all_projects
+from ..bridge.claude.topics import INDEX, auto_memory, moved_for_all_projects, namesakes
 from ..pools.actor import Actor
 from ..pools.catalog import selector
 from ..pools.names import BUILT_IN
@@ -91,32 +91,13 @@ def _started_in() -> list[Path]:
     return []
 
 
-def _namesakes(folder: Path) -> list[Path]:
-    """The folders on this disk whose memory would have the same name, as shop-api, shop_api and shop/api do."""
-    slug, found, open_ends = claude_slug(folder), [], [Path(folder.anchor)]
-    while open_ends:
-        with suppress(OSError):
-            for child in open_ends.pop().iterdir():
-                if claude_slug(child) == slug and child.is_dir():
-                    found.append(child)
-                elif slug.startswith(f"{claude_slug(child)}-"):
-                    open_ends.append(child)
-    return found
-
-
-def _has_memory_of_its_own(folder: Path) -> bool:
-    repository = repository_of(folder)
-    return repository is None or repository.root == folder
-
-
 def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None:
     """What else this memory is about, if it is not the project's alone."""
     if memory == moved_for_all_projects():
         return "every project, as autoMemoryDirectory is set"
     if not territory.has(folder):
         return f"the whole repository {short_path(folder)}"
-    namesakes = _namesakes(folder) if memory.parent.parent == _own_memory("claude") else []
-    rivals = (each for each in namesakes if _has_memory_of_its_own(each) and not territory.has(each))
+    rivals = (each for each in namesakes(memory, folder) if not territory.has(each))
     return next((f"{short_path(rival)} too" for rival in rivals), None)
 
 

@@ -346,3 +346,20 @@ def test_what_a_model_writes_into_a_field_that_it_does_not_need_archives_nothing
     assert (by_paths.paths, by_paths.archive) == ([], False)
     if not isinstance(filler, list):
         assert not operations({"action": "add", "content": "A fact.", "archive": filler})[0].archive
+
+
+def test_a_purge_damages_no_other_entry_of_an_open_draft_and_names_the_draft(machine, shop):
+    other, said = "Use pnpm only in web/, and yarn elsewhere.", machine.home / "said"
+    machine.pools("add", "Use pnpm", "--topic", "zanzibar", cwd=shop)
+    machine.pools("add", other, cwd=shop)
+    script = f'#!/bin/sh\n"{PROGRAM}" remove --purge "Use pnpm" >"{said}" 2>&1\ncat "$1" >>"{said}"\n'
+    (editor := write(machine.bin / "purging", script)).chmod(0o755)
+    machine.pools("edit", cwd=shop, EDITOR=str(editor))
+    assert [text for text in machine.texts("shop") if "only in web" in text or "pnpm" in text] == [other]
+    assert ("drafts/draft-" in said.read_text(), "zanzibar" in said.read_text()) == (True, False)
+
+
+def test_the_file_of_a_personal_archive_is_imported_into_the_archive(machine, shop):
+    source = write(shop / ".claude/memory/personal/archive/shop.json", '{"entries": [{"text": "An old habit."}]}')
+    machine.pools("import", str(source), "--apply", cwd=shop)
+    assert "An old habit." in machine.pools("show", "--archive", cwd=shop).out

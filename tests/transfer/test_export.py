@@ -100,3 +100,17 @@ def test_what_a_person_adds_to_the_page_is_read_too(shop):
     source = shop.file(f"A first thought.\n\n{page}  and more\n* two\n\nthree\n")
     assert shop.found(source) == {"A first thought.": False, "one\nand more": True, "two": False, "three": False}
     assert "Upgrade" in shop.do("import", shop.file(page.replace("format 1", "format 2")), status=2).err
+
+
+@pytest.mark.parametrize(
+    "bullet",
+    [
+        "- Quenby is leaving. *(private)* <!-- 2026-01-02 -->\n  ```\n  make farewell\n  ```",
+        "- Quenby is leaving. *(private)*\n  <!-- 2026-01-02 -->",
+        "- Quenby is leaving. *(private)*\n  In May. *(topic: people)*",
+        "- Quenby is leaving. *(private by\n  inference)*",
+    ],
+)
+def test_an_entry_stays_private_however_a_person_has_wrapped_or_extended_it(bullet):
+    [pool] = parse(f"# shop\n\n{bullet}\n", Path("export.md"))
+    assert [(entry.private, "(private)" in entry.text) for entry in pool.loaded] == [(True, False)]

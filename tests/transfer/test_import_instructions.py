@@ -146,3 +146,10 @@ def test_a_folders_fact_comes_only_to_a_reader_that_does_not_load_its_file(shop)
     till = shop.folder / "kiosk/till.py"
     given = [touch(shop.machine, shop.folder, till, agent=agent, session_id=agent) for agent in ("claude", "codex")]
     assert [CENTS in text for text in given] == [False, True]
+
+
+def test_a_rule_that_git_ignores_is_private_when_its_folder_is_imported(shop):
+    shop.machine.git(shop.folder, "init", "-q")
+    rules = {".claude/rules/money.md": f"- {CENTS}\n", ".claude/rules/mine.md": "- My desk is zorblatt.\n"}
+    files(shop, {".gitignore": "mine.md\n", **rules})
+    assert shop.found(".claude/rules") == {f"money: {CENTS}": False, "mine: My desk is zorblatt.": True}

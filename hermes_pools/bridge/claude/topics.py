@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.agents import claude_home, is_claude_slug
+from ...base.agents import claude_home, claude_slug, is_claude_slug
 from ...base.documents import read_json
 from ...base.errors import Unreadable
 from ...base.files import file_names, read_text
 from ...base.git import Git
 from ...base.paths import expand
-from ...base.strings import CONTROL, unix_lines
+from ...base.strings import is_one_plain_line, unix_lines
 from ...projects.repository import repository_of
 from ..settings import DEFAULT_TOPICS
 
@@ -58,7 +58,7 @@ class SelectedTopics(NamedTuple):
 
 def select_topics(source: Path, patterns: list[str]) -> SelectedTopics:
     """A topic of type `user` is personal, and is selected only by a pattern of the user's own."""
-    names = [name for name in topic_files(source) if not CONTROL.search(name) and not set(name) & set("\\\n")]
+    names = [name for name in topic_files(source) if is_one_plain_line(name) and "\\" not in name]
     types = {name: _types(source / name) for name in names}
     asked_for = _selected(names, [pattern for pattern in patterns if pattern not in DEFAULT_TOPICS])
     by_name = [name for name in sorted(_selected(names, patterns)) if name in asked_for or "user" not in types[name]]
@@ -105,3 +105,22 @@ def auto_memory(root: Path) -> Path | None:
     folders = [projects / name / "memory" for name in file_names(projects, "") if is_claude_slug(name, root)]
     found = list(filter(os.path.isdir, folders))
     return found[0] if len(found) == 1 else None  # Of two, one would be another repository's.
+
+
+def _has_memory_of_its_own(folder: Path) -> bool:
+    repository = repository_of(folder)
+    return repository is None or repository.root == folder
+
+
+def namesakes(memory: Path, folder: Path) -> list[Path]:
+    """The other folders that share `memory` with this one because of their name, as shop-api and shop_api do."""
+    slug, found = claude_slug(folder), []
+    open_ends = [Path(folder.anchor)] if memory.parent.parent == claude_home() / "projects" else []
+    while open_ends:
+        with suppress(OSError):
+            for child in open_ends.pop().iterdir():
+                if claude_slug(child) == slug and child.is_dir():
+                    found.append(child)
+                elif slug.startswith(f"{claude_slug(child)}-"):
+                    open_ends.append(child)
+    return [each for each in found if each != folder and _has_memory_of_its_own(each)]
