@@ -1,1 +1,1 @@
-"""Carries memory through git. Start at sync.py; the folders are the steps of a sync."""
+"""Carries memory through git. Start at sync.py: it fetches, plans (planning.py), commits and pushes."""

@@ -121,11 +121,11 @@ def is_another_repository(bridge: Bridge, state: State, git: Git) -> bool:
     return not consent.addresses or _addresses(git, consent.remote)[:1] != consent.addresses[:1]
 
 
-def _has_another_history(bridge: Bridge, consent: Consent, git: Git) -> bool:
+def _is_unrelated_clone(bridge: Bridge, consent: Consent, git: Git) -> bool:
     """Whether a new clone from the agreed address has nothing in common with the old one, not even the memory."""
     if consent.clone == _clone_stamp(bridge) or not consent.first_commits or git.is_shallow():
         return False
-    traces = (*consent.first_commits, f"refs/remotes/{bridge.upstream}:{layout.MANIFEST}")
+    traces = (*consent.first_commits, f"{bridge.tracking_ref}:{layout.MANIFEST}")
     return all(git.ask("cat-file", "-e", trace) is None for trace in traces)
 
 
@@ -139,7 +139,7 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
             f"bridged to {short_path(bridge.root)}. {remedy} -- otherwise: "
             f"{command('bridge', 'remove', str(bridge.root))}"
         )
-    if is_another_repository(bridge, state, git) or (consent and _has_another_history(bridge, consent, git)):
+    if is_another_repository(bridge, state, git) or (consent and _is_unrelated_clone(bridge, consent, git)):
         raise PoolsError(
             f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
             f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
@@ -199,6 +199,7 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
                 own.append(project)
             elif bridge.is_hub:
                 isolated.append(project)
+            # Remember a project from a nested repository: if that .git goes, the project must still wait for consent.
             is_nested = any(
                 folder.is_relative_to(bridge.root) and (folder / ".git").exists() for folder in project.everywhere
             )

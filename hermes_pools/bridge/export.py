@@ -70,16 +70,15 @@ class _Export:
         for path, data in changes.items():
             is_edited, old = self.is_edited_by_user(path), self.checkout.read(path) or b""
             is_page = path == layout.AGENTS_PAGE or layout.has_facts_block(path)
+            keeps_edit = path in self.merged_in or path in plan.keeps_edits
             if path in plan.lost_lines:
                 fate = f"are now only in {keep_copy(self.profile, path, old)}"
                 report.warn(describe_hand_edit(plan, path, fate), HAND_EDIT)
-            elif is_edited and path not in {*self.merged_in, *plan.keeps_edits, layout.MANIFEST} and not is_page:
+            elif is_edited and not keeps_edit and not is_page and path != layout.MANIFEST:
                 report.warn(
                     f"{path} had uncommitted changes. They are now in {keep_copy(self.profile, path, old)}.", HAND_EDIT
                 )
-            # No sync may take back a file that still holds the user's edit.
-            keeps_edit = path in self.merged_in or path in plan.keeps_edits
-            if is_edited and keeps_edit:
+            if is_edited and keeps_edit:  # No sync may take back a file that still holds the user's edit.
                 exported.pop(str(root / path), None)
             else:
                 exported[str(root / path)] = file_digest(data)

@@ -25,7 +25,7 @@ from .files.snapshots import Committed
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
-from .state import State, content_digest
+from .state import State, Ticket, content_digest, text_part
 
 _UpstreamEntries = dict[tuple[str, str], SharedEntry]  # By the file's path and the entry's id.
 _KEYS_AT_ONCE = 200  # As many as one call of the tool can change.
@@ -43,7 +43,8 @@ def _pending_edits(plan: Plan, path: str) -> Iterator[tuple[PendingEdit, str]]:
     marked = {entry.id: entry for entry in plan.pools[path].entries} if edits and for_me and path in plan.pools else {}
     elsewhere = _texts_for_other_audience(plan, path) if edits else ()
     for edit in edits:
-        ticket = [plan.state.mark, path, edit.upstream_id, content_digest(edit.before), content_digest(edit.after)]
+        before, after = content_digest(edit.before), content_digest(edit.after)
+        ticket = list(Ticket(plan.state.mark, path, edit.upstream_id, before, after))
         held = PendingEdit(before=edit.before, archived=layout.is_archive_file(path), for_me=for_me, ticket=ticket)
         if edit.after:
             # With the id that it has upstream, a copy of this pool can later tell what was removed there.
@@ -92,11 +93,12 @@ def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[st
     of_pages = {}
     for write in writes:
         edit = write.edits[-1]
+        path = Ticket(*edit.ticket).path
         if content := edit.after or edit.before:
-            if author := plan.edited_by.get(edit_key(edit.ticket[1], content.in_full, is_there=bool(edit.after))):
+            if author := plan.edited_by.get(edit_key(path, content.in_full, is_there=bool(edit.after))):
                 of_pages[write.id] = excerpt(author, 200)
             else:
-                by_path[edit.ticket[1]][write.id] = content.in_full
+                by_path[path][write.id] = content.in_full
     found = {path: authors_of(base, path, contents.values()) for path, contents in by_path.items()}
     return of_pages | {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
 
@@ -114,8 +116,8 @@ def _as_offered_now(upstream: _UpstreamEntries, reopened: PendingWrite) -> Pendi
     if others or not edit.after:
         return None
     # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
-    mark, path, upstream_id, _, after = edit.ticket
-    ticket = [mark, layout.in_other_state(path), upstream_id, "", after]
+    old = Ticket(*edit.ticket)
+    ticket = list(old._replace(path=layout.in_other_state(old.path), before=""))
     moved = edit.but(before=None, archived=not edit.archived, ticket=ticket)
     return write if _is_still_offered(upstream, write := reopened.but(edits=[moved])) else None
 
@@ -133,7 +135,7 @@ def _queue(
     authors = _authors(base, plan, [write for write in wanted if write.id in new_ids])
     with locked(profile):
         for path, write in queue.items():
-            is_outdated = any(ticket[0] == plan.state.mark for ticket in write.tickets) and write.id not in ids
+            is_outdated = write.id not in ids and any(Ticket(*each).mark == plan.state.mark for each in write.tickets)
             if not is_outdated:
                 continue
             offered = _as_offered_now(upstream, write) if write.reopened else None
@@ -164,8 +166,8 @@ def follow_narrowings(profile: Profile, state: State, files: dict[str, SharedPoo
         if name := names.get(layout.pool_beside(path)):
             known = [state.pools[each] for each in (path, layout.in_other_state(path)) if each in state.pools]
             linked = {link.upstream_text for each in known for link in (*each.links, *each.proposed)}
-            tickets = (verdict.ticket for _, verdict in pending.verdicts(profile, name).items([]))
-            linked.update(ticket[4].partition("+")[0] for ticket in tickets if layout.is_personal(ticket[1]))
+            tickets = (Ticket(*verdict.ticket) for _, verdict in pending.verdicts(profile, name).items([]))
+            linked.update(text_part(ticket.after) for ticket in tickets if layout.is_personal(ticket.path))
             arrived += [(name, path, each) for each in files[path].entries if text_digest(each.text) not in linked]
     with transaction(profile) as pools:
         for name, path, shared in arrived:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import Field
+
 from ..base.agents import claude_home
-from ..base.documents import to_model
+from ..base.documents import Records, to_model
 from ..base.errors import PoolsError, Refused, command
 from ..base.files import read_text, write_bytes
 from ..base.git import Git
 from ..base.installation import missing_library
 from ..base.locks import file_lock
-from ..base.models import plain_key
+from ..base.models import Versioned, plain_key
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt, newline_of, timestamp, unix_lines
 from ..pools.profile import Profile
@@ -21,7 +23,7 @@ from ..projects.claim import claim
 from ..projects.repository import Repository
 from ..projects.resolve import resolve
 from . import layout
-from .claude.topics import auto_memory
+from .claude.topics import auto_memory, namesakes
 from .consent import consent_to_all_here, is_another_repository, new_consent
 from .export import preview
 from .files.old_scripts import listed_facts
@@ -39,7 +41,6 @@ from .settings import (
     POOL_KINDS,
     Bridge,
     Bridges,
-    bridges_path,
     find_bridge,
     read_bridges,
     repository_at,
@@ -74,7 +75,8 @@ def _edited(text: str, index: int | None, old: Bridge | None, new: Bridge | None
     tables = document[key]
     assert isinstance(tables, list)
     if index is None or old is None:
-        tables.append(new.model_dump() if new else {})
+        assert new
+        tables.append(new.model_dump())
     elif new:
         spelling = {plain_key(each): each for each in tables[index]}
         for name, value in new:
@@ -106,7 +108,7 @@ def replace_bridge(profile: Profile, old: Bridge | None, new: Bridge | None) -> 
     """Add a table, change one, or remove one."""
     if old == new:
         return
-    path = bridges_path(profile)
+    path = profile.files.bridge_settings
     with file_lock(profile.files.bridge_settings_lock):
         settings, saved = read_bridges(profile), read_text(path) or _HEADER
         text = unix_lines(saved).replace(_OLD_HEADER, _HEADER).removesuffix("\n") + "\n"
@@ -145,8 +147,24 @@ def _pool_kinds(typed: str) -> list[str]:
 def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
     """The bridge that this repository had at its old path. Starting afresh would drop its deny list."""
     vanished = (bridge for bridge in read_bridges(profile).bridge if not (bridge.root / ".git").exists())
-    origin = repository.origin
-    return next((bridge for bridge in vanished if origin and read_state(profile, bridge).origin == origin), None)
+
+    def was_here(bridge: Bridge) -> bool:
+        state, moved = read_state(profile, bridge), bridge.but(repository=str(repository.main))
+        if repository.origin:
+            return state.origin == repository.origin
+        return state.consent is not None and not is_another_repository(moved, state, Git(repository.root))
+
+    return next(filter(was_here, vanished), None)
+
+
+class KeptDenyList(Versioned):
+    """The deny list of a bridge that was removed, for the day when its repository is bridged again."""
+
+    deny: list[str] = Field(default=[])
+
+
+def _kept_deny_lists(profile: Profile) -> Records[KeptDenyList]:
+    return Records(profile.files.deny_lists, KeptDenyList)
 
 
 class BridgeProposal(NamedTuple):
@@ -182,7 +200,7 @@ def propose(profile: Profile, folder: Path, choices: Choices) -> BridgeProposal:
     known = None if in_place and state and is_another_repository(in_place, state, git) else replaces
     values: dict[str, object] = known.model_dump() if known else {**_from_scripts(Checkout(repository.root))}
     values["repository"] = in_place.repository if in_place else str(repository.main)
-    values["deny"] = replaces.deny if replaces else []
+    values["deny"] = (replaces or _kept_deny_lists(profile).get(str(repository.main)) or KeptDenyList()).deny
     if branch is not None or not known:
         values["remote"], values["branch"] = destination(git, repository, branch)
     if pools is not None:
@@ -220,6 +238,7 @@ def propose(profile: Profile, folder: Path, choices: Choices) -> BridgeProposal:
 def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
     bridge, planned = proposal.bridge, proposal.plan.state
     replace_bridge(profile, proposal.replaces, bridge)
+    _kept_deny_lists(profile).delete(str(bridge.root))
     with bridge_lock(bridge):
         stored = read_state(profile, bridge)
         state = stored if stored.id == proposal.state.id else proposal.state  # A sync may have run meanwhile.
@@ -232,7 +251,9 @@ def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
 
 
 def opt_out(profile: Profile, bridge: Bridge) -> None:
-    """Stop bridging. What was removed and what was withheld stay on record, in case it is bridged again."""
+    """Stop bridging. What was removed, withheld and denied stays on record, in case it is bridged again."""
+    if bridge.deny:
+        _kept_deny_lists(profile).put(str(bridge.root), KeptDenyList(deny=bridge.deny))
     replace_bridge(profile, bridge, None)
     runs(profile).delete(str(bridge.root))
 
@@ -257,6 +278,8 @@ def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
     source = auto_memory(bridge.root)
     if source and source.parent.parent != claude_home() / "projects":
         yield f"autoMemoryDirectory makes {short_path(source)} serve all repositories, and its notes are mirrored here."
+    for other in namesakes(source, bridge.root) if source else ():
+        yield f"Claude Code keeps its notes on {short_path(other)} in the same folder, and they are mirrored here."
     if not bridge.exports("project") and proposal.state.pools:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
     if bridge.accept:

@@ -25,7 +25,7 @@ from .gate.rules import Gate
 from .quality import Quality, compact
 from .schedule.runs import Run, runs
 from .settings import Bridge, bridged_repository, find_bridge, read_bridges, repository_at
-from .state import Consent, State, SyncLink, content_digest, read_state, state_signature
+from .state import Consent, State, content_digest, read_state, state_signature
 
 
 def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scope:
@@ -110,7 +110,7 @@ def bridged(profile: Profile, actor: Actor) -> list[Bridged]:
         stamp = bridge.model_dump_json(), state_signature(profile, bridge)
         state = _unchanged_state(profile, *stamp)
         pools = set(filter(bridge.exports, BUILT_IN))
-        if "all" in bridge.pools:
+        if bridge.is_hub:
             pools.update(name for name in project_names(profile) if not is_isolated(profile, name))
         if bridge.exports("project"):
             pools.update(state.consent.projects if state.consent else (each.pool for each in state.pools.values()))
@@ -125,9 +125,7 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
         return [
             bridge
             for bridge, state, _, pools, _ in bridged(profile, actor)
-            if "all" in bridge.pools
-            and project not in pools
-            and any(each.project == project for each in state.pools.values())
+            if bridge.is_hub and project not in pools and any(each.project == project for each in state.pools.values())
         ]
     return []
 
@@ -135,10 +133,6 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
 class Held(NamedTuple):
     message: str
     is_alarm: bool  # Whether it is news to the user, and not the effect of their own setting.
-
-
-def _links_of(state: State, pool: str) -> Iterator[SyncLink]:
-    return (link for each in state.pools.values() if each.project == pool for link in each.links)
 
 
 def held_back(
@@ -150,7 +144,8 @@ def held_back(
         if pool not in pools:
             continue
         gate = Gate(profile, bridge, pools - set(BUILT_IN), state.objections)
-        published = {link.upstream_digest for link in _links_of(state, pool)}
+        published = {link.upstream_digest for file in state.files_of(pool).values() for link in file.links}
+        published.update(state.published_own.get(pool, ()))  # Global and user entries have no links, and no keys.
         for entry in entries:
             if not entry.private and gate.stops_entry(pool, entry, published=content_digest(entry) in published):
                 why = gate.withheld[pool, entry.in_full]

@@ -78,8 +78,8 @@ class Plan:
         return [each for each in self.leftovers if each.is_exposed]
 
     @property
-    def all_of_it(self) -> str:
-        """What upstream has once this is there, in words."""
+    def what_upstream_has(self) -> str:
+        """Ends the sentence "origin/main has ...", for when there is nothing to publish."""
         return "all that may leave" if self.withheld or self.waiting_projects or self.waiting_topics else "it all"
 
     def deletes(self, path: str) -> bool:

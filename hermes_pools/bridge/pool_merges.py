@@ -34,7 +34,7 @@ from .merging.matching import LocalProject
 from .merging.merge import IncomingEdit, IsWithheld, Merged, Sending, merge, own_file, removed_texts
 from .merging.removals import striking, with_removals
 from .plan import Leftover, OutgoingEdit, Plan, withdrawal_id
-from .state import PoolState, State, SyncLink, version_of
+from .state import PoolState, State, SyncLink, Ticket, version_of
 
 _ABSENT = "is published but no longer here, and no removal is on record"
 
@@ -123,7 +123,7 @@ class PoolPlanner:
         for entry in side.entries:
             text = entry.in_full
             if entry.private and (side.for_me or (entry.audience == "me" and self.state.is_personal)):
-                # It is not held back: it goes to the other file, or the merge of that file has said why not.
+                # The entry belongs in the other audience's file, whose merge reports it if it is held back.
                 stopped[text] = entry.is_declared_private or text not in contents
                 continue
             stopped[text] = self.gate.stops_entry(side.label, entry, published=text in contents)
@@ -180,9 +180,9 @@ class PoolPlanner:
         return {
             file: each
             for file, each in pending.verdicts(self.profile, side.part.pool).items([])
-            if each.ticket[0] == self.state.mark
-            and layout.is_archive_file(each.ticket[1]) == side.part.archived
-            and layout.is_personal(each.ticket[1]) == side.for_me
+            if (ticket := Ticket(*each.ticket)).mark == self.state.mark
+            and layout.is_archive_file(ticket.path) == side.part.archived
+            and layout.is_personal(ticket.path) == side.for_me
         }
 
     def _keep_pool_file(self, path: str, project: LocalProject) -> None:
@@ -201,7 +201,7 @@ class PoolPlanner:
         contents = {entry.in_full for entry in published}
         return merge(side.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
 
-    def _after_changes_of_state(
+    def _after_archiving_or_restoring(
         self, side: Side, path: str, known: PoolState, file: SharedPool
     ) -> tuple[PoolState, SharedPool]:
         other = layout.in_other_state(path)
@@ -209,7 +209,7 @@ class PoolPlanner:
             return known, file
         links = decided(self.state.pools[other].links, self.verdicts.get(other, {}).values())
         carried, removed = carried_over(side.entries, file, known.links, self.before[other], links)
-        # These removals are news here, even if the entry has left this file before. So nobody has put it back since.
+        # Forget that we knew these removals, or `baseline` would take a recent write for putting the entry back.
         heard_of = [version for version in known.removed if version not in removed]
         replaced = {link.upstream_id for link in carried if not link.local_digest}
         links = [*(link for link in known.links if link.upstream_id not in replaced), *carried]
@@ -225,12 +225,21 @@ class PoolPlanner:
             unsent=[*known.unsent, *(version_of(entry) for entry in side.entries if entry.id in refused)],
         )
 
+    def _with_authorship(self, path: str, links: Iterable[SyncLink]) -> list[SyncLink]:
+        """A text stays this machine's to withdraw after a teammate has archived it or changed its keys."""
+        files = (self.state.pools[each] for each in layout.files_of_project(path) if each in self.state.pools)
+        own = {link.upstream_text for file in files for link in file.links if link.published_here} - {""}
+        return [
+            link.but(published_here=True) if not link.published_here and link.upstream_text in own else link
+            for link in links
+        ]
+
     def project_pool(self, side: Side, path: str, project: LocalProject, history: RecentHistory) -> None:
         earlier, file = self.state.of_pool(path, side.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
         links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
         known = earlier.but(links=decided(links, self.verdicts[path].values()))
-        known, file = self._after_changes_of_state(side, path, known, file)
+        known, file = self._after_archiving_or_restoring(side, path, known, file)
         known = self._after_refused_widenings(side, path, known) if side.for_me else known
         file = striking(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
@@ -242,7 +251,8 @@ class PoolPlanner:
             link.local_text for link in known.links if link.changed_on_purpose or link.local_text in local.removed
         }
         start = baseline(side.entries, file, known, local, partial(history.has_seen, side.part.label))
-        merged = self._merge(side, path, start)
+        merged = self._merge(side, path, start._replace(links=self._with_authorship(path, start.links)))
+        merged = merged._replace(links=self._with_authorship(path, merged.links))
         self.put(side.label, path, merged.pool.but(entries=side.marked(merged.pool.entries)))
         if not is_project_file(path) and path in self.plan.pools:
             self._keep_pool_file(layout.pool_beside(path), project)
@@ -280,7 +290,7 @@ class PoolPlanner:
         local = [entry for name in names for entry in read_pool(self.profile, name).entries]
         elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]
         for path in paths:
-            # Ours stands in for theirs only if it can go out now.
+            # A local entry replaces the scripts' copy only if this run may publish it.
             replaces = old_scripts.is_scripts_file(path) and self.sending is Sending.ALL
             mine = [entry.text for entry in local if entry.is_declared_private or (replaces and not entry.private)]
             pool = old_scripts.without(self.before[path], mine + elsewhere)
@@ -296,7 +306,7 @@ class PoolPlanner:
         outgoing = (each for edits in self._outgoing.values() for each in edits)
         plan.outgoing = [each for each in outgoing if each.pool != SCRIPTS or each.before not in files]
         plan.withheld = [
-            each._replace(still_in=files.get(each.text, "")) if each.kind == "secret" else each
+            each._replace(still_in=files.get(each.text, "")) if each.kind in ("secret", "deny") else each
             for each in self.gate.withheld.values()
         ]
         withdrawn = {each.before for each in plan.outgoing} - files.keys()

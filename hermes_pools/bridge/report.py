@@ -52,7 +52,7 @@ class Report:
         self.status = max(self.status, other.status)
 
     @property
-    def in_full(self) -> list[str]:
+    def lines_with_reasons(self) -> list[str]:
         """The lines, and then why the status is 1, which a last line such as "Published" would hide."""
         return [*self.lines, f"Needs your attention: {'; '.join(self.reasons)}."] if self.status == 1 else self.lines
 

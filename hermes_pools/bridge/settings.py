@@ -71,6 +71,10 @@ class Bridge(Typed, extra="forbid"):
         return f"{self.remote}/{self.branch}"
 
     @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self.upstream}"
+
+    @property
     def is_hub(self) -> bool:
         """Whether it takes all pools, and not only the projects in its own repository."""
         return "all" in self.pools
@@ -87,12 +91,8 @@ class Bridges(Typed, Versioned, extra="forbid"):
     bridge: list[Bridge] = Field(default=[])
 
 
-def bridges_path(profile: Profile) -> Path:
-    return profile.files.bridge_settings
-
-
 def read_bridges(profile: Profile) -> Bridges:
-    path = bridges_path(profile)
+    path = profile.files.bridge_settings
     return to_model(read_toml(path), Bridges, path)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import chain
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -40,12 +40,12 @@ class SyncLink(Model):
 
     @property
     def upstream_text(self) -> str:
-        return self.upstream_digest.partition("+")[0]
+        return text_part(self.upstream_digest)
 
     @property
     def local_text(self) -> str:
         """The digest of the local text alone."""
-        return self.local_digest.partition("+")[0]
+        return text_part(self.local_digest)
 
     @property
     def version(self) -> str:
@@ -61,13 +61,28 @@ def content_digest(content: Content | None) -> str:
     )
 
 
+def text_part(of_content: str) -> str:
+    """The digest of the text alone, from a `content_digest`."""
+    return of_content.partition("+")[0]
+
+
 def version_digest(upstream_id: str, of_content: str) -> str:
     """Names one text of one entry, as a pool file lists it under `removed`."""
-    return digest(upstream_id, of_content.partition("+")[0])[:16]
+    return digest(upstream_id, text_part(of_content))[:16]
 
 
 def version_of(entry: Entry | SharedEntry) -> str:
     return version_digest(entry.id, content_digest(entry))
+
+
+class Ticket(NamedTuple):
+    """Names one incoming change. Its pending write and its verdict store this as a list."""
+
+    mark: str  # The bridge's.
+    path: str
+    upstream_id: str
+    before: str  # Each is a `content_digest`.
+    after: str
 
 
 def agreement(upstream_id: str, entry: Entry, *, published_here: bool = False) -> SyncLink:
@@ -222,9 +237,12 @@ class State(Versioned):
         candidates = chain([self.pools[path]] if path in self.pools else [], self.pools.values())
         return next((each for each in candidates if each.pool == name), None) or PoolState(pool=name)
 
+    def files_of(self, pool: str) -> dict[str, PoolState]:
+        return {path: each for path, each in self.pools.items() if each.project == pool}
+
     def texts_for_team(self, pool: str) -> set[str]:
         """The digests of the pool's texts that upstream had for the team at the last sync."""
-        files = (each for path, each in self.pools.items() if each.project == pool and not layout.is_personal(path))
+        files = (each for path, each in self.files_of(pool).items() if not layout.is_personal(path))
         return {link.upstream_text for each in files for link in each.links}.union(self.published_own.get(pool, ()))
 
     def with_pools(self, pools: dict[str, PoolState]) -> "State":
@@ -286,9 +304,7 @@ def has_published(profile: Profile, pool: str, text: str) -> bool:
         state = read_state(profile, bridge)
         if pool in BUILT_IN and bridge.exports(pool) and (state.last_commit or state.exported):
             return True
-        links = (
-            link for each in state.pools.values() if each.project == pool for link in (*each.links, *each.proposed)
-        )
+        links = (link for each in state.files_of(pool).values() for link in (*each.links, *each.proposed))
         if text_digest(text) in (link.upstream_text for link in links):
             return True
     return False

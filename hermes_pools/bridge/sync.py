@@ -144,7 +144,7 @@ class _Sync:
         self.report.extend(self.notes)
         self.state = self.state.but(reported=tell_findings(self.report, plan, self.state.reported))
         if not changes:
-            nothing = f"Nothing to publish: {self.bridge.upstream} has {plan.all_of_it}."
+            nothing = f"Nothing to publish: {self.bridge.upstream} has {plan.what_upstream_has}."
             if self.report.status < 2:
                 self.report.say(nothing if self.options.push else "Nothing new to commit.")
             return
@@ -162,7 +162,7 @@ class _Sync:
     def tell_of_other_machines(self, plan: Plan) -> None:
         """A hub's machines are all the user's own, and a new one will want the others' global entries."""
         machines = {owner[1] for path in plan.pools if (owner := owner_of(path))} - {machine_id(self.profile)}
-        for machine in sorted(machines) if "all" in self.bridge.pools and not self.state.last_commit else ():
+        for machine in sorted(machines) if self.bridge.is_hub and not self.state.last_commit else ():
             self.report.say(
                 f"To take the global and user entries of {machine} too: {command('bridge', 'adopt', machine)}"
             )

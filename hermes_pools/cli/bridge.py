@@ -22,7 +22,7 @@ from .output import say, say_json, warn
 
 
 def _show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
-    lines = report.urgent if quiet else report.in_full
+    lines = report.urgent if quiet else report.lines_with_reasons
     if lines:
         (warn if report.status == 2 else say)(*([title] if title else []), *lines)
     return report.status
@@ -90,7 +90,7 @@ def _print_drift(bridge: Bridge, found: Drift) -> None:
     if found.found:
         say(f"{bridge.upstream} lacks the above. To publish it: {command('bridge', 'sync')}")
     elif not found.plan.exposed:
-        say(f"No drift: {bridge.upstream}, as last seen, has {found.plan.all_of_it}.")
+        say(f"No drift: {bridge.upstream}, as last seen, has {found.plan.what_upstream_has}.")
 
 
 def _drift_json(found: Drift) -> dict[str, object]:
@@ -137,7 +137,7 @@ def run_drift(args: Namespace) -> int:
     if args.fix:
         [(_, report)] = actions.sync(profile, USER_AT_TERMINAL, here(), Options())
         status = report.status
-        (warn if args.json or status == 2 else say)(*report.in_full)
+        (warn if args.json or status == 2 else say)(*report.lines_with_reasons)
         if not args.json:
             return status
     bridge, found = drift_at(profile, USER_AT_TERMINAL, here())

@@ -10,7 +10,6 @@ from ..bridge.opt_in import BridgeProposal, Choices, contact_warnings, describe_
 from ..bridge.overview import BridgeSummary, summarise_bridges
 from ..bridge.report import describe_leftover, describe_withheld
 from ..bridge.schedule import scheduling
-from ..bridge.settings import bridges_path
 from ..pools.profile import SCAN_SKIPPED
 from .context import NO_BRIDGES, USER_AT_TERMINAL, here, open_profile
 from .output import can_ask, confirm, say, say_json
@@ -25,7 +24,7 @@ def _preview(proposal: BridgeProposal) -> None:
     if plan.scan_skipped:
         say(SCAN_SKIPPED)
     has_project = bool(plan.incoming) or any(pool.folder for pool in plan.pools.values())
-    if "project" in proposal.bridge.pools and "all" not in proposal.bridge.pools and not has_project:
+    if "project" in proposal.bridge.pools and not proposal.bridge.is_hub and not has_project:
         say(f"No project pool is rooted in this repository. To start one, run: {command('init')}")
 
 
@@ -59,7 +58,8 @@ def init(args: Namespace) -> None:
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")
     if not asks:
         _preview(proposal)
-    say(f"The settings and the deny list are in {short_path(bridges_path(profile))}. Next: {command('bridge', 'sync')}")
+    settings = short_path(profile.files.bridge_settings)
+    say(f"The settings and the deny list are in {settings}. Next: {command('bridge', 'sync')}")
     say(*(f"Warning: {warning}" for warning in warnings))
 
 

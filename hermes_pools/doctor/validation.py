@@ -17,7 +17,7 @@ from ..base.toml_files import read_toml
 from ..base.yaml_files import read_config
 from ..bridge import layout
 from ..bridge.files.pool_files import SharedPool
-from ..bridge.settings import Bridges, bridges_path
+from ..bridge.settings import Bridges
 from ..pools.catalog import archive_path, locate, project_names
 from ..pools.entries import PoolFile
 from ..pools.names import BUILT_IN
@@ -67,7 +67,7 @@ def _possible_files(home: Path) -> Iterator[Path]:
     except PoolsError:
         config = {}  # `validate` reports the file.
     profile = Profile(home, config, lambda _: None)
-    yield from (profile.files.config, bridges_path(profile), *(record_path(profile, name) for name in BUILT_IN))
+    yield from (profile.files.config, profile.files.bridge_settings, *(record_path(profile, name) for name in BUILT_IN))
     for name in project_names(profile):
         yield from (locate(profile, name).path, archive_path(profile, name))
         yield from (folder / MARKER for folder in folders_of(profile, name))

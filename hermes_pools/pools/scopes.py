@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..base.errors import Refused
-from ..base.strings import CONTROL, excerpt
+from ..base.strings import excerpt, is_one_plain_line
 from .entries import Content
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
 
 
 def _fault(pattern: str) -> str | None:
-    if not pattern or len(pattern) > _MOST_CHARS or "\n" in pattern or CONTROL.search(pattern):
+    if not pattern or len(pattern) > _MOST_CHARS or not is_one_plain_line(pattern):
         return f"a pattern is one line of 1 to {_MOST_CHARS} characters"
     if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
         return f"a pattern has {_MOST_WILDCARDS} wildcards at most"

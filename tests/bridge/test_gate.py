@@ -1,6 +1,9 @@
 import json
 import re
 
+from hermes_pools.cli.context import USER_AT_TERMINAL
+from hermes_pools.manage.attention import remarks
+from hermes_pools.pools.store import read_pool
 from tests.harness.machine import PROGRAM, write
 
 LEAK = "The staging password: plumtree99"
@@ -203,3 +206,55 @@ def test_an_ordinary_word_does_not_name_a_project_unless_it_reads_like_one(team,
         one.pools("add", "--global", text)
     one.sync()
     assert ("Read the docs" in team.published(), "Fridays" in team.published()) == (True, False)
+
+
+def test_a_moved_repository_without_an_origin_keeps_its_deny_list(team, one):
+    one.in_repo("remote", "rename", "origin", "forge")
+    one.bridge("init", "--branch", "forge/main")
+    one.settings(deny=["acme"])
+    one.do("add", "Acme pays late.")
+    one.sync()
+    one.repo = one.repo.rename(one.home / "moved")
+    one.bridge("init")
+    one.sync()
+    assert not team.ever_had("Acme")
+
+
+def test_the_deny_list_outlasts_the_removal_of_its_bridge_until_the_user_empties_it(team, one):
+    one.settings(deny=["acme"])
+    one.do("add", "Acme pays late.")
+    for deny in (["acme"], []):
+        one.settings(deny=deny)
+        one.bridge("remove")
+        one.bridge("init")
+        one.sync()
+        assert team.ever_had("Acme") == (not deny)
+
+
+def test_the_deny_list_withdraws_a_mirror_whose_folder_is_empty_by_now(team, one):
+    notes = one.auto_memory({"project_deal.md": "The merger closes in May.\n", "project_tax.md": "Tax is rounded.\n"})
+    one.bridge("init")
+    one.sync()
+    for note in notes.iterdir():
+        note.unlink()
+    one.settings(deny=["merger"])
+    one.sync()
+    assert (team.files_with("merger"), len(team.files_with("Tax is rounded"))) == ([], 1)
+
+
+def test_init_warns_of_another_folder_whose_notes_claude_code_keeps_in_the_same_place(one):
+    one.repo = one.repo.rename(one.home / "shop-api")
+    one.auto_memory({"project_tax.md": "Tax is rounded.\n"})
+    assert "in the same folder" not in one.bridge("init").text
+    one.folder("shop_api")
+    assert "its notes on ~/shop_api in the same folder" in one.bridge("init").text
+
+
+def test_a_published_global_entry_is_not_shown_as_held_back_for_naming_a_later_project(one):
+    one.pools("add", "--global", "The zorblatt service uses port 8123.")
+    one.sync()
+    one.project("zorblatt", "A fact.")
+    one.pools("add", "--global", "The zorblatt service has moved.")
+    with one.profile() as profile:
+        found = remarks(profile, USER_AT_TERMINAL, "global", read_pool(profile, "global").entries[-2:])
+    assert [[remark.kind for remark in each.remarks] for each in found] == [[], ["held"]]

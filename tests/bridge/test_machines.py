@@ -86,7 +86,7 @@ def test_an_entry_made_private_is_withdrawn(team, one, two):
 
 def test_a_deny_list_does_not_take_a_teammates_entry_away(team, one, two):
     two.settings(deny=["ship"])
-    two.sync()
+    assert "Not withdrawn" in two.sync(status=1).out
     assert FACT in team.published()
     one.settings(deny=["ship"])
     one.sync()
@@ -344,3 +344,19 @@ def test_a_project_whose_folder_moves_keeps_its_file(tmp_path):
     assert json.loads(team.published("pools/api.json"))["folder"] == "new/api"
     assert team.published().count("### Project") == 1
     assert "A fact." not in team.published()
+
+
+@pytest.mark.parametrize("change", [("replace", "ship", "--topic", "deploying"), ("archive", "ship")])
+@pytest.mark.parametrize("syncs_between", [False, True])
+def test_the_deny_list_withdraws_my_fact_after_a_teammate_has_sorted_it(team, one, two, change, syncs_between):
+    two.do(*change)
+    two.sync()
+    one.sync()
+    one.do("approve", "all")
+    if syncs_between:
+        one.sync()
+    one.settings(deny=["ship"])
+    one.sync()
+    assert team.files_with(FACT) == []
+    one.sync()
+    assert (one.waiting(), FACT in one.do("show", "--all").out) == ([], True)

@@ -176,3 +176,14 @@ def test_an_edit_waits_even_if_the_push_is_refused(team, one):
 @each_page
 def test_each_page_says_how_to_change_it(team, one, page):
     assert upstream(team, page).count("To change a fact, edit") == 1
+
+
+@pytest.mark.parametrize(("typed", "expires"), [("Invoices use ISO codes.", False), ("No merges at all.", True)])
+def test_only_a_reworded_bullet_keeps_its_entrys_last_day(team, one, typed, expires):
+    one.do("add", "No merges in the freeze.", "--until", "2099-01-05")
+    one.sync()
+    edit(team, layout.AGENTS_PAGE, ("No merges in the freeze.", typed))
+    one.sync()
+    one.do("approve", "all")
+    [entry] = (each for each in one.do("show", "--json").json["entries"] if each["text"] == typed)
+    assert bool(entry.get("until")) == expires

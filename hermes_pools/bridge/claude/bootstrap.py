@@ -9,7 +9,7 @@ from ...base.agents import claude_home
 from ...base.errors import PoolsError
 from ...base.files import decode, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.paths import expand, short_path
-from ...base.strings import CONTROL, digest, newline_of
+from ...base.strings import digest, is_one_plain_line, newline_of
 from .. import layout
 from ..files.blocks import FACTS
 
@@ -39,7 +39,7 @@ def follow_export(root: Path) -> None:
 
 def _import_block(root: Path) -> tuple[str, str, str]:
     target = short_path(page_to_import(root)).replace(os.sep, "/")
-    if CONTROL.search(target) or "\n" in target:
+    if not is_one_plain_line(target):
         raise PoolsError("Claude Code cannot import from a path with a control character. Rename the folder.")
     name = f"hermes-pools {digest(str(root))[:8]}"
     return f"<!-- {name} start -->", "@" + target.replace(" ", "\\ "), f"<!-- {name} end -->"

@@ -141,8 +141,11 @@ def plan_mirrors(
     bridge: Bridge, rules: GitRules, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool, by_type: bool
 ) -> Mirrors:
     source = auto_memory(bridge.root)
-    if source is None or not file_names(source, ".md"):  # A folder that is away has removed nothing.
-        return Mirrors({}, owners, {}, [])
+    if source is None or not file_names(source, ".md"):
+        # The folder may only be unmounted, so nothing but the deny list takes its mirrors back.
+        own = (path for path, each in owners.items() if each == owner)
+        denied = [path for path in own if gate.is_denied(f"{rules.base.text(path) or ''}\n{os.path.basename(path)}")]
+        return Mirrors(dict.fromkeys(denied), {path: owners[path] for path in owners if path not in denied}, {}, [])
     work, selection = _Mirroring(rules.base, owners, owner, gate, adding=adding), select_topics(source, bridge.topics)
     paths = {name: layout.TOPICS + name for name in (*selection.by_name, *(selection.by_type if by_type else ()))}
     paths |= {INDEX: layout.SNAPSHOT} if (source / INDEX).exists() else {}
@@ -153,7 +156,7 @@ def plan_mirrors(
             gate.withhold(name, name, "ignored", f"git ignores {path}", "")
             continue
         text = _read(source, name, gate)
-        if name == INDEX and text:  # It comes last.
+        if name == INDEX and text:  # The index comes last, so `mirrored` is complete by now.
             text = publishable_index(text, mirrored, set(topic_files(source)) - mirrored)
         if work.mirror(name, path, text):
             mirrored.add(name)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ...base.strings import digest, one_line
+from ...base.strings import one_line
+from ...pools.entries import id_from_text
 from ...pools.names import BUILT_IN, GLOBAL, USER, file_name, name_from
 from .. import layout
 from . import markdown
@@ -42,7 +43,7 @@ def inherited_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
     facts, pools = listed_facts(snapshot), {}
     one_project = len(facts.keys() - set(BUILT_IN)) == 1
     for name, texts in facts.items():
-        pool = SharedPool(name=name, entries=[SharedEntry(id=digest(text)[:12], text=text) for text in texts])
+        pool = SharedPool(name=name, entries=[SharedEntry(id=id_from_text(text), text=text) for text in texts])
         if name in BUILT_IN:
             pools[machine_file(name, SCRIPTS)] = pool
         else:

@@ -1,7 +1,7 @@
 """Our one item under `instructions` in opencode's settings, which are JSON with comments.
 
 `connect` has an editor for such files, but that needs a record to restore one. Here any machine must be able to take
-the item out and get the very bytes that were there before.
+the item out and get the earlier bytes back, except that an empty list of instructions goes too.
 """
 
 import json

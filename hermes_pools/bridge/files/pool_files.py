@@ -11,8 +11,8 @@ from pydantic import AfterValidator, Field
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
 from ...base.models import Model, Typed, Versioned
-from ...base.strings import CONTROL, digest
-from ...pools.entries import AUDIENCE_KEYS, Content, Entry, Identified, free_id, new_entry
+from ...base.strings import CONTROL
+from ...pools.entries import AUDIENCE_KEYS, Content, Entry, Identified, free_id, id_from_text, new_entry
 from ...pools.names import name_from, name_of_file
 from .. import layout
 from .snapshots import Snapshot
@@ -111,7 +111,7 @@ def parse_pool(text: str, where: str) -> SharedPool:
     for entry in pool.entries:
         if entry.text and entry.text not in entries:
             if not entry.id or entry.id in ids:  # Typed or copied by hand.
-                entry = entry.but(id=free_id(digest(entry.text)[:12], entry.text, ids))
+                entry = entry.but(id=free_id(id_from_text(entry.text), entry.text, ids))
             ids.add(entry.id)
             entries[entry.text] = entry
     return pool.but(entries=list(entries.values()))

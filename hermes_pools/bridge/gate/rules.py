@@ -107,7 +107,7 @@ class Gate:
     def objection(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
         """Why the text must not leave, if it must not. A `general` text belongs to no project, and may name none.
 
-        Of what is published, only the user's deny list takes anything back.
+        A text that is already published is stopped only by the deny list.
         """
         if self.is_denied(text):
             return "deny", "it matches the deny list"

@@ -70,7 +70,7 @@ def _local_branch(git: Git, bridge: Bridge) -> tuple[str, str, str] | None:
         "for-each-ref", "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)%00%(upstream)", "refs/heads"
     )
     branches = [fields for line in listing.text.splitlines() if len(fields := line.split("\0")) == 4]
-    upstream = f"refs/remotes/{bridge.upstream}"
+    upstream = bridge.tracking_ref
     same_name = [each for each in branches if each[0] == bridge.branch and each[3] in (upstream, "")]
     following = [each for each in branches if each[3] == upstream]
     found = same_name or (following if len(following) == 1 else [])

@@ -14,12 +14,12 @@ from .commit import first_commit
 
 
 def last_seen(git: Git, bridge: Bridge) -> str | None:
-    return git.commit_id(f"refs/remotes/{bridge.upstream}")
+    return git.commit_id(bridge.tracking_ref)
 
 
 def fetch(git: Git, bridge: Bridge) -> str | None:
     """The branch's commit on the remote now, or None if the remote has no such branch."""
-    refspec = f"+refs/heads/{bridge.branch}:refs/remotes/{bridge.upstream}"
+    refspec = f"+refs/heads/{bridge.branch}:{bridge.tracking_ref}"
     # FETCH_HEAD may be in use by the user's own `git pull`.
     flags = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
     for pause in (0.5, 1, 0):

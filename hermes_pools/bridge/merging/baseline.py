@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...pools.entries import Entry, free_id, text_digest
 from ...pools.pending import Verdict
 from ..files.pool_files import SharedEntry, SharedPool
-from ..state import PoolState, SyncLink, agreement, content_digest, version_digest, version_of
+from ..state import PoolState, SyncLink, Ticket, agreement, content_digest, version_digest, version_of
 from .local_changes import LocalChanges
 from .merge import Merged
 from .removals import MOST_REMOVALS, striking
@@ -45,7 +45,7 @@ def decided(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[SyncLink
     result = {link.upstream_id: link for link in links}
     holders = {link.local_id: link.upstream_id for link in links}
     for verdict in sorted(verdicts, key=lambda each: each.order):
-        upstream_id, before, after = verdict.ticket[2:]
+        _, _, upstream_id, before, after = Ticket(*verdict.ticket)
         kept, old = after if verdict.approved else before, result.pop(upstream_id, None)
         if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
             link = old.but(upstream_digest=after)
@@ -206,7 +206,7 @@ def carried_over(
     still_published = {text_digest(each.text) for each in other_file.entries}
     carried, removed = [], []
     for link in open_links:
-        # A link here is no obstacle to this: the user may have approved it, archived it, and undone both after a sync.
+        # Even if this file has a link for the text: the user may have approved it, archived it and undone both.
         offered = link.upstream_text
         if offered != link.local_text and offered in there and offered not in here and offered not in still_published:
             rejected, digest = there[offered], content_digest(there[offered])

@@ -224,7 +224,10 @@ def own_file(
     withheld: IsWithheld,
     sending: Sending,
 ) -> OwnFile:
-    """What the file should hold: what may be sent of the pool, and what is published and was never taken back."""
+    """What a machine's global or user file should hold. It has one writer, and so needs no links.
+
+    That is what may be sent of the pool, and what is published and was never taken back.
+    """
     by_text, by_id = {entry.text: entry for entry in published}, {entry.id: entry for entry in published}
     texts = {entry.text for entry in entries}
     result: dict[str, SharedEntry] = {}

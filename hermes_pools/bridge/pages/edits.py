@@ -1,15 +1,15 @@
 """Carrying people's edits of bullets into the pool files, as if they were made there. The merge does the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
 from ...base.errors import Unreadable
-from ...base.strings import digest, excerpt
-from ...pools.entries import clean, free_id
+from ...base.strings import excerpt
+from ...pools.entries import clean, free_id, id_from_text
 from .. import layout
 from ..files import markdown, page
 from ..files.authors import authors_of, edit_key
@@ -25,12 +25,18 @@ from ..state import version_of
 from .content import KeptEdits, body_of, record_of, stamp_of
 
 _MOST_COMPARISONS = 10_000
+_REWORDED = 0.25  # Two bullets with this `_likeness` are taken for one fact.
+_Replacement = tuple[SharedEntry | None, SharedEntry | None]  # The old entry, and the new one.
 
 
 class BulletEdit(NamedTuple):
     section: RecordedSection
     before: str | None  # The wording of the bullet that was written.
     after: PagePart | None
+
+    @property
+    def wording(self) -> str:
+        return self.after.wording if self.after else self.before or ""
 
 
 def _likeness(one: str, other: str) -> float:
@@ -48,7 +54,7 @@ def _paired(
     pairs = [(old, part) for old in gone for part in new] if len(gone) * len(new) <= _MOST_COMPARISONS else []
     scored = [(_likeness(texts.get(old, ""), part.text), old, part) for old, part in pairs]
     for likeness, old, part in sorted(scored, reverse=True):
-        if likeness >= 0.25 and old in gone and part in new:
+        if likeness >= _REWORDED and old in gone and part in new:
             gone.remove(old)
             new.remove(part)
             yield old, part
@@ -111,7 +117,7 @@ class PageEdits:
 
     def __init__(self, base: Committed, gate: Gate) -> None:
         self._base, self._gate = base, gate
-        self.pools: dict[str, SharedPool] = {}  # The pool files that the edits change.
+        self._replacements: dict[str, list[_Replacement]] = defaultdict(list)  # By the pool file.
         self.kept: dict[str, KeptEdits] = defaultdict(KeptEdits)  # By the page.
         self.taken_in: set[str] = set()  # The wording of each bullet that is now in a pool file.
         self.authors: dict[str, str] = {}  # By `edit_key`.
@@ -121,6 +127,8 @@ class PageEdits:
         for path, content, record in _comparable_pages(base, manifest) if manifest else ():
             if bullet_wordings(content) != set(record.bullets) or len(set(record.bullets)) < len(record.bullets):
                 self._take_page(path, content, record)
+        # The pool files that the edits change.
+        self.pools = {file: _replacing(self._published[file], each) for file, each in self._replacements.items()}
 
     @cached_property
     def _published(self) -> dict[str, SharedPool]:
@@ -136,10 +144,10 @@ class PageEdits:
         edits = list(bullet_edits(content, record, {key: each.text for (_, key), each in self._entries.items()}))
         if path == layout.AGENTS_PAGE and self._is_older_copy(edits):
             return
-        changed = {edit.after.wording if edit.after else edit.before or "" for edit in edits}
+        changed = {edit.wording for edit in edits}
         authors = authors_of(self._base, path, changed, bullet_wordings) if edits else {}
         for edit in edits:
-            author = authors.get(edit.after.wording if edit.after else edit.before or "", "")
+            author = authors.get(edit.wording, "")
             if not self._take(path, edit, author):
                 self._keep(path, edit)
 
@@ -171,7 +179,7 @@ class PageEdits:
                 "page alone. Global and user entries change only on the machine that has them."
             )
             return False
-        pool, old = self.pools.get(file, self._published[file]), self._entries.get((file, edit.before or ""))
+        old = self._entries.get((file, edit.before or ""))
         new = None
         if edit.after:
             text = edit.after.text
@@ -184,15 +192,17 @@ class PageEdits:
             if new is None or self._gate.stops_edit(path, new.text):
                 return False
             self.taken_in.add(edit.after.wording)
-        self.pools[file] = _replacing(pool, old, new)
+        self._replacements[file].append((old, new))
         if author and (entry := new or old):
             self.authors[edit_key(file, entry.in_full, is_there=new is not None)] = author
         return True
 
     def _new_entry(self, edit: BulletEdit, text: str, old: SharedEntry | None) -> SharedEntry | None:
         if old:
-            return old.but(text=text, conflict="", rival="")
-        entry, file = SharedEntry(id=digest(text)[:12], text=text), edit.section.file
+            new = old.but(text=text, conflict="", rival="")
+            # Another fact in the old one's place must not expire on a day that the page does not show.
+            return new if _likeness(old.text, text) >= _REWORDED else new.but(until=None)
+        entry, file = SharedEntry(id=id_from_text(text), text=text), edit.section.file
         if not layout.is_archive_file(file):
             return entry
         # In a rule with paths, it applies where its neighbours do.
@@ -200,12 +210,25 @@ class PageEdits:
         return next((entry.but(paths=each.patterns) for each in neighbours if each), None)
 
 
-def _replacing(pool: SharedPool, old: SharedEntry | None, new: SharedEntry | None) -> SharedPool:
+def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> SharedPool:
     """Another page may have had the same edit, or another edit of the same entry. Then each text is there once."""
-    entries = list(pool.entries)
-    if new and wording(new.text) not in {wording(each.text) for each in entries}:
-        taken = {each.id for each in entries if each != old}
-        while new.id in taken or version_of(new) in pool.removed:
-            new = new.but(id=free_id(new.id, new.text, {new.id}))
-        entries.insert(entries.index(old) if old in entries else len(entries), new)
-    return striking(pool.but(entries=entries), [version_of(old)] if old else [])
+    entries, removed = list(pool.entries), set(pool.removed)
+    places = {version_of(entry): at for at, entry in enumerate(entries)}
+    ids, wordings = {entry.id for entry in entries}, Counter(wording(entry.text) for entry in entries)
+    for old, new in replacements:
+        is_new_text = new is not None and not wordings[wording(new.text)]
+        place = places.pop(version_of(old), None) if old else None
+        if old and place is not None:
+            removed.add(version_of(old))
+            ids.discard(old.id)
+            wordings[wording(old.text)] -= 1
+        if new and is_new_text:
+            while new.id in ids or version_of(new) in removed:
+                new = new.but(id=free_id(new.id, new.text, {new.id}))
+            ids.add(new.id)
+            wordings[wording(new.text)] += 1
+            if place is None:
+                entries.append(new)
+            else:
+                entries[place] = new
+    return striking(pool.but(entries=entries), [version_of(old) for old, _ in replacements if old])

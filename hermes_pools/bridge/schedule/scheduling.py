@@ -15,7 +15,7 @@ from ...base.errors import PoolsError
 from ...base.files import read_text, remove, write_bytes
 from ...base.installation import environment_for, hermes_program, own_command, profile_flags, root_and_name
 from ...base.locks import file_lock
-from ...base.strings import CONTROL, digest, excerpt, timestamp
+from ...base.strings import digest, excerpt, is_one_plain_line, timestamp
 from ...pools.actor import Actor
 from ...pools.profile import Profile
 from ...projects.hermes_records import CronJob, cron_jobs
@@ -117,7 +117,7 @@ def _crontab_line(profile: Profile, at: str) -> str:
     path = os.pathsep.join(dict.fromkeys([*map(os.path.dirname, tools), "/usr/local/bin", "/usr/bin", "/bin"]))
     settings = [f"{key}={value}" for key, value in {**_job_environment(profile), "PATH": path}.items()]
     words = ["env", *settings, *_sync_command(profile)]
-    if CONTROL.search("".join(words)) or "\n" in "".join(words):
+    if not all(map(is_one_plain_line, words)):
         raise PoolsError("A crontab cannot hold a path with a control character. Rename that folder.")
     # Cron ends the command at a bare %, and some crons leave the backslash for the shell to remove.
     line = " ".join("\\%".join(shells.quote(part, "posix") for part in word.split("%")) for word in words)

@@ -187,7 +187,7 @@ def _describes_another_word(sentence: Sentence, shape: Shape, gap: str) -> bool:
 
 
 def is_enough(sentence: Sentence, word: str, link: Link, gap: str, rest: str) -> bool:
-    """For a word with digits or signs."""
+    """Whether the link is firm enough to take this word for the label's value. Plain words have rules of their own."""
     shape = shape_of(word)
     if _describes_another_word(sentence, shape, gap):
         return False
