@@ -29,6 +29,8 @@ class Adapter(BasePlatformAdapter):
         while True:
             await asyncio.sleep(0.05)
             (BOX / "ready").touch()
+            if not self._active_sessions:
+                (BOX / f"idle-{bot}").touch()
             for file in sorted(BOX.glob(f"in-{bot}-*.json")):
                 message = json.loads(file.read_text())
                 file.unlink()
@@ -119,8 +121,14 @@ class Gateway:
         seen = len(self.replies())
         self.post(text, chat)
         reply = until(lambda: [each for each in self.replies()[seen:] if expecting in each], self.details)[0]
-        time.sleep(0.3)  # The gateway holds the chat for a moment after it has replied.
+        self.wait_until_idle(chat.get("bot", "default"))
         return reply
+
+    def wait_until_idle(self, bot):
+        """The gateway holds a chat for a moment after it has replied, and takes a message then for an interruption."""
+        idle = self.box / f"idle-{bot}"
+        idle.unlink(missing_ok=True)
+        until(idle.exists, self.details)
 
     def turn(self, chat, *steps, saying=""):
         script = self.machine.model.script(*steps)
