@@ -28,7 +28,6 @@ class Adapter(BasePlatformAdapter):
         bot = self.config.extra.get("bot", "default")  # Each profile that the gateway serves has its own.
         while True:
             await asyncio.sleep(0.05)
-            (BOX / "ready").touch()
             if not self._active_sessions:
                 (BOX / f"idle-{bot}").touch()
             for file in sorted(BOX.glob(f"in-{bot}-*.json")):
@@ -83,7 +82,7 @@ class Gateway:
     def __init__(self, machine, cwd=None, **environment):
         self.machine, self.box, self.numbers = machine, machine.folder("chat-box"), count(time.time_ns())
         write(self.box / "out")
-        (self.box / "ready").unlink(missing_ok=True)
+        (self.box / "idle-default").unlink(missing_ok=True)
         self.process = machine.start(
             *("sh", "-c", 'exec "$0" gateway run >"$1" 2>&1', HERMES, self.box / "log"),
             cwd=cwd,
@@ -93,7 +92,7 @@ class Gateway:
         )
 
     def __enter__(self):
-        until(lambda: (self.box / "ready").exists() or self.process.poll() is not None, self.details)
+        until(lambda: (self.box / "idle-default").exists() or self.process.poll() is not None, self.details)
         assert self.process.poll() is None, self.details()
         return self
 
