@@ -20,7 +20,7 @@ def _writes_private_text(edit: Edit) -> bool:
     after = edit.after
     if after is None or not after.private:
         return False
-    return edit.before.text != after.text if edit.before else after.private_by_inference
+    return edit.before.text != after.text if edit.before else not after.is_declared_private
 
 
 def in_personal_terms(entry: Entry) -> Entry:
