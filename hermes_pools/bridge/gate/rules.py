@@ -56,7 +56,7 @@ class Gate:
     def __init__(
         self, profile: Profile, bridge: Bridge, own_projects: set[str], objections: dict[str, Objection]
     ) -> None:
-        self._profile, self._bridge, self._own = profile, bridge, own_projects
+        self.profile, self._bridge, self._own = profile, bridge, own_projects
         deny = filter(None, (name_key(one_line(pattern)) for pattern in bridge.deny))
         self._deny = ["*" + pattern.replace("[", "[[]").replace("?", "[?]") + "*" for pattern in deny]
         self._objections = dict(objections)
@@ -71,14 +71,14 @@ class Gate:
     @cached_property
     def _others(self) -> tuple[Mentions, set[str]] | None:
         """The projects that must not be named here. A deleted project stays confidential."""
-        projects = project_names(self._profile)
+        projects = project_names(self.profile)
         if not self._bridge.is_hub:
-            projects = list(dict.fromkeys([*projects, *deleted_names(self._profile)]))
+            projects = list(dict.fromkeys([*projects, *deleted_names(self.profile)]))
         others = set(projects) - self._own
-        return (Mentions(project_words(self._profile, projects)), others) if others else None
+        return (Mentions(project_words(self.profile, projects)), others) if others else None
 
     def threats(self, text: str) -> list[str]:
-        found = self._profile.scan(text)
+        found = self.profile.scan(text)
         self.scan_skipped |= found is None
         return found or []
 
@@ -115,7 +115,7 @@ class Gate:
             return None
         earlier = self._objections.get(digest(text))
         if earlier and earlier.kind == "project":
-            is_for_hub = self._bridge.is_hub and not is_isolated(self._profile, earlier.project)
+            is_for_hub = self._bridge.is_hub and not is_isolated(self.profile, earlier.project)
             earlier = None if is_for_hub or not general else earlier  # The user has made this a hub, or moved the text.
         found = self._examine(text, general=general) or earlier
         if found is None:
@@ -145,19 +145,19 @@ class Gate:
         """An entry's audience follows from its text, its topic and its cues, and not from its other keys."""
         others = entry.but(**dict.fromkeys(entry.recall_keys)) if entry.topic_and_cues else entry
         keys = others.in_full.removeprefix(entry.text)
-        audience = private_texts(self._profile).audience_of_words(keys) if keys else "team"
+        audience = private_texts(self.profile).audience_of_words(keys) if keys else "team"
         return is_narrower(audience, "me" if for_me else "team")
 
     def gives_away(self, document: str) -> bool:
         """Whether a line or a paragraph all but repeats a text that somebody has kept from the team."""
-        known = private_texts(self._profile)
+        known = private_texts(self.profile)
         passages = {*document.split("\n"), *document.split("\n\n")} if known.has_declared else ()
         return any(known.audience_of_copy(passage) != "team" for passage in passages)
 
     def _objection_to_document(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
         """A text that is no entry has no flag, so its words are compared with the private ones."""
         objection = self.objection(text, general=general, published=published)
-        if objection or published or self.is_allowed(text) or not private_texts(self._profile).is_quoted_in(text):
+        if objection or published or self.is_allowed(text) or not private_texts(self.profile).is_quoted_in(text):
             return objection
         return _QUOTES
 
