@@ -8,7 +8,7 @@ from ..base.errors import command
 from ..base.paths import short_path
 from ..base.strings import excerpt, hanging, printable
 from ..manage.listing import PoolSummary, list_pools
-from ..manage.reports import audience_json, expiry_json, pool_json, with_audience
+from ..manage.reports import entry_json, expiry_json, pool_json, with_audience
 from ..pools.names import BUILT_IN
 from ..pools.search.find import Match, search
 from ..projects.resolve import Resolution, resolve_current, working_folder
@@ -95,11 +95,9 @@ def run_list(args: Namespace) -> int:
 
 
 def _as_json(match: Match) -> dict[str, object]:
-    entry = match.entry.model_dump(mode="json")
     return {
         "pool": match.pool,
-        **entry,
-        **audience_json(match.entry),
+        **entry_json(match.entry),
         **expiry_json(match.entry),
         "change": match.removed_by,
         "archived": match.entry.is_archived,

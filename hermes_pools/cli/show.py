@@ -6,8 +6,8 @@ from ..base.errors import PoolsError, command
 from ..base.paths import expand, short_path
 from ..base.strings import counted
 from ..manage import listing
-from ..manage.reports import audience_json, describe_entry
-from ..pools.entries import Entry, topic_key
+from ..manage.reports import describe_entry, entry_json
+from ..pools.entries import topic_key
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import NoArchive, Pool
@@ -38,17 +38,12 @@ def _print(profile: Profile, pool: Pool, *, archived: bool) -> None:
     say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in entries))
 
 
-def _entry_json(entry: Entry) -> dict[str, object]:
-    """A key that the user has typed under the name `audience` stays as it is."""
-    return {**audience_json(entry), **entry.model_dump(mode="json")}
-
-
 def _as_json(pool: Pool, *, with_archive: bool) -> dict[str, object]:
     """`entries` has the loaded entries alone, whatever else is asked for."""
     document = pool.document.model_dump(mode="json")
-    document["entries"] = list(map(_entry_json, pool.loaded))
+    document["entries"] = list(map(entry_json, pool.loaded))
     if with_archive and pool.name not in BUILT_IN:
-        document["archive"] = list(map(_entry_json, pool.archived))
+        document["archive"] = list(map(entry_json, pool.archived))
     return document
 
 

@@ -24,7 +24,8 @@ router = new_router()
 
 def entry_json(pool: str, entry: Entry) -> Json:
     return {
-        **entry.model_dump(include={"id", "text", "updated", "private"}),
+        **entry.model_dump(include={"id", "text", "updated"}),
+        "private": entry.private,
         "pool": pool,
         "archived": entry.is_archived,
         "paths": entry.patterns,

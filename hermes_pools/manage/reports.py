@@ -27,6 +27,11 @@ def audience_json(entry: Entry | None) -> dict[str, Audience]:
     return {"audience": entry.audience} if entry and entry.private else {}
 
 
+def entry_json(entry: Entry) -> dict[str, object]:
+    """An entry as the pool format has it, and `private`, which says whether it is kept from the team."""
+    return {**entry.model_dump(mode="json"), "private": entry.private}
+
+
 def expiry_json(entry: Entry) -> dict[str, bool]:
     """The JSON key `expired`, which an entry gets only once its date has passed."""
     return {"expired": True} if entry.is_expired else {}

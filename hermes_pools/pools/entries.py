@@ -11,10 +11,10 @@ from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue, ValidationError
 
 from ..base.files import MAX_ARCHIVE_BYTES
-from ..base.models import Typed, Versioned, plain_key
+from ..base.models import RawDocument, Typed, Versioned, fault, plain_key
 from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
 from .names import name_key
 
@@ -26,6 +26,7 @@ RECALL_KEYS = ("topic", "when", "until")
 
 Audience = Literal["team", "me", "private"]
 AUDIENCES: tuple[Audience, ...] = get_args(Audience)  # The widest first.
+AudienceOrigin = Literal["choice", "setting", "words"]
 
 
 def is_narrower(one: Audience, other: Audience) -> bool:
@@ -34,11 +35,6 @@ def is_narrower(one: Audience, other: Audience) -> bool:
 
 def narrowest(audiences: Iterable[Audience]) -> Audience:
     return max(audiences, key=AUDIENCES.index, default="team")
-
-
-def audience_of(*, private: bool, for_me: bool) -> Audience:
-    """The audience that these two stored flags stand for."""
-    return "team" if not private else "me" if for_me else "private"
 
 
 def clean(text: str) -> str:
@@ -108,9 +104,57 @@ Time = Annotated[str, AfterValidator(_time)]
 Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
+class _Flags(Typed):
+    """The flags that stand for an audience in version 1 of the pool format. People may still type `private`."""
+
+    private: bool = False
+    for_me: bool = False
+    private_by_inference: bool = False
+    audience_by_default: bool = False
+
+    @property
+    def audience(self) -> Audience:
+        if not self.private:
+            return "team"
+        return "me" if self.for_me else "private"
+
+    @property
+    def origin(self) -> AudienceOrigin:
+        if not self.private_by_inference:
+            return "choice"
+        return "setting" if self.audience_by_default else "words"
+
+
+AUDIENCE_KEYS = frozenset({"audience", "audience_origin", *_Flags.model_fields})
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-AUDIENCE_KEYS = frozenset({"private", "private_by_inference", "for_me", "audience_by_default"})
 _BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from"}
+_USUAL_KEYS = frozenset({"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from"})
+
+
+def _with_one_audience(typed: dict[str, object]) -> dict[str, object]:
+    """An entry as it was stored or typed, with `audience` and `audience_origin` in place of all that says who gets it.
+
+    Where the keys disagree, the narrower audience holds. An `audience` that is none of the three may be a slip or a
+    key of the user's own. Its value is kept under `audience_note`, and the entry is kept from the team.
+    """
+    marks = {plain_key(key): value for key, value in typed.items() if plain_key(key) in AUDIENCE_KEYS}
+    entry = {key: value for key, value in typed.items() if plain_key(key) not in AUDIENCE_KEYS}
+    audience = plain_key(marks.get("audience") or "team")
+    origin = marks.get("audience_origin")
+    if audience != "team" and audience in AUDIENCES and origin:
+        return {**entry, "audience": audience, "audience_origin": origin}
+    if audience not in AUDIENCES:
+        entry["audience_note"] = marks["audience"]
+        audience, origin = "me", "setting"
+    try:
+        flags = _Flags.model_validate(marks)
+    except ValidationError as error:
+        raise ValueError(fault(error)) from None
+    if AUDIENCES.index(flags.audience) >= AUDIENCES.index(audience):
+        audience, origin = flags.audience, flags.origin
+    if audience == "team":
+        return entry
+    return {**entry, "audience": audience, "audience_origin": origin or "choice"}
 
 
 class Content(Typed):
@@ -175,8 +219,6 @@ class Content(Typed):
             known: dict[str, Any] = {"paths": self.paths, "topic": self.topic, "when": self.when, "until": self.until}
             return {key: value for key, value in known.items() if value is not None}
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
-        if values.get("audience") in AUDIENCES[1:] and values.get("private"):  # As `show --json` has added it.
-            del values["audience"]
         return {key: value for key, value in values.items() if plain_key(key) not in _BOOKKEEPING}
 
     @property
@@ -210,30 +252,24 @@ class Entry(Content, Identified):
 
     created: Time = ""
     updated: Time = Field(default="", description="When it was last written or confirmed.")
-    private: bool = Field(
-        default=False, description="No team gets it. Without `for_me`, only Hermes on this machine does."
+    audience: Audience = Field(
+        default="team",
+        exclude_if=lambda audience: audience == "team",
+        description='Who gets it. "private": true is short for "audience": "private".',
     )
-    private_by_inference: bool = Field(
-        default=False,
-        exclude_if=lambda inferred: not inferred,
-        description="It took over private words. Unlike the user's own mark, this withdraws nothing that is published.",
+    audience_origin: AudienceOrigin | None = _optional(
+        "How it got an audience other than team: by somebody's choice, by the setting memory.audience, or by taking "
+        "over the words of another entry. Only a choice withdraws what is published."
     )
-
-    # Release 0.2.0 does not know the next two flags. It goes by `private`, and keeps the entry back.
-    for_me: bool = Field(
-        default=False,
-        exclude_if=lambda for_me: not for_me,
-        description="Beside `private`: its audience is `me`, so connected agents and personal bridges get it.",
-    )
-    audience_by_default: bool = Field(
-        default=False,
-        exclude_if=lambda by_default: not by_default,
-        description="Beside `private_by_inference`: memory.audience has chosen its audience, so its words are public.",
-    )
-
     distinct_from: str | JsonValue = _optional(
         "A digest for each similar entry that this one is confirmed not to repeat, with spaces between them."
     )
+
+    @classmethod
+    def long_form(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return super().long_form(data)
+        return data if _USUAL_KEYS.issuperset(data) else _with_one_audience(data)
 
     @property
     def settled_pairs(self) -> list[str]:
@@ -245,42 +281,55 @@ class Entry(Content, Identified):
         return self.is_archived and self.is_expired
 
     @property
-    def audience(self) -> Audience:
-        return audience_of(private=self.private, for_me=self.for_me)
+    def private(self) -> bool:
+        """Whether it is kept from the team."""
+        return self.audience != "team"
 
     @property
     def words_are_for(self) -> Audience:
-        """The audience of a text that takes over its words."""
-        return "team" if self.audience_by_default else self.audience
+        """The audience of a text that takes over its words. The setting makes no words private."""
+        return "team" if self.audience_origin == "setting" else self.audience
 
     @property
     def is_inferred(self) -> bool:
-        """Whether its audience is narrow only because it took over words."""
-        return self.private and self.private_by_inference and not self.audience_by_default
+        """Whether it is kept from the team only because it took over words."""
+        return self.private and self.audience_origin == "words"
 
     @property
     def is_declared_private(self) -> bool:
         """Whether somebody has said that it is not for the team."""
-        return self.private and not self.private_by_inference
+        return self.private and self.audience_origin == "choice"
 
     @property
     def fingerprint(self) -> str:
         """Changes with anything that a person who looks at the entry would see, apart from its dates."""
-        return digest(self.id, self.in_full, str(self.private), *(["me"] if self.audience == "me" else []))[:16]
+        return digest(self.id, self.in_full, self.audience)[:16]
 
     def declared_for(self, audience: Audience) -> "Entry":
-        flags = {"private": audience != "team", "for_me": audience == "me"}
-        return self.but(**flags, private_by_inference=False, audience_by_default=False)
+        """A copy with the audience that somebody has chosen."""
+        return self.but(audience=audience, audience_origin=None if audience == "team" else "choice")
 
     def inferred_for(self, audience: Audience) -> "Entry":
-        """With this audience, if that is narrower than its own."""
-        return (
-            self.declared_for(audience).but(private_by_inference=True) if is_narrower(audience, self.audience) else self
-        )
+        """A copy with the audience of the words that it has taken over, if that is narrower than its own."""
+        if not is_narrower(audience, self.audience):
+            return self
+        return self.but(audience=audience, audience_origin="words")
 
     def by_default_for(self, audience: Audience) -> "Entry":
-        """With this audience, unless it has one that is not `team`."""
-        return self if self.private or audience == "team" else self.inferred_for(audience).but(audience_by_default=True)
+        """A copy with the audience of the setting, unless it is kept from the team already."""
+        if self.private or audience == "team":
+            return self
+        return self.but(audience=audience, audience_origin="setting")
+
+    def with_audience_of(self, other: "Entry") -> "Entry":
+        return self.but(audience=other.audience, audience_origin=other.audience_origin)
+
+    def written_in_place_of(self, dropped: Iterable["Entry"]) -> "Entry":
+        """A copy that is as private as the entries which the same change drops, since it may be their new wording."""
+        entry = self
+        for old in dropped:
+            entry = entry.inferred_for(old.words_are_for).by_default_for(old.audience)
+        return entry
 
     def merged_with(self, twin: "Entry") -> "Entry":
         """One entry in place of two that say the same. It gains the twin's details, paths, cues and privacy."""
@@ -315,10 +364,17 @@ def as_one(copies: Sequence[Entry]) -> Entry:
     return reduce(Entry.merged_with, others, first)
 
 
+def flags_become_an_audience(pool: RawDocument) -> RawDocument:
+    """`Entry` converts them, wherever it is stored. The new version stops a release that would look for the flags."""
+    return pool
+
+
 class PoolFile(Typed, Versioned):
     """A memory pool. A bare list is short for {"entries": [...]}."""
 
-    version: Literal[1] = 1
+    migrations = (flags_become_an_audience,)
+
+    version: Literal[1, 2] = 2
     name: str = ""
     entries: list[Entry]
 

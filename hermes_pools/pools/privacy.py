@@ -16,7 +16,7 @@ from ..base.file_times import Signature, signature_of
 from ..base.files import cannot_open, newer_format, open_private, write_all, writing
 from ..base.models import FROM_A_FILE, NewerFormat, Versioned
 from ..base.strings import digest, one_line
-from .entries import Audience, Entry, audience_of, is_narrower, narrowest
+from .entries import Audience, Entry, is_narrower, narrowest
 from .profile import Profile
 from .wording import wording_of
 
@@ -38,7 +38,7 @@ class Note(Versioned):
 
     @property
     def audience(self) -> Audience:
-        return audience_of(private=self.private, for_me=self.for_me)
+        return "team" if not self.private else "me" if self.for_me else "private"
 
     @property
     def is_declared(self) -> bool:

@@ -238,11 +238,20 @@ def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audienc
     if not entry.private:
         return
     with locked(profile):
-        if not entry.audience_by_default:
+        if entry.is_declared_private:
             _remember_private(profile, name, [*_built_in(profile, name)[0].entries, entry])
         elif private_texts(profile).about(text) is None:
             add_notes(
-                profile, [Note(text=note_key(text), private=True, entry=entry.id, for_me=entry.for_me, by_default=True)]
+                profile,
+                [
+                    Note(
+                        text=note_key(text),
+                        private=True,
+                        entry=entry.id,
+                        for_me=entry.audience == "me",
+                        by_default=True,
+                    )
+                ],
             )
 
 

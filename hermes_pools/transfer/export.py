@@ -15,14 +15,9 @@ from ..text.markdown_escapes import ESCAPED, escape, escape_line, fenced_code, u
 FORMAT = 1
 SIGNATURE = re.compile(r"^<!-- hermes-pools export, format (\d{1,9})\b.*", re.MULTILINE)
 _LOADED, _ARCHIVED = "## Loaded in every session", "## Archived"
-_PRIVATE, _INFERRED = "private", "private by inference"
-# Each mark, and the key that it stands for. An earlier release knows only the first two, and keeps the entry private.
-_FLAGS = {
-    _PRIVATE: "private",
-    _INFERRED: "private_by_inference",
-    "audience: me": "for_me",
-    "by default": "audience_by_default",
-}
+_PRIVATE, _INFERRED, _FOR_ME, _BY_DEFAULT = "private", "private by inference", "audience: me", "by default"
+# Each mark, and the flag that it stands for.
+_FLAGS = {_PRIVATE: "private", _INFERRED: "private_by_inference", _FOR_ME: "for_me", _BY_DEFAULT: "audience_by_default"}
 _KEY = "path|topic|when|until"
 _MARK = rf"[*_]\((?:({'|'.join(_FLAGS)})|({_KEY}): (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
 _MARKS = re.compile(_MARK)
@@ -50,6 +45,17 @@ def _date(text: str) -> str:
     return text if re.fullmatch(r"[\w:+.-]+", text, re.ASCII) else parse_time(text).isoformat()
 
 
+def _audience_marks(entry: Entry) -> list[str]:
+    if not entry.private:
+        return []
+    marks = [_PRIVATE if entry.is_declared_private else _INFERRED]
+    if entry.audience == "me":
+        marks.append(_FOR_ME)
+    if entry.audience_origin == "setting":
+        marks.append(_BY_DEFAULT)
+    return marks
+
+
 def _bullet(entry: Entry) -> list[str]:
     keys: dict[str, Sequence[object]] = {
         "path": entry.patterns,
@@ -58,9 +64,7 @@ def _bullet(entry: Entry) -> list[str]:
         "until": [entry.last_day],
     }
     marks = [f"*({key}: {_value(str(value))})*" for key, values in keys.items() for value in values if value]
-    if entry.private:
-        flags = [mark for mark, key in _FLAGS.items() if getattr(entry, key)]
-        marks[:0] = (f"*({mark})*" for mark in flags if mark != _PRIVATE or _INFERRED not in flags)
+    marks = [*(f"*({mark})*" for mark in _audience_marks(entry)), *marks]
     if dates := dict.fromkeys(_date(date) for date in (entry.created, entry.updated) if date):
         marks.append(f"<!-- {' '.join(dates)} -->")
     lines = escape(entry.text)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..base.errors import Refused
 from ..pools.actor import Actor
-from ..pools.entries import AUDIENCE_KEYS, DELIMITER, MAX_ARCHIVED, Audience, Entry, fact_key, new_entry
+from ..pools.entries import DELIMITER, MAX_ARCHIVED, Audience, Entry, fact_key, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, with_privacy
@@ -40,8 +40,7 @@ def _as_new(entry: Entry) -> Entry:
     """The entry with an id of its own, and today's date unless it has one."""
     new = new_entry(entry)
     created = entry.created or entry.updated or new.created
-    flags = {key: getattr(entry, key) for key in AUDIENCE_KEYS} if entry.private else {}
-    return new.but(created=created, updated=entry.updated or created, **flags)
+    return new.but(created=created, updated=entry.updated or created).with_audience_of(entry)
 
 
 def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:

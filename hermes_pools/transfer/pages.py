@@ -138,7 +138,8 @@ def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False, w
     opening = " ".join(filter(None, [context and f"{context}:", passage.lead_in]))
     gap = "\n" if _BLOCK_START.match(passage.text) else " "
     topic = heading_as_topic(titles[0], MOST_TOPIC_CHARS) if titles else ""
-    return Fact(Entry(text=opening + gap + passage.text, private=private, topic=topic or None), bare_text=passage.text)
+    entry = Entry(text=opening + gap + passage.text, topic=topic or None)
+    return Fact(entry.declared_for("private" if private else "team"), bare_text=passage.text)
 
 
 def _words(text: str) -> set[str]:
@@ -280,7 +281,7 @@ def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> lis
         first = _FILE_NAME.match(line.lstrip("*`"))
         if not _LINK_FIRST.match(line) and not (first and first[0] in topics):
             is_personal = not personal.isdisjoint(map(unquote, _FILE_NAME.findall(line)))
-            own.append(fact._replace(entry=fact.entry.but(private=True)) if is_personal else fact)
+            own.append(fact._replace(entry=fact.entry.declared_for("private")) if is_personal else fact)
     return own
 
 

@@ -181,5 +181,5 @@ def test_a_full_pool_offers_to_swap_its_likeliest_entry(machine, shop, tools):
     assert tools.write(**refused["swap"])["success"]
     assert (machine.texts("shop"), machine.archived("shop")) == ([SHIP, "Invoices need libpango."], [TUESDAYS, FREEZE])
     saved = everything(machine)["Invoices need libpango."]
-    assert (saved["when"], saved["for_me"]) == (["render"], True)
+    assert (saved["when"], saved["audience"]) == (["render"], "me")
     assert "swap" not in tools.add("This is longer than the whole budget. " * 3)

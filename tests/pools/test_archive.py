@@ -46,7 +46,7 @@ def test_an_archived_entry_keeps_its_id_and_dates_and_costs_no_budget(machine, s
     assert "0/2,500 chars] + 3 archived" in machine.pools("status", cwd=shop).out
 
     machine.pools("restore", "make ship", cwd=shop)
-    assert machine.pools("show", "--json", cwd=shop).json == {"version": 1, "name": "shop", "entries": [before]}
+    assert machine.pools("show", "--json", cwd=shop).json == {"version": 2, "name": "shop", "entries": [before]}
 
 
 def test_archiving_twice_or_restoring_a_loaded_entry_changes_nothing(machine, shop):

@@ -27,9 +27,60 @@ def audiences(machine, pool="shop"):
     return {entry["text"]: entry.get("audience", "team") for entry in (*shown["entries"], *shown.get("archive", []))}
 
 
-def test_a_fact_for_me_is_stored_as_private_with_a_marker(machine, shop):
-    stored = json.loads((machine.memories / "projects/shop.json").read_text())["entries"]
-    assert [(entry["private"], entry.get("for_me")) for entry in stored] == [(False, None), (True, True), (True, None)]
+def test_an_entry_is_stored_with_one_audience_and_its_origin(machine, shop):
+    stored = json.loads((machine.memories / "projects/shop.json").read_text())
+    marks = [
+        {key: entry[key] for key in entry.keys() - {"id", "text", "created", "updated"}} for entry in stored["entries"]
+    ]
+    assert marks == [
+        {},
+        {"audience": "me", "audience_origin": "choice"},
+        {"audience": "private", "audience_origin": "choice"},
+    ]
+    assert stored["version"] == 2  # A release that would look for `private` stops here.
+    assert [entry["private"] for entry in machine.pools("show", "shop", "--json").json["entries"]] == [
+        False,
+        True,
+        True,
+    ]
+
+
+MARKS = [
+    ({"private": False, "for_me": True}, "team", None),
+    ({"private": True}, "private", "choice"),
+    ({"Private": "yes"}, "private", "choice"),
+    ({"private": True, "for_me": True}, "me", "choice"),
+    ({"private": True, "private_by_inference": True}, "private", "words"),
+    ({"private": True, "private_by_inference": True, "for_me": True, "audience_by_default": True}, "me", "setting"),
+    ({"audience": "private"}, "private", "choice"),
+    ({"Audience": " Me ", "private": False}, "me", "choice"),
+    ({"audience": "team", "private": True}, "private", "choice"),
+    ({"audience": "me", "private": True}, "private", "choice"),
+    ({"audience": "me", "audience_origin": "words", "private": True}, "me", "words"),
+    ({"audience": None}, "team", None),
+    ({"audience": "privat"}, "me", "setting"),
+]
+
+
+@pytest.mark.parametrize(("marks", "audience", "origin"), MARKS, ids=str)
+@pytest.mark.parametrize("way", ["stored", "imported"])
+def test_every_way_to_mark_an_entry_reads_as_one_audience(machine, marks, audience, origin, way):
+    folder = machine.project("shop")
+    pool = json.dumps({"version": 1, "entries": [{"text": RAISE, **marks}]})
+    if way == "stored":
+        write(machine.memories / "projects/shop.json", pool)
+    else:
+        machine.pools("import", write(machine.home / "pool.json", pool), "--apply", cwd=folder)
+    machine.pools("add", SHIP, cwd=folder)
+    entry = machine.pools("show", "--json", cwd=folder).json["entries"][0]
+    assert (entry.get("audience", "team"), entry.get("audience_origin")) == (audience, origin)
+    assert entry["private"] == (audience != "team")
+
+
+def test_a_key_of_the_users_own_named_audience_keeps_its_value(machine):
+    write(machine.memories / "projects/shop.json", json.dumps([{"text": SHIP, "audience": ["testers"]}]))
+    machine.pools("add", "--project", "shop", RAISE)
+    assert machine.pools("show", "shop", "--json").json["entries"][0]["audience_note"] == ["testers"]
 
 
 @pytest.mark.parametrize("arguments", [["show"], ["search", "raise"], ["log"], ["triage"]])

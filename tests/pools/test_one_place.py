@@ -56,9 +56,9 @@ def test_adding_a_text_again_applies_what_was_asked_to_its_entry_and_says_so(mac
     [[before], _] = on_disk(machine)
     said = machine.pools("add", "--archive", "--private", SHIP, cwd=shop).out
     assert "was there already, and is now archived and is now private" in said
-    assert on_disk(machine) == [[], [{**before, "private": True}]]
+    assert on_disk(machine) == [[], [{**before, "audience": "private", "audience_origin": "choice"}]]
     assert "was there already, and is now loaded" in machine.pools("add", SHIP, cwd=shop).out
-    assert on_disk(machine) == [[{**before, "private": True}], []]
+    assert on_disk(machine) == [[{**before, "audience": "private", "audience_origin": "choice"}], []]
 
 
 def test_the_tool_says_what_an_add_did_to_an_entry_that_was_there(machine, shop):

@@ -25,7 +25,7 @@ def pool(machine, shop):
 def test_a_pool_is_private_readable_json(machine, shop, pool):
     machine.pools("add", "ça va 性能", cwd=shop)
     data = json.loads(pool.read_text())
-    assert (data["version"], data["name"]) == (1, "shop")
+    assert (data["version"], data["name"]) == (2, "shop")
     assert data["entries"][0].keys() == {"id", "text", "created", "updated", "private"}
     assert '\n      "text": "ça va 性能"' in pool.read_text()
     assert machine.pools("show", "--json", cwd=shop).json == data
@@ -75,7 +75,7 @@ def test_files_as_editors_save_them_read_like_clean_ones(machine, shop, pool, sa
             '[\n<<<<<<< HEAD\n"a"\n=======\n"b"\n>>>>>>> x\n]', "line 2 is a conflict marker", id="conflict marker"
         ),
         pytest.param('[\n"café"]'.encode("cp1252"), "line 2 is in an unknown encoding", id="cp1252"),
-        pytest.param('{"version": 2, "entries": {}}', "newer format version 2", id="newer version"),
+        pytest.param('{"version": 3, "entries": {}}', "newer format version 3", id="newer version"),
         pytest.param('{"entries": ["a"], "entries": ["b"]}', '"entries" is given twice', id="key twice"),
         pytest.param('{"entires": ["a"]}', "entries: Field required", id="misspelt key"),
         pytest.param('["a", {"text": 5}]', "entries[1].text", id="text is a number"),

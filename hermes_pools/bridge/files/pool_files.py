@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationError
 
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
@@ -126,24 +126,30 @@ def read_personal_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
     return read_pools(snapshot, layout.is_personal)
 
 
+def _with_its_marks(shared: Content) -> Entry:
+    """The entry of a personal file, with the audience that its marks give it."""
+    marks = {key: value for key, value in shared if key in AUDIENCE_KEYS}
+    try:
+        return Entry.model_validate({"text": shared.text, **marks})
+    except ValidationError:
+        return Entry(text=shared.text)
+
+
 def as_entry(shared: Content, path: str) -> Entry:
     """A new entry with what a file of the repository has, and with that file's audience."""
     if not layout.is_personal(path):
         return new_entry(shared)
-    entry, marks = new_entry(shared).declared_for("me"), shared.model_extra or {}
-    is_inferred = marks.get("private_by_inference") is True
-    return entry.but(
-        private_by_inference=is_inferred, audience_by_default=is_inferred and marks.get("audience_by_default") is True
-    )
+    origin = _with_its_marks(shared).audience_origin or "choice"
+    return new_entry(shared).but(audience="me", audience_origin=origin)
 
 
 def with_marks(shared: SharedEntry, entry: Entry) -> SharedEntry:
     """An entry of a personal file, marked as the local one is. Once a machine has declared it for `me`, that stays."""
-    marks = shared.model_extra or {}
-    if marks.get("private") and (entry.private_by_inference or not marks.get("private_by_inference")):
+    marked = _with_its_marks(shared)
+    if marked.is_declared_private or (marked.private and not entry.is_declared_private):
         return shared
     unmarked = {key: value for key, value in shared if key not in AUDIENCE_KEYS}
-    return SharedEntry.model_validate(unmarked | {key: True for key in sorted(AUDIENCE_KEYS) if getattr(entry, key)})
+    return SharedEntry.model_validate({**unmarked, "audience": "me", "audience_origin": entry.audience_origin})
 
 
 def read_manifest(snapshot: Snapshot) -> Manifest | None:

@@ -130,7 +130,7 @@ class Gate:
     def stops_entry(self, label: str, entry: Entry, *, published: bool) -> bool:
         text, shown, file = entry.in_full, f"entry {excerpt(entry.id)}", read_label(label)
         what = "it is private" if entry.audience == "private" else "it is for me"
-        if entry.is_declared_private or (entry.private and entry.audience_by_default and not published):
+        if entry.is_declared_private or (entry.audience_origin == "setting" and not published):
             self.withhold(label, text, "private", what, shown)
         elif entry.private and not published:
             reason = f"{what}, since it has words of a private entry"
