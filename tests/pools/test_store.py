@@ -26,7 +26,7 @@ def test_a_pool_is_private_readable_json(machine, shop, pool):
     machine.pools("add", "ça va 性能", cwd=shop)
     data = json.loads(pool.read_text())
     assert (data["version"], data["name"]) == (2, "shop")
-    assert data["entries"][0].keys() == {"id", "text", "created", "updated", "private"}
+    assert data["entries"][0].keys() == {"id", "text", "created", "updated"}
     assert '\n      "text": "ça va 性能"' in pool.read_text()
     assert machine.pools("show", "--json", cwd=shop).json == data
     ours = [*machine.memories.rglob("*"), *machine.state.rglob("*")]
