@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging
-from ..bridge.overview import Bridged, bridged, publishing
+from ..manage.publishing import describe_publishing, published_if_moved
 from ..manage.reports import with_audience
 from ..pools.catalog import find_project, project_names, selector
 from ..pools.names import GLOBAL, label_of
@@ -15,7 +15,7 @@ from ..pools.profile import Profile
 from ..pools.store import Pool
 from ..triage.proposals import Proposal, Triage, move_to_projects, preview, sure_moves
 from .context import USER_AT_TERMINAL, named_pool, open_profile
-from .output import ask, can_ask, say, say_json, warn
+from .output import ask, can_ask, confirm, say, say_json, warn
 
 _SKIP, _FINISH = "-", "."
 
@@ -38,9 +38,19 @@ class _Review:
                 return chosen | dict(sure[at:])
             if answer == _FINISH:
                 break
-            if answer != _SKIP:
+            if answer == _SKIP:
+                continue
+            if answer == proposal.project or self._agrees_to_publishing(proposal, answer):
                 chosen[proposal.entry.text] = answer
         return chosen
+
+    def _agrees_to_publishing(self, proposal: Proposal, project: str) -> bool:
+        """Ask before a move that would publish. The list of proposals has said that only for the sure moves."""
+        text = proposal.entry.text
+        published = published_if_moved(self._profile, USER_AT_TERMINAL, proposal.pool, {text: project})
+        if text not in published:
+            return True
+        return confirm(f"{describe_publishing(published[text])} Move it?", default=True)
 
     def _ask_about(self, proposal: Proposal, sure_left: int) -> str:
         """A project, or the key to skip, to finish or to accept the rest."""
@@ -106,11 +116,7 @@ def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
         say("An archived fact costs no budget. It comes back when a message matches it, or the model searches.")
 
 
-def _published_to(proposal: Proposal, bridges: list[Bridged]) -> list[str]:
-    return publishing(bridges, proposal.project, proposal.entry) if proposal.project else []
-
-
-def _say_proposal(proposal: Proposal, planned: _Outcome, bridges: list[Bridged]) -> None:
+def _say_proposal(proposal: Proposal, planned: _Outcome, published: dict[str, list[str]]) -> None:
     fate = f"stays: {proposal.why}"
     if proposal.project:
         fate = f"-> {proposal.project}, by {proposal.why}"
@@ -118,12 +124,12 @@ def _say_proposal(proposal: Proposal, planned: _Outcome, bridges: list[Bridged])
         fate += "; to its archive, " + (
             "as it is archived now" if proposal.entry.is_archived else "as the pool is full"
         )
-    if repositories := _published_to(proposal, bridges):
+    if repositories := published.get(proposal.entry.text):
         fate += f"; the next sync publishes it in {', '.join(repositories)}"
     say(f"- {excerpt(with_audience(proposal.entry, proposal.entry.text), 100)}", f"    {fate}")
 
 
-def _as_json(proposed: Triage, outcome: _Outcome, bridges: list[Bridged]) -> dict[str, object]:
+def _as_json(proposed: Triage, outcome: _Outcome, published: dict[str, list[str]]) -> dict[str, object]:
     entries = [
         {
             "text": each.entry.text,
@@ -131,7 +137,7 @@ def _as_json(proposed: Triage, outcome: _Outcome, bridges: list[Bridged]) -> dic
             "project": each.project,
             "why": each.why,
             "candidates": each.candidates,
-            "published_to": _published_to(each, bridges),
+            "published_to": published.get(each.entry.text, []),
             "to_archive": each.entry.text in outcome.archived,
             "moved": outcome.change is not None and each.entry.text in outcome.targets,
         }
@@ -166,14 +172,15 @@ def run(args: Namespace) -> int:
     if not has_projects:
         warn(f"There are no projects to move facts to. Register them with: {command('init', '--scan', 'DIR')}")
     proposed = preview(profile, USER_AT_TERMINAL, origin)
-    planned, bridges = _planned(proposed), bridged(profile, USER_AT_TERMINAL)
+    planned = _planned(proposed)
+    published = published_if_moved(profile, USER_AT_TERMINAL, origin, planned.targets)
     if args.json and not args.apply:
-        say_json(_as_json(proposed, planned, bridges))
+        say_json(_as_json(proposed, planned, published))
         return 0
     # Most of a project's entries are where they belong, and an archive may have thousands.
     shown = [each for each in proposed.proposals if origin == GLOBAL or each.candidates]
     for proposal in [] if args.json else shown:
-        _say_proposal(proposal, planned, bridges)
+        _say_proposal(proposal, planned, published)
     targets = planned.targets
     if not args.apply:
         _say_outcome(origin, planned, "would move")
@@ -186,7 +193,7 @@ def run(args: Namespace) -> int:
     outcome = _Outcome(moved.before, moved.after, done, moved.archived, moved.change.id if done else None)
     warn(*(f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()))
     if args.json:
-        say_json(_as_json(proposed, outcome, bridges))
+        say_json(_as_json(proposed, outcome, published))
     else:
         _say_outcome(origin, outcome, "moved")
         if done:

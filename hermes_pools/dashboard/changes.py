@@ -6,12 +6,14 @@ from pydantic import BaseModel, Field, JsonValue
 
 from ..base.errors import Refused
 from ..manage.entries import move, write
+from ..manage.publishing import published_if_moved
 from ..manage.reports import describe_repeat
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
-from ..pools.entries import Audience
+from ..pools.entries import Audience, fact_digest
 from ..pools.operations import Operation, OutOfDate, checked_keys
 from ..pools.profile import Profile
+from ..pools.store import read_pool
 from ..pools.transaction import Outcome
 from ..stale.check import check, fix
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
@@ -51,13 +53,30 @@ class Addition(Keys):
     private: bool = False
     archive: bool = False
     paths: list[str] = []
+    shown: Audience | None = None  # The audience that the page showed, where the user has chosen none.
+
+
+def _audience_to_ask_for(profile: Profile, name: str, new: Addition) -> Audience | None:
+    """None leaves it to the setting, which is right only if that gives the audience that the page showed."""
+    if new.private:
+        return "private"
+    if new.audience:
+        return new.audience
+    if new.shown != profile.default_audience(name):
+        return new.shown
+    pool = read_pool(profile, name)
+    is_loaded = fact_digest(new.text) in {fact_digest(entry.text) for entry in pool.loaded}
+    if is_loaded or pool.is_in_archive(new.text):
+        return new.shown  # The setting changes no entry that exists.
+    return None
 
 
 @router.post("/add")
 def add_entry(profile: Chosen, new: Addition) -> Json:
-    audience: Audience | None = "private" if new.private else new.audience
+    pool = existing_pool(profile, new.pool)
+    audience = _audience_to_ask_for(profile, pool, new)
     operation = Operation("add", new.text, audience=audience, archive=new.archive, paths=new.paths, keys=new.checked)
-    outcome = write(profile, USER_AT_DASHBOARD, existing_pool(profile, new.pool), [operation])
+    outcome = write(profile, USER_AT_DASHBOARD, pool, [operation])
     [(before, after)] = outcome.touched
     repeated = {"repeated": describe_repeat(before, after)} if before and after else {}
     return {**_outcome_json(profile, outcome), **repeated}
@@ -130,15 +149,38 @@ def correct_entry(profile: Chosen, wanted: Correction) -> Json:
     return {"changes": [fixes.change.id]}
 
 
+class PlannedMoves(BaseModel):
+    pool: str
+    targets: dict[str, str]  # A pool for each entry's whole text.
+
+
+@router.post("/publishing")
+def publishing(profile: Chosen, planned: PlannedMoves) -> Json:
+    """The repositories that these moves would give each text to. This changes nothing."""
+    targets = {text: existing_pool(profile, pool) for text, pool in planned.targets.items()}
+    published = published_if_moved(profile, USER_AT_DASHBOARD, existing_pool(profile, planned.pool), targets)
+    return {"published": [{"text": text, "repositories": each} for text, each in published.items()]}
+
+
 class Move(BaseModel):
     pool: str
     text: str
     to: str
+    seen: str = ""  # The entry's fingerprint when the page said what the move would publish.
+
+
+def _is_as_shown(profile: Profile, origin: str, seen: str) -> bool:
+    pool = read_pool(profile, origin)
+    if any(entry.fingerprint == seen for entry in pool.loaded):
+        return True
+    return any(entry.fingerprint == seen for entry in pool.archived)
 
 
 @router.post("/move")
 def move_entry(profile: Chosen, wanted: Move) -> Json:
     origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
+    if wanted.seen and not _is_as_shown(profile, origin, wanted.seen):
+        raise OutOfDate()
     moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
     arrived = next((edit.after for edit in moved.change.edits if edit.pool == target and edit.after), None)
     return {

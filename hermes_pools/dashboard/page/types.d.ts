@@ -191,6 +191,8 @@ declare global {
     entry: Entry;
     field: "fact" | "paths" | "target";
     fact: Fact;
+    /** Whether the user has picked the audience in `fact`, and not just left it as it was. */
+    choseAudience?: boolean;
     paths: string;
     target: string;
   }

@@ -38,6 +38,12 @@ export function whereItIs({ pool, archived }) {
 /** @type {Record<Audience, string>} */
 export const AUDIENCES = { team: "the team", me: "me and my other agents", private: "Hermes on this machine only" };
 
+/** A sentence about who gets a saved entry, unless that is the team. @param {Entry | null | undefined} entry */
+export function whoGetsIt(entry) {
+  if (!entry || entry.audience === "team") return "";
+  return ` It is for ${AUDIENCES[entry.audience]}.`;
+}
+
 /** @type {Record<string, string>} */
 const SOURCES = {
   cli: "the command line",

@@ -1,21 +1,24 @@
 // Changing one entry in place: what it says, its paths, or its pool.
 import { h, useContext, useRef } from "../sdk.js";
 import { OverviewContext, useChange, usePool, useRoute } from "../store.js";
-import { quoted, whereItIs } from "../words.js";
+import { quoted, whereItIs, whoGetsIt } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
 import { action, Choice, entryText, named, quiet, row, stack, submit, warning } from "./controls.js";
 import { keyLabels, lossForTeam } from "./entry.js";
 import {
   additionLike,
+  audienceChange,
   AudienceChoice,
   backToTyping,
   changedKeys,
   factOf,
   form,
   linesOf,
+  narrower,
   RecallFields,
   TextArea,
 } from "./fields.js";
+import { publishingWarning, usePublishing } from "./publishing.js";
 import { Refused } from "./states.js";
 
 const PATHS_HELP =
@@ -25,7 +28,19 @@ const CHANGED = "This entry was changed elsewhere after you opened it, so nothin
 const GONE = "This entry was moved or removed elsewhere, so nothing was saved. Your text is still here.";
 
 /**
- * Asks for just what the user has changed, on the entry as it was opened or as it is now.
+ * The draft with the audience to show and to save. Unless the user has chosen one, it is never wider than the entry's
+ * was when it was opened, or is now.
+ * @param {Draft} draft @param {Entry | null} now @returns {Draft}
+ */
+function withAudienceToShow(draft, now) {
+  const { entry, fact } = draft;
+  const typed = fact.audience ?? entry.audience;
+  const audience = draft.choseAudience ? typed : narrower(typed, (now ?? entry).audience);
+  return { ...draft, fact: { ...fact, audience } };
+}
+
+/**
+ * Asks for what the user has changed and for the audience that is shown, on the entry as it was opened or as it is now.
  * @param {Draft} draft @param {Entry} onto @returns {ChangeRequest}
  */
 function requestFor(draft, onto = draft.entry, archive = false) {
@@ -34,7 +49,7 @@ function requestFor(draft, onto = draft.entry, archive = false) {
   if (field === "target") {
     /** @param {Outcome} done */
     const describe = (done) => `Moved to ${done.entry ? whereItIs(done.entry) : target}: ${quoted(text)}`;
-    return { route: "move", body: { pool, text, to: target }, describe };
+    return { route: "move", body: { pool, text, seen, to: target }, describe };
   }
   const change =
     field === "paths"
@@ -43,12 +58,15 @@ function requestFor(draft, onto = draft.entry, archive = false) {
           action: fact.text === entry.text ? "audience" : "replace",
           text: fact.text,
           ...changedKeys(factOf(entry), fact),
+          ...audienceChange(onto, fact.audience ?? entry.audience),
         };
   return {
     route: "change",
     body: { pool, id, seen, archive, ...change },
     describe: ({ changes, entry: saved }) =>
-      changes.length && saved ? `Saved in ${whereItIs(saved)}: ${quoted(saved.text)}` : "Nothing has changed.",
+      changes.length && saved
+        ? `Saved in ${whereItIs(saved)}: ${quoted(saved.text)}${whoGetsIt(saved)}`
+        : "Nothing has changed.",
   };
 }
 
@@ -78,23 +96,29 @@ function Fields({ draft: { entry, field, fact, paths, target }, autoFocus, onCha
   }
   /** @param {Partial<Fact>} changes */
   const set = (changes) => onChange({ fact: { ...fact, ...changes } });
+  /** @param {Audience} audience */
+  const choose = (audience) => onChange({ fact: { ...fact, audience }, choseAudience: true });
   const leavesTeam = entry.audience === "team" && fact.audience !== "team" && entry.published_in.length > 0;
   return stack(
     h(TextArea, { label: "Text", value: fact.text, autoFocus, onChange: (text) => set({ text }) }),
     isInProject && h(RecallFields, { fact, onChange: set }),
-    h(AudienceChoice, { value: fact.audience ?? entry.audience, onChange: (audience) => set({ audience }) }),
+    h(AudienceChoice, { value: fact.audience ?? entry.audience, onChange: choose }),
     leavesTeam && warning("The team has this fact.", lossForTeam(entry)),
   );
 }
 
 /** @param {{ draft: Draft, autoFocus: boolean, update: (change: (draft: Draft) => Draft | null) => void }} props */
-export function EntryEditor({ draft, autoFocus, update }) {
+export function EntryEditor({ draft: kept, autoFocus, update }) {
   const { make, isBusy, refusal, forgetRefusal } = useChange({ isForm: true });
   const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
-  const { entry, field, fact } = draft;
+  const { entry, field, target } = kept;
   /** @type {import("../store.js").Loaded<{ entry: Entry | null }>} */
   const { data } = useRoute("entry", { pool: entry.pool, id: entry.id });
   const now = data ? data.entry : entry; // The user began with `entry`, which may have changed or gone since.
+  const draft = withAudienceToShow(kept, now);
+  const { fact } = draft;
+  const textNow = (now ?? entry).text;
+  const publishing = usePublishing(entry.pool, target ? { [textNow]: target } : {});
   const pool = usePool(entry.pool);
   const close = () => update(() => null);
   /** @param {Partial<Draft>} changes */
@@ -107,7 +131,7 @@ export function EntryEditor({ draft, autoFocus, update }) {
   async function save(request) {
     const outcome = await make(request);
     if (!outcome) return;
-    const isUntouched = (/** @type {Draft} */ latest) => JSON.stringify(latest) === JSON.stringify(draft);
+    const isUntouched = (/** @type {Draft} */ latest) => JSON.stringify(latest) === JSON.stringify(kept);
     update((latest) => (isUntouched(latest) ? null : { ...latest, entry: outcome.entry ?? latest.entry }));
   }
 
@@ -131,14 +155,15 @@ export function EntryEditor({ draft, autoFocus, update }) {
       );
     }
     if (field !== "fact") return h(Refused, { refusal });
-    const describe = () => `Added to ${whereItIs(entry)}: ${quoted(fact.text)}`;
+    /** @param {Outcome} done */
+    const describe = (done) => `Added to ${whereItIs(entry)}: ${quoted(fact.text)}${whoGetsIt(done.entry)}`;
     steps.push(["Add it as a new entry", () => save({ route: "add", body: additionLike(entry, fact), describe })]);
     return h(Refused, { refusal: { ...refusal, message: GONE }, steps });
   }
 
   /** @param {import("react").KeyboardEvent} event */
   const cancelOnEscape = (event) => event.key === "Escape" && !event.nativeEvent.isComposing && close();
-  const isComplete = { fact: fact.text.trim() !== "", paths: true, target: draft.target !== "" }[field];
+  const isComplete = { fact: fact.text.trim() !== "", paths: true, target: target !== "" && publishing.isKnown }[field];
   const isCounted = field === "fact" && !entry.archived && pool && !pool.error;
   return h(
     "div",
@@ -147,6 +172,8 @@ export function EntryEditor({ draft, autoFocus, update }) {
       fields,
       () => save(requestFor(draft)),
       h(Fields, { draft, autoFocus, onChange }),
+      publishingWarning(publishing.repositories.get(textNow)),
+      publishing.doubt,
       row(
         submit(field === "target" ? "Move" : "Save", { disabled: !isComplete, "aria-busy": isBusy }),
         action("Cancel", close),

@@ -65,8 +65,14 @@ export function AudienceChoice({ value, onChange }) {
   return h(Choice, { label: "Who gets it", value, options: Object.entries(AUDIENCES), onChange: choose });
 }
 
+/** @param {Audience} one @param {Audience} other */
+export function narrower(one, other) {
+  const widestFirst = Object.keys(AUDIENCES);
+  return widestFirst.indexOf(one) > widestFirst.indexOf(other) ? one : other;
+}
+
 /**
- * What a request says about the keys that differ between two facts. "none" clears a key.
+ * What a request says about the topic, the cues and the date, where two facts differ. "none" clears a key.
  * @param {Fact} old @param {Fact} fact
  */
 export function changedKeys(old, fact) {
@@ -75,8 +81,15 @@ export function changedKeys(old, fact) {
     ...(fact.topic !== old.topic && { topic: fact.topic.trim() || "none" }),
     ...(fact.when !== old.when && { when: cues.length ? cues : ["none"] }),
     ...(fact.until !== old.until && { until: fact.until || "none" }),
-    ...(fact.audience !== old.audience && { audience: fact.audience }),
   };
+}
+
+/**
+ * What a request says so that the entry gets this audience. An entry that has it already keeps the reason that it has.
+ * @param {Entry} entry @param {Audience} audience
+ */
+export function audienceChange(entry, audience) {
+  return audience === entry.audience ? {} : { audience };
 }
 
 /** @param {Entry} entry @returns {Fact} */
@@ -91,7 +104,17 @@ export function factOf({ text, topic, when, until, audience }) {
 export function additionLike({ pool, archived, paths }, { text, topic, when, until, audience }) {
   // Asking for the team would release words that have become private since.
   const narrowed = audience === "team" ? undefined : audience;
-  return { pool, archive: archived, paths, text, topic, when: linesOf(when), until, audience: narrowed };
+  return {
+    pool,
+    archive: archived,
+    paths,
+    text,
+    topic,
+    when: linesOf(when),
+    until,
+    audience: narrowed,
+    shown: audience,
+  };
 }
 
 /** The next step after a refusal of what was typed. @param {HTMLElement | null} form @returns {Step} */

@@ -3,11 +3,20 @@ import { placeOfEntry, useSettled } from "../address.js";
 import { useKept } from "../kept.js";
 import { h, useContext, useRef } from "../sdk.js";
 import { OverviewContext, useChange, useFetched } from "../store.js";
-import { quoted, whereItIs } from "../words.js";
+import { AUDIENCES, quoted, whereItIs, whoGetsIt } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
 import { action, entryText, link, quiet, row, submit, Switch, warning } from "./controls.js";
 import { lossForTeam } from "./entry.js";
-import { AudienceChoice, backToTyping, changedKeys, form, RecallFields, TextArea } from "./fields.js";
+import {
+  audienceChange,
+  AudienceChoice,
+  backToTyping,
+  changedKeys,
+  form,
+  narrower,
+  RecallFields,
+  TextArea,
+} from "./fields.js";
 import { Refused } from "./states.js";
 
 /** @type {Fact & { wantsArchive: boolean }} Without an audience, the fact gets the pool's default. */
@@ -18,8 +27,12 @@ export function useNewFact(pool) {
   return useKept(`new fact for ${pool}`, BLANK);
 }
 
-/** @param {{ pool: string, text: string, onReplace: (entry: Entry) => void }} props */
-function Similar({ pool, text, onReplace }) {
+/**
+ * `shown` is the audience in the form, and `audienceFor` gives that of an entry's replacement.
+ * @param {{ pool: string, text: string, shown: Audience, audienceFor: (entry: Entry) => Audience,
+ *   onReplace: (entry: Entry) => void }} props
+ */
+function Similar({ pool, text, shown, audienceFor, onReplace }) {
   const settled = useSettled(text);
   /** @type {import("../store.js").Loaded<{ entries: Entry[] }>} */
   const { data } = useFetched(pool, (api) => api.post("similar", { pool, text: settled }), settled);
@@ -30,6 +43,7 @@ function Similar({ pool, text, onReplace }) {
       { key: entry.id, className: "pools-row" },
       entryText(entry.text),
       link(`In ${whereItIs(entry)}`, placeOfEntry(entry)),
+      audienceFor(entry) !== shown && quiet(`It is for ${AUDIENCES[entry.audience]}, and so is its replacement.`),
       action("Replace this one", () => onReplace(entry)),
     ),
   );
@@ -43,9 +57,9 @@ function Similar({ pool, text, onReplace }) {
 
 /** @param {string} text @param {string} pool @param {Outcome} outcome */
 function describeAddition(text, pool, { repeated, changes, entry }) {
-  if (repeated) return `${quoted(text)} was in ${pool} already, and ${repeated}.`;
-  if (!changes.length) return `${pool} has ${quoted(text)} already.`;
-  return `Added to ${entry ? whereItIs(entry) : pool}: ${quoted(text)}`;
+  if (repeated) return `${quoted(text)} was in ${pool} already, and ${repeated}.${whoGetsIt(entry)}`;
+  if (!changes.length) return `${pool} has ${quoted(text)} already.${whoGetsIt(entry)}`;
+  return `Added to ${entry ? whereItIs(entry) : pool}: ${quoted(text)}${whoGetsIt(entry)}`;
 }
 
 /** @param {{ pool: Pool, inArchive: boolean }} props */
@@ -61,6 +75,9 @@ export function NewEntry({ pool, inArchive }) {
   }
   const { text } = fact;
   const body = { pool: pool.name, text, ...changedKeys(BLANK, fact) };
+  const shown = fact.audience ?? pool.audience;
+  /** Only a choice of the user's widens the audience of the entry that is replaced. @param {Entry} entry */
+  const audienceFor = (entry) => fact.audience ?? narrower(shown, entry.audience);
   const isProject = pool.kind === "project";
   const wantsArchive = inArchive || fact.wantsArchive;
   const chars = sizeWith(pool, text);
@@ -72,16 +89,20 @@ export function NewEntry({ pool, inArchive }) {
     if (await make(request)) update((now) => (JSON.stringify(now) === JSON.stringify(fact) ? BLANK : now));
   }
   /** @param {boolean} archive */
-  const add = (archive) =>
-    save({ route: "add", body: { ...body, archive }, describe: (done) => describeAddition(text, pool.name, done) });
+  function add(archive) {
+    /** @param {Outcome} outcome */
+    const describe = (outcome) => describeAddition(text, pool.name, outcome);
+    return save({ route: "add", body: { ...body, archive, audience: fact.audience, shown }, describe });
+  }
   /** @param {Entry} entry */
   function replace(entry) {
     const { id, seen, archived } = entry;
     /** @param {Outcome} outcome */
     const describe = ({ entry: saved }) =>
-      `Replaced in ${pool.name}: ${quoted(entry.text)}${saved?.audience === "team" ? "" : lossForTeam(entry)}`;
+      `Replaced in ${pool.name}: ${quoted(entry.text)}${whoGetsIt(saved)}${saved?.audience === "team" ? "" : lossForTeam(entry)}`;
     const archive = wantsArchive && !archived;
-    return save({ route: "change", body: { ...body, id, seen, archive, action: "replace" }, describe });
+    const audience = audienceChange(entry, audienceFor(entry));
+    return save({ route: "change", body: { ...body, ...audience, id, seen, archive, action: "replace" }, describe });
   }
 
   let overflow = "It does not fit. Shorten it, or remove an entry.";
@@ -100,7 +121,7 @@ export function NewEntry({ pool, inArchive }) {
     }),
     row(
       submit("Add", { disabled: !text.trim(), "aria-busy": isBusy }),
-      h(AudienceChoice, { value: fact.audience ?? pool.audience, onChange: (audience) => set({ audience }) }),
+      h(AudienceChoice, { value: shown, onChange: (audience) => set({ audience }) }),
       isProject &&
         !inArchive &&
         h(Switch, { label: "In the archive", checked: wantsArchive, onChange: (on) => set({ wantsArchive: on }) }),
@@ -109,6 +130,6 @@ export function NewEntry({ pool, inArchive }) {
     ),
     isProject && (text || hasKeys) && h(RecallFields, { fact, onChange: set }),
     refusal && h(Refused, { refusal, steps: [...archiving, backToTyping(fields.current)] }),
-    text.trim() && h(Similar, { pool: pool.name, text, onReplace: replace }),
+    text.trim() && h(Similar, { pool: pool.name, text, shown, audienceFor, onReplace: replace }),
   );
 }

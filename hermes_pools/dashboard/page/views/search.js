@@ -7,7 +7,7 @@ import { additionLike, factOf } from "../parts/fields.js";
 import { empty, failures, whenLoaded } from "../parts/states.js";
 import { h, Input } from "../sdk.js";
 import { useChange, useFetched, useRoute } from "../store.js";
-import { counted, quoted, whereItIs } from "../words.js";
+import { counted, quoted, whereItIs, whoGetsIt } from "../words.js";
 
 /** @typedef {Entry & { change: string, has_pool: boolean }} RemovedEntry */
 
@@ -23,7 +23,8 @@ function summary(count) {
 function RemovedRow({ entry }) {
   const { make } = useChange();
   /** @param {Outcome} outcome */
-  const describe = (outcome) => `Added to ${whereItIs(outcome.entry ?? entry)}: ${quoted(entry.text)}`;
+  const describe = (outcome) =>
+    `Added to ${whereItIs(outcome.entry ?? entry)}: ${quoted(entry.text)}${whoGetsIt(outcome.entry)}`;
   const request = { route: "add", body: additionLike(entry, factOf(entry)), about: entry.text, describe };
   return listItem(
     entryText(entry.text),

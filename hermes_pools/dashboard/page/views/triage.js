@@ -16,13 +16,17 @@ import {
   Switch,
   usePageOf,
 } from "../parts/controls.js";
+import { publishingWarning, usePublishing } from "../parts/publishing.js";
 import { empty, Refused, whenLoaded } from "../parts/states.js";
 import { Card, h, useContext } from "../sdk.js";
 import { OverviewContext, useChange, useFetched, useRoute } from "../store.js";
 import { counted, number } from "../words.js";
 
-/** @param {{ proposal: Proposal, target: string, isArchived: boolean, projects: string[], onChoose: (project: string) => void }} props */
-function Proposed({ proposal, target, isArchived, projects, onChoose }) {
+/**
+ * @param {{ proposal: Proposal, target: string, isArchived: boolean, publishedIn?: string[], projects: string[],
+ *   onChoose: (project: string) => void }} props
+ */
+function Proposed({ proposal, target, isArchived, publishedIn, projects, onChoose }) {
   const options = named([...new Set([...proposal.candidates, ...projects])], "(leave it)");
   const why = proposal.project ? `Belongs to ${proposal.project}, by ${proposal.why}` : `Not sure: ${proposal.why}`;
   return listItem(
@@ -32,6 +36,7 @@ function Proposed({ proposal, target, isArchived, projects, onChoose }) {
       isArchived && badge("goes to the archive", "secondary"),
       h(Choice, { label: "Move to", value: target, options, onChange: onChoose }),
     ),
+    publishingWarning(publishedIn),
   );
 }
 
@@ -52,6 +57,8 @@ function Review({ origin, proposals, projects }) {
   const count = Object.keys(targets).length;
   /** @type {import("../store.js").Loaded<Outlook & { archived: string[] }>} */
   const outlook = useFetched(JSON.stringify(targets), (api) => api.post("triage", { pool: origin, targets }));
+  const publishing = usePublishing(origin, targets);
+  const repositories = [...new Set([...publishing.repositories.values()].flat())];
 
   async function move() {
     /** @param {Outcome} outcome */
@@ -72,6 +79,7 @@ function Review({ origin, proposals, projects }) {
       projects,
       target: targetOf(proposal),
       isArchived: outlook.data?.archived.includes(proposal.text) ?? false,
+      publishedIn: publishing.repositories.get(proposal.text),
       onChoose: (project) => choose(proposal.text, project),
     }),
   );
@@ -90,7 +98,15 @@ function Review({ origin, proposals, projects }) {
           whenLoaded(outlook, ({ budgets, refusals }) =>
             stack(h(Shifts, { label: "Budgets before and after", shifts: budgets }), ...refusals.map(refused)),
           ),
-          row(action(`Move ${counted(count, "fact")}`, move, { outlined: false, "aria-busy": isBusy })),
+          publishingWarning(repositories, `${counted(publishing.repositories.size, "fact")} of these`),
+          publishing.doubt,
+          row(
+            action(`Move ${counted(count, "fact")}`, move, {
+              outlined: false,
+              disabled: !publishing.isKnown,
+              "aria-busy": isBusy,
+            }),
+          ),
         )
       : empty(
           `Nothing in ${origin} is set to move. To place an entry yourself, show all of them and choose its project.`,
