@@ -1,6 +1,5 @@
 """Giving facts to another agent's conversation, and keeping the record of them between two runs of its hook."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -15,6 +14,7 @@ from ..base.errors import PoolsError
 from ..base.file_times import DAY, is_older, take_daily_turn
 from ..base.locks import file_lock
 from ..base.models import Versioned
+from ..base.paths import true_path
 from ..base.state_files import MARKER
 from ..base.strings import Room
 from ..pools.catalog import archive_path
@@ -95,7 +95,7 @@ class Conversation:
         """A test of whether the repository's own files give the agent an entry: a bridge's, or the user's own."""
         if self.folder is None or not self.projects:
             return lambda _: False
-        start, files = Path(os.path.realpath(self.folder)), self.agent.instruction_files
+        start, files = true_path(self.folder), self.agent.instruction_files
 
         @cache
         def is_loaded() -> Callable[[Entry], bool]:
@@ -107,7 +107,7 @@ class Conversation:
             lambda: [*pages_at_start(files, start, rules_loaded_for), *pages_on_touch(files, start, rules_loaded_for)]
         )
         # Claude Code applies no rule with paths to a file outside the folder that it was started in.
-        has_rules = any(start in Path(os.path.realpath(path)).parents for path in rules_loaded_for)
+        has_rules = any(start in true_path(path).parents for path in rules_loaded_for)
         return lambda entry: is_loaded()(entry if has_rules else entry.but(paths=None)) or is_in_instructions(entry)
 
     def _deciding_files(self, folder: Path) -> list[Path]:

@@ -1,7 +1,6 @@
 """The MCP server, on standard input and output."""
 
 import json
-import os
 import re
 import sys
 import warnings
@@ -19,6 +18,7 @@ from mcp.server.stdio import stdio_server
 
 from ..base.agents import AgentName, described
 from ..base.errors import PoolsError, Refused
+from ..base.paths import true_path
 from ..base.version import __version__
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
@@ -122,7 +122,7 @@ def _folder_at(address: str) -> Path | None:
     parts = urlsplit(address)
     host = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""
     path = re.sub("(?i)%3A", ":", parts.path)  # Some editors encode the colon of a drive.
-    return Path(os.path.realpath(url2pathname(host + path))) if parts.scheme == "file" else None
+    return true_path(url2pathname(host + path)) if parts.scheme == "file" else None
 
 
 def _session_folder(roots: list[str] | None, *, is_claude: bool) -> Path | None:

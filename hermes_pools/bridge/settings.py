@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from ..base.documents import to_model
 from ..base.errors import PoolsError, command
 from ..base.models import Typed, Versioned
-from ..base.paths import expand, real_path, short_path
+from ..base.paths import expand, is_same_folder, real_path, short_path
 from ..base.strings import CONTROL
 from ..base.toml_files import read_toml
 from ..pools.profile import Profile
@@ -120,7 +120,7 @@ def bridged_repository(bridge: Bridge) -> Repository:
 def find_bridge(profile: Profile, repository: Repository) -> Bridge | None:
     def is_for_it(bridge: Bridge) -> bool:
         other = repository_of(bridge.root) if repository.is_bare else None
-        return bridge.root == repository.main or (other is not None and other.common == repository.common)
+        return is_same_folder(bridge.root, repository.main) or (other is not None and other.common == repository.common)
 
     return next(filter(is_for_it, read_bridges(profile).bridge), None)
 

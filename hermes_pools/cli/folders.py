@@ -41,6 +41,11 @@ def _tell_registered(folder: Path, registered: folders.Registered, *, wants_mark
     if registered.shared_with:
         other = short_path(registered.shared_with[0])
         say(f"  So does {other}. For a pool of its own, run in it: {command('init', '--name', 'NAME')}")
+    if registered.passed_over:
+        say(
+            f'  The pool "{registered.passed_over}" came with this profile, from a project that had another origin or '
+            f"none. If this is that project, run in it: {command('link', registered.passed_over)}"
+        )
     if registered.has_marker and not wants_marker:
         say(f"  It still has a {MARKER} from before, which --no-marker does not delete.")
     if registered.takes_in_home:

@@ -11,10 +11,10 @@ from ..base.state_files import MARKER
 from ..base.strings import excerpt
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import existing_project, exists, find_project
-from ..pools.names import name_key
+from ..pools.names import name_from, name_key
 from ..pools.profile import Profile
 from ..projects import claim
-from ..projects.bindings import find_binding, folders_of, place_of
+from ..projects.bindings import default_name, find_binding, folders_of, is_from_elsewhere, place_of
 from ..projects.repository import repository_of
 from ..projects.resolve import resolve
 
@@ -95,6 +95,7 @@ class Registered(NamedTuple):
     shared_with: list[Path]  # Other folders that use the same pool.
     has_marker: bool
     takes_in_home: bool  # It is the home folder or lies above it, which is seldom meant.
+    passed_over: str | None  # An imported pool with the folder's name, which the folder has not been given.
 
 
 def init(
@@ -106,7 +107,11 @@ def init(
         return None
     pool = claim.init(profile, folder, name, with_marker=with_marker)
     others = [each for each in folders_of(profile, pool) if each != folder and each.is_dir()]
-    return Registered(pool, others, (folder / MARKER).exists(), real_path(Path.home()).is_relative_to(folder))
+    namesake = find_project(profile, name_from(default_name(place_of(folder))))
+    if namesake and not is_from_elsewhere(profile, namesake):
+        namesake = None
+    takes_in_home = real_path(Path.home()).is_relative_to(folder)
+    return Registered(pool, others, (folder / MARKER).exists(), takes_in_home, namesake)
 
 
 def init_without_folder(profile: Profile, actor: Actor, name: str, *, must_be_new: bool = False) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from ..base.models import Typed, fault, plain_key
-from ..base.paths import expand
+from ..base.paths import FolderKey, expand, folder_key, is_same_folder, true_path
 from ..base.state_files import SETTING_PREFIXES
 from ..base.strings import excerpt
 from .entries import Audience
@@ -61,7 +61,7 @@ class ProjectSettings(Typed):
     @cached_property
     def folders(self) -> list[Path]:
         paths = map(expand, self.typed_paths)
-        return [Path(os.path.realpath(path)) for path in paths if _is_absolute(path)]
+        return [true_path(path) for path in paths if _is_absolute(path)]
 
 
 class Settings(Typed):
@@ -98,6 +98,21 @@ class Settings(Typed):
     def project_by_folder(self) -> dict[Path, str]:
         """Of several projects that list a folder, the first has it."""
         return {folder: name for name, project in reversed(self.projects.items()) for folder in project.folders}
+
+    @cached_property
+    def _listed_folders(self) -> dict[FolderKey, Path]:
+        return {folder_key(folder): folder for folder in self.project_by_folder}
+
+    def project_listing(self, folder: Path) -> str | None:
+        """The project that lists this very folder, under any of its paths."""
+        if not self.project_by_folder:
+            return None
+        if name := self.project_by_folder.get(folder):
+            return name
+        listed = self._listed_folders.get(folder_key(folder))
+        if listed and is_same_folder(listed, folder):  # By now, a new folder may have a deleted one's key.
+            return self.project_by_folder[listed]
+        return None
 
     def is_isolated(self, name: str) -> bool:
         project = self.project(name)

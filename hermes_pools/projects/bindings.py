@@ -6,6 +6,7 @@ Only claim.py adds a binding.
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,9 @@ from typing import NamedTuple
 from pydantic import Field
 
 from ..base.documents import Records
+from ..base.errors import Unreadable
 from ..base.models import Versioned
+from ..base.paths import folder_key, folder_keys_upward, is_same_folder
 from ..base.state_files import MARKER
 from ..base.strings import digest
 from ..pools.catalog import locate, project_names
@@ -51,7 +54,7 @@ class Place(NamedTuple):
         return True
 
     def is_same_as(self, other: "Place") -> bool:
-        return not set(self.keys).isdisjoint(other.keys)
+        return not set(self.keys).isdisjoint(other.keys) or is_same_folder(self.folder, other.folder)
 
 
 def _stamp(folder: Path, witness: str) -> str | None:
@@ -123,8 +126,55 @@ def bindings(profile: Profile) -> Records[Binding]:
     return Records(profile.files.bindings, Binding)
 
 
-def claims(profile: Profile) -> Records[Claim]:
-    return Records(profile.files.claims, Claim)
+class Origins(Versioned):
+    """Where a pool's folders came from. It lies with the memory, since an exported profile may have no claims."""
+
+    digests: list[str] = Field(description="One for each origin. The empty one stands for a folder that has none.")
+
+
+def origins(profile: Profile) -> Records[Origins]:
+    return Records(profile.files.ledger / "origins", Origins)
+
+
+def _origin_digest(place: Place) -> str:
+    """The place of one of Hermes' own projects names no origin, though its folder may have one."""
+    return place.origin_digest or place_of(place.folder).origin_digest
+
+
+class Claims(Records[Claim]):
+    """The claim of each pool, by the key of its name. The pool's origins follow its claim."""
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile.files.claims, Claim)
+        self._profile = profile
+
+    def put(self, key: str, record: Claim, *, durable: bool = True) -> None:
+        super().put(key, record, durable=durable)
+        self.note_origins(key)
+
+    def delete(self, key: str) -> None:
+        super().delete(key)
+        origins(self._profile).delete(key)
+
+    def note_origins(self, key: str) -> None:
+        claim = self.get(key)
+        if claim is None:
+            return
+        digests = {claim.awaits} if claim.awaits else set()
+        for folder in claim.folders:
+            with suppress(Unreadable):
+                binding = bindings(self._profile).get(f"folder:{folder}")
+                digests.add(_origin_digest(binding.place if binding else place_of(Path(folder))))
+        noted = Origins(digests=sorted(digests))
+        # A record that cannot be read is simply written anew.
+        with suppress(Unreadable):
+            if origins(self._profile).get(key) == noted:
+                return
+        origins(self._profile).put(key, noted)
+
+
+def claims(profile: Profile) -> Claims:
+    return Claims(profile)
 
 
 def find_binding(profile: Profile, place: Place) -> Binding | None:
@@ -155,8 +205,17 @@ def folders_of(profile: Profile, pool: str) -> list[Path]:
     return list(dict.fromkeys([*(settings.folders if settings else []), *bound]))
 
 
-def _is_awaited(claim: Claim, place: Place) -> bool:
-    return bool(claim.awaits) and claim.awaits == place.origin_digest
+def _origins_that_may_take(profile: Profile, pool: str) -> list[str] | None:
+    """The digests of the origins whose folders may take the pool unasked. None if any folder may."""
+    if claim := claims(profile).get(name_key(pool)):
+        return [claim.awaits] if claim.awaits else []
+    noted = origins(profile).get(name_key(pool))
+    return noted.digests if noted else None
+
+
+def is_from_elsewhere(profile: Profile, pool: str) -> bool:
+    """Whether the pool came with an imported profile or a backup, and no folder here has used it yet."""
+    return claims(profile).get(name_key(pool)) is None and origins(profile).get(name_key(pool)) is not None
 
 
 def is_taken(profile: Profile, pool: str, place: Place) -> bool:
@@ -165,8 +224,10 @@ def is_taken(profile: Profile, pool: str, place: Place) -> bool:
     configured = settings.folders if settings else []
     if any(place.is_same_as(place_of(folder)) for folder in configured):
         return False
-    claim = claims(profile).get(name_key(pool))
-    return bool(configured) or (claim is not None and not _is_awaited(claim, place))
+    if configured:
+        return True
+    allowed = _origins_that_may_take(profile, pool)
+    return allowed is not None and _origin_digest(place) not in allowed
 
 
 def _names_for(place: Place, wanted: str) -> Iterator[str]:
@@ -178,12 +239,14 @@ def _names_for(place: Place, wanted: str) -> Iterator[str]:
 def own_name(profile: Profile, place: Place, wanted: str, *, adopt: bool = True) -> str:
     """A free name for a place's new pool. With `adopt`, it may be an existing pool that no folder uses.
 
-    A pool that a hub has brought for this very repository comes first, whatever its name.
+    A pool that a hub or an imported profile has brought for this very repository comes first, whatever its name.
     """
-    for name in project_names(profile) if place.origin else ():
-        if (claim := claims(profile).get(name_key(name))) and _is_awaited(claim, place):
-            return name
     wanted = name_from(wanted)
+    if place.origin:
+        # Two clones of one origin may each have had a pool.
+        for name in sorted(project_names(profile), key=lambda each: name_key(each) != name_key(wanted)):
+            if place.origin_digest in (_origins_that_may_take(profile, name) or ()):
+                return name
     names = (locate(profile, name) for name in _names_for(place, wanted))
     return next(
         found.name
@@ -216,5 +279,7 @@ def is_isolated(profile: Profile, name: str) -> bool:
         return True
     isolated = [each for each, settings in profile.settings.projects.items() if settings.isolated]
     fences = [folder for each in isolated for folder in folders_of(profile, each)]
-    folders = folders_of(profile, name) if fences and name else []
-    return any(folder.is_relative_to(fence) for folder in folders for fence in fences)
+    if not fences or not name:
+        return False
+    fence_keys = set(map(folder_key, fences))
+    return any(fence_keys & folder_keys_upward(folder) for folder in folders_of(profile, name))

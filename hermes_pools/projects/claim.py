@@ -1,7 +1,7 @@
 """Recording that a folder uses a pool: by a session, a write or the bridge, or by hand with `init` and `link`."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ..base.documents import save
@@ -9,7 +9,7 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
 from ..base.paths import short_path
 from ..base.state_files import MARKER
-from ..pools.catalog import locate, set_file
+from ..pools.catalog import locate, project_names, set_file
 from ..pools.entries import PoolFile
 from ..pools.names import checked_name, name_key
 from ..pools.profile import Profile
@@ -24,7 +24,9 @@ from .bindings import (
     find_binding,
     folders_of,
     has_left_its_origin,
+    is_from_elsewhere,
     is_taken,
+    origins,
     own_name,
     place_in,
     place_of,
@@ -36,6 +38,18 @@ from .resolve import NewBinding, Resolution, blocked, pool_of_place, resolve, ta
 
 def binding_lock(profile: Profile) -> AbstractContextManager[None]:
     return file_lock(profile.files.bindings_lock)
+
+
+def _lacks_origins(profile: Profile) -> bool:
+    """Whether the pools were claimed by a release that noted no origins."""
+    return not os.path.lexists(origins(profile).folder) and os.path.lexists(profile.files.claims)
+
+
+def _note_all_origins(profile: Profile) -> None:
+    """The caller holds the binding lock."""
+    for name in project_names(profile):
+        with suppress(PoolsError):
+            claims(profile).note_origins(name_key(name))
 
 
 def _edit_claim(profile: Profile, pool: str, add: list[str], drop: list[str]) -> None:
@@ -50,6 +64,8 @@ def bind(
     profile: Profile, place: Place, pool: str | None, *, request: str = "", registered: bool | None = None
 ) -> None:
     """Record that the place uses the pool. The caller holds the binding lock."""
+    if _lacks_origins(profile):
+        _note_all_origins(profile)
     records, folder = bindings(profile), str(place.folder)
     known = find_binding(profile, place) or Binding(pool=pool, folder=folder)
     binding = known.but(
@@ -78,6 +94,8 @@ def bind(
         records.delete(f"origin:{known.origin}")
     for gone in moved_from:
         records.delete(f"folder:{gone}")
+    if pool:
+        claims(profile).note_origins(name_key(pool))  # The folder's origin may be all that has changed.
 
 
 def create_pool(profile: Profile, name: str, file: str | None = None) -> None:
@@ -102,6 +120,9 @@ def record(profile: Profile, new: NewBinding) -> None:
 
 def claim(profile: Profile, found: Resolution, *, adopt: bool = True) -> Resolution:
     """Record the resolution's binding. The result differs if another folder has taken the pool meanwhile."""
+    if found.project and _lacks_origins(profile):
+        with suppress(PoolsError), binding_lock(profile):  # A pool can be used on a read-only disk too.
+            _note_all_origins(profile)
     start, new = found.start, found.unrecorded
     if start is None or new is None:
         return found
@@ -127,7 +148,8 @@ def _named_pool(profile: Profile, place: Place, name: str, current: str | None) 
             f'{short_path(place.folder)} already uses the pool "{current}". To give that a new name, run: '
             f"{command('rename', current, pool)}\nTo start a new pool here, first run: {command('unlink')}"
         )
-    if not current and folders_of(profile, pool) and is_taken(profile, pool, place):
+    has_an_owner = bool(folders_of(profile, pool)) or is_from_elsewhere(profile, pool)
+    if not current and has_an_owner and is_taken(profile, pool, place):
         raise taken_error(profile, pool)
     return pool
 
@@ -144,7 +166,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
             if requested:
                 record(profile, requested)
         known = find_binding(profile, place)
-        current = (known and known.pool) or profile.settings.project_by_folder.get(place.folder)
+        current = (known and known.pool) or profile.settings.project_listing(place.folder)
         if name:
             # A clone that shares its pool with other folders may ask for a pool of its own.
             others = [each for each in folders_of(profile, current) if each != place.folder] if current else []
@@ -196,7 +218,7 @@ def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
     if not found.project or not found.root:
         raise Refused(f"There is nothing to unlink: {found.reason}.")
     place = place_of(found.root)
-    if name := profile.settings.project_by_folder.get(place.folder):
+    if name := profile.settings.project_listing(place.folder):
         raise Refused(
             f"{short_path(found.root)} is listed under memory.projects.{name} in "
             f"{short_path(profile.files.config)}. Remove it there."

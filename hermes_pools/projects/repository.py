@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.errors import Unreadable
 from ..base.files import file_names, read_bytes
+from ..base.paths import true_path
 
 
 class Repository(NamedTuple):
@@ -46,7 +47,7 @@ def _read(path: Path) -> str:
 
 
 def _resolve(base: Path, path: str) -> Path:
-    return Path(os.path.realpath(base / path))
+    return true_path(base / path)
 
 
 def _setting(config: str, section: str, key: str) -> str:

@@ -9,12 +9,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, command
-from ..base.paths import short_path
+from ..base.paths import folder_key, folder_keys_upward, short_path, true_path
 from ..base.state_files import MARKER, PROJECT_VARIABLE
 from ..pools.catalog import find_project, has_custom_file, locate
 from ..pools.names import NONE, checked_name, name_key, name_of_file
 from ..pools.profile import Profile
-from .bindings import Binding, Place, default_name, find_binding, folders_of, is_taken, own_name, place_in
+from .bindings import (
+    Binding,
+    Place,
+    default_name,
+    find_binding,
+    folders_of,
+    is_from_elsewhere,
+    is_taken,
+    own_name,
+    place_in,
+)
 from .hermes_records import hermes_projects
 from .marker import Marker, is_foreign, read_marker
 from .repository import Repository, repository_of, worktree_around
@@ -48,9 +58,12 @@ def blocked(folder: Path, root: Path | None, *notices: str) -> Resolution:
 
 def taken_error(profile: Profile, pool: str) -> PoolsError:
     folders = folders_of(profile, pool)
-    owner = (
-        f"belongs to {short_path(folders[0])}" if folders else "is a project without a folder, or was another folder's"
-    )
+    if folders:
+        owner = f"belongs to {short_path(folders[0])}"
+    elif is_from_elsewhere(profile, pool):
+        owner = "came with this profile, from a project that had another origin or none"
+    else:
+        owner = "is a project without a folder, or was another folder's"
     return PoolsError(f'Pool "{pool}" {owner}. To share it with this folder, run: {command("link", pool)}')
 
 
@@ -109,7 +122,7 @@ class _Search:
         self.profile, self.start, self.adopt = profile, start, adopt
         self.notices: list[str] = []
         self.blocker: Path | None = None  # The folder whose marker was read last, and so is to blame for an error.
-        self.configured = profile.settings.project_by_folder
+        self.configured = profile.settings.project_listing
 
     def _at(self, place: Place, marker: Marker, default: str, reason: str, root: Path) -> Resolution:
         pool, unrecorded = pool_of_place(self.profile, place, marker, default, adopt=self.adopt)
@@ -129,9 +142,9 @@ class _Search:
 
     def _registered(self, folder: Path, place: Place) -> Resolution | None:
         known = find_binding(self.profile, place)
-        if known and known.registered and (known.pool or folder not in self.configured):
+        if known and known.registered and (known.pool or not self.configured(folder)):
             return self._at(place, Marker(), folder.name, f"{short_path(folder)} is registered", folder)
-        if name := self.configured.get(folder):
+        if name := self.configured(folder):
             reason = f"{short_path(folder)} is listed under memory.projects in config.yaml"
             return Resolution(locate(self.profile, name).name, reason, folder)
         return None
@@ -141,17 +154,22 @@ class _Search:
             place = place_in(repository, folder)
             # A worktree is the same place as its main checkout, whose marker may not be committed.
             yield self._marked(folder, place) or (
-                self._registered(folder, place) if place.folder == folder or folder in self.configured else None
+                self._registered(folder, place) if place.folder == folder or self.configured(folder) else None
             )
 
     def hermes_project(self, folder: Path) -> Resolution | None:
-        around = [each for each in hermes_projects(self.profile) if folder.is_relative_to(each.folder)]
+        projects = hermes_projects(self.profile)
+        if not projects:
+            return None
+        above = folder_keys_upward(folder)
+        around = [each for each in projects if folder_key(each.folder) in above]
         if not around:
             return None
         project = max(around, key=lambda each: len(each.folder.parts))
-        place = Place(project.folder, "", [f"hermes:{project.id}"])
-        reason = f'{short_path(project.folder)} is in the Hermes project "{project.slug}"'
-        return self._at(place, Marker(), project.slug, reason, project.folder)
+        root = true_path(project.folder)
+        place = Place(root, "", [f"hermes:{project.id}"])
+        reason = f'{short_path(root)} is in the Hermes project "{project.slug}"'
+        return self._at(place, Marker(), project.slug, reason, root)
 
     def candidates(self) -> Iterator[Resolution | None]:
         """Try each way to find a project, in the order in which they win."""
@@ -178,7 +196,7 @@ class _Search:
 
 def resolve(profile: Profile, folder: Path, *, adopt: bool = True) -> Resolution:
     """The folder's project. Without `adopt`, a folder that is new here never gets a pool that exists already."""
-    search = _Search(profile, Path(os.path.realpath(folder)), adopt)
+    search = _Search(profile, true_path(folder), adopt)
     try:
         found = next(filter(None, search.candidates()), None)
     except PoolsError as error:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
+from ..base.paths import true_path
 from ..base.strings import Room, counted, parse_time
 from ..pools.actor import Actor
 from ..pools.catalog import exists
@@ -300,7 +301,7 @@ def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> 
 
 def _spellings(path: Path) -> list[Path]:
     """The real path and, in a worktree, the same path in the main checkout."""
-    path = Path(os.path.realpath(path))
+    path = true_path(path)
     worktree = worktree_around(path if os.path.isdir(path) else path.parent)
     return [path, worktree.in_main(path)] if worktree else [path]
 

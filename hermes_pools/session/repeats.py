@@ -1,6 +1,5 @@
 """Which entries a model has anyway, since its host loads the file that they were imported from. In doubt, none."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from ..base.agents import InstructionFiles
 from ..base.errors import PoolsError
 from ..base.files import read_text
+from ..base.paths import true_path
 from ..base.strings import unix_lines
 from ..pools.entries import Content, Entry
 from ..pools.scopes import applies_to
@@ -80,7 +80,7 @@ def _files(folders: Sequence[Path], names: Iterable[str]) -> list[Path]:
 
 def pages_at_start(host: InstructionFiles, folder: Path, touched: Sequence[Path] = ()) -> list[str]:
     """What a host that was started in the folder loads, with the rules that are scoped to the touched files."""
-    folder, inside = Path(os.path.realpath(folder)), [Path(os.path.realpath(path)) for path in touched]
+    folder, inside = true_path(folder), [true_path(path) for path in touched]
     with suppress(PoolsError, OSError, ValueError):
         repository = repository_of(folder) if host.looks_above else None
         top = repository.root if repository else folder
@@ -97,7 +97,7 @@ def pages_at_start(host: InstructionFiles, folder: Path, touched: Sequence[Path]
 
 def pages_on_touch(host: InstructionFiles, folder: Path, touched: Sequence[Path]) -> list[str]:
     """What a host loads from the folders between its working folder and the touched files."""
-    folder, inside = Path(os.path.realpath(folder)), [Path(os.path.realpath(path)) for path in touched]
+    folder, inside = true_path(folder), [true_path(path) for path in touched]
     between = {each for path in inside for each in (path, *path.parents) if folder in each.parents}
     with suppress(OSError, ValueError):
         firsts = [found[:1] for each in between if each.is_dir() and (found := _files([each], host.on_touch))]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..base.errors import Unreadable
 from ..base.files import file_names, read_text
+from ..base.paths import true_path
 from ..base.strings import digest
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of, repository_stamp
@@ -237,9 +238,9 @@ class ProjectTree:
 
 def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repository, bool]]:
     """Each folder that is in git, and whether the caller works there. The caller's worktree replaces the main one."""
-    current = profile.folder and Path(os.path.realpath(profile.folder))
+    current = profile.folder and true_path(profile.folder)
     here = (worktree_around(current) or repository_of(current)) if current else None
-    for folder in (Path(os.path.realpath(each)) for each in folders_of(profile, project)):
+    for folder in (true_path(each) for each in folders_of(profile, project)):
         repository = repository_of(folder) if os.path.isdir(folder) else None
         if repository is None or repository.holds_only_worktrees:
             continue
