@@ -67,7 +67,7 @@ def leave_copied_id(profile: Profile) -> None:
             step_aside(profile, {consent.holder.machine: "the original's"})
 
 
-_USUAL_DEFAULTS = ("main", "master")
+USUAL_DEFAULTS = ("main", "master")
 
 
 def _addresses(git: Git, remote_name: str) -> list[str]:
@@ -96,7 +96,7 @@ def siblings(profile: Profile, bridge: Bridge, addresses: list[str]) -> list[tup
 def new_consent(profile: Profile, bridge: Bridge, git: Git, *, branch_was_chosen: bool) -> Consent:
     """Consent to the repository as it is now, and to no project yet."""
     addresses = _addresses(git, bridge.remote)
-    is_default = bridge.branch in (git.default_branch(bridge.remote), *_USUAL_DEFAULTS)
+    is_default = bridge.branch in (git.default_branch(bridge.remote), *USUAL_DEFAULTS)
     leave_copied_id(profile)
     return Consent(
         holder=this_holder(profile),

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from ..base.agents import claude_home
 from ..base.documents import Records, to_model
 from ..base.errors import PoolsError, Refused, command
 from ..base.files import read_text, write_bytes
@@ -23,8 +22,9 @@ from ..projects.claim import claim
 from ..projects.repository import Repository
 from ..projects.resolve import resolve
 from . import layout
-from .claude.topics import auto_memory, namesakes
-from .consent import consent_to_all_here, is_another_repository, new_consent
+from .claude.sharing import describe_sharing, foreign_folder
+from .claude.topics import auto_memory, moved_for_all_projects
+from .consent import USUAL_DEFAULTS, consent_to_all_here, is_another_repository, new_consent
 from .export import preview
 from .files.old_scripts import listed_facts
 from .files.snapshots import Checkout, last_seen_upstream
@@ -268,18 +268,49 @@ def contact_warnings(plan: Plan) -> Iterator[str]:
             yield f"{where} has {' and '.join(kinds)}. To keep it back, mark it private or add it to the deny list."
 
 
+def _teams_branch(git: Git, bridge: Bridge) -> str | None:
+    """The remote's default branch. Git notes it only in a clone, so elsewhere it goes by the usual names."""
+    if default := git.default_branch(bridge.remote):
+        return default
+    if bridge.branch in USUAL_DEFAULTS:
+        return bridge.branch
+    for prefix in (f"refs/remotes/{bridge.remote}", "refs/heads"):
+        for name in USUAL_DEFAULTS:
+            if git.commit_id(f"{prefix}/{name}"):
+                return name
+    return None
+
+
+def _branch_warnings(git: Git, bridge: Bridge) -> Iterator[str]:
+    teams_branch = _teams_branch(git, bridge)
+    if teams_branch is None:
+        yield (
+            f"unless your team works on {bridge.branch}, it will not see the memory there. "
+            f"To publish to another branch, run: {command('bridge', 'init', '--branch', 'NAME')}"
+        )
+    elif teams_branch != bridge.branch:
+        yield (
+            f"your team will not see the memory on {bridge.branch}: checkouts of {teams_branch} get it only after a "
+            f"merge. To publish to {teams_branch}, run: {command('bridge', 'init', '--branch', teams_branch)}"
+        )
+
+
+def _notes_warnings(profile: Profile, bridge: Bridge) -> Iterator[str]:
+    source = auto_memory(bridge.root)
+    if source is None:
+        return
+    if other := foreign_folder(profile, bridge, source):
+        yield f"no new note is mirrored: {describe_sharing(other)}."
+    elif source == moved_for_all_projects():
+        yield f"autoMemoryDirectory makes {short_path(source)} serve all repositories, and its notes are mirrored here."
+
+
 def warnings(profile: Profile, proposal: BridgeProposal) -> Iterator[str]:
     """What the owner should know before the first sync, with what matters most at the end."""
     bridge, git = proposal.bridge, Git(proposal.bridge.root)
     yield "each sync pushes a commit, which may start the repository's CI."
-    default = git.default_branch(bridge.remote)
-    if default and default != bridge.branch:
-        yield f"checkouts of {default} get the memory only when {bridge.branch} is merged into it."
-    source = auto_memory(bridge.root)
-    if source and source.parent.parent != claude_home() / "projects":
-        yield f"autoMemoryDirectory makes {short_path(source)} serve all repositories, and its notes are mirrored here."
-    for other in namesakes(source, bridge.root) if source else ():
-        yield f"Claude Code keeps its notes on {short_path(other)} in the same folder, and they are mirrored here."
+    yield from _branch_warnings(git, bridge)
+    yield from _notes_warnings(profile, bridge)
     if not bridge.exports("project") and proposal.state.pools:
         yield f"project entries that are published stay so. To withdraw them, delete their files in {layout.POOLS}."
     if bridge.accept:

@@ -456,3 +456,17 @@ def test_a_released_bridge_names_typed_topics_and_waits_for_init(released, team)
     member.bridge("init")
     member.sync()
     assert "Mondays" in team.published("topics/deploy-notes.md")
+
+
+@pytest.mark.parametrize("knows_default", [True, False])
+def test_init_on_a_feature_branch_says_that_the_team_will_not_see_it_there(team, one, knows_default):
+    if not knows_default:  # As in a repository that was pushed, and not cloned.
+        one.in_repo("remote", "set-head", "origin", "--delete")
+    assert "--branch" not in one.bridge("init").text
+    one.bridge("remove")
+    one.in_repo("switch", "-q", "-c", "new-checkout")
+    one.in_repo("push", "-q", "-u", "origin", "new-checkout")
+    said = one.bridge("init").text
+    assert "will not see the memory on new-checkout" in said
+    assert "hermes-pools bridge init --branch main" in said
+    assert "--branch" not in one.bridge("init", "--branch", "main").text

@@ -14,6 +14,7 @@ from ..files import markdown
 from ..files.snapshots import GitRules, Snapshot
 from ..gate.rules import Gate
 from ..settings import Bridge
+from .sharing import describe_sharing, foreign_folder
 from .topics import INDEX, auto_memory, select_topics, topic_files
 
 # Each is bounded, so that a long line costs no more than its length.
@@ -101,11 +102,22 @@ class Mirrors(NamedTuple):
 
 
 class _Mirroring:
-    def __init__(self, base: Snapshot, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool) -> None:
+    def __init__(
+        self, base: Snapshot, owners: dict[str, str], owner: str, gate: Gate, shared_with: Path | None, *, adding: bool
+    ) -> None:
+        self.shared_with = shared_with  # Another project's folder, whose notes lie among ours.
         self.base, self.owners, self.owner, self.gate, self.adding = base, dict(owners), owner, gate, adding
         # Each of our own mirrors goes, unless its source is found again.
         self.files: dict[str, bytes | None] = {path: None for path, each in owners.items() if each == owner}
         self.doubtful: dict[str, str] = {}
+
+    def _may_be_foreign(self, name: str, text: str, *, published: bool) -> bool:
+        """Whether a note is held back since it may be another project's. What is published already stays."""
+        whole = f"{text}\n{name}"  # As the gate knows a file, so that one `bridge allow` releases it.
+        if self.shared_with is None or published or self.gate.is_allowed(whole):
+            return False
+        self.gate.withhold(name, whole, "project", describe_sharing(self.shared_with), "")
+        return True
 
     def mirror(self, name: str, path: str, text: str | None) -> bool:
         """Whether the repository will have a copy. `text` is None for a file that cannot be mirrored."""
@@ -118,6 +130,8 @@ class _Mirroring:
         checked = path in self.owners
         published = checked and self.base.has(path, data)
         passes = text is not None and not self.gate.stops_file(name, text, published=published)
+        if text is not None and passes:
+            passes = not self._may_be_foreign(name, text, published=published)
         if is_anothers or (path not in self.base.paths and not (passes and self.adding)):
             return passes and is_anothers
         if passes and (self.adding or published):
@@ -146,7 +160,8 @@ def plan_mirrors(
         own = (path for path, each in owners.items() if each == owner)
         denied = [path for path in own if gate.is_denied(f"{rules.base.text(path) or ''}\n{os.path.basename(path)}")]
         return Mirrors(dict.fromkeys(denied), {path: owners[path] for path in owners if path not in denied}, {}, [])
-    work, selection = _Mirroring(rules.base, owners, owner, gate, adding=adding), select_topics(source, bridge.topics)
+    work = _Mirroring(rules.base, owners, owner, gate, foreign_folder(gate.profile, bridge, source), adding=adding)
+    selection = select_topics(source, bridge.topics)
     paths = {name: layout.TOPICS + name for name in (*selection.by_name, *(selection.by_type if by_type else ()))}
     paths |= {INDEX: layout.SNAPSHOT} if (source / INDEX).exists() else {}
     ignored = rules.ignored(paths.values())

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.agents import claude_home, claude_slug, is_claude_slug
-from ...base.documents import read_json
+from ...base.agents import claude_home, claude_slug, claude_state_file, is_claude_slug
+from ...base.documents import parse_json, read_json
 from ...base.errors import Unreadable
-from ...base.files import file_names, read_text
+from ...base.files import MAX_ARCHIVE_BYTES, file_names, read_text
 from ...base.git import Git
-from ...base.paths import expand
+from ...base.paths import expand, is_same_folder
 from ...base.strings import is_one_plain_line, unix_lines
 from ...projects.repository import repository_of
 from ..settings import DEFAULT_TOPICS
@@ -105,6 +105,30 @@ def auto_memory(root: Path) -> Path | None:
     folders = [projects / name / "memory" for name in file_names(projects, "") if is_claude_slug(name, root)]
     found = list(filter(os.path.isdir, folders))
     return found[0] if len(found) == 1 else None  # Of two, one would be another repository's.
+
+
+def keeps_notes_in(root: Path, memory: Path) -> bool:
+    """Whether Claude Code, working in this repository or plain folder, writes its notes to `memory`."""
+    moved = None
+    with suppress(Unreadable):  # Another project's broken settings move nothing.
+        if _moved_by(root / _LOCAL_SETTINGS):  # Most have no such key, and then git need not be asked.
+            moved = _moved_for(root)
+    if moved := moved or moved_for_all_projects():
+        return is_same_folder(moved, memory)
+    projects = claude_home() / "projects"
+    if memory.parent.parent == projects and is_claude_slug(memory.parent.name, root):
+        return True
+    return is_same_folder(projects / claude_slug(root) / "memory", memory)  # As on a disk that ignores letter case.
+
+
+def folders_claude_ran_in() -> list[Path]:
+    """The folders in which Claude Code has run, by its own record. Some may be gone."""
+    path = claude_state_file()
+    with suppress(Unreadable):
+        state = parse_json(read_text(path, MAX_ARCHIVE_BYTES) or "", path)
+        if isinstance(state, dict) and isinstance(state.get("projects"), dict):
+            return [Path(each) for each in state["projects"] if os.path.isabs(each) and is_one_plain_line(each)]
+    return []
 
 
 def _has_memory_of_its_own(folder: Path) -> bool:
