@@ -1,5 +1,8 @@
 """The commands that move a fact say where it will be published."""
 
+from hermes_pools.cli.context import USER_AT_TERMINAL
+from hermes_pools.manage.entries import move
+from hermes_pools.manage.publishing import publishing_notes
 from tests.harness.machine import PROGRAM
 from tests.harness.terminal import Terminal
 
@@ -18,3 +21,13 @@ def test_triage_asks_before_a_move_of_the_users_own_choice_that_would_publish(te
             terminal.answer(question, answer)
         assert terminal.finish() == 0
     assert one.facts() == []
+
+
+def test_a_move_has_a_note_only_for_a_fact_that_the_team_will_get(team):
+    one = team.member("one", "--pools", "project")
+    one.project("thesis", "Chapter two is due in May.")
+    one.pools("add", "--project", "thesis", "--audience", "me", "Oriel reads drafts on Sundays.")
+    with one.profile() as profile:
+        moves = [move(profile, USER_AT_TERMINAL, "thesis", old, "shop") for old in ("Chapter", "Oriel")]
+        notes = [publishing_notes(profile, USER_AT_TERMINAL, moved) for moved in moves]
+    assert notes == [["The next sync publishes it in ~/shop."], []]
