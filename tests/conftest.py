@@ -99,6 +99,11 @@ def release_0_2(tmp_path_factory):
     return extract(tmp_path_factory.mktemp("release"), "1ffb0b3")
 
 
+@pytest.fixture(scope="session")
+def release_0_3(tmp_path_factory):
+    return extract(tmp_path_factory.mktemp("release"), "d371cb8")
+
+
 @pytest.fixture
 def windows(monkeypatch):
     """Commands that run in this process write and split command lines as on Windows."""

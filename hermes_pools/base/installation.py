@@ -37,6 +37,13 @@ def root_and_name(home: Path) -> tuple[Path, str]:
     return (home.parent.parent, home.name) if home.parent.name == "profiles" else (home, "default")
 
 
+def other_homes(home: Path) -> list[Path]:
+    """The homes of the other profiles of this installation."""
+    root = root_and_name(home)[0]
+    homes = [root, *(root / "profiles" / name for name in file_names(root / "profiles", ""))]
+    return [each for each in homes if each != home]
+
+
 def has_named_profiles(home: Path) -> bool:
     return bool(file_names(root_and_name(home)[0] / "profiles", ""))
 

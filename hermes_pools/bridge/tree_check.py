@@ -18,11 +18,11 @@ from . import layout
 from .consent import Scope
 from .files.page import read_page
 from .files.pool_files import SCRIPTS, SharedEntry, is_project_file, owner_of
+from .gate.taken_back import PURGED
 from .plan import Leftover, withdrawal_id
 from .pool_merges import PoolPlanner
 
 _SAME = "has the same text as an entry that is not for this repository"
-_PURGED = "has a text that was purged on this machine"
 _ALIKE = "has most of the words of an entry that is not for this repository"
 
 
@@ -74,16 +74,16 @@ class _TreeCheck:
         if self._is_marked(text, path):
             return _SAME
         if self._is_purged(text):
-            return _PURGED
-        is_unjudged = self.known.has_declared and self.known.about(text) is None
-        return (
-            _ALIKE if is_unjudged and is_narrower(self.known.audience_of_copy(text), layout.audience_of(path)) else ""
-        )
+            return PURGED
+        if self.known.has_declared and self.known.about(text) is None:
+            repeated = (note for note in self.known.repeated_by(text) if note.is_declared)
+            if any(is_narrower(note.audience, layout.audience_of(path)) for note in repeated):
+                return _ALIKE
+        return ""
 
-    def _fault_of_document(self, document: str) -> str:
-        lines = (line.strip().removeprefix("- ") for line in document.split("\n"))
-        is_purged = self.purged and any(map(self._is_purged, [*lines, *map(str.strip, document.split("\n\n"))]))
-        return _PURGED if is_purged else _ALIKE if self.gate.gives_away(document) else ""
+    def _fault_of_document(self, document: str, *, counts_removals: bool) -> str:
+        reason = self.gate.taken_back.reason_against(document, counts_removals=counts_removals)
+        return reason or (_ALIKE if self.gate.gives_away(document) else "")
 
     def _next_step(self, path: str) -> str:
         """For a file in which `bridge withdraw` can do nothing."""
@@ -121,25 +121,25 @@ class _TreeCheck:
 
     def mirrors(self, own: set[str]) -> None:
         base, planned = self.planner.base, self.plan.files
-        paths = filter(layout.is_mirror, {*base.paths, *planned}) if self.known.has_declared or self.purged else ()
-        for path in sorted(paths):
-            document = ((planned[path] if path in planned else base.read(path)) or b"").decode(errors="replace")
-            fault = self._fault_of_document(document)
-            if fault and path not in own:
-                self._expose(path, path, document, fault, "Change its source on the machine that has it, and sync")
-            # A planned mirror with private words has passed the gate, so the user has allowed it.
-            elif fault == _PURGED or (fault and planned.get(path) is None):
+        for path in sorted(filter(layout.is_mirror, {*base.paths, *planned})):
+            if path in planned:  # It goes, or it has passed the gate.
+                continue
+            document = (base.read(path) or b"").decode(errors="replace")
+            fault = self._fault_of_document(document, counts_removals=True)
+            if fault and path in own:
                 planned[path] = None
-                self.plan.withdraws |= path in base.paths
+                self.plan.withdraws = True
+            elif fault:
+                self._expose(path, path, document, fault, "Change its source on the machine that has it, and sync")
 
     def notes(self) -> None:
-        """The files that people write themselves."""
+        """The files that people write themselves. A fact may well be removed because one of them says it now."""
         base, paths = self.planner.base, (layout.CONTEXT, layout.TEMPLATE, layout.AGENTS_PAGE)
         for path in paths if self.known.has_declared or self.purged else ():
             with suppress(Unreadable):  # Planning the pages reports that.
                 page = None if path == layout.CONTEXT else read_page(base, path)
                 text = page.notes if page else base.text(path)
-                if text and (fault := self._fault_of_document(text)):
+                if text and (fault := self._fault_of_document(text, counts_removals=False)):
                     self._expose(path, path, text, fault, "Take it out of that file, and push")
 
     def unwanted_projects(self, scope: Scope) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.shells import split
 from ..base.strings import counted, excerpt, hanging
-from ..manage.reports import describe_repeat, with_audience
+from ..manage.reports import describe_narrowed_by, describe_repeat, with_audience
 from ..pools.catalog import selector
 from ..pools.profile import Profile
 from ..transfer import editing
@@ -90,9 +90,7 @@ def _report(edited: Edited, *, archived: bool) -> None:
         if edit.after:
             labels = "[archive] " if edit.archived and not archived else ""
             say(hanging("  + ", labels + with_audience(edit.after, edit.after.text)))
-    if any(edit.after and edit.after.is_inferred for edit in change.edits):
-        release = command("private", "--off", "TEXT", *selector(pool.name))
-        say(f"What may have words of a private entry is private too. To make one public: {release}")
+    say(*describe_narrowed_by(change))
     if edited.met_other_writes:
         say("The pool was written to while you were editing. Those changes are kept too.")
     say(f"To take it back: {command('undo', change.id)}")

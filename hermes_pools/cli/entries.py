@@ -9,11 +9,12 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
 from ..manage import entries, tidy
 from ..manage.reports import (
-    AUDIENCE_WORDS,
     KEYS_DROPPED,
     NEW_TOPIC,
     describe_entry,
     describe_expiry,
+    describe_narrowed,
+    describe_narrowed_by,
     describe_repeat,
     difference,
     with_keys,
@@ -81,10 +82,7 @@ def _write(
         say(KEYS_DROPPED)
     if any(operation.content or operation.keys for operation in operations):
         note_skipped_scan(profile)
-        for entry in (edit.after for edit in edits if edit.after and edit.after.is_inferred):
-            release = command("private", "--off", entry.id, *selector(pool))
-            why = "since it has words of a private entry"
-            say(f"It is {AUDIENCE_WORDS[entry.audience]}, {why}. To make it public: {release}")
+    say(*describe_narrowed(pool, outcome.narrowed))
     return edits
 
 
@@ -171,7 +169,8 @@ def private(args: Namespace) -> None:
 
 def audience(args: Namespace) -> None:
     operations = [Operation("audience", old_text=old, audience=args.audience) for old in dict.fromkeys(args.old)]
-    edits = _write(args, operations, f'Now for "{args.audience}" in')
+    done = f'Now for "{args.audience}" in'
+    edits = _write(args, operations, done, unchanged=done)
     if any(edit.before and is_narrower(args.audience, edit.before.audience) for edit in edits):
         say(_WITHDRAWAL)
 
@@ -206,3 +205,4 @@ def move(args: Namespace) -> None:
     target = existing_pool(profile, args.to)
     moved = entries.move(profile, USER_AT_TERMINAL, origin, args.old, target)
     say(f"Moved from {moved.after[origin].title} to {_place(moved.after[target], archived=bool(moved.archived))}")
+    say(*describe_narrowed_by(moved.change))

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base.errors import PoolsError, command
 from ..base.paths import expand, short_path
 from ..base.strings import counted, excerpt, hanging
-from ..manage.reports import AUDIENCE_WORDS, audience_json, with_audience
+from ..manage.reports import AUDIENCE_WORDS, audience_json, describe_narrowed, with_audience
 from ..pools.catalog import selector
 from ..pools.entries import Entry
 from ..projects.resolve import working_folder
@@ -148,6 +148,7 @@ def run(args: Namespace) -> int:
         say_json(_as_json(found, intake, applied=True))
     else:
         say(*_summary(intake, "Imported"), *(f'Skipped "{text}". {why}' for text, why in found.skipped))
+        say(*describe_narrowed(pool, intake.narrowed))
         if intake.change:
             say(f"To take it all back: {command('undo', intake.change.id)}")
         _name_what_is_left_out(intake)

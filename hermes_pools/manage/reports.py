@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging, printable
 from ..pools.approval import Decided
+from ..pools.catalog import selector
 from ..pools.entries import Audience, Content, Entry
 from ..pools.history import Change, Edit
 from ..pools.names import kind_of
 from ..pools.pending import PendingEdit, PendingWrite
+from ..pools.privacy import newly_narrowed
 from .listing import PoolSummary
 
 NOTHING_WAITS = "Nothing waits for approval."
@@ -40,6 +43,30 @@ def expiry_json(entry: Entry) -> dict[str, bool]:
 def archived_json(archived: bool) -> dict[str, bool]:
     """The JSON key `archived`, which only an edit to an archive gets."""
     return {"archived": True} if archived else {}
+
+
+def release_command(pool: str, entry_id: str) -> str:
+    return command("audience", "team", entry_id, *selector(pool))
+
+
+def describe_narrowed(pool: str, entries: Sequence[Entry]) -> list[str]:
+    """What the writer is told of each entry that is kept from the team because of its words."""
+    lines = []
+    for entry in entries:
+        audience = AUDIENCE_WORDS[entry.audience]
+        lines.append(
+            f'"{excerpt(entry.text, 40)}" is {audience}, since it has words of an entry that is {audience}. '
+            f"To make it public: {release_command(pool, entry.id)}"
+        )
+    return lines
+
+
+def describe_narrowed_by(change: Change) -> list[str]:
+    before, lines = [edit.before for edit in change.edits], []
+    for pool in change.edited:
+        after = [edit.after for edit in change.edits if edit.pool == pool]
+        lines += describe_narrowed(pool, newly_narrowed(before, after))
+    return lines
 
 
 def describe_expiry(entry: Entry) -> str:
@@ -86,6 +113,7 @@ def describe_decided(decided: Decided) -> str:
     pools = dict.fromkeys(write.pool for write in decided.writes)
     lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
     lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
+    lines += [printable(line) for change in decided.changes for line in describe_narrowed_by(change)]
     return "\n".join(lines)
 
 

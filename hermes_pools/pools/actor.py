@@ -45,7 +45,7 @@ class Actor(NamedTuple):
         return self.audience == "private"
 
     def may_read(self, entry: Entry) -> bool:
-        return not is_narrower(entry.audience, self.audience)
+        return not is_narrower(entry.readers, self.audience)
 
     def check_reach(self, *pools: str) -> None:
         if not all(map(self.reaches, pools)):

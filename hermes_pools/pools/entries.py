@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import RawDocument, Typed, Versioned, fault, plain_key
@@ -127,7 +128,7 @@ class _Flags(Typed):
 
 AUDIENCE_KEYS = frozenset({"audience", "audience_origin", *_Flags.model_fields})
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from"}
+_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from", "held_for"}
 _USUAL_KEYS = frozenset({"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from"})
 
 
@@ -261,6 +262,9 @@ class Entry(Content, Identified):
         "How it got an audience other than team: by somebody's choice, by the setting memory.audience, or by taking "
         "over the words of another entry. Only a choice withdraws what is published."
     )
+    # Worked out on reading, and never stored: see privacy.py.
+    held_for: SkipJsonSchema[Audience] = Field(default="team", exclude=True)
+
     distinct_from: str | JsonValue = _optional(
         "A digest for each similar entry that this one is confirmed not to repeat, with spaces between them."
     )
@@ -270,6 +274,17 @@ class Entry(Content, Identified):
         if not isinstance(data, dict):
             return super().long_form(data)
         return data if _USUAL_KEYS.issuperset(data) else _with_one_audience(data)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both would be stored alike."""
+        if isinstance(other, Entry) and other.held_for != self.held_for:
+            other = other.but(held_for=self.held_for)
+        return super().__eq__(other)
+
+    @property
+    def readers(self) -> Audience:
+        """Who may read it. That is its audience, unless it is held back for having words of a private entry."""
+        return self.held_for if is_narrower(self.held_for, self.audience) else self.audience
 
     @property
     def settled_pairs(self) -> list[str]:

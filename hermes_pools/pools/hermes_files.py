@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base.files import MAX_ITEMS, read_text, unreadable
 from ..base.strings import parse_time, timestamp, unix_lines
-from .entries import DELIMITER, Entry, free_id, id_from_text, narrowest
+from .entries import DELIMITER, Entry, free_id, id_from_text
 from .names import GLOBAL
 from .profile import Profile
 
@@ -59,6 +59,7 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     """The file's texts, with the ids, dates and flags that our record has for them."""
     known = {entry.text: entry for entry in recorded}
     gone = [known[text] for text in sorted(known.keys() - set(texts))]
+    dropped = [entry for entry in gone if entry.private]
     compare = len(gone) * sum(text not in known for text in texts) <= _MOST_COMPARISONS
     now = timestamp()
     entries: dict[str, Entry] = {}
@@ -68,14 +69,12 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
         elif compare and gone and (earlier := _predecessor(text, gone)):
             gone.remove(earlier)
             entries[text] = earlier.but(text=text, updated=now)
-    # Any new text may be a private entry in other words, and a wrong guess would publish it.
-    audience = narrowest(entry.words_are_for for entry in gone)
     ids = {entry.id for entry in recorded}
     for text in texts:
         if text not in entries:
             date = _date_in(text, now)
             entry = Entry(id=free_id(id_from_text(text), text, ids), text=text, created=date, updated=date)
-            entries[text] = entry.inferred_for(audience)
+            entries[text] = entry.written_in_place_of(dropped)
     return [entries[text] for text in texts]
 
 

@@ -3,6 +3,7 @@
 It is derived from the archive and replaced whole, so one that is stale or damaged is simply passed over.
 """
 
+import json
 import os
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,11 +16,11 @@ from ..base.file_times import Signature, signature
 from ..base.files import write_bytes
 from ..base.models import Versioned
 from ..base.strings import digest
-from .entries import Audience
+from .entries import Audience, Entry
 from .names import name_key
 from .profile import Profile
 
-RULES = 5  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 6  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
 
 
 class Group(NamedTuple):
@@ -48,6 +49,13 @@ class Summary(Versioned):
     @cached_property
     def fact_digests(self) -> frozenset[str]:
         return frozenset(self.texts.split())
+
+
+def as_indexed(entry: Entry) -> str:
+    """The entry as JSON. Unlike a pool's file, the index says whom it is held for."""
+    if entry.held_for == "team":
+        return entry.model_dump_json()
+    return json.dumps({**entry.model_dump(mode="json"), "held_for": entry.held_for})
 
 
 def _checksum_line(line: bytes) -> bytes:

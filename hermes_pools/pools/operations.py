@@ -22,7 +22,6 @@ from .entries import (
     is_narrower,
     is_phrase,
     joined_cues,
-    narrowest,
     new_entry,
 )
 from .names import BUILT_IN
@@ -45,6 +44,11 @@ class Operation(NamedTuple):
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
     keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
+
+    @property
+    def releases(self) -> bool:
+        """Whether all that it does is to give an entry to the team."""
+        return self.action == "public" or (self.action == "audience" and self.audience == "team")
 
 
 class NoMatch(Refused):
@@ -281,9 +285,9 @@ def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
 
 def _keep_private_words_private(revision: Revision) -> None:
     """The model cannot see an audience, and may have merged a private entry into another."""
-    if (audience := narrowest(entry.words_are_for for entry in revision.dropped)) != "team":
+    if dropped := [entry for entry in revision.dropped if entry.private]:
         new = [entry for text in revision.new_texts if (entry := revision.get(text))]
-        revision.change(*((entry, entry.inferred_for(audience)) for entry in new))
+        revision.change(*((entry, entry.written_in_place_of(dropped)) for entry in new))
 
 
 def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[Touched]:

@@ -1,7 +1,11 @@
-"""An audience belongs to the text: an entry that takes over the distinctive words of another is as private as that.
+"""Which audience a text has because of its words.
 
-The record of what has been private holds digests. It outlasts the entries, and a restored `memories/` folder.
-It is a log that only grows at its end, one note a line. The last note about a text holds.
+A text that descends from an entry is as private as that entry. Within a pool, it descends from an entry whose names,
+codes or runs of words it has. From another pool, it must all but repeat the entry: with less than that it keeps its
+audience, but is *held* back from bridges and guests.
+
+The record of private texts has digests only. It outlasts the entries, and a restored `memories/` folder. It is a log
+that grows at its end, one note a line, and the last note about a text holds.
 """
 
 import os
@@ -9,63 +13,107 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import Field, ValidationError
 
 from ..base.file_times import Signature, signature_of
 from ..base.files import cannot_open, newer_format, open_private, write_all, writing
-from ..base.models import FROM_A_FILE, NewerFormat, Versioned
+from ..base.models import FROM_A_FILE, NewerFormat, RawDocument, Versioned
 from ..base.strings import digest, one_line
-from .entries import Audience, Entry, is_narrower, narrowest
+from .entries import Audience, AudienceOrigin, Entry, is_narrower, narrowest
+from .names import BUILT_IN, name_key
 from .profile import Profile
-from .wording import wording_of
+from .wording import parts_of, sentences_of, wording_of
+
+_MOST_OF = 0.7  # The share of a text's words that another must have in order to repeat it.
+_ALL_OF = 4  # Of so few words, it must have all.
+_SMALLEST_PIECE = 3  # The words that a text needs in order to count as a piece of another.
+
+
+def flags_and_telling_words_become_an_audience_and_hints(note: RawDocument) -> RawDocument:
+    """Version 1 knew no pools, and took any rare word for a name. Such a note only holds texts back until renewed."""
+    converted = {
+        "text": note["text"],
+        "entry": note.get("entry", ""),
+        "hints": note.get("telling", []),
+        "words": note.get("words", []),
+    }
+    if not note["private"]:
+        return converted
+    origin = "choice" if note.get("entry") else "words"
+    if note.get("by_default"):
+        origin = "setting"
+    return {**converted, "audience": "me" if note.get("for_me") else "private", "origin": origin}
 
 
 class Note(Versioned):
     """What is known about one text."""
 
-    text: str = Field(description="Its digest.")
-    private: bool
-    entry: str = Field(default="", description="The id of the entry that the user marked private or public.")
-    telling: list[str] = Field(default_factory=list, description="Words and phrases of which one gives it away.")
-    words: list[str] = Field(default_factory=list, description="Common words of which most together give it away.")
-    for_me: bool = Field(default=False, exclude_if=lambda for_me: not for_me, description="As on an entry.")
-    by_default: bool = Field(
-        default=False,
-        exclude_if=lambda by_default: not by_default,
-        description="It only says what audience `entry` gets once Hermes has written it.",
-    )
+    migrations = (flags_and_telling_words_become_an_audience_and_hints,)
 
-    @property
-    def audience(self) -> Audience:
-        return "team" if not self.private else "me" if self.for_me else "private"
+    version: int = 2
+    text: str = Field(description="Its digest.")
+    audience: Audience = "team"
+    origin: AudienceOrigin | None = Field(default=None, description="As on an entry.")
+    entry: str = Field(default="", description="The id of the entry that had the text.")
+    pools: list[str] = Field(default=[], description="The digests of the pools in which it has been private.")
+    marks: list[str] = Field(default=[], description="Its names, codes and runs of words.")
+    hints: list[str] = Field(default=[], description="Weaker signs, which only hold a text back.")
+    words: list[str] = Field(default=[], description="To know a text that all but repeats it.")
+    sentences: list[str] = Field(default=[], description="To find it in a file.")
 
     @property
     def is_declared(self) -> bool:
         """Whether somebody has said that the text is not for the team."""
-        return self.private and bool(self.entry) and not self.by_default
+        return self.origin == "choice"
 
 
 def note_key(text: str) -> str:
     return digest(one_line(text))
 
 
+@lru_cache(maxsize=1024)
+def _pool_key(pool: str) -> str:
+    return digest(name_key(pool))[:10]
+
+
+def _is_most_of(shared_words: int, all_words: int) -> bool:
+    return shared_words >= max(2, min(all_words, _ALL_OF), all_words * _MOST_OF)
+
+
+def _index(notes: Iterable[Note], keys_of: Callable[[Note], Iterable[str]]) -> dict[str, list[Note]]:
+    index = defaultdict(list)
+    for note in notes:
+        for key in keys_of(note):
+            index[key].append(note)
+    return dict(index)
+
+
+def _look_up(index: dict[str, list[Note]], keys: frozenset[str]) -> list[Note]:
+    return [note for key in keys for note in index.get(key, ())]
+
+
+class _Overlap(NamedTuple):
+    """What a text has in common with the record."""
+
+    signs: frozenset[str] = frozenset()  # The marks and hints.
+    repeated: Sequence[Note] = ()  # The texts that it all but repeats.
+    containing: Sequence[Note] = ()  # The texts of which it is a piece.
+
+
 class PrivateTexts:
+    """The record as it stands, ready to be asked about a text."""
+
     def __init__(self, notes: Iterable[Note]) -> None:
         self.notes = {note.text: note for note in notes}
-        private = [note for note in self.notes.values() if note.private]
-        self._by_telling: dict[str, list[Note]] = defaultdict(list)
-        for note in private:
-            for mark in note.telling:
-                self._by_telling[mark].append(note)
-        self._telling = set(self._by_telling)
-        self._by_word: dict[str, list[Note]] = defaultdict(list)
-        for note in private:
-            for word in note.words:
-                self._by_word[word].append(note)
-        self._words = set(self._by_word)
+        private = [note for note in self.notes.values() if note.audience != "team"]
+        self._by_mark = _index(private, lambda note: note.marks)
+        self._by_hint = _index(private, lambda note: note.hints)
+        self._by_word = _index(private, lambda note: note.words)
         self.has_declared = any(note.is_declared for note in private)
-        self._evidence: dict[str, frozenset[str]] = {}
+        self._signs = {*self._by_mark, *self._by_hint}
+        self._overlaps: dict[str, _Overlap] = {}
 
     def with_notes(self, notes: Sequence[Note]) -> "PrivateTexts":
         return PrivateTexts([*self.notes.values(), *notes]) if notes else self
@@ -73,32 +121,83 @@ class PrivateTexts:
     def about(self, text: str) -> Note | None:
         return self.notes.get(note_key(text)) if self.notes else None
 
-    def is_quoted_in(self, document: str) -> bool:
-        """For a long text, in which common words would turn up anyway, only the telling ones count."""
-        return bool(self._telling) and not self._telling.isdisjoint(wording_of(document, with_telling=False).parts)
+    def _find_overlap(self, text: str) -> _Overlap:
+        parts = parts_of(text)
+        repeated, containing = [], []
+        for key, shared in Counter(note.text for note in _look_up(self._by_word, parts.words)).items():
+            if _is_most_of(shared, len(self.notes[key].words)):
+                repeated.append(self.notes[key])
+            elif shared >= _SMALLEST_PIECE and _is_most_of(shared, len(parts.words)):
+                containing.append(self.notes[key])
+        return _Overlap(parts.all & self._signs, repeated, containing)
 
-    def evidence(self, text: str) -> frozenset[str]:
-        """The telling parts of private texts that this text has, and the key of each whose words it mostly has."""
-        if not text or not (self._telling or self._by_word):
-            return frozenset()
-        if text not in self._evidence:
-            wording = wording_of(text, with_telling=False)
-            shared = Counter(note.text for word in wording.words & self._words for note in self._by_word[word])
-            mostly = {key for key, number in shared.items() if number >= max(2, len(self.notes[key].words) * 2 / 3)}
-            self._evidence[text] = wording.parts & self._telling | mostly
-        return self._evidence[text]
+    def _overlap(self, text: str) -> _Overlap:
+        if not text or not (self._signs or self._by_word):
+            return _Overlap()
+        if text not in self._overlaps:
+            self._overlaps[text] = self._find_overlap(text)
+        return self._overlaps[text]
 
-    def audience_of_words(self, text: str) -> Audience:
-        """The narrowest audience of the texts that this one has taken words from."""
-        sources = (self._by_telling.get(each) or [self.notes[each]] for each in self.evidence(text))
-        return narrowest(note.audience for notes in sources for note in notes)
+    def repeated_by(self, text: str) -> Sequence[Note]:
+        """The notes of the texts that this one all but repeats."""
+        return self._overlap(text).repeated
 
-    def audience_of_copy(self, text: str) -> Audience:
-        """The narrowest audience of the texts that this one all but repeats: half of what tells them, or most words."""
-        evidence = self.evidence(text)
-        shared = Counter(note.text for mark in evidence for note in self._by_telling.get(mark, ()))
-        copied = [key for key, number in shared.items() if number * 2 >= len(self.notes[key].telling)]
-        return narrowest(self.notes[key].audience for key in (*copied, *(evidence - self._telling)))
+    def audience_by_descent(self, text: str, pool: str) -> Audience:
+        """The audience that a text takes in this pool: the narrowest of the entries that it descends from."""
+        signs, repeated, containing = self._overlap(text)
+        drawn_on = [*_look_up(self._by_mark, signs), *containing]
+        in_this_pool = [note for note in drawn_on if _pool_key(pool) in note.pools]
+        return narrowest(note.audience for note in (*in_this_pool, *repeated))
+
+    def audience_of_signs(self, text: str) -> Audience:
+        """The narrowest audience of the entries, of any pool, of which a text of any length has a mark or a hint."""
+        signs = self._overlap(text).signs
+        return narrowest(note.audience for note in (*_look_up(self._by_mark, signs), *_look_up(self._by_hint, signs)))
+
+    def held_for(self, text: str) -> Audience:
+        """The widest audience that may get this text, going by its words alone."""
+        note = self.about(text)
+        if note and note.audience == "team":
+            return "team"
+        _, repeated, containing = self._overlap(text)
+        return narrowest([self.audience_of_signs(text), *(each.audience for each in (*repeated, *containing))])
+
+    def holds_back(self, entry: Entry, readers: Audience) -> bool:
+        """Whether the entry has words of one that is not for these readers."""
+        return any(is_narrower(self.held_for(text), readers) for text in (entry.text, entry.topic_and_cues))
+
+    def evidence(self, text: str) -> set[str]:
+        """All that connects the text with private ones, to tell whether a new wording has gained any of it."""
+        signs, repeated, containing = self._overlap(text)
+        return {*signs, *(note.text for note in (*repeated, *containing))}
+
+    def _by_text(self, entry: Entry, pool: str) -> Entry:
+        note = self.about(entry.text)
+        if note and note.origin == "setting":
+            if note.entry == entry.id:
+                entry = entry.by_default_for(note.audience)
+            note = None
+        if note is None:
+            return entry.inferred_for(self.audience_by_descent(entry.text, pool))
+        # The note may be about this very entry, which has lost its audience, as in a restored backup.
+        if note.is_declared and note.entry == entry.id and is_narrower(note.audience, entry.audience):
+            return entry.declared_for(note.audience)
+        return entry.inferred_for(note.audience)
+
+    def narrowed(self, entry: Entry, pool: str) -> Entry:
+        """The entry with the audience that its text, its topic and its cues take in this pool, and with its hold."""
+        if entry.audience == "private" or not self.notes:
+            return entry
+        entry = self._by_text(entry, pool)
+        held_for = self.held_for(entry.text)
+        if keys := entry.topic_and_cues:
+            note = self.about(keys)
+            entry = entry.inferred_for(note.audience if note else self.audience_by_descent(keys, pool))
+            held_for = narrowest([held_for, self.held_for(keys)])
+        # Another agent may have saved the entry, and keeps it. But `global` and `user` load beside the private one.
+        if held_for == "private" and pool not in BUILT_IN:
+            held_for = "me"
+        return entry if held_for == entry.held_for else entry.but(held_for=held_for)
 
 
 _NO_NOTES = PrivateTexts(())
@@ -130,44 +229,10 @@ def private_texts(profile: Profile) -> PrivateTexts:
         raise cannot_open(path, error) from None
 
 
-def add_notes(profile: Profile, notes: Sequence[Note]) -> None:
-    if not notes:
-        return
-    path = profile.files.private_texts
-    lines = "".join(f"\n{note.model_dump_json()}" for note in notes)  # The break comes first, to end a torn line.
-    with writing(path):
-        descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
-        try:
-            write_all(descriptor, lines.encode())
-        finally:
-            os.close(descriptor)
-
-
-def with_privacy(profile: Profile, entries: list[Entry]) -> list[Entry]:
-    """The entries, each with the audience of its words if that is narrower, however it came into the file."""
-    return _flagged(private_texts(profile), entries)
-
-
-def _flagged(known: PrivateTexts, entries: list[Entry]) -> list[Entry]:
-    def flagged(entry: Entry) -> Entry:
-        if entry.audience == "private":
-            return entry
-        note = known.about(entry.text)
-        if note and note.by_default:
-            entry, note = entry.by_default_for(note.audience if note.entry == entry.id else "team"), None
-        if note is None:
-            return entry.inferred_for(known.audience_of_words(entry.text))
-        # The note may be about this very entry, which has lost its flag, as in a restored backup.
-        is_its_own = note.entry == entry.id and is_narrower(note.audience, entry.audience)
-        return entry.declared_for(note.audience) if is_its_own else entry.inferred_for(note.audience)
-
-    def flagged_by_keys(entry: Entry) -> Entry:
-        if not (keys := entry.topic_and_cues) or entry.audience == "private":
-            return entry
-        note = known.about(keys)
-        return entry.inferred_for(note.audience if note else known.audience_of_words(keys))
-
-    return [flagged_by_keys(flagged(entry)) for entry in entries] if known.notes else entries
+def with_privacy(profile: Profile, entries: list[Entry], pool: str = "") -> list[Entry]:
+    """The entries, each with the audience that it takes in this pool, however it came into the file."""
+    known = private_texts(profile)
+    return [known.narrowed(entry, pool) for entry in entries] if known.notes else entries
 
 
 def for_audience(profile: Profile, pool: str, entry: Entry, audience: Audience | None) -> Entry:
@@ -177,81 +242,148 @@ def for_audience(profile: Profile, pool: str, entry: Entry, audience: Audience |
     return entry.as_private_as(entry.declared_for(audience))
 
 
-def _public(text: str, entry_id: str = "") -> Note:
-    return Note(text=note_key(text), private=False, entry=entry_id)
+def newly_narrowed(before: Iterable[Entry | None], after: Iterable[Entry | None]) -> list[Entry]:
+    """The entries that a change has kept from the team because of their words. Their writer has to be told."""
+    earlier = {(entry.text, entry.audience) for entry in before if entry}
+    return [entry for entry in after if entry and entry.is_inferred and (entry.text, entry.audience) not in earlier]
 
 
-def _bare_note(entry: Entry) -> Note:
-    """A note with no words to recognise: it gives this very text the audience of the entry's words."""
-    if entry.words_are_for == "team":
-        return _public(entry.text, entry.id)
-    return Note(text=note_key(entry.text), private=True, for_me=entry.audience == "me")
-
-
-def is_unnoted(known: PrivateTexts, entry: Entry) -> bool:
+def _is_unnoted(known: PrivateTexts, entry: Entry, pool: str) -> bool:
     """Whether the entry's words are not for the team, and the record should say so and does not."""
     if entry.words_are_for == "team":
         return False
     note = known.about(entry.text)
-    if note is None or note.by_default:
+    if note is None or note.origin == "setting":
         return True
-    if note.private:
-        return entry.is_declared_private and (not note.entry or is_narrower(entry.audience, note.audience))
-    return note.entry in ("", entry.id)  # If the user has made another copy of the text public, that one stays so.
+    if note.audience == "team":
+        return note.entry in ("", entry.id)  # If the user has given another copy of the text to the team, that stays.
+    if _pool_key(pool) not in note.pools:
+        return True
+    return entry.is_declared_private and (not note.is_declared or is_narrower(entry.audience, note.audience))
 
 
-def private_notes(pool: str, entries: Sequence[Entry], beside: Iterable[Entry]) -> list[Note]:
-    """Notes for private entries. What the pool's name or a public entry `beside` them says anyway is left out."""
-    public: set[str] = set()
-    if any(entry.is_declared_private for entry in entries):
-        for wording in map(wording_of, [pool, *(entry.text for entry in beside if entry.words_are_for == "team")]):
-            public |= wording.parts
-    notes = []
-    for entry in entries:
-        note = _bare_note(entry)
-        if entry.is_declared_private:  # An inferred one mixes private words with public ones, so only its text counts.
-            wording = wording_of(entry.text)
-            telling, words = sorted(wording.telling - public), sorted(wording.words - public)
-            note = note.but(entry=entry.id, telling=telling, words=words)
-        notes.append(note)
-    return notes
+def _note_of(entry: Entry, pool: str, public: set[str]) -> Note:
+    """The note for a private entry. `public` are the parts that are no secret in its pool."""
+    note = Note(
+        text=note_key(entry.text),
+        audience=entry.audience,
+        origin=entry.audience_origin,
+        entry=entry.id,
+        pools=[_pool_key(pool)],
+        words=sorted(parts_of(entry.text).words),
+    )
+    if entry.is_inferred:  # It mixes private words with public ones, so its names say nothing.
+        return note
+    marks, hints = wording_of(entry.text)
+    return note.but(marks=sorted(marks - public), hints=sorted(hints - public), sentences=sentences_of(entry.text))
 
 
-def remember(profile: Profile, notes: Sequence[Note], stored: Callable[[], Iterable[Entry]]) -> None:
-    """Record private texts. Public entries that exist already have taken nothing over, and so stay public."""
-    new = PrivateTexts(notes)
-
-    def alike(entry: Entry) -> list[str]:
-        return [text for text in (entry.text, entry.topic_and_cues) if new.evidence(text) and not new.about(text)]
-
-    others = (each for each in stored() if not new.about(each.text)) if any(note.entry for note in notes) else ()
-    flagged = with_privacy(profile, list(filter(alike, others)))
-    cleared = {text for each in flagged if each.words_are_for == "team" for text in alike(each)}
-    add_notes(profile, [*map(_public, sorted(cleared)), *notes])
+def _in_place_of(earlier: Note | None, new: Note) -> Note:
+    """The note for a text that has one already, as when two pools have it. The stronger of the two stays."""
+    if earlier is None or earlier.audience == "team" or earlier.origin == "setting":
+        return new
+    pools = sorted({*earlier.pools, *new.pools})
+    is_weaker = (earlier.is_declared and not new.is_declared) or is_narrower(earlier.audience, new.audience)
+    return (earlier if is_weaker else new).but(pools=pools)
 
 
-def after_change(
-    profile: Profile, before: Sequence[Entry], after: Sequence[Entry], *, is_from_teammate: bool
-) -> tuple[list[Entry], list[Note]]:
-    """Flag the entries to which a change gives private words. The notes are for texts that keep their audience."""
-    known = private_texts(profile)
-    if not known.notes:
-        return list(after), []
+class NewNotes:
+    """The record of private texts while a change adds to it. Nothing is written before `save`."""
 
-    def takes_nothing_over(text: str, earlier_text: str) -> bool:
-        found = known.evidence(text) if known.about(text) is None else None
-        return bool(found and (is_from_teammate or found <= known.evidence(earlier_text)))
+    def __init__(self, profile: Profile, stored_entries: Callable[[], Iterable[Entry]]) -> None:
+        """`stored_entries` gives the entries of all pools."""
+        self._profile, self._stored_entries = profile, stored_entries
+        self.known = private_texts(profile)
+        self._new: list[Note] = []
 
-    earlier, notes = {entry.id: entry for entry in before}, []
-    for entry in after:
-        old = earlier.get(entry.id)
-        if entry.audience == "private" or old == entry:
-            continue
-        is_same_text = old is not None and old.text == entry.text
-        is_widened = bool(old and is_same_text and is_narrower(old.audience, entry.audience))  # Also by an undo.
-        if is_widened or (not is_same_text and takes_nothing_over(entry.text, old.text if old else "")):
-            notes.append(_bare_note(entry))
-        keys, said_before = entry.topic_and_cues, f"{old.text}\n{old.topic_and_cues}" if old else ""
-        if (is_widened and known.evidence(keys)) or takes_nothing_over(keys, said_before):
-            notes.append(_bare_note(entry.but(text=keys)).but(entry=""))
-    return _flagged(known.with_notes(notes), list(after)), notes
+    def add(self, notes: Sequence[Note]) -> None:
+        self._new += notes
+        self.known = self.known.with_notes(notes)
+
+    def save(self) -> None:
+        """The caller holds the write lock."""
+        if not self._new:
+            return
+        path = self._profile.files.private_texts
+        # The line break comes first, to end a torn line.
+        lines = "".join(f"\n{note.model_dump_json()}" for note in self._new)
+        with writing(path):
+            descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
+            try:
+                write_all(descriptor, lines.encode())
+            finally:
+                os.close(descriptor)
+        self._new = []
+
+    def _is_public(self, entry: Entry) -> bool:
+        note = self.known.about(entry.text)
+        is_noted_private = note is not None and note.audience != "team" and note.origin != "setting"
+        return entry.words_are_for == "team" and not is_noted_private and not self.known.holds_back(entry, "team")
+
+    def remember(
+        self, pool: str, entries: Iterable[Entry], beside: Iterable[Entry], *, keeps_existing_public: bool = True
+    ) -> None:
+        """Note the entries that are private. What the pool's name or a public entry `beside` them says is left out."""
+        unnoted = [entry for entry in entries if _is_unnoted(self.known, entry, pool)]
+        if not unnoted:
+            return
+        public = set(parts_of(pool).all)
+        has_declared = any(entry.is_declared_private for entry in unnoted)
+        for entry in filter(self._is_public, beside if has_declared else ()):
+            public |= parts_of(entry.text).all
+        notes = [_in_place_of(self.known.about(entry.text), _note_of(entry, pool, public)) for entry in unnoted]
+        if keeps_existing_public and has_declared:
+            self.add(self._older_public_texts(notes))
+        self.add(notes)
+
+    def _older_public_texts(self, notes: Sequence[Note]) -> list[Note]:
+        """Notes that keep the existing entries public. They were there first, and so descend from none of these."""
+        new, cleared = PrivateTexts(notes), []
+        for entry in self._stored_entries():
+            texts = [text for text in (entry.text, entry.topic_and_cues) if new.evidence(text) and not new.about(text)]
+            if texts and not new.about(entry.text) and self._is_public(entry):
+                cleared += [Note(text=note_key(text)) for text in texts]
+        return cleared
+
+    def expect(self, entry: Entry) -> None:
+        """Note the audience that the setting gives an entry which Hermes is about to write."""
+        if self.known.about(entry.text) is None:
+            self.add([Note(text=note_key(entry.text), audience=entry.audience, origin="setting", entry=entry.id)])
+
+    def release(self, entry: Entry) -> None:
+        """Note that the user wants the entry to have its audience, whatever words it has."""
+        self.add(self._releases(entry))
+
+    def _releases(self, entry: Entry) -> list[Note]:
+        texts = (entry.text, entry.topic_and_cues)
+        return [_released(entry, text) for text in texts if self.known.evidence(text) or self.known.about(text)]
+
+    def _takes_nothing_over(self, text: str, old: Entry | None) -> bool:
+        """Whether all that connects a new wording with private texts was in the old one, and was judged there."""
+        judged = [each for each in (old.text, old.topic_and_cues) if self.known.about(each)] if old else []
+        return self.known.evidence(text) <= set().union(*map(self.known.evidence, judged))
+
+    def settle(self, pool: str, before: Sequence[Entry], after: Sequence[Entry], *, is_from_teammate: bool) -> None:
+        """Note what a change of one file says about its texts. After this, `known` gives each entry its audience."""
+        self.remember(pool, before, before)
+        earlier, notes = {entry.id: entry for entry in before}, []
+        for entry in after if self.known.notes else ():
+            old = earlier.get(entry.id)
+            if entry.audience == "private" or old == entry:
+                continue
+            if old and old.text == entry.text and is_narrower(old.audience, entry.audience):  # Also by an undo.
+                notes += self._releases(entry)
+                continue
+            for text in {entry.text, entry.topic_and_cues} - ({old.text, old.topic_and_cues} if old else set()):
+                is_open = self.known.about(text) is None and self.known.evidence(text)
+                if is_open and (is_from_teammate or self._takes_nothing_over(text, old)):
+                    notes.append(_released(entry, text))
+        self.add(notes)
+
+
+def _released(entry: Entry, text: str) -> Note:
+    """A note that gives one of the entry's texts the entry's own audience."""
+    note = Note(text=note_key(text), entry=entry.id if text == entry.text else "")
+    if entry.words_are_for == "team":
+        return note
+    return note.but(audience=entry.audience, origin="words")

@@ -18,6 +18,7 @@ from .profile import Profile
 from .search.archives import discard_indexes
 from .store import observe, stored_parts
 from .transaction import transaction
+from .wording import sentences_of
 
 
 def _is_unique(entry_id: str) -> bool:
@@ -87,7 +88,8 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
         versions = _versions(changes, past, entry) if entry else _best_matches(past, text)
         texts = {each.text for each in versions}
         if texts:
-            change = Change(source=source, action="purge", purged=name, purged_texts=sorted(map(text_digest, texts)))
+            digests = {each for text in texts for each in (text_digest(text), *sentences_of(text))}
+            change = Change(source=source, action="purge", purged=name, purged_texts=sorted(digests))
             if entry:
                 revision.change((entry, None))
             pools.commit(change)

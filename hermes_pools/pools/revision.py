@@ -4,7 +4,7 @@ Nothing here writes. A text is one entry, wherever it is, and a step costs no mo
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..base.errors import PoolsError, Refused, command
@@ -164,6 +164,15 @@ class Revision:
         copies = self._copies(text, archived)
         return as_one(list(copies.values())) if copies else None
 
+    def as_stored(self, written: Entry) -> Entry | None:
+        """The entry that has a written text now. If a hidden one had it already, with that one's id and audience."""
+        entry = self.get(written.text)
+        if entry is None or entry.text not in self.hidden_texts:
+            return entry
+        hidden = (self._slots[slot] for slot in self._hidden_slots)
+        twin = next((each for each in hidden if each and fact_key(each.text) == fact_key(entry.text)), entry)
+        return entry.but(id=twin.id).inferred_for(twin.audience)
+
     def spelling_of(self, text: str) -> str:
         """The text of the entry that has this fact already, or else the text itself."""
         if self.get(text):  # This also reads the archive, if that has the fact.
@@ -246,6 +255,12 @@ class Revision:
         for entry in entries:
             self._slots.append(None)
             self._fill(len(self._slots) - 1, entry)
+
+    def narrow(self, narrowed: Callable[[Entry], Entry]) -> None:
+        """Give each entry the audience that this function gives it. Do this last, and not within a step."""
+        for slot, entry in enumerate(self._slots):
+            if entry:
+                self._slots[slot] = narrowed(entry)
 
     @property
     def new_texts(self) -> list[str]:

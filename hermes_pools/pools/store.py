@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..base.documents import dump, load, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.files import write_bytes
+from ..base.installation import other_homes
 from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
@@ -20,22 +21,12 @@ from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, com
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of
-from .privacy import (
-    Note,
-    add_notes,
-    after_change,
-    for_audience,
-    is_unnoted,
-    note_key,
-    private_notes,
-    private_texts,
-    remember,
-    with_privacy,
-)
+from .privacy import NewNotes, Note, for_audience, private_texts, with_privacy
 from .profile import Profile
 
 OUTSIDE = "outside"  # In the history, the source of an edit that we have only noticed afterwards.
-_HISTORY_WAS_READ = "history"  # In place of a digest, it marks that the history need not be read again.
+# In place of a digest, this marks that the record of private texts has all that the history knows, in today's form.
+_HISTORY_WAS_READ = "history 2"
 
 MayRead = Callable[[Entry], bool]
 
@@ -111,7 +102,8 @@ class Pool:
         if self.name in BUILT_IN:
             raise NoArchive(self.name)
         if self._archive is None:
-            self._archive = self._stored_archive.holding(with_privacy(self._profile, self._stored_archive.entries))
+            stored = self._stored_archive
+            self._archive = stored.holding(with_privacy(self._profile, stored.entries, self.name))
         return self._archive
 
     @cached_property
@@ -133,7 +125,7 @@ class Pool:
         entries = self._loaded.entries
         if in_both := {entry.text for entry in entries if self.is_in_archive(entry.text)}:
             archived = [entry for entry in self._stored_archive.entries if entry.text in in_both]
-            twins = {entry.text: entry for entry in with_privacy(self._profile, archived)}
+            twins = {entry.text: entry for entry in with_privacy(self._profile, archived, self.name)}
             entries = [as_one([entry, twins[entry.text]]) if entry.text in twins else entry for entry in entries]
         return list(filter(self._may_read, entries))
 
@@ -177,12 +169,35 @@ def record_path(profile: Profile, name: str) -> Path:
     return profile.files.ledger / f"{name}.json"
 
 
+def _as_in_other_profiles(profile: Profile, name: str, entries: list[Entry], recorded: Sequence[Entry]) -> list[Entry]:
+    """The entries of `global` or `user`, each new one as private as its text is in another profile.
+
+    `hermes profile create --clone` copies Hermes' files, and none of our records.
+    """
+    known_texts = {entry.text for entry in recorded}
+    if all(entry.text in known_texts for entry in entries):
+        return entries
+    for home in other_homes(profile.home):
+        with suppress(PoolsError):
+            other = Profile(home, {}, profile.scan_as_hermes)
+            record = _document(record_path(other, name), name)
+            theirs = {entry.text: entry for entry in record.entries} if record else {}
+            notes = private_texts(other)
+            for place, entry in enumerate(entries):
+                if entry.text in known_texts or entry.private:
+                    continue
+                twin = theirs.get(entry.text, entry)
+                entries[place] = notes.narrowed(entry.with_audience_of(twin), name if entry.text in theirs else "")
+    return entries
+
+
 def _built_in(profile: Profile, name: str) -> tuple[Part, PoolFile | None]:
     """`global` or `user` as Hermes' file has it now, and our record of it as last saved."""
     path = hermes_files.path_of(profile, name)
     record = _document(record_path(profile, name), name)
-    entries = hermes_files.reconcile(record.entries if record else [], hermes_files.read_texts(path))
-    entries = with_privacy(profile, entries)
+    recorded = record.entries if record else []
+    entries = hermes_files.reconcile(recorded, hermes_files.read_texts(path))
+    entries = with_privacy(profile, _as_in_other_profiles(profile, name, entries, recorded), name)
     document = record.but(entries=entries) if record else PoolFile(name=name, entries=entries)
     return Part(name, False, path, document), record
 
@@ -193,7 +208,7 @@ def read_pool(profile: Profile, name: str) -> Pool:
         return Pool(profile, _built_in(profile, name)[0])
     project, path, _ = locate(profile, name)
     part = Part(project, False, path, _document(path, project) or PoolFile(name=project, entries=[]))
-    return Pool(profile, part.holding(with_privacy(profile, part.entries)))
+    return Pool(profile, part.holding(with_privacy(profile, part.entries, project)))
 
 
 def as_hermes_reads(profile: Profile, name: str) -> Pool:
@@ -222,14 +237,8 @@ def unrecorded_edits(profile: Profile, part: Part) -> list[Edit]:
     return edits_between(part.label, record.entries, part.entries) if record else []
 
 
-def _remember_private(profile: Profile, pool: str, entries: Sequence[Entry]) -> None:
-    """Put those of the entries that are private into the record of private texts, if they are not there yet."""
-    if not any(entry.private for entry in entries):
-        return
-    known = private_texts(profile)
-    if unnoted := [entry for entry in entries if is_unnoted(known, entry)]:
-        notes = private_notes(pool, unnoted, entries)
-        remember(profile, notes, lambda: (entry for part in stored_parts(profile) for entry in part.entries))
+def new_notes(profile: Profile) -> NewNotes:
+    return NewNotes(profile, lambda: (entry for part in stored_parts(profile) for entry in part.entries))
 
 
 def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audience | None) -> None:
@@ -238,49 +247,55 @@ def expect_from_hermes(profile: Profile, name: str, text: str, audience: Audienc
     if not entry.private:
         return
     with locked(profile):
+        notes = new_notes(profile)
         if entry.is_declared_private:
-            _remember_private(profile, name, [*_built_in(profile, name)[0].entries, entry])
-        elif private_texts(profile).about(text) is None:
-            add_notes(
-                profile,
-                [
-                    Note(
-                        text=note_key(text),
-                        private=True,
-                        entry=entry.id,
-                        for_me=entry.audience == "me",
-                        by_default=True,
-                    )
-                ],
-            )
+            notes.remember(name, [notes.known.narrowed(entry, name)], _built_in(profile, name)[0].entries)
+        else:
+            notes.expect(entry)
+        notes.save()
+
+
+def _remember_past_entries(profile: Profile, notes: NewNotes, parts: Sequence[Part]) -> None:
+    """Note the private texts that only the history still has."""
+    entries_now = {part.label: part.entries for part in parts}
+    seen = {entry.text for part in parts for entry in part.entries}
+    for edit in (edit for change in changes(profile) for edit in change.edits):
+        for entry in reversed(edit.entries):  # The newest word on a text holds.
+            if entry.text not in seen and entry.private:
+                older = [each for each in entries_now.get(edit.label, ()) if each.updated < entry.updated]
+                notes.remember(edit.pool, [entry], older, keeps_existing_public=False)
+            seen.add(entry.text)
+    notes.add([Note(text=_HISTORY_WAS_READ)])
 
 
 def remember_all_private(profile: Profile) -> None:
-    """Bring the record of private texts up to date with flags that were set by hand or by an earlier release."""
-    parts = {part.label: part.holding(with_privacy(profile, part.entries)) for part in stored_parts(profile)}
-    for part in parts.values():
-        _remember_private(profile, part.pool, part.entries)
-    if _HISTORY_WAS_READ in private_texts(profile).notes:
-        return
-    seen = {entry.text for part in parts.values() for entry in part.entries}
-    notes = []
-    for edit in (edit for change in changes(profile) for edit in change.edits):
-        for entry in reversed(edit.entries):  # The newest word on a text holds.
-            if entry.text not in seen and is_unnoted(private_texts(profile), entry):
-                beside = parts[edit.label].entries if edit.label in parts else []
-                notes += private_notes(edit.pool, [entry], (each for each in beside if each.updated < entry.updated))
-            seen.add(entry.text)
-    add_notes(profile, [*notes, Note(text=_HISTORY_WAS_READ, private=False)])
+    """Bring the record of private texts up to date with audiences that were set by hand or by an earlier release."""
+    notes = new_notes(profile)
+    parts = [part.holding(with_privacy(profile, part.entries, part.pool)) for part in stored_parts(profile)]
+    for part in parts:
+        notes.remember(part.pool, part.entries, part.entries)
+    if _HISTORY_WAS_READ not in notes.known.notes:
+        _remember_past_entries(profile, notes, parts)
+    notes.save()
+
+
+def _renew_earlier_notes(profile: Profile) -> None:
+    """Once, give the notes of an earlier release their pools and marks. The caller holds the write lock."""
+    notes = private_texts(profile).notes
+    if notes and _HISTORY_WAS_READ not in notes:
+        remember_all_private(profile)
 
 
 def _update_record(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     """Bring our record of `global` or `user` up to date with Hermes' file. The caller holds the write lock."""
     part, record = _built_in(profile, name)
+    notes = new_notes(profile)
     if record:  # Before the record forgets an entry that has left the file.
-        _remember_private(profile, name, record.entries)
-        part = part.holding(with_privacy(profile, part.entries))
+        notes.remember(name, record.entries, record.entries)
+        part = part.holding([notes.known.narrowed(entry, name) for entry in part.entries])
+    notes.remember(name, part.entries, part.entries)
+    notes.save()
     if record is None or record.entries != part.entries:
-        _remember_private(profile, name, part.entries)
         with ExitStack() as stack:
             if record and (edits := edits_between(name, record.entries, part.entries)):
                 change = Change(source=source, action="edit", edits=edits, sizes={name: size(record.entries)})
@@ -301,6 +316,7 @@ def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
             if name in names:
                 stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
         stack.enter_context(file_lock(profile.files.write_lock))
+        _renew_earlier_notes(profile)
         yield {name: _update_record(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
 
 
@@ -343,18 +359,8 @@ def _write(profile: Profile, part: Part, entries: Sequence[Entry]) -> None:
     write_bytes(record, data)
 
 
-def _settle_privacy(profile: Profile, part: Part, entries: Sequence[Entry], change: Change) -> Sequence[Entry]:
-    """Record what is private before and after a change, and flag the entries that take private words over."""
-    _remember_private(profile, part.pool, part.entries)
-    flagged, public = after_change(profile, part.entries, entries, is_from_teammate=bool(change.tickets))
-    add_notes(profile, public)
-    _remember_private(profile, part.pool, flagged)
-    return flagged
-
-
 def commit(profile: Profile, revised: Sequence[tuple[Part, Sequence[Entry]]], change: Change) -> Change:
-    """The end of every transaction: privacy, then the history, then the files. The caller holds the write lock."""
-    revised = [(part, _settle_privacy(profile, part, entries, change)) for part, entries in revised]
+    """The end of every transaction: the history, and then the files. The caller holds the write lock."""
     edits = {part.label: edits_between(part.label, part.entries, entries) for part, entries in revised}
     revised = [(part, entries) for part, entries in revised if edits[part.label]]
     change = change.but(

@@ -1,10 +1,11 @@
 """The one way to change memory: operations, then placement, approval, privacy, the history and the write.
 
-operations.py and revision.py do the first two, and `commit` in store.py does the last three.
+operations.py and revision.py do the first two, privacy.py the fourth, and `commit` in store.py the last two.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused
@@ -15,9 +16,10 @@ from .history import Change
 from .names import BUILT_IN
 from .operations import Operation, OutOfDate, Touched, apply, pick
 from .pending import PendingWrite
+from .privacy import NewNotes, newly_narrowed
 from .profile import Profile
 from .revision import Revision
-from .store import MayRead, Pool, commit, locked, read_pool
+from .store import MayRead, Pool, commit, locked, new_notes, read_pool
 
 
 class Transaction(dict[str, Revision]):
@@ -31,10 +33,31 @@ class Transaction(dict[str, Revision]):
         self[name] = Revision(self._profile, pool, self._may_read)
         return self[name]
 
-    def commit(self, change: Change) -> Change:
-        """Save all revisions as one change, and return it with its edits. A dry run has none."""
-        revised = [each for revision in self.values() for each in revision.revised]
-        return change if self._dry_run else commit(self._profile, revised, change)
+    def _settle_privacy(self, change: Change, released: Sequence[Entry]) -> NewNotes:
+        """Give every entry of the revisions the audience that its words take. Returns what the record gains."""
+        notes = new_notes(self._profile)
+        for entry in released:
+            notes.release(entry)
+        for revision in self.values():
+            for part, entries in revision.revised:
+                notes.settle(part.pool, part.entries, entries, is_from_teammate=bool(change.tickets))
+        for revision in self.values():
+            name = revision.before.name
+            revision.narrow(partial(notes.known.narrowed, pool=name))
+            notes.remember(name, revision.stored, revision.stored)
+        return notes
+
+    def commit(self, change: Change, released: Sequence[Entry] = ()) -> Change:
+        """Save all revisions as one change, and return it with its edits. A dry run saves nothing, and has none.
+
+        Afterwards the revisions have their entries as stored. `released` are those that the user has just given to the
+        team, whatever words they have.
+        """
+        notes = self._settle_privacy(change, released)
+        if self._dry_run:
+            return change
+        notes.save()
+        return commit(self._profile, [each for revision in self.values() for each in revision.revised], change)
 
     def begin_next_change(self) -> None:
         """After a commit, go on from the projects' files as it has left them."""
@@ -64,6 +87,16 @@ class Outcome(NamedTuple):
     change: Change | None = None  # None if nothing has changed.
     waiting: PendingWrite | None = None
 
+    @property
+    def narrowed(self) -> list[Entry]:
+        """The written entries that are kept from the team because of their words."""
+        return newly_narrowed((each.before for each in self.touched), (each.after for each in self.touched))
+
+
+def _as_stored(revision: Revision, touched: Sequence[Touched]) -> list[Touched]:
+    """The touched entries as the revision has them after its commit."""
+    return [Touched(before, after and revision.as_stored(after)) for before, after in touched]
+
 
 def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
     return actor.is_unattended or (actor.needs_approval and profile.asks_for_approval)
@@ -74,16 +107,21 @@ def _action_of(operations: Sequence[Operation]) -> str:
     return verbs.pop() if len(operations) == 1 or verbs in ({"archive"}, {"restore"}, {"audience"}) else "batch"
 
 
-def _narrowed_texts(touched: Sequence[Touched]) -> list[str]:
-    return [old.text for old, new in touched if old and new and is_narrower(new.audience, old.audience)]
+def _withdrawn_texts(touched: Sequence[Touched]) -> list[str]:
+    """The texts whose entries the operations have asked to keep from readers who had them."""
+    narrowed = ((old, new) for old, new in touched if old and new and is_narrower(new.audience, old.audience))
+    return [old.text for old, new in narrowed if new.is_declared_private]
 
 
 def _with_approval(
     profile: Profile, actor: Actor, name: str, operations: Sequence[Operation], is_published: Callable[[str], bool]
 ) -> Outcome | None:
     """Try the operations, and let the user decide. None if they need no approval after all."""
-    trial = Revision(profile, read_pool(profile, name), actor.may_read)
-    touched = apply(trial, operations, may_widen=actor.may_manage)
+    with transaction(profile, name, may_read=actor.may_read, dry_run=True) as pools:
+        trial = pools[name]
+        asked = apply(trial, operations, may_widen=actor.may_manage)
+        pools.commit(Change(source=actor.source, action=_action_of(operations)))
+    touched = _as_stored(trial, asked)
     proposed = pending.proposal(trial, actor.source)
     adds_hidden_text = any(each.after and each.after.text in trial.hidden_texts for each in touched)
     if not (proposed.edits or adds_hidden_text):
@@ -93,7 +131,7 @@ def _with_approval(
         decision = "wait"
     elif actor.needs_approval and profile.asks_for_approval:
         decision = actor.ask(proposed) if proposed.edits else "wait"
-    elif actor.needs_approval and any(map(is_published, _narrowed_texts(touched))):
+    elif actor.needs_approval and any(map(is_published, _withdrawn_texts(asked))):
         decision = "wait"  # It would take the fact from the whole team.
     else:
         return None
@@ -127,8 +165,13 @@ def write(
         return outcome
     with transaction(profile, name, may_read=actor.may_read) as pools:
         touched = apply(pools[name], operations, may_widen=actor.may_manage)
-        change = pools.commit(Change(source=actor.source, action=_action_of(operations)))
-    return Outcome(pools[name].after, touched, pools[name].overflow, change if change.edits else None)
+        released = [entry for each, (_, entry) in zip(operations, touched, strict=True) if entry and each.releases]
+        change = pools.commit(
+            Change(source=actor.source, action=_action_of(operations)), released if actor.may_manage else ()
+        )
+    return Outcome(
+        pools[name].after, _as_stored(pools[name], touched), pools[name].overflow, change if change.edits else None
+    )
 
 
 class Moved(NamedTuple):

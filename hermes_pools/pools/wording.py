@@ -1,30 +1,50 @@
-"""The parts of a text by which it can be known again among other words, as digests."""
+"""The parts of a text by which it can be known again in another one. All of them are digests."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..base.strings import digest
-from ..text.words import is_common, is_dense, is_filler, is_foreign_filler, without_common_dense_words
+from ..text.words import is_common, is_dense, is_filler, is_listed, without_common_dense_words
 
-_COMPOUND = re.compile(r"\w+(?:[-.@:/]\w+)*")
-_PART = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+")
+_JOINED_WORDS = re.compile(r"[^\W_]+(?:[-_.@]+[^\W_]+)*")
 _THOUSANDS = re.compile(r"(?<=\d)[,.'\u202f](?=\d{3}(?!\d))")
+_LOCAL_ADDRESS = re.compile(r"\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::\d+)?\b", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w\w[.@][^\W\d]{2}")
 _YEAR = re.compile(r"(19|20)\d\d")
 _FILE_NAME = re.compile(r".+\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|py|[jt]sx?|sh|go|rs|html|css|sql)")
 _ENDING = re.compile(r"s$|(?<=.{5})[аеёиоуыэюяьйм]{1,2}$")  # An English plural, or a Russian case.
-_PHRASE_WORDS = 3
-_PHRASE_CHARACTERS = 8  # In a script without spaces.
+_CLAUSE_END = re.compile(r"(?<=[.!?:;])[*_\"')]*+\s|\n(?=[ \t]*+[-*#\n])|。")
+_BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:\n|[-*+#>|]+\s|\d+[.)]\s|```))")
+_SENTENCE_END = re.compile(r"(?<=[.!?])[*_\"')]*+\s|。")
+_LABEL_END = re.compile(r":(?![/\d])")
+_WORD_OR_CHARACTER = re.compile(r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]+|[^\W_]")  # A line may be wrapped anywhere in those.
+
+_MOST_LABELS = 6
+_RUN_OF_WORDS = 3
+_RUN_OF_CHARACTERS = 8  # In a script without spaces.
+_LONGEST_DENSE_NAME = 4
+_FEW_WORDS = 3
+
 _for_each_word = lru_cache(maxsize=65_536)  # An archive has thousands of texts, and far fewer words.
 
 
 class Wording(NamedTuple):
-    telling: frozenset[str]  # Each of these gives the text away: a name, a code, a rare word or a phrase.
+    """What to remember of a private text."""
+
+    marks: frozenset[str]  # Its names, its codes and its runs of words. A text that has one descends from it.
+    hints: frozenset[str]  # Weaker signs, such as one of its names in lower case.
+
+
+class Parts(NamedTuple):
+    """What to look up of any text."""
+
     words: frozenset[str]
-    parts: frozenset[str]  # Everything here that could be telling in another text.
+    all: frozenset[str]  # Each part that could be a mark or a hint of another text.
 
 
 @_for_each_word
@@ -37,73 +57,163 @@ def _digests(items: Iterable[str]) -> frozenset[str]:
 
 
 def _runs(items: Sequence[str], length: int) -> list[str]:
-    """Each run of this many items or, if there are fewer, all of them."""
-    if len(items) <= length:
-        return [" ".join(items)] if items else []
-    return list(map(" ".join, zip(*(items[start:] for start in range(length)), strict=False)))
+    """Each run of this many items."""
+    return [" ".join(items[start : start + length]) for start in range(len(items) - length + 1)]
 
 
 @_for_each_word
-def _key(word: str) -> str:
+def _stem(word: str) -> str:
     return _ENDING.sub("", word.casefold())
 
 
-@_for_each_word
-def _is_rare(word: str, *, needs_capital: bool) -> bool:
-    if word.isdigit():
-        return len(word) >= 4 and not _YEAR.fullmatch(word)
-    if any(map(str.isdigit, word)):
-        return len(word) >= 3
-    return not is_common(word.casefold()) and not (needs_capital and word.islower())
+def _capitalised(word: str) -> str:
+    """Stands for the word where it has a capital, and not where it is all in lower case."""
+    return f"^{_stem(word)}"
 
 
-@_for_each_word
-def _is_name(compound: str) -> bool:
-    """Whether joined words make a name, as in "db-7" or "blue-harbor", unlike "3.11", "follow-up" or a file's."""
-    parts = _PART.findall(compound)
-    is_long_enough = len(compound) >= (7 if "".join(parts).isdigit() else 4)
-    return (
-        len(parts) > 1 and is_long_enough and not any(map(is_filler, parts[1:])) and not _FILE_NAME.fullmatch(compound)
-    )
+def _stems(text: str) -> list[str]:
+    """The words that say something, in their order."""
+    return [_stem(word) for word in _WORD.findall(text) if not is_filler(word.casefold())]
 
 
-@_for_each_word
-def _said_in(compound: str) -> tuple[str, ...]:
-    return tuple(_key(word) for word in _PART.findall(compound) if not is_filler(word.casefold()))
+def _spellings(joined: str) -> list[list[str]]:
+    """Joined words as a whole and in their larger pieces: "db-7.example.org" also has "db-7" and "example"."""
+    pieces = dict.fromkeys([joined, *joined.split("@"), *re.split("[.@]", joined)])
+    return [_WORD.findall(piece.casefold()) for piece in pieces]
 
 
-def _of_spaced(text: str, *, beside_dense: bool, with_telling: bool) -> Wording:
-    compounds = _COMPOUND.findall(text)
-    words = list(chain.from_iterable(map(_said_in, compounds)))
-    names = list(filter(_is_name, map(str.casefold, compounds)))
-    longest = _runs(words, _PHRASE_WORDS)
-    single = _digests(words)
-    parts = single | _digests([*names, *_runs(words, 2), *longest])
-    if not with_telling:
-        return Wording(frozenset(), single, parts)
-    every = [part for compound in compounds for part in _PART.findall(compound)]
-    said = [word for word in every if not is_filler(word.casefold())]
-    # The word lists are English. In another language most words seem rare, so only names count.
-    is_other_language = any(word.isascii() and is_foreign_filler(word.casefold()) for word in every)
-    rare = [_key(word) for word in said if _is_rare(word, needs_capital=not word.isascii() or is_other_language)]
-    phrases = [] if beside_dense and len(words) < _PHRASE_WORDS else longest
-    return Wording(_digests([*rare, *names, *phrases]), single, parts)
+def _is_code(words: Sequence[str]) -> bool:
+    """Whether joined words are a code, as in "db-7", "84500" or "10.4.7.21", unlike "3.11", "2027" or "follow-up"."""
+    characters = "".join(words)
+    if characters.isdigit() and len(words) == 1:
+        return len(characters) >= 4 and not _YEAR.fullmatch(characters)
+    if characters.isdigit():
+        return len(characters) >= 6
+    return len(characters) >= 3 and any(map(str.isdigit, characters))
 
 
-def _of_dense(run: str) -> Wording:
-    """Without spaces there are no words to go by. What is left between the common ones counts, in pairs."""
-    rare = [pair for rest in without_common_dense_words(run) if len(rest) > 1 for pair in _runs(rest, 2)]
-    pairs, phrases = _runs(run, 2), _runs(run, _PHRASE_CHARACTERS) if len(run) >= _PHRASE_CHARACTERS else []
-    return Wording(_digests([*rare, *phrases]), _digests(pairs), _digests([*pairs, *phrases]))
+def _is_address(joined: str) -> bool:
+    """Whether joined words name a host or a mailbox."""
+    return bool(_ADDRESS.search(joined)) and not _FILE_NAME.fullmatch(joined.casefold())
 
 
-def wording_of(text: str, *, with_telling: bool = True) -> Wording:
-    """Finding what is telling takes half of the time, and is needed only for a text that is to be recognised."""
-    text = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text))
+def _is_name(word: str, *, is_first: bool) -> bool:
+    """Whether a word has a capital and is no everyday one. A short one, such as "Bob", must owe it to being a name."""
+    if word.islower() or not word.isalpha() or is_listed(word.casefold()):
+        return False
+    return not is_common(word.casefold()) or (word.istitle() and len(word) > 2 and not is_first)
+
+
+def _names(clause: str) -> Iterator[Wording]:
+    words = _WORD.findall(clause)
+    for place, word in enumerate(words):
+        if _is_name(word, is_first=place == 0):
+            # The first word has its capital in any case, so in lower case it is no sign of a name.
+            yield Wording(frozenset([_capitalised(word)]), frozenset([_stem(word)] if place else []))
+    for first, second in pairwise(words[1:]):
+        if first.istitle() and second.istitle() and not (is_listed(first.casefold()) or is_listed(second.casefold())):
+            yield Wording(frozenset([f"{_stem(first)} {_stem(second)}"]), frozenset())
+
+
+def _wording_of_spaced(text: str) -> Iterator[Wording]:
+    marks: set[str] = set()
+    for joined in _JOINED_WORDS.findall(text):
+        spellings = _spellings(joined)
+        marks.update(" ".join(words) for words in spellings if _is_code(words))
+        if _is_address(joined):
+            marks.add(" ".join(spellings[0]))
+    for clause in _CLAUSE_END.split(text):
+        marks.update(_runs(_stems(clause), _RUN_OF_WORDS))
+        yield from _names(clause)
+    uncommon = [word for word in _WORD.findall(text) if not is_common(word.casefold())]
+    if len(uncommon) == 1 and len(_stems(text)) <= _FEW_WORDS:
+        marks.add(_stem(uncommon[0]))  # In "The user has diabetes", one word is all that the text has to tell.
+    yield Wording(frozenset(marks), frozenset())
+
+
+def _wording_of_dense(run: str) -> Iterator[Wording]:
+    """Without spaces or capitals, what is left between the common words stands for a name."""
+    yield Wording(frozenset(_runs(run, _RUN_OF_CHARACTERS)), frozenset())
+    for rest in without_common_dense_words(run):
+        if len(rest) > 1:
+            yield Wording(frozenset(_runs(rest, min(len(rest), _LONGEST_DENSE_NAME))), frozenset(_runs(rest, 2)))
+
+
+def _by_script(text: str) -> tuple[str, list[str]]:
+    """What the text has in scripts with spaces, and its runs in those without."""
+    text = _LOCAL_ADDRESS.sub(" ", _THOUSANDS.sub("", unicodedata.normalize("NFKC", text)))
     if text.isascii():
-        return _of_spaced(text, beside_dense=False, with_telling=with_telling)
-    runs = [(dense, "".join(run)) for dense, run in groupby(text, is_dense)]
-    found = [_of_dense(run) for dense, run in runs if dense]
-    spaced = " ".join(run for dense, run in runs if not dense)
-    found.append(_of_spaced(spaced, beside_dense=bool(found), with_telling=with_telling))
-    return Wording(*(frozenset[str]().union(*sets) for sets in zip(*found, strict=True)))
+        return text, []
+    spaced, dense = [], []
+    for is_dense_run, run in groupby(text, is_dense):
+        if is_dense_run:
+            dense.append("".join(run))
+        else:
+            spaced.append("".join(run))
+    return " ".join(spaced), dense
+
+
+def wording_of(text: str) -> Wording:
+    spaced, dense = _by_script(text)
+    found = list(_wording_of_spaced(spaced))
+    for run in dense:
+        found += _wording_of_dense(run)
+    marks = _digests(mark for each in found for mark in each.marks)
+    hints = _digests(hint for each in found for hint in each.hints)
+    return Wording(marks, hints)
+
+
+@_for_each_word
+def _parts_of_joined(joined: str) -> tuple[str, ...]:
+    parts = [" ".join(words) for words in _spellings(joined)]
+    words = _WORD.findall(joined)
+    parts += [word.casefold() for word in words]
+    parts += [_capitalised(word) for word in words if not word.islower()]
+    return tuple(parts)
+
+
+def parts_of(text: str) -> Parts:
+    spaced, dense = _by_script(text)
+    words = _stems(spaced)
+    others = _runs(words, 2) + _runs(words, _RUN_OF_WORDS)
+    for joined in _JOINED_WORDS.findall(spaced):
+        others += _parts_of_joined(joined)
+    for run in dense:
+        words += _runs(run, 2)
+        for length in (3, _LONGEST_DENSE_NAME, _RUN_OF_CHARACTERS):
+            others += _runs(run, length)
+    word_digests = _digests(words)
+    return Parts(word_digests, word_digests | _digests(others))
+
+
+def _sentences(text: str) -> Iterator[tuple[list[str], bool]]:
+    """The words of each sentence, and whether that is all of it. What follows a label's colon comes by itself too.
+
+    A line break may end a sentence or only wrap it, so the text is read both ways.
+    """
+    text = unicodedata.normalize("NFKC", text).casefold()
+    for passage in dict.fromkeys([*_BLOCK_END.split(text), *text.split("\n")]):
+        for sentence in _SENTENCE_END.split(passage):
+            pieces = _LABEL_END.split(sentence)
+            for start in range(min(len(pieces), _MOST_LABELS)):
+                if words := _WORD_OR_CHARACTER.findall(" ".join(pieces[start:])):
+                    yield words, start == 0
+
+
+def _sentence_digest(words: Sequence[str]) -> str:
+    return digest("sentence", *words)[:16]
+
+
+def sentences_of(text: str) -> list[str]:
+    """The digests by which an entry's text can be found in a file, even if an import has put titles before it.
+
+    A short sentence could stand anywhere, so it counts only if it is all that the entry says.
+    """
+    found = list(_sentences(text))
+    is_one_sentence = sum(is_whole for _, is_whole in found) == 1
+    return sorted({_sentence_digest(words) for words, _ in found if is_one_sentence or len(words) >= _FEW_WORDS})
+
+
+def sentences_in(document: str) -> set[str]:
+    """The digests to compare with those of `sentences_of`."""
+    return {_sentence_digest(words) for words, is_whole in _sentences(document) if is_whole or len(words) > 1}

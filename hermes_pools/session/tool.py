@@ -155,6 +155,7 @@ class MemoryTool(NamedTuple):
             answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
         else:
             answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
+        answer = tool_answers.with_audience_notes(answer, self.actor, outcome)
         answer |= tidy_answers.similar(self.profile, pool, tidy.still_similar(outcome, similar))
         if topics:
             answer["new_topic"] = (
@@ -179,7 +180,7 @@ class MemoryTool(NamedTuple):
         dropping = [each for each in operations if each.action == "remove" or (each.action != "add" and each in texts)]
         entries = self._readable_entries(pool) if texts and dropping else []
         dropped = (entry for each in dropping for entry in best_matches(entries, each.old_text))
-        audience = narrowest(entry.words_are_for for entry in dropped)
+        audience = narrowest(entry.audience for entry in dropped)
         if audience == "team":
             return texts
         return [each._replace(audience=narrowest([audience, each.audience or "team"])) for each in texts]
@@ -209,7 +210,9 @@ class MemoryTool(NamedTuple):
             if facts := added or self.failures.facts.get(pool) or replacing:
                 self.failures.facts[pool] = facts
             if self.failures.count > MOST_FAILURES:
-                return tool_answers.give_up(self._keep_refused_facts(pool), self.phrases)
+                kept = self._keep_refused_facts(pool)
+                answer = tool_answers.give_up(kept, self.phrases)
+                return tool_answers.with_audience_notes(answer, self.actor, kept) if kept else answer
             current = read_pool(self.profile, pool)
             return tool_answers.refusal(self.profile, self.actor, current, error, added, in_project=self.in_project)
         self.failures.clear()

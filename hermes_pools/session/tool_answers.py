@@ -6,7 +6,14 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError
 from ..base.strings import excerpt
-from ..manage.reports import audience_json, describe_expiry, describe_repeat, expiry_json
+from ..manage.reports import (
+    AUDIENCE_WORDS,
+    audience_json,
+    describe_expiry,
+    describe_repeat,
+    expiry_json,
+    release_command,
+)
 from ..manage.tidy import entries_to_swap
 from ..pools.actor import Actor
 from ..pools.entries import DELIMITER, Entry
@@ -115,6 +122,38 @@ def _repeated(before: Entry, after: Entry, phrases: Phrases) -> str:
     return f"{message} It is archived. {phrases.comes_back}" if before.is_archived and after.is_archived else message
 
 
+def _why_not_for_the_team(entry: Entry) -> str:
+    if entry.is_inferred:
+        return f"it has words of an entry that is {AUDIENCE_WORDS[entry.audience]}"
+    return "that was asked for" if entry.is_declared_private else "the user's settings say so"
+
+
+def _audience_notes(actor: Actor, outcome: Outcome) -> str:
+    """What the writer is told of texts that were narrowed, or that they cannot read back. Mostly empty."""
+    written = {after.text: after for _, after in outcome.touched if after}
+    narrowed = {entry.text for entry in outcome.narrowed}
+    notes = []
+    for text, entry in written.items():
+        if actor.may_read(entry) and text not in narrowed:
+            continue
+        start = f'"{excerpt(text, 40)}"'
+        if actor.audience == "team":  # A guest must not learn that there is a private entry.
+            notes.append(f"{start} waits for the owner, so it cannot be listed or changed here.")
+            continue
+        note = f"{start} is {AUDIENCE_WORDS[entry.audience]}, since {_why_not_for_the_team(entry)}."
+        if not actor.may_read(entry):
+            note += " So you cannot list, change or remove it."
+        notes.append(f"{note} Only the user can give it to the team: {release_command(outcome.pool.name, entry.id)}")
+    return " ".join(notes)
+
+
+def with_audience_notes(answer: Answer, actor: Actor, outcome: Outcome) -> Answer:
+    if not (notes := _audience_notes(actor, outcome)):
+        return answer
+    key = "message" if "message" in answer else "error"
+    return {**answer, key: f"{answer.get(key, '')} {notes}".lstrip()}
+
+
 def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) -> Answer:
     message = _DONE[actions[0]] if len(actions) == 1 else f"Applied {len(actions)} operation(s)."
     done = zip(actions, outcome.touched, strict=True)
@@ -131,7 +170,8 @@ def saved(actor: Actor, outcome: Outcome, actions: list[str], phrases: Phrases) 
         message = f"Entry added to the archive. {phrases.comes_back}"
     note = "This update is saved and complete. Do not repeat it."
     answer: Answer = {"success": True, "done": True, **_state(actor, outcome.pool), "message": message, "note": note}
-    answer |= audience_json(after) if len(actions) == 1 else {}
+    if len(actions) == 1 and actor.audience != "team":
+        answer |= audience_json(after)
     if len(actions) == 1 and actions != ["archive"] and after and after.is_expired:
         answer["message"] = f"{message} {describe_expiry(after)} If it still holds, use action='confirm'."
     return {**answer, "archived": True} if archived else answer

@@ -34,13 +34,18 @@ def is_filler(word: str) -> bool:
     return word in _words("filler") or is_foreign_filler(word)
 
 
-def is_common(word: str) -> bool:
-    """Whether a lower-case word could turn up in any note."""
-    is_short = len(re.sub(r"(?:s|ed|ing)$", "", word)) < 4 or re.fullmatch(r"..(.)\1(?:ed|ing)", word)
-    if is_short or is_ordinary(word) or is_filler(word):
-        return True
+def is_listed(word: str) -> bool:
+    """Whether a lower-case word, in some form, is in one of the lists of everyday words."""
+    stems = _stems(word)
     adjective = word.removesuffix("ly")  # As a project's name, "ledgerly" is no ordinary word. In a note it may be.
-    return adjective in _words("nouns") or not _words("prose").isdisjoint({adjective, *_stems(word)})
+    is_noun = adjective in _words("nouns") or not _words("nouns").isdisjoint(stems)
+    return is_noun or is_filler(word) or not _words("prose").isdisjoint({adjective, *stems})
+
+
+def is_common(word: str) -> bool:
+    """Whether a lower-case word could turn up in any note: it is listed, or it is short."""
+    is_short = len(re.sub(r"(?:s|ed|ing)$", "", word)) < 4 or re.fullmatch(r"..(.)\1(?:ed|ing)", word)
+    return bool(is_short) or is_ordinary(word) or is_listed(word)
 
 
 @cache

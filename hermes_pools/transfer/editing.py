@@ -14,7 +14,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unrea
 from ..base.strings import excerpt, timestamp
 from ..pools.actor import Actor
 from ..pools.catalog import locate
-from ..pools.entries import Entry, narrowest, new_entry
+from ..pools.entries import AUDIENCES, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.operations import Touched
@@ -23,6 +23,7 @@ from ..pools.profile import Profile
 from ..pools.revision import Revision, check_text, check_topic_and_cues
 from ..pools.store import NoArchive, Pool, catch_up, read_pool
 from ..pools.transaction import transaction
+from ..pools.wording import parts_of
 from . import drafts
 from .drafts import trimmed
 
@@ -89,6 +90,14 @@ def _reworded(gone: Mapping[int, str], new: Mapping[int, str], in_place: Pairs) 
     return pairs
 
 
+def _lost_words(reworded: Mapping[str, Entry]) -> dict[str, Entry]:
+    """Each word that these entries lack in their new texts, with the most private entry that has lost it."""
+    lost: dict[str, Entry] = {}
+    for text, entry in sorted(reworded.items(), key=lambda pair: AUDIENCES.index(pair[1].audience)):
+        lost |= dict.fromkeys(parts_of(entry.text).words - parts_of(text).words, entry)
+    return lost
+
+
 def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     """The entries that the texts stand for. An unchanged one is the very same entry."""
     same = _unchanged(entries, texts)
@@ -97,7 +106,8 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     new = {at: trimmed(text) for at, text in enumerate(texts) if at not in same}
     alike = _reworded(gone, new, _in_place(len(entries), len(texts), same))
     # The words of a private entry that is gone may be in any changed text, and a wrong guess would publish them.
-    audience = narrowest(entries[was].words_are_for for was in gone.keys() - set(alike.values()))
+    vanished = [entries[was] for was in gone.keys() - set(alike.values()) if entries[was].private]
+    shortened = _lost_words({new[at]: entries[was] for at, was in alike.items() if entries[was].private})
     earlier = alike | _in_place(len(entries), len(texts), same | alike)
     now, result = timestamp(), []
     for at in range(len(texts)):
@@ -105,7 +115,8 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
             result.append(entries[same[at]])
             continue
         entry = entries[earlier[at]].but(text=new[at], updated=now) if at in earlier else new_entry(new[at])
-        result.append(entry.inferred_for(audience))
+        gained = parts_of(entry.text).words - parts_of(gone[alike[at]] if at in alike else "").words
+        result.append(entry.written_in_place_of([*vanished, *(shortened[word] for word in gained & shortened.keys())]))
     return result
 
 
@@ -196,7 +207,7 @@ def _merged(base: Sequence[Entry], edited: Sequence[Entry], stored: Sequence[Ent
         if current.text != old.text:
             raise _conflict(old, current)
     # The user may have merged an entry into another while somebody made it private.
-    audience = narrowest(now[each].words_are_for for each in dropped & now.keys() if now[each] != before[each])
+    changed_meanwhile = [now[each] for each in dropped & now.keys() if now[each] != before[each]]
     merged = []
     for entry in edited:
         earlier, latest = before.get(entry.id), now.get(entry.id)
@@ -208,7 +219,7 @@ def _merged(base: Sequence[Entry], edited: Sequence[Entry], stored: Sequence[Ent
             if latest is None or latest.text not in (earlier.text, entry.text):
                 raise _conflict(earlier, latest)
             entry = latest.changed_like(earlier, entry).as_private_as(latest)
-        merged.append(entry.inferred_for(audience))
+        merged.append(entry.written_in_place_of(changed_meanwhile))
     return _without_repeats([*merged, *(entry for entry in stored if entry.id not in before)])
 
 

@@ -8,7 +8,7 @@ from ..pools.actor import Actor
 from ..pools.entries import DELIMITER, MAX_ARCHIVED, Audience, Entry, fact_key, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
-from ..pools.privacy import for_audience, with_privacy
+from ..pools.privacy import for_audience, newly_narrowed
 from ..pools.profile import Profile
 from ..pools.revision import ArchiveFull, Full, Revision, check_text, check_topic_and_cues
 from ..pools.scopes import checked_patterns
@@ -31,6 +31,7 @@ class Intake(NamedTuple):
     after: Pool
     considered: list[Considered]
     change: Change | None = None  # None for a preview, and if nothing was new.
+    narrowed: Sequence[Entry] = ()  # The new entries that are kept from the team because of their words.
 
     def having(self, *fates: Fate) -> list[Considered]:
         return [fact for fact in self.considered if fact.fate in fates]
@@ -146,6 +147,11 @@ def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archi
         raise _too_many(revision.before.name, len(facts)) from None
 
 
+def _as_stored(revision: Revision, fact: Considered) -> Considered:
+    stored = revision.get(fact.entry.text) if fact.fate in ("loaded", "archived") else None
+    return fact._replace(entry=stored) if stored else fact
+
+
 def take_in(
     profile: Profile,
     actor: Actor,
@@ -169,6 +175,6 @@ def take_in(
     with transaction(profile, name, dry_run=not apply) as pools:
         considered = _place_all(pools[name], candidates, archive=archive)
         change = pools.commit(Change(source=actor.source, action="import"))
-    flagged = with_privacy(profile, [each.entry for each in considered])
-    considered = [each._replace(entry=entry) for each, entry in zip(considered, flagged, strict=True)]
-    return Intake(pools[name].before, pools[name].after, considered, change if change.edits else None)
+    stored = [_as_stored(pools[name], each) for each in considered]
+    narrowed = newly_narrowed((each.entry for each in considered), (each.entry for each in stored))
+    return Intake(pools[name].before, pools[name].after, stored, change if change.edits else None, narrowed)

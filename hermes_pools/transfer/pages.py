@@ -122,6 +122,15 @@ _FOR_A_PROJECT = re.compile(r"(?:readme|contributing|memory|copilot-instructions
 _AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex")
 
 
+def is_ignored_by_git(path: Path) -> bool:
+    """Whether git ignores the file or, if that is a symbolic link, the one that it leads to."""
+    for spelling in dict.fromkeys([path.parent.resolve() / path.name, path.resolve()]):
+        with suppress(PoolsError):
+            if repository_of(spelling.parent) and Git(spelling.parent).ignored([spelling.name]):
+                return True
+    return False
+
+
 def is_personal_file(path: Path) -> bool:
     """By its name, or since it holds the user's own instructions for all projects, as ~/.claude/CLAUDE.md does."""
     homes = [*(agent.home().resolve() for agent in AGENTS.values()), Path.home().resolve() / ".cursor"]
@@ -192,12 +201,6 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
     return Found(facts, [path], skipped=skipped)
 
 
-def _is_ignored_by_git(path: Path) -> bool:
-    with suppress(PoolsError):
-        return bool(repository_of(path.parent) and Git(path.parent).ignored([path.name]))
-    return False
-
-
 def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:
     """The page's own patterns, limited to the folder that it is for, as kiosk/AGENTS.md is for kiosk."""
     parts = path.parent.relative_to(root).parts if path.is_relative_to(root) else ()
@@ -235,7 +238,7 @@ class InstructionReader:
                 if level == MOST_INCLUDE_LEVELS or len(self._seen) > MAX_FILES:
                     raise Unreadable(f"{short_path(included)} is one include too many. Import it by itself.")
                 its_text = self._text(included)
-                is_personal = private or is_personal_file(included) or _is_ignored_by_git(included)
+                is_personal = private or is_personal_file(included) or is_ignored_by_git(included)
                 parts.append(
                     self._with_includes(included, its_text, is_personal, page_of(its_text).scope or scope, level + 1)
                 )
@@ -262,7 +265,7 @@ class InstructionReader:
         parts = []
         for path in (path for path in files if path.suffix.lower() in (".md", ".mdc")):
             try:
-                parts.append(self.page(path, self._text(path), private=_is_ignored_by_git(path)))
+                parts.append(self.page(path, self._text(path), private=is_ignored_by_git(path)))
             except Unreadable as error:
                 parts.append(_passed_over(error))
         return combined(parts)._replace(places=[folder])

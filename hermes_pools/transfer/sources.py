@@ -30,6 +30,7 @@ from .pages import (
     check_length,
     combined,
     fact_of,
+    is_ignored_by_git,
     read_memory_folder,
     read_source,
     source_text,
@@ -217,7 +218,7 @@ def _read_gemini(territory: Territory) -> Found:
         if owner and territory.has(Path(owner)):
             ours.append(memory)
     found = combined(read_memory_folder(memory, territory.pool) for memory in ours)
-    # A mark of the user's own would make every later entry private that shares a rare word with one of these.
+    # Nobody has chosen these one by one, so the names in them must not make later entries private.
     facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
     return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE] if facts else found.notes)
 
@@ -249,6 +250,16 @@ def _root_around(path: Path, territory: Territory) -> Path:
     return max(filter(folder.is_relative_to, roots), default=folder)
 
 
+def _kept_from_the_team(found: Found, path: Path) -> Found:
+    """The facts of a source that git ignores, which are private. Only a pool's own entries state their audiences."""
+    if all(fact.was_loaded or fact.bare_text is None for fact in found.facts):
+        return found
+    facts = [fact._replace(entry=fact.entry.declared_for("private")) for fact in found.facts]
+    return found._replace(
+        facts=facts, notes=[*found.notes, f"git ignores {short_path(path)}, so its facts are private."]
+    )
+
+
 def _from_path(path: Path, territory: Territory) -> Found:
     data = None if path.is_dir() else read_bytes(path, MAX_ARCHIVE_BYTES)
     if _is_codex_memory(text := _codex_text(data, path)):
@@ -270,7 +281,7 @@ def _from_path(path: Path, territory: Territory) -> Found:
             "comments, markup and generated blocks do not count."
         )
         raise PoolsError("\n".join([nothing, *found.notes]))
-    return found
+    return _kept_from_the_team(found, path) if is_ignored_by_git(path) else found
 
 
 def find_facts(

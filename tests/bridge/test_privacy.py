@@ -166,7 +166,10 @@ TAKEN_OVER = {
     "a host's number": ("The database is at 10.4.7.21", "Back up 10.4.7.21 nightly.", "10.4.7.21"),
     "plain words": ("I am looking for a new job", "Likes tea, and is looking for a new job.", "new job"),
     "plain words reordered": ("Anna has cancer", "Cancer is what Anna has, so no calls.", "Cancer"),
-    "one telling word": ("The user has diabetes", "Prefers short answers; diabetes.", "diabetes"),
+    "a name of three letters": ("The client is Bob", "Invoices go to Bob monthly.", "Bob"),
+    "all that a short entry tells": ("The user has diabetes", "Prefers short answers; diabetes.", "diabetes"),
+    "a mailbox": ("Write to boss@shop.example", "Copy boss@shop.example on releases.", "boss@"),
+    "a piece": ("I start at the new place in May; nobody here knows", "Nobody knows: new place, May.", "new place"),
     "Chinese": ("预发环境部署在青龙七号", "用 make 发布，目标是青龙七号。", "青龙"),
     "a short Chinese name": ("客户是张伟", "发票每月寄给张伟。", "张伟"),
     "Latin in Chinese": ("预发环境是quillon-7", "Deploy to quillon-7.", WORD),
@@ -180,7 +183,7 @@ def test_distinctive_words_are_known_in_other_surroundings(machine, private, lat
     folder = machine.project("shop")
     machine.pools("add", "--private", private, cwd=folder)
     machine.pools("remove", private, cwd=folder)
-    assert "private --off" in machine.pools("add", later, cwd=folder).out
+    assert "audience team" in machine.pools("add", later, cwd=folder).out
     assert private_texts(machine) == [later]
     assert not any(word.encode() in data for data in files_in(machine.state).values())
 
@@ -202,6 +205,9 @@ UNRELATED = {
         "Brindlewick's rate is noted in README.md and package.json",
         ["Keep README.md short.", "Scripts are in package.json."],
     ),
+    "one word in lower case": ("Brindlewick wants the runbooks laminated", ["Keep the runbooks in docs/."]),
+    "a first word": ("Runbooks for Brindlewick are late", ["Keep the runbooks in docs/."]),
+    "this machine's address": ("Brindlewick's demo is on localhost:3000", ["Open http://localhost:3000/admin."]),
     "a date": ("My review is on 2031-03-14", ["The licence ends in 2031.", "Code review takes a day."]),
     "Chinese": ("预发环境部署在青龙七号", ["测试用 pytest 运行。", "文档部署在内网。", "生产环境每周一发布。"]),
     "Japanese": ("取引先はヤマブキ商事になります", ["テストは毎晩の実行になります", "ビルドは make です"]),
@@ -218,6 +224,70 @@ def test_unrelated_notes_do_not_become_private(machine, private, notes):
     for note in notes:
         machine.pools("add", note, cwd=folder)
     assert private_texts(machine) == [private]
+
+
+WEAKER_SIGNS = {
+    "a name in lower case": (
+        "shop",
+        "The client who pays late is Brindlewick",
+        "Logos are in art/brindlewick/.",
+        "brindlewick",
+    ),
+    "part of a Chinese name": ("shop", "客户张伟欠款", "发票每月寄给张伟。", "张伟"),
+    "another pool's name": ("blog", "The client is Mrs Okonkwo", "Okonkwo's invoices go out monthly.", "Okonkwo"),
+    "another pool's code": ("global", PRIVATE, "Ping quillon-7 first.", WORD),
+    "another pool's phrase": (
+        "blog",
+        "I am looking for a new job; calls are at noon",
+        "Is looking for a new job, so keep notes brief.",
+        "new job",
+    ),
+}
+
+
+@pytest.mark.parametrize(("pool", "private", "later", "word"), WEAKER_SIGNS.values(), ids=WEAKER_SIGNS)
+@pytest.mark.parametrize("release", ["bridge allow", "audience team"])
+def test_with_a_weaker_sign_an_entry_stays_for_the_team_and_is_held_back(
+    team, one, pool, private, later, word, release
+):
+    one.project("blog")
+    one.pools("add", "--project", pool, "--private", private)
+    one.do("add", later)
+    assert later not in private_texts(one)
+    said = one.sync(status=1).out
+    assert ("bridge allow" in said, word in said, team.ever_had(word)) == (True, False, False)
+    one.do(*release.split(), later)
+    one.sync()
+    assert later in team.published()
+
+
+def test_a_held_entry_stays_held_through_rewordings_and_more_private_entries(team, one):
+    one.pools("add", "--global", "--private", PRIVATE)
+    one.do("add", "Ping quillon-7 first.")
+    one.do("replace", "Ping", "Always ping quillon-7 first.", "--topic", "hosts")
+    one.do("add", "--private", "Brindlewick pays for quillon-7.")
+    one.do("audience", "team", "Brindlewick pays")
+    one.do("remove", "Brindlewick pays")
+    assert_held(team, one)
+
+
+def test_a_text_that_all_but_repeats_an_entry_of_another_pool_takes_its_audience(machine):
+    machine.project("blog")
+    machine.pools("add", "--project", "blog", "--audience", "me", "Quenby has asked Tolliver for a raise this spring.")
+    said = machine.pools("add", "Note: Quenby asked Tolliver for a raise.", cwd=machine.project("shop")).out
+    assert ("is for me" in said, len(private_texts(machine))) == (True, 1)
+
+
+def test_the_notes_of_release_0_3_hold_back_as_before_and_are_renewed_at_the_first_write(release_0_3, team):
+    one = released_member(release_0_3, team)
+    release_0_3.run(one, "add", "--private", "Brindlewick wants the runbooks laminated", cwd=one.repo)
+    release_0_3.run(one, "add", "--private", PRIVATE, cwd=one.repo)
+    release_0_3.run(one, "remove", "--purge", "quillon", cwd=one.repo)
+    for text in ("Keep the runbooks in docs/.", "Bill Brindlewick.", "Ping quillon-7 first."):
+        one.do("add", text)
+    assert private_texts(one) == ["Brindlewick wants the runbooks laminated", "Bill Brindlewick."]
+    assert_held(team, one)
+    assert ("Keep the runbooks" in team.published(), team.ever_had("Brindlewick")) == (True, False)
 
 
 def test_the_public_half_of_a_merge_does_not_make_other_notes_private(one):

@@ -64,7 +64,8 @@ def test_every_sample_opens_and_no_key_of_it_is_unknown(name):
 def test_its_home_keeps_its_archive_history_privacy_and_waiting_change(machine):
     shutil.copytree(V2 / "home", machine.hermes_home)
     assert (machine.texts("shop"), machine.archived("shop")) == ([SHIP, SEED, PRIVATE], ARCHIVED)
-    assert "It is private" in machine.pools("add", "--global", "Reboot quillon-7 on Sundays.").out
+    assert "is private" in machine.pools("add", "--project", "shop", "Reboot quillon-7 on Sundays.").out
+    machine.pools("undo")
     machine.pools("approve", "all", "--project", "shop")
     assert machine.archived("shop") == [*ARCHIVED, SHIP]
     additions = [each for each in machine.pools("log", "--json").json["changes"] if each["action"] == "add"]

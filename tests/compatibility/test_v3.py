@@ -52,7 +52,8 @@ def test_its_home_keeps_topics_cues_dates_audiences_and_waiting_changes(machine)
     assert facts_of(machine) == FACTS
     [fact] = machine.pools("why", "--project", "shop", "--command", "npm install left-pad", "--json").json["facts"]
     assert fact["text"] == "Dependencies come from pnpm."
-    assert "It is private" in machine.pools("add", "--global", "Reboot quillon-7 on Sundays.").out
+    assert "is private" in machine.pools("add", "--project", "shop", "Reboot quillon-7 on Sundays.").out
+    machine.pools("undo")
     machine.pools("approve", "all", "--project", "shop")
     assert list(facts_of(machine).keys() - FACTS.keys()) == ["The port is 8080."]
 

@@ -114,7 +114,7 @@ def test_an_unknown_audience_is_refused_with_the_right_ones(machine, shop):
 
 
 def test_a_text_takes_the_narrowest_audience_of_the_words_that_it_takes_over(machine, shop):
-    assert "It is for me" in machine.pools("add", "Talk to Quenby first.", cwd=shop).out
+    assert "is for me, since" in machine.pools("add", "Talk to Quenby first.", cwd=shop).out
     machine.pools("add", "--audience", "me", "Quenby knows of the zorblatt.", cwd=shop)
     assert list(audiences(machine).values())[3:] == ["me", "private"]
 

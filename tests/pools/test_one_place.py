@@ -71,18 +71,19 @@ def test_the_tool_says_what_an_add_did_to_an_entry_that_was_there(machine, shop)
 @pytest.mark.parametrize("flags", [[], ["--archive"], ["--path", "*.py"]])
 @pytest.mark.parametrize("asked", [{}, {"archive": True}, {"paths": ["*.sql"]}])
 @pytest.mark.parametrize("memory", [{}, {"write_approval": True}, {"project_max_chars": 30}])
-def test_adding_a_hidden_text_leaves_its_entry_alone_and_is_answered_like_a_new_one(
+def test_adding_a_hidden_text_leaves_its_entry_alone_and_says_that_it_cannot_be_listed(
     machine, shop, flags, asked, memory
 ):
     machine.pools("add", "--private", *flags, TAX, cwd=shop)
     machine.configure(memory=memory)
     before, tools = files_in(machine.memories), Tools(machine, shop)
-    right = tools.write(action="add", content=TAX, **asked)
+    answer = tools.write(action="add", content=TAX, **asked)
     assert files_in(machine.memories) == before
-    wrong = tools.write(action="add", content="Quotes expire in a week.", **asked)
-    varying = ("pending_id", "archive_instead", "swap")
-    assert right.keys() == wrong.keys()
-    assert [key for key in right if right[key] != wrong[key] and key not in varying] == []
+    assert "already" not in json.dumps(answer)
+    if memory.keys() == {"project_max_chars"} and not asked:
+        assert TAX not in answer["current_entries"]
+    else:
+        assert "cannot list" in answer["message"]
 
 
 def test_a_text_that_both_files_have_reads_as_one_loaded_entry_with_the_keys_of_both(machine, shop):

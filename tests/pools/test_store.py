@@ -28,7 +28,10 @@ def test_a_pool_is_private_readable_json(machine, shop, pool):
     assert (data["version"], data["name"]) == (2, "shop")
     assert data["entries"][0].keys() == {"id", "text", "created", "updated"}
     assert '\n      "text": "ça va 性能"' in pool.read_text()
-    assert machine.pools("show", "--json", cwd=shop).json == data
+    assert machine.pools("show", "--json", cwd=shop).json == {
+        **data,
+        "entries": [{**data["entries"][0], "private": False}],
+    }
     ours = [*machine.memories.rglob("*"), *machine.state.rglob("*")]
     assert {path.stat().st_mode & 0o777 for path in ours if path.is_file()} == {0o600}
 

@@ -165,7 +165,7 @@ def test_nothing_shows_a_topic_or_a_cue_that_its_reader_may_not_have(machine, sh
     machine.pools("add", "--private", "Zorblatt pays late.", "--topic", "debtors", cwd=shop)
     machine.pools("add", "--archive", "--private", "Be kind.", "--topic", "grudges", "--when", "npm install", cwd=shop)
     said = machine.pools("add", "--archive", "Send it twice.", "--when", "invoice for Zorblatt", cwd=shop).out
-    assert "It is private" in said
+    assert "is private" in said
     seen = hook(machine, shop) + run(machine, shop, "npm install") + say(machine, shop, "invoice for Zorblatt")
     seen += json.dumps([tools.list(), tools.list(topic="none"), tools.list(topic="grudges")["entries"]])
     seen += tools.add("One.", topic="new")["new_topic"]

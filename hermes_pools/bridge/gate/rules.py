@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...base.strings import digest, excerpt, one_line
 from ...pools.catalog import project_names
-from ...pools.entries import Entry, is_narrower
+from ...pools.entries import Audience, Entry, is_narrower
 from ...pools.names import BUILT_IN, name_key, read_label
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile
@@ -15,9 +15,21 @@ from ...projects.mentions import Mentions, Strength, project_words
 from ..settings import Bridge
 from ..state import Objection
 from .secrets.find import find_secrets, masked
+from .taken_back import TakenBack
 
 Kind = Literal[
-    "private", "inferred", "quotes", "deny", "project", "secret", "threat", "removed", "conflict", "incoming", "ignored"
+    "private",
+    "inferred",
+    "quotes",
+    "taken back",
+    "deny",
+    "project",
+    "secret",
+    "threat",
+    "removed",
+    "conflict",
+    "incoming",
+    "ignored",
 ]
 _QUOTES: tuple[Kind, str] = "quotes", "it has words of a private entry"
 _MOST_OBJECTIONS = 10_000
@@ -45,7 +57,7 @@ class Withheld(NamedTuple):
 
     @property
     def can_be_allowed(self) -> bool:
-        return self.kind in ("secret", "threat", "project", "removed", "quotes")
+        return self.kind in ("secret", "threat", "project", "removed", "quotes", "taken back")
 
     @property
     def key(self) -> str:
@@ -62,6 +74,7 @@ class Gate:
         self._objections = dict(objections)
         self.withheld: dict[tuple[str, str], Withheld] = {}
         self.scan_skipped = False
+        self.taken_back = TakenBack(profile, own_projects, ())
 
     @property
     def objections(self) -> dict[str, Objection]:
@@ -129,6 +142,7 @@ class Gate:
 
     def stops_entry(self, label: str, entry: Entry, *, published: bool) -> bool:
         text, shown, file = entry.in_full, f"entry {excerpt(entry.id)}", read_label(label)
+        readers: Audience = "me" if file.for_me else "team"
         what = "it is private" if entry.audience == "private" else "it is for me"
         if entry.is_declared_private or (entry.audience_origin == "setting" and not published):
             self.withhold(label, text, "private", what, shown)
@@ -137,27 +151,36 @@ class Gate:
             self.withheld[label, text] = Withheld(label, "inferred", reason, text, shown, entry_id=entry.id)
         elif objection := self.objection(text, general=file.pool in BUILT_IN, published=published):
             self.withhold(label, text, *objection)
-        elif not published and not self.is_allowed(text) and self._has_private_keys(entry, for_me=file.for_me):
-            self.withhold(label, text, "quotes", "one of its keys has words of a private entry", shown)
+        elif not (published or self.is_allowed(text)) and (reason := self._private_words_in(entry, readers)):
+            self.withheld[label, text] = Withheld(label, "quotes", reason, text, shown, entry_id=entry.id)
         return (label, text) in self.withheld
 
-    def _has_private_keys(self, entry: Entry, *, for_me: bool) -> bool:
-        """An entry's audience follows from its text, its topic and its cues, and not from its other keys."""
-        others = entry.but(**dict.fromkeys(entry.recall_keys)) if entry.topic_and_cues else entry
-        keys = others.in_full.removeprefix(entry.text)
-        audience = private_texts(self.profile).audience_of_words(keys) if keys else "team"
-        return is_narrower(audience, "me" if for_me else "team")
+    def _private_words_in(self, entry: Entry, readers: Audience) -> str:
+        """Why the entry's words must not reach these readers, although its audience would allow it. Mostly empty."""
+        known = private_texts(self.profile)
+        if known.holds_back(entry, readers):
+            return "it has a name or other words of a private entry"
+        without_recall_keys = entry.but(**dict.fromkeys(entry.recall_keys))
+        other_keys = without_recall_keys.in_full.removeprefix(entry.text)
+        if is_narrower(known.held_for(other_keys), readers):
+            return "one of its keys has words of a private entry"
+        return ""
 
     def gives_away(self, document: str) -> bool:
         """Whether a line or a paragraph all but repeats a text that somebody has kept from the team."""
         known = private_texts(self.profile)
         passages = {*document.split("\n"), *document.split("\n\n")} if known.has_declared else ()
-        return any(known.audience_of_copy(passage) != "team" for passage in passages)
+        return any(note.is_declared for passage in passages for note in known.repeated_by(passage))
 
     def _objection_to_document(self, text: str, *, general: bool, published: bool) -> tuple[Kind, str] | None:
         """A text that is no entry has no flag, so its words are compared with the private ones."""
         objection = self.objection(text, general=general, published=published)
-        if objection or published or self.is_allowed(text) or not private_texts(self.profile).is_quoted_in(text):
+        if (
+            objection
+            or published
+            or self.is_allowed(text)
+            or private_texts(self.profile).audience_of_signs(text) == "team"
+        ):
             return objection
         return _QUOTES
 
@@ -171,8 +194,11 @@ class Gate:
     def stops_file(self, name: str, text: str, *, published: bool) -> bool:
         whole = f"{text}\n{name}"
         objection = self._objection_to_document(whole, general=True, published=published)
-        if not objection and not self.is_allowed(whole) and self.gives_away(text):
-            objection = _QUOTES
+        if objection in (None, _QUOTES) and not self.is_allowed(whole):
+            if reason := self.taken_back.reason_against(text):
+                objection = "taken back", f"it {reason}"
+            elif self.gives_away(text):
+                objection = _QUOTES
         if objection:
             self.withhold(name, whole, *objection, shown="")
         return objection is not None

@@ -19,7 +19,7 @@ from ...base.locks import file_lock
 from ..actor import Actor
 from ..catalog import archive_path
 from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, fact_digest, has_passed, is_narrower, topic_key
-from ..index_file import RULES, Group, Summary, index_path, read_index, write_index
+from ..index_file import RULES, Group, Summary, as_indexed, index_path, read_index, write_index
 from ..names import BUILT_IN
 from ..privacy import with_privacy
 from ..profile import Profile
@@ -72,7 +72,7 @@ def _settled_signature(archive: Path) -> Signature | None:
 
 
 def _grouped(entries: Iterable[Entry]) -> list[Group]:
-    counts = Counter((entry.topic_name, entry.audience, str(entry.last_day or "")) for entry in entries)
+    counts = Counter((entry.topic_name, entry.readers, str(entry.last_day or "")) for entry in entries)
     return [Group(*group, count) for group, count in counts.items()]
 
 
@@ -80,7 +80,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
     from .index import Index
 
     before, private_texts = _settled_signature(archive), signature(profile.files.private_texts)
-    entries = with_privacy(profile, stored_archive(project, archive).entries)
+    entries = with_privacy(profile, stored_archive(project, archive).entries, project)
     earlier = _load(path, with_index=True)
     index, cues = Index.of(entries, earlier.index if earlier else None), CueTable.of(entry.cues for entry in entries)
     database, cues_start = index.to_bytes(), 0
@@ -90,7 +90,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
         private_texts=private_texts,
         groups=_grouped(entries),
         texts=" ".join(fact_digest(entry.text) for entry in entries),
-        scoped=[entry.model_dump_json() for entry in entries if entry.patterns],
+        scoped=[as_indexed(entry) for entry in entries if entry.patterns],
         cues_size=len(cues.data),
         cues_checksum=crc32(cues.data),
         database_checksum=crc32(database),

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ...base.strings import one_line, printable
 from ...text.words import is_dense
 from ..entries import ArchivedEntry, Entry, topic_key
+from ..index_file import as_indexed
 from ..names import name_key
 from .terms import RARE, has_fts5, new_database, shortened, terms_of
 
@@ -67,7 +68,7 @@ class Index:
         earlier_rows = earlier._rows("SELECT entry, terms, cue_terms FROM entries") if earlier else []
         known, rows, term_count = {stored: terms for stored, *terms in earlier_rows}, [], 0
         for position, entry in enumerate(entries):
-            stored, keys = entry.model_dump_json(), entry.topic_and_cues
+            stored, keys = as_indexed(entry), entry.topic_and_cues
             terms = known.get(stored) or (_joined_terms(entry.text), _joined_terms(keys))
             term_count += len(" ".join(terms).split())
             literal = "\n".join(map(folded, [entry.text, *keys.split("\n")])).encode()
