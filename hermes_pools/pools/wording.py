@@ -73,7 +73,8 @@ def _capitalised(word: str) -> str:
 
 def _stems(text: str) -> list[str]:
     """The words that say something, in their order."""
-    return [_stem(word) for word in _WORD.findall(text) if not is_filler(word.casefold())]
+    words = [word for word in _WORD.findall(text) if len(word) > 1 or word.isdigit()]
+    return [_stem(word) for word in words if not is_filler(word.casefold())]
 
 
 def _spellings(joined: str) -> list[list[str]]:
@@ -123,7 +124,7 @@ def _wording_of_spaced(text: str) -> Iterator[Wording]:
         if _is_address(joined):
             marks.add(" ".join(spellings[0]))
     for clause in _CLAUSE_END.split(text):
-        marks.update(_runs(_stems(clause), _RUN_OF_WORDS))
+        marks.update(run for run in _runs(_stems(clause), _RUN_OF_WORDS) if len(set(run.split())) == _RUN_OF_WORDS)
         yield from _names(clause)
     uncommon = [word for word in _WORD.findall(text) if not is_common(word.casefold())]
     if len(uncommon) == 1 and len(_stems(text)) <= _FEW_WORDS:
