@@ -290,8 +290,9 @@ def _branch_warnings(git: Git, bridge: Bridge) -> Iterator[str]:
         )
     elif teams_branch != bridge.branch:
         yield (
-            f"your team will not see the memory on {bridge.branch}: checkouts of {teams_branch} get it only after a "
-            f"merge. To publish to {teams_branch}, run: {command('bridge', 'init', '--branch', teams_branch)}"
+            f"your team will not see the memory on {bridge.branch}: checkouts of {teams_branch} get it only when "
+            f"{bridge.branch} is merged into it. To publish to {teams_branch}, run: "
+            f"{command('bridge', 'init', '--branch', teams_branch)}"
         )
 
 
