@@ -16,6 +16,10 @@ from ..base.locks import file_lock
 from ..base.models import Versioned, plain_key
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt, newline_of, timestamp, unix_lines
+from ..pools import transaction
+from ..pools.actor import owner
+from ..pools.names import read_label
+from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import observe_built_in
 from ..projects.claim import claim
@@ -345,7 +349,8 @@ def describe_authors(proposal: BridgeProposal) -> str:
 
 def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
-    plan, wanted = preview(profile, bridge, root, read_state(profile, bridge)), typed.strip()
+    state = read_state(profile, bridge)
+    plan, wanted = preview(profile, bridge, root, state), typed.strip()
     exposed = [Withheld(each.where, "quotes", each.reason, each.text, "") for each in plan.exposed if each.text]
     withheld = [*exposed, *plan.withheld]  # A text that is in both may stay published, and is still not sent.
     found = [each for each in withheld if len(wanted) >= 6 and each.fingerprint.startswith(wanted.lower())]
@@ -360,4 +365,7 @@ def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
     if not found[0].can_be_allowed:
         raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
     replace_bridge(profile, bridge, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
+    if found[0].entry_id and not state.is_personal:  # What a team may read, guests may read too.
+        release = Operation("audience", old_text=found[0].entry_id, audience="team")
+        transaction.write(profile, owner("cli"), read_label(found[0].where).pool, [release])
     return found[0]

@@ -82,7 +82,7 @@ def _write(
         say(KEYS_DROPPED)
     if any(operation.content or operation.keys for operation in operations):
         note_skipped_scan(profile)
-    say(*describe_narrowed(pool, outcome.narrowed))
+    say(*(describe_narrowed(pool, entry) for entry in outcome.narrowed))
     return edits
 
 
@@ -201,8 +201,10 @@ def remove(args: Namespace) -> None:
 
 
 def move(args: Namespace) -> None:
+    from ..manage.publishing import publishing_notes  # The other commands should not wait for the bridge.
+
     profile, origin = open_for_writing(args)
     target = existing_pool(profile, args.to)
     moved = entries.move(profile, USER_AT_TERMINAL, origin, args.old, target)
     say(f"Moved from {moved.after[origin].title} to {_place(moved.after[target], archived=bool(moved.archived))}")
-    say(*describe_narrowed_by(moved.change))
+    say(*describe_narrowed_by(moved.change), *publishing_notes(profile, USER_AT_TERMINAL, moved))

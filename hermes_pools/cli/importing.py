@@ -148,7 +148,7 @@ def run(args: Namespace) -> int:
         say_json(_as_json(found, intake, applied=True))
     else:
         say(*_summary(intake, "Imported"), *(f'Skipped "{text}". {why}' for text, why in found.skipped))
-        say(*describe_narrowed(pool, intake.narrowed))
+        say(*(describe_narrowed(pool, entry) for entry in intake.narrowed))
         if intake.change:
             say(f"To take it all back: {command('undo', intake.change.id)}")
         _name_what_is_left_out(intake)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging
 from ..manage.publishing import describe_publishing, published_if_moved
-from ..manage.reports import with_audience
+from ..manage.reports import describe_narrowed_by, with_audience
 from ..pools.catalog import find_project, project_names, selector
 from ..pools.names import GLOBAL, label_of
 from ..pools.profile import Profile
@@ -196,6 +196,7 @@ def run(args: Namespace) -> int:
         say_json(_as_json(proposed, outcome, published))
     else:
         _say_outcome(origin, outcome, "moved")
+        say(*describe_narrowed_by(moved.change))
         if done:
             say(f"To take it all back: {command('undo', moved.change.id)}")
     return 1 if moved.refused else 0

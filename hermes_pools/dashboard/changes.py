@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue
 from ..base.errors import Refused
 from ..manage.entries import move, write
 from ..manage.publishing import published_if_moved
-from ..manage.reports import describe_repeat
+from ..manage.reports import describe_repeat, narrowed_by, why_narrowed
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.entries import Audience, fact_digest
@@ -23,14 +23,11 @@ router = new_router()
 
 
 def _outcome_json(profile: Profile, outcome: Outcome) -> Json:
-    written = outcome.touched[-1].after
-    # The saved entry is preferred, since the commit narrows the audience of a text that has private words.
-    saved = (edit.after for edit in (outcome.change.edits if outcome.change else ()) if edit.after)
-    entry = next((each for each in saved if written and each.text == written.text), written)
     return {
         "changes": [outcome.change.id] if outcome.change else [],
         "overflowed": bool(outcome.overflow),
-        **one_entry_json(profile, outcome.pool.name, entry),
+        "narrowed": list(map(why_narrowed, outcome.narrowed)),
+        **one_entry_json(profile, outcome.pool.name, outcome.touched[-1].after),
     }
 
 
@@ -186,5 +183,6 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
     return {
         "changes": [moved.change.id],
         "overflowed": bool(moved.archived),
+        "narrowed": [why_narrowed(entry) for _, entry in narrowed_by(moved.change)],
         **one_entry_json(profile, target, arrived),
     }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from ..base.paths import is_same_folder
 from ..pools import transaction
 from ..pools.actor import Actor
 from ..pools.entries import NO_TOPIC, topic_key
@@ -21,8 +22,11 @@ from ..stale.engine import confirm_missing, watch, without_note
 def _from_project_root(profile: Profile, name: str, pattern: str) -> str:
     """Models and shells often give a whole path. In a pattern, a leading slash stands for the project's root."""
     path = Path(os.path.expanduser(pattern))
-    root = next((folder for folder in folders_of(profile, name) if folder in path.parents), None)
-    return f"/{path.relative_to(root).as_posix()}" if root else pattern
+    for root in folders_of(profile, name) if path.is_absolute() else ():
+        for above in path.parents:
+            if is_same_folder(above, root):
+                return f"/{path.relative_to(above).as_posix()}"
+    return pattern
 
 
 def _as_meant(profile: Profile, name: str, operation: Operation) -> Operation:

@@ -49,24 +49,27 @@ def release_command(pool: str, entry_id: str) -> str:
     return command("audience", "team", entry_id, *selector(pool))
 
 
-def describe_narrowed(pool: str, entries: Sequence[Entry]) -> list[str]:
-    """What the writer is told of each entry that is kept from the team because of its words."""
-    lines = []
-    for entry in entries:
-        audience = AUDIENCE_WORDS[entry.audience]
-        lines.append(
-            f'"{excerpt(entry.text, 40)}" is {audience}, since it has words of an entry that is {audience}. '
-            f"To make it public: {release_command(pool, entry.id)}"
-        )
-    return lines
+def why_narrowed(entry: Entry) -> str:
+    audience = AUDIENCE_WORDS[entry.audience]
+    return f'"{excerpt(entry.text, 40)}" is {audience}, since it has words of an entry that is {audience}.'
+
+
+def narrowed_by(change: Change) -> list[tuple[str, Entry]]:
+    """The pool and the entry of each text that the change has kept from the team because of its words."""
+    before, found = [edit.before for edit in change.edits], []
+    for pool in change.edited:
+        after = [edit.after for edit in change.edits if edit.pool == pool]
+        found += [(pool, entry) for entry in newly_narrowed(before, after)]
+    return found
+
+
+def describe_narrowed(pool: str, entry: Entry) -> str:
+    """What the writer of a narrowed text is told on the command line."""
+    return f"{why_narrowed(entry)} To make it public: {release_command(pool, entry.id)}"
 
 
 def describe_narrowed_by(change: Change) -> list[str]:
-    before, lines = [edit.before for edit in change.edits], []
-    for pool in change.edited:
-        after = [edit.after for edit in change.edits if edit.pool == pool]
-        lines += describe_narrowed(pool, newly_narrowed(before, after))
-    return lines
+    return [describe_narrowed(pool, entry) for pool, entry in narrowed_by(change)]
 
 
 def describe_expiry(entry: Entry) -> str:

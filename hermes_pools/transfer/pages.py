@@ -14,7 +14,7 @@ from ..base.agents import AGENTS
 from ..base.errors import PoolsError, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, decode, read_bytes, unreadable
 from ..base.git import Git
-from ..base.paths import short_path
+from ..base.paths import short_path, true_path
 from ..base.strings import excerpt, unix_lines
 from ..bridge.claude.topics import INDEX, topic_files, types_of
 from ..pools.entries import MOST_TOPIC_CHARS, Entry
@@ -124,7 +124,7 @@ _AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex")
 
 def is_ignored_by_git(path: Path) -> bool:
     """Whether git ignores the file or, if that is a symbolic link, the one that it leads to."""
-    for spelling in dict.fromkeys([path.parent.resolve() / path.name, path.resolve()]):
+    for spelling in dict.fromkeys([true_path(path.parent) / path.name, true_path(path)]):
         with suppress(PoolsError):
             if repository_of(spelling.parent) and Git(spelling.parent).ignored([spelling.name]):
                 return True
@@ -133,8 +133,8 @@ def is_ignored_by_git(path: Path) -> bool:
 
 def is_personal_file(path: Path) -> bool:
     """By its name, or since it holds the user's own instructions for all projects, as ~/.claude/CLAUDE.md does."""
-    homes = [*(agent.home().resolve() for agent in AGENTS.values()), Path.home().resolve() / ".cursor"]
-    spellings = (path.parent.resolve() / path.name, path.resolve())
+    homes = [*(true_path(agent.home()) for agent in AGENTS.values()), true_path(Path.home()) / ".cursor"]
+    spellings = (true_path(path.parent) / path.name, true_path(path))
     is_in_a_home = any(home == each.parent or home / "rules" in each.parents for home in homes for each in spellings)
     return is_in_a_home or any(_PERSONAL_FILE.fullmatch(each.name) for each in spellings)
 
@@ -224,12 +224,12 @@ class InstructionReader:
         self._pool, self._root, self._seen = pool, root, set[tuple[Path, bool, tuple[str, ...]]]()
 
     def page(self, path: Path, text: str, *, private: bool = False) -> Found:
-        path = path.parent.resolve() / path.name
+        path = true_path(path.parent) / path.name
         scope = _scope(page_of(text), path, self._root)
         return self._with_includes(path, text, private or is_personal_file(path), scope, 0)
 
     def _with_includes(self, path: Path, text: str, private: bool, scope: list[str], level: int) -> Found:
-        if (key := (path.resolve(), private, tuple(scope))) in self._seen:
+        if (key := (true_path(path), private, tuple(scope))) in self._seen:
             return Found([], [])
         self._seen.add(key)
         parts = [page_facts(text, path, self._pool, private=private, scope=scope)]
@@ -247,8 +247,10 @@ class InstructionReader:
         return combined(parts)
 
     def _text(self, path: Path) -> str:
-        if not path.resolve().is_relative_to(self._root):
-            raise Unreadable(f"{short_path(path.resolve())} lies outside the project. To take it, import it by itself.")
+        if not true_path(path).is_relative_to(self._root):
+            raise Unreadable(
+                f"{short_path(true_path(path))} lies outside the project. To take it, import it by itself."
+            )
         if (text := read_source(path)) is None:
             raise Unreadable(f"There is no file {short_path(path)}. Correct the line that names it.")
         return text

@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from ..base.agents import AGENTS, AgentName, claude_state_file, gemini_home
-from ..base.documents import parse_json, read_json
-from ..base.errors import PoolsError, Unreadable, command
+from ..base.agents import AGENTS, AgentName, gemini_home
+from ..base.documents import read_json
+from ..base.errors import PoolsError, command
 from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, unreadable
-from ..base.paths import expand, short_path
+from ..base.paths import expand, short_path, true_path
 from ..base.strings import excerpt, one_line
-from ..bridge.claude.topics import INDEX, auto_memory, moved_for_all_projects, namesakes
+from ..bridge.claude.topics import INDEX, auto_memory, folders_claude_ran_in, moved_for_all_projects, namesakes
 from ..pools.actor import Actor
 from ..pools.catalog import selector
 from ..pools.names import BUILT_IN
@@ -32,7 +31,6 @@ from .pages import (
     fact_of,
     is_ignored_by_git,
     read_memory_folder,
-    read_source,
     source_text,
 )
 
@@ -82,16 +80,6 @@ def _own_memory(agent: AgentName) -> Path:
     return AGENTS[agent].home() / AGENTS[agent].own_memory
 
 
-def _started_in() -> list[Path]:
-    """The folders in which Claude Code has run. Only these show whether "shop-api" stands for shop/api."""
-    path = claude_state_file()
-    with suppress(Unreadable):
-        state = parse_json(read_source(path) or "", path)
-        if isinstance(state, dict) and isinstance(state.get("projects"), dict):
-            return list(map(Path, state["projects"]))
-    return []
-
-
 def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None:
     """What else this memory is about, if it is not the project's alone."""
     if memory == moved_for_all_projects():
@@ -107,7 +95,7 @@ def _read_claude(territory: Territory) -> Found:
     repositories = [repository.main for repository in map(repository_of, roots) if repository]
     ours: list[Path] = []
     shared: dict[Path, str] = {}
-    for folder in dict.fromkeys([*roots, *filter(territory.has, _started_in()), *repositories]):
+    for folder in dict.fromkeys([*roots, *filter(territory.has, folders_claude_ran_in()), *repositories]):
         memory = auto_memory(folder)
         if memory and (others := _shared_with(memory, folder, territory)):
             take = command("import", str(memory), *selector(territory.pool))
@@ -245,8 +233,8 @@ def _from_agent(agent: AgentName, place: Path, read: Callable[[Territory], Found
 
 def _root_around(path: Path, territory: Territory) -> Path:
     """The folder that a page's includes may lie in, and that its scope starts at."""
-    folder = (path if path.is_dir() else path.parent).resolve()
-    roots = [root.resolve() for root in territory.roots()] if territory.pool not in BUILT_IN else []
+    folder = true_path(path if path.is_dir() else path.parent)
+    roots = [true_path(root) for root in territory.roots()] if territory.pool not in BUILT_IN else []
     return max(filter(folder.is_relative_to, roots), default=folder)
 
 

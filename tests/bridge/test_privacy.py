@@ -259,6 +259,9 @@ def test_with_a_weaker_sign_an_entry_stays_for_the_team_and_is_held_back(
     one.do(*release.split(), later)
     one.sync()
     assert later in team.published()
+    with one.profile() as profile:
+        guest = agent("tool", "shop")._replace(audience="team")
+        assert later in MemoryTool(profile, guest, Failures(), in_project=True).list_entries("shop")["entries"]
 
 
 def test_a_held_entry_stays_held_through_rewordings_and_more_private_entries(team, one):

@@ -219,3 +219,11 @@ def test_a_bad_setting_leads_to_hermes_own_page_of_settings(dashboard, me):
     concern = page.get_by_role("listitem").filter(has_text="project_max_chars")
     concern.get_by_role("link", name="Open the settings").click()
     expect(page.get_by_role("heading", name="Config", exact=True)).to_be_visible()
+
+
+def test_a_fact_that_takes_over_private_words_is_said_to_be_private(dashboard, me):
+    page = dashboard.open("#pool=shop")
+    page.get_by_label("A new fact").fill("Reboot quillon-7 on Sundays.")
+    press(page, "Add")
+    expect(notice(page)).to_contain_text("since it has words of an entry that is private. To give it to the team")
+    assert stored(me, "Sundays") == {"audience": "private"}

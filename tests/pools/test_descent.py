@@ -202,3 +202,9 @@ def test_an_entry_with_another_pools_private_name_does_not_exist_for_a_guest(mac
     machine.pools("audience", "team", BILLING, cwd=blog)
     assert as_guest(action="list")["entries"] == ["Posts are in Markdown.", BILLING]
     assert machine.pools("log", "--json").json == changes
+
+
+def test_move_says_that_the_fact_will_be_published(team):
+    one = team.member("one")
+    one.project("blog", "Rent is due.")
+    assert "publishes it in ~/shop" in one.pools("move", "--project", "blog", "Rent", "--to", "shop").out

@@ -90,7 +90,9 @@ export function useChange({ isForm = false } = {}) {
       const outcome = await api.post(request.route, request.body);
       const { refusals, entry } = outcome;
       const steps = request.nextSteps?.(outcome);
-      announce({ text: request.describe(outcome), undo: undoRequests(outcome), refusals, entry, steps });
+      const narrowed = (outcome.narrowed ?? []).map((why) => `${why} To give it to the team, edit who gets it.`);
+      const text = [request.describe(outcome), ...narrowed].join(" ");
+      announce({ text, undo: undoRequests(outcome), refusals, entry, steps });
       setRefusal(undefined);
       return outcome;
     } catch (error) {

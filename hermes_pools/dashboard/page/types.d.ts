@@ -137,6 +137,7 @@ declare global {
     entry?: Entry | null;
     /** What an add did to the entry that had its text already, as in "is now loaded". */
     repeated?: string;
+    narrowed?: string[];
     refusals?: Refusal[];
     /** Why a sync failed. */
     error?: string;
