@@ -12,7 +12,7 @@ from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
 from ..pools.search.cues import OUTPUT_CHARS
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
-from .shortcuts import ClaudeFolder, NothingToGive
+from .shortcuts import KnownFolder, NothingToGive, claude_folder, codex_start_folder
 
 if TYPE_CHECKING:
     from ..pools.profile import Profile
@@ -30,6 +30,7 @@ class HookCall(NamedTuple):
     session: str  # Empty if the agent gives no id.
     subagent: str
     transcript: str
+    is_by_hand: bool  # An agent says where its transcript is, or that it keeps none. A person who tries us does not.
     source: str  # Why a session starts.
     message: str
     command: str
@@ -109,6 +110,7 @@ def parse_call(raw: bytes) -> HookCall | None:
         session=text_under(data, "session_id"),
         subagent=text_under(data, "agent_id"),
         transcript=text_under(data, "transcript_path"),
+        is_by_hand=bool(data) and "transcript_path" not in data,
         source=text_under(data, "source"),
         message=_without_hook_context(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
         command=command,
@@ -133,15 +135,30 @@ def _kept(call: HookCall, agent: Agent) -> "Kept":
 
 
 def _folder(call: HookCall, agent: Agent, files: StateFiles) -> tuple[Path | None, bool]:
-    """The session's folder, if it can be told, and whether the user has just moved the session there."""
-    if not (started_in := os.environ.get(agent.start_folder_variable)):
+    """The session's folder, if it can be told, and whether the user has just moved the session there.
+
+    An event's `cwd` counts only where the model cannot have chosen it.
+    """
+    started_in = os.environ.get(agent.start_folder_variable)
+    if not (started_in or agent.gives_tools_folder):
         return call.cwd, False
-    known = ClaudeFolder(files, call.session, Path(started_in))
-    folder = known.now(call.cwd, call.transcript)
-    if folder is None or folder == known.last or call.subagent:
+    known = KnownFolder(files, call.session)
+    last = known.last
+    if started_in:
+        last = last or Path(started_in)
+        folder = claude_folder(Path(started_in), last, call.cwd, call.transcript)
+    elif _KINDS[call.name] == "tool":
+        if last is None and call.is_by_hand:
+            return call.cwd, False
+        return last or codex_start_folder(call.transcript), False
+    elif last and (call.subagent or call.source == "compact"):
+        return last, False
+    else:
+        folder = call.cwd
+    if folder is None or folder == last or call.subagent:
         return folder, False
     known.put(folder)
-    return folder, True
+    return folder, last is not None
 
 
 def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callable[[], "Profile"]) -> tuple[str, str]:

@@ -113,28 +113,38 @@ class NothingToGive:
                 write_bytes(self._path, json.dumps(cached).encode(), durable=False)
 
 
-class ClaudeFolder:
-    """Where a session of Claude Code is. Its /cd fires no event, so a file remembers where it was last seen."""
+class KnownFolder:
+    """The folder in which the user last had a session. No agent's /cd fires an event, so a file remembers it."""
 
-    def __init__(self, files: StateFiles, session: str, started_in: Path) -> None:
+    def __init__(self, files: StateFiles, session: str) -> None:
         self._path = files.hooks / f"{digest(session)}.folder"
-        self._started_in = self.last = started_in
+        self.last: Path | None = None
         with suppress(PoolsError):
-            self.last = Path(os.fsdecode(read_bytes(self._path) or bytes(started_in)))
-
-    def now(self, cwd: Path, transcript: str) -> Path | None:
-        """`cwd` also follows the model's `cd`, which must not bring another project's facts.
-
-        Only the user's /cd moves the transcript, to a folder that is named after the new one.
-        """
-        if not transcript:
-            return self.last
-        for folder in (self.last, self._started_in, cwd, *cwd.parents):
-            if is_claude_slug(Path(transcript).parent.name, folder):
-                return folder
-        is_where_it_started = self.last == self._started_in and cwd.is_relative_to(self.last)
-        return self.last if is_where_it_started else None
+            if stored := read_bytes(self._path):
+                self.last = Path(os.fsdecode(stored))
 
     def put(self, folder: Path) -> None:
         with suppress(PoolsError):
             write_bytes(self._path, bytes(folder), durable=False)
+
+
+def claude_folder(started_in: Path, last: Path, cwd: Path, transcript: str) -> Path | None:
+    """Where a session of Claude Code is. `cwd` also follows the model's `cd`, which must not change the project.
+
+    Only the user's /cd moves the transcript, to a folder that is named after the new one.
+    """
+    if not transcript:
+        return last
+    for folder in (last, started_in, cwd, *cwd.parents):
+        if is_claude_slug(Path(transcript).parent.name, folder):
+            return folder
+    if last == started_in and cwd.is_relative_to(last):
+        return last
+    return None
+
+
+def codex_start_folder(transcript: str) -> Path | None:
+    """The folder that a session of Codex was started in, which the first row of its transcript has."""
+    with suppress(OSError, ValueError, LookupError, TypeError), open(transcript, "rb") as file:
+        return Path(json.loads(file.readline())["payload"]["cwd"])
+    return None

@@ -91,6 +91,7 @@ class Agent(NamedTuple):
     forgets_start_on_resume: bool = False  # A resumed conversation has lost what it was given at its start.
     escapes_angle_brackets: bool = False  # In a hook's text, and without telling its model.
     start_folder_variable: str = ""  # Where a hook finds the session's folder, if the event's follows every `cd`.
+    gives_tools_folder: bool = False  # The event of a tool call has the folder that the model chose for that call.
     own_memory: str = ""  # Where it keeps memories of its own, within its home.
     repository_files: tuple[str, ...] = ()  # The user's own files in a repository, which `bridge init --for` extends.
     instruction_files: InstructionFiles = InstructionFiles()
@@ -130,6 +131,7 @@ AGENTS: dict[AgentName, Agent] = {
             HookEvent("UserPromptSubmit", "message"),
             HookEvent("PostToolUse", "tool"),
         ),
+        gives_tools_folder=True,
         own_memory="memories/MEMORY.md",
         repository_files=("AGENTS.md",),
         instruction_files=InstructionFiles((("AGENTS.override.md",), ("AGENTS.md",)), most_bytes=32 * 1024),
