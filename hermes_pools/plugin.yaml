@@ -18,6 +18,7 @@ provides_hooks:
   - pre_gateway_dispatch
   - pre_llm_call
   - subagent_start
+  - transform_llm_output
 provides_middleware:
   - llm_execution
   - tool_execution

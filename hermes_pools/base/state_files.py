@@ -46,6 +46,7 @@ class StateFiles:
         self.idle_sessions = machine / "idle"
         self.deliveries = machine / "deliveries"
         self.choices = machine / "choices"
+        self.direct_chats = machine / "direct-chats"
         self.launches = machine / "launches"
         self.launches_lock = machine / "launches.lock"
 

@@ -34,6 +34,8 @@ PRIVATE = {
     "is_unattended_review": ["tools.skill_provenance"],
     "policy_for_runner_source": ["gateway.slash_access"],
     "policy_for_source": ["gateway.slash_access"],
+    "_resolve_delivery_targets": ["cron.scheduler_delivery", "cron.scheduler"],
+    "match_profile_route": ["gateway.profile_routing"],
     "PairingStore": ["gateway.pairing"],
     "active_policy": ["gateway.session_policy"],
     "extract_user_instruction_from_skill_message": ["agent.skill_commands"],

@@ -1,128 +1,136 @@
-"""Who is speaking, according to Hermes and never to the message: the owner, a group's admin, or someone else."""
+"""Who a session is for. One question decides what it gets: is it known to be the owner's alone?
+
+`_is_owners_alone` answers it, for a turn and for /pools alike. Any other session is a guest's.
+"""
 
 import logging
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from ..projects.sessions import chat_key
+from ..pools.profile import Profile
+from ..projects.hermes_records import CronJob
+from ..projects.sessions import chat_key, note_sender, senders_in
 from ..session.reach import Surface
 from . import runtime
-from .api import Gateway, Inbound, MessageSource, inbound, lookup
-from .surface import DIRECT_CHAT_TYPES, LOCAL_PLATFORMS, LOCAL_ROUTE, NOT_CHATS, exact_platform, is_direct
+from .access import is_admin, message_source, owner_id, source_for_chat
+from .api import Inbound, inbound, lookup
+from .profiles import profile_named
+from .surface import (
+    API_SERVER,
+    LOCAL_PLATFORMS,
+    LOCAL_ROUTE,
+    NOT_CHATS,
+    chat_of,
+    chat_surface,
+    exact_platform,
+    running_job,
+    surface_of,
+)
 
 log = logging.getLogger(__name__)
-_YES = ("true", "1", "yes")
-
-
-def message_source(values: Mapping[str, str], noted: Inbound | None) -> Inbound:
-    """Where the message of the session with these values came from.
-
-    Hermes' own object also knows which profile's bot has received the message. But a task may have inherited our note
-    of another chat's message, so the note counts only if it agrees with the values.
-    """
-    source, gateway = noted or (None, None)
-    sender = (values.get("PLATFORM"), values.get("CHAT_ID"), values.get("USER_ID", ""))
-    if source and (source.platform.value, str(source.chat_id), str(source.user_id or "")) == sender:
-        return source, gateway
-    rebuilt = SimpleNamespace(
-        platform=lookup("Platform")(values["PLATFORM"]),
-        chat_id=values["CHAT_ID"],
-        thread_id=values.get("THREAD_ID"),
-        chat_type=values.get("CHAT_TYPE") or ("dm" if is_direct(values) else "group"),
-        user_id=values.get("USER_ID"),
-        profile=values.get("PROFILE"),
-    )
-    return rebuilt, gateway
-
-
-def _gateway_config(gateway: Gateway | None) -> Any:
-    """The current profile's config. A running gateway holds only the config of the profile that started it."""
-    return lookup("load_gateway_config")() if gateway is None or runtime.serves_several_profiles() else gateway.config
-
-
-def is_admin(source: MessageSource, gateway: Gateway | None) -> bool:
-    """Whether allow_admin_from, or in a group group_allow_admin_from, names the sender."""
-    for_runner, for_config = lookup("policy_for_runner_source"), lookup("policy_for_source")
-    if for_runner and gateway:
-        policy = for_runner(gateway, source)
-    else:
-        policy = for_config and for_config(_gateway_config(gateway), source)
-    # With nobody named, Hermes treats everybody as an admin.
-    return bool(policy and policy.enabled and policy.is_admin(source.user_id))
-
-
-def _ids(value: object) -> set[str]:
-    items = value if isinstance(value, list | tuple | set) else str(value or "").split(",")
-    return {str(item).strip() for item in items} - {""}
-
-
-def _paired_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
-    store = getattr(gateway, "pairing_stores", {}).get(getattr(source, "profile", None))
-    if store is None and (new_store := lookup("PairingStore")):
-        store = new_store()
-    return {str(each["user_id"]) for each in store.list_approved(source.platform.value)} if store else {"*"}
-
-
-def _allowed_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
-    """Everyone who may write to the bot on that platform. "*" stands for any number of others."""
-    platform, registry = source.platform.value, lookup("platform_registry")
-    entry, prefix = registry and registry.get(platform), "QQ" if platform == "qqbot" else platform.upper()
-    everyone = (getattr(entry, "allow_all_env", "") or f"{prefix}_ALLOW_ALL_USERS", "GATEWAY_ALLOW_ALL_USERS")
-    is_open = any(runtime.variable(name).strip().lower() in _YES for name in everyone)
-    if is_open or runtime.variable(f"{prefix}_ALLOWED_ROLES").strip():
-        return {"*"}
-    lists = (getattr(entry, "allowed_users_env", "") or f"{prefix}_ALLOWED_USERS", "GATEWAY_ALLOWED_USERS")
-    extra = getattr(_gateway_config(gateway).platforms.get(source.platform), "extra", None) or {}
-    listed = [*(_ids(runtime.variable(name)) for name in lists), _ids(extra.get("allow_from"))]
-    return _paired_users(source, gateway).union(*listed)
-
-
-def is_owner(source: MessageSource, gateway: Gateway | None) -> bool:
-    """Whether the sender of a direct chat is its admin, or nobody else is allowed at all. When in doubt, no."""
-    try:
-        sender = str(source.user_id or "")
-        return sender != "*" and (is_admin(source, gateway) or _allowed_users(source, gateway) == {sender})
-    except Exception:  # Little of this is Hermes' public API.
-        log.exception("hermes-pools cannot tell who owns this chat")
-        return False
-
-
-def sender_is_owner() -> bool:
-    """For the turn of a direct chat."""
-    try:
-        return is_owner(*message_source(runtime.session_values(), inbound.get()))
-    except (TypeError, ValueError):  # This Hermes cannot name the platform.
-        return False
 
 
 class Caller(NamedTuple):
-    session_id: str | None = None
+    """The source of a turn or a command, according to Hermes and never to the message. By default, a guest."""
+
+    surface: Surface = "other"
+    is_owner: bool = False  # Whether the session is known to be the owner's alone.
+    is_admin: bool = False  # Whether Hermes' settings name the sender of a command as an admin of its chat.
     chat: str | None = None
-    in_group: bool = False
-    is_admin: bool = False
-    is_owner: bool = False  # Of a direct chat.
-    surface: Surface = "local"
+    session_id: str | None = None
     profile: str = ""  # The name of the session's profile, where Hermes gives it.
 
 
-def find_caller(session_id: str, profile: str) -> Caller:
-    """`session_id` and `profile` are what a later Hermes passes to the command."""
-    values, noted = runtime.session_values(), inbound.get()
+def _is_owners_direct_chat(profile: Profile, message: Inbound) -> bool:
+    """Whether the owner has sent this message, in a chat in which nobody else has ever written."""
+    source, gateway = message
+    sender = str(source.user_id or "")
+    if not sender:
+        return False
+    senders = note_sender(profile, source.platform.value, source.chat_id, sender)
+    return senders == {owner_id(source, gateway)}
+
+
+def _is_owners_address(profile: Profile, address: Mapping[str, Any]) -> bool:
+    """Whether a cron job's origin or target is the owner's direct chat. Neither says what kind of chat it is."""
+    platform, chat_id = str(address["platform"]).lower(), str(address["chat_id"])
+    if platform in NOT_CHATS:
+        return False
+    # On many platforms, a direct chat has the id of the person in it.
+    senders = senders_in(profile, platform, chat_id) or {chat_id}
+    return senders == {owner_id(source_for_chat(platform, chat_id), None)}
+
+
+def _is_owners_job(profile: Profile, job: CronJob | None) -> bool:
+    """Whether a job is the owner's, and its output stays on this machine or goes to their direct chat alone."""
+    if job is None:
+        return False
+    origin = job.record.get("origin")
+    is_from_a_chat = origin and origin["platform"] not in (API_SERVER, LOCAL_ROUTE, *LOCAL_PLATFORMS)
+    if origin and is_from_a_chat and not _is_owners_address(profile, origin):
+        return False
+    if job.deliver in ("", "local"):
+        return True
+    targets = lookup("_resolve_delivery_targets")(job.record)
+    if not targets:
+        return job.deliver == "origin"  # It has none, so Hermes only saves the output.
+    return len(targets) == 1 and _is_owners_address(profile, targets[0])
+
+
+def _is_owners_alone(profile: Profile, caller: Caller, platform: str, message: Inbound | None = None) -> bool:
+    """Whether only the owner speaks and reads in this session. When in doubt, no. A subagent has its parent's answer.
+
+    A command brings its `message`. That of a turn is found here.
+    """
+    if caller.surface == "local" or platform == API_SERVER:  # The server's key is the owner's.
+        return True
+    try:
+        if caller.surface == "cron":
+            return _is_owners_job(profile, running_job(profile, caller.session_id or ""))
+        if caller.surface == "direct chat":
+            return _is_owners_direct_chat(profile, message or message_source(runtime.session_values(), inbound.get()))
+    except Exception:  # Little of this is Hermes' public API.
+        log.exception("hermes-pools cannot tell whose session this is, and takes it for a guest's")
+    return False
+
+
+def caller_of_turn(profile: Profile, session_id: str, platform: str) -> Caller:
+    caller = Caller(surface_of(platform), chat=chat_of(platform, runtime.session_values()), session_id=session_id)
+    return caller._replace(is_owner=_is_owners_alone(profile, caller, platform))
+
+
+def _place_of_command(session_id: str) -> tuple[Caller, Inbound | None]:
+    """Where /pools was typed and, in a chat, its message."""
+    values, message = runtime.session_values(), inbound.get()
     if values.get("PLATFORM") == LOCAL_ROUTE:  # It has a chat id, but is no chat.
-        is_local = exact_platform(LOCAL_ROUTE) in (LOCAL_ROUTE, *LOCAL_PLATFORMS)
-        known = session_id or values.get("ID") or None
-        return Caller(known, in_group=not is_local, surface="local" if is_local else "other", profile=profile)
-    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not noted):
-        noted = message_source(values, noted)
-    if noted is None or noted[0].platform.value in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
-        known = session_id or runtime.terminal_session() or (values.get("ID") if values.get("KEY") else None)
-        return Caller(known, profile=profile)
-    source, gateway = noted
+        caller = Caller(session_id=session_id or values.get("ID") or None)
+        if exact_platform(LOCAL_ROUTE) in LOCAL_PLATFORMS:
+            caller = caller._replace(surface="local")
+        return caller, None
+    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not message):
+        message = message_source(values, message)
+    if message is None or message[0].platform.value in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
+        known = session_id or runtime.terminal_session()
+        if not known and values.get("KEY"):
+            known = values.get("ID")
+        return Caller("local", session_id=known), None
+    source, gateway = message
     platform = source.platform.value
-    chat = chat_key(platform, source.chat_id, source.thread_id)
-    caller = Caller(chat=chat, profile=profile or getattr(source, "profile", None) or "")
-    if str(source.chat_type).lower() not in DIRECT_CHAT_TYPES:
-        return caller._replace(in_group=True, is_admin=is_admin(source, gateway), surface="group")
-    surface: Surface = "other" if platform in NOT_CHATS else "direct chat"
-    return caller._replace(is_owner=is_owner(source, gateway), surface=surface)
+    caller = Caller(
+        chat_surface(platform, str(source.chat_type), str(source.chat_id)),
+        is_admin=is_admin(source, gateway),
+        chat=chat_key(platform, source.chat_id, source.thread_id),
+        profile=getattr(source, "profile", None) or "",
+    )
+    return caller, message
+
+
+def caller_of_command(session_id: str, profile_name: str) -> Caller:
+    """`session_id` and `profile_name` are what a later Hermes passes to the command."""
+    caller, message = _place_of_command(session_id)
+    profile_name = profile_name or caller.profile
+    platform = ""
+    if message:
+        platform = message[0].platform.value
+    is_owner = _is_owners_alone(profile_named(profile_name), caller, platform, message)
+    return caller._replace(is_owner=is_owner, profile=profile_name)

@@ -1,4 +1,4 @@
-"""The two places where other projects' facts and archived entries join a conversation: messages and tool results."""
+"""What we add to a conversation: facts to a message and to a tool's result, and one notice to a reply."""
 
 import json
 import os
@@ -7,11 +7,14 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from ..projects.sessions import DirectChat, chat_key, direct_chats
 from ..session.delivery import Command, Event, Failure, Message, Touch, project_of_folder
+from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.packing import tags_in
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
 from . import runtime
-from .api import lookup
+from .access import message_source, owner_id
+from .api import inbound, lookup
 from .live_sessions import Live, live
 from .request_shapes import SUMMARY, added_texts, texts_of
 from .surface import exact_platform
@@ -53,6 +56,22 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
         return ""
     current.given.later = tags_in(added_texts(history))
     return current.deliver(_MESSAGE_ROOM, Message(own_words(message)))
+
+
+def for_reply(reply: str, session_id: str) -> str | None:
+    """The reply with a notice, once in each direct chat that may be the owner's and goes without their entries."""
+    current = live(session_id)
+    if current.caller.surface != "direct chat" or runtime.is_background_review():
+        return None
+    if not (current.profile and current.withheld()):
+        return None
+    source, gateway = message_source(runtime.session_values(), inbound.get())
+    chats, key = direct_chats(current.profile), chat_key(source.platform.value, source.chat_id, None)
+    chat = chats.get(key) or DirectChat()
+    if chat.was_told or owner_id(source, gateway):
+        return None
+    chats.put(key, chat.but(was_told=True))
+    return f"{reply}\n\nhermes-pools: {HOW_TO_BE_KNOWN}"
 
 
 def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:

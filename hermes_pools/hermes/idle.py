@@ -1,8 +1,10 @@
 """Standing by in a profile that has no pools, without loading the rest of the plugin.
 
-It only ever answers that there is nothing to do. At the first sign of a pool, the plugin wakes and stays awake.
+It only ever answers that there is nothing to do. At the first sign of a pool or of a private entry, the plugin wakes
+and stays awake.
 """
 
+import json
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -41,6 +43,25 @@ def _has_state(files: StateFiles, session_id: str) -> bool:
     return any(map(os.path.lexists, (*of_projects, *of_sessions, files.sessions / f"{digest(session_id)}.json")))
 
 
+def _has_private_entries(record: Path) -> bool:
+    """Whether our record of `global` or `user` keeps an entry from the team. One that cannot be read may."""
+    try:
+        entries = json.loads(record.read_bytes())["entries"]
+        return any(entry.get("private") or entry.get("audience", "team") != "team" for entry in entries)
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return True
+
+
+def may_have_private_entries() -> bool:
+    """Whether Hermes' own memory may have something that a guest must not get."""
+    files = StateFiles(runtime.home())
+    if os.path.lexists(files.private_texts):
+        return True
+    return any(_has_private_entries(files.ledger / f"{name}.json") for name in ("global", "user"))
+
+
 def _folders(task_id: str) -> Iterator[Path]:
     """Each folder that some surface takes a session's project from, with the folders above it."""
     configured = os.path.expandvars(os.path.expanduser(runtime.terminal_setting("cwd")))
@@ -76,7 +97,8 @@ def stays_idle(session_id: str, platform: str, task_id: str) -> bool:
         return False
     files = StateFiles(runtime.home())
     with suppress(OSError):  # The working folder is gone.
-        if not (_has_state(files, session_id) or _has_our_settings() or _may_be_in_a_project(platform, task_id)):
+        has_work = _has_state(files, session_id) or _has_our_settings() or may_have_private_entries()
+        if not (has_work or _may_be_in_a_project(platform, task_id)):
             if session_id:
                 _leave_mark(files.idle_sessions, session_id, runtime.workspace(task_id))
             return True

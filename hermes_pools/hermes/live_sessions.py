@@ -15,7 +15,7 @@ from ..base.file_times import Signature, signature
 from ..base.state_files import StateFiles
 from ..base.strings import Room
 from ..pools.entries import Entry
-from ..pools.names import GLOBAL
+from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
@@ -23,25 +23,23 @@ from ..projects.sessions import NOTHING_SEEN, Frozen, Session, mark_used, prune_
 from ..session import why
 from ..session.block import RULE
 from ..session.delivery import Event, Recipient, Touch, deliver, system_text
+from ..session.guests import has_lost_facts, shared_memory, withheld_state
 from ..session.packing import Brought, Given
 from ..session.project import session_for_turn, standing_of
-from ..session.reach import Reach, Standing, Surface
+from ..session.reach import Reach, Standing
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from ..session.tool import Failures
 from . import api, runtime
-from .caller import sender_is_owner
+from .caller import Caller, caller_of_turn
 from .profiles import current_profile
 from .surface import (
     IN_A_FOLDER,
     MOVABLE_PLATFORMS,
-    chat_of,
     exact_platform,
     first_project,
     is_attended,
-    is_overheard,
     local_folder,
     requested_name,
-    surface_of,
     workspace_of,
 )
 
@@ -64,8 +62,7 @@ class Live:
     def __init__(self, session_id: str) -> None:
         self.id = session_id
         self.platform = ""
-        self.surface: Surface = "other"
-        self.chat: str | None = None
+        self.caller = Caller()  # Of its latest turn.
         self.task_id = ""
         self.workspace_hint: str | None = None  # None until a turn has had a folder that the user can change.
         self.turn: str | None = None
@@ -78,8 +75,6 @@ class Live:
         self.failures = Failures()
         self.file = ""
         self.signature: Signature | None = None
-        self.is_owner = False  # Of a direct chat: whether this turn's sender is.
-        self.in_group = False  # Whether others may read along: in a group, but also by email or a webhook.
         self.parent_reach = Reach.OWN
         self.folder: Path | None = None  # The one that it works in, whose checkout says which facts are stale.
         self.epoch: str | None = None
@@ -87,15 +82,22 @@ class Live:
         self.given = Given()  # Read back from the conversation, so it lacks what a compaction has dropped.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
         self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
+        self._withheld: str | None = None  # For this turn.
         self.lock = Lock()
 
     @property
     def standing(self) -> Standing:
         if self.session is None or not self.enabled:
-            return Standing(None, Reach.OWN)
-        return standing_of(
-            self.session, self.surface, is_owner=self.is_owner, in_group=self.in_group, parent=self.parent_reach
-        )
+            return Standing(None, Reach.OWN, is_guest=not self.caller.is_owner)
+        return standing_of(self.session, self.caller.surface, is_owner=self.caller.is_owner, parent=self.parent_reach)
+
+    def withheld(self) -> str:
+        """The state of what is kept from this session, as of this turn. Empty if nothing is, as for the owner."""
+        if self.caller.is_owner or self.profile is None:
+            return ""
+        if self._withheld is None:
+            self._withheld = withheld_state(self.profile, self.standing)
+        return self._withheld
 
     @property
     def follows(self) -> bool:
@@ -140,8 +142,8 @@ class Live:
                 mark_used(profile, project)
             if facts:
                 self._record(profile, facts)
-        if (line := why.notice(profile, facts)) and self.surface == "local":
-            if is_attended(self.surface):
+        if (line := why.notice(profile, facts)) and self.caller.surface == "local":
+            if is_attended(self.caller.surface):
                 api.call("post_message", line)
             elif self.has_own_terminal and sys.stdout.isatty() and not runtime.is_for_scripts():
                 print(line, flush=True)
@@ -154,8 +156,8 @@ class Live:
         return is_classic_cli and not runtime.in_shared_gateway()
 
     def _record(self, profile: Profile, facts: Sequence[Brought]) -> None:
-        if self.surface != "subagent":
-            why.record(profile, self.standing.project, self.id, "Hermes", facts, self.chat)
+        if self.caller.surface != "subagent":
+            why.record(profile, self.standing.project, self.id, "Hermes", facts, self.caller.chat)
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -186,11 +188,11 @@ class Live:
         profile = self.profile = current_profile(self.profile).working_in(self.folder)
         platform = exact_platform(platform)
         self.turn, self.platform, self.failures = turn, platform, Failures()
+        self._withheld = None
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
-            self.surface, self.task_id = surface_of(platform), task_id
-            self.is_owner = self.surface == "direct chat" and sender_is_owner()
-            if self.surface != "subagent":  # `adopt` has given it its parent's.
-                self.in_group = is_overheard(platform)
+            self.task_id = task_id
+            if self.caller.surface != "subagent":  # `adopt` has given it its parent's answer.
+                self.caller = caller_of_turn(profile, self.id, platform)
             self.projects_by_folder, self._loaded = {}, None
         if first and self.id:
             self.file = str(sessions(profile).path(self.id))
@@ -217,11 +219,10 @@ class Live:
             was_running = self.workspace_hint is not None
             if self.platform in MOVABLE_PLATFORMS:
                 self.workspace_hint = runtime.workspace_hint(self.task_id)
-            self.chat = chat_of(self.platform, runtime.session_values())
             self.session = session_for_turn(
                 profile,
                 self.id,
-                self.chat,
+                self.caller.chat,
                 known,
                 lambda: first_project(profile, self.id, self.platform, self.task_id),
                 requested=requested_name(profile, self.id, self.platform),
@@ -234,7 +235,7 @@ class Live:
         self.profile = profile.working_in(self.folder)
 
     def _working_folder(self, session: Session) -> Path | None:
-        if self.surface == "subagent":
+        if self.caller.surface == "subagent":
             return self.folder
         if self.platform in IN_A_FOLDER:
             return working_folder() if runtime.is_one_shot() else local_folder(self.platform, self.task_id)
@@ -247,27 +248,52 @@ class Live:
         if runtime.workspace_hint(self.task_id) != self.workspace_hint:
             self._choose_project(self.profile)
 
+    def _freeze(self, profile: Profile, epoch: str) -> tuple[Frozen, Sequence[Brought]]:
+        """What a new session would get now, and the project's facts in it."""
+        standing = self.standing
+        block, offers_others, is_complete = system_text(profile, standing, self._has_anyway())
+        shared = None
+        if self.withheld():
+            shared = shared_memory(profile, standing)
+            is_complete = is_complete and len(shared) == len(BUILT_IN)
+        frozen = Frozen(
+            block=block.text,
+            offers_others=offers_others,
+            for_group=standing.is_guest,
+            shared=shared,
+            withheld=self.withheld(),
+            global_limit=profile.settings.global_max_chars,
+            epoch=epoch if is_complete else "",  # Then the next request tries again.
+        )
+        return frozen, block.facts
+
+    def _still_fit(self, profile: Profile, frozen: Frozen | None, epoch: str) -> Frozen | None:
+        """What was frozen, unless it has to be made anew. Privacy outranks the prompt cache."""
+        is_guest = self.standing.is_guest
+        if frozen == NOTHING_SEEN:
+            frozen = NOTHING_SEEN.but(epoch=epoch, for_group=is_guest)
+        if frozen is None or frozen.for_group != is_guest:
+            return None
+        if frozen.epoch != epoch and not runtime.is_background_review():
+            return None
+        if frozen.withheld == self.withheld():
+            return frozen
+        now, _ = self._freeze(profile, epoch)
+        if not now.epoch or has_lost_facts(frozen.text, now.text):
+            return None
+        return frozen.but(withheld=now.withheld, shared=frozen.shared or now.shared)
+
     def frozen(self, epoch: str) -> Frozen:
         """What to put into this request: the same bytes as before, until Hermes compacts."""
         session, profile = self.session, self.profile
         assert session and profile
-        if session.frozen == NOTHING_SEEN:
-            session = session.but(frozen=NOTHING_SEEN.but(epoch=epoch, for_group=self.in_group))
-        # A block that was made for the owner must not go to a group, whatever that does to the prompt cache.
-        frozen = session.frozen if session.frozen and session.frozen.for_group == self.in_group else None
-        if frozen is None or (frozen.epoch != epoch and not runtime.is_background_review()):
+        frozen = self._still_fit(profile, session.frozen, epoch)
+        if frozen is None:
+            frozen, facts = self._freeze(profile, epoch)
             if session.project:
                 mark_used(profile, session.project)
-            block, offers_others, is_complete = system_text(profile, self.standing, self._has_anyway())
-            if session.project:
-                self._record(profile, block.facts)
-            frozen = Frozen(
-                block=block.text,
-                offers_others=offers_others,
-                for_group=self.in_group,
-                global_limit=profile.settings.global_max_chars,
-                epoch=epoch if is_complete else "",  # Then the next request tries again.
-            )
+                self._record(profile, facts)
+        if frozen is not session.frozen:
             self.keep(profile, session.but(frozen=frozen))
         elif session is not self.stored and session != self.stored:
             self.keep(profile, session)
@@ -291,8 +317,9 @@ def live(session_id: str) -> Live:
 
 
 def adopt(parent_id: str, child_id: str) -> None:
-    """Give a subagent its parent's project, whatever folder it works in."""
+    """Give a subagent its parent's project and readers, whatever folder it works in."""
     parent, child = live(parent_id), live(child_id)
+    child.caller = Caller("subagent", is_owner=parent.caller.is_owner)
     if parent.session:
         child.session, child.parent_reach = parent.session.but(frozen=None, arrived=[]), parent.standing.reach
-        child.in_group, child.folder = parent.in_group, parent.folder
+        child.folder = parent.folder

@@ -33,6 +33,18 @@ def _texts(context: dict[str, object], *keys: str) -> list[str]:
     return [str(context.get(key) or "") for key in keys]
 
 
+def _may_leave_to_hermes(session_id: str) -> bool:
+    """After a fault of ours: whether Hermes' own memory, which is whole, holds nothing that this session must lack."""
+    if not idle.may_have_private_entries():
+        return True
+    try:
+        from .live_sessions import live
+
+        return live(session_id).caller.is_owner
+    except Exception:
+        return False
+
+
 def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
     try:
         if not idle.stays_idle(*_texts(context, "session_id", "platform", "task_id")):
@@ -42,7 +54,12 @@ def on_request(request: Request, next_call: Callable[[Request], Response], **con
                 request, *_texts(context, "api_mode", "session_id", "turn_id", "platform", "task_id")
             )
     except Exception:
-        log.exception("hermes-pools left this request as it was")
+        log.exception("hermes-pools added nothing to this request")
+        session_id, mode = _texts(context, "session_id", "api_mode")
+        if not _may_leave_to_hermes(session_id):
+            from .memory_blocks import without_shared_memory
+
+            request = without_shared_memory(request, mode)
     return next_call(request)
 
 
@@ -79,6 +96,7 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
         return _with_project_facts(tool_name, args, next_call(args), str(context.get("session_id") or ""))
     if tool_name != "memory":
         return next_call(args)
+    session_id = str(context.get("session_id") or "")
     results: list[str] = []  # Not empty once Hermes has had the call, even if that has raised.
 
     def pass_on(passed: Arguments) -> str:
@@ -90,18 +108,31 @@ def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], st
         from .tool import MemoryCall
 
         idle.wake()
-        result = MemoryCall(args, pass_on, str(context.get("session_id") or "")).run()
+        result = MemoryCall(args, pass_on, session_id).run()
         return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
     except Exception as error:
         # If this raised, Hermes would run the call itself, and a project fact could land in global.
         log.exception("hermes-pools could not handle a memory call")
         shared = isinstance(args, dict) and args.get("target") in ("memory", "user")
+        shared = shared and _may_leave_to_hermes(session_id)
         if shared and not results and "'project'" not in repr(args):
             return next_call(args)
         if shared and results and '"success": true' in str(results[0]):
             return results[0]
         advice = "The call failed, perhaps after it was saved. List the entries before you repeat it."
         return json.dumps({"success": False, "error": f"{advice} {error}"})
+
+
+def on_reply(response_text: str = "", session_id: str = "", **_: object) -> str | None:
+    try:
+        if not idle.is_awake():
+            return None
+        from .events import for_reply
+
+        return for_reply(response_text, session_id)
+    except Exception:
+        log.exception("hermes-pools left this reply as it was")
+        return None
 
 
 def on_subagent_start(parent_session_id: str | None = None, child_session_id: str | None = None, **_: object) -> None:
@@ -119,10 +150,10 @@ def on_gateway_message(event: MessageEvent, gateway: Gateway | None = None, **_:
 def on_slash_command(text: str, *, session_id: str | None = None, profile: str | None = None) -> str:
     """A later Hermes passes the keywords that this declares."""
     try:
-        from .caller import find_caller
+        from .caller import caller_of_command
         from .slash import run
 
-        return run(text, find_caller(session_id or "", profile or ""))
+        return run(text, caller_of_command(session_id or "", profile or ""))
     except Exception:
         # If this raised, a gateway would hand the command to the model as a message.
         log.exception("hermes-pools could not handle /pools")
@@ -140,6 +171,7 @@ def attach(ctx: PluginContext) -> None:
     ctx.register_middleware("llm_execution", on_request)
     ctx.register_middleware("tool_execution", on_tool)
     ctx.register_hook("pre_llm_call", on_user_message)
+    ctx.register_hook("transform_llm_output", on_reply)
     ctx.register_hook("subagent_start", on_subagent_start)
     ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.

@@ -9,9 +9,11 @@ from ..pools.entries import Budget
 from ..pools.profile import Profile
 from ..projects.sessions import Session
 from ..session.block import RULE
+from ..session.guests import shared_memory
 from ..session.packing import tags_in
 from . import api, runtime
 from .live_sessions import Live, live
+from .memory_blocks import with_shared_memory
 from .request_shapes import (
     SUMMARY,
     Request,
@@ -89,7 +91,7 @@ def announce(current: Live) -> None:
     current.announced = session
     if earlier and earlier.project == session.project:
         return
-    can_post = is_attended(current.surface)
+    can_post = is_attended(current.caller.surface)
     if (can_post or current.has_own_terminal) and (text := _banner_text(profile, current, session)):
         if can_post:
             api.call("post_message", text)
@@ -145,6 +147,8 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
     else:
         current.follow_move()
     if not current.enabled:
+        if current.profile and current.withheld():  # Hermes may still load the user's profile.
+            return with_shared_memory(request, mode, shared_memory(current.profile, current.standing))
         return request
     epoch = _epoch(request, figures)
     if current.epoch not in (None, epoch) and current.given.later:  # A compaction may have taken arrived facts away.
@@ -155,6 +159,9 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
         announce(current)
         return request
     announce(current)
+    if frozen.shared is not None:
+        request = with_shared_memory(request, mode, frozen.shared)
+        text, figures = _text_with_memory(system_texts(request, mode))
     if frozen.block or (figures and frozen.global_limit):
         revised = revise(text or "", figures, frozen.block, frozen.global_limit)
         request = with_system_text(request, mode, text, revised)

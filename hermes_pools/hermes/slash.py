@@ -18,6 +18,7 @@ from ..projects.resolve import Resolution
 from ..projects.selection import reachable_pool
 from ..projects.sessions import Session, session_key, sessions
 from ..session.banner import banner, describe_choice
+from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.project import session_for_turn, standing_of, use_project
 from ..session.reach import Reach
 from ..session.why import describe, last_session, trial
@@ -35,11 +36,11 @@ _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
 _TRY_A_MESSAGE = "To try a message: /pools why TEXT"
 _MOST_MATCHES = 20
 _NO_REACH = {
-    "direct chat": "This chat reaches no other project, since it is not known to be the owner's. To change that, put "
-    "your user id into allow_admin_from in this platform's settings in Hermes.",
+    "direct chat": HOW_TO_BE_KNOWN,
     "group": "A group reaches no other project.",
     "other": "This kind of session reaches no other project.",
 }
+_READING = ("list", "show", "search", "why")
 
 
 def _session(profile: Profile, caller: Caller) -> Session:
@@ -48,9 +49,9 @@ def _session(profile: Profile, caller: Caller) -> Session:
     known = sessions(profile).get(session_id) if session_id else None
 
     def project() -> Resolution:
-        return (
-            chat_project(profile, in_group=caller.in_group) if caller.chat else first_project(profile, session_id, "")
-        )
+        if caller.chat:
+            return chat_project(profile, in_group=caller.surface == "group")
+        return first_project(profile, session_id, "")
 
     requested = requested_name(profile, session_id)
     return session_for_turn(profile, session_id, caller.chat, known, project, claims=False, requested=requested)
@@ -60,16 +61,16 @@ class _Command:
     def __init__(self, profile: Profile, caller: Caller) -> None:
         self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
         self.is_known = bool(caller.chat or caller.session_id)
-        self.standing = standing_of(
-            self.session, caller.surface, is_owner=caller.is_owner, in_group=caller.surface in ("group", "other")
-        )
-        project, hidden = self.session.project, self.standing.hidden(profile)
-        if caller.in_group:
-            self.decider = self.actor = group_member("session", project, is_admin=caller.is_admin)
+        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner)
+        project = self.session.project
+        if caller.surface == "group":
+            self.actor = group_member("session", project, is_admin=caller.is_admin)
         else:
-            # Hermes lets whoever may run commands in a direct chat bind it and decide writes, as with its own memory.
-            self.decider = owner("session")._replace(hidden=hidden, audience=self.standing.audience)
-            self.actor = self.standing.limit(profile, person_in_session("session", project))
+            person = person_in_session("session", project, may_manage=caller.is_owner or caller.is_admin)
+            self.actor = self.standing.limit(profile, person)
+        self.decider = self.actor
+        if caller.is_owner:  # They decide writes and start projects even where the session reaches no other.
+            self.decider = owner("session")._replace(hidden=self.standing.hidden(profile))
 
     def _reach(self) -> list[str]:
         if self.standing.reach is Reach.ALL:
@@ -82,7 +83,7 @@ class _Command:
     def status(self) -> str:
         project = self.session.project
         lines = banner(self.profile, self.decider, self.standing, self.session.notices).lines("/pools pending")
-        if self.actor.is_overheard:
+        if self.actor.is_guest:
             return "\n".join(
                 [*lines, "This chat is bound to it." if project else "This chat has no project.", *self._reach()]
             )
@@ -145,8 +146,7 @@ class _Command:
         if not self.is_known:
             return f"{_UNKNOWN}, so nothing was changed. Start one with: {command('chat', '--project', 'NAME')}"
         key = self.caller.chat or session_key(self.caller.session_id or "")
-        is_guest = self.caller.surface != "local" and not (self.caller.is_owner or self.caller.is_admin)
-        project = use_project(self.profile, self.decider, key, typed, is_guest=is_guest)
+        project = use_project(self.profile, self.decider, key, typed)
         outcome = f'uses the project "{project}".' if project else "has no project."
         return f"From the next turn on, this {'chat' if self.caller.chat else 'session'} {outcome}"
 
@@ -195,7 +195,9 @@ class _Command:
             answer = partial((with_or_without | with_words)[verb], rest)
         else:
             return USAGE
-        self.actor.check_may_manage()
+        may_look = verb in _READING and self.caller.surface == "direct chat"
+        if not may_look:
+            self.actor.check_may_manage()
         return answer()
 
 
@@ -205,15 +207,18 @@ def run(text: str, caller: Caller) -> str:
     try:
         return _Command(profile_named(caller.profile), caller).run(verb, rest.strip("\"'"))
     except OnlyForAdmins:
+        if caller.surface == "group":
+            return (
+                f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "
+                "in this platform's settings in Hermes."
+            )
         return (
-            f"In a group, /pools {verb} is only for those whom group_allow_admin_from names "
+            f"Only the owner or an admin can do that: /pools {verb} is only for those whom allow_admin_from names "
             "in this platform's settings in Hermes."
         )
     except (NotAllowed, NothingToUndo, approvals.NotWaiting) as error:
         return str(error)
     except PoolsError as error:
-        return (
-            f"That did not work. The owner can see why with: {command('doctor')}"
-            if caller.in_group
-            else printable(str(error))
-        )
+        if not caller.is_owner:  # It may name a folder or another project.
+            return f"That did not work. The owner can see why with: {command('doctor')}"
+        return printable(str(error))

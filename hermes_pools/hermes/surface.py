@@ -8,7 +8,7 @@ from ..base.hermes_modules import is_loaded
 from ..base.paths import expand
 from ..base.state_files import PROJECT_VARIABLE
 from ..pools.profile import Profile
-from ..projects.hermes_records import cron_jobs
+from ..projects.hermes_records import CronJob, cron_jobs
 from ..projects.resolve import Resolution, resolve, working_folder
 from ..projects.sessions import chat_key
 from ..session.launches import launched_project
@@ -20,9 +20,10 @@ from .runtime import workspace
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
 IN_A_FOLDER = ("", LOCAL_ROUTE, *LOCAL_PLATFORMS)
-DIRECT_CHAT_TYPES = ("dm", "direct", "private")
+API_SERVER = "api_server"
+_DIRECT_CHAT_TYPES = ("dm", "direct", "private")
 # These have a chat id, and may call themselves direct, but no person is known to be at the other end.
-NOT_CHATS = (LOCAL_ROUTE, "api_server", "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
+NOT_CHATS = (LOCAL_ROUTE, API_SERVER, "webhook", "msgraph_webhook", "email", "homeassistant", "a2a", "bot_room")
 
 
 def exact_platform(platform: str) -> str:
@@ -30,10 +31,22 @@ def exact_platform(platform: str) -> str:
     return str(api.call("session_surface") or platform) if platform in ("", LOCAL_ROUTE) else platform
 
 
-def is_direct(values: Mapping[str, str]) -> bool:
-    """Before 0.22, only the session's key has the chat's type: agent:PROFILE:PLATFORM:TYPE:…"""
-    kind = values.get("CHAT_TYPE") or "".join(values.get("KEY", "").split(":")[3:4])
-    return kind.lower() in DIRECT_CHAT_TYPES
+def chat_type(values: Mapping[str, str]) -> str:
+    """Before 0.22, only the session's key has it: agent:PROFILE:PLATFORM:TYPE:… One that is unknown is a group."""
+    return values.get("CHAT_TYPE") or "".join(values.get("KEY", "").split(":")[3:4]) or "group"
+
+
+def chat_surface(platform: str, kind: str, chat_id: str) -> Surface:
+    """The surface of a gateway's chat, given the type that Hermes has for it."""
+    if platform == API_SERVER:
+        return "other"
+    if kind.lower() not in _DIRECT_CHAT_TYPES:
+        return "group"
+    if platform in NOT_CHATS:
+        return "other"
+    if platform == "slack" and not chat_id.startswith("D"):  # Hermes also calls a chat of several people direct.
+        return "group"
+    return "direct chat"
 
 
 def is_chat(platform: str) -> bool:
@@ -43,18 +56,12 @@ def is_chat(platform: str) -> bool:
     return bool(runtime.session_values().get("PLATFORM")) or is_loaded("gateway.run")
 
 
-def is_group(platform: str) -> bool:
-    """Whether others than one person may read the calling task's session. A chat of unknown kind counts as a group."""
-    if not is_chat(platform):
-        return False
+def _is_group(platform: str) -> bool:
+    """Whether the calling task's chat is a group's, a peer's, or of an unknown kind."""
     values = runtime.session_values()
-    is_peer = values.get("PLATFORM") == LOCAL_ROUTE
-    return is_peer or not (platform == "api_server" or is_direct(values))
-
-
-def is_overheard(platform: str) -> bool:
-    """Whether the session must go without private entries. The API server is private, as it needs a key."""
-    return is_group(platform) or (is_chat(platform) and platform in NOT_CHATS and platform != "api_server")
+    if values.get("PLATFORM") == LOCAL_ROUTE:
+        return True
+    return chat_surface(platform, chat_type(values), values.get("CHAT_ID", "")) == "group"
 
 
 def surface_of(platform: str) -> Surface:
@@ -69,7 +76,7 @@ def surface_of(platform: str) -> Surface:
     values = runtime.session_values()
     if platform in NOT_CHATS or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
         return "other"
-    return "direct chat" if is_direct(values) else "group"
+    return chat_surface(platform, chat_type(values), values["CHAT_ID"])
 
 
 def is_attended(surface: Surface) -> bool:
@@ -134,19 +141,26 @@ def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
     return _project_at(profile, requested_name(profile), Path(folder) if os.path.isabs(folder) else None, unbound)
 
 
+def running_job(profile: Profile, session_id: str) -> CronJob | None:
+    """The cron job that this session is a run of."""
+    running = getattr(api.call("current_cron_execution"), "job_id", None)
+    for job in cron_jobs(profile):
+        if job.id == running or session_id.startswith(f"cron_{job.id}_"):
+            return job
+    return None
+
+
 def first_project(profile: Profile, session_id: str, platform: str, task_id: str = "") -> Resolution:
     platform = exact_platform(platform)
     if platform == "subagent":
         return Resolution(None, "Hermes did not say whose subagent this is")
     requested = requested_name(profile, session_id, platform)
-    running = getattr(api.call("current_cron_execution"), "job_id", None)
-    if platform == "cron" or running:
-        for job in cron_jobs(profile):
-            if job.id == running or session_id.startswith(f"cron_{job.id}_"):
-                folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
-                return _project_at(profile, requested, folder, "the job has no workdir")
+    if surface_of(platform) == "cron":
+        if job := running_job(profile, session_id):
+            folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
+            return _project_at(profile, requested, folder, "the job has no workdir")
     elif is_chat(platform):
-        return chat_project(profile, in_group=is_group(platform))
+        return chat_project(profile, in_group=_is_group(platform))
     elif runtime.is_one_shot():
         # Unlike `hermes chat`, it keeps the TERMINAL_CWD of the session that started it.
         here = _project_at(profile, requested, working_folder(), "")

@@ -18,6 +18,7 @@ from ..pools.revision import Full, Revision
 from ..pools.store import NoArchive, as_hermes_reads, expect_from_hermes, observe
 from ..pools.transaction import may_have_to_wait
 from ..session import tool_answers, tool_arguments
+from ..session.guests import withheld_state
 from ..session.tool import MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import AUDIENCE_FIELDS, ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
@@ -27,6 +28,7 @@ from .live_sessions import live
 from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
+_SWITCHES = {"memory": "memory_enabled", "user": "user_profile_enabled"}  # Hermes' setting for each target.
 _CHANGE = ("action", "content", "new_text", "old_text", "archive", "paths", *AUDIENCE_FIELDS, *RECALL_KEYS)
 
 
@@ -135,13 +137,12 @@ class MemoryCall:
         target, pool = named.pop() if len(named) == 1 else Target("")
         if target == "project":
             return self._veto() or self.tool.call(pool, self.args)
+        if target not in SHARED_TARGETS and self.project:
+            return tool_answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
+        if self.actor.is_guest and withheld_state(self.profile, self.live.standing):
+            return self._for_guest(target)
         if target not in SHARED_TARGETS or not self.live.enabled:
-            if self.project:
-                return tool_answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
             return self.next_call(self.args)
-        # These two are Hermes' own, and it shows them whole to every session.
-        self.actor = self.actor._replace(audience="private")
-        self.tool = self.tool._replace(actor=self.actor)
         if self._is_extended:
             if tool_arguments.uses_archive(self.args):
                 raise NoArchive(target)
@@ -153,6 +154,19 @@ class MemoryCall:
         if self._is_extended and tool_arguments.names_recall_keys(self.args) and _parsed(written).get("success"):
             return {**_parsed(written), "dropped": KEYS_DROPPED}
         return written
+
+    def _for_guest(self, target: str) -> Result:
+        """Carry out a call for `memory` or `user` ourselves, since Hermes would match and list every entry."""
+        if target not in SHARED_TARGETS:
+            return tool_answers.failure("Give one target for the whole call: 'memory' or 'user'.")
+        name, settings = SHARED_TARGETS[target], self.profile.section("memory")
+        if not settings.get(_SWITCHES[target], True):
+            return tool_answers.failure("That memory is switched off, so nothing was done.")
+        if tool_arguments.uses_archive(self.args):
+            raise NoArchive(target)
+        if tool_arguments.reading_action(self.args):
+            return self._veto() or self.tool.call(name, self.args)
+        return self._veto() or self.tool.change(name, tool_arguments.hermes_operations(self.args))
 
     def _write_shared(self, name: str) -> Result:
         if own_write := self._settle_audiences(name):

@@ -32,7 +32,6 @@ class Actor(NamedTuple):
     may_manage: bool = True  # To decide pending writes, undo, purge, and change projects, bridges and settings.
     needs_approval: bool = False  # Whether memory.write_approval applies, as it does to a model.
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
-    is_overheard: bool = False  # Others read the answers, which therefore name no folder and no other project.
     audience: Audience = "private"  # Narrower entries do not exist for them: not to read, match or change.
     ask: Callable[["PendingWrite"], UserAnswer] = _leave_waiting  # Asks the user on the spot, where that is possible.
 
@@ -43,6 +42,11 @@ class Actor(NamedTuple):
     @property
     def sees_private(self) -> bool:
         return self.audience == "private"
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether others than the owner may read the answers, which therefore name no folder and no other project."""
+        return self.audience == "team"
 
     def may_read(self, entry: Entry) -> bool:
         return not is_narrower(entry.readers, self.audience)
@@ -84,13 +88,11 @@ def agent(
     return Actor(source, reach, may_manage=False, needs_approval=True, is_unattended=is_unattended, ask=ask)
 
 
-def person_in_session(source: str, project: str | None) -> Actor:
+def person_in_session(source: str, project: str | None, *, may_manage: bool) -> Actor:
     """Someone who types a command in a session that is not a group's, and has the pools that its model has."""
-    return Actor(source, _pools_of_a_session(project))
+    return Actor(source, _pools_of_a_session(project), may_manage=may_manage)
 
 
 def group_member(source: str, project: str | None, *, is_admin: bool) -> Actor:
     """Someone in a group chat, which has the project that it is bound to and nothing else."""
-    return Actor(
-        source, frozenset([project] if project else []), may_manage=is_admin, is_overheard=True, audience="team"
-    )
+    return Actor(source, frozenset([project] if project else []), may_manage=is_admin, audience="team")

@@ -3,7 +3,7 @@
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..base.documents import read_json
 from ..base.files import unreadable
@@ -68,6 +68,7 @@ def session_folder(profile: Profile, session_id: str) -> str:
 class CronJob(NamedTuple):
     """One of Hermes' cron jobs. What it lacks is empty."""
 
+    record: dict[str, Any]  # All that Hermes has stored of it.
     enabled: bool
     id: str
     name: str
@@ -88,6 +89,6 @@ def cron_jobs(profile: Profile) -> list[CronJob]:
     if not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
         raise unreadable(path, "it holds no list of jobs")
     return [
-        CronJob(bool(job.get("enabled", True)), *(str(job.get(key) or "") for key in CronJob._fields[1:]))
+        CronJob(job, bool(job.get("enabled", True)), *(str(job.get(key) or "") for key in CronJob._fields[2:]))
         for job in jobs
     ]

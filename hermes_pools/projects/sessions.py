@@ -26,8 +26,17 @@ class Frozen(Versioned):
     block: str
     global_limit: int | None
     offers_others: bool = Field(default=False, description="Whether the tool takes `project`.")
-    for_group: bool = Field(default=False, description="Whether the block leaves private entries out.")
+    for_group: bool = Field(default=False, description="Whether it was made for a guest, and so for the team.")
+    shared: dict[str, str] | None = Field(
+        default=None, description="For a guest: the team's entries of `global` and `user`, in place of Hermes' own."
+    )
+    withheld: str = Field(default="", description="For a guest: changes when an entry is kept from the team.")
     epoch: str = Field(description="Changes when Hermes compacts the conversation.")
+
+    @property
+    def text(self) -> str:
+        """All the facts that it puts into a prompt."""
+        return "\n".join([self.block, *(self.shared or {}).values()])
 
 
 # A session that began without any pools keeps this empty block until its next compaction.
@@ -66,6 +75,34 @@ class UserChoice(Versioned):
     deleted: bool = False
 
 
+class DirectChat(Versioned):
+    """What we have seen of a chat that Hermes calls direct, over all its sessions and threads."""
+
+    senders: list[str] = Field(default_factory=list, description="The user ids of those who have written in it.")
+    was_told: bool = Field(default=False, description="Whether it has heard how the owner becomes known.")
+
+
+def direct_chats(profile: Profile) -> Records[DirectChat]:
+    """By `chat_key`, without a thread."""
+    return Records(profile.files.direct_chats, DirectChat)
+
+
+def senders_in(profile: Profile, platform: str, chat_id: str) -> set[str]:
+    """Who has written in this direct chat. Nobody, if it is not known as one."""
+    chat = direct_chats(profile).get(chat_key(platform, chat_id, None)) or DirectChat()
+    return set(chat.senders)
+
+
+def note_sender(profile: Profile, platform: str, chat_id: str, sender: str) -> set[str]:
+    """Record who has just written in a direct chat, and return all who ever have."""
+    key = chat_key(platform, chat_id, None)
+    chat = direct_chats(profile).get(key) or DirectChat()
+    if sender not in chat.senders:
+        with suppress(PoolsError):  # A session must work on a read-only disk too.
+            direct_chats(profile).put(key, chat.but(senders=[*chat.senders, sender]))
+    return {*chat.senders, sender}
+
+
 def sessions(profile: Profile) -> Records[Session]:
     return Records(profile.files.sessions, Session)
 
@@ -94,7 +131,7 @@ def forget_text(profile: Profile, texts: Iterable[str], skipped: list[Unreadable
     wanted = [re.sub(r"\W", "", printable(text)) for text in texts]
 
     def revise(session: Session) -> Session:
-        block = re.sub(r"\W", "", session.frozen.block) if session.frozen else ""
+        block = re.sub(r"\W", "", session.frozen.text) if session.frozen else ""
         return session.but(frozen=None) if block and any(text in block for text in wanted) else session
 
     sessions(profile).rewrite(revise, skipped)

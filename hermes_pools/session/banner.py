@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.strings import counted, excerpt, printable
 from ..bridge.schedule.runs import schedule_warnings
+from ..manage import approvals
 from ..pools import pending
 from ..pools.actor import Actor
 from ..pools.catalog import selector
@@ -62,6 +63,17 @@ def _add_project_lines(profile: Profile, actor: Actor, name: str, headers: list[
             )
 
 
+def _waiting(profile: Profile, actor: Actor, name: str) -> int:
+    """How many of the pool's waiting writes the actor may hear of."""
+    count = pending.count(profile, name)
+    if not (count and actor.is_guest):
+        return count
+    try:
+        return len(approvals.waiting(profile, actor._replace(may_manage=True), name))
+    except PoolsError:
+        return 0
+
+
 def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence[str]) -> Banner:
     project, (beside, faults) = standing.project, standing.companions(profile)
     headers, problems = [], [*notices, *profile.problems, *faults]
@@ -80,9 +92,9 @@ def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence
     if project and profile.runs_turns_in_codex:
         problems.append(TURNS_IN_CODEX)
     problems += schedule_warnings(profile)
-    if actor.is_overheard and problems:  # They name folders and other projects.
+    if actor.is_guest and problems:  # They name folders and other projects.
         problems = [f"Something needs the owner's attention: {command('status')}"]
-    waiting = sum(pending.count(profile, name) for name in (GLOBAL, project) if name and actor.reaches(name))
+    waiting = sum(_waiting(profile, actor, name) for name in (GLOBAL, project) if name and actor.reaches(name))
     return Banner(headers, problems, waiting, beside)
 
 

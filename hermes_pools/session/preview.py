@@ -31,7 +31,7 @@ def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | 
     found = resolve(profile, folder) if folder else resolve_name(profile, project, "it is named")
     profile = as_if_claimed(profile, found).working_in(folder)
     session = new_session(profile, found)
-    standing = standing_of(session, "local", is_owner=True, in_group=False)
+    standing = standing_of(session, "local", is_owner=True)
     has_anyway = stands_in(lambda: pages_at_start(HERMES_INSTRUCTIONS, folder) if folder else [])
     notes = [] if session.project == project else [describe_choice(session.project, session.reason)]
     notes += [*session.notices, *([TURNS_IN_CODEX] if profile.runs_turns_in_codex else [])]

@@ -136,28 +136,21 @@ def session_for_turn(
     return session if folder == session.workspace else session.but(workspace=folder)
 
 
-def use_project(profile: Profile, actor: Actor, key: str, typed: str, *, is_guest: bool) -> str | None:
-    """Bind the chat or session with this key to a project, or to "none", from its next turn on.
-
-    A guest is someone in a direct chat who may run commands, but is not known to be the owner.
-    """
+def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | None:
+    """Bind the chat or session with this key to a project, or to "none", from its next turn on."""
     actor.check_may_manage()
     try:
         project = named_project(profile, typed, actor.reaches)
     except PoolsError:
-        if actor.is_overheard:  # The error would suggest other projects' names.
+        if actor.is_guest:  # The error would suggest other projects' names.
             raise NotAllowed(f"There is no such project. Its owner can see the names with: {command('list')}") from None
         raise
-    if is_guest and project and not actor.reaches(project):
-        raise NotAllowed("Only the owner can choose that project. /pools says how a chat is known to be the owner's.")
     choices(profile).put(key, UserChoice(project=project, token=os.urandom(8).hex()))
     return project
 
 
-def standing_of(
-    session: Session, surface: Surface, *, is_owner: bool, in_group: bool, parent: Reach = Reach.OWN
-) -> Standing:
-    """`is_owner` is about a direct chat's sender, and `parent` about the session that started a subagent."""
+def standing_of(session: Session, surface: Surface, *, is_owner: bool, parent: Reach = Reach.OWN) -> Standing:
+    """`is_owner` says that the session is the owner's alone. `parent` is the reach of a subagent's parent."""
     if session.is_declined:
         reach = Reach.OWN
     elif surface == "local" or (surface == "direct chat" and is_owner):
@@ -166,4 +159,4 @@ def standing_of(
         reach = min(parent, Reach.PATHS)
     else:
         reach = Reach.PATHS if surface == "cron" else Reach.OWN
-    return Standing(session.project, reach, session.folder, in_group)
+    return Standing(session.project, reach, session.folder, is_guest=not is_owner)

@@ -80,11 +80,13 @@ class Standing(NamedTuple):
     project: str | None
     reach: Reach
     root: str = ""  # The project's folder, if that is how the session got it.
-    in_group: bool = False  # Others read along, so only the projects' entries for the team exist for the session.
+    is_guest: bool = False  # It is not known to be the owner's alone, so only entries for the team exist for it.
 
     @property
     def audience(self) -> Audience:
-        return "team" if self.in_group else "private"
+        if self.is_guest:
+            return "team"
+        return "private"
 
     @property
     def reader(self) -> Actor:
@@ -120,7 +122,9 @@ class Standing(NamedTuple):
 
     def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
         """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
-        actor = actor._replace(hidden=self.hidden(profile), audience="team" if self.in_group else actor.audience)
+        actor = actor._replace(hidden=self.hidden(profile))
+        if self.is_guest:
+            actor = actor._replace(audience="team")
         if self.reach is Reach.ALL:
             return actor._replace(reach=None)
         if self.reach is Reach.OWN or actor.reach is None:

@@ -18,7 +18,7 @@ MEMBER = {**TOPIC, "user_id": "member"}
 
 def test_a_binding_is_one_chats_and_survives_new_and_a_restart(host):
     host.project("shop", "A shop fact.")
-    add_platform(host)
+    add_platform(host, allow_admin_from=["owner"])
     with Gateway(host, cwd=host.project("blog")) as gateway:
         assert gateway.turn(DIRECT).project is None
         assert 'Did you mean "shop"' in gateway.say("/pools use shpo", DIRECT, "pool")
@@ -50,7 +50,9 @@ def test_in_a_group_only_admins_decide_and_other_projects_stay_unseen(host):
     host.project("shop", "A shop fact.")
     host.project("secret-client")
     host.configure(memory={"write_approval": True})
-    add_platform(host, group_allow_admin_from=["owner"], group_user_allowed_commands=["pools"])
+    add_platform(
+        host, allow_admin_from=["owner"], group_allow_admin_from=["owner"], group_user_allowed_commands=["pools"]
+    )
     with Gateway(host) as gateway:
         gateway.say("/pools use secret-client", DIRECT, "From the next turn")
         elsewhere = gateway.turn(DIRECT, save("A confidential fact.")).results[0]["pending_id"]
@@ -102,7 +104,9 @@ def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host
     host.pools("add", "Invoices and refunds go through Vexmoor.", "--private", "--archive", cwd=shop)
     host.pools("add", "Tax is Quillon's job.", "--private", "--path", "tax.py", cwd=shop)
     host.pools("add", "The laptop is called Drangle.", "--private", "--global")
-    add_platform(host, group_allow_admin_from=["owner"], group_user_allowed_commands=["pools"])
+    add_platform(
+        host, allow_admin_from=["owner"], group_allow_admin_from=["owner"], group_user_allowed_commands=["pools"]
+    )
     host.configure(platform_toolsets={"testchat": ["memory", "file"]})
     host.configure(tool_loop_guardrails={"hard_stop_enabled": False, "non_interactive_hard_stop_enabled": False})
     asking = "Who handles invoices and refunds?"
@@ -134,7 +138,7 @@ def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host
     assert (found["matches"], listed["entry_count"], guessed["message"]) == ([], 1, "Entry added.")
     assert "archived" not in in_group.block + json.dumps(listed) + shown
     assert "1 entry" in shown
-    assert global_memory["entries"] == ["The laptop is called Drangle."]  # Hermes loads it there anyway.
+    assert (global_memory["entries"], in_group.seen("Drangle"), direct.seen("Drangle")) == ([], 0, 1)
 
 
 def test_a_groups_session_from_release_0_2_loses_the_private_entries_of_its_block(host):
@@ -200,5 +204,6 @@ def test_pools_in_a_chat_that_is_routed_to_another_profile_changes_that_profile(
     serve_several_profiles(host, profile_routes=[{"platform": "testchat", "chat_id": "dm-1", "profile": "work"}])
     with Gateway(host) as gateway:
         gateway.say("/pools init ledgerd", DIRECT, "From the next turn")
-        assert gateway.turn(DIRECT).project == "ledgerd"
+        host.pools("-p", "work", "add", "The client is Zorblatt.", "--private", "--project", "ledgerd")
+        assert gateway.turn(DIRECT).block.endswith("The client is Zorblatt.")
     assert [(home / "memories/projects/ledgerd.json").exists() for home in (work, host.hermes_home)] == [True, False]

@@ -151,3 +151,20 @@ def test_a_subagent_reaches_by_path_and_no_further_than_its_parent(host, notes, 
         terminal.until(lambda: len(child.requests) == 2)
     assert FACT not in json.dumps(child.requests[0])
     assert ("project_memory" in child.results[0]) is (parent_project != "none")
+
+
+def test_a_command_in_an_isolated_project_or_in_none_brings_the_sessions_own_facts_alone(host, notes):
+    shop = host.project("shop")
+    for text, cue, folder in (("Ours.", "ls", shop), ("Theirs.", "ls", notes.parent), ("Ours too.", "pwd", shop)):
+        host.pools("add", "--archive", text, "--when", cue, cwd=folder)
+    host.pools("config", "isolated", "true", "--project", "tide-watch")
+    script = host.chat(
+        shop,
+        ("terminal", {"command": "ls", "workdir": str(notes.parent)}),
+        shell(f"cd {host.folder('scratch')} && pwd"),
+        shell(f"cd {notes.parent} && ls"),
+        memory(action="add", content="Planted."),
+        flags=WITH_FILES,
+    )
+    assert [script.seen(text) for text in ("Ours.", "Ours too.", "Theirs.", FACT)] == [1, 1, 0, 0]
+    assert (host.texts("shop"), host.texts("tide-watch")) == (["Planted."], [FACT])
