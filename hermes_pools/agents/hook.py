@@ -110,7 +110,7 @@ def parse_call(raw: bytes) -> HookCall | None:
         session=text_under(data, "session_id"),
         subagent=text_under(data, "agent_id"),
         transcript=text_under(data, "transcript_path"),
-        is_by_hand=bool(data) and "transcript_path" not in data,
+        is_by_hand=isinstance(data, dict) and "transcript_path" not in data,
         source=text_under(data, "source"),
         message=_without_hook_context(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
         command=command,

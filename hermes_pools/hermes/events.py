@@ -61,7 +61,7 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
 def for_reply(reply: str, session_id: str) -> str | None:
     """The reply with a notice, once in each direct chat that may be the owner's and goes without their entries."""
     current = live(session_id)
-    if current.caller.surface != "direct chat" or runtime.is_background_review():
+    if current.surface != "direct chat" or runtime.is_background_review():
         return None
     if not (current.profile and current.withheld()):
         return None

@@ -26,7 +26,7 @@ from ..session.delivery import Event, Recipient, Touch, deliver, system_text
 from ..session.guests import has_lost_facts, shared_memory, withheld_state
 from ..session.packing import Brought, Given
 from ..session.project import session_for_turn, standing_of
-from ..session.reach import Reach, Standing
+from ..session.reach import Reach, Standing, Surface
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from ..session.tool import Failures
 from . import api, runtime
@@ -86,10 +86,14 @@ class Live:
         self.lock = Lock()
 
     @property
+    def surface(self) -> Surface:
+        return self.caller.surface
+
+    @property
     def standing(self) -> Standing:
         if self.session is None or not self.enabled:
             return Standing(None, Reach.OWN, is_guest=not self.caller.is_owner)
-        return standing_of(self.session, self.caller.surface, is_owner=self.caller.is_owner, parent=self.parent_reach)
+        return standing_of(self.session, self.surface, is_owner=self.caller.is_owner, parent=self.parent_reach)
 
     def withheld(self) -> str:
         """The state of what is kept from this session, as of this turn. Empty if nothing is, as for the owner."""
@@ -142,8 +146,8 @@ class Live:
                 mark_used(profile, project)
             if facts:
                 self._record(profile, facts)
-        if (line := why.notice(profile, facts)) and self.caller.surface == "local":
-            if is_attended(self.caller.surface):
+        if (line := why.notice(profile, facts)) and self.surface == "local":
+            if is_attended(self.surface):
                 api.call("post_message", line)
             elif self.has_own_terminal and sys.stdout.isatty() and not runtime.is_for_scripts():
                 print(line, flush=True)
@@ -156,7 +160,7 @@ class Live:
         return is_classic_cli and not runtime.in_shared_gateway()
 
     def _record(self, profile: Profile, facts: Sequence[Brought]) -> None:
-        if self.caller.surface != "subagent":
+        if self.surface != "subagent":
             why.record(profile, self.standing.project, self.id, "Hermes", facts, self.caller.chat)
 
     def refresh(self, profile: Profile) -> Session | None:
@@ -191,7 +195,7 @@ class Live:
         self._withheld = None
         if first or not runtime.is_background_review():  # A review's thread may lack its session's context.
             self.task_id = task_id
-            if self.caller.surface != "subagent":  # `adopt` has given it its parent's answer.
+            if self.surface != "subagent":  # `adopt` has given it its parent's answer.
                 self.caller = caller_of_turn(profile, self.id, platform)
             self.projects_by_folder, self._loaded = {}, None
         if first and self.id:
@@ -235,7 +239,7 @@ class Live:
         self.profile = profile.working_in(self.folder)
 
     def _working_folder(self, session: Session) -> Path | None:
-        if self.caller.surface == "subagent":
+        if self.surface == "subagent":
             return self.folder
         if self.platform in IN_A_FOLDER:
             return working_folder() if runtime.is_one_shot() else local_folder(self.platform, self.task_id)

@@ -91,7 +91,7 @@ def announce(current: Live) -> None:
     current.announced = session
     if earlier and earlier.project == session.project:
         return
-    can_post = is_attended(current.caller.surface)
+    can_post = is_attended(current.surface)
     if (can_post or current.has_own_terminal) and (text := _banner_text(profile, current, session)):
         if can_post:
             api.call("post_message", text)
