@@ -7,6 +7,8 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hermes_pools.hermes import profiles
+from tests.harness import quick_start
 from tests.harness.hermes_watch import HermesWatch
 from tests.harness.machine import HERMES_PYTHON, Machine
 from tests.harness.model import Model
@@ -68,14 +70,17 @@ def _away_from_the_real_home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-@pytest.fixture
-def looks_for_hermes_afresh():
-    """The threat scan is found once in a process, and this test changes where Hermes is."""
-    from hermes_pools.hermes import profiles
-
+@pytest.fixture(autouse=True)
+def _looks_for_hermes_afresh():
+    """A process looks for Hermes' threat scan once, and some tests' machines have no Hermes."""
     profiles._scanner.cache_clear()
     yield
     profiles._scanner.cache_clear()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _programs_start_quickly(tmp_path_factory):
+    Machine.quick_environment = quick_start.prepare(tmp_path_factory.mktemp("quick-start"))
 
 
 @pytest.fixture

@@ -14,8 +14,6 @@ from hermes_pools.hermes import profiles
 from tests.harness.agents import AGENTS, Agent, install_powershell
 from tests.harness.machine import Machine, files_in, write
 
-pytestmark = pytest.mark.usefixtures("looks_for_hermes_afresh")
-
 THEIRS = {
     ".claude.json": '{"numStartups":3,"mcpServers":{"db":{"command":"db"}}}',
     ".claude/settings.json": '{\n\t"permissions": {\n\t\t"allow": ["Bash(ls)"]\n\t}\n}\n',

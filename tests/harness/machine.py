@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from . import quick_start
+
 ROOT = Path(__file__).resolve().parents[2]
 HERMES = Path(os.environ.get("HERMES_POOLS_TEST_HERMES") or ROOT / ".venv-hermes/bin/hermes").absolute()
 HERMES_PYTHON = HERMES.resolve().with_name("python")
@@ -60,6 +62,8 @@ def files_in(folder):
 
 
 class Machine:
+    quick_environment = None  # Under pytest, what `quick_start.prepare` returned.
+
     def __init__(self, folder, model=None):
         self.home = Path(os.path.realpath(folder))
         self.hermes_home = self.home / "hermes"  # Under pytest, Hermes 0.22 takes ~/.hermes for a real home.
@@ -71,10 +75,10 @@ class Machine:
         self.bin.mkdir(parents=True)
         (self.bin / "hermes").symlink_to(HERMES)
         write(self.bin / "crontab", _CRONTAB).chmod(0o755)
-        write(
-            self.home / ".gitconfig",
-            "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
-        )
+        git_config = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        if self.quick_environment:
+            git_config += quick_start.GIT_CONFIG
+        write(self.home / ".gitconfig", git_config)
         self.environment = {
             "HOME": str(self.home),
             "HERMES_HOME": str(self.hermes_home),
@@ -93,6 +97,9 @@ class Machine:
                 telemetry={"shared_metrics": {"enabled": False, "send": False, "offer_version": 2}},
                 plugins={"enabled": ["hermes-pools"]},
             )
+            if self.quick_environment:
+                self.environment |= self.quick_environment
+                self.configure(**quick_start.HERMES_CONFIG)
 
     def configure(self, **sections):
         for name, values in sections.items():
