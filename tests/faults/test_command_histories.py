@@ -6,6 +6,13 @@ My laptop has a team's repository and my personal hub, my server has only the hu
 2. A text that was never meant for a repository is in none of its commits.
 3. A fact that nobody removed is never gone.
 4. A removed fact never returns unasked.
+
+Some steps are episodes, in which two machines meet on one fact. They add these rules:
+
+5. No order of decisions on a conflict leaves the fact in neither text, and it is listed until somebody decides it.
+6. Undoing something that has published nothing withdraws nothing.
+7. A rejection, and another machine's removal, outlast `delete` and `undo`.
+8. What one of my machines has narrowed is not published by another, reworded or adopted.
 """
 
 import argparse
@@ -49,6 +56,13 @@ STEPS = {
     "set_up_again": (2, ["bridge init", "bridge remove"]),
     "adopt_or_retire": (1, ["bridge adopt", "bridge retire"]),
     "let_the_clock_jump": (2, []),
+}
+EPISODES = {
+    "disagree": ["conflicts", "resolve"],
+    "import_twice": [],
+    "delete_and_undo": [],
+    "narrow_and_reword": [],
+    "adopt_what_is_narrowed": [],
 }
 CHANGE_NO_MEMORY = {
     *("setup", "list", "show", "search", "why", "status", "pending", "log", "connect", "chat", "validate", "hook"),
@@ -101,7 +115,7 @@ class World:
             if entry["text"] != BASICS
         }
 
-    def play_step(self, machine, step):
+    def play_step(self, machine, step, *arguments):
         self.machine = machine
         self.log.append(f"{machine.home.name}: {step}")
         off, seconds, nanoseconds = self.clock[machine], time.time, time.time_ns
@@ -109,7 +123,7 @@ class World:
             mock.patch("time.time", lambda: seconds() + off),
             mock.patch("time.time_ns", lambda: nanoseconds() + off * 10**9),
         ):
-            getattr(self, step)()
+            getattr(self, step)(*arguments)
         before, self.memory[machine] = self.memory[machine], self.read_memory()
         was, now = ({text for _, text in memory} for memory in (before, self.memory[machine]))
         lost, returned = was - now - self.may_lose[machine], (now - was) & self.removed[machine] - self.asked_back
@@ -358,11 +372,140 @@ class World:
             self.sync(bridge)
         self.do("approve", "all", "--all-pools")
 
+    def entry_with(self, machine, text):
+        return next((entry for entry in self.memory[machine].values() if entry["text"] == text), None)
+
+    def texts_on(self, machine):
+        return {text for _, text in self.memory[machine]}
+
+    def change_fact(self, machine, text, command, *more):
+        """Run a command on the entry with this text, if the machine has it."""
+        if entry := self.entry_with(machine, text):
+            self.play_step(machine, "on_entry", entry, command, *more)
+
+    def sync_in(self, repository, *machines, approve=False):
+        for machine in machines:
+            folder = machine.repo if repository is self.team else machine.hub
+            self.play_step(machine, "sync", (repository, folder))
+            if approve:
+                self.play_step(machine, "do", "approve", "all", "--all-pools")
+
+    def open_fact(self):
+        """A new text that an episode may take away and bring back. The episode checks what becomes of it."""
+        text = self.new_text()
+        self.let_go(text)
+        self.asked_back.add(text)
+        return text
+
+    def shared_fact(self, repository, *flags):
+        """A fact of the shop that both machines of this repository have. Returns its text and those machines."""
+        machines = [self.laptop, self.mate if repository is self.team else self.server]
+        for machine in machines if repository is self.team else ():
+            machine.bridge("init", "--pools", "global,project", self.chance.choice(["--accept", "--no-accept"]))
+        text = self.open_fact()
+        self.play_step(self.laptop, "do", "add", text, "--project", self.laptop.project_at(self.laptop.repo), *flags)
+        self.sync_in(repository, *machines, approve=True)
+        return text, self.chance.sample(machines, 2)
+
+    def listed_conflict(self, machine, text):
+        listed = machine.pools("conflicts", "--json").json["conflicts"]
+        return next((each for each in listed if text in json.dumps(each)), None)
+
+    def decide_conflict(self, machine, mine, theirs):
+        way = self.chance.choice(["mine", "theirs", "both", "remove mine", "remove theirs", "reject", "confirm"])
+        if way in ("mine", "theirs", "both"):
+            if conflict := self.listed_conflict(machine, mine):
+                self.play_step(machine, "do", "resolve", conflict["id"], way)
+        elif way == "reject":
+            was_listed = bool(self.listed_conflict(machine, mine))
+            self.play_step(machine, "do", "reject", "all", "--all-pools")
+            assert self.listed_conflict(machine, mine) or not was_listed, "a rejection has hidden a conflict"
+        elif way == "confirm":
+            self.change_fact(machine, mine, "confirm")
+        else:
+            self.play_step(machine, "do", "approve", "all", "--all-pools")
+            if {mine, theirs} <= self.texts_on(machine):
+                self.change_fact(machine, mine if way == "remove mine" else theirs, "remove")
+
+    def disagree(self):
+        repository = self.chance.choice([self.team, self.hub])
+        text, (first, second) = self.shared_fact(repository, *self.chance.choice([[], ["--archive"]]))
+        one, other = self.open_fact(), self.open_fact()
+        self.change_fact(first, text, "replace", one)
+        self.change_fact(second, text, "replace", other)
+        self.sync_in(repository, first, second, first)
+        self.decide_conflict(first, one, other)
+        self.sync_in(repository, *self.chance.choice([[], [], [first], [first, second]]))
+        self.decide_conflict(second, other, one)
+        self.sync_in(repository, *self.chance.sample([first, second], 2) * 2, approve=True)
+        for texts in (self.texts_in(repository), self.texts_on(first), self.texts_on(second)):
+            assert texts & {one, other}, "both texts of a conflict are gone"
+
+    def import_twice(self):
+        _, (first, second) = self.shared_fact(self.team)
+        text = self.open_fact()
+        for machine in (first, second):
+            (machine.home / "notes.md").write_text(f"- {text}\n")
+            pool = machine.project_at(machine.repo)
+            self.play_step(machine, "do", "import", machine.home / "notes.md", "--apply", "--project", pool)
+        change = second.pools("log", "--json").json["changes"][0]["id"]
+        self.sync_in(self.team, first, second)
+        self.play_step(second, "do", "undo", change)
+        self.sync_in(self.team, second)
+        assert text in self.texts_in(self.team), "undoing an import has withdrawn another machine's fact"
+
+    def delete_and_undo(self):
+        removed, _ = self.shared_fact(self.team)
+        rejected, pool = self.open_fact(), self.mate.project_at(self.mate.repo)
+        self.play_step(self.laptop, "do", "add", rejected, "--project", self.laptop.project_at(self.laptop.repo))
+        self.mate.bridge("init", "--no-accept")
+        self.sync_in(self.team, self.laptop, self.mate)
+        self.play_step(self.mate, "do", "reject", "all", "--all-pools")
+        self.sync_in(self.team, *self.chance.choice([[], [self.mate]]))
+        self.change_fact(self.laptop, removed, "remove")
+        self.sync_in(self.team, self.laptop)
+        deletion = re.search(r"undo (\w+)", self.mate.pools("delete", pool).text)[1]
+        if self.chance.random() < 0.5:
+            self.mate.sync("--force", status=None)
+        self.play_step(self.mate, "do", "undo", deletion)
+        self.sync_in(self.team, self.mate, approve=True)
+        assert rejected not in self.texts_on(self.mate), "a rejected fact is back"
+        assert removed not in self.texts_in(self.team), "a removed fact is published again"
+
+    def narrow_and_reword(self):
+        text, (first, second) = self.shared_fact(self.hub)
+        reworded, audience = self.open_fact(), self.chance.choice(["me", "private"])
+        self.change_fact(first, text, f"audience {audience}")
+        self.change_fact(second, text, "replace", reworded)
+        for machine, its_text in self.chance.sample([(first, text), (second, reworded)], self.chance.randint(0, 1)):
+            self.change_fact(machine, its_text, "archive")
+        self.sync_in(self.hub, *self.chance.sample([first, second], 2) * 2, approve=True)
+        self.sync_in(self.team, self.laptop)
+        assert not self.team.ever_had(reworded), "the rewording of a narrowed fact has reached the team"
+        assert self.entry_with(second, reworded)["audience"] == audience
+
+    def adopt_what_is_narrowed(self):
+        text = self.open_fact()
+        self.play_step(self.server, "do", "add", "--global", text)
+        self.sync_in(self.hub, self.server)
+        [path] = [each for each in self.hub.files_with(text) if each.startswith("pools/")]
+        self.asked_back |= self.texts_in(self.hub)
+        self.laptop.pools("bridge", "adopt", path.split(".")[1], cwd=self.laptop.hub)
+        self.change_fact(self.server, text, f"audience {self.chance.choice(['me', 'private'])}")
+        self.sync_in(self.hub, self.server, self.laptop, self.laptop, approve=True)
+        assert set(self.hub.files_with(text)) <= {f"personal/{path}"}, "an adopted entry is published again"
+
     def play(self):
         self.play_step(self.laptop, "add")
         weights = [weight for weight, _ in STEPS.values()]
-        for step in self.chance.choices(list(STEPS), weights, k=LENGTH):
-            self.play_step(self.chance.choice([self.laptop, *self.machines]), step)
+        steps = self.chance.choices(list(STEPS), weights, k=LENGTH)
+        for episode in ("disagree", self.chance.choice(list(EPISODES))):
+            steps.insert(self.chance.randrange(LENGTH), episode)
+        for step in steps:
+            if step in EPISODES:
+                getattr(self, step)()
+            else:
+                self.play_step(self.chance.choice([self.laptop, *self.machines]), step)
         for machine in self.machines * 2:
             self.play_step(machine, "sync_all")
         for repository, words in self.never_in.items():
@@ -388,4 +531,5 @@ def commands_of(parser, prefix=""):
 
 def test_the_histories_know_every_command():
     build(parser := argparse.ArgumentParser())
-    assert set(commands_of(parser)) == CHANGE_NO_MEMORY.union(*(commands for _, commands in STEPS.values()))
+    known = CHANGE_NO_MEMORY.union(*EPISODES.values(), *(commands for _, commands in STEPS.values()))
+    assert set(commands_of(parser)) == known

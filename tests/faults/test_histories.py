@@ -4,6 +4,7 @@
 2. A fact that nobody removed is never gone.
 3. A removed fact never returns unasked.
 4. An idle sync makes no commit.
+5. Opposite decisions on a conflict leave the fact published.
 """
 
 import json
@@ -249,8 +250,38 @@ class World:
         public = {each["text"] for pool in ([], ["--global"]) for each in self.entries(*pool) if not each["private"]}
         assert public - self.removable <= self.upstream()[1], "a fact was never published"
 
+    def add_disputed(self):
+        self.disputed = [self.new_text()]
+        self.do("add", self.disputed[0])
+
+    def edit_disputed(self):
+        self.disputed.append(self.new_text())
+        self.do("replace", self.disputed[0], self.disputed[-1])
+        self.removable.update(self.disputed)
+        self.asked_back.update(self.disputed[1:])
+
+    def drop_one_side(self):
+        self.do("remove", self.disputed.pop())
+
+    def disagree(self):
+        """Two computers edit one fact, and each then removes another of the two texts."""
+        first, second = self.chance.sample(self.computers, 2)
+        for computer, step in ((first, "add_disputed"), (first, "sync"), (second, "sync"), (second, "approve")):
+            self.on(computer, step)
+        for step in ("edit_disputed", "sync", "sync", "approve"):
+            self.on(first, step)
+            self.on(second, step)
+        sides = set(self.disputed[1:])
+        for step in ("drop_one_side", "sync"):
+            for computer in self.chance.sample([first, second], 2):
+                self.on(computer, step)
+        assert sides & self.upstream()[0], "both texts of a conflict are gone"
+
     def play(self):
-        for step in self.chance.choices(list(STEPS), STEPS.values(), k=LENGTH):
+        disagreement = self.chance.randrange(LENGTH)
+        for number, step in enumerate(self.chance.choices(list(STEPS), STEPS.values(), k=LENGTH)):
+            if number == disagreement:
+                self.disagree()
             self.on(self.chance.choice(self.computers), step)
         for steps in (["sync", "approve"], ["sync", "approve"], ["sync"], ["check_idle", "check_published"]):
             for computer in self.computers:
