@@ -40,18 +40,21 @@ def _texts_for_other_audience(plan: Plan, path: str) -> set[str]:
 def _pending_edits(plan: Plan, path: str) -> Iterator[tuple[PendingEdit, str]]:
     """Each change of one file, and its conflict if it has one."""
     edits, for_me = plan.incoming[path], layout.is_personal(path)
-    marked = {entry.id: entry for entry in plan.pools[path].entries} if edits and for_me and path in plan.pools else {}
+    published = {entry.id: entry for entry in plan.pools[path].entries} if edits and path in plan.pools else {}
     elsewhere = _texts_for_other_audience(plan, path) if edits else ()
     for edit in edits:
         before, after = content_digest(edit.before), content_digest(edit.after)
         ticket = list(Ticket(plan.state.mark, path, edit.upstream_id, before, after))
         held = PendingEdit(before=edit.before, archived=layout.is_archive_file(path), for_me=for_me, ticket=ticket)
+        conflict = ""
         if edit.after:
+            shared = published[edit.upstream_id]
+            conflict = shared.conflict
             # With the id that it has upstream, a copy of this pool can later tell what was removed there.
-            held = held.but(after=as_entry(marked.get(edit.upstream_id, edit.after), path).but(id=edit.upstream_id))
+            held = held.but(after=as_entry(shared, path).but(id=edit.upstream_id))
         elif edit.before and edit.before.text in elsewhere:  # It has not been removed, but has another audience.
             held = held.but(after=new_entry(edit.before).declared_for("team" if for_me else "me"), sets_audience=True)
-        yield held, edit.conflict
+        yield held, conflict
 
 
 def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict: str) -> PendingWrite:
@@ -69,18 +72,22 @@ def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
     """One write for each change. An entry that was archived or restored is one, so that half cannot be approved.
 
-    So are all changes of a topic, cues or a date alone, of which tidying makes many.
+    So is the outcome of a conflict, and so are all changes of a topic, cues or a date alone, of which tidying makes many.
     """
     offers = [offer for path in paths for offer in _pending_edits(plan, path)]
     removals = {
         (edit.for_me, edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after
     }
+    rivals = {side.text: side.rival for path in paths for side in plan.state.conflicts_of(path) if side.is_decided}
+    losers = {rivals.get(text_digest(text)): (for_me, archived, text) for for_me, archived, text in removals}
     writes, of_keys = [], []
     for edit, conflict in offers:
         if edit.changes_only_recall_keys and not conflict:
             of_keys.append(edit)
         elif edit.after:
             removal = None if edit.before else removals.pop((edit.for_me, not edit.archived, edit.after.text), None)
+            if not (removal or edit.before) and (loser := losers.get(text_digest(edit.after.text))):
+                removal = removals.pop(loser, None)
             writes.append(([removal, edit] if removal else [edit], conflict))
     alone = [([edit], "") for edit in removals.values()]
     batches = [(of_keys[at : at + _KEYS_AT_ONCE], "") for at in range(0, len(of_keys), _KEYS_AT_ONCE)]
@@ -109,17 +116,19 @@ def _is_still_offered(upstream: _UpstreamEntries, write: PendingWrite) -> bool:
 
 
 def _as_offered_now(upstream: _UpstreamEntries, reopened: PendingWrite) -> PendingWrite | None:
-    """The decision that was undone may have archived the new text, and a sync may have done so upstream since."""
+    """The decision that was undone may have archived the new text, and syncs may have moved it upstream since."""
     if _is_still_offered(upstream, reopened):
         return reopened
     edit, *others = reopened.edits
     if others or not edit.after:
         return None
-    # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
     old = Ticket(*edit.ticket)
-    ticket = list(old._replace(path=layout.in_other_state(old.path), before=""))
-    moved = edit.but(before=None, archived=not edit.archived, ticket=ticket)
-    return write if _is_still_offered(upstream, write := reopened.but(edits=[moved])) else None
+    for (path, upstream_id), shared in upstream.items():
+        if path in layout.in_both_states(old.path) and content_digest(shared) == old.after:
+            # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
+            ticket = list(old._replace(path=path, upstream_id=upstream_id, before=""))
+            return reopened.but(edits=[edit.but(before=None, archived=layout.is_archive_file(path), ticket=ticket)])
+    return None
 
 
 def _queue(

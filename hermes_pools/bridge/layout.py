@@ -119,6 +119,13 @@ def in_other_state(path: str) -> str:
     return personal(other) if is_personal(path) else other
 
 
+def in_both_states(path: str) -> tuple[str, str]:
+    """The files for the loaded and the archived entries of this file's project and audience."""
+    if is_archive_file(path):
+        return in_other_state(path), path
+    return path, in_other_state(path)
+
+
 def files_of_project(path: str) -> list[str]:
     """All four files of the project that has this one."""
     of_team = [pool_beside(path), archive_beside(path)]

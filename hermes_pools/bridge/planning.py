@@ -1,5 +1,6 @@
 """Working out what a repository's memory files should be, from what they are and what this machine knows."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from ..base.errors import command
@@ -31,6 +32,7 @@ from .pages.other_agents import plan_other_agents
 from .pages.writer import PageWriter
 from .plan import Leftover, Plan, withdrawal_id
 from .pool_merges import PoolPlanner, Side
+from .project_merge import ProjectMerge, unsent
 from .settings import Bridge
 from .state import Consent, State, version_of
 from .tree_check import check_tree
@@ -74,17 +76,21 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
         history = RecentHistory(profile, state.handled)
         local = {path: history.of(side.part, for_me=side.for_me) for path, side in sides.items() if owner_of(path)}
     ignored = rules.ignored(path for path, side in sides.items() if side.entries)
+    of_projects: dict[str, dict[str, Side]] = defaultdict(dict)
     for path, side in sides.items():
         if path in ignored:
             planner.gate.withhold(side.label, path, "ignored", f"git ignores {path}", "")
         elif owner_of(path):
             planner.machine_pool(side, path, local[path])
         else:
-            planner.project_pool(side, path, projects[layout.pool_beside(path)], history)
+            of_projects[layout.in_both_states(path)[0]][path] = side
+    resolutions = history.resolutions(state)
+    for path, both in of_projects.items():
+        ProjectMerge(planner, both, projects[layout.pool_beside(path)], history).run(resolutions)
     planner.purged, purged = history.purged, sorted({*state.purged, *history.purged})
     deleted = {path: name for path, name in state.deleted.items() if path in planner.before and path not in projects}
     planner.plan.state = planner.plan.state.with_pools(planner.settled).but(
-        handled=history.handled, deleted=deleted, purged=purged
+        handled=history.handled, deleted=deleted, purged=purged, resolutions=unsent(resolutions, planner.sending)
     )
     for kind in BUILT_IN:
         path = machine_file(kind, machine)

@@ -29,6 +29,7 @@ from .files.pool_files import (
 from .files.snapshots import Committed
 from .gate.rules import Gate
 from .merging.baseline import Baseline, adopt, after_merge, baseline, carried_over, decided
+from .merging.decisions import Decisions
 from .merging.local_changes import LocalChanges, RecentHistory, in_personal_terms
 from .merging.matching import LocalProject
 from .merging.merge import IncomingEdit, IsWithheld, Merged, Sending, merge, own_file, removed_texts
@@ -76,10 +77,11 @@ class PoolPlanner:
         self.before = read_pools(base) | old_scripts.inherited_pools(base) | read_personal_pools(base)
         self.manifest = read_manifest(base)
         self.plan = Plan(state, dict(self.before))
-        self._edited: set[str] = set()
+        self.edited: set[str] = set()
         self._outgoing: dict[str, list[OutgoingEdit]] = {}
         # The rest is by the path of each project's file that has been merged.
         self.verdicts: dict[str, dict[Path, Verdict]] = {}
+        self.rejected: dict[str, list[SyncLink]] = {}  # For rejected entries that this plan gives another id.
         self.settled: dict[str, PoolState] = {}
         self.links_before: dict[str, list[SyncLink]] = {}
         self.taken_back: dict[str, set[str]] = {}  # The digests of the linked texts that somebody here has changed.
@@ -87,7 +89,7 @@ class PoolPlanner:
 
     def start_from(self, edited: dict[str, SharedPool]) -> None:
         """Take these for upstream's pool files. They have the edits that people made in its pages."""
-        self._edited = set(edited)
+        self.edited = set(edited)
         self.before |= edited
         self.plan.pools |= edited
         self.plan.files |= {path: encode(pool, path) for path, pool in edited.items()}
@@ -100,7 +102,7 @@ class PoolPlanner:
             pool = self.plan.files[path] = None
         else:
             self.plan.pools[path] = pool
-            same = before and path in self.base.paths and path not in self._edited and dict(pool) == dict(before)
+            same = before and path in self.base.paths and path not in self.edited and dict(pool) == dict(before)
             self.plan.files[path] = self.base.read(path) if same else encode(pool, path)
         self._outgoing[path] = _outgoing_edits(name, path, before, pool)
 
@@ -155,6 +157,7 @@ class PoolPlanner:
 
     def machine_pool(self, side: Side, path: str, local: LocalChanges) -> None:
         published, state = self._published(path), self.plan.state
+        local.removed |= local.unwritten
         local.removed.update(text_digest(each.text) for each in self._withdrawn(path))
         self._add_private(local, side, path)
         removed = removed_texts(side.entries, state.removed_own.get(side.label, []), local)
@@ -184,6 +187,10 @@ class PoolPlanner:
             and layout.is_archive_file(ticket.path) == side.part.archived
             and layout.is_personal(ticket.path) == side.for_me
         }
+
+    def links_of(self, side: Side, path: str) -> list[SyncLink]:
+        """A project's links as the last sync and the user's verdicts have left them."""
+        return decided(self.state.of_pool(path, side.label).links, self.verdicts[path].values())
 
     def _keep_pool_file(self, path: str, project: LocalProject) -> None:
         """Another machine knows an archive's project by the pool's file, even if that has no entries."""
@@ -226,32 +233,45 @@ class PoolPlanner:
         )
 
     def _with_authorship(self, path: str, links: Iterable[SyncLink]) -> list[SyncLink]:
-        """A text stays this machine's to withdraw after a teammate has archived it or changed its keys."""
-        files = (self.state.pools[each] for each in layout.files_of_project(path) if each in self.state.pools)
-        own = {link.upstream_text for file in files for link in file.links if link.published_here} - {""}
-        return [
-            link.but(published_here=True) if not link.published_here and link.upstream_text in own else link
-            for link in links
-        ]
+        """A text stays its author's to withdraw, whichever machine has since archived it or changed its keys."""
+        own, of_others = set[str](), set[str]()
+        for each in layout.files_of_project(path):
+            for link in self.state.pools[each].links if each in self.state.pools else ():
+                if link.published_here:
+                    own.add(link.upstream_text)
+                elif each == layout.in_other_state(path):
+                    of_others.add(link.upstream_text)
+        known = (own | of_others) - {""}
+        result = []
+        for link in links:
+            if link.upstream_text in known and link.published_here != (link.upstream_text in own):
+                link = link.but(published_here=not link.published_here)
+            result.append(link)
+        return result
 
-    def project_pool(self, side: Side, path: str, project: LocalProject, history: RecentHistory) -> None:
+    def project_pool(
+        self, side: Side, path: str, project: LocalProject, history: RecentHistory, decisions: Decisions
+    ) -> None:
         earlier, file = self.state.of_pool(path, side.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
         links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
-        known = earlier.but(links=decided(links, self.verdicts[path].values()))
+        known = earlier.but(links=[*decided(links, self.verdicts[path].values()), *self.rejected.get(path, ())])
         known, file = self._after_archiving_or_restoring(side, path, known, file)
         known = self._after_refused_widenings(side, path, known) if side.for_me else known
         file = striking(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
         )
         local = history.of(side.part, for_me=side.for_me)
+        # An undo withdraws only what this machine has published. Another may have had the same text first.
+        local.removed |= local.unwritten & {link.upstream_text for link in known.links if link.published_here}
         self._add_private(local, side, path, known.links)
         self.links_before[path] = known.links
         self.taken_back[path] = {
             link.local_text for link in known.links if link.changed_on_purpose or link.local_text in local.removed
-        }
+        } - decisions.called_off
         start = baseline(side.entries, file, known, local, partial(history.has_seen, side.part.label))
-        merged = self._merge(side, path, start._replace(links=self._with_authorship(path, start.links)))
+        start = start._replace(links=self._with_authorship(path, decisions.corrected(start.links)))
+        merged = self._merge(side, path, start)
         merged = merged._replace(links=self._with_authorship(path, merged.links))
         self.put(side.label, path, merged.pool.but(entries=side.marked(merged.pool.entries)))
         if not is_project_file(path) and path in self.plan.pools:

@@ -74,7 +74,7 @@ def conflicts(plan: Plan) -> dict[str, str]:
     return {
         f"merge:{digest(path, entry.id, entry.text)}": (
             f'Conflict in {title_of(path, pool)}: "{excerpt(masked(entry.text))}" was {excerpt(entry.conflict)}, '
-            "and is kept. Remove it, edit it or confirm it."
+            f"and is kept. To decide: {command('conflicts')}"
         )
         for path, pool in plan.pools.items()
         for entry in pool.entries

@@ -16,6 +16,7 @@ from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
 from ..pools.entries import Content, Entry, text_digest
+from ..pools.history import Resolution
 from ..pools.names import BUILT_IN, name_key, read_label, relabelled
 from ..pools.profile import Profile
 from . import layout
@@ -152,12 +153,17 @@ class Objection(Model):
 
 
 class SeenConflict(Model):
-    """An entry that a pool file flags. The texts are digests."""
+    """One side of a conflict that a pool file flags. The texts are digests."""
 
     text: str
     rival: str = ""
-    cause: str
+    cause: str = Field(description="Empty if only its rival is flagged.")
     author: str = ""
+    is_decided: bool = Field(default=False, description="Upstream has decided it, and the outcome waits here.")
+
+    @property
+    def texts(self) -> frozenset[str]:
+        return frozenset([self.text, self.rival]) - {""}
 
 
 def spell_out_link_keys(state: RawDocument) -> RawDocument:
@@ -209,6 +215,7 @@ class State(Versioned):
     objections: dict[str, Objection] = Field(default={}, description="Why each text was withheld, by its digest.")
     pools: dict[str, PoolState] = Field(default={}, description="By the path of the pool's file.")
     conflicts: dict[str, list[SeenConflict]] = Field(default={}, description="By the path of the pool's file.")
+    resolutions: list[Resolution] = Field(default=[], description="Those in `handled` that have yet to go out.")
     deleted: dict[str, str] = Field(
         default={}, description="The files of projects that were deleted here, and their names."
     )
@@ -236,6 +243,11 @@ class State(Versioned):
         """What is known about a pool, even if its file had another path then."""
         candidates = chain([self.pools[path]] if path in self.pools else [], self.pools.values())
         return next((each for each in candidates if each.pool == name), None) or PoolState(pool=name)
+
+    def conflicts_of(self, path: str) -> list[SeenConflict]:
+        """Those of this file and of the one for the other state."""
+        loaded, archived = layout.in_both_states(path)
+        return [*self.conflicts.get(loaded, ()), *self.conflicts.get(archived, ())]
 
     def files_of(self, pool: str) -> dict[str, PoolState]:
         return {path: each for path, each in self.pools.items() if each.project == pool}

@@ -117,12 +117,10 @@ class _Sync:
         files = {kind: plan.pools.get(machine_file(kind, machine_id(self.profile))) for kind in BUILT_IN}
         return {kind: [text_digest(entry.text) for entry in file.entries] for kind, file in files.items() if file}
 
-    def take_in(self, plan: Plan, base: Committed, seen: str) -> None:
+    def take_in(self, plan: Plan, base: Committed, seen: str, *, is_sent: bool) -> None:
         merged = {path: plan.state.pools[path].but(seen=seen) for path in plan.incoming}
-        conflicts = conflicts_in(base, plan, self.state)
-        self.save(
-            plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported, conflicts=conflicts)
-        )
+        plan.state = plan.state.but(conflicts=conflicts_in(base, plan, self.state, is_sent=is_sent))
+        self.save(plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported))
         receive(self.profile, self.bridge, base, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
@@ -183,7 +181,7 @@ class _Sync:
             if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
                 return False
         except PoolsError:
-            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")
+            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "", is_sent=False)
             raise
         if self.options.push and not tip:
             self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
@@ -191,9 +189,9 @@ class _Sync:
         self.tell_of_other_machines(plan)
         if self.options.push or commit == parent:
             plan.state = plan.state.but(published_own=self.own_texts(plan))
-            self.take_in(plan, base, commit)
+            self.take_in(plan, base, commit, is_sent=True)
         else:
-            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "")
+            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "", is_sent=False)
         self.update_checkout(commit, is_new=commit != parent)
         follow_export(self.bridge.root)
         if tip and commit != parent and not self.options.push:

@@ -1,11 +1,13 @@
 """`log` and `undo`; `pending`, `approve` and `reject`."""
 
 from argparse import Namespace
+from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
 from ..base.errors import PoolsError, command
 from ..base.strings import counted
+from ..bridge.conflicts import all_conflicts
 from ..manage import approvals, changes, listing
 from ..manage.reports import (
     change_json,
@@ -42,6 +44,12 @@ def undo(args: Namespace) -> None:
     say(describe_undone(original, undone))
 
 
+def _point_to_conflicts(profile: Profile, pool: str | None) -> None:
+    with suppress(PoolsError):  # A bridge that is broken must not stand in the way of waiting writes.
+        if found := all_conflicts(profile, USER_AT_TERMINAL, pool):
+            say(f"{counted(len(found), 'conflict')} to decide. See both sides with: {command('conflicts')}")
+
+
 def pending(args: Namespace) -> None:
     profile = open_profile(args)
     writes = approvals.waiting(profile, USER_AT_TERMINAL, named_pool(profile, args))
@@ -51,6 +59,7 @@ def pending(args: Namespace) -> None:
     say(describe_waiting(writes))
     if writes:
         say(f"Decide with `{command('approve', 'ID')}` or `{command('reject', 'ID')}`; `all` takes those of one pool.")
+    _point_to_conflicts(profile, named_pool(profile, args))
 
 
 def _where_writes_wait(profile: Profile, verb: str) -> list[str]:
@@ -82,6 +91,7 @@ def _decide(args: Namespace, verb: Literal["approve", "reject"]) -> int:
     say(describe_decided(decided))
     if args.id.lower() == "all" and not decided.refused:
         say(*_where_writes_wait(profile, verb))
+    _point_to_conflicts(profile, None)
     if approve and decided.writes:
         note_skipped_scan(profile)
     return 1 if decided.refused else 0

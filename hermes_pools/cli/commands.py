@@ -156,7 +156,7 @@ _TASKS = {
     "find and check facts": "list show search why check status",
     "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
-    "review and take back": "pending approve reject log undo",
+    "review and take back": "pending approve reject conflicts resolve log undo",
     "share and bring in": "bridge import",
     "manage projects": "chat link unlink rename delete config",
     "when something is wrong": "doctor validate",
@@ -333,6 +333,12 @@ def _review(add: AddCommand) -> None:
         command = add(name, f"changes:{name}", summary, "all", pool='for "all", the current project')
         command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
         switch(command, "--all-pools", 'with "all": those of every pool')
+    add("conflicts", "conflicts:run_list", "show the facts that two machines disagree on", "", pool=_EVERY, json=True)
+    resolve = add("resolve", "conflicts:resolve", "decide a conflict", "7c41e0b2 theirs")
+    resolve.add_argument("id", metavar="ID", help="its id, from the list of conflicts")
+    resolve.add_argument(
+        "keep", metavar="WHICH", type=str.lower, choices=("mine", "theirs", "both"), help="mine, theirs or both"
+    )
 
 
 def _for_agents(add: AddCommand) -> None:

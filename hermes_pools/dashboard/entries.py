@@ -132,12 +132,8 @@ def author_name(version: Version) -> str:
     return "you" if version.is_mine else version.author or "another machine"
 
 
-def _versions(conflict: Conflict) -> list[Version]:
-    return [each for each in (conflict.version, conflict.rival) if each]
-
-
 def _entries_of(pair: Conflict | Pair) -> list[Entry]:
-    return [each.entry for each in _versions(pair)] if isinstance(pair, Conflict) else [pair.older, pair.newer]
+    return [each.entry for each in pair.versions] if isinstance(pair, Conflict) else [pair.older, pair.newer]
 
 
 def _pair_json(pair: Conflict | Pair, shown: Mapping[str, Json]) -> Json:
@@ -146,20 +142,20 @@ def _pair_json(pair: Conflict | Pair, shown: Mapping[str, Json]) -> Json:
     sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
     return {
         "entries": [{**shown[entry.text], "side": side} for entry, side in zip(entries, sides, strict=False)],
-        "authors": list(map(author_name, _versions(pair))) if isinstance(pair, Conflict) else [],
+        "authors": list(map(author_name, pair.versions)) if isinstance(pair, Conflict) else [],
         "conflict": pair.cause if isinstance(pair, Conflict) else "",
     }
 
 
 @router.get("/pairs")
 def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
-    """The conflicts of which no text waits for approval, and then the similar entries."""
+    """The conflicts of which the pool has every text, and then the similar entries."""
     read, conflicts = _read(profile, pool), dict[frozenset[str], Conflict]()
     found = attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD))
     for conflict in found:
-        versions = _versions(conflict)
-        if not any(each.waits for each in versions):
-            conflicts.setdefault(frozenset(each.entry.text for each in versions), conflict)
+        if all(each.is_here for each in conflict.versions):
+            conflicts[frozenset(each.entry.text for each in conflict.versions)] = conflict
+    elsewhere = [each for conflict in found for each in conflict.versions if not each.is_here]
     similar = [pair for pair in read.pairs if frozenset(entry.text for entry in pair) not in conflicts]
     both: list[Conflict | Pair] = [*conflicts.values(), *similar]
     page, where = page_of(both, offset)
@@ -167,6 +163,7 @@ def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
     shown = {each["text"]: each for each in with_remarks(profile, read.name, entries)}
     return {
         "pairs": [_pair_json(pair, shown) for pair in page],
-        "has_waiting_conflict": any(each.waits for conflict in found for each in _versions(conflict)),
+        "has_waiting_conflict": any(each.write for each in elsewhere),
+        "has_rejected_conflict": any(not each.write for each in elsewhere),
         **where,
     }

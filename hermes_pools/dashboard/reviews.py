@@ -65,17 +65,20 @@ def move_entries(profile: Chosen, moves: Moves) -> Json:
 
 def _conflicts_by_text(profile: Profile, writes: Sequence[PendingWrite]) -> dict[tuple[str, str], Conflict]:
     bridges = attention.readable_bridges(profile, USER_AT_DASHBOARD)
-    return {
-        (read.name, conflict.version.entry.text): conflict
-        for read in readings(profile, USER_AT_DASHBOARD, list({write.pool for write in writes}))
-        for conflict in attention.conflicts(read, bridges)
-    }
+    found = {}
+    for read in readings(profile, USER_AT_DASHBOARD, list({write.pool for write in writes})):
+        for conflict in attention.conflicts(read, bridges):
+            for version in conflict.versions:
+                found[read.name, version.entry.text] = conflict
+    return found
 
 
 def _conflict_json(conflict: Conflict) -> Json:
-    version, rival, cause = conflict
+    """A conflict with a removal has only the second side."""
+    *others, version = conflict.versions
+    rival = next(iter(others), None)
     return {
-        "cause": cause,
+        "cause": conflict.cause,
         "sides": sides_json(rival and rival.entry, version.entry),
         "authors": [rival and author_name(rival), author_name(version)],
     }

@@ -134,7 +134,7 @@ class BridgeChecks:
         for leftover in found.plan.exposed:
             yield Finding("warning", describe_leftover(leftover), "Every sync names it until then.")
         for message in conflicts(found.plan).values():
-            yield Finding("warning", message, f"Use {command('remove')}, replace or confirm, then sync.")
+            yield Finding("warning", message, "Sync first if it is not listed there yet.")
         for message in waiting_for_consent(found.plan).values():
             yield Finding("warning", message, "Until then it stays on this machine.")
 

@@ -24,7 +24,7 @@ from .reports import AUDIENCE_WORDS
 from .setup import is_listed, plugin_folder
 
 ConcernKind = Literal[
-    "broken", "setup", "held", "bridge", "waiting", "conflict", "full", "blocked", "stale", "folder", "settings"
+    "broken", "setup", "held", "bridge", "conflict", "waiting", "full", "blocked", "stale", "folder", "settings"
 ]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
 Trouble = Literal["blocked", "stale", "held", "conflict"]  # The concerns that are about single entries.
@@ -54,8 +54,17 @@ def readable_bridges(profile: Profile, actor: Actor) -> list[Bridged]:
 
 def conflicts(read: Reading, bridges: Sequence[Bridged]) -> list[Conflict]:
     with suppress(PoolsError):  # `concerns` reports a pool that cannot be read.
-        return [found for each in bridges for found in open_conflicts(read.profile, each.state, read.pool)]
+        return open_conflicts(read.profile, [(each.bridge, each.state) for each in bridges], read.pool)
     return []
+
+
+def _causes_of_conflicts(read: Reading, bridges: Sequence[Bridged]) -> dict[str, str]:
+    """By each text that is in one."""
+    causes = {}
+    for conflict in conflicts(read, bridges):
+        for version in conflict.versions:
+            causes[version.entry.text] = conflict.cause
+    return causes
 
 
 def troubled(read: Reading, bridges: Sequence[Bridged], trouble: Trouble) -> list[Entry]:
@@ -69,20 +78,19 @@ def troubled(read: Reading, bridges: Sequence[Bridged], trouble: Trouble) -> lis
             alarms = {key for key, reasons in read.held(bridges).items() if any(each.is_alarm for each in reasons)}
             return [entry for entry in read.entries if entry.id in alarms] if alarms else []
         case "conflict":
-            versions = (each.version for each in conflicts(read, bridges))
-            return list({each.entry.text: each.entry for each in versions if not each.waits}.values())
+            causes = _causes_of_conflicts(read, bridges)
+            return [entry for entry in read.entries if entry.text in causes]
 
 
 _TROUBLES: dict[Trouble, str] = {
     "held": "A bridge holds back {}, for a secret or for private words.",
-    "conflict": "{} in conflict with another machine's change.",
     "blocked": "Hermes' threat scan keeps {} from the model.",
     "stale": "{} may be out of date.",
 }
 
 
 def _remedy(trouble: Trouble, pool: str) -> str:
-    if trouble in ("held", "conflict"):
+    if trouble == "held":
         return command("doctor")
     return command("check" if trouble == "stale" else "show", *selector(pool))
 
@@ -99,6 +107,9 @@ def _of_pool(read: Reading, bridges: Sequence[Bridged], waiting: int) -> Iterato
     if read.pool.is_nearly_full:
         remedy = command("triage") if name == GLOBAL else command("edit", *selector(name))
         yield Concern("full", name, f"{summary.budget.share}% full.", remedy, summary.budget.share)
+    if count := len(conflicts(read, bridges)):
+        message = f"{counted(count, 'fact')} in conflict with another machine's change."
+        yield Concern("conflict", name, message, command("conflicts", *selector(name)), count)
     for trouble, message in _TROUBLES.items():
         if count := len(troubled(read, bridges, trouble)):
             yield Concern(trouble, name, message.format(counted(count, "entry")), _remedy(trouble, name), count)
@@ -148,7 +159,7 @@ def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry])
     """For each of a pool's entries: its troubles, why it is private, and whether it is published even so."""
     bridges = readable_bridges(profile, actor)
     stale, held = why_stale(profile, pool, entries), held_back(profile, bridges, pool, entries)
-    causes = {each.version.entry.text: each.cause for each in conflicts(reading(profile, actor, pool), bridges)}
+    causes = _causes_of_conflicts(reading(profile, actor, pool), bridges)
     published = published_in(bridges, pool, entries)
 
     def of(entry: Entry) -> Iterator[Remark]:

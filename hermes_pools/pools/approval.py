@@ -47,15 +47,21 @@ def _approved(revision: Revision, edit: PendingEdit) -> Approved:
     return Approved(ticket=edit.ticket, replaced=replaced.id if replaced else "", archived=edit.archived)
 
 
+def apply_approved(revision: Revision, write: PendingWrite, *, any_size: bool = False) -> list[Approved]:
+    """Make a write, and return what the history needs in case that is undone."""
+    approved = [_approved(revision, edit) for edit in write.edits if edit.ticket]
+    pending.apply_write(revision, write, any_size=any_size)
+    return approved
+
+
 def _approve(pools: Transaction, writes: Sequence[PendingWrite], decided: Decided) -> Change | None:
     """Apply as many of the writes as can be, as one change."""
     tickets, made = [], list[PendingWrite]()
     while writes:  # A later write may free the room that an earlier one needs.
         made_before = len(made)
         for write in writes:
-            approved = [_approved(pools[write.pool], edit) for edit in write.edits if edit.ticket]
             try:
-                pending.apply_write(pools[write.pool], write, any_size=decided.decision == "archive")
+                approved = apply_approved(pools[write.pool], write, any_size=decided.decision == "archive")
             except Refused as error:
                 decided.refused[write.id] = error
                 continue
@@ -84,15 +90,22 @@ def _archive_new_texts(pools: Transaction, before: Pool, source: str) -> Change:
     return pools.commit(Change(source=source, action="archive"))
 
 
-def _close(profile: Profile, pools: Transaction, writes: Sequence[PendingWrite], kept_as: str, approve: bool) -> None:
-    """Leave the verdicts, and take the writes out of their queue."""
+def give_verdicts(profile: Profile, pools: Transaction, writes: Sequence[PendingWrite], *, approve: bool) -> None:
+    """Tell whoever queued these writes of one pool what has become of them."""
     name = writes[0].pool
-    waiting, numbers = pending.queue(profile, name), pending.verdict_numbers(profile, name)
+    numbers = pending.verdict_numbers(profile, name)
     for write in writes:
         for edit in write.edits:
             if edit.ticket:
                 entry = _entry_with(pools[name], edit.after if approve else edit.before, edit)
                 pending.give_verdict(profile, name, next(numbers), edit.ticket, entry, approved=approve)
+
+
+def _close(profile: Profile, pools: Transaction, writes: Sequence[PendingWrite], kept_as: str, approve: bool) -> None:
+    """Leave the verdicts, and take the writes out of their queue."""
+    give_verdicts(profile, pools, writes, approve=approve)
+    waiting = pending.queue(profile, writes[0].pool)
+    for write in writes:
         if not kept_as:
             waiting.delete(write.id)
             continue

@@ -59,6 +59,24 @@ class Approved(Model):
     archived: bool = False
 
 
+class Resolution(Model):
+    """A decision on a conflict. It may change no entry here, and whoever found the conflict still has to hear of it."""
+
+    pool: str
+    kept: list[str] = Field(description="The digests of texts, as in `dropped`.")
+    dropped: list[str]
+    seen_at: list[list[str]] = Field(description="Set by whoever found the conflict, to know it by.")
+    stands: bool = Field(default=True, description="False in the change that undoes it.")
+
+    @property
+    def texts(self) -> frozenset[str]:
+        return frozenset([*self.kept, *self.dropped])
+
+    @property
+    def opposite(self) -> "Resolution":
+        return self.but(stands=not self.stands)
+
+
 def ticket_becomes_a_list(change: RawDocument) -> RawDocument:
     """In version 1, a change approved one write at most."""
     ticket = change.pop("ticket", None)
@@ -88,11 +106,14 @@ class Change(Versioned):
     authors: list[str] = Field(
         default_factory=list, exclude_if=lambda authors: not authors, description="Who committed what was approved."
     )
+    resolution: Resolution | None = Field(default=None, exclude_if=lambda resolution: resolution is None)
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property
     def pools(self) -> list[str]:
         """The pools that it is about."""
+        if self.resolution:
+            return [self.resolution.pool]
         named = (self.renamed and self.renamed[1]) or self.deleted or self.restored or self.purged
         return [named] if named else self.edited
 
@@ -201,6 +222,8 @@ def changes(profile: Profile) -> Iterator[Change]:
                     edits=[edit.but(label=now_called(edit.label)) for edit in change.edits],
                     sizes={now_called(label): chars for label, chars in change.sizes.items()},
                 )
+                if change.resolution:
+                    change = change.but(resolution=change.resolution.but(pool=now_called(change.resolution.pool)))
             if change.renamed:
                 old, new = change.renamed
                 today[name_key(old)] = today.pop(name_key(new), new)

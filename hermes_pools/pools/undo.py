@@ -208,6 +208,8 @@ def undo_edits(profile: Profile, change: Change, undo: Change) -> Change:
     for name in change.pools:
         if name not in BUILT_IN and not exists(profile, name):
             raise UndoThatFirst(f'the pool "{name.removesuffix(DELETED)}" is gone')
+    if change.resolution:
+        undo = undo.but(resolution=change.resolution.opposite)
     with transaction(profile, *change.edited) as pools:
         _check_moves(change, pools)
         for name in change.edited:

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import takewhile
 
 from ...pools.entries import Entry, size, text_digest
-from ...pools.history import Edit, changes
+from ...pools.history import Change, Edit, Resolution, changes
 from ...pools.names import BUILT_IN
 from ...pools.profile import Profile
 from ...pools.store import OUTSIDE, Part, unrecorded_edits
-from ..state import version_of
+from ..state import State, version_of
 
 _MOST_HANDLED = 5000
 
@@ -53,10 +53,13 @@ class LocalChanges:
 
     removed: set[str] = field(default_factory=set)  # Removed, replaced, purged or marked private.
     removed_versions: set[str] = field(default_factory=set)
+    unwritten: set[str] = field(default_factory=set)  # Gone because the change that wrote them was undone.
     written: set[str] = field(default_factory=set)
     moved_in: set[str] = field(default_factory=set)
 
-    def add(self, edits: Sequence[Edit], *, removals_count: bool = True, moved: Container[str] = ()) -> None:
+    def add(
+        self, edits: Sequence[Edit], *, removals_count: bool = True, moved: Container[str] = (), is_undo: bool = False
+    ) -> None:
         """Take in the edits of one change, oldest change first. `moved` are the texts that it moves."""
         # A public entry that was merged into a private one has not been taken back by anybody.
         removals_count = removals_count and not any(map(_writes_private_text, edits))
@@ -68,7 +71,9 @@ class LocalChanges:
                     self.moved_in.add(text_digest(after.text))
             if before is None or (after and after.text == before.text):
                 continue
-            if after or removals_count or before.is_declared_private:
+            if is_undo and before.text not in moved:
+                self.unwritten.add(text_digest(before.text))
+            elif after or removals_count or before.is_declared_private:
                 self.removed.add(text_digest(before.text))
                 # An entry that only passed through says nothing about the one that another machine has moved here.
                 if not (before.text in moved and text_digest(before.text) in self.moved_in):
@@ -90,14 +95,43 @@ class RecentHistory:
         # By id and not by position or time, since a restored backup takes the history back.
         new = list(takewhile(lambda change: change.id not in known, changes(profile)))
         self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
+        self._resolutions = [change.resolution for change in reversed(new) if change.resolution]
         for change in reversed(new):
             self.purged.update(change.purged_texts)
-            moved = _moved_texts(change.edits)
+            if change.deleted or change.restored:  # Deleting a project takes nothing from anybody else.
+                continue
+            moved, is_undo = _moved_texts(change.edits), self._is_undo(change)
             for name in {edit.label for edit in change.edits}:
                 edits = [edit for edit in change.edits if edit.label == name]
                 is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
-                self._by_pool[name, False].add(edits, removals_count=not is_accident, moved=moved)
-                self._by_pool[name, True].add(_for_personal_file(edits), removals_count=not is_accident, moved=moved)
+                for for_me, its_edits in ((False, edits), (True, _for_personal_file(edits))):
+                    found = self._by_pool[name, for_me]
+                    found.add(its_edits, removals_count=not is_accident, moved=moved, is_undo=is_undo)
+
+    @cached_property
+    def _undos(self) -> dict[str, str]:
+        return {change.id: change.undoes for change in changes(self._profile) if change.undoes}
+
+    def _is_undo(self, change: Change) -> bool:
+        """Whether it takes a change back. Undoing an undo does not: that makes the change again."""
+        is_undo, undone = False, change.undoes
+        while undone:
+            is_undo = not is_undo
+            undone = self._undos.get(undone)
+        return is_undo
+
+    def resolutions(self, state: State) -> list[Resolution]:
+        """The decisions on a bridge's conflicts, and the undos of such, that it has yet to publish."""
+        unsent = list(state.resolutions)
+        for resolution in self._resolutions:
+            if all(mark != state.mark for mark, _, _ in resolution.seen_at):
+                continue
+            resolution = resolution.but(pool="")  # It may be renamed between a decision and its undo.
+            if resolution.opposite in unsent:
+                unsent.remove(resolution.opposite)
+            else:
+                unsent.append(resolution)
+        return unsent
 
     def of(self, part: Part, *, for_me: bool) -> LocalChanges:
         found = self._by_pool[part.label, for_me]

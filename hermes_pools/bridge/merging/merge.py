@@ -12,11 +12,9 @@ from ...base.strings import digest
 from ...pools.entries import Content, Entry, free_id, text_digest
 from ..files.pool_files import SharedEntry, SharedPool, shared_entry
 from ..state import SyncLink, agreement, content_digest, version_digest
+from .flags import EDIT_AND_REMOVAL, TWO_EDITS
 from .local_changes import LocalChanges
 from .removals import MOST_REMOVALS
-
-TWO_EDITS = "edited differently on two machines"
-EDIT_AND_REMOVAL = "edited on one machine and removed on another"
 
 
 class Sending(Enum):
@@ -36,7 +34,6 @@ class IncomingEdit(NamedTuple):
     upstream_id: str
     before: Content | None
     after: Content | None
-    conflict: str = ""
 
 
 class Merged(NamedTuple):
@@ -67,7 +64,7 @@ class _Merge:
 
     def offer(self, upstream_id: str, entry: Entry | None, shared: SharedEntry | None) -> None:
         before, after = entry and entry.content, shared and shared.content
-        self.incoming.append(IncomingEdit(upstream_id, before, after, shared.conflict if shared else ""))
+        self.incoming.append(IncomingEdit(upstream_id, before, after))
 
     def may_send(self, entry: Entry) -> bool:
         return self.sending is Sending.ALL and entry.text not in self.private and not self.withheld(entry)
@@ -131,6 +128,9 @@ class _Merge:
                 continue
             unchanged = old if old and old.local_digest == content_digest(entry) else None
             if shared.conflict and unchanged and unchanged.updated not in ("", entry.updated):
+                if self.sending is Sending.NOTHING:  # The next sync still has to learn of the confirmation.
+                    self.keep(unchanged)
+                    continue
                 self.result[shared.id] = shared.but(conflict="", rival="")  # The user has confirmed it.
             self.keep(agreement(shared.id, entry, published_here=bool(unchanged and unchanged.published_here)))
 
@@ -163,7 +163,9 @@ class _Merge:
             else:
                 del self.result[link.upstream_id]
         else:
-            self.keep_both(link, entry, shared, flag=changed_here and changed_there)
+            # An edit that was rejected here is as much a rival of this machine's own as one that is new.
+            is_contested = changed_there or bool(entry and shared)
+            self.keep_both(link, entry, shared, flag=changed_here and is_contested)
 
     def keep_both(self, link: SyncLink, entry: Entry | None, shared: SharedEntry | None, *, flag: bool) -> None:
         """Keep each side's text as an entry of its own. With `flag`, mark them as a conflict."""
@@ -184,9 +186,7 @@ class _Merge:
             if entry.id not in self.done_local and entry.text not in self.published and self.may_send(entry):
                 self.publish_new(entry)
         texts = {entry.text for entry in self.local.values()}
-        for shared in list(self.result.values()):
-            if shared.rival and shared.rival not in self.result:
-                shared = self.result[shared.id] = shared.but(conflict="", rival="")
+        for shared in self.result.values():
             if shared.id not in self.done_upstream and shared.text not in texts:
                 self.offer(shared.id, None, shared)
 

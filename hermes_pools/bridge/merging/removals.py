@@ -6,7 +6,8 @@ from functools import cached_property
 
 from ...base.errors import Unreadable
 from ...base.files import decode
-from ..files.pool_files import Manifest, SharedPool, parse_pool
+from ...pools.entries import free_id
+from ..files.pool_files import Manifest, SharedEntry, SharedPool, parse_pool
 from ..files.snapshots import Committed
 from ..state import PoolState, version_of
 
@@ -60,3 +61,11 @@ def striking(file: SharedPool, versions: Iterable[str]) -> SharedPool:
     removed = dict.fromkeys([*file.removed, *versions])
     entries = [entry for entry in file.entries if version_of(entry) not in removed]
     return file.but(entries=entries, removed=list(removed)[-MOST_REMOVALS:])
+
+
+def put_back(file: SharedPool, entry: SharedEntry) -> SharedPool:
+    """The file with an entry that was removed from it. A removed version never returns, so it gets a new id."""
+    taken = {entry.id, *(each.id for each in file.entries)}
+    while entry.id in taken or version_of(entry) in file.removed:
+        entry = entry.but(id=free_id(entry.id, entry.text, {entry.id}))
+    return file.but(entries=[*file.entries, entry])

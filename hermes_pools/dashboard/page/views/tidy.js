@@ -8,6 +8,8 @@ import { h } from "../sdk.js";
 import { useChange, useRoute } from "../store.js";
 import { day, quoted } from "../words.js";
 
+const REJECTED = "A conflict is still open, and this pool lacks its other text. Decide it with: hermes-pools conflicts";
+
 /** @param {Entry} entry */
 function picked({ id, seen }) {
   return { id, seen };
@@ -48,12 +50,13 @@ function PairRow({ pool, pair: { entries, authors, conflict } }) {
 
 /** @param {{ pool: string }} props */
 export function TidyView({ pool }) {
-  /** @type {import("../store.js").Loaded<Paged & { pairs: Pair[], has_waiting_conflict: boolean }>} */
+  /** @type {import("../store.js").Loaded<Paged & { pairs: Pair[], has_waiting_conflict: boolean, has_rejected_conflict: boolean }>} */
   const loaded = useRoute("pairs", { pool, offset: String(useOffset()) });
-  return whenLoaded(loaded, ({ pairs, has_waiting_conflict: waits, offset, total }) => {
+  return whenLoaded(loaded, ({ pairs, has_waiting_conflict: waits, has_rejected_conflict: rejected, offset, total }) => {
     const items = pairs.map((pair) => h(PairRow, { key: pair.entries.map(({ id }) => id).join(), pool, pair }));
     return stack(
       waits && warning("A conflict waits for your approval. ", link("Review it", { view: "waiting", pool })),
+      rejected && warning(REJECTED),
       list("Pairs", items) || empty("No two entries here look alike."),
       h(Pages, { offset, total }),
     );
