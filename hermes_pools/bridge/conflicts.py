@@ -53,7 +53,7 @@ def _flagged(base: Committed, plan: Plan, path: str, earlier: Sequence[SeenConfl
 
 def _on_offer(plan: Plan, path: str) -> set[str]:
     """The texts that incoming changes would add or remove."""
-    texts = set()
+    texts: set[str] = set()
     for each in layout.in_both_states(path):
         for edit in plan.incoming.get(each, ()):
             texts.update(text_digest(side.text) for side in (edit.before, edit.after) if side)
@@ -251,7 +251,8 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
     conflict = next((each for each in all_conflicts(profile, actor) if each.id == typed_id.strip().lower()), None)
     if conflict is None:
         raise PoolsError(f'No open conflict has the id "{excerpt(typed_id)}".', f"See the ids: {command('conflicts')}")
-    chosen = {"mine": [conflict.mine], "theirs": [conflict.theirs], "both": conflict.versions}[keep]
+    mine, theirs = conflict.mine, conflict.theirs
+    chosen = {"mine": [mine], "theirs": [theirs], "both": [mine, theirs]}[keep]
     kept = [each for each in conflict.versions if each in chosen]
     dropped = [each for each in conflict.versions if each not in chosen]
     resolution = Resolution(

@@ -11,21 +11,19 @@ from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.entries import new_entry, text_digest
-from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.revision import check_text
 from ..pools.store import locked
-from ..pools.transaction import transaction
 from . import layout
 from .files.authors import authors_of, edit_key
-from .files.pool_files import SharedEntry, SharedPool, as_entry, machine_file, read_personal_pools, read_pools
+from .files.pool_files import SharedEntry, as_entry, machine_file, owner_of, read_personal_pools, read_pools
 from .files.snapshots import Committed
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
-from .state import State, Ticket, content_digest, text_part
+from .state import State, Ticket, content_digest
 
 _UpstreamEntries = dict[tuple[str, str], SharedEntry]  # By the file's path and the entry's id.
 _KEYS_AT_ONCE = 200  # As many as one call of the tool can change.
@@ -72,7 +70,7 @@ def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
     """One write for each change. An entry that was archived or restored is one, so that half cannot be approved.
 
-    So is the outcome of a conflict, and so are all changes of a topic, cues or a date alone, of which tidying makes many.
+    So is the outcome of a conflict. So are all changes of a topic, cues or a date alone, of which tidying makes many.
     """
     offers = [offer for path in paths for offer in _pending_edits(plan, path)]
     removals = {
@@ -164,31 +162,35 @@ def _queue(
     return waiting
 
 
-def follow_narrowings(profile: Profile, state: State, files: dict[str, SharedPool], names: dict[str, str]) -> int:
-    """Make the entries here for `me` that another machine has, and return how many those are.
+def _drop_outdated_adoptions(profile: Profile, plan: Plan) -> None:
+    """An entry is no longer offered for adoption once its machine has removed, changed or narrowed it."""
+    for name in BUILT_IN:
+        queue = pending.queue(profile, name)
+        for path, write in queue.items([]):
+            if not write.adopted_from or write.adopted_from[0] != plan.state.mark:
+                continue
+            file = plan.pools.get(write.adopted_from[1])
+            published = {entry.text for entry in file.entries} if file else set()
+            if any(edit.after and edit.after.text not in published for edit in write.edits):
+                with locked(profile):
+                    remove(path)
 
-    This needs no approval, or this machine could pass such a fact on to a team meanwhile. `names` has the pool of each
-    project's file. An entry that this machine has had for `me` has a link or a verdict, and has been widened since.
-    """
-    arrived = []
-    for path in filter(layout.is_personal, files):
-        if name := names.get(layout.pool_beside(path)):
-            known = [state.pools[each] for each in (path, layout.in_other_state(path)) if each in state.pools]
-            linked = {link.upstream_text for each in known for link in (*each.links, *each.proposed)}
-            tickets = (Ticket(*verdict.ticket) for _, verdict in pending.verdicts(profile, name).items([]))
-            linked.update(text_part(ticket.after) for ticket in tickets if layout.is_personal(ticket.path))
-            arrived += [(name, path, each) for each in files[path].entries if text_digest(each.text) not in linked]
-    with transaction(profile) as pools:
-        for name, path, shared in arrived:
-            if (entry := pools[name].get(shared.text)) and entry.audience == "team":
-                pools[name].change((entry, entry.as_private_as(as_entry(shared, path))))
-        return len(pools.commit(Change(source="bridge", action="audience")).edits)
+
+def keep_adoptions(profile: Profile, machine: str) -> None:
+    """Let a machine's entries go on waiting here although it is about to be retired: they may be the last copies."""
+    with locked(profile):
+        for name in BUILT_IN:
+            queue = pending.queue(profile, name)
+            for _, write in queue.items([]):
+                if write.adopted_from and owner_of(write.adopted_from[1]) == (name, machine):
+                    queue.put(write.id, write.but(adopted_from=[]))
 
 
 def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, report: Report) -> None:
     """Queue the plan's incoming changes. Save the state first, since this deletes the verdicts that it has used."""
     for file in plan.verdicts:
         remove(file)
+    _drop_outdated_adoptions(profile, plan)
     files: dict[str, list[str]] = defaultdict(list)
     for path in plan.incoming:
         files[plan.state.pools[path].project].append(path)
@@ -215,10 +217,10 @@ class Adoption(NamedTuple):
     refused: dict[str, Refused]  # By the text.
 
 
-def offer_entries_of(profile: Profile, upstream: Committed, machine: str, *, for_me_too: bool) -> Adoption:
+def offer_entries_of(profile: Profile, upstream: Committed, machine: str, state: State) -> Adoption:
     files, waiting, known, refused = read_pools(upstream) | read_personal_pools(upstream), [], 0, {}
     paths = [(name, machine_file(name, machine)) for name in BUILT_IN]
-    for name, path in paths + [(name, layout.personal(path)) for name, path in paths if for_me_too]:
+    for name, path in paths + [(name, layout.personal(path)) for name, path in paths if state.is_personal]:
         entries = files[path].entries if path in files else []
         authors = authors_of(upstream, path, [entry.in_full for entry in entries]) if entries else {}
         with locked(profile, name) as pools:
@@ -239,6 +241,7 @@ def offer_entries_of(profile: Profile, upstream: Committed, machine: str, *, for
                     edits=[PendingEdit(after=as_entry(entry, path))],
                     note=f"{upstream.where}; machine {machine}",
                     author=authors.get(entry.in_full, ""),
+                    adopted_from=[state.mark, path],
                 )
                 pending.queue(profile, name).put(write.id, write)
                 waiting.append(write)

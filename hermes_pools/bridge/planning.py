@@ -86,7 +86,8 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
             of_projects[layout.in_both_states(path)[0]][path] = side
     resolutions = history.resolutions(state)
     for path, both in of_projects.items():
-        ProjectMerge(planner, both, projects[layout.pool_beside(path)], history).run(resolutions)
+        merge = ProjectMerge(planner, both, projects[layout.pool_beside(path)], history)
+        merge.run(resolutions, is_only_mine=bridge.is_hub or state.is_personal)
     planner.purged, purged = history.purged, sorted({*state.purged, *history.purged})
     deleted = {path: name for path, name in state.deleted.items() if path in planner.before and path not in projects}
     planner.plan.state = planner.plan.state.with_pools(planner.settled).but(

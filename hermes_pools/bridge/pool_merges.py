@@ -81,7 +81,6 @@ class PoolPlanner:
         self._outgoing: dict[str, list[OutgoingEdit]] = {}
         # The rest is by the path of each project's file that has been merged.
         self.verdicts: dict[str, dict[Path, Verdict]] = {}
-        self.rejected: dict[str, list[SyncLink]] = {}  # For rejected entries that this plan gives another id.
         self.settled: dict[str, PoolState] = {}
         self.links_before: dict[str, list[SyncLink]] = {}
         self.taken_back: dict[str, set[str]] = {}  # The digests of the linked texts that somebody here has changed.
@@ -255,7 +254,7 @@ class PoolPlanner:
         earlier, file = self.state.of_pool(path, side.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
         links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
-        known = earlier.but(links=[*decided(links, self.verdicts[path].values()), *self.rejected.get(path, ())])
+        known = earlier.but(links=decided(links, self.verdicts[path].values()))
         known, file = self._after_archiving_or_restoring(side, path, known, file)
         known = self._after_refused_widenings(side, path, known) if side.for_me else known
         file = striking(
@@ -270,7 +269,7 @@ class PoolPlanner:
             link.local_text for link in known.links if link.changed_on_purpose or link.local_text in local.removed
         } - decisions.called_off
         start = baseline(side.entries, file, known, local, partial(history.has_seen, side.part.label))
-        start = start._replace(links=self._with_authorship(path, decisions.corrected(start.links)))
+        start = start._replace(links=self._with_authorship(path, decisions.corrected(path, start.links)))
         merged = self._merge(side, path, start)
         merged = merged._replace(links=self._with_authorship(path, merged.links))
         self.put(side.label, path, merged.pool.but(entries=side.marked(merged.pool.entries)))
@@ -294,6 +293,7 @@ class PoolPlanner:
         self.settled[path] = settled
         self.plan.verdicts += self.verdicts[path]
         offers = (edit for edit in merged.incoming if not edit.after or edit.after.text not in side.narrower_elsewhere)
+        offers = (edit for edit in offers if not edit.after or text_digest(edit.after.text) not in decisions.dropped)
         self.plan.incoming[path] = [edit for edit in offers if self._is_safe(side.label, edit)]
 
     def _is_safe(self, name: str, edit: IncomingEdit) -> bool:

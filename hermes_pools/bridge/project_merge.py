@@ -15,9 +15,9 @@ from .merging.flags import Files, by_text, flags_after_merge, flags_for, flags_i
 from .merging.local_changes import RecentHistory
 from .merging.matching import LocalProject
 from .merging.merge import Sending
-from .merging.removals import put_back, striking
+from .narrowing import with_narrowings
 from .pool_merges import PoolPlanner, Side
-from .state import SyncLink, Ticket, content_digest, text_part, version_of
+from .state import Ticket, text_part
 
 
 def unsent(resolutions: list[Resolution], sending: Sending) -> list[Resolution]:
@@ -56,28 +56,21 @@ class ProjectMerge:
                     local.entries[text_digest(entry.text)] = entry
         return local
 
-    def _restore_what_was_archived_on_approval(self) -> None:
+    def _restore_what_was_archived_on_approval(self, decisions: Decisions) -> None:
         """If an entry was approved and archived, and both are undone, the others get it loaded as they had it."""
-        files, planner = self.files, self.planner
-        if len(files) < 2:
+        if len(decisions.files) < 2:
             return
         side = self.sides[self.loaded_path]
         restored = self.history.of(side.part, for_me=side.for_me).moved_in
-        for verdict in planner.verdicts[self.archive_path].values():  # Somebody else has archived these.
+        for verdict in self.planner.verdicts[self.archive_path].values():  # Somebody else has archived these.
             restored = restored - {text_part(Ticket(*verdict.ticket).after)}
         if not restored:
             return
         rejected = {link.upstream_text for link in self.local.links if link.local_text != link.upstream_text}
         undone = (restored & rejected) - self.local.entries.keys() - self.local.withdrawn
-        for text, (path, entry) in by_text(files).items():
-            if path != self.archive_path or text not in undone:
-                continue
-            files[path] = striking(files[path], [version_of(entry)])
-            files[self.loaded_path] = put_back(files[self.loaded_path], entry)
-            new_id = files[self.loaded_path].entries[-1].id
-            link = SyncLink(upstream_id=new_id, local_id="", local_digest="", upstream_digest=content_digest(entry))
-            planner.rejected.setdefault(self.loaded_path, []).append(link)
-        planner.plan.pools |= files
+        for text, published in by_text(decisions.files).items():
+            if published.path == self.archive_path and text in undone:
+                decisions.restore_as_rejected(published)
 
     def _keep_what_pages_have_both_deleted(self, decisions: Decisions) -> None:
         """Two people may each have deleted another side's bullet, and git merges that without a word."""
@@ -104,6 +97,7 @@ class ProjectMerge:
 
     def _decide(self, resolutions: Sequence[Resolution]) -> Decisions:
         decisions = Decisions(self.files)
+        self._restore_what_was_archived_on_approval(decisions)
         self._keep_what_pages_have_both_deleted(decisions)
         for resolution in resolutions:
             if not resolution.stands and self.planner.sending is Sending.ALL:
@@ -125,11 +119,19 @@ class ProjectMerge:
         for path, file in with_flags(files, flags).items():
             self.planner.put(self.sides[path].label, path, file, even_empty=True)
 
-    def run(self, resolutions: Sequence[Resolution]) -> None:
+    def _note_narrowings(self) -> None:
+        entries = [entry for side in self.sides.values() for entry in side.part.entries if entry.is_declared_private]
+        if entries:
+            self.planner.plan.pools |= with_narrowings(self.files, self.local.links, entries)
+
+    def run(self, resolutions: Sequence[Resolution], *, is_only_mine: bool) -> None:
+        """`is_only_mine` says whether all machines that use the repository are the owner's."""
+        if is_only_mine:  # Also if nothing is sent, so that a rewording is not taken in for the team.
+            self._note_narrowings()
         if self.planner.sending is Sending.NOTHING:
-            decisions = Decisions(self.files)
+            dropped = {text for each in resolutions if each.stands for text in each.dropped}
+            decisions = Decisions(self.files, dropped=dropped)
         else:
-            self._restore_what_was_archived_on_approval()
             decisions = self._decide(resolutions)
         self.planner.plan.pools |= decisions.files
         for path, side in self.sides.items():

@@ -17,7 +17,7 @@ from .consent import scope_of
 from .files.pool_files import SCRIPTS, owner_of, read_manifest, read_personal_pools, read_pools
 from .files.snapshots import Committed, last_seen_upstream
 from .git import remote
-from .incoming import Adoption, offer_entries_of
+from .incoming import Adoption, keep_adoptions, offer_entries_of
 from .machine import machine_id
 from .plan import withdrawal_id
 from .planning import mirror_owner
@@ -64,7 +64,7 @@ def adopt(profile: Profile, actor: Actor, folder: Path, typed: str) -> Adoption:
     """Offer the global and user entries that a machine has published, and that this one lacks."""
     found, bridge = _publisher(profile, actor, folder, typed, "adopt"), bridge_at(profile, folder)
     upstream = last_seen_upstream(Git(bridge.root), bridge)
-    return offer_entries_of(profile, upstream, found.machine, for_me_too=read_state(profile, bridge).is_personal)
+    return offer_entries_of(profile, upstream, found.machine, read_state(profile, bridge))
 
 
 def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
@@ -74,6 +74,7 @@ def retire(profile: Profile, actor: Actor, folder: Path, typed: str) -> Report:
         raise PoolsError(
             f"That is this machine. To stop its global entries: {command('bridge', 'init', '--pools', 'project')}"
         )
+    keep_adoptions(profile, found.machine)
     return sync_bridge(profile, bridge_at(profile, folder), Options(retire=found.machine))
 
 

@@ -119,6 +119,13 @@ class PoolState(Model):
         return read_label(self.pool).pool
 
 
+class SetAside(Model):
+    """What was known of a project when it was deleted."""
+
+    pools: dict[str, PoolState]
+    handled: list[str] = Field(description="The last change that a sync had taken in, if any.")
+
+
 class Holder(Model):
     """The profile that gave a consent."""
 
@@ -219,6 +226,7 @@ class State(Versioned):
     deleted: dict[str, str] = Field(
         default={}, description="The files of projects that were deleted here, and their names."
     )
+    set_aside: dict[str, SetAside] = Field(default={}, description="By the id of the change that deleted a project.")
     exported: dict[str, str] = Field(default={}, description="What `export` left in a checkout, by absolute path.")
     reported: list[str] = Field(default=[], description="What the user has been told of.")
     agents: dict[str, bool] = Field(default={}, description="What `--for` asks, until the repository has it.")
@@ -262,20 +270,20 @@ class State(Versioned):
         return self.but(pools={path: each for path, each in self.pools.items() if each.pool not in names} | pools)
 
 
-def _states(profile: Profile) -> Records[State]:
+def states(profile: Profile) -> Records[State]:
     return Records(profile.files.bridge_states, State)
 
 
 def read_state(profile: Profile, bridge: Bridge) -> State:
-    return (_states(profile).get(str(bridge.root)) or State(upstream=bridge.upstream)).for_upstream(bridge.upstream)
+    return (states(profile).get(str(bridge.root)) or State(upstream=bridge.upstream)).for_upstream(bridge.upstream)
 
 
 def state_signature(profile: Profile, bridge: Bridge) -> Signature | None:
-    return signature(_states(profile).path(str(bridge.root)))
+    return signature(states(profile).path(str(bridge.root)))
 
 
 def save_state(profile: Profile, bridge: Bridge, state: State) -> State:
-    _states(profile).put(str(bridge.root), state)
+    states(profile).put(str(bridge.root), state)
     return state
 
 
@@ -284,30 +292,49 @@ def bridge_lock(bridge: Bridge) -> AbstractContextManager[None]:
     return file_lock(bridged_repository(bridge).common / "hermes-pools" / "sync.lock", LOCK_SECONDS)
 
 
-def follow_pool(profile: Profile, old: str, new: str | None, skipped: list[Unreadable]) -> None:
-    """Follow a rename. Forget a deleted pool: a later one of that name has no consent, and has removed nothing."""
-
-    def follow(names: Iterable[str]) -> list[str]:
-        return [name for name in (new if name_key(each) == name_key(old) else each for each in names) if name]
+def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable]) -> None:
+    def renamed(name: str) -> str:
+        if name_key(name) == name_key(old):
+            return new
+        return name
 
     def revise(state: State) -> State:
         pools = {
-            path: each.but(pool=relabelled(each.pool, name))
-            for path, each in state.pools.items()
-            for name in follow([each.project])
+            path: each.but(pool=relabelled(each.pool, renamed(each.project))) for path, each in state.pools.items()
         }
+        objections = {text: each.but(project=renamed(each.project)) for text, each in state.objections.items()}
         consent = state.consent
+        if consent:
+            consent = consent.but(
+                projects=list(map(renamed, consent.projects)), nested=list(map(renamed, consent.nested))
+            )
+        return state.but(pools=pools, objections=objections, consent=consent)
+
+    states(profile).rewrite(revise, skipped)
+
+
+def follow_deletion(profile: Profile, name: str, deletion: str, skipped: list[Unreadable]) -> None:
+    """Forget a deleted pool: a later one of that name has no consent, and has removed nothing.
+
+    What was known of it is set aside under `deletion`, the id of that change, in case it is undone.
+    """
+
+    def others(names: Iterable[str]) -> list[str]:
+        return [each for each in names if name_key(each) != name_key(name)]
+
+    def revise(state: State) -> State:
+        gone = {path: each for path, each in state.pools.items() if name_key(each.project) == name_key(name)}
+        if consent := state.consent:
+            state = state.but(consent=consent.but(projects=others(consent.projects), nested=others(consent.nested)))
+        if not gone:
+            return state
         return state.but(
-            pools=pools,
-            deleted=state.deleted | {path: old for path in state.pools if path not in pools},
-            objections={
-                text: each.but(project=new) if new and name_key(each.project) == name_key(old) else each
-                for text, each in state.objections.items()
-            },
-            consent=consent and consent.but(projects=follow(consent.projects), nested=follow(consent.nested)),
+            pools={path: each for path, each in state.pools.items() if path not in gone},
+            deleted=state.deleted | dict.fromkeys(gone, name),
+            set_aside=state.set_aside | {deletion: SetAside(pools=gone, handled=state.handled[-1:])},
         )
 
-    _states(profile).rewrite(revise, skipped)
+    states(profile).rewrite(revise, skipped)
 
 
 def has_published(profile: Profile, pool: str, text: str) -> bool:

@@ -26,10 +26,11 @@ from .files.snapshots import Checkout, Committed, GitRules
 from .git import remote
 from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
-from .incoming import follow_narrowings, receive
+from .incoming import receive
 from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, match_files, register_new_projects
 from .merging.merge import Sending
+from .narrowing import follow_narrowings
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
 from .planning import PlanRequest, make_plan
@@ -91,10 +92,13 @@ class _Sync:
         if unknown := files_without_project(scope.own + scope.waiting + scope.isolated, pools, self.state):
             self.state = register_new_projects(profile, bridge, unknown, self.state)
             scope = scope_of(profile, bridge, consent, base)
-        if any(map(layout.is_personal, pools)):
+        is_narrowed = any(layout.is_personal(path) or pool.narrowed for path, pool in pools.items())
+        if is_narrowed and (bridge.is_hub or consent.personal):
             names = {path: each.pool for path, each in match_files(scope.exported(bridge), pools, self.state).items()}
             if narrowed := follow_narrowings(profile, self.state, pools, names):
-                self.report.say(f"Made {counted(narrowed, 'entry')} for `me`, as on another of your machines.")
+                self.report.say(
+                    f"Kept {counted(narrowed, 'fact')} from the team, as marked on another of your machines."
+                )
         if self.options.fix and (change := compact(profile, scope.pool_names(bridge))).edits:
             self.report.say(describe_compaction(change))
         return scope

@@ -16,7 +16,8 @@ from ..base.files import remove, replace, writing
 from ..base.models import plain_key
 from ..base.paths import short_path
 from ..base.strings import counted
-from ..bridge.state import follow_pool
+from ..bridge.restoring import restore_pool
+from ..bridge.state import follow_deletion, follow_rename
 from ..pools import pending
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import archive_path, existing_project, exists, has_archive, has_custom_file, locate, set_file
@@ -159,8 +160,8 @@ def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable],
                 see="waiting",
                 pool=name,
             )
-        pending.discard(profile, name)
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
+        pending.set_aside(profile, name, change.id, skipped)
         pools[name].rewrite([])
         change = pools.commit(change)
         claim = claims(profile).get(name_key(name))
@@ -199,6 +200,7 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         part = pool.part(archived=False)
         save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
         _repoint(profile, None, name, skipped, kept.pointers if kept else [])
+        pending.bring_back(profile, name, change.id, skipped)
         deleted_pools(profile).delete(change.id)
     return undone
 
@@ -225,9 +227,11 @@ def _with_bridges(profile: Profile, make_change: Callable[[list[Unreadable]], Ch
     skipped: list[Unreadable] = []
     change = make_change(skipped)
     if change.renamed:
-        follow_pool(profile, *change.renamed, skipped)
+        follow_rename(profile, *change.renamed, skipped)
     elif change.deleted:
-        follow_pool(profile, change.deleted, None, skipped)
+        follow_deletion(profile, change.deleted, change.id, skipped)
+    elif change.restored and change.undoes:
+        restore_pool(profile, change.undoes, skipped)
     if change.renamed or change.deleted:
         with locked(profile):
             discard_indexes(profile)

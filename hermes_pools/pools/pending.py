@@ -18,7 +18,7 @@ from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest, excerpt, parse_time, timestamp
 from .entries import RECALL_KEYS, Content, Entry, Time
 from .history import edits_between
-from .names import label_of, name_key
+from .names import DELETED, label_of, name_key
 from .profile import Profile
 from .revision import Revision
 
@@ -73,6 +73,11 @@ class PendingWrite(Versioned):
     edits: list[PendingEdit]
     note: str = ""
     author: str = Field(default="", description="Who committed it, for a change from a repository.")
+    adopted_from: list[str] = Field(
+        default=[],
+        exclude_if=lambda source: not source,
+        description="For a copy of another machine's entry: the bridge's mark, and the file that has to still have it.",
+    )
     reopened: bool = Field(
         default=False,
         exclude_if=lambda reopened: not reopened,
@@ -238,12 +243,24 @@ def transfer(profile: Profile, old: str, new: str, skipped: list[Unreadable]) ->
     for path, verdict in verdicts(profile, old).items(skipped) if name_key(old) != name_key(new) else ():
         verdicts(profile, new).put(path.name, verdict)
     if name_key(old) != name_key(new):
-        discard(profile, old)
+        _discard(profile, old)
 
 
-def discard(profile: Profile, pool: str) -> None:
+def set_aside(profile: Profile, pool: str, deletion: str, skipped: list[Unreadable]) -> None:
+    """Keep a deleted pool's verdicts under the id of that change, in case it is undone."""
+    transfer(profile, pool, deletion + DELETED, skipped)
+
+
+def bring_back(profile: Profile, pool: str, deletion: str, skipped: list[Unreadable]) -> None:
+    """Give a restored pool its verdicts. What was offered to an empty one in its place may have been rejected."""
+    for path, write in queue(profile, pool).items(skipped):
+        if write.tickets:
+            remove(path)
+    transfer(profile, deletion + DELETED, pool, skipped)
+
+
+def _discard(profile: Profile, pool: str) -> None:
     """Delete a pool's pending writes and verdicts. A file that cannot be read is left alone."""
-    forget_decisions(profile)
     for path, _ in [*queue(profile, pool).items([]), *verdicts(profile, pool).items([])]:
         remove(path)
 

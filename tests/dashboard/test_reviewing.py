@@ -118,9 +118,7 @@ def test_an_undone_decision_waits_again_and_the_team_keeps_the_fact(team, me, da
     press(item(page, "Supplier"), "Approve")
     done(page, "Approved 1 change")
     me.sync()
-    # The sync before the undo has archived it for the team.
-    arrived = me.archived("shop") if decision == "Archive" else me.facts()[1:]
-    assert arrived == ["Supplier 000 ships on its own day."]
+    assert (me.facts()[1:], me.archived("shop")) == (["Supplier 000 ships on its own day."], [])
     assert me.waiting() == []
 
 
@@ -136,10 +134,10 @@ def test_an_edit_that_is_archived_synced_and_undone_stays_with_the_team(team, me
     for _ in range(2):
         me.sync(status=None)
         assert (me.facts(), me.archived("shop")) == ([PORT], [])
-        assert team.files_with("7000")
+        assert "pools/shop.json" in team.files_with("7000")
     me.do("approve", "all")
     me.sync()
-    assert (me.facts(), me.archived("shop"), me.waiting()) == ([], [theirs], [])
+    assert (me.facts(), me.archived("shop"), me.waiting()) == ([theirs], [], [])
     assert team.files_with("7000")
 
 
@@ -179,6 +177,18 @@ def test_a_conflict_shows_both_texts_and_their_authors_and_is_flagged_until_it_i
     expect(page.get_by_text("Nothing needs your attention")).to_be_visible()
     me.sync(status=None)
     assert (me.facts(), team.files_with("9000")) == ([theirs], [])
+
+
+def test_a_conflict_whose_other_side_is_rejected_still_needs_attention(team, me, dashboard):
+    teammate_edits(team, lambda entries: entries[0].update(text=PORT.replace("8080", "7000")))
+    me.do("replace", "8080", PORT.replace("8080", "9000"))
+    me.sync(status=None)
+    page = dashboard.open("#view=waiting")
+    press(page, "Reject")
+    done(page, "Rejected")
+    go(page, "")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_text("A conflict is still open")).to_be_visible()
 
 
 def test_a_change_of_paths_shows_the_old_ones_too(team, me, dashboard):

@@ -12,7 +12,7 @@ from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
 from ...base.models import Model, Typed, Versioned
 from ...base.strings import CONTROL
-from ...pools.entries import AUDIENCE_KEYS, Content, Entry, Identified, free_id, id_from_text, new_entry
+from ...pools.entries import AUDIENCE_KEYS, Audience, Content, Entry, Identified, free_id, id_from_text, new_entry
 from ...pools.names import name_from, name_of_file
 from .. import layout
 from .snapshots import Snapshot
@@ -39,6 +39,13 @@ def shared_entry(shared_id: str, content: Content) -> SharedEntry:
     return SharedEntry(id=shared_id, text=content.text).saying(content)
 
 
+class Narrowing(Model):
+    """Says that one of the owner's machines has given an entry a narrower audience than its file has."""
+
+    text: str = Field(description="A digest of the text that the entry had there.")
+    audience: Audience
+
+
 class SharedPool(Typed, Versioned):
     """A file in .claude/memory/pools/: a project's entries, or one machine's global or user entries."""
 
@@ -50,6 +57,7 @@ class SharedPool(Typed, Versioned):
     place: str = Field(default="", description="In a hub: a digest of the project's origin.")
     entries: list[SharedEntry]
     removed: list[str] = Field(default=[], description="Digests of the versions that were removed or replaced.")
+    narrowed: dict[str, Narrowing] = Field(default={}, description="In a hub: by the digest of a removed version.")
 
 
 class RecordedSection(Model):

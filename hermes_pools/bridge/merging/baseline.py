@@ -116,7 +116,8 @@ class _Correction:
             if on_purpose and not is_stale and link.local_digest == link.upstream_digest:
                 self.struck.append(link.version)
             return agreement(link.upstream_id, entry) if is_stale else None
-        if entry or on_purpose:
+        is_only_undone = link.local_text in self.local.unwritten and not on_purpose
+        if on_purpose or (entry and not is_only_undone):
             return link.but(changed_on_purpose=True)
         if shared := self.upstream.get(link.version):
             self.absent.append(shared)

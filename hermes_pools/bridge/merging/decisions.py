@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from ...pools.entries import Entry
 from ...pools.history import Resolution
-from ..state import SeenConflict, SyncLink, version_of
+from .. import layout
+from ..state import SeenConflict, SyncLink, content_digest, version_of
 from .flags import Files, Published, by_text, flags_in, with_flags
 from .removals import put_back, striking
 
@@ -70,6 +71,8 @@ class Decisions:
     reopened: list[frozenset[str]] = field(default_factory=list)  # To be flagged after the merge.
     called_off: set[str] = field(default_factory=set)  # Their removal or rejection here no longer counts.
     to_publish_again: set[str] = field(default_factory=set)
+    dropped: set[str] = field(default_factory=set)  # By a decision that this run cannot send. They are not offered.
+    new_links: list[tuple[str, SyncLink]] = field(default_factory=list)  # Each with its file's path.
 
     def _upstream_choice(self, sides: Sequence[SeenConflict], local: LocalPool) -> Choice:
         published, flags = by_text(self.files), flags_in(self.files)
@@ -120,9 +123,21 @@ class Decisions:
         self.files = files
         self.reopened.append(texts)
 
-    def corrected(self, links: Iterable[SyncLink]) -> list[SyncLink]:
-        """The links with which the merge keeps both sides of each reopened conflict."""
-        result = []
+    def restore_as_rejected(self, archived: Published) -> None:
+        """Move an entry back to the loaded ones for everybody else. Here it stays rejected."""
+        files, entry = dict(self.files), archived.entry
+        path = layout.in_other_state(archived.path)
+        files[archived.path] = striking(files[archived.path], [version_of(entry)])
+        files[path] = put_back(files[path], entry)
+        self.files = files
+        new_id = files[path].entries[-1].id
+        link = SyncLink(upstream_id=new_id, local_id="", local_digest="", upstream_digest=content_digest(entry))
+        self.called_off.add(link.upstream_text)
+        self.new_links.append((path, link))
+
+    def corrected(self, path: str, links: Iterable[SyncLink]) -> list[SyncLink]:
+        """One file's links as the merge needs them, so that it keeps both sides of each reopened conflict."""
+        result = [link for its_path, link in self.new_links if its_path == path]
         for link in links:
             if link.local_text in self.to_publish_again:
                 result.append(link.but(local_digest="", upstream_digest=""))
