@@ -138,9 +138,12 @@ class Decisions:
     def corrected(self, path: str, links: Iterable[SyncLink]) -> list[SyncLink]:
         """One file's links as the merge needs them, so that it keeps both sides of each reopened conflict."""
         result = [link for its_path, link in self.new_links if its_path == path]
+        restored = {link.upstream_text for _, link in self.new_links}
         for link in links:
+            # Without its link, the text that a rejected edit was to replace would be published again.
+            is_rejected_edit = link.upstream_text in restored and link.local_text not in ("", link.upstream_text)
             if link.local_text in self.to_publish_again:
                 result.append(link.but(local_digest="", upstream_digest=""))
-            elif link.upstream_text not in self.called_off:
+            elif is_rejected_edit or link.upstream_text not in self.called_off:
                 result.append(link)
         return result

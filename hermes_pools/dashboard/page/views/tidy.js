@@ -8,7 +8,7 @@ import { h } from "../sdk.js";
 import { useChange, useRoute } from "../store.js";
 import { day, quoted } from "../words.js";
 
-const REJECTED = "A conflict is still open, and this pool lacks its other text. Decide it with: hermes-pools conflicts";
+const REJECTED = "A conflict is still open, with a text that this pool lacks. See it with: hermes-pools conflicts";
 
 /** @param {Entry} entry */
 function picked({ id, seen }) {
@@ -52,13 +52,16 @@ function PairRow({ pool, pair: { entries, authors, conflict } }) {
 export function TidyView({ pool }) {
   /** @type {import("../store.js").Loaded<Paged & { pairs: Pair[], has_waiting_conflict: boolean, has_rejected_conflict: boolean }>} */
   const loaded = useRoute("pairs", { pool, offset: String(useOffset()) });
-  return whenLoaded(loaded, ({ pairs, has_waiting_conflict: waits, has_rejected_conflict: rejected, offset, total }) => {
-    const items = pairs.map((pair) => h(PairRow, { key: pair.entries.map(({ id }) => id).join(), pool, pair }));
-    return stack(
-      waits && warning("A conflict waits for your approval. ", link("Review it", { view: "waiting", pool })),
-      rejected && warning(REJECTED),
-      list("Pairs", items) || empty("No two entries here look alike."),
-      h(Pages, { offset, total }),
-    );
-  });
+  return whenLoaded(
+    loaded,
+    ({ pairs, has_waiting_conflict: waits, has_rejected_conflict: rejected, offset, total }) => {
+      const items = pairs.map((pair) => h(PairRow, { key: pair.entries.map(({ id }) => id).join(), pool, pair }));
+      return stack(
+        waits && warning("A conflict waits for your approval. ", link("Review it", { view: "waiting", pool })),
+        rejected && warning(REJECTED),
+        list("Pairs", items) || empty("No two entries here look alike."),
+        h(Pages, { offset, total }),
+      );
+    },
+  );
 }
