@@ -135,7 +135,8 @@ def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host
     assert all(direct.seen(word) for word in private)
     _, listed, found, removal, too_long, global_memory = in_group.results
     assert listed["entries"] == removal["current_entries"] == too_long["current_entries"] == ["A shop fact."]
-    assert (found["matches"], listed["entry_count"], guessed["message"]) == ([], 1, "Entry added.")
+    assert (found["matches"], listed["entry_count"]) == ([], 1)
+    assert "waits for the owner" in guessed["message"]
     assert "archived" not in in_group.block + json.dumps(listed) + shown
     assert "1 entry" in shown
     assert (global_memory["entries"], in_group.seen("Drangle"), direct.seen("Drangle")) == ([], 0, 1)
