@@ -19,7 +19,6 @@ from ..base.state_files import MARKER
 from ..base.strings import Room
 from ..pools.catalog import archive_path
 from ..pools.entries import Entry
-from ..pools.index_file import index_path
 from ..pools.profile import Profile
 from ..projects.repository import worktree_around
 from ..session import why
@@ -161,10 +160,10 @@ class Conversation:
         """Store in the shortcut which patterns and cues can still bring this conversation an entry."""
         cues = []
         for archive in to.archives(self.projects):
-            file = str(index_path(self.profile, archive.project))
-            spent = spent_positions(archive, given, events).union(shortcut.spent(file) if keeps_spent else ())
             indexed = archive.indexed
             assert indexed
-            cues.append(CuesToCome(file, repr(indexed.file), indexed.cues_start, len(indexed.cues.data), sorted(spent)))
+            file = str(indexed.path)
+            spent = spent_positions(archive, given, events).union(shortcut.spent(file) if keeps_spent else ())
+            cues.append(CuesToCome(file, repr(indexed.file) if indexed.is_in_its_file else "", sorted(spent)))
         above = within_projects(self.profile, shortcut.folder).values()
         shortcut.put(patterns_to_come(to, given), cues, above, self._deciding_files(shortcut.folder))

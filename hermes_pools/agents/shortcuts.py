@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base.agents import is_claude_slug
+from ..base.databases import read_only
 from ..base.errors import PoolsError
 from ..base.file_times import CLOCK_TICK_SECONDS, Signature, signature
 from ..base.files import file_names, read_bytes, remove, write_bytes
 from ..base.state_files import PROJECT_VARIABLE, StateFiles
 from ..base.strings import digest
-from ..pools.search.cues import CueTable
+from ..pools.search.cues import cues_in_output, cues_of_command
 from ..session.touched_paths import fixed_parts
 
 
@@ -25,27 +27,23 @@ def _state(path: str) -> Signature | None:
 
 
 class CuesToCome(NamedTuple):
-    """An archive's table of cues, within its index file."""
+    """An archive's index file, and what a conversation has had of it."""
 
     file: str
-    state: str  # The file's signature when the table was read.
-    start: int
-    size: int
+    state: str  # The file's signature when it was read. Empty if it is not that of the archive.
     spent: list[int]  # The positions of the entries that cannot come any more.
 
     def match(self, command: str, failure: str) -> bool:
-        with open(self.file, "rb") as file:
-            file.seek(self.start)
-            table = CueTable(file.read(self.size))
-        found = table.for_command(command) | table.for_output(failure)
-        return not set(self.spent).issuperset(position for positions in found.values() for position in positions)
+        with read_only(Path(self.file)) as database:
+            found = [*cues_of_command(database, command), *cues_in_output(database, failure)]
+        return any(position not in self.spent for position, _ in found)
 
 
 class NothingToGive:
     """A cache that can only say that an event brings nothing. In any doubt, the pools are asked.
 
-    It has the fixed parts of the patterns that are still to come in one conversation, where each archive's table of
-    cues is, and the state of each file that decides those.
+    It has the fixed parts of the patterns that are still to come in one conversation, where each archive's index
+    is, and the state of each file that decides those.
     """
 
     def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
@@ -73,7 +71,7 @@ class NothingToGive:
         """Whether an event with these parts surely brings nothing."""
         if not (message or paths) or not file_names(self._files.archives, ".json"):
             return True
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(OSError, ValueError, LookupError, TypeError, sqlite3.DatabaseError):
             cached, spellings = self._current(), list(map(self._spelling, paths))
             if cached is None or None in spellings:
                 return False
@@ -109,7 +107,7 @@ class NothingToGive:
         }
         with suppress(PoolsError):
             remove(self._path)  # If the new one cannot be written, the old one must not stay.
-            if is_settled and all(table.start for table in cues):
+            if is_settled:
                 write_bytes(self._path, json.dumps(cached).encode(), durable=False)
 
 

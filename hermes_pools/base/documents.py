@@ -8,25 +8,24 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from .errors import Refused, Unreadable
 from .files import (
-    MAX_DEPTH,
     broken_json,
     file_names,
     newer_format,
-    parse_within_limits,
     read_text,
     remove,
+    too_deep,
     unreadable,
     write_bytes,
 )
-from .models import FROM_A_FILE, Model, NewerFormat, Typed, fault
+from .models import FROM_A_FILE, Model, NewerFormat, fault
 from .paths import short_path
 from .strings import digest, excerpt
 
 M = TypeVar("M", bound=Model)
-_OWN_DEPTH = MAX_DEPTH + 4  # Our records hold the user's entries a few levels further down than a pool does.
 
 
 def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -40,21 +39,20 @@ def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return mapping
 
 
-def parse_json(text: str, where: str | Path, *, depth: int = MAX_DEPTH) -> object:
+def parse_json(text: str, where: str | Path) -> object:
     """An empty file reads as an empty object."""
     if not text.strip():
         return {}
     try:
-        data = parse_within_limits(lambda: json.loads(text, object_pairs_hook=_unique_keys), where, depth=depth)
-        if "\\ud" in text or "\\uD" in text:
-            json.dumps(data, ensure_ascii=False).encode()
+        data = json.loads(text, object_pairs_hook=_unique_keys)
+        from_json(text)  # What pydantic cannot read, it could not store either: half a character, or 200 levels.
+    except RecursionError:
+        raise too_deep(where) from None
     except json.JSONDecodeError as error:
         if conflict := re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
             line = text.count("\n", 0, conflict.start()) + 1
             raise unreadable(where, f"line {line} is a conflict marker", "Resolve the conflict") from None
         raise broken_json(where, error) from None
-    except UnicodeEncodeError:
-        raise unreadable(where, "a \\u escape stands for half a character") from None
     except ValueError as error:
         raise unreadable(where, str(error)) from None
     return data
@@ -79,8 +77,7 @@ def load(path: Path, model: type[M]) -> M | None:
     text = read_text(path, model.max_bytes)
     if text is None:
         return None
-    depth = MAX_DEPTH if issubclass(model, Typed) else _OWN_DEPTH
-    return to_model(parse_json(text, path, depth=depth), model, path)
+    return to_model(parse_json(text, path), model, path)
 
 
 def within_limit(data: bytes, where: str | Path, limit: int) -> bytes:

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from .paths import short_path
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_ARCHIVE_BYTES = 32 * 1024 * 1024
+MAX_ENTRIES = 20_000  # In one file.
 BINARY: int = getattr(os, "O_BINARY", 0)
 
 
@@ -23,6 +24,10 @@ def unreadable(where: str | Path, fault: str, remedy: str = "Mend it in an edito
 
 def too_large(where: str | Path, limit: int) -> Unreadable:
     return unreadable(where, f"it is larger than the limit of {limit >> 20} MiB", "Shorten it")
+
+
+def too_deep(where: str | Path) -> Unreadable:
+    return unreadable(where, "it nests past the limit of what can be read")
 
 
 def newer_format(where: str | Path, version: object) -> Unreadable:
@@ -185,29 +190,3 @@ def file_names(folder: Path, suffix: str) -> list[str]:
         return sorted(name for name in os.listdir(folder) if name.endswith(suffix) and name[0] != ".")
     except (FileNotFoundError, NotADirectoryError):
         return []
-
-
-MAX_DEPTH = 32
-MAX_ITEMS = 20_000
-
-
-def too_deep(where: str | Path) -> Unreadable:
-    return unreadable(where, f"it nests deeper than the limit of {MAX_DEPTH} levels")
-
-
-def parse_within_limits(parse: Callable[[], object], where: str | Path, *, depth: int = MAX_DEPTH) -> object:
-    """Run a parser, and refuse a result that is too deep or has too long a list."""
-    try:
-        data = parse()
-    except RecursionError:
-        raise too_deep(where) from None
-    level = [data]
-    for _ in range(depth + 1):
-        # By identity, since YAML's aliases can repeat one list a billion times.
-        containers = {id(item): item for item in level if isinstance(item, dict | list)}.values()
-        if not containers:
-            return data
-        if max(map(len, containers)) > MAX_ITEMS:
-            raise unreadable(where, f"it has a list longer than the limit of {MAX_ITEMS:,} items")
-        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
-    raise too_deep(where)

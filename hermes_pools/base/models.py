@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
 
-from .files import MAX_BYTES
+from .files import MAX_BYTES, MAX_ENTRIES
 from .strings import excerpt
 
 
@@ -68,6 +68,15 @@ class Typed(Model):
 @cache
 def _field_names(model: type[Model]) -> frozenset[str]:
     return frozenset(model.model_fields)
+
+
+def _not_too_many(entries: object) -> object:
+    if isinstance(entries, list) and len(entries) > MAX_ENTRIES:
+        raise ValueError(f"there are more than the limit of {MAX_ENTRIES:,}")
+    return entries
+
+
+NOT_TOO_MANY = BeforeValidator(_not_too_many)  # For a list of entries, each of which takes time and memory to check.
 
 
 def fault(error: ValidationError) -> str:

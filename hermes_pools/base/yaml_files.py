@@ -11,18 +11,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 
-from .files import MAX_DEPTH, parse_within_limits, read_text, too_deep, unreadable, write_bytes
+from .files import read_text, too_deep, unreadable, write_bytes
 from .strings import excerpt, newline_of, unix_lines
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     loader = YAML(typ="safe", pure=True)  # The C version would crash on a deep enough file.
-    loader.max_depth = MAX_DEPTH + 1  # From ruamel.yaml 0.19, this stops at once.
     try:
-        config = parse_within_limits(lambda: loader.load(text), path)
+        config = loader.load(text)
+    except RecursionError:
+        raise too_deep(path) from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:  # Bad tagged values too.
-        if type(error).__name__ == "MaxDepthExceededError":
-            raise too_deep(path) from None
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         # The message for a duplicate key goes on to quote its values, which may be secrets.
@@ -68,8 +67,11 @@ def edit_config(path: Path, edit: Callable[[dict[str, Any]], None]) -> bool:
     text = unix_lines(saved)
     before, after = parse_yaml(text, path), parse_yaml(text, path)
     edit(after)
-    if after == before:
-        return False
+    try:
+        if after == before:
+            return False
+    except RecursionError:  # Through an alias, a value may hold itself.
+        raise too_deep(path) from None
     yaml = _editor(text)
     document = yaml.load(text) if before else {}
     edit(document)

@@ -15,7 +15,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from ..base.files import MAX_ARCHIVE_BYTES
-from ..base.models import RawDocument, Typed, Versioned, fault, plain_key
+from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
 from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
 from .names import name_key
 
@@ -391,7 +391,7 @@ class PoolFile(Typed, Versioned):
 
     version: Literal[1, 2] = 2
     name: str = ""
-    entries: list[Entry]
+    entries: Annotated[list[Entry], NOT_TOO_MANY]
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -405,7 +405,7 @@ class ArchiveFile(PoolFile):
 
     max_bytes = MAX_ARCHIVE_BYTES
 
-    entries: list[ArchivedEntry]  # type: ignore[assignment]  # Nobody changes a model's list.
+    entries: Annotated[list[ArchivedEntry], NOT_TOO_MANY]  # type: ignore[assignment]  # Nobody changes a model's list.
 
 
 def new_entry(content: str | Content) -> Entry:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..base.files import MAX_ITEMS, read_text, unreadable
+from ..base.files import MAX_ENTRIES, read_text, unreadable
 from ..base.strings import parse_time, timestamp, unix_lines
 from .entries import DELIMITER, Entry, free_id, id_from_text
 from .names import GLOBAL
@@ -21,8 +21,8 @@ def path_of(profile: Profile, pool: str) -> Path:
 def read_texts(path: Path) -> list[str]:
     """The entries as Hermes sees them: trimmed, and each only once."""
     parts = unix_lines(read_text(path) or "").split(DELIMITER)
-    if len(parts) > MAX_ITEMS:
-        raise unreadable(path, f"it has more entries than the limit of {MAX_ITEMS:,}", "Shorten it")
+    if len(parts) > MAX_ENTRIES:
+        raise unreadable(path, f"it has more entries than the limit of {MAX_ENTRIES:,}", "Shorten it")
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 

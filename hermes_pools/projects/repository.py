@@ -30,11 +30,6 @@ class Repository(NamedTuple):
         """Whether `root` is no checkout, but the folder around a bare repository."""
         return self.is_bare and self.common.parent == self.root
 
-    @property
-    def own_git_folder(self) -> Path:
-        """Where this checkout's index is. Each linked worktree has its own."""
-        return (None if self.root / ".git" == self.common else _git_folder_of(self.root)) or self.common
-
     def in_main(self, folder: Path) -> Path:
         return self.main / folder.relative_to(self.root)
 

@@ -6,6 +6,7 @@ its room. To add a kind of event, give it a class here, and list its selections 
 
 import json
 import os
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -23,7 +24,7 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.scopes import applies_to
 from ..pools.search.archives import Archive, newest_first, readable_archives
-from ..pools.search.cues import CueTable, Key
+from ..pools.search.cues import MatchedCue, cues_in_output, cues_of_command
 from ..pools.store import Pool, read_pool
 from ..projects.bindings import folders_of, is_isolated
 from ..projects.mentions import current_mentions
@@ -266,15 +267,17 @@ def _recalled(to: Recipient, given: Given, found: Iterable[Brought], most_chars:
 def _by_words(to: Recipient, given: Given, event: Message) -> Selection:
     if not (event.words and (archives := to.archives(to.with_arrivals(given)))):
         return Selection([])
-    from ..pools.search.relevance import best_entries, closest_cue, good_enough  # Most sessions need no SQLite.
+    from ..pools.search.relevance import best_entries, closest_cue, good_enough  # Slow to import.
 
     matches = good_enough(best_entries(archives, event.words))
     found = (Brought(project, entry, "message", closest_cue(entry, event.words)) for _, project, entry in matches)
     return Selection(_recalled(to, given, found, MOST_CHARS_BY_WORDS), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
 
 
-def _look_up(event: Command | Failure, table: CueTable) -> dict[Key, list[int]]:
-    return table.for_command(event.line) if isinstance(event, Command) else table.for_output(event.output)
+def _look_up(event: Command | Failure, database: sqlite3.Connection) -> list[MatchedCue]:
+    if isinstance(event, Command):
+        return cues_of_command(database, event.line)
+    return cues_in_output(database, event.output)
 
 
 def _by_cues(to: Recipient, given: Given, event: Command | Failure) -> Selection:

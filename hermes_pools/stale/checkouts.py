@@ -1,6 +1,5 @@
 """The git checkouts in which a project's entries are looked up."""
 
-import math
 import os
 import posixpath
 import unicodedata
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import Unreadable
-from ..base.files import file_names, read_text
+from ..base.files import read_text
 from ..base.paths import true_path
 from ..base.strings import digest
 from ..pools.profile import Profile
@@ -18,64 +17,6 @@ from ..projects.bindings import folders_of, repository_stamp
 from ..projects.repository import Repository, repository_of, worktree_around
 from .contents import MAKEFILES, PACKAGE_FILE, Contents, is_absolute
 from .references import Reference, ReferenceKind
-
-# How many bytes a session may search, which takes about two milliseconds.
-SESSION_ALLOWANCE = 8 * 1024 * 1024
-_COST_OF_A_MATCH = 8 * 1024  # Each match counts as this many bytes of the allowance.
-_PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")  # Version 4 stores each path as a change to the one before.
-
-
-class CannotTell(Exception):
-    """The index is in a form that only git reads, or searching it would take too long."""
-
-
-class GitIndex:
-    """Searches the file's bytes, which is many times quicker than to parse it."""
-
-    def __init__(self, git_folder: Path, allowance: float) -> None:
-        self._git_folder = git_folder
-        self._allowance = allowance
-
-    @cached_property
-    def _data(self) -> bytes | None:
-        path = self._git_folder / "index"
-        try:
-            is_split = any(name.startswith("sharedindex.") for name in file_names(self._git_folder, ""))
-            if is_split or not path.is_file() or path.stat().st_size > self._allowance:
-                return None
-            data = path.read_bytes()
-        except OSError:
-            return None
-        return data if data.startswith(_PLAIN_HEADERS) else None
-
-    def paths_with(self, part: str) -> Iterator[str]:
-        """The tracked paths that have this text in them, from the repository's root."""
-        data = self._data
-        if data is None:
-            raise CannotTell
-        for form in {part, unicodedata.normalize("NFD", part)}:
-            wanted, at = form.encode(errors="replace"), 0
-            while at < len(data):
-                if self._allowance <= 0:
-                    raise CannotTell
-                found = data.find(wanted, at)
-                end = data.find(b"\0", found) if found >= 0 else -1
-                self._allowance -= _COST_OF_A_MATCH + end - at if end >= 0 else len(data) - at
-                if end < 0:
-                    break
-                if path := _path_around(data, found, end):
-                    yield unicodedata.normalize("NFC", path)
-                at = end + 1
-
-
-def _path_around(data: bytes, inside: int, end: int) -> str | None:
-    """A path follows two bytes of flags that end in its length, and two more if the "extended" flag is set."""
-    for start in range(max(4, data.rfind(b"\0", 0, inside) + 1), inside + 1):
-        flags, earlier_flags = int.from_bytes(data[start - 2 : start]), int.from_bytes(data[start - 4 : start - 2])
-        if flags & 0x4FFF == end - start or earlier_flags & 0x4FFF == 0x4000 + end - start:
-            return os.fsdecode(data[start:end])
-    return None
-
 
 _LEFTOVERS = ("__pycache__", ".DS_Store")
 
@@ -122,7 +63,8 @@ class Item(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest(self.kind, self.place, self.name, str(self.is_bare_name))[:12]
+        form = "exact" if self.is_exact and not self.is_bare_name else str(self.is_bare_name)
+        return digest(self.kind, self.place, self.name, form)[:12]
 
     @property
     def defining_files(self) -> list[str]:
@@ -133,12 +75,11 @@ class Item(NamedTuple):
 class ProjectTree:
     """A project's folder in one working tree. Its answers are cached."""
 
-    def __init__(self, folder: Path, repository: Repository, allowance: float) -> None:
+    def __init__(self, folder: Path, repository: Repository) -> None:
         self.folder, self.repository = folder, repository
         self.contents = Contents(folder)
         inside = unicodedata.normalize("NFC", folder.relative_to(repository.root).as_posix())
         self.prefix = "" if inside == "." else f"{inside}/"  # From the repository's root to the project's.
-        self._index = GitIndex(repository.own_git_folder, allowance)
 
     @cached_property
     def key(self) -> str:
@@ -192,34 +133,6 @@ class ProjectTree:
                 return True
         return False
 
-    def has(self, item: Item) -> bool:
-        """For a bare name, this may raise CannotTell."""
-        try:
-            return self.has_in_place(item) or self.has_elsewhere(item, self._named)
-        except CannotTell:
-            if item.is_bare_name:
-                raise
-            return False
-
-    def has_tracked(self, item: Item) -> bool:
-        """Whether it is there, and in git, unlike a build output. This may raise CannotTell."""
-        if item.kind != "path":
-            return self.defines(item) and any(map(self._is_tracked, item.defining_files))
-        return self._is_tracked(item.place) or (item.is_bare_name and self._has_further_down(item.place))
-
-    def _is_tracked(self, place: str) -> bool:
-        path = self.prefix + place
-        found = (f"{each}/".startswith(f"{path}/") for each in self._index.paths_with(path))
-        return self.holds(place) and any(found)
-
-    def _named(self, name: str) -> Iterator[str]:
-        for path in self._index.paths_with(name):
-            if path.startswith(self.prefix):
-                yield from (each for each in and_folders_above(path[len(self.prefix) :]) if name in names_of(each))
-
-    def _has_further_down(self, name: str) -> bool:
-        return any(posixpath.basename(path) == name and self.holds(path) for path in self._named(name))
-
     def is_ignored(self, place: str) -> bool:
         """Whether a .gitignore file above it lists it, as a file or as a folder."""
         from pathspec import GitIgnoreSpec
@@ -252,11 +165,11 @@ def _working_trees(profile: Profile, project: str) -> Iterator[tuple[Path, Repos
         yield folder, repository, False
 
 
-def trees_of(profile: Profile, project: str, allowance: float = math.inf) -> list[ProjectTree]:
+def trees_of(profile: Profile, project: str) -> list[ProjectTree]:
     """One for each repository that the project has a folder in. Of several clones, the current one counts."""
     found: dict[tuple[str, str], ProjectTree] = {}
     for folder, repository, is_current in _working_trees(profile, project):
-        tree = ProjectTree(folder, repository, allowance)
+        tree = ProjectTree(folder, repository)
         key = (repository.origin or str(repository.common), tree.prefix)
         if is_current or key not in found:
             found[key] = tree

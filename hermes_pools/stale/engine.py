@@ -5,7 +5,6 @@ tree has and had. The witness in this file runs no git: it records the things th
 can tell when one has gone. The witness in survey.py reads git's history.
 """
 
-import math
 import posixpath
 import re
 import unicodedata
@@ -24,7 +23,7 @@ from ..pools.entries import Entry, Time
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.scopes import as_pattern
-from .checkouts import SESSION_ALLOWANCE, CannotTell, Item, ProjectTree, trees_of
+from .checkouts import Item, ProjectTree, trees_of
 from .references import Reference, claimed_in, reference_of_pattern
 
 V = TypeVar("V", bound=Versioned)
@@ -34,7 +33,7 @@ Named = dict[str, list[Reference]]  # By the text of each entry that names anyth
 class Sightings(Versioned):
     """Of one checkout. Each field has digests with spaces between them, as there may be more than a list may have."""
 
-    seen: str = Field(default="", description="What was there, and tracked.")
+    seen: str = Field(default="", description="What was there.")
     gone: str = Field(default="", description="What had been there, was found missing, and is no build output.")
 
 
@@ -231,10 +230,8 @@ class _Watched:
         self._has_changed = False
 
     def has(self, item: Item) -> bool:
-        try:
-            return self.tree.has(item)
-        except CannotTell:
-            return item.digest in self._seen
+        """A bare name may lie anywhere, so for that the word of the last `check` holds."""
+        return self.tree.has_in_place(item) or (item.is_bare_name and item.digest not in self._gone)
 
     def new_place(self, item: Item) -> None:
         return None
@@ -246,17 +243,19 @@ class _Watched:
         if key in self._seen:
             self._seen.remove(key)
             self._has_changed = True
-            # People commit a build output by mistake, and then take it out of git.
+            # A build output comes and goes.
             if item.kind != "path" or not self.tree.is_ignored(item.place):
                 self._gone.add(key)
         return key in self._gone
 
     def learn(self, item: Item | None) -> None:
-        if item and (key := item.digest) not in self._seen and key not in self._gone:
-            with suppress(CannotTell):
-                if self.tree.has_tracked(item):
-                    self._seen.add(key)
-                    self._has_changed = True
+        """Note the item if it is there, so that a later session can miss it."""
+        if item is None or item.is_bare_name or item.digest in self._seen or item.digest in self._gone:
+            return
+        is_there = self.tree.holds(item.place) if item.kind == "path" else self.tree.defines(item)
+        if is_there:
+            self._seen.add(item.digest)
+            self._has_changed = True
 
     def save(self) -> None:
         if self._has_changed:
@@ -264,9 +263,9 @@ class _Watched:
             put_if_possible(self._records, self.tree.key, record)
 
 
-def _watched(profile: Profile, project: str, allowance: float = SESSION_ALLOWANCE) -> list[_Watched]:
+def _watched(profile: Profile, project: str) -> list[_Watched]:
     try:
-        return [_Watched(profile, tree) for tree in trees_of(profile, project, allowance)]
+        return [_Watched(profile, tree) for tree in trees_of(profile, project)]
     except (PoolsError, OSError):  # `doctor` reports a project whose folders cannot be told.
         return []
 
@@ -296,13 +295,13 @@ def why_stale(
     named = named_in(entries) if named is None else named
     watched = _watched(profile, project) if named else []
     found = {entry.id: reasons(entry, stale) for entry, stale in find_stale(profile, entries, named, watched)}
-    _learn(watched, named)  # Last, so that a large index's allowance goes to the question above first.
+    _learn(watched, named)
     return found
 
 
 def confirm_missing(profile: Profile, project: str, entries: Sequence[Entry]) -> None:
     """Record that the entries hold without whatever they name that is missing now."""
-    watched = _watched(profile, project, math.inf) if entries and project not in BUILT_IN else []
+    watched = _watched(profile, project) if entries and project not in BUILT_IN else []
     for entry in entries if watched else ():
         missing = (
             each

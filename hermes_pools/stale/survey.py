@@ -144,9 +144,12 @@ def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: se
     present = seen.union(filter(files.may_have, items - seen))
     missing = open_items - present
     stored = get_if_readable(sightings(profile), tree.key) or Sightings()
-    known = {*stored.seen.split(), *stored.gone.split()}  # A shallow clone's history has less than we saw.
     history, gone = _search(profile, git, files, missing)
-    gone |= {item for item in missing if item.digest in known or (item.kind == "path" and files.places(item))}
+    gone |= {item for item in missing if item.kind == "path" and files.places(item)}
+    known = {*stored.seen.split(), *stored.gone.split()}
+    seen_earlier = {item for item in missing - gone if item.digest in known}
+    if seen_earlier and git.is_shallow():  # With all of the history, they would be files that git never had.
+        gone |= seen_earlier
     places = {item: _past_places(history, item) or [item.place] for item in gone if item.kind == "path"}
     gone -= _build_outputs(git, tree, places)
     old_paths = {path for item in gone for path in places.get(item, ())}

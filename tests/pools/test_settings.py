@@ -44,7 +44,7 @@ def test_a_bad_setting_is_named_and_the_others_still_hold(machine, line, cause):
     [
         pytest.param("memory:\n\tx: 1", "line 2", id="tab"),
         pytest.param("a: hunter2\na: 2", "duplicate key", id="key twice"),
-        pytest.param("a: " + "[" * 100_000, "32 levels", id="too deep"),
+        pytest.param("a: " + "[" * 100_000, "nests past the limit", id="too deep"),
         pytest.param("- a", "keys", id="a list"),
     ],
 )

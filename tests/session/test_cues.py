@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from hermes_pools.pools.search.cues import CueTable
+from hermes_pools.base.databases import in_memory
+from hermes_pools.pools.search.cues import add_cue_table, cues_in_output, cues_of_command
 from tests.agents.callers import Tools, event, hook, raw_hook, run, say, share_global, touch
 from tests.harness.machine import PROGRAM, files_in, write
 
@@ -211,7 +212,7 @@ def test_a_fact_comes_by_message_once_and_with_its_month(machine, shop):
     ],
 )
 def test_a_command_is_read_as_a_shell_would(command, starts):
-    assert bool(CueTable.of([["`npm install`"]]).for_command(command)) == starts
+    assert bool(cues_of_command(table_of("`npm install`"), command)) == starts
 
 
 @pytest.mark.parametrize(
@@ -228,7 +229,13 @@ def test_a_command_is_read_as_a_shell_would(command, starts):
     ],
 )
 def test_an_error_has_a_cue_of_two_words_near_either_end(cue, output, stands):
-    assert bool(CueTable.of([[cue]]).for_output(output)) == stands
+    assert bool(cues_in_output(table_of(cue), output)) == stands
+
+
+def table_of(cue):
+    database = in_memory()
+    add_cue_table(database, [[cue]])
+    return database
 
 
 def test_three_come_with_a_command_the_longest_cue_first_and_then_the_newest(machine, shop):

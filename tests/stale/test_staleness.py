@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from hermes_pools.stale.checkouts import CannotTell, GitIndex
 from tests.harness.machine import files_in, write
 from tests.harness.model import memory
 from tests.harness.shop import Shop
@@ -75,21 +74,18 @@ def test_bare_names_folders_targets_and_scripts(shop):
     shop.remove("src/cart.py", "legacy", "package.json")
     shop.commit({"Makefile": "test:\n"})
     write(shop.folder / "legacy/__pycache__/one.pyc")
-    assert [note.partition(" [")[0] for note in shop.notes()] == [
-        "See cart.py",
-        "Avoid legacy/",
-        "make ship",
-        "yarn lint",
-    ]
+    assert [note.partition(" [")[0] for note in shop.notes()] == ["Avoid legacy/", "make ship", "yarn lint"]
+    assert list(shop.check()) == ["See cart.py", "Avoid legacy/", "make ship", "yarn lint"]
 
 
-def test_a_build_output_gets_no_note_even_if_it_was_once_committed(shop):
+def test_an_ignored_build_output_gets_no_note_and_check_clears_that_of_a_file_that_git_never_had(shop):
     shop.commit({"dist/old.js": ""})
     write(shop.folder / "out/tax.py")
     shop.add("Serve dist/old.js", "Open out/tax.py")
     shop.remove("dist")
     shutil.rmtree(shop.folder / "out")
-    assert shop.notes() == [] and shop.check() == {}
+    assert shop.notes() == ["Open out/tax.py [may be out of date: out/tax.py is gone]"]
+    assert (shop.check(), shop.notes()) == ({}, [])
 
 
 def test_confirm_holds_for_what_was_missing_and_not_for_what_goes_later(shop):
@@ -100,8 +96,8 @@ def test_confirm_holds_for_what_was_missing_and_not_for_what_goes_later(shop):
     assert shop.notes() == [] and shop.check() == {}
     shop.pools("restore", "Both")
     shop.remove("src/cart.py")
-    assert shop.notes() == ["Both legacy/one.py and cart.py matter. [may be out of date: cart.py is gone]"]
     [finding] = shop.pools("check", "--json", status=1).json["findings"]
+    assert shop.notes() == ["Both legacy/one.py and cart.py matter. [may be out of date: cart.py is gone]"]
     assert [each["name"] for each in finding["missing"]] == ["cart.py"]
 
 
@@ -148,20 +144,8 @@ def test_damaged_records_and_a_disk_that_takes_no_writes_do_no_harm(shop, machin
     assert shop.check() and shop.notes() == [NOTE]
 
 
-@pytest.mark.parametrize("option", ["--index-version=4", "--split-index"])
-def test_with_an_index_that_only_git_reads_check_does_the_learning(shop, option):
-    shop.git("update-index", option)
-    shop.add("See cart.py", "See one.py")
-    assert shop.check() == {} and shop.notes() == []
+def test_a_session_misses_a_path_and_only_check_looks_for_a_bare_name(shop):
+    shop.add("See cart.py")
     shop.remove("src")
     assert shop.notes() == [NOTE]
     assert len(shop.check()) == len(shop.notes()) == 2
-
-
-def test_the_index_gives_the_paths_that_git_lists(shop):
-    shop.commit({f"{'long/' * 60}é.py": "", "a b/P0.py": ""})
-    shop.git("update-index", "--skip-worktree", "src/cart.py")
-    listed = [path for path in shop.git("ls-files").splitlines() if ".py" in path]
-    assert set(GitIndex(shop.folder / ".git", 1e9).paths_with(".py")) == set(listed)
-    with pytest.raises(CannotTell):
-        list(GitIndex(shop.folder / ".git", 5000).paths_with(".py"))

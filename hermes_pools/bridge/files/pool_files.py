@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
-from ...base.models import Model, Typed, Versioned
+from ...base.models import NOT_TOO_MANY, Model, Typed, Versioned
 from ...base.strings import CONTROL
 from ...pools.entries import AUDIENCE_KEYS, Audience, Content, Entry, Identified, free_id, id_from_text, new_entry
 from ...pools.names import name_from, name_of_file
@@ -55,7 +55,7 @@ class SharedPool(Typed, Versioned):
         default=None, description="The project's folder in the repository. Absent for a hub's other projects."
     )
     place: str = Field(default="", description="In a hub: a digest of the project's origin.")
-    entries: list[SharedEntry]
+    entries: Annotated[list[SharedEntry], NOT_TOO_MANY]
     removed: list[str] = Field(default=[], description="Digests of the versions that were removed or replaced.")
     narrowed: dict[str, Narrowing] = Field(default={}, description="In a hub: by the digest of a removed version.")
 

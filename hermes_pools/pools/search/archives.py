@@ -1,7 +1,7 @@
 """What a session asks of a project's archive. None of it reads the archive's file while the index is current."""
 
-import json
 import os
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -10,21 +10,21 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
-from zlib import crc32
 
+from ...base.databases import read_only
 from ...base.errors import PoolsError, Unreadable
 from ...base.file_times import CLOCK_TICK_SECONDS, Signature, signature
-from ...base.files import remove, writing
+from ...base.files import remove, write_bytes, writing
 from ...base.locks import file_lock
 from ..actor import Actor
 from ..catalog import archive_path
 from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, fact_digest, has_passed, is_narrower, topic_key
-from ..index_file import RULES, Group, Summary, as_indexed, index_path, read_index, write_index
+from ..index_file import Group, Summary, index_path, stored_summary
 from ..names import BUILT_IN
 from ..privacy import with_privacy
 from ..profile import Profile
 from ..store import read_pool, stored_archive
-from .cues import CueTable, Key, keys_of
+from .cues import CueLookUp
 
 if TYPE_CHECKING:
     from .index import Index
@@ -33,18 +33,28 @@ _MOST_IN_MEMORY = 16
 
 
 class Indexed:
-    """One state of an archive."""
+    """One state of an archive: its summary and, once that has been needed, its whole index."""
 
-    def __init__(
-        self, summary: Summary, cues: CueTable, cues_start: int, index: "Index | None", file: Signature | None
-    ) -> None:
-        self.summary, self.cues, self.index = summary, cues, index
-        self.cues_start = cues_start  # In the index file. 0 if that could not be written.
+    def __init__(self, path: Path, file: Signature | None, summary: Summary, index: "Index | None") -> None:
+        self.path, self.summary, self.index = path, summary, index
         self.file = file  # The signature of the index file, so that its loss or damage is noticed.
 
     @cached_property
     def scoped(self) -> list[Entry]:
-        return [ArchivedEntry.model_validate(json.loads(each)) for each in self.summary.scoped]
+        return [ArchivedEntry.model_validate_json(each) for each in self.summary.scoped]
+
+    @property
+    def is_in_its_file(self) -> bool:
+        """False if the file could not be written."""
+        return stored_summary(self.path) == self.summary
+
+    def may_have(self, look_up: CueLookUp) -> bool:
+        """Whether there may be such a cue. This does not load the index."""
+        if self.index:
+            return bool(self.index.cues(look_up))
+        with suppress(sqlite3.DatabaseError), read_only(self.path) as database:
+            return bool(look_up(database))
+        return True
 
 
 _in_memory: dict[Path, Indexed] = {}
@@ -52,15 +62,14 @@ _in_memory_lock = Lock()
 
 
 def _load(path: Path, *, with_index: bool) -> Indexed | None:
-    file, index = signature(path), None
-    if not (stored := read_index(path, with_database=with_index)):
-        return None
-    if with_index:
-        from .index import Index
+    file = signature(path)
+    if not with_index:
+        summary = stored_summary(path)
+        return Indexed(path, file, summary, None) if summary else None
+    from .index import Index
 
-        if not (index := Index.from_bytes(stored.database)):
-            return None
-    return Indexed(stored.summary, CueTable(stored.cues), stored.cues_start, index, file)
+    stored = Index.read(path)
+    return Indexed(path, file, *stored) if stored else None
 
 
 def _settled_signature(archive: Path) -> Signature | None:
@@ -77,29 +86,24 @@ def _grouped(entries: Iterable[Entry]) -> list[Group]:
 
 
 def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed:
-    from .index import Index
+    from .index import Index, as_indexed
 
     before, private_texts = _settled_signature(archive), signature(profile.files.private_texts)
     entries = with_privacy(profile, stored_archive(project, archive).entries, project)
-    earlier = _load(path, with_index=True)
-    index, cues = Index.of(entries, earlier.index if earlier else None), CueTable.of(entry.cues for entry in entries)
-    database, cues_start = index.to_bytes(), 0
     summary = Summary(
-        rules=RULES,
         archive=before,
         private_texts=private_texts,
         groups=_grouped(entries),
         texts=" ".join(fact_digest(entry.text) for entry in entries),
         scoped=[as_indexed(entry) for entry in entries if entry.patterns],
-        cues_size=len(cues.data),
-        cues_checksum=crc32(cues.data),
-        database_checksum=crc32(database),
     )
+    earlier = _load(path, with_index=True)
+    index = Index.of(entries, summary, earlier.index if earlier else None)
     # With a busy lock or a read-only disk, the index in memory will do.
     with suppress(PoolsError), file_lock(profile.files.write_lock, seconds=0):
         if before and signature(archive) == before:  # Otherwise a purge may have erased a text that we have read.
-            cues_start = write_index(path, summary, cues.data, database)
-    return Indexed(summary, cues, cues_start, index, signature(path))
+            write_bytes(path, index.to_bytes())
+    return Indexed(path, signature(path), summary, index)
 
 
 def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
@@ -202,7 +206,7 @@ class Archive:
         summary = self.indexed.summary
         if any(fact_digest(text) in summary.fact_digests for text in self._loaded_texts) and self.index:
             return _grouped(filter(self._exists, map(self.index.entry, range(self.index.size))))
-        return [group for group in summary.groups if not is_narrower(group.audience, self.reader.audience)]
+        return [group for group in summary.groups if not is_narrower(group.readers, self.reader.audience)]
 
     @property
     def count(self) -> int:
@@ -220,18 +224,12 @@ class Archive:
         """The entries that have `paths`."""
         return list(filter(self.has, filter(is_wanted, self.indexed.scoped))) if self.indexed else []
 
-    def cued(self, look_up: Callable[[CueTable], dict[Key, list[int]]]) -> list[Cued]:
+    def cued(self, look_up: CueLookUp) -> list[Cued]:
         """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""
-        if not (self.indexed and look_up(self.indexed.cues)):  # The usual case, which must not load the index.
+        if not (self.indexed and self.indexed.may_have(look_up) and self.index):
             return []
-        if not (self.index and self.indexed):
-            return []
-        keys, found = look_up(self.indexed.cues), []  # Loading the index may have brought a newer table.
-        for position in sorted({position for positions in keys.values() for position in positions}):
-            entry = self.index.entry(position)
-            if cues := [cue for cue in entry.cues if not keys.keys().isdisjoint(keys_of(cue))]:
-                found.append(Cued(position, entry, max(cues, key=len)))
-        return found
+        longest = dict(sorted(self.index.cues(look_up), key=lambda match: len(match.cue)))
+        return [Cued(position, self.index.entry(position), longest[position]) for position in sorted(longest)]
 
 
 def readable_archives(profile: Profile, reader: Actor, projects: Iterable[str]) -> Iterator[Archive]:

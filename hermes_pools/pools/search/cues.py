@@ -1,39 +1,35 @@
 """Which cues a command starts with, and which stand in its output.
 
-Another agent's hook asks this on every tool call, so it imports next to nothing, and reads no entry: a table has a
-checksum of each cue, with the position of its entry.
+Another agent's hook asks this on every tool call, so it imports next to nothing, and reads no entry. An index has a
+table of its cues, which are looked up by their first words.
 """
 
 import re
-from array import array
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
-from zlib import crc32
 
 from ...base.shells import simple_commands
 
 OUTPUT_CHARS = 4_000  # At each end of an output.
-_LONGEST_KEY = 200  # No cue is that long, even with a space between all its characters.
 _WORD = re.compile(r"[^\W_]+")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ASSIGNMENT = re.compile(r"\w+=")
 _SHELL_KEYWORDS = {"!", "{", "do", "else", "if", "then", "time", "until", "while"}
 _RUNS_THE_REST = {*_SHELL_KEYWORDS, "command", "doas", "env", "exec", "nice", "nohup", "sudo", "timeout"}
 _OPTION_WITH_VALUE = ("-u", "-g")
 _SHELLS = ("sh", "bash", "zsh")
 
-KeyKind = Literal["command", "error", "start of an error"]
+CueKind = Literal["command", "error"]
 
 
-class Key(NamedTuple):
-    """A cue, or a part of a command or an output, in the form in which the two are compared."""
+class MatchedCue(NamedTuple):
+    position: int  # Of its entry in the index.
+    cue: str
 
-    kind: KeyKind
-    text: str
 
-    @property
-    def checksum(self) -> int:
-        return crc32(f"{self.kind} {self.text}".encode(errors="replace"))
+CueLookUp = Callable[[sqlite3.Connection], list[MatchedCue]]
 
 
 def _command_words(text: str) -> list[str]:
@@ -47,12 +43,31 @@ def _output_words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def keys_of(cue: str) -> list[Key]:
-    keys, words = [Key("command", " ".join(_command_words(cue)))], _output_words(cue)
+def _forms(cue: str) -> Iterator[tuple[CueKind, str, str]]:
+    """Each way in which the cue can match: its kind, the words to look it up by, and all of its words."""
+    if words := _command_words(cue):
+        yield "command", words[0], " ".join(words)
+    words = _output_words(cue)
     is_one_word = len(cue.split()) < 2 and (cue.isascii() or len(words) < 4)
     if len(words) >= 2 and not is_one_word:
-        keys += [Key("error", " ".join(words)), Key("start of an error", " ".join(words[:2]))]
-    return keys
+        yield "error", " ".join(words[:2]), " ".join(words)
+
+
+def add_cue_table(database: sqlite3.Connection, cues_of_each_entry: Iterable[Sequence[str]]) -> None:
+    rows = []
+    for position, cues in enumerate(cues_of_each_entry):
+        for cue in cues:
+            rows += [(*form, position, cue) for form in _forms(cue)]
+    database.execute("CREATE TABLE cues (kind, start, words, position, cue)")
+    database.executemany("INSERT INTO cues VALUES (?, ?, ?, ?, ?)", rows)
+    database.execute("CREATE INDEX cues_by_start ON cues (kind, start)")
+
+
+def _cues_starting_with(database: sqlite3.Connection, kind: CueKind, starts: set[str]) -> sqlite3.Cursor:
+    """The words, the position and the text of each such cue."""
+    usable = [start.encode(errors="replace").decode() for start in starts]
+    query = f"SELECT words, position, cue FROM cues WHERE kind = ? AND start IN ({','.join('?' * len(usable))})"
+    return database.execute(query, [kind, *usable])
 
 
 def _spellings(words: list[str]) -> Iterator[list[str]]:
@@ -68,52 +83,26 @@ def _spellings(words: list[str]) -> Iterator[list[str]]:
             return
 
 
-def _beginnings(words: Iterable[str]) -> Iterator[str]:
-    text = ""
-    for word in words:
-        text = f"{text} {word}".lstrip()
-        if len(text) > _LONGEST_KEY:
-            return
-        yield text
+def cues_of_command(database: sqlite3.Connection, command: str) -> list[MatchedCue]:
+    """The cues that the command, or a part of it, starts with."""
+    lines = []
+    for words in simple_commands(command):
+        lines += [" ".join(_command_words(" ".join(spelling))) + " " for spelling in _spellings(words)]
+    candidates = _cues_starting_with(database, "command", {line.partition(" ")[0] for line in lines})
+    return [
+        MatchedCue(position, cue)
+        for words, position, cue in candidates
+        if any(line.startswith(f"{words} ") for line in lines)
+    ]
 
 
-class CueTable:
-    """A sorted array. Each number has a key's checksum in its upper half, and an entry's position in its lower."""
-
-    def __init__(self, data: bytes) -> None:
-        self.data, self._numbers = data, memoryview(data).cast("Q")
-
-    @classmethod
-    def of(cls, cues_of_each_entry: Iterable[Sequence[str]]) -> "CueTable":
-        numbers = {
-            key.checksum << 32 | (0 if key.kind == "start of an error" else position)
-            for position, cues in enumerate(cues_of_each_entry)
-            for cue in cues
-            for key in keys_of(cue)
-        }
-        return cls(array("Q", sorted(numbers)).tobytes())
-
-    def positions(self, key: Key) -> list[int]:
-        """Two keys may have one checksum, so look at an entry's cues before it is shown."""
-        lowest = key.checksum << 32
-        start = bisect_left(self._numbers, lowest)
-        return [each - lowest for each in self._numbers[start : bisect_left(self._numbers, lowest + 2**32, start)]]
-
-    def for_command(self, command: str) -> dict[Key, list[int]]:
-        """The keys in this table that the command, or a part of it, starts with."""
-        spellings = (each for words in simple_commands(command) for each in _spellings(words)) if self.data else ()
-        starts = (_beginnings(_command_words(" ".join(words)[: _LONGEST_KEY + 1])) for words in spellings)
-        return self._among(Key("command", text) for each in starts for text in each)
-
-    def for_output(self, output: str) -> dict[Key, list[int]]:
-        ends = [output] if len(output) <= 2 * OUTPUT_CHARS else [output[:OUTPUT_CHARS], output[-OUTPUT_CHARS:]]
-        keys = []
-        for text in ends if self.data else ():
-            words = _output_words(re.sub(r"\x1b\[[0-9;]*m", "", text))  # Colours may stand between a cue's words.
-            for at in range(len(words) - 1):
-                if self.positions(Key("start of an error", f"{words[at]} {words[at + 1]}")):
-                    keys += [Key("error", each) for each in _beginnings(words[at : at + _LONGEST_KEY])]
-        return self._among(keys)
-
-    def _among(self, keys: Iterable[Key]) -> dict[Key, list[int]]:
-        return {key: positions for key in dict.fromkeys(keys) if (positions := self.positions(key))}
+def cues_in_output(database: sqlite3.Connection, output: str) -> list[MatchedCue]:
+    """The cues that stand near the start or the end of the output."""
+    ends = [output] if len(output) <= 2 * OUTPUT_CHARS else [output[:OUTPUT_CHARS], output[-OUTPUT_CHARS:]]
+    matched = []
+    for end in ends:
+        output_words = _output_words(_COLOUR.sub("", end))
+        text = f" {' '.join(output_words)} "
+        candidates = _cues_starting_with(database, "error", set(map(" ".join, pairwise(output_words))))
+        matched += [MatchedCue(position, cue) for words, position, cue in candidates if f" {words} " in text]
+    return matched

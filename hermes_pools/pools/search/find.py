@@ -96,7 +96,7 @@ def search(
     with it follow, best first, and then those that have it only within a word. The history is searched for the very
     text alone.
     """
-    from .index import ranked  # SQLite stays off the path of session start.
+    from .index import ranked  # A session should not wait for this at its start.
 
     if limit is not None:
         if limit < 1:

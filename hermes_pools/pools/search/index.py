@@ -7,17 +7,19 @@ import sqlite3
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from os.path import commonprefix
+from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
+from ...base.databases import in_memory, read_only
 from ...base.strings import one_line, printable
 from ...text.words import is_dense
 from ..entries import ArchivedEntry, Entry, topic_key
-from ..index_file import as_indexed
+from ..index_file import Summary, summary_in
 from ..names import name_key
-from .terms import RARE, has_fts5, new_database, shortened, terms_of
+from .cues import CueLookUp, MatchedCue, add_cue_table
+from .terms import RARE, shortened, terms_of
 
 _FULL_TEXT = """
 CREATE VIRTUAL TABLE words USING fts5(terms, cue_terms, content=entries, tokenize="ascii tokenchars '_'");
@@ -50,6 +52,23 @@ def _joined_terms(text: str) -> str:
     return " ".join([term.text for term in terms_of(text)])
 
 
+def as_indexed(entry: Entry) -> str:
+    """The entry as JSON. Unlike a pool's file, the index says whom it is held for."""
+    if entry.held_for == "team":
+        return entry.model_dump_json()
+    return json.dumps({**entry.model_dump(mode="json"), "held_for": entry.held_for})
+
+
+def from_indexed(stored: str) -> Entry:
+    return ArchivedEntry.model_validate(json.loads(stored))
+
+
+def _is_whole(database: sqlite3.Connection) -> bool:
+    """Whether SQLite finds no damage. It is asked table by table, since a newer one would also check every term."""
+    tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0").fetchall()
+    return all(database.execute("SELECT * FROM pragma_quick_check(?)", name).fetchall() == [("ok",)] for name in tables)
+
+
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -63,17 +82,24 @@ class Index:
         self._database.close()
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], earlier: "Index | None" = None) -> "Index":
-        """An `earlier` index saves work. The database is new all the same, so that no removed text lingers in it."""
-        earlier_rows = earlier._rows("SELECT entry, terms, cue_terms FROM entries") if earlier else []
-        known, rows, term_count = {stored: terms for stored, *terms in earlier_rows}, [], 0
+    def of(cls, entries: Sequence[Entry], summary: Summary | None = None, earlier: "Index | None" = None) -> "Index":
+        """Index the entries. An archive's index also has its `summary`, and its cues.
+
+        An `earlier` index saves work. The database is new all the same, so that no removed text lingers in it.
+        """
+        known_terms = {}
+        if earlier:
+            known_terms = {
+                stored: terms for stored, *terms in earlier._rows("SELECT entry, terms, cue_terms FROM entries")
+            }
+        rows, term_count = [], 0
         for position, entry in enumerate(entries):
             stored, keys = as_indexed(entry), entry.topic_and_cues
-            terms = known.get(stored) or (_joined_terms(entry.text), _joined_terms(keys))
+            terms = known_terms.get(stored) or (_joined_terms(entry.text), _joined_terms(keys))
             term_count += len(" ".join(terms).split())
             literal = "\n".join(map(folded, [entry.text, *keys.split("\n")])).encode()
             rows.append((position, *terms, literal, topic_key(entry.topic_name), stored))
-        database = new_database()
+        database = in_memory()
         with database:
             database.execute(
                 "CREATE TABLE entries (position INTEGER PRIMARY KEY, terms, cue_terms, folded, topic, entry)"
@@ -81,26 +107,33 @@ class Index:
             database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
             database.execute("CREATE TABLE totals (entries, terms)")
             database.execute("INSERT INTO totals VALUES (?, ?)", [len(rows), term_count])
-        if has_fts5():
-            database.executescript(_FULL_TEXT)
+            if summary:
+                database.execute("CREATE TABLE summary (json)")
+                database.execute("INSERT INTO summary VALUES (?)", [summary.model_dump_json()])
+                add_cue_table(database, (entry.cues for entry in entries))
+        database.executescript(_FULL_TEXT)
         return cls(database)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Index | None":
-        """None if this SQLite cannot read the stored database."""
-        if not (data and has_fts5()):
-            return None
-        database = new_database()
+    def read(cls, path: Path) -> "tuple[Summary, Index] | None":
+        """An archive's index, copied into memory so that its file may be replaced. None if it cannot be used."""
+        database = in_memory()
         try:
-            database.deserialize(data)
-            database.execute("SELECT term FROM vocabulary LIMIT 1").fetchall()
-            return cls(database)
+            with read_only(path) as file:
+                file.backup(database)
+            summary = summary_in(database)
+            return (summary, cls(database)) if summary and _is_whole(database) else None
         except sqlite3.DatabaseError:
             return None
 
     def to_bytes(self) -> bytes:
+        """The content of its SQLite file."""
         with self._lock:
-            return self._database.serialize() if has_fts5() else b""
+            return self._database.serialize()
+
+    def cues(self, look_up: CueLookUp) -> list[MatchedCue]:
+        with self._lock:
+            return look_up(self._database)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:
@@ -109,7 +142,7 @@ class Index:
     def entry(self, position: int) -> Entry:
         """The entry as it was indexed, taken for an archived one."""
         [(stored,)] = self._rows("SELECT entry FROM entries WHERE position = ?", position)
-        return ArchivedEntry.model_validate(json.loads(stored))
+        return from_indexed(stored)
 
     def in_topic(self, topic: str) -> list[int]:
         key = topic_key(printable(topic))
@@ -124,25 +157,11 @@ class Index:
         return {position: bool(whole.search(literal.decode())) for position, literal in rows}
 
     def terms_starting_with(self, start: str) -> list[str]:
-        if not has_fts5():
-            return [term for term in self._holders if term.startswith(start)]
         query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
         return [row[0] for row in self._rows(query, start, start + chr(sys.maxunicode))]
 
-    @cached_property
-    def _holders(self) -> dict[str, list[Candidate]]:
-        """The entries that have each term, for an SQLite without FTS5."""
-        holders: dict[str, list[Candidate]] = {}
-        for position, terms, cue_terms in self._rows("SELECT position, terms, cue_terms FROM entries"):
-            candidate = Candidate(position, terms.split(), cue_terms.split())
-            for term in set(candidate.terms):
-                holders.setdefault(term, []).append(candidate)
-        return holders
-
     def frequency(self, term: str) -> int:
         """How many entries have the term."""
-        if not has_fts5():
-            return len(self._holders.get(term, ()))
         if term not in self._frequencies:
             if not (rows := self._rows("SELECT doc FROM vocabulary WHERE term = ?", term)):
                 return 0
@@ -150,15 +169,9 @@ class Index:
         return self._frequencies[term]
 
     def best(self, terms: Collection[str], limit: int) -> list[Candidate]:
-        """The entries that have any of the terms, best first by BM25.
-
-        Without FTS5 there is no ranking. Any of them may then be the best, so all are given, in their own order.
-        """
+        """The entries that have any of the terms, best first by BM25."""
         if not terms:
             return []
-        if not has_fts5():
-            found = {each.position: each for term in terms for each in self._holders.get(term, ())}
-            return [found[position] for position in sorted(found)]
         rows = self._rows(
             "SELECT position, terms, cue_terms FROM "
             "(SELECT rowid AS found, bm25(words) AS score FROM words WHERE words MATCH ? "
@@ -207,7 +220,7 @@ def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[Ranked]:
     meant = {form: term for term in inflected for form in sorted(_other_forms(indexes, term))}
     meant |= {term: term for term in rarities}
     found = [(number, each) for number, index in enumerate(indexes) for each in index.best(meant, depth)]
-    if found and has_fts5():
+    if found:
         size = sum(index.size for index in indexes)
         usual_length = sum(index.term_count for index in indexes) / size
         frequencies: Counter[str] = Counter()

@@ -4,12 +4,12 @@ import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
-from contextlib import closing
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from threading import Lock
 from typing import NamedTuple
 
+from ...base.databases import in_memory
 from ...text.words import is_common, is_dense, is_filler, is_ordinary, without_common_dense_words
 
 _MORE_STOP_WORDS = frozenset(
@@ -37,19 +37,6 @@ _SHOP_TALK_WORDS = frozenset(
     minute module month morning name night number object open order output page program python read remove request
     response result return row script server service state string system table team test text tool type user value
     variable version week year
-    """.split()
-)
-
-# text/words.py counts these as common, since they would be poor names for a project. They do name a subject.
-_SUBJECTS = frozenset(
-    """
-    airflow android angular ansible apache azure babel backup bazel cargo celery certificate changelog chrome
-    cloudflare conda coverage cron debian django docker electron eslint fastapi figma firebase firefox firewall firmware
-    flask flutter gitlab gradle grafana graphql helm heroku homebrew invoice jenkins jest jira jupyter kafka kotlin
-    kubernetes lambda laravel maven migration mongo mongodb mysql netlify nginx numpy playwright pnpm podman poetry
-    postgres prettier prisma prometheus pytest pytorch rails rebase redis redux refund replica rollback ruff safari
-    sentry slack snapshot sqlite storybook stripe supabase svelte swagger tailscale tailwind terraform timezone vagrant
-    vault vercel vite vitest webhook webpack xcode yarn
     """.split()
 )
 
@@ -94,7 +81,7 @@ def rarity(word: str, *, is_acronym: bool) -> float:
         return SMALL_TALK
     if forms & _SHOP_TALK_WORDS:
         return SHOP_TALK
-    if is_acronym or forms & _SUBJECTS or not is_common(word):
+    if is_acronym or not is_common(word):
         return RARE
     return NOUN if is_ordinary(word) else EVERYDAY
 
@@ -102,27 +89,9 @@ def rarity(word: str, *, is_acronym: bool) -> float:
 _stemming = Lock()
 
 
-def new_database() -> sqlite3.Connection:
-    """A database that never touches the disk. Any thread may use it, but only one at a time."""
-    database = sqlite3.connect(":memory:", check_same_thread=False)
-    database.execute("PRAGMA temp_store = MEMORY")
-    return database
-
-
-@cache
-def has_fts5() -> bool:
-    """Whether this Python's SQLite has full-text search, and can turn a database into bytes and back."""
-    with closing(new_database()) as database:
-        try:
-            database.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
-        except sqlite3.OperationalError:
-            return False
-        return hasattr(database, "serialize")
-
-
 @cache
 def _stemmer() -> sqlite3.Connection:
-    database = new_database()
+    database = in_memory()
     database.execute("CREATE VIRTUAL TABLE word USING fts5(text, tokenize='porter ascii', content='', columnsize=0)")
     database.execute("CREATE VIRTUAL TABLE stem USING fts5vocab(word, row)")
     return database
@@ -131,7 +100,7 @@ def _stemmer() -> sqlite3.Connection:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """The stem of a lower-case English word. Any other word stays as it is."""
-    if not (word.isascii() and word.isalpha() and has_fts5()):
+    if not (word.isascii() and word.isalpha()):
         return word
     with _stemming:  # FTS5 has no function for this, so the word is indexed for a moment.
         database = _stemmer()

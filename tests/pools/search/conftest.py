@@ -1,10 +1,9 @@
 import json
-import sqlite3
 
 import pytest
 
 from hermes_pools.cli.context import USER_AT_TERMINAL as USER
-from hermes_pools.pools.search import archives, terms
+from hermes_pools.pools.search import archives
 from hermes_pools.pools.search.relevance import best_entries, good_enough
 from tests.harness.machine import write
 
@@ -44,28 +43,6 @@ def shop(machine):
 def profile(shop):
     with shop.machine.profile() as profile:
         return profile
-
-
-@pytest.fixture
-def lose_fts5(monkeypatch):
-    """Call it, and SQLite answers as one that was built without FTS5."""
-
-    class Plain(sqlite3.Connection):
-        def execute(self, query, *values):
-            return super().execute(query.replace("fts5", "missing"), *values)
-
-    def forget():
-        as_a_new_process()
-        for cached in (terms.has_fts5, terms.stem, terms._token_terms):
-            cached.cache_clear()
-
-    def lose():
-        connect = sqlite3.connect
-        monkeypatch.setattr(sqlite3, "connect", lambda *words, **options: connect(*words, factory=Plain, **options))
-        forget()
-
-    yield lose
-    forget()
 
 
 def recall(profile, projects, message):

@@ -1,9 +1,10 @@
 """The index of an archive: it follows the file, and nothing that happens to it does harm."""
 
 import json
+import sqlite3
 import stat
-import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -56,20 +57,11 @@ def test_a_current_index_spares_reading_the_archive(shop, profile, mocker):
     assert not reads.called
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("count", [0, 1])
-def test_counting_does_not_import_sqlite(shop, profile, count):
-    if count:
-        shop.archive(DEPLOY)
-        Archive(profile, USER, "shop")
-    code = (
-        "import sys, pathlib, hermes_pools.pools.search.find; from hermes_pools.pools.actor import Actor;"
-        "from hermes_pools.pools.profile import Profile;"
-        "from hermes_pools.pools.search.archives import Archive;"
-        "profile = Profile(pathlib.Path(sys.argv[1]), {}, None);"
-        "print(Archive(profile, Actor('cli'), 'shop').count, 'sqlite3' in sys.modules)"
-    )
-    assert shop.machine.run(sys.executable, "-c", code, profile.home).out == f"{count} False\n"
+def test_the_index_is_an_ordinary_sqlite_file(shop, profile):
+    shop.archive(DEPLOY, TAX)
+    recalled(profile)
+    with closing(sqlite3.connect(shop.index_files[0])) as database:
+        assert database.execute("SELECT rowid FROM words WHERE words MATCH 'tax'").fetchall() == [(1,)]
 
 
 def test_the_index_follows_quick_edits_of_the_same_length_and_keeps_no_old_text(shop, profile):
@@ -88,8 +80,8 @@ def test_the_index_follows_quick_edits_of_the_same_length_and_keeps_no_old_text(
         lambda data: b"not an index",
         lambda data: data[: len(data) // 2],
         lambda data: data[:-4096] + b"\xff" * 4096,
-        lambda data: data.replace(b"make ship", b"make shop"),
-        lambda data: data.replace(b'"team","",2', b'"team","",7'),
+        lambda data: data[:4096] + bytes(4096) + data[8192:],
+        lambda data: b"1a2b3c4d\n{}\n" + data,
     ],
 )
 def test_a_damaged_index_is_rebuilt(shop, profile, damage):
@@ -172,16 +164,3 @@ def test_many_threads_share_an_index(shop, profile):
 def test_an_archive_saved_by_another_editor_is_indexed(shop, profile, encoding):
     write(shop.archive_file, json.dumps([DEPLOY], indent=1).replace("\n", " \r\n").encode(encoding))
     assert recalled(profile) == [DEPLOY]
-
-
-@pytest.mark.parametrize("was_indexed", [False, True])
-def test_without_fts5_all_but_stemming_and_ranking_works(shop, profile, lose_fts5, was_indexed):
-    shop.load("Staging is slow.")
-    shop.archive(DEPLOY, TAX)
-    if was_indexed:
-        recalled(profile)
-    lose_fts5()
-    assert (Archive(profile, USER, "shop").count, len(scoped_entries(profile, "shop"))) == (2, 1)
-    assert recalled(profile) == [DEPLOY]
-    assert shop.search("ake shi") == [DEPLOY]
-    assert shop.search(QUESTION) == ["Staging is slow.", DEPLOY]

@@ -63,11 +63,3 @@ def test_search_has_the_answer_in_its_first_five():
 def test_an_archive_of_one_entry(fact, related, unrelated):
     assert recalled((fact,), related) == [fact]
     assert recalled((fact,), unrelated) == []
-
-
-def test_without_fts5_recall_still_picks_the_best_of_many(lose_fts5):
-    lose_fts5()
-    texts = [*(f"Invoice {number} went to Acme." for number in range(50)), "Invoice PDFs need libpango."]
-    index = Index.of([Entry(text=text) for text in texts])
-    assert recalled_from(index, "why does the invoice job want libpango?") == texts[50:]
-    assert recalled_from(index, "write a haiku about autumn") == []
