@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+from hermes_pools.manage.entries import write
 from hermes_pools.pools.actor import owner
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.transaction import write
 from tests.harness.machine import Machine
 from tests.pools.search.labelled import OUR_SETS, read_set
 

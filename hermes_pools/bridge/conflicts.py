@@ -10,7 +10,8 @@ from ..pools import pending
 from ..pools.actor import Actor
 from ..pools.approval import apply_approved, give_verdicts
 from ..pools.catalog import exists
-from ..pools.entries import Entry, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Entry
 from ..pools.history import Change, Resolution
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile

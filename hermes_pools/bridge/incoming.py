@@ -10,7 +10,8 @@ from ..base.strings import counted, digest, excerpt
 from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
-from ..pools.entries import new_entry, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import new_entry
 from ..pools.names import BUILT_IN
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile

@@ -8,7 +8,8 @@ pass such a fact on to a team meanwhile.
 from collections.abc import Iterator, Sequence
 
 from ..pools import pending
-from ..pools.entries import Entry, is_narrower, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Entry, is_narrower
 from ..pools.history import Change
 from ..pools.profile import Profile
 from ..pools.revision import Revision

@@ -16,12 +16,12 @@ from ..base.locks import file_lock
 from ..base.models import Versioned, plain_key
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt, newline_of, timestamp, unix_lines
-from ..pools import transaction
-from ..pools.actor import owner
+from ..pools.history import Change
 from ..pools.names import read_label
-from ..pools.operations import Operation
+from ..pools.operations import pick
 from ..pools.profile import Profile
 from ..pools.store import observe_built_in
+from ..pools.transaction import transaction
 from ..projects.claim import claim
 from ..projects.repository import Repository
 from ..projects.resolve import resolve
@@ -366,6 +366,7 @@ def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
         raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
     replace_bridge(profile, bridge, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
     if found[0].entry_id and not state.is_personal:  # What a team may read, guests may read too.
-        release = Operation("audience", old_text=found[0].entry_id, audience="team")
-        transaction.write(profile, owner("cli"), read_label(found[0].where).pool, [release])
+        pool = read_label(found[0].where).pool
+        with transaction(profile, pool) as pools:
+            pools.commit(Change(source="cli", action="audience"), released=[pick(pools[pool], found[0].entry_id)])
     return found[0]

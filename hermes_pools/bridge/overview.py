@@ -12,7 +12,8 @@ from ..base.git import Git
 from ..base.paths import short_path
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
-from ..pools.entries import Entry, is_narrower, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Entry, is_narrower
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..pools import pending
 from ..pools.catalog import all_names
-from ..pools.entries import Audience, Entry, is_narrower, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Audience, Entry, is_narrower
 from ..pools.names import label_of
 from ..pools.pending import Verdict
 from ..pools.privacy import private_texts

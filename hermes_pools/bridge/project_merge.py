@@ -6,7 +6,7 @@ Each file is merged by itself. Conflicts and undone archivings concern both, and
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..pools.entries import text_digest
+from ..pools.comparing import text_digest
 from ..pools.history import Resolution
 from . import layout
 from .files.pool_files import SharedPool, read_pools

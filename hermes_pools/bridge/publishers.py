@@ -8,10 +8,11 @@ from ..base.errors import PoolsError, command
 from ..base.git import Git
 from ..base.strings import excerpt
 from ..pools.actor import Actor
-from ..pools.operations import Operation
+from ..pools.history import Change
+from ..pools.operations import Operation, apply
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.transaction import write
+from ..pools.transaction import transaction
 from . import layout
 from .consent import scope_of
 from .files.pool_files import SCRIPTS, owner_of, read_manifest, read_personal_pools, read_pools
@@ -104,5 +105,7 @@ def withdraw(profile: Profile, actor: Actor, folder: Path, typed: Sequence[str])
         # With --accept, or after an approval, the entry has come back here meanwhile.
         here = read_pool(profile, pools[path]).entries if path in pools else []
         if any(entry.text == text and entry.audience == layout.audience_of(path) for entry in here):
-            write(profile, actor, pools[path], [Operation("remove", old_text=text)])
+            with transaction(profile, pools[path]) as revisions:
+                apply(revisions[pools[path]], [Operation("remove", old_text=text)])
+                revisions.commit(Change(source=actor.source, action="remove"))
     return sync_bridge(profile, bridge, Options(withdraw=ids))

@@ -15,7 +15,8 @@ from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
-from ..pools.entries import Content, Entry, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Content, Entry
 from ..pools.history import Resolution
 from ..pools.names import BUILT_IN, name_key, read_label, relabelled
 from ..pools.profile import Profile

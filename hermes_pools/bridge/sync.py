@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.git import NESTED, Git, is_inside_a_commit
 from ..base.strings import counted, excerpt
-from ..pools.entries import text_digest
+from ..pools.comparing import text_digest
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.store import read_pool, remember_all_private

@@ -11,7 +11,8 @@ from functools import cache
 from ..base.errors import Unreadable, command
 from ..base.strings import digest, excerpt
 from ..pools.catalog import all_names
-from ..pools.entries import Entry, is_narrower, text_digest
+from ..pools.comparing import text_digest
+from ..pools.entries import Entry, is_narrower
 from ..pools.privacy import private_texts
 from ..pools.store import read_pool
 from . import layout

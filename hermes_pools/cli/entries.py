@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from ..base.errors import PoolsError, Refused, command
 from ..base.strings import excerpt, hanging
 from ..manage import entries, tidy
+from ..manage.entries import Outcome
 from ..manage.reports import (
     KEYS_DROPPED,
     NEW_TOPIC,
@@ -22,12 +23,12 @@ from ..manage.reports import (
 from ..pools.catalog import existing_pool, selector
 from ..pools.entries import Audience, is_narrower
 from ..pools.history import Edit
+from ..pools.moves import move_one
 from ..pools.names import BUILT_IN
 from ..pools.operations import Operation, checked_keys
 from ..pools.revision import Full
 from ..pools.search.similar import Pair
 from ..pools.store import Pool, read_pool
-from ..pools.transaction import Outcome
 from ..projects.selection import pool_in_history
 from .context import USER_AT_TERMINAL, note_skipped_scan, open_for_writing, open_profile
 from .output import say
@@ -205,6 +206,6 @@ def move(args: Namespace) -> None:
 
     profile, origin = open_for_writing(args)
     target = existing_pool(profile, args.to)
-    moved = entries.move(profile, USER_AT_TERMINAL, origin, args.old, target)
+    moved = move_one(profile, USER_AT_TERMINAL, origin, args.old, target)
     say(f"Moved from {moved.after[origin].title} to {_place(moved.after[target], archived=bool(moved.archived))}")
     say(*describe_narrowed_by(moved.change), *publishing_notes(profile, USER_AT_TERMINAL, moved))

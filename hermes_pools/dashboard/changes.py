@@ -5,16 +5,17 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from ..base.errors import Refused
-from ..manage.entries import move, write
+from ..manage.entries import Outcome, write
 from ..manage.publishing import published_if_moved
 from ..manage.reports import describe_repeat, narrowed_by, why_narrowed
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
-from ..pools.entries import Audience, fact_digest
+from ..pools.comparing import fact_digest
+from ..pools.entries import Audience
+from ..pools.moves import move_one
 from ..pools.operations import Operation, OutOfDate, checked_keys
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.transaction import Outcome
 from ..stale.check import check, fix
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 from .entries import one_entry_json, with_remarks
@@ -178,7 +179,7 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
     origin, target = existing_pool(profile, wanted.pool), existing_pool(profile, wanted.to)
     if wanted.seen and not _is_as_shown(profile, origin, wanted.seen):
         raise OutOfDate()
-    moved = move(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
+    moved = move_one(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
     arrived = next((edit.after for edit in moved.change.edits if edit.pool == target and edit.after), None)
     return {
         "changes": [moved.change.id],

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
+from ..manage.entries import may_have_to_wait
 from ..manage.reports import KEYS_DROPPED, describe_edits
 from ..pools.actor import UserAnswer, agent
 from ..pools.entries import RECALL_KEYS, clean, new_entry
@@ -16,7 +17,6 @@ from ..pools.operations import Operation, apply
 from ..pools.pending import PendingWrite
 from ..pools.revision import Full, Revision
 from ..pools.store import NoArchive, as_hermes_reads, expect_from_hermes, observe
-from ..pools.transaction import may_have_to_wait
 from ..session import tool_answers, tool_arguments
 from ..session.guests import withheld_state
 from ..session.tool import MemoryTool

@@ -7,9 +7,9 @@ from ..base.errors import Unreadable
 from ..bridge.overview import Bridged, bridged, publishing, summarise_bridges
 from ..pools.actor import Actor
 from ..pools.entries import Entry
+from ..pools.moves import Moved
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.transaction import Moved
 from ..projects.bindings import folders_of
 
 

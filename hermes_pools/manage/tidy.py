@@ -8,15 +8,16 @@ from ..base.errors import PoolsError, Refused
 from ..base.strings import parse_time
 from ..pools import pending
 from ..pools.actor import Actor
-from ..pools.entries import DELIMITER, Entry, clean, fact_key
+from ..pools.comparing import fact_key
+from ..pools.entries import DELIMITER, Entry, clean
 from ..pools.names import BUILT_IN
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.search.archives import newest_first, readable_archives
 from ..pools.search.similar import MOST_SIMILAR, Pair, open_pairs, similar_to
 from ..pools.store import Pool, read_pool
-from ..pools.transaction import Outcome
 from ..stale.engine import why_stale
+from .entries import Outcome
 
 _MOST_ADDS_COMPARED = 10  # Of a batch. `tidy` finds the pairs of the others.
 

@@ -3,11 +3,10 @@
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
 
@@ -17,7 +16,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
 from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
-from .names import name_key
+from .comparing import folded
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000
@@ -40,24 +39,6 @@ def narrowest(audiences: Iterable[Audience]) -> Audience:
 
 def clean(text: str) -> str:
     return unix_lines(text).strip()
-
-
-def text_digest(text: str) -> str:
-    """Stands for an entry's text wherever that must not be kept."""
-    return digest(text)[:16]
-
-
-@lru_cache(maxsize=2 * MAX_ARCHIVED)  # Each add of a batch asks for those of all entries.
-def fact_key(text: str) -> str:
-    """Texts that differ only in spacing, their first capital or a final stop are one fact, and have one key."""
-    line = unicodedata.normalize("NFC", one_line(text))
-    if line.endswith((".", "。")) and line[-2:-1] not in ("", " ", ".", "/"):  # The dot of "git add ." is no stop.
-        line = line[:-1]
-    return line[:1].lower() + line[1:]
-
-
-def fact_digest(text: str) -> str:
-    return text_digest(fact_key(text))
 
 
 def has_passed(last_day: date | None) -> bool:
@@ -91,12 +72,12 @@ def joined_cues(first: Sequence[str], then: Sequence[str]) -> list[str]:
 
 
 def topic_key(topic: str) -> str:
-    """Topics with one key are one topic."""
-    return name_key(one_line(topic)) or NO_TOPIC
+    """What two spellings of one topic have in common."""
+    return folded(topic) or NO_TOPIC
 
 
 def _optional(description: str) -> Any:
-    """Any value loads, since a file may have had a key of this name before it meant anything."""
+    """A field that is left out when it is empty. Any value loads, since the user may have had a key of its name."""
     return Field(default=None, exclude_if=lambda value: value is None, description=description)
 
 
@@ -183,9 +164,10 @@ class Content(Typed):
 
     @property
     def topic_name(self) -> str:
-        """Empty if it has none."""
-        is_usable = is_phrase(self.topic, MOST_TOPIC_CHARS) and topic_key(self.topic) != NO_TOPIC
-        return one_line(str(self.topic)) if is_usable else ""
+        """Its topic. Empty if it has none that can be used."""
+        if is_phrase(self.topic, MOST_TOPIC_CHARS) and topic_key(self.topic) != NO_TOPIC:
+            return one_line(self.topic)
+        return ""
 
     @property
     def cues(self) -> list[str]:
@@ -203,12 +185,12 @@ class Content(Typed):
     @property
     def recall_keys(self) -> dict[str, JsonValue]:
         """Those of `RECALL_KEYS` that it has in a usable shape."""
-        values: list[JsonValue] = [self.topic_name, [*self.cues], str(self.last_day or "")]
-        return {key: value for key, value in zip(RECALL_KEYS, values, strict=True) if value}
+        keys: dict[str, JsonValue] = {"topic": self.topic_name, "when": [*self.cues], "until": str(self.last_day or "")}
+        return {key: value for key, value in keys.items() if value}
 
     @property
     def topic_and_cues(self) -> str:
-        """As one text, which is checked as the entry's own is. Empty if it has neither."""
+        """Its topic and cues as one text, which is checked as its own text is. Empty if it has neither."""
         if self.topic is None and self.when is None:
             return ""
         return "\n".join(filter(None, [self.topic_name, *self.cues]))
@@ -231,7 +213,9 @@ class Content(Typed):
     def in_full(self) -> str:
         """All of the content as one text, to show, check or compare."""
         details = self.details
-        return f"{self.text}\n{json.dumps(details, ensure_ascii=False, sort_keys=True)}" if details else self.text
+        if not details:
+            return self.text
+        return f"{self.text}\n{json.dumps(details, ensure_ascii=False, sort_keys=True)}"
 
     def saying(self, content: "Content") -> Self:
         """A copy with other content, and the same id, dates and flags."""
@@ -273,7 +257,9 @@ class Entry(Content, Identified):
     def long_form(cls, data: object) -> object:
         if not isinstance(data, dict):
             return super().long_form(data)
-        return data if _USUAL_KEYS.issuperset(data) else _with_one_audience(data)
+        if _USUAL_KEYS.issuperset(data):
+            return data
+        return _with_one_audience(data)
 
     def __eq__(self, other: object) -> bool:
         """Whether both would be stored alike."""
@@ -317,7 +303,7 @@ class Entry(Content, Identified):
 
     @property
     def fingerprint(self) -> str:
-        """Changes with anything that a person who looks at the entry would see, apart from its dates."""
+        """A digest of all that a person who looks at the entry would see, apart from its dates."""
         return digest(self.id, self.in_full, self.audience)[:16]
 
     def declared_for(self, audience: Audience) -> "Entry":
@@ -349,10 +335,13 @@ class Entry(Content, Identified):
     def merged_with(self, twin: "Entry") -> "Entry":
         """One entry in place of two that say the same. It gains the twin's details, paths, cues and privacy."""
         merged = self.with_details_of(twin).as_private_as(twin)
-        if merged.cues and (cues := joined_cues(merged.cues, twin.cues)) != merged.cues:
+        cues = joined_cues(merged.cues, twin.cues)
+        if merged.cues and cues != merged.cues:
             merged = merged.but(when=cues)
         patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
-        return merged if set(patterns) == set(merged.patterns) else merged.but(paths=patterns)
+        if set(patterns) != set(merged.patterns):
+            merged = merged.but(paths=patterns)
+        return merged
 
     def placed(self, *, archived: bool) -> "Entry":
         """The same entry, loaded or archived."""
@@ -368,12 +357,12 @@ class Entry(Content, Identified):
 
 
 class ArchivedEntry(Entry):
-    """It is not in the prompt, and costs no budget. No key says so: on disk, the file that holds it does."""
+    """An entry that is not in the prompt, and costs no budget. On disk, only the file that holds it says so."""
 
     is_archived: ClassVar[bool] = True
 
 
-def as_one(copies: Sequence[Entry]) -> Entry:
+def as_one(copies: Iterable[Entry]) -> Entry:
     """One entry with the keys of all these, which have one text. It is loaded if any of them is."""
     first, *others = sorted(copies, key=lambda entry: entry.is_archived)
     return reduce(Entry.merged_with, others, first)
@@ -409,6 +398,7 @@ class ArchiveFile(PoolFile):
 
 
 def new_entry(content: str | Content) -> Entry:
+    """An entry for the team, with a new id and today's date."""
     now = timestamp()
     values = {"text": content} if isinstance(content, str) else dict(content.content)
     return Entry.model_validate({**values, "id": os.urandom(6).hex(), "created": now, "updated": now})

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ..base.files import MAX_ENTRIES, read_text, unreadable
 from ..base.strings import parse_time, timestamp, unix_lines
+from .comparing import pair_rewordings
 from .entries import DELIMITER, Entry, free_id, id_from_text
 from .names import GLOBAL
 from .profile import Profile
-
-_MOST_COMPARISONS = 400
 
 
 def path_of(profile: Profile, pool: str) -> Path:
@@ -47,35 +46,29 @@ def _date_in(text: str, now: str) -> str:
     return now
 
 
-def _predecessor(text: str, gone: list[Entry]) -> Entry | None:
-    """The vanished entry that this new text most likely is a rewording of."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(text[:400], [entry.text[:400] for entry in gone], 1, cutoff=0.6)
-    return next((entry for entry in gone if entry.text[:400] in close), None)
-
-
 def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
-    """The file's texts, with the ids, dates and flags that our record has for them."""
+    """The file's texts as entries, with the ids, dates and audiences that our record has, also for a reworded one."""
     known = {entry.text: entry for entry in recorded}
-    gone = [known[text] for text in sorted(known.keys() - set(texts))]
-    dropped = [entry for entry in gone if entry.private]
-    compare = len(gone) * sum(text not in known for text in texts) <= _MOST_COMPARISONS
-    now = timestamp()
-    entries: dict[str, Entry] = {}
-    for text in texts:
-        if text in known:
-            entries[text] = known[text]
-        elif compare and gone and (earlier := _predecessor(text, gone)):
-            gone.remove(earlier)
-            entries[text] = earlier.but(text=text, updated=now)
+    in_file = set(texts)
+    gone = {place: entry.text for place, entry in enumerate(recorded) if entry.text not in in_file}
+    new = {place: text for place, text in enumerate(texts) if text not in known}
+    reworded = pair_rewordings(gone, new)
+    dropped = [recorded[place] for place in gone if recorded[place].private]
+    vanished = [recorded[place] for place in gone.keys() - set(reworded.values()) if recorded[place].private]
     ids = {entry.id for entry in recorded}
-    for text in texts:
-        if text not in entries:
+    now = timestamp()
+    entries = []
+    for place, text in enumerate(texts):
+        if text in known:
+            entries.append(known[text])
+        elif place in reworded:
+            entry = recorded[reworded[place]].but(text=text, updated=now)
+            entries.append(entry.written_in_place_of(vanished))
+        else:
             date = _date_in(text, now)
             entry = Entry(id=free_id(id_from_text(text), text, ids), text=text, created=date, updated=date)
-            entries[text] = entry.written_in_place_of(dropped)
-    return [entries[text] for text in texts]
+            entries.append(entry.written_in_place_of(dropped))
+    return entries
 
 
 def broken_delimiters(path: Path) -> list[int]:

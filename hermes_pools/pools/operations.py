@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import product
 from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
 from ..base.errors import Refused, Unreadable
 from ..base.strings import CONTROL, counted, excerpt, one_line, parse_time, timestamp, unix_lines
+from .comparing import folded
 from .entries import (
     MOST_CUE_CHARS,
     MOST_CUES,
@@ -32,10 +32,11 @@ from .scopes import checked_patterns
 Verb = Literal[
     "add", "replace", "patch", "remove", "confirm", "private", "public", "audience", "archive", "restore", "paths"
 ]
-_PLAIN_PUNCTUATION = str.maketrans('"`‘’“”‐‑–—', "''''''----")
 
 
 class Operation(NamedTuple):
+    """One thing to do to one entry."""
+
     action: Verb
     content: str = ""
     old_text: str = ""
@@ -52,7 +53,7 @@ class Operation(NamedTuple):
 
 
 class NoMatch(Refused):
-    pass
+    """No entry is the one that was meant."""
 
 
 class OutOfDate(Refused):
@@ -61,11 +62,7 @@ class OutOfDate(Refused):
 
 
 class Ambiguous(Refused):
-    pass
-
-
-def _loosely(text: str) -> str:
-    return one_line(text.translate(_PLAIN_PUNCTUATION))
+    """Several entries may be the one that was meant."""
 
 
 def best_matches(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> list[Entry]:
@@ -76,16 +73,18 @@ def best_matches(entries: Sequence[Entry], old_text: str, *, archived_first: boo
     old = clean(old_text)
     if not old:
         return []
-    loose = _loosely(old)
+    folded_old = folded(old)
     ways: list[Callable[[Entry], bool]] = [
         lambda entry: entry.id == old,
         lambda entry: entry.text == old,
         lambda entry: old in entry.text,
-        lambda entry: loose in _loosely(entry.text),
+        lambda entry: folded_old in folded(entry.text),
     ]
-    for is_meant, archived in product(ways, (archived_first, not archived_first)):
-        if matches := [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]:
-            return matches
+    for is_meant in ways:
+        for archived in (archived_first, not archived_first):
+            matches = [entry for entry in entries if entry.is_archived == archived and is_meant(entry)]
+            if matches:
+                return matches
     return []
 
 
@@ -104,28 +103,33 @@ def find(entries: Sequence[Entry], old_text: str, *, archived_first: bool = Fals
     return matches[0]
 
 
+def _as_it_was_shown(revision: Revision, entry_id: str, fingerprint: str) -> Entry:
+    for copy in revision.readable:
+        entry = revision.get(copy.text) if copy.id == entry_id else None
+        if entry and entry.fingerprint == fingerprint:
+            return entry
+    raise OutOfDate()
+
+
 def pick(revision: Revision, old_text: str, *, seen: str = "", archived_first: bool = False) -> Entry:
     """The entry that an operation means. A broken archive is in the way only if no loaded entry matches."""
-    fault = None
+    archive_fault = None
     try:
         if revision.before.has_archive:
             revision.read_archive()
     except Unreadable as error:
-        fault = error
+        archive_fault = error
     try:
         if seen:
-            with_id = (revision.get(entry.text) for entry in revision.readable if entry.id == old_text)
-            entry = next((each for each in with_id if each and each.fingerprint == seen), None)
-        else:
-            entry = revision.get(find(revision.readable, old_text, archived_first=archived_first).text)
-        if entry is None:
-            raise OutOfDate()
-        return entry
+            return _as_it_was_shown(revision, old_text, seen)
+        match = find(revision.readable, old_text, archived_first=archived_first)
+        return revision.get(match.text) or match
     except (NoMatch, OutOfDate) as error:
-        raise fault or error from None
+        raise archive_fault or error from None
 
 
 def _patched(text: str, old: str, new: str) -> str:
+    """The text with `new` in place of `old`, which it must have exactly once."""
     start = text.find(old)
     if start < 0:
         raise NoMatch("To change a part of an entry, give that part exactly as the entry has it.")
@@ -148,47 +152,67 @@ _SHAPES = {
 }
 
 
-def _checked_key(key: str, phrases: list[str]) -> JsonValue:
-    if [each.lower() for each in phrases] == [NO_TOPIC]:
+def _bad_shape(key: str) -> Refused:
+    return Refused(f'Nothing was saved: {_SHAPES[key]}. Give it in that shape, or "{NO_TOPIC}" to clear it.')
+
+
+def _phrases(key: str, typed: JsonValue | Sequence[str]) -> list[str]:
+    """Each phrase that was typed for a key, once and on one line."""
+    items = typed if isinstance(typed, list | tuple) else [typed]
+    phrases = []
+    for item in items:
+        if item is None:
+            continue
+        if not isinstance(item, str) or CONTROL.search(one_line(item)):
+            raise _bad_shape(key)
+        if item.strip():
+            phrases.append(one_line(item))
+    return list(dict.fromkeys(phrases))
+
+
+def _value_of(key: str, phrases: list[str]) -> JsonValue:
+    """What the key is set to. None clears it."""
+    first, is_alone = phrases[0], len(phrases) == 1
+    if is_alone and first.lower() == NO_TOPIC:
         return None
     if key == "when" and len(phrases) <= MOST_CUES and all(is_phrase(each, MOST_CUE_CHARS) for each in phrases):
         return [*phrases]
-    if len(phrases) == 1 and (is_phrase(phrases[0], MOST_TOPIC_CHARS) if key == "topic" else day_of(phrases[0])):
-        return phrases[0]
+    if key == "topic" and is_alone and is_phrase(first, MOST_TOPIC_CHARS):
+        return first
+    if key == "until" and is_alone and day_of(first):
+        return first
     raise _bad_shape(key)
-
-
-def _bad_shape(key: str) -> Refused:
-    return Refused(f'Nothing was saved: {_SHAPES[key]}. Give it in that shape, or "{NO_TOPIC}" to clear it.')
 
 
 def checked_keys(**given: JsonValue | Sequence[str]) -> dict[str, JsonValue]:
     """What to set `topic`, `when` and `until` to, as somebody has typed them. An empty one is left out."""
     keys = {}
-    for key, value in given.items():
-        items = [each for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
-        if not all(isinstance(each, str) and not CONTROL.search(one_line(each)) for each in items):
-            raise _bad_shape(key)
-        if phrases := list(dict.fromkeys(filter(None, (one_line(str(each)) for each in items)))):
-            keys[key] = _checked_key(key, phrases)
+    for key, typed in given.items():
+        if phrases := _phrases(key, typed):
+            keys[key] = _value_of(key, phrases)
     return keys
 
 
 def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
-    return entry.but(paths=checked_patterns([*entry.patterns, *patterns])) if patterns else entry
+    if not patterns:
+        return entry
+    return entry.but(paths=checked_patterns([*entry.patterns, *patterns]))
 
 
-def _renewed(entry: Entry) -> Entry:
-    """Somebody has said that the entry holds today, which outranks a date that has passed."""
+def _without_passed_date(entry: Entry) -> Entry:
+    """The entry once somebody has said that it holds today."""
     return entry.but(until=None) if entry.is_expired else entry
 
 
 def _changed(entry: Entry, operation: Operation) -> Entry | None:
+    """What the operation's action makes of the entry. None if it removes it."""
     match operation.action:
         case "remove":
             return None
-        case "private" | "public":
-            return entry.declared_for("private" if operation.action == "private" else "team")
+        case "private":
+            return entry.declared_for("private")
+        case "public":
+            return entry.declared_for("team")
         case "audience":
             return entry
         case "archive":
@@ -199,7 +223,7 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             patterns = checked_patterns(operation.paths)
             return entry.but(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
         case "confirm":
-            return _renewed(entry).but(updated=timestamp())
+            return _without_passed_date(entry).but(updated=timestamp())
         case "patch":
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
@@ -218,22 +242,30 @@ class Touched(NamedTuple):
 
 
 def _with_audience(entry: Entry, audience: Audience | None, *, may_widen: bool) -> Entry:
-    if audience and is_narrower(entry.audience, audience) and not may_widen:
+    if audience is None:
+        return entry
+    if is_narrower(entry.audience, audience) and not may_widen:
         raise Refused(f'That entry is for "{entry.audience}", and only the user can widen an audience. Leave it out.')
-    return entry.declared_for(audience) if audience else entry
+    return entry.declared_for(audience)
 
 
-def _add(revision: Revision, operation: Operation, keys: Mapping[str, JsonValue]) -> Touched:
-    text = checked_text(operation.content)
-    if revision.before.name not in BUILT_IN:  # Hermes takes two spellings for two entries, and so must we in its pools.
+def _add(revision: Revision, operation: Operation) -> Touched:
+    """Add an entry or, if the pool has its fact already, give that entry what was asked for."""
+    pool, text = revision.before.name, checked_text(operation.content)
+    if pool not in BUILT_IN:  # Hermes takes two spellings for two entries, and so must we in its pools.
         text = revision.spelling_of(text)
+    keys = {} if pool in BUILT_IN else operation.keys
     new = _with_more_paths(new_entry(text), operation.paths).but(**keys)
-    new = for_audience(revision.profile, revision.before.name, new, operation.audience)
+    new = for_audience(revision.profile, pool, new, operation.audience)
     existing = revision.get(text)
     revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
-    if existing and (merged := revision.get(text)):  # The new keys win over those that the entry had.
-        cues = {"when": joined_cues(new.cues, existing.cues)} if new.cues else {}
-        if (changed := _renewed(merged).but(**{**keys, **cues})) != merged:
+
+    merged = revision.get(text)
+    if existing and merged:  # The new keys win over those that the entry had.
+        changed = _without_passed_date(merged).but(**keys)
+        if new.cues:
+            changed = changed.but(when=joined_cues(new.cues, existing.cues))
+        if changed != merged:
             revision.change((merged, changed))
     return Touched(existing, new)
 
@@ -243,15 +275,17 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
         (operation.content + operation.old_text + "".join(operation.paths)).encode()
     except UnicodeEncodeError:
         raise Refused("That text is not valid Unicode. Type it again, as UTF-8.") from None
-    keys = {} if revision.before.name in BUILT_IN else operation.keys
     if operation.action == "add":
-        return _add(revision, operation, keys)
+        return _add(revision, operation)
     if operation.action in ("archive", "restore", "paths"):
         revision.read_archive()
     archived_first = operation.action in ("restore", "paths")
     entry = pick(revision, operation.old_text, seen=operation.seen, archived_first=archived_first)
     changed = _changed(entry, operation)
-    changed = changed and _with_audience(changed, operation.audience, may_widen=may_widen).but(**keys)
+    if changed:
+        changed = _with_audience(changed, operation.audience, may_widen=may_widen)
+        if revision.before.name not in BUILT_IN:  # Hermes' files have no place for keys.
+            changed = changed.but(**operation.keys)
     if changed != entry:
         revision.change((entry, changed))
     return Touched(entry, changed)
@@ -261,11 +295,12 @@ def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
     """Record that each of these entries is no repeat of the similar ones that were written before it."""
     from .search.similar import open_pairs  # Few writes need it.
 
-    dates = {entry.text: parse_time(entry.updated) for entry in confirmed}
+    dates = {entry.text: parse_time(entry.updated) for entry in confirmed}  # From before they were confirmed.
     settled: dict[str, list[str]] = defaultdict(list)
     for pair in open_pairs(revision.readable):
         for entry, other in ((pair.newer, pair.older), (pair.older, pair.newer)):
-            if entry.text in dates and dates[entry.text] >= dates.get(other.text, parse_time(other.updated)):
+            other_date = dates.get(other.text, parse_time(other.updated))
+            if entry.text in dates and dates[entry.text] >= other_date:
                 settled[entry.text].append(pair.digest)
     for text, digests in settled.items():
         if current := revision.get(text):
@@ -283,36 +318,42 @@ def naming_operation(number: int, action: str, total: int) -> Iterator[None]:
         raise
 
 
-def _keep_private_words_private(revision: Revision) -> None:
-    """The model cannot see an audience, and may have merged a private entry into another."""
-    if dropped := [entry for entry in revision.dropped if entry.private]:
-        new = [entry for text in revision.new_texts if (entry := revision.get(text))]
-        revision.change(*((entry, entry.written_in_place_of(dropped)) for entry in new))
+def _keep_dropped_words_private(revision: Revision) -> None:
+    """Give a batch's new texts the audience of what it drops. A model may have merged a private entry into another."""
+    dropped = [entry for entry in revision.dropped if entry.private]
+    if not dropped:
+        return
+    for text in revision.new_texts:
+        if entry := revision.get(text):
+            revision.change((entry, entry.written_in_place_of(dropped)))
 
 
 def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[Touched]:
     """Apply the operations as one step. A refusal says which of them has failed."""
-    touched: list[Touched] = []
-    numbers: dict[str, int] = {}  # The number of the operation that touched each text.
-    writers: dict[str, int] = {}  # The same for the new texts.
+    touched, confirmed, new_texts = [], [], []
+    numbers: dict[str, int] = {}  # For each text, the number of the first operation that has written it.
+    is_batch = len(operations) > 1
     try:
         with revision.step():
             for number, operation in enumerate(operations, 1):
                 with naming_operation(number, operation.action, len(operations)):
-                    touched.append(_apply_one(revision, operation, may_widen=may_widen))
-            done = zip(operations, touched, strict=True)
-            confirmed = [before for operation, (before, _) in done if operation.action == "confirm" and before]
+                    before, after = _apply_one(revision, operation, may_widen=may_widen)
+                touched.append(Touched(before, after))
+                if after:
+                    numbers.setdefault(after.text, number)
+                if before and operation.action == "confirm":
+                    confirmed.append(before)
             if confirmed and revision.before.name not in BUILT_IN:
                 _settle_pairs(revision, confirmed)
-            numbers = {each.after.text: number for number, each in reversed([*enumerate(touched, 1)]) if each.after}
-            writers = {text: numbers[text] for text in revision.new_texts}
-            if len(operations) > 1:
-                _keep_private_words_private(revision)
+            if is_batch:
+                _keep_dropped_words_private(revision)
+            new_texts = revision.new_texts
     except Full as error:
-        if len(operations) > 1 and writers:
-            error.fact += f" No operation was applied; operation {writers[max(writers, key=len)]} writes the most."
+        if is_batch and new_texts:
+            error.fact += f" No operation was applied; operation {numbers[max(new_texts, key=len)]} writes the most."
         raise
     except BadText as error:
-        with naming_operation(number := numbers[error.text], operations[number - 1].action, len(operations)):
+        number = numbers[error.text]
+        with naming_operation(number, operations[number - 1].action, len(operations)):
             raise
     return [Touched(before, after and revision.get(after.text)) for before, after in touched]

@@ -1,4 +1,4 @@
-"""Reading pools, and writing them under a lock, history first.
+"""Reading pools, and the lock under which they are changed.
 
 A project's entries lie in two files, the loaded ones and the archive. A `Pool` reads as one list.
 """
@@ -10,14 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.documents import dump, load, save
+from ..base.documents import load, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
-from ..base.files import write_bytes
 from ..base.installation import other_homes
 from ..base.locks import file_lock
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
-from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, as_one, completed, fact_digest, id_from_text, size
+from .comparing import fact_digest
+from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, completed, id_from_text, size
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of
@@ -29,6 +29,11 @@ OUTSIDE = "outside"  # In the history, the source of an edit that we have only n
 _HISTORY_WAS_READ = "history 2"
 
 MayRead = Callable[[Entry], bool]
+
+
+def anyone(_: Entry) -> bool:
+    """The `MayRead` of the owner, for whom every entry exists."""
+    return True
 
 
 class NoArchive(Refused):
@@ -52,19 +57,22 @@ class Part(NamedTuple):
     def entries(self) -> list[Entry]:
         return self.document.entries
 
-    def holding(self, entries: Sequence[Entry]) -> "Part":
+    def with_entries(self, entries: Sequence[Entry]) -> "Part":
         return self._replace(document=self.document.but(entries=list(entries)))
 
 
 def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFile | None:
+    """A pool's file, with an id and dates for every entry. None if it is missing."""
     document = load(path, model)
-    return document and document.but(name=name, entries=completed(document.entries, path))
+    if document is None:
+        return None
+    return document.but(name=name, entries=completed(document.entries, path))
 
 
 def stored_archive(project: str, path: Path) -> Part:
-    """An archive with only the private flags that its file has.
+    """An archive with only the audiences that its file has.
 
-    Finding the others takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
+    Finding those that words give takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
     """
     return Part(project, True, path, _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[]))
 
@@ -72,15 +80,18 @@ def stored_archive(project: str, path: Path) -> Part:
 class Pool:
     """One list of entries, each loaded or archived.
 
-    The archive is read when it is first needed, and a broken one raises Unreadable then. A text that both files have,
-    as release 0.2.0 could leave it, reads as one loaded entry with the keys of both.
+    The archive is read when it is first needed, and a broken one raises Unreadable then. A text that both files have
+    reads as one loaded entry with the keys of both.
     """
 
-    def __init__(
-        self, profile: Profile, loaded: Part, archive: Part | None = None, may_read: MayRead = lambda _: True
-    ) -> None:
-        self._profile, self._loaded, self._archive, self._may_read = profile, loaded, archive, may_read
-        self.name, self.path, self.kind = loaded.pool, loaded.path, kind_of(loaded.pool)
+    def __init__(self, profile: Profile, loaded: Part, archive: Part | None = None, may_read: MayRead = anyone) -> None:
+        self._profile = profile
+        self._loaded = loaded
+        self._archive = archive
+        self._may_read = may_read
+        self.name = loaded.pool
+        self.path = loaded.path
+        self.kind = kind_of(loaded.pool)
         self.archive_path = profile.files.archives / self.path.name
         self.limit = profile.limit(self.name)
 
@@ -103,7 +114,7 @@ class Pool:
             raise NoArchive(self.name)
         if self._archive is None:
             stored = self._stored_archive
-            self._archive = stored.holding(with_privacy(self._profile, stored.entries, self.name))
+            self._archive = stored.with_entries(with_privacy(self._profile, stored.entries, self.name))
         return self._archive
 
     @cached_property
@@ -123,16 +134,19 @@ class Pool:
     @cached_property
     def loaded(self) -> list[Entry]:
         entries = self._loaded.entries
-        if in_both := {entry.text for entry in entries if self.is_in_archive(entry.text)}:
-            archived = [entry for entry in self._stored_archive.entries if entry.text in in_both]
+        in_both_files = {entry.text for entry in entries if self.is_in_archive(entry.text)}
+        if in_both_files:
+            archived = [entry for entry in self._stored_archive.entries if entry.text in in_both_files]
             twins = {entry.text: entry for entry in with_privacy(self._profile, archived, self.name)}
-            entries = [as_one([entry, twins[entry.text]]) if entry.text in twins else entry for entry in entries]
-        return list(filter(self._may_read, entries))
+            entries = [entry.merged_with(twins[entry.text]) if entry.text in twins else entry for entry in entries]
+        return [entry for entry in entries if self._may_read(entry)]
 
     @cached_property
     def archived(self) -> list[Entry]:
+        if not self.has_archive:
+            return []
         loaded = {entry.text for entry in self._loaded.entries}
-        stored = self.part(archived=True).entries if self.has_archive else []
+        stored = self.part(archived=True).entries
         return [entry for entry in stored if entry.text not in loaded and self._may_read(entry)]
 
     @property
@@ -143,7 +157,7 @@ class Pool:
     @property
     def document(self) -> PoolFile:
         """The loaded entries in the pool format, with whatever other keys their file has."""
-        return self._loaded.holding(self.loaded).document
+        return self._loaded.with_entries(self.loaded).document
 
     @property
     def budget(self) -> Budget:
@@ -180,14 +194,12 @@ def _as_in_other_profiles(profile: Profile, name: str, entries: list[Entry], rec
     for home in other_homes(profile.home):
         with suppress(PoolsError):
             other = Profile(home, {}, profile.scan_as_hermes)
-            record = _document(record_path(other, name), name)
-            theirs = {entry.text: entry for entry in record.entries} if record else {}
-            notes = private_texts(other)
+            record = _document(record_path(other, name), name) or PoolFile(entries=[])
+            theirs = {entry.text: entry for entry in record.entries}
             for place, entry in enumerate(entries):
-                if entry.text in known_texts or entry.private:
-                    continue
-                twin = theirs.get(entry.text, entry)
-                entries[place] = notes.narrowed(entry.with_audience_of(twin), name if entry.text in theirs else "")
+                if entry.text not in known_texts and not entry.private:
+                    twin = theirs.get(entry.text) or private_texts(other).narrowed(entry, pool="")
+                    entries[place] = entry.with_audience_of(twin)
     return entries
 
 
@@ -203,12 +215,13 @@ def _built_in(profile: Profile, name: str) -> tuple[Part, PoolFile | None]:
 
 
 def read_pool(profile: Profile, name: str) -> Pool:
-    """This needs no lock, since files are replaced whole. A pool without a file is empty."""
+    """The pool as it is now, or an empty one. This needs no lock, since files are replaced whole."""
     if name in BUILT_IN:
         return Pool(profile, _built_in(profile, name)[0])
     project, path, _ = locate(profile, name)
-    part = Part(project, False, path, _document(path, project) or PoolFile(name=project, entries=[]))
-    return Pool(profile, part.holding(with_privacy(profile, part.entries, project)))
+    document = _document(path, project) or PoolFile(name=project, entries=[])
+    part = Part(project, False, path, document)
+    return Pool(profile, part.with_entries(with_privacy(profile, part.entries, project)))
 
 
 def as_hermes_reads(profile: Profile, name: str) -> Pool:
@@ -271,7 +284,7 @@ def _remember_past_entries(profile: Profile, notes: NewNotes, parts: Sequence[Pa
 def remember_all_private(profile: Profile) -> None:
     """Bring the record of private texts up to date with audiences that were set by hand or by an earlier release."""
     notes = new_notes(profile)
-    parts = [part.holding(with_privacy(profile, part.entries, part.pool)) for part in stored_parts(profile)]
+    parts = [part.with_entries(with_privacy(profile, part.entries, part.pool)) for part in stored_parts(profile)]
     for part in parts:
         notes.remember(part.pool, part.entries, part.entries)
     if _HISTORY_WAS_READ not in notes.known.notes:
@@ -292,7 +305,7 @@ def _update_record(profile: Profile, name: str, source: str = OUTSIDE) -> Pool:
     notes = new_notes(profile)
     if record:  # Before the record forgets an entry that has left the file.
         notes.remember(name, record.entries, record.entries)
-        part = part.holding([notes.known.narrowed(entry, name) for entry in part.entries])
+        part = part.with_entries([notes.known.narrowed(entry, name) for entry in part.entries])
     notes.remember(name, part.entries, part.entries)
     notes.save()
     if record is None or record.entries != part.entries:
@@ -317,7 +330,10 @@ def locked(profile: Profile, *names: str) -> Iterator[dict[str, Pool]]:
                 stack.enter_context(file_lock(Path(f"{hermes_files.path_of(profile, name)}.lock")))
         stack.enter_context(file_lock(profile.files.write_lock))
         _renew_earlier_notes(profile)
-        yield {name: _update_record(profile, name) if name in BUILT_IN else read_pool(profile, name) for name in names}
+        pools = {}
+        for name in names:
+            pools[name] = _update_record(profile, name) if name in BUILT_IN else read_pool(profile, name)
+        yield pools
 
 
 def observe(profile: Profile, name: str, source: str = OUTSIDE, seconds: float | None = None) -> None:
@@ -339,47 +355,3 @@ def catch_up(profile: Profile) -> None:
     """Put what Hermes or an editor did to the global files into the history, without waiting long for a lock."""
     if profile.files.memories.exists():
         observe_built_in(profile, seconds=1)
-
-
-def _write(profile: Profile, part: Part, entries: Sequence[Entry]) -> None:
-    document = part.holding(entries).document
-    if part.archived and not (location := locate(profile, part.pool)).exists:
-        save(location.path, PoolFile(name=location.name, entries=[]))  # A project is known by its pool's file.
-    if part.pool not in BUILT_IN:
-        save(part.path, document)
-        return
-    record = record_path(profile, part.pool)
-    data = dump(document, record)
-    texts = {entry.text for entry in part.entries}
-    if new_private := [entry for entry in entries if entry.private and entry.text not in texts]:
-        # The record gets these first, so that a crash cannot leave them in Hermes' file without their flag.
-        save(record, part.holding([*part.entries, *new_private]).document)
-    if [entry.text for entry in entries] != [entry.text for entry in part.entries]:
-        write_bytes(part.path, hermes_files.serialise(entries))
-    write_bytes(record, data)
-
-
-def commit(profile: Profile, revised: Sequence[tuple[Part, Sequence[Entry]]], change: Change) -> Change:
-    """The end of every transaction: the history, and then the files. The caller holds the write lock."""
-    edits = {part.label: edits_between(part.label, part.entries, entries) for part, entries in revised}
-    revised = [(part, entries) for part, entries in revised if edits[part.label]]
-    change = change.but(
-        edits=[edit for each in edits.values() for edit in each],
-        sizes={part.label: size(part.entries) for part, _ in revised},
-    )
-    if not change.pools and not change.undoes:
-        return change
-    # An entry on its way between files is written to the new one before it leaves the old one.
-    gains: list[tuple[Part, Sequence[Entry]]] = []
-    losses: list[tuple[Part, Sequence[Entry]]] = []
-    for part, entries in revised:
-        lost = [edit.before for edit in edits[part.label] if edit.before and not edit.after]
-        if lost and len(revised) > 1 and any(not edit.before for edit in edits[part.label]):
-            gains.append((part, [*entries, *lost]))
-            part = part.holding([*entries, *lost])
-        (losses if lost else gains).append((part, entries))
-    with recording(profile, change) as begun:
-        for part, entries in gains + losses:
-            _write(profile, part, entries)
-            begun()
-    return change

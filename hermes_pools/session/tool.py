@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
 from ..manage import tidy
-from ..manage.entries import topics_beside_new_one, topics_of, write
+from ..manage.entries import Outcome, topics_beside_new_one, topics_of, write
 from ..manage.reports import KEYS_DROPPED, NEW_TOPIC
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
@@ -20,7 +20,6 @@ from ..pools.revision import Full
 from ..pools.search.archives import Archive
 from ..pools.search.find import search
 from ..pools.store import as_hermes_reads, read_pool
-from ..pools.transaction import Outcome
 from ..projects.mentions import current_mentions
 from . import tidy_answers, tool_answers, tool_arguments
 from .block import may_be_named, named_topics

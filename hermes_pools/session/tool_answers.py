@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError
 from ..base.strings import excerpt
+from ..manage.entries import Outcome
 from ..manage.reports import (
     AUDIENCE_WORDS,
     audience_json,
@@ -24,7 +25,6 @@ from ..pools.revision import Full
 from ..pools.search.archives import Archive, readable_archives
 from ..pools.search.find import Match
 from ..pools.store import Pool
-from ..pools.transaction import Outcome
 from .block import handle, named_topics, shown_texts
 from .phrases import Phrases
 

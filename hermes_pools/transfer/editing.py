@@ -1,9 +1,8 @@
 """A draft from start to end: writing it out, and applying it to the pool as that is by then."""
 
 import os
-import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unrea
 from ..base.strings import excerpt, timestamp
 from ..pools.actor import Actor
 from ..pools.catalog import locate
+from ..pools.comparing import pair_rewordings
 from ..pools.entries import AUDIENCES, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
@@ -27,22 +27,17 @@ from ..pools.wording import parts_of
 from . import drafts
 from .drafts import trimmed
 
-_WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\w")  # In Chinese, Japanese and Korean, each character counts.
-_ALIKE = 0.5  # The share of their words that two texts must have in common.
-_RARE = 20  # A word in more entries than this picks out none of them. Leaving it out keeps the work linear.
-_CANDIDATES = 5
-
 Pairs = dict[int, int]  # For the place of a text in the draft, the place of the entry that it was.
 
 
-def _as_saved(text: str) -> str:
+def _as_an_editor_saves(text: str) -> str:
     """The text without what an editor may change unasked."""
     return unicodedata.normalize("NFC", trimmed(text).expandtabs(4))
 
 
 def _unchanged(entries: Sequence[Entry], texts: Sequence[str]) -> Pairs:
     pairs: Pairs = {}
-    for form in (str, _as_saved):
+    for form in (str, _as_an_editor_saves):
         taken, free = set(pairs.values()), defaultdict(list)
         for was in reversed(range(len(entries))):
             if was not in taken:
@@ -67,29 +62,6 @@ def _in_place(entries: int, texts: int, known: Pairs) -> Pairs:
     return pairs
 
 
-def _reworded(gone: Mapping[int, str], new: Mapping[int, str], in_place: Pairs) -> Pairs:
-    words_of = {was: set(_WORD.findall(text.casefold())) for was, text in gone.items()}
-    holders = defaultdict(list)
-    for was, words in words_of.items():
-        for word in words:
-            holders[word].append(was)
-    ranked = []
-    for at, text in new.items():
-        words = set(_WORD.findall(text.casefold()))
-        hits = Counter(was for word in sorted(words) if len(holders[word]) <= _RARE for was in holders[word])
-        for was in {*dict(hits.most_common(_CANDIDATES)), *([in_place[at]] if at in in_place else [])}:
-            likeness = 2 * len(words & words_of[was]) / (len(words) + len(words_of[was]) or 1)
-            if likeness >= _ALIKE:
-                ranked.append((-likeness, in_place.get(at) != was, abs(at - was), at, was))
-    pairs: Pairs = {}
-    taken = set()
-    for *_, at, was in sorted(ranked):
-        if at not in pairs and was not in taken:
-            pairs[at] = was
-            taken.add(was)
-    return pairs
-
-
 def _lost_words(reworded: Mapping[str, Entry]) -> dict[str, Entry]:
     """Each word that these entries lack in their new texts, with the most private entry that has lost it."""
     lost: dict[str, Entry] = {}
@@ -104,7 +76,7 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
     kept = set(same.values())
     gone = {was: entry.text for was, entry in enumerate(entries) if was not in kept}
     new = {at: trimmed(text) for at, text in enumerate(texts) if at not in same}
-    alike = _reworded(gone, new, _in_place(len(entries), len(texts), same))
+    alike = pair_rewordings(gone, new, _in_place(len(entries), len(texts), same))
     # The words of a private entry that is gone may be in any changed text, and a wrong guess would publish them.
     vanished = [entries[was] for was in gone.keys() - set(alike.values()) if entries[was].private]
     shortened = _lost_words({new[at]: entries[was] for at, was in alike.items() if entries[was].private})

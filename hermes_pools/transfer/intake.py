@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from ..base.errors import Refused
 from ..pools.actor import Actor
-from ..pools.entries import DELIMITER, MAX_ARCHIVED, Audience, Entry, fact_key, new_entry
+from ..pools.comparing import fact_key
+from ..pools.entries import DELIMITER, MAX_ARCHIVED, Audience, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, newly_narrowed

@@ -7,10 +7,10 @@ from ..base.errors import PoolsError, command
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
 from ..pools.entries import Entry
+from ..pools.moves import Moved, move
 from ..pools.names import GLOBAL, USER
 from ..pools.profile import Profile
 from ..pools.store import catch_up, read_pool
-from ..pools.transaction import Moved, move
 from ..projects.mentions import Mention
 from .judge import Judge, Judgment
 

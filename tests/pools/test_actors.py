@@ -4,9 +4,10 @@ import pytest
 
 from hermes_pools.manage import approvals, listing
 from hermes_pools.manage import changes as manage
-from hermes_pools.manage.entries import move, write
+from hermes_pools.manage.entries import write
 from hermes_pools.pools.actor import NotAllowed, agent, group_member, owner
 from hermes_pools.pools.history import changes
+from hermes_pools.pools.moves import move_one as move
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.search.find import search
 from hermes_pools.projects.resolve import Resolution

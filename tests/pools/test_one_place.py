@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hermes_pools.manage.entries import write as write_as
 from hermes_pools.pools import store
 from hermes_pools.pools.actor import agent
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.transaction import write as write_as
 from tests.agents.callers import Tools
 from tests.harness.machine import Machine, files_in, write
 from tests.harness.team import Team

@@ -4,10 +4,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ...base.strings import digest, excerpt, one_line
+from ...base.strings import digest, excerpt
 from ...pools.catalog import project_names
+from ...pools.comparing import folded
 from ...pools.entries import Audience, Entry, is_narrower
-from ...pools.names import BUILT_IN, name_key, read_label
+from ...pools.names import BUILT_IN, read_label
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile
 from ...projects.bindings import deleted_names, is_isolated
@@ -69,7 +70,7 @@ class Gate:
         self, profile: Profile, bridge: Bridge, own_projects: set[str], objections: dict[str, Objection]
     ) -> None:
         self.profile, self._bridge, self._own = profile, bridge, own_projects
-        deny = filter(None, (name_key(one_line(pattern)) for pattern in bridge.deny))
+        deny = filter(None, (folded(pattern) for pattern in bridge.deny))
         self._deny = ["*" + pattern.replace("[", "[[]").replace("?", "[?]") + "*" for pattern in deny]
         self._objections = dict(objections)
         self.withheld: dict[tuple[str, str], Withheld] = {}
@@ -96,7 +97,7 @@ class Gate:
         return found or []
 
     def is_denied(self, text: str) -> bool:
-        return bool(self._deny) and any(fnmatchcase(name_key(one_line(text)), pattern) for pattern in self._deny)
+        return bool(self._deny) and any(fnmatchcase(folded(text), pattern) for pattern in self._deny)
 
     def is_allowed(self, text: str) -> bool:
         return bool(self._bridge.allowed) and digest(text) in self._bridge.allowed

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from ...base.errors import Unreadable
-from ...pools.entries import text_digest
+from ...pools.comparing import text_digest
 from ...pools.history import Change, changes
 from ...pools.names import BUILT_IN
 from ...pools.privacy import private_texts

@@ -7,7 +7,8 @@ backup has made untrue are corrected here first. When in doubt a link is dropped
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...pools.entries import Entry, free_id, text_digest
+from ...pools.comparing import text_digest
+from ...pools.entries import Entry, free_id
 from ...pools.pending import Verdict
 from ..files.pool_files import SharedEntry, SharedPool
 from ..state import PoolState, SyncLink, Ticket, agreement, content_digest, version_digest, version_of

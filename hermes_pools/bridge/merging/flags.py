@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...base.git import Git
-from ...pools.entries import text_digest
+from ...pools.comparing import text_digest
 from .. import layout
 from ..files.pool_files import SharedEntry, SharedPool, read_pools
 from ..files.snapshots import Committed

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from ...pools.entries import Entry, size, text_digest
+from ...pools.comparing import text_digest
+from ...pools.entries import Entry, size
 from ...pools.history import Change, Edit, Resolution, changes
 from ...pools.names import BUILT_IN
 from ...pools.profile import Profile

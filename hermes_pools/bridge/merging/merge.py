@@ -9,7 +9,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ...base.strings import digest
-from ...pools.entries import Content, Entry, free_id, text_digest
+from ...pools.comparing import text_digest
+from ...pools.entries import Content, Entry, free_id
 from ..files.pool_files import SharedEntry, SharedPool, shared_entry
 from ..state import SyncLink, agreement, content_digest, version_digest
 from .flags import EDIT_AND_REMOVAL, TWO_EDITS

@@ -18,7 +18,8 @@ from ...base.files import remove, write_bytes, writing
 from ...base.locks import file_lock
 from ..actor import Actor
 from ..catalog import archive_path
-from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, fact_digest, has_passed, is_narrower, topic_key
+from ..comparing import fact_digest
+from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, has_passed, is_narrower, topic_key
 from ..index_file import Group, Summary, index_path, stored_summary
 from ..names import BUILT_IN
 from ..privacy import with_privacy

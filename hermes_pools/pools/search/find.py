@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...base.errors import PoolsError
 from ..actor import Actor
 from ..catalog import all_names
+from ..comparing import folded
 from ..entries import Entry
 from ..history import changes
 from ..profile import Profile
@@ -68,8 +69,6 @@ class _Sources:
 
 
 def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | None, kept: set[str]) -> Iterator[Match]:
-    from .index import folded
-
     wanted, seen = folded(text), set(kept)
     for change in changes(profile):
         for edit in change.edits:

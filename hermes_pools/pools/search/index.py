@@ -13,11 +13,11 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from ...base.databases import in_memory, read_only
-from ...base.strings import one_line, printable
+from ...base.strings import printable
 from ...text.words import is_dense
+from ..comparing import folded
 from ..entries import ArchivedEntry, Entry, topic_key
 from ..index_file import Summary, summary_in
-from ..names import name_key
 from .cues import CueLookUp, MatchedCue, add_cue_table
 from .terms import RARE, shortened, terms_of
 
@@ -26,11 +26,6 @@ CREATE VIRTUAL TABLE words USING fts5(terms, cue_terms, content=entries, tokeniz
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row);
 INSERT INTO words (words) VALUES ('rebuild');
 """
-
-
-def folded(text: str) -> str:
-    """The form in which a typed text is looked for letter by letter. Letter case and spacing do not count."""
-    return name_key(one_line(text))
 
 
 def _edge(character: str, boundary: str) -> str:

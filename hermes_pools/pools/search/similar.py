@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from ...base.strings import digest, parse_time
 from ...text.instructions import heading_as_topic
-from ..entries import MOST_TOPIC_CHARS, Entry, fact_key
+from ..comparing import fact_key
+from ..entries import MOST_TOPIC_CHARS, Entry
 from .archives import Archive
 from .terms import shortened, terms_of
 
