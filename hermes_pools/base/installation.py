@@ -12,6 +12,7 @@ from .files import file_names, read_bytes, read_text
 from .hermes_modules import PACKAGE, is_loaded
 from .paths import expand
 from .shells import split, to_paste
+from .state_files import root_and_name
 from .strings import excerpt
 
 _LONGEST_LAUNCHER = 64 * 1024
@@ -30,18 +31,6 @@ def required_program() -> str:
     if program := hermes_program():
         return program
     raise PoolsError("There is no `hermes` program on the PATH. Install Hermes Agent, or add its folder to PATH.")
-
-
-def root_and_name(home: Path) -> tuple[Path, str]:
-    """The default profile's home, which holds the named ones, and this home's profile."""
-    return (home.parent.parent, home.name) if home.parent.name == "profiles" else (home, "default")
-
-
-def other_homes(home: Path) -> list[Path]:
-    """The homes of the other profiles of this installation."""
-    root = root_and_name(home)[0]
-    homes = [root, *(root / "profiles" / name for name in file_names(root / "profiles", ""))]
-    return [each for each in homes if each != home]
 
 
 def has_named_profiles(home: Path) -> bool:

@@ -22,6 +22,7 @@ class StateFiles:
         self.archives = self.pools / "archive"
         self.ledger = self.memories / "pools"  # The history, and our records of `global` and `user`.
         self.file_names = self.ledger / "files.json"
+        self.origins = self.ledger / "origins"
         self.pending = self.ledger / "pending"
         self.decisions = self.ledger / "decisions"
         self.write_lock = self.ledger / "write.lock"
@@ -65,3 +66,16 @@ class StateFiles:
         self.schedule = machine / "schedule.json"
         self.scheduled_runs = machine / "runs"
         self.scheduled_script = machine / "sync.cmd"
+
+
+def root_and_name(home: Path) -> tuple[Path, str]:
+    """The default profile's home, which holds the named ones, and this home's profile."""
+    if home.parent.name == "profiles":
+        return home.parent.parent, home.name
+    return home, "default"
+
+
+def other_homes(home: Path) -> list[Path]:
+    """The homes of the other profiles of this installation."""
+    root = root_and_name(home)[0]
+    return [each for each in (root, *sorted(root.glob("profiles/*"))) if each != home]

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.files import read_text, write_bytes
 from ..base.git import Git
-from ..base.installation import root_and_name
 from ..base.locks import file_lock
 from ..base.paths import short_path
-from ..base.state_files import StateFiles
+from ..base.state_files import StateFiles, root_and_name
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.bindings import is_isolated, repository_stamp

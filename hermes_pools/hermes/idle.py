@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ..base.state_files import MARKER, PROJECT_VARIABLE, SETTING_PREFIXES, StateFiles
+from ..base.state_files import MARKER, PROJECT_VARIABLE, SETTING_PREFIXES, StateFiles, other_homes
 from ..base.strings import digest
 from . import api, runtime
 
@@ -56,10 +56,16 @@ def _has_private_entries(record: Path) -> bool:
 
 def may_have_private_entries() -> bool:
     """Whether Hermes' own memory may have something that a guest must not get."""
-    files = StateFiles(runtime.home())
-    if os.path.lexists(files.private_texts):
-        return True
-    return any(_has_private_entries(files.ledger / f"{name}.json") for name in ("global", "user"))
+    home = runtime.home()
+    homes = [home]
+    if not os.path.lexists(StateFiles(home).ledger):  # It may be a clone, whose audiences only the original knows.
+        homes += other_homes(home)
+    for files in map(StateFiles, homes):
+        if os.path.lexists(files.private_texts):
+            return True
+        if any(_has_private_entries(files.ledger / f"{name}.json") for name in ("global", "user")):
+            return True
+    return False
 
 
 def _folders(task_id: str) -> Iterator[Path]:

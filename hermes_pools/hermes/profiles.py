@@ -6,7 +6,8 @@ from importlib import util
 from pathlib import Path
 
 from ..base.hermes_modules import is_loaded
-from ..base.installation import find_home, root_and_name, source_file
+from ..base.installation import find_home, source_file
+from ..base.state_files import root_and_name
 from ..pools.profile import Profile
 from . import runtime
 from .api import PRIVATE, lookup

@@ -216,7 +216,9 @@ class MemoryCall:
 
     def _by_hermes(self, name: str) -> Result:
         """Let Hermes make the write, and record it in our history."""
+        texts_before = set()
         with suppress(PoolsError):
+            texts_before = {entry.text for entry in as_hermes_reads(self.profile, name).loaded}
             observe(self.profile, name)
         try:
             result = self.next_call(self.args)
@@ -231,7 +233,8 @@ class MemoryCall:
             return {**answer, "error": f"{answer['error']} {tool_answers.PROJECT_HINT}"}
         if answer.get("success"):
             with suppress(PoolsError):
-                advised = self.tool.with_advice(answer, name, tool_arguments.hermes_operations(self.args))
+                advised = self.tool.with_audiences_of(answer, name, texts_before)
+                advised = self.tool.with_advice(advised, name, tool_arguments.hermes_operations(self.args))
                 return result if advised is answer else advised
         return result
 

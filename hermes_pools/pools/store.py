@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ..base.documents import load, save
 from ..base.errors import PoolsError, Refused, Unreadable, command
-from ..base.installation import other_homes
 from ..base.locks import file_lock
+from ..base.state_files import other_homes
 from . import hermes_files
 from .catalog import all_names, archive_path, has_archive, locate, selector
 from .comparing import fact_digest
@@ -72,7 +72,7 @@ def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFi
 def stored_archive(project: str, path: Path) -> Part:
     """An archive with only the audiences that its file has.
 
-    Finding those that words give takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
+    Comparing words takes seconds in a full archive. Put an entry through `with_privacy` before anyone sees it.
     """
     return Part(project, True, path, _document(path, project, ArchiveFile) or ArchiveFile(name=project, entries=[]))
 

@@ -133,7 +133,7 @@ class Origins(Versioned):
 
 
 def origins(profile: Profile) -> Records[Origins]:
-    return Records(profile.files.ledger / "origins", Origins)
+    return Records(profile.files.origins, Origins)
 
 
 def _origin_digest(place: Place) -> str:

@@ -1,6 +1,6 @@
 """Carrying out a call of the `memory` tool."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
 from ..pools.entries import Entry, clean, narrowest
 from ..pools.names import BUILT_IN, name_fault
-from ..pools.operations import Ambiguous, NoMatch, Operation, best_matches, find
+from ..pools.operations import Ambiguous, NoMatch, Operation, Touched, best_matches, find
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.search.archives import Archive
@@ -122,6 +122,14 @@ class MemoryTool(NamedTuple):
         """Tell the model if what it has saved seems to be about another project."""
         others = self._misfiled(pool, (each.content for each in operations if each.content))
         return {**answer, "hint": tool_answers.misfiled(pool, others)} if others and answer.get("success") else answer
+
+    def with_audiences_of(self, answer: Answer, pool: str, texts_before: Collection[str]) -> Answer:
+        """Tell the model if a text that Hermes itself has just written is kept from the team because of its words."""
+        now = read_pool(self.profile, pool)
+        narrowed = [
+            Touched(None, entry) for entry in now.loaded if entry.is_inferred and entry.text not in texts_before
+        ]
+        return tool_answers.with_audience_notes(answer, self.actor, Outcome(now, narrowed))
 
     def list_entries(self, name: str, topic: str = "") -> Answer:
         self.actor.check_reach(name)

@@ -211,3 +211,14 @@ def test_a_cron_job_gets_private_entries_only_if_its_output_is_the_owners_alone(
     assert {name: CLIENT in script.system for name, script in scripts.items()} == {
         name: gets_it for name, (gets_it, _) in cases.items()
     }
+
+
+def test_a_profile_that_has_only_a_copy_of_anothers_memory_files_keeps_its_private_entries_from_a_guest(host):
+    original = host.folder("hermes/profiles/original")
+    host.pools("-p", "original", "add", LAPTOP, "--private", "--global")
+    host.pools("-p", "original", "add", DEBIAN, "--global")
+    write(host.memories / "MEMORY.md", (original / "memories/MEMORY.md").read_bytes())
+    add_platform(host)
+    with Gateway(host) as gateway:
+        group = gateway.turn(GROUP)
+    assert (private_words(group.requests), DEBIAN in group.system) == (set(), True)

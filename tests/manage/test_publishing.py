@@ -1,8 +1,8 @@
 """The commands that move a fact say where it will be published."""
 
 from hermes_pools.cli.context import USER_AT_TERMINAL
-from hermes_pools.manage.entries import move
 from hermes_pools.manage.publishing import publishing_notes
+from hermes_pools.pools.moves import move_one as move
 from tests.harness.machine import PROGRAM
 from tests.harness.terminal import Terminal
 

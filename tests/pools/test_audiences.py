@@ -262,6 +262,14 @@ def test_hermes_writes_a_global_text_with_the_audience_that_the_model_or_the_set
     assert audiences(host, "user") == {"Plovers nest early.": "private"}
 
 
+def test_the_model_is_told_when_a_text_that_hermes_writes_takes_a_private_entrys_words(host):
+    host.pools("add", "--global", "--private", RAISE)
+    calls = [memory(action="add", target="memory", content=text) for text in (SHIP, "Talk to Quenby first.")]
+    plain, narrowed = host.chat(host.folder("elsewhere"), *calls).results
+    assert ("audience team" in plain["message"], "audience team" in narrowed["message"]) == (False, True)
+    assert audiences(host, "global")["Talk to Quenby first."] == "private"
+
+
 def test_a_global_text_that_waits_in_hermes_own_queue_has_its_audience_once_it_is_written(host):
     host.configure(memory={"write_approval": True})
     host.chat(host.project("shop"), memory(action="add", target="memory", content=RAISE, audience="me"))

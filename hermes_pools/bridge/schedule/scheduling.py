@@ -13,8 +13,9 @@ from ...base import process, shells
 from ...base.documents import read_json
 from ...base.errors import PoolsError
 from ...base.files import read_text, remove, write_bytes
-from ...base.installation import environment_for, hermes_program, own_command, profile_flags, root_and_name
+from ...base.installation import environment_for, hermes_program, own_command, profile_flags
 from ...base.locks import file_lock
+from ...base.state_files import root_and_name
 from ...base.strings import digest, excerpt, is_one_plain_line, timestamp
 from ...pools.actor import Actor
 from ...pools.profile import Profile
