@@ -12,6 +12,11 @@ import termios
 import time
 
 
+def _heed_interrupts():
+    """A shell starts a background job with SIGINT ignored, and every program that the job starts inherits that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, machine, *arguments, cwd=None, **environment):
         self.master, slave = pty.openpty()
@@ -24,6 +29,7 @@ class Terminal:
             stdout=slave,
             stderr=slave,
             start_new_session=True,
+            preexec_fn=_heed_interrupts,
         )
         os.close(slave)
         self.raw, self.seen = b"", 0
