@@ -31,7 +31,13 @@ MEMORY_DISK = "/dev/shm"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out the tests that start Hermes or are slow")
+    tiers = {
+        "quick": "leave out the tests that start Hermes or are slow",
+        "usual": "the quick tests and those of the main job, unless a path, -k or -m chooses; scripts/test passes it",
+        "all": "every test, as without any of these three; the last one given counts",
+    }
+    for tier, meaning in tiers.items():
+        parser.addoption(f"--{tier}", dest="tier", action="store_const", const=tier, default="all", help=meaning)
 
 
 def pytest_configure(config):
@@ -48,10 +54,19 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "model" in item.fixturenames:  # Only Hermes and other agents talk to it. `host` uses it too.
             item.add_marker(pytest.mark.hermes)
-    if config.getoption("--quick"):
-        left_out = {item for item in items if item.get_closest_marker("hermes") or item.get_closest_marker("slow")}
-        config.hook.pytest_deselected(items=list(left_out))
-        items[:] = [item for item in items if item not in left_out]
+    left_out = {item for item in items if not _is_in_tier(item, config.option)}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def _is_in_tier(item, options):
+    is_quick = not item.get_closest_marker("hermes") and not item.get_closest_marker("slow")
+    if is_quick or options.tier == "all":
+        return True
+    if options.tier == "quick":
+        return False
+    user_has_chosen = options.file_or_dir or options.keyword or options.markexpr
+    return bool(user_has_chosen or item.get_closest_marker("main_job"))
 
 
 @pytest.fixture(autouse=True)

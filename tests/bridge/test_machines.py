@@ -24,6 +24,7 @@ def edits(member):
     return [(edit["before"], edit["after"]) for held in member.waiting() for edit in held["edits"]]
 
 
+@pytest.mark.main_job
 def test_a_fresh_machine_gets_the_memory_but_only_after_approval(team, one, model):
     one.sync()
     fresh = team.member("fresh", project=False, model=model)

@@ -1,5 +1,7 @@
 """`memory.write_approval` in the real Hermes."""
 
+import pytest
+
 from tests.harness.machine import HERMES
 from tests.harness.model import memory, save
 from tests.harness.terminal import Terminal
@@ -11,6 +13,7 @@ def unattended(host, folder, *steps):
     return script
 
 
+@pytest.mark.main_job
 def test_a_held_write_remembers_its_pool_and_is_checked_again(host):
     shop = host.project("shop", "The port is 8080, behind the proxy.", "Uses npm.")
     blog = host.project("blog")

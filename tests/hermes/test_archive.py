@@ -105,6 +105,7 @@ def test_touching_a_matching_file_brings_its_entry_once(host, shop):
     assert CENTS in by_command.results[0]["project_memory"]
 
 
+@pytest.mark.main_job
 def test_a_fact_is_saved_with_cues_and_comes_by_message_command_and_error(host, shop):
     cued = {
         "Acme still depends on the SSE transport.": "delete old streaming code",

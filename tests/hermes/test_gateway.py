@@ -98,6 +98,7 @@ def test_a_cron_job_a_bound_topic_and_an_unbound_chat_at_once(host):
     assert (job.project, bound.project, unbound.project) == ("alpha", "beta", None)
 
 
+@pytest.mark.main_job
 def test_in_a_group_private_entries_do_not_exist_for_the_model_or_for_pools(host):
     shop = host.project("shop", "A shop fact.")
     host.pools("add", "The client is Zorblatt.", "--private", cwd=shop)

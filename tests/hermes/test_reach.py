@@ -22,6 +22,7 @@ def owner(host):
     return host
 
 
+@pytest.mark.main_job
 def test_from_home_a_named_project_arrives_before_the_answer_and_takes_writes(owner):
     script = owner.chat(
         owner.home,

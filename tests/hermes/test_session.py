@@ -14,6 +14,7 @@ from tests.harness.terminal import Terminal
 RULE = "═" * 46
 
 
+@pytest.mark.main_job
 def test_a_fact_reaches_the_next_session_in_its_project_and_no_other(host):
     shop, blog = host.folder("code/shop", marker=""), host.folder("code/blog", marker="")
     host.write_global("The laptop runs Debian.")
@@ -36,6 +37,7 @@ def test_a_fact_reaches_the_next_session_in_its_project_and_no_other(host):
     assert host.texts("global") == ["The laptop runs Debian."]
 
 
+@pytest.mark.main_job
 def test_with_no_pools_the_request_equals_the_one_without_the_plugin(host):
     host.write_global("The laptop runs Debian.")
     elsewhere = host.folder("elsewhere")
@@ -81,6 +83,7 @@ def test_the_first_session_of_a_day_without_pools_deletes_the_marks_of_old_ones(
     assert (old.exists(), recent.exists()) == (False, True)
 
 
+@pytest.mark.main_job
 def test_a_resumed_session_keeps_its_project_and_its_bytes(host):
     shop, blog = host.project("shop", "An old fact."), host.project("blog")
     first = host.chat(shop, save("A new fact."))
@@ -122,6 +125,7 @@ def test_the_block_catches_up_after_compaction(host, in_place):
     assert terminal.text.count("PROJECT MEMORY: shop") == 1
 
 
+@pytest.mark.main_job
 def test_the_interactive_cli_shows_the_banner_and_follows_pools_use(host):
     shop, _ = host.project("shop", "A shop fact."), host.project("blog", "A blog fact.")
     first, second = host.model.script(), host.model.script(save("For the blog."))

@@ -16,6 +16,7 @@ def refused(results):
     return [name for name, result in results.items() if not result["success"]]
 
 
+@pytest.mark.main_job
 def test_every_action_and_form_of_the_tool(host):
     host.write_global("A global fact.")
     host.write_global("A user fact.", file="USER.md")
@@ -83,6 +84,7 @@ def test_bad_arguments_and_threats_give_an_error_and_write_nothing(host):
     assert (host.texts("shop"), host.texts("global")) == ([], [])
 
 
+@pytest.mark.main_job
 def test_a_full_pool_refuses_with_its_entries_and_stops_the_retries(host):
     shop = host.project("shop", "a" * 30)
     host.write_global("g" * 2190)
@@ -200,6 +202,7 @@ def test_hermes_switches_turn_the_project_off_too(host, switch):
     assert (host.texts("shop"), host.texts("global")) == (["A shop fact."], [])
 
 
+@pytest.mark.main_job
 def test_a_fault_in_the_plugin_ends_no_session_and_sends_nothing_to_global(host):
     shop = host.project("shop")
     for module in ("request.py", "tool.py"):
