@@ -73,12 +73,14 @@ def locate(profile: Profile, name: str) -> Location:
             custom, file = other, path
     if found := _find_file(profile, file):
         return Location(custom or name_of_file(found.name), found, True)
-    name = custom or profile.settings.project_names.get(key, name)
-    return Location(name, profile.files.pools / (file if custom else file_name(name)), False)
+    if custom:
+        return Location(custom, profile.files.pools / file, False)
+    name = profile.settings.project_names.get(key, name)
+    return Location(name, profile.files.pools / file_name(name), False)
 
 
 def archive_path(profile: Profile, project: str) -> Path:
-    """An archive's file has the name of its pool's file."""
+    """Where the project's archive is or will be. It has the name of the pool's file."""
     return profile.files.archives / locate(profile, project).path.name
 
 
@@ -92,11 +94,10 @@ def exists(profile: Profile, name: str) -> bool:
 
 def project_names(profile: Profile) -> list[str]:
     custom = {name_key(file): name for name, file in _custom_files(profile).items()}
-    names = [
-        custom.get(name_key(file)) or name_of_file(file)
-        for folder in _folders(profile)
-        for file in file_names(folder, ".json")
-    ]
+    names = []
+    for folder in _folders(profile):
+        for file in file_names(folder, ".json"):
+            names.append(custom.get(name_key(file)) or name_of_file(file))
     on_disk = {name for name in (*names, *profile.unclaimed) if name_fault(name) is None}
     keys = set(map(name_key, on_disk))
     configured = {name for key, name in profile.settings.project_names.items() if key not in keys}
@@ -110,8 +111,11 @@ def all_names(profile: Profile) -> list[str]:
 def find_project(profile: Profile, typed: str) -> str | None:
     """The project with this name or, failing that, with this alias."""
     name = checked_name(typed)
-    found = name if exists(profile, name) else profile.settings.aliases.get(name_key(name))
-    return found and locate(profile, found).name
+    if exists(profile, name):
+        return locate(profile, name).name
+    if aliased := profile.settings.aliases.get(name_key(name)):
+        return locate(profile, aliased).name
+    return None
 
 
 def existing_project(profile: Profile, typed: str, may_name: Callable[[str], bool] = lambda _: True) -> str:

@@ -274,8 +274,9 @@ def _note_of(entry: Entry, pool: str, public: set[str]) -> Note:
     )
     if entry.is_inferred:  # It mixes private words with public ones, so its names say nothing.
         return note
-    marks, hints = wording_of(entry.text)
-    return note.but(marks=sorted(marks - public), hints=sorted(hints - public), sentences=sentences_of(entry.text))
+    wording = wording_of(entry.text)
+    marks, hints = sorted(wording.marks - public), sorted(wording.hints - public)
+    return note.but(marks=marks, hints=hints, sentences=sentences_of(entry.text))
 
 
 def _in_place_of(earlier: Note | None, new: Note) -> Note:
@@ -329,8 +330,9 @@ class NewNotes:
             return
         public = set(parts_of(pool).all)
         has_declared = any(entry.is_declared_private for entry in unnoted)
-        for entry in filter(self._is_public, beside if has_declared else ()):
-            public |= parts_of(entry.text).all
+        if has_declared:
+            for entry in filter(self._is_public, beside):
+                public |= parts_of(entry.text).all
         notes = [_in_place_of(self.known.about(entry.text), _note_of(entry, pool, public)) for entry in unnoted]
         if keeps_existing_public and has_declared:
             self.add(self._older_public_texts(notes))
@@ -366,17 +368,21 @@ class NewNotes:
     def settle(self, pool: str, before: Sequence[Entry], after: Sequence[Entry], *, is_from_teammate: bool) -> None:
         """Note what a change of one file says about its texts. After this, `known` gives each entry its audience."""
         self.remember(pool, before, before)
-        earlier, notes = {entry.id: entry for entry in before}, []
-        for entry in after if self.known.notes else ():
+        if not self.known.notes:
+            return
+        earlier = {entry.id: entry for entry in before}
+        notes = []
+        for entry in after:
             old = earlier.get(entry.id)
             if entry.audience == "private" or old == entry:
                 continue
-            if old and old.text == entry.text and is_narrower(old.audience, entry.audience):  # Also by an undo.
-                notes += self._releases(entry)
+            if old and old.text == entry.text and is_narrower(old.audience, entry.audience):
+                notes += self._releases(entry)  # It has been widened, perhaps by an undo.
                 continue
-            for text in {entry.text, entry.topic_and_cues} - ({old.text, old.topic_and_cues} if old else set()):
-                is_open = self.known.about(text) is None and self.known.evidence(text)
-                if is_open and (is_from_teammate or self._takes_nothing_over(text, old)):
+            for text in (entry.text, entry.topic_and_cues):
+                is_new = old is None or text not in (old.text, old.topic_and_cues)
+                is_unjudged = is_new and self.known.about(text) is None and self.known.evidence(text)
+                if is_unjudged and (is_from_teammate or self._takes_nothing_over(text, old)):
                     notes.append(_released(entry, text))
         self.add(notes)
 

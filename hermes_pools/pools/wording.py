@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -33,11 +34,12 @@ _FEW_WORDS = 3
 _for_each_word = lru_cache(maxsize=65_536)  # An archive has thousands of texts, and far fewer words.
 
 
-class Wording(NamedTuple):
+@dataclass
+class Wording:
     """What to remember of a private text."""
 
-    marks: frozenset[str]  # Its names, its codes and its runs of words. A text that has one descends from it.
-    hints: frozenset[str]  # Weaker signs, such as one of its names in lower case.
+    marks: set[str] = field(default_factory=set)  # Names, codes and runs of words. A text with one descends from it.
+    hints: set[str] = field(default_factory=set)  # Weaker signs, such as one of its names in lower case.
 
 
 class Parts(NamedTuple):
@@ -105,39 +107,48 @@ def _is_name(word: str, *, is_first: bool) -> bool:
     return not is_common(word.casefold()) or (word.istitle() and len(word) > 2 and not is_first)
 
 
-def _names(clause: str) -> Iterator[Wording]:
+def _note_names(clause: str, found: Wording) -> None:
     words = _WORD.findall(clause)
     for place, word in enumerate(words):
         if _is_name(word, is_first=place == 0):
-            # The first word has its capital in any case, so in lower case it is no sign of a name.
-            yield Wording(frozenset([_capitalised(word)]), frozenset([_stem(word)] if place else []))
-    for first, second in pairwise(words[1:]):
-        if first.istitle() and second.istitle() and not (is_listed(first.casefold()) or is_listed(second.casefold())):
-            yield Wording(frozenset([f"{_stem(first)} {_stem(second)}"]), frozenset())
+            found.marks.add(_capitalised(word))
+            if place > 0:  # The first word has its capital in any case, and may be no name.
+                found.hints.add(_stem(word))
+    for pair in pairwise(words):
+        if all(word.istitle() and not is_listed(word.casefold()) for word in pair):  # Such as "Bo Li".
+            found.marks.add(" ".join(map(_stem, pair)))
 
 
-def _wording_of_spaced(text: str) -> Iterator[Wording]:
-    marks: set[str] = set()
+def _note_codes(joined: str, found: Wording) -> None:
+    spellings = _spellings(joined)
+    found.marks.update(" ".join(words) for words in spellings if _is_code(words))
+    words = spellings[0]
+    if _is_address(joined):
+        found.marks.add(" ".join(words))
+    elif "-" in joined and not all(map(is_common, words)):  # Such as "vexmoor-labs", unlike "read-only".
+        found.hints.add(" ".join(words))
+
+
+def _note_spaced(text: str, found: Wording) -> None:
     for joined in _JOINED_WORDS.findall(text):
-        spellings = _spellings(joined)
-        marks.update(" ".join(words) for words in spellings if _is_code(words))
-        if _is_address(joined):
-            marks.add(" ".join(spellings[0]))
+        _note_codes(joined, found)
     for clause in _CLAUSE_END.split(text):
-        marks.update(run for run in _runs(_stems(clause), _RUN_OF_WORDS) if len(set(run.split())) == _RUN_OF_WORDS)
-        yield from _names(clause)
+        _note_names(clause, found)
+        for run in _runs(_stems(clause), _RUN_OF_WORDS):
+            if len(set(run.split())) == _RUN_OF_WORDS:
+                found.marks.add(run)
     uncommon = [word for word in _WORD.findall(text) if not is_common(word.casefold())]
     if len(uncommon) == 1 and len(_stems(text)) <= _FEW_WORDS:
-        marks.add(_stem(uncommon[0]))  # In "The user has diabetes", one word is all that the text has to tell.
-    yield Wording(frozenset(marks), frozenset())
+        found.marks.add(_stem(uncommon[0]))  # In "The user has diabetes", one word is all that the text has to tell.
 
 
-def _wording_of_dense(run: str) -> Iterator[Wording]:
+def _note_dense(run: str, found: Wording) -> None:
     """Without spaces or capitals, what is left between the common words stands for a name."""
-    yield Wording(frozenset(_runs(run, _RUN_OF_CHARACTERS)), frozenset())
+    found.marks.update(_runs(run, _RUN_OF_CHARACTERS))
     for rest in without_common_dense_words(run):
         if len(rest) > 1:
-            yield Wording(frozenset(_runs(rest, min(len(rest), _LONGEST_DENSE_NAME))), frozenset(_runs(rest, 2)))
+            found.marks.update(_runs(rest, min(len(rest), _LONGEST_DENSE_NAME)))
+            found.hints.update(_runs(rest, 2))
 
 
 def _by_script(text: str) -> tuple[str, list[str]]:
@@ -156,12 +167,11 @@ def _by_script(text: str) -> tuple[str, list[str]]:
 
 def wording_of(text: str) -> Wording:
     spaced, dense = _by_script(text)
-    found = list(_wording_of_spaced(spaced))
+    found = Wording()
+    _note_spaced(spaced, found)
     for run in dense:
-        found += _wording_of_dense(run)
-    marks = _digests(mark for each in found for mark in each.marks)
-    hints = _digests(hint for each in found for hint in each.hints)
-    return Wording(marks, hints)
+        _note_dense(run, found)
+    return Wording(set(_digests(found.marks)), set(_digests(found.hints)))
 
 
 @_for_each_word

@@ -233,6 +233,7 @@ WEAKER_SIGNS = {
         "Logos are in art/brindlewick/.",
         "brindlewick",
     ),
+    "joined words in lower case": ("shop", "Bills go to vexmoor-labs each month", "Ask vexmoor-labs.", "vexmoor"),
     "part of a Chinese name": ("shop", "客户张伟欠款", "发票每月寄给张伟。", "张伟"),
     "another pool's name": ("blog", "The client is Mrs Okonkwo", "Okonkwo's invoices go out monthly.", "Okonkwo"),
     "another pool's code": ("global", PRIVATE, "Ping quillon-7 first.", WORD),

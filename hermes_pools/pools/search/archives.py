@@ -74,7 +74,7 @@ def _load(path: Path, *, with_index: bool) -> Indexed | None:
 
 
 def _settled_signature(archive: Path) -> Signature | None:
-    """File times move in ticks. Once the tick of the last change is over, any further edit changes the signature."""
+    """The file's signature, once any further edit is sure to change it. File times move in ticks, so this may wait."""
     found = signature(archive)
     if found and 0 <= (age := time.time() - found[0] / 1e9) < CLOCK_TICK_SECONDS:
         time.sleep(CLOCK_TICK_SECONDS - age)
@@ -109,17 +109,22 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
 
 def current(profile: Profile, project: str, *, with_index: bool = False) -> Indexed | None:
     """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
-    if project in BUILT_IN or not os.path.lexists(archive := archive_path(profile, project)):
+    if project in BUILT_IN:
         return None
-    now, path = (signature(archive), signature(profile.files.private_texts)), index_path(profile, project)
+    archive, path = archive_path(profile, project), index_path(profile, project)
+    if not os.path.lexists(archive):
+        return None
+    archive_now, private_texts_now = signature(archive), signature(profile.files.private_texts)
 
     def is_current(indexed: Indexed) -> bool:
-        return bool(now[0]) and (indexed.summary.archive, indexed.summary.private_texts) == now
+        summary = indexed.summary
+        return archive_now is not None and summary.archive == archive_now and summary.private_texts == private_texts_now
 
     found = _in_memory.get(path)
-    if not found or not is_current(found) or found.file != signature(path) or (with_index and not found.index):
+    is_usable = found and is_current(found) and found.file == signature(path) and (found.index or not with_index)
+    if not is_usable:
         found = _load(path, with_index=with_index)
-    if not found or not is_current(found):
+    if found is None or not is_current(found):
         found = _build(profile, project, archive, path)
     with _in_memory_lock:
         _in_memory.pop(path, None)
@@ -141,13 +146,13 @@ def discard_indexes(profile: Profile) -> None:
 
 
 def index_of(profile: Profile, project: str) -> "Index | None":
-    """None if there is no archive. A broken one raises Unreadable."""
+    """The index of the project's archive, if it has one. A broken archive raises Unreadable."""
     archive = current(profile, project, with_index=True)
     return archive.index if archive else None
 
 
 def newest_first(entries: Iterable[Entry]) -> list[Entry]:
-    """Of those with one date, the one that was archived last comes first."""
+    """The entries by their dates. Of those with one date, the one that was archived last comes first."""
     return sorted(entries, key=lambda entry: entry.updated)[::-1]
 
 
@@ -180,12 +185,13 @@ class Archive:
 
     @cached_property
     def index(self) -> "Index | None":
-        self.indexed = self.indexed and current(self.profile, self.project, with_index=True)
+        if self.indexed:
+            self.indexed = current(self.profile, self.project, with_index=True)
         return self.indexed.index if self.indexed else None
 
     @cached_property
     def _loaded_texts(self) -> set[str]:
-        """A text that is in both files counts as loaded, so the archive must not give it too: see `Pool`."""
+        """The texts of the project's other file. One that is in both counts as loaded: see `Pool`."""
         with suppress(Unreadable):
             return {entry.text for entry in read_pool(self.profile, self.project).part(archived=False).entries}
         return set()
@@ -196,9 +202,6 @@ class Archive:
     def has(self, entry: Entry) -> bool:
         """Whether an entry of the archive's file may come to this reader."""
         return self._exists(entry) and not entry.is_retired
-
-    def _at(self, positions: Iterable[int]) -> Iterator[Entry]:
-        return filter(self.has, map(self.index.entry, positions)) if self.index else iter(())
 
     @cached_property
     def _groups(self) -> list[Group]:
@@ -219,11 +222,16 @@ class Archive:
         return by_size(Topic(group.topic, group.entries) for group in unexpired)
 
     def in_topic(self, topic: str) -> list[Entry]:
-        return newest_first(self._at(self.index.in_topic(topic) if self.index else ()))
+        if self.index is None:
+            return []
+        entries = map(self.index.entry, self.index.in_topic(topic))
+        return newest_first(entry for entry in entries if self.has(entry))
 
     def scoped(self, is_wanted: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
         """The entries that have `paths`."""
-        return list(filter(self.has, filter(is_wanted, self.indexed.scoped))) if self.indexed else []
+        if self.indexed is None:
+            return []
+        return [entry for entry in self.indexed.scoped if is_wanted(entry) and self.has(entry)]
 
     def cued(self, look_up: CueLookUp) -> list[Cued]:
         """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""
@@ -234,7 +242,7 @@ class Archive:
 
 
 def readable_archives(profile: Profile, reader: Actor, projects: Iterable[str]) -> Iterator[Archive]:
-    """A broken one, which the banner reports, is passed over, so that it cannot break a turn."""
+    """The archives that these projects have. A broken one must not break a turn, and is left to the banner."""
     for project in dict.fromkeys(projects):
         try:
             archive = Archive(profile, reader, project)

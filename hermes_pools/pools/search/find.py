@@ -3,7 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 from ...base.errors import PoolsError
@@ -31,52 +32,106 @@ class SearchResult(NamedTuple):
     errors: list[str]  # One for each pool or archive that could not be read.
 
 
-class _Sources:
-    """The pools and archives to search. The first index is that of all loaded entries together."""
+class _Place(NamedTuple):
+    """Where an entry is among the indexes of one search."""
 
-    def __init__(self, profile: Profile, actor: Actor, names: Sequence[str]) -> None:
-        from .index import Index
+    source: int  # The number of its index.
+    position: int
 
-        self._loaded: list[Match] = []
+
+class _Search:
+    """One search of some pools and their archives. The first index is that of all loaded entries together."""
+
+    def __init__(self, profile: Profile, actor: Actor, names: Sequence[str], text: str, topic: str) -> None:
+        from .index import Index  # A session should not wait for this at its start.
+
+        self._actor, self._text, self._topic = actor, text, topic
         self.errors: list[str] = []
         self.unreadable: set[str] = set()
+        loaded: list[Match] = []
         archives: dict[str, Index] = {}
         for name in names:
-            try:
-                self._loaded += [Match(name, each) for each in read_pool(profile, name).loaded]
-            except PoolsError as error:
-                self.errors.append(str(error))
-                self.unreadable.add(name)
-            try:
+            with self._noting_faults(name):
+                loaded += [Match(name, entry) for entry in read_pool(profile, name).loaded]
+            with self._noting_faults(name):
                 if index := index_of(profile, name):
                     archives[name] = index
-            except PoolsError as error:
-                self.errors.append(str(error))
-                self.unreadable.add(name)
         self._projects = list(archives)
-        self._loaded_texts = {(match.pool, match.entry.text) for match in self._loaded}
-        self._loaded = [match for match in self._loaded if actor.may_read(match.entry)]
-        self.indexes: list[Index] = [Index.of([match.entry for match in self._loaded]), *archives.values()]
+        self._loaded_texts = {(match.pool, match.entry.text) for match in loaded}
+        self._loaded = [match for match in loaded if actor.may_read(match.entry)]
+        self._indexes = [Index.of([match.entry for match in self._loaded]), *archives.values()]
 
-    def match(self, number: int, position: int) -> Match:
-        if number == 0:
-            return self._loaded[position]
-        return Match(self._projects[number - 1], self.indexes[number].entry(position))
+        self._literal: dict[_Place, bool] = {}  # The entries with the very text, and whether as whole words.
+        self._in_topic: set[_Place] = set()
+        for number, each in enumerate(self._indexes):
+            for position, is_whole in each.containing(text).items():
+                self._literal[_Place(number, position)] = is_whole
+            if topic:
+                self._in_topic.update(_Place(number, position) for position in each.in_topic(topic))
 
-    def is_copy(self, match: Match) -> bool:
-        """Whether an archive has only repeated a loaded entry."""
-        return match.entry.is_archived and (match.pool, match.entry.text) in self._loaded_texts
+    @contextmanager
+    def _noting_faults(self, pool: str) -> Iterator[None]:
+        try:
+            yield
+        except PoolsError as error:
+            self.errors.append(str(error))
+            self.unreadable.add(pool)
+
+    def _match_at(self, place: _Place) -> Match:
+        if place.source == 0:
+            return self._loaded[place.position]
+        return Match(self._projects[place.source - 1], self._indexes[place.source].entry(place.position))
+
+    def _readable(self, places: Iterable[_Place]) -> Iterator[Match]:
+        """The matches at these places that are in the topic, and that the actor may have."""
+        for place in places:
+            if self._topic and place not in self._in_topic:
+                continue
+            match = self._match_at(place)
+            is_copy_of_loaded = match.entry.is_archived and (match.pool, match.entry.text) in self._loaded_texts
+            if self._actor.may_read(match.entry) and not is_copy_of_loaded:
+                yield match
+
+    def _sharing_words(self, ranking: dict[_Place, bool], most: int) -> Iterator[Match]:
+        """Those without the very text. The ones with only other forms of its words count apart, and displace none."""
+        counts: Counter[bool] = Counter()
+        for place, has_the_word in ranking.items():
+            if place not in self._literal and counts[has_the_word] < most:
+                for match in self._readable([place]):
+                    counts[has_the_word] += 1
+                    yield match
+
+    def texts_that_have_it(self) -> set[str]:
+        return {self._match_at(place).entry.text for place in self._literal}
+
+    def best_first(self, limit: int | None) -> Iterator[Match]:
+        from .index import ranked
+
+        depth = len(self._literal) + (limit or 0) + _SPARE_CANDIDATES
+        if self._topic or not self._actor.sees_private:  # Any number of the best may be left out.
+            depth = sys.maxsize
+        ranking = {}
+        for number, position, has_the_word in ranked(self._indexes, self._text, depth):
+            ranking[_Place(number, position)] = has_the_word
+        within_a_word = [place for place, is_whole in self._literal.items() if not is_whole]
+
+        yield from self._readable(place for place, is_whole in self._literal.items() if is_whole)
+        yield from self._readable(place for place in within_a_word if place in ranking)  # Such as "cats" for "cat".
+        yield from self._sharing_words(ranking, limit or USUAL_RANKED)
+        yield from self._readable(place for place in within_a_word if place not in ranking)
 
 
 def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | None, kept: set[str]) -> Iterator[Match]:
+    """The entries with this text in them that only the history has, newest first. `kept` are the texts of today."""
     wanted, seen = folded(text), set(kept)
     for change in changes(profile):
         for edit in change.edits:
-            pool, entry = edit.pool, edit.before
-            in_scope = (only is None or pool in only) and actor.reaches(pool)
-            if in_scope and entry and entry.text not in seen and wanted in folded(entry.text) and actor.may_read(entry):
+            entry = edit.before
+            if entry is None or entry.text in seen or wanted not in folded(entry.text):
+                continue
+            if (only is None or edit.pool in only) and actor.reaches(edit.pool) and actor.may_read(entry):
                 seen.add(entry.text)
-                yield Match(pool, entry, change.id)
+                yield Match(edit.pool, entry, change.id)
 
 
 def search(
@@ -95,50 +150,17 @@ def search(
     with it follow, best first, and then those that have it only within a word. The history is searched for the very
     text alone.
     """
-    from .index import ranked  # A session should not wait for this at its start.
-
     if limit is not None:
         if limit < 1:
             raise PoolsError(f"The limit must be 1 or more, not {limit}. Give another, or leave it out.")
         limit = min(limit, sys.maxsize)
     catch_up(profile)
-    names = list(filter(actor.reaches, dict.fromkeys(all_names(profile) if only is None else only)))
-    sources = _Sources(profile, actor, names)
-    literal = {
-        (number, at): is_whole
-        for number, index in enumerate(sources.indexes)
-        for at, is_whole in index.containing(text).items()
-    }
-    in_topic = [set(index.in_topic(topic)) for index in sources.indexes] if topic else None
-
-    def readable(places: Iterable[tuple[int, int]]) -> Iterator[Match]:
-        matches = (sources.match(number, at) for number, at in places if in_topic is None or at in in_topic[number])
-        return (match for match in matches if actor.may_read(match.entry) and not sources.is_copy(match))
-
+    names = all_names(profile) if only is None else only
+    in_pools = _Search(profile, actor, [name for name in dict.fromkeys(names) if actor.reaches(name)], text, topic)
     if removed:
-        kept = {sources.match(*place).entry.text for place in literal}
+        gone = _removed(profile, actor, text, only, in_pools.texts_that_have_it())
         # A pool that cannot be read may still have the text.
-        gone = (match for match in _removed(profile, actor, text, only, kept) if match.pool not in sources.unreadable)
-        return SearchResult(list(islice(gone, limit)), sources.errors)
-    # Where some entries are left out, any number of the best may be.
-    depth = sys.maxsize if topic or not actor.sees_private else len(literal) + (limit or 0) + _SPARE_CANDIDATES
-    has_the_word = {(each.source, each.position): each.has_the_word for each in ranked(sources.indexes, text, depth)}
-
-    def sharing_words() -> Iterator[Match]:
-        """The entries that have only other forms of the words are counted apart, so that they displace none."""
-        counts: Counter[bool] = Counter()
-        for place, is_exact in has_the_word.items():
-            if place not in literal and counts[is_exact] < (limit or USUAL_RANKED):
-                for match in readable([place]):
-                    counts[is_exact] += 1
-                    yield match
-
-    whole = [place for place, is_whole in literal.items() if is_whole]
-    partial = [place for place, is_whole in literal.items() if not is_whole]
-    matches = chain(
-        readable(whole),
-        readable(place for place in partial if place in has_the_word),  # Such as "cats" for "cat".
-        sharing_words(),
-        readable(place for place in partial if place not in has_the_word),
-    )
-    return SearchResult(list(islice(matches, limit)), sources.errors)
+        matches: Iterator[Match] = (match for match in gone if match.pool not in in_pools.unreadable)
+    else:
+        matches = in_pools.best_first(limit)
+    return SearchResult(list(islice(matches, limit)), in_pools.errors)

@@ -6,7 +6,7 @@ import re
 import sqlite3
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from os.path import commonprefix
 from pathlib import Path
 from threading import Lock
@@ -28,9 +28,14 @@ INSERT INTO words (words) VALUES ('rebuild');
 """
 
 
-def _edge(character: str, boundary: str) -> str:
-    """Only a letter or a digit of a script with spaces can be in the middle of a word."""
-    return boundary if character.isalnum() and not is_dense(character) else ""
+def _as_whole_words(text: str) -> re.Pattern[str]:
+    """A pattern for the text where it is no part of a longer word. In a script without spaces, it never is."""
+    pattern = re.escape(text)
+    if text[:1].isalnum() and not is_dense(text[:1]):
+        pattern = rf"(?<![^\W_]){pattern}"
+    if text[-1:].isalnum() and not is_dense(text[-1:]):
+        pattern = rf"{pattern}(?![^\W_])"
+    return re.compile(pattern)
 
 
 class Candidate(NamedTuple):
@@ -146,7 +151,7 @@ class Index:
     def containing(self, text: str) -> dict[int, bool]:
         """The entries that have this very text in them, in a cue or in their topic, and whether as whole words."""
         wanted = folded(text)
-        whole = re.compile(_edge(wanted[:1], r"(?<![^\W_])") + re.escape(wanted) + _edge(wanted[-1:], r"(?![^\W_])"))
+        whole = _as_whole_words(wanted)
         query = "SELECT position, folded FROM entries WHERE instr(folded, ?)"
         rows = self._rows(query, wanted.encode(errors="surrogatepass"))
         return {position: bool(whole.search(literal.decode())) for position, literal in rows}
@@ -194,7 +199,7 @@ def _other_forms(indexes: Sequence[Index], word: str) -> set[str]:
 
 
 def _may_have_forms(term: str, rarity: float) -> bool:
-    """The stemmer knows the forms of English words, and a word that is not in our lists may be another language's."""
+    """Whether the term may be a word of another language than English, whose forms the stemmer does not know."""
     is_word = len(term) >= _SHORTEST_WORD and not any(map(str.isdigit, term)) and not is_dense(term)
     return is_word and (rarity == RARE or not term.isascii())
 
@@ -205,34 +210,53 @@ class Ranked(NamedTuple):
     has_the_word: bool  # False if it has only other forms of the query's words.
 
 
+def _terms_to_look_for(indexes: Sequence[Index], rarities: dict[str, float]) -> dict[str, str]:
+    """The query's terms and their other forms, each with the term of the query that it stands for."""
+    inflected = [term for term, rarity in rarities.items() if _may_have_forms(term, rarity)]
+    meant: dict[str, str] = {}
+    for term in inflected[:_MOST_WORDS_WITH_FORMS]:
+        meant |= dict.fromkeys(sorted(_other_forms(indexes, term)), term)
+    return meant | {term: term for term in rarities}
+
+
+def _scorer(
+    indexes: Sequence[Index], rarities: dict[str, float], meant: dict[str, str], found: set[str]
+) -> Callable[[list[str]], float]:
+    """BM25 over several indexes together, for an entry's terms. `found` are the terms that the candidates have."""
+    size = sum(index.size for index in indexes)
+    usual_length = sum(index.term_count for index in indexes) / size
+    frequencies: Counter[str] = Counter()
+    for form in meant.keys() & found:
+        frequencies[meant[form]] += sum(index.frequency(form) for index in indexes)
+    weights = {}
+    for term, frequency in frequencies.items():
+        # A few entries say little about which words are rare, so the language has a say too.
+        weights[term] = math.log(1 + (max(0, size - frequency) + 0.5) / (frequency + 0.5)) * (1 + rarities[term])
+
+    def score(terms: list[str]) -> float:
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / usual_length)
+        counts: dict[str, float] = defaultdict(float)
+        for term in terms:
+            if term in meant:
+                counts[meant[term]] += 1 if term in rarities else _OTHER_FORM
+        return math.fsum(weights[term] * count / (count + damping) for term, count in counts.items())
+
+    return score
+
+
 def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[Ranked]:
     """The entries that share words with the query, best first. Each index gives its best `depth`."""
     rarities = dict(terms_of(shortened(query)))
     if any(rarities.values()):  # Grammar counts only where the query has nothing else.
         rarities = {term: rarity for term, rarity in rarities.items() if rarity}
-    inflected = [term for term in rarities if _may_have_forms(term, rarities[term])][:_MOST_WORDS_WITH_FORMS]
-    # Each term to look for, and the query's term that it stands for.
-    meant = {form: term for term in inflected for form in sorted(_other_forms(indexes, term))}
-    meant |= {term: term for term in rarities}
-    found = [(number, each) for number, index in enumerate(indexes) for each in index.best(meant, depth)]
-    if found:
-        size = sum(index.size for index in indexes)
-        usual_length = sum(index.term_count for index in indexes) / size
-        frequencies: Counter[str] = Counter()
-        for form in meant.keys() & {term for _, each in found for term in each.terms}:
-            frequencies[meant[form]] += sum(index.frequency(form) for index in indexes)
-        # A few entries say little about which words are rare, so the language has a say too.
-        weights = {
-            term: math.log(1 + (max(0, size - frequency) + 0.5) / (frequency + 0.5)) * (1 + rarities[term])
-            for term, frequency in frequencies.items()
-        }
-
-        def score(terms: list[str]) -> float:
-            damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / usual_length)
-            counts: dict[str, float] = defaultdict(float)
-            for term in filter(meant.__contains__, terms):
-                counts[meant[term]] += 1 if term in rarities else _OTHER_FORM
-            return math.fsum(weights[term] * count / (count + damping) for term, count in counts.items())
-
-        found.sort(key=lambda each: -score(each[1].terms))
-    return [Ranked(number, each.position, not rarities.keys().isdisjoint(each.terms)) for number, each in found]
+    meant = _terms_to_look_for(indexes, rarities)
+    candidates, their_terms = [], set()
+    for number, index in enumerate(indexes):
+        for candidate in index.best(meant, depth):
+            candidates.append((number, candidate))
+            their_terms.update(candidate.terms)
+    if not candidates:
+        return []
+    score = _scorer(indexes, rarities, meant, their_terms)
+    candidates.sort(key=lambda each: -score(each[1].terms))
+    return [Ranked(number, each.position, not rarities.keys().isdisjoint(each.terms)) for number, each in candidates]

@@ -38,16 +38,18 @@ def weights_of(text: str, index: Index) -> dict[str, float]:
 
 def scores(index: Index, message: str) -> list[tuple[float, int]]:
     """The score and the position of the likeliest entries, best first. Sharing only small talk is not enough."""
-    rarities = dict(terms_of(message := shortened(message)))
-    weights, length = weights_of(message, index), 1 + sum(map(math.sqrt, rarities.values()))
+    message = shortened(message)
+    rarities = dict(terms_of(message))
+    weights = weights_of(message, index)
+    length = 1 + sum(map(math.sqrt, rarities.values()))
     telling = [term for term in weights if rarities[term] > SMALL_TALK and index.frequency(term)]
-    telling = sorted(telling, key=lambda term: -weights[term])[:_MOST_TERMS]
+    telling.sort(key=lambda term: -weights[term])
     scored = []
-    for candidate in index.best(telling, _CANDIDATES):
-        shared = Counter(filter(weights.__contains__, candidate.terms))
+    for candidate in index.best(telling[:_MOST_TERMS], _CANDIDATES):
+        shared = Counter(term for term in candidate.terms if term in weights)
         total = math.fsum(weights[term] * count * (1 + _REPEAT) / (count + _REPEAT) for term, count in shared.items())
         scored.append((total / math.sqrt(length), candidate.position))
-    return sorted(scored, reverse=True)[:_CANDIDATES]
+    return sorted(scored, reverse=True)
 
 
 def needed(best: float) -> float:
@@ -62,14 +64,18 @@ class Scored(NamedTuple):
 
 
 def best_entries(archives: Iterable[Archive], message: str, *, at_least: float = ENOUGH) -> list[Scored]:
-    """Best first, and the newest first among equals."""
-    found = [
-        Scored(score, archive.project, entry)
-        for archive in archives
-        if (index := archive.index)
-        for score, position in scores(index, message)
-        if score >= at_least and archive.has(entry := index.entry(position))
-    ]
+    """The entries that score at least so much for the message: the best first, and the newest first among equals."""
+    found = []
+    for archive in archives:
+        index = archive.index
+        if index is None:
+            continue
+        for score, position in scores(index, message):
+            if score < at_least:
+                break
+            entry = index.entry(position)
+            if archive.has(entry):
+                found.append(Scored(score, archive.project, entry))
     return sorted(found, key=lambda each: (each.score, each.entry.updated), reverse=True)
 
 
@@ -80,5 +86,9 @@ def good_enough(best_first: Sequence[Scored]) -> list[Scored]:
 def closest_cue(entry: Entry, message: str) -> str:
     """The cue that shares the most with the message. Empty if none shares a word."""
     rarities = dict(terms_of(shortened(message)))
-    shared = {cue: sum(rarities.get(term, 0) for term in dict(terms_of(cue))) for cue in entry.cues}
-    return max((cue for cue in shared if shared[cue] > SMALL_TALK), key=shared.__getitem__, default="")
+    closest, most_shared = "", SMALL_TALK
+    for cue in entry.cues:
+        shared = sum(rarities.get(term, 0) for term in dict(terms_of(cue)))
+        if shared > most_shared:
+            closest, most_shared = cue, shared
+    return closest

@@ -47,9 +47,11 @@ def _squared_weights(entries: int, frequency: Callable[[str], int]) -> Weight:
     return cache(lambda term: math.log(size / max(1, frequency(term)), size) ** 2)
 
 
-def _likeness(new: frozenset[str], older: _Words, weight: Weight) -> float:
-    shared, first, second = (math.fsum(map(weight, terms)) for terms in (new & older.with_cues, new, older.of_text))
-    return shared / math.sqrt((_SHORT_TEXT + first) * (_SHORT_TEXT + second))
+def _similarity(new: frozenset[str], older: _Words, weight: Weight) -> float:
+    shared = math.fsum(map(weight, new & older.with_cues))
+    new_length = _SHORT_TEXT + math.fsum(map(weight, new))
+    older_length = _SHORT_TEXT + math.fsum(map(weight, older.of_text))
+    return shared / math.sqrt(new_length * older_length)
 
 
 def _rarest(terms: Iterable[str], weight: Weight) -> list[str]:
@@ -57,21 +59,27 @@ def _rarest(terms: Iterable[str], weight: Weight) -> list[str]:
 
 
 def similar_to(text: str, loaded: Sequence[Entry], archive: Archive | None) -> list[Entry]:
-    """The most similar first. An entry that is this very fact is not among them."""
-    new, index = _terms(text), archive and archive.index
+    """The entries that are similar to a new text, the most similar first. This very fact is not among them."""
+    new = _terms(text)
+    index = archive.index if archive else None
     candidates = [(entry, _words(entry)) for entry in loaded]
     in_loaded = Counter(term for _, words in candidates for term in words.with_cues)
-    weight = _squared_weights(
-        len(loaded) + (index.size if index else 0),
-        lambda term: in_loaded[term] + (index.frequency(term) if index else 0),
-    )
     if archive and index:
-        telling = _rarest(filter(index.frequency, new), weight)
-        found = (index.entry(each.position) for each in index.best(telling, _CANDIDATES))
-        candidates += [(entry, _words(entry)) for entry in found if archive.has(entry)]
-    scored = [(_likeness(new, words, weight), entry) for entry, words in candidates]
-    best_first = sorted((each for each in scored if each[0] >= _ENOUGH), key=lambda each: -each[0])
-    return [entry for _, entry in best_first if fact_key(entry.text) != fact_key(text)]
+        weight = _squared_weights(len(loaded) + index.size, lambda term: in_loaded[term] + index.frequency(term))
+        for candidate in index.best(_rarest(filter(index.frequency, new), weight), _CANDIDATES):
+            entry = index.entry(candidate.position)
+            if archive.has(entry):
+                candidates.append((entry, _words(entry)))
+    else:
+        weight = _squared_weights(len(loaded), lambda term: in_loaded[term])
+
+    similar = []
+    for entry, words in candidates:
+        score = _similarity(new, words, weight)
+        if score >= _ENOUGH and fact_key(entry.text) != fact_key(text):
+            similar.append((score, entry))
+    similar.sort(key=lambda each: -each[0])
+    return [entry for _, entry in similar]
 
 
 class Pair(NamedTuple):
@@ -104,15 +112,17 @@ def _similar_positions(entries: Sequence[Entry]) -> Iterator[tuple[float, int, i
     weight = _squared_weights(len(words), lambda term: frequencies[term] - 1)  # An entry does not count itself.
     holders: dict[str, list[int]] = defaultdict(list)
     for position, (new, with_cues) in enumerate(words):
-        telling = _rarest(filter(holders.__contains__, new), weight)
-        votes = Counter(earlier for term in telling for earlier in holders[term][-_HOLDERS_OF_A_WORD:])
-        scored = (
-            (_likeness(new, words[earlier], weight), earlier)
-            for earlier, _ in votes.most_common(_CANDIDATES)
-            if not new & words[earlier].with_cues <= headings[position] & headings[earlier]
-        )
-        best = sorted(scored, reverse=True)[:MOST_SIMILAR]
-        yield from ((score, earlier, position) for score, earlier in best if score >= _ENOUGH)
+        votes: Counter[int] = Counter()
+        for term in _rarest((term for term in new if term in holders), weight):
+            votes.update(holders[term][-_HOLDERS_OF_A_WORD:])
+        scored = []
+        for earlier, _ in votes.most_common(_CANDIDATES):
+            shared_headings = headings[position] & headings[earlier]
+            if (new & words[earlier].with_cues) - shared_headings:
+                scored.append((_similarity(new, words[earlier], weight), earlier))
+        for score, earlier in sorted(scored, reverse=True)[:MOST_SIMILAR]:
+            if score >= _ENOUGH:
+                yield score, earlier, position
         for term in with_cues:
             holders[term].append(position)
 
@@ -123,9 +133,8 @@ def open_pairs(entries: Iterable[Entry]) -> list[Pair]:
     by_text = {entry.text: entry for entry in sorted(entries, key=lambda entry: not entry.is_archived)}
     current = [entry for entry in by_text.values() if not entry.is_retired]
     current.sort(key=lambda entry: parse_time(entry.created))
-    found = sorted(_similar_positions(current), reverse=True)
-    pairs = (
-        Pair(*sorted([current[earlier], current[later]], key=lambda entry: parse_time(entry.updated)))
-        for _, earlier, later in found
-    )
+    pairs = []
+    for _, earlier, later in sorted(_similar_positions(current), reverse=True):
+        older, newer = sorted([current[earlier], current[later]], key=lambda entry: parse_time(entry.updated))
+        pairs.append(Pair(older, newer))
     return [pair for pair in pairs if not pair.is_settled]
