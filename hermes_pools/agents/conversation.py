@@ -137,9 +137,9 @@ class Conversation:
 
         `rules_loaded_for` are the paths for which the agent has just loaded the repository's rules.
         """
-        actor, standing, shared = self.visit.actor, self.visit.standing, self.visit.shared
+        actor, access, shared = self.visit.actor, self.visit.access, self.visit.shared
         has_anyway = self._has_anyway(rules_loaded_for)
-        to = Recipient(self.profile, actor, standing, self.projects, room, IN_OTHER_AGENTS, shared, has_anyway)
+        to = Recipient(self.profile, actor, access, self.projects, room, IN_OTHER_AGENTS, shared, has_anyway)
         is_start = any(isinstance(event, Start) for event in events)
         with _given_to(self.profile, self.key if self.projects else "", kept) as given:
             with_results = set(given.later)

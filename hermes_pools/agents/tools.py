@@ -132,7 +132,7 @@ class AgentCall:
             self.visit = self._visit()  # Another folder may have taken the name meanwhile.
             pool = self._one_pool(given)
         self.failures.begin_write()
-        return self.tool.change(pool, operations)
+        return self.tool.write(pool, operations)
 
 
 _WHERE: dict[str, JsonValue] = {

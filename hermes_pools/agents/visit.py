@@ -13,7 +13,7 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.resolve import Resolution, resolve_current
 from ..projects.selection import as_if_claimed
-from ..session.reach import Reach, Standing
+from ..session.reach import Reach, SessionAccess
 
 
 class ConnectedFile(Model):
@@ -50,7 +50,7 @@ class Visit(NamedTuple):
     profile: Profile  # Use it in place of the caller's: it knows the pool even if that is still unclaimed.
     actor: Actor
     found: Resolution
-    standing: Standing
+    access: SessionAccess
     projects: list[str]  # The folder's own first, then those that load beside it.
     shared: list[str]  # `global` and `user`, if the agent may have them.
 
@@ -59,8 +59,8 @@ def visit(profile: Profile, folder: Path | None, agent: AgentName | None, source
     """This claims nothing. `source` is what the history calls the agent."""
     found = resolve_current(profile, folder)
     profile = as_if_claimed(profile, found).working_in(folder)
-    standing = Standing(found.project, Reach.PATHS, str(found.root or ""))
-    projects = standing.loaded(profile)
+    access = SessionAccess(found.project, Reach.PATHS, str(found.root or ""))
+    projects = access.loaded_projects(profile)
     shared = list(BUILT_IN) if shares_global(profile, agent) else []
     actor = Actor(source, frozenset([*projects, *shared]), may_manage=False, needs_approval=True, audience="me")
-    return Visit(profile, actor, found, standing, projects, shared)
+    return Visit(profile, actor, found, access, projects, shared)

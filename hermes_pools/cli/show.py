@@ -82,14 +82,14 @@ def run(args: Namespace) -> None:
 
 def why(args: Namespace) -> None:
     from ..session import why  # `show` must not wait for all that a session needs.
-    from ..session.reach import Reach, Standing
+    from ..session.reach import Reach, SessionAccess
 
     profile, project = open_anywhere(args)
     explanation: why.Explanation | None
     if args.text or args.command or args.file:
         file = here() / expand(args.file) if args.file else None
-        standing = Standing(project, Reach.ALL)
-        explanation = why.trial(profile, standing, message=args.text or "", command=args.command or "", file=file)
+        access = SessionAccess(project, Reach.ALL)
+        explanation = why.trial(profile, access, message=args.text or "", command=args.command or "", file=file)
     else:
         explanation = why.last_session(profile, USER_AT_TERMINAL, project or "")
     if args.json:

@@ -21,7 +21,7 @@ from ..projects.bindings import folders_of, is_isolated
 from ..projects.resolve import resolve_current, working_folder
 from ..session import why
 from ..session.preview import new_session_in
-from ..session.reach import Reach, Standing
+from ..session.reach import Reach, SessionAccess
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 
 router = new_router()
@@ -121,7 +121,7 @@ def would_come(profile: Chosen, trial: Trial) -> Json:
     """The same as `why --json`. A file's path starts in the project's folder."""
     start = _folder(profile, project := existing_project(profile, trial.pool), trial.folder)
     file = (start or Path.home()) / expand(trial.file) if trial.file else None
-    standing = Standing(project, Reach.ALL, str(start or ""))
+    access = SessionAccess(project, Reach.ALL, str(start or ""))
     return why.as_json(
-        why.trial(profile.working_in(start), standing, message=trial.message, command=trial.command, file=file)
+        why.trial(profile.working_in(start), access, message=trial.message, command=trial.command, file=file)
     )

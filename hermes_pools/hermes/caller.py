@@ -12,8 +12,8 @@ from ..projects.hermes_records import CronJob
 from ..projects.sessions import chat_key, note_sender, senders_in
 from ..session.reach import Surface
 from . import runtime
-from .access import is_admin, message_source, owner_id, source_for_chat
 from .api import Inbound, inbound, lookup
+from .chat_users import is_admin, message_source, owner_id, source_for_chat
 from .profiles import profile_named
 from .surface import (
     API_SERVER,

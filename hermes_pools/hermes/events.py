@@ -13,9 +13,9 @@ from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.packing import tags_in
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
 from . import runtime
-from .access import message_source, owner_id
 from .api import inbound, lookup
-from .live_sessions import Live, live
+from .chat_users import message_source, owner_id
+from .live_sessions import LiveSession, live_session
 from .request_shapes import SUMMARY, added_texts, texts_of
 from .surface import exact_platform
 
@@ -50,9 +50,9 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
     # A program may have built its agent without memory, which only its first request shows.
     if not exact_platform(platform) or runtime.is_background_review():
         return ""
-    current = live(session_id)
+    current = live_session(session_id)
     current.begin_turn(turn, platform, task_id, has_global_block=True)
-    if not (current.follows or current.standing.project):
+    if not (current.follows or current.access.project):
         return ""
     current.given.later = tags_in(added_texts(history))
     return current.deliver(_MESSAGE_ROOM, Message(own_words(message)))
@@ -60,7 +60,7 @@ def for_message(message: object, history: object, session_id: str, turn: str, pl
 
 def for_reply(reply: str, session_id: str) -> str | None:
     """The reply with a notice, once in each direct chat that may be the owner's and goes without their entries."""
-    current = live(session_id)
+    current = live_session(session_id)
     if current.surface != "direct chat" or runtime.is_background_review():
         return None
     if not (current.profile and current.withheld()):
@@ -74,16 +74,16 @@ def for_reply(reply: str, session_id: str) -> str | None:
     return f"{reply}\n\nhermes-pools: {HOW_TO_BE_KNOWN}"
 
 
-def _other_projects(current: Live, paths: list[str]) -> Iterator[str]:
+def _other_projects(current: LiveSession, paths: list[str]) -> Iterator[str]:
     if not (current.profile and current.follows):
         return
     for path in paths:
         folder = path if os.path.isdir(path) else os.path.dirname(path)
-        if folder == current.standing.root:
+        if folder == current.access.root:
             continue
         if folder not in current.projects_by_folder:
             current.projects_by_folder[folder] = project_of_folder(current.profile, Path(folder))
-        if (project := current.projects_by_folder[folder]) and project != current.standing.project:
+        if (project := current.projects_by_folder[folder]) and project != current.access.project:
             yield project
 
 
@@ -93,7 +93,7 @@ def _command_events(args: Mapping[str, object], answer: Mapping[str, object]) ->
     return [*failure, Command(text_under(args, "command"))]
 
 
-def _touch(current: Live, tool: str, args: Mapping[str, object], base: Path, now_in: str) -> Touch:
+def _touch(current: LiveSession, tool: str, args: Mapping[str, object], base: Path, now_in: str) -> Touch:
     """Relative paths start at `base`. `now_in` is the folder that a command has ended in."""
     if tool == "terminal":
         command, workdir = text_under(args, "command"), text_under(args, "workdir")
@@ -107,8 +107,8 @@ def _touch(current: Live, tool: str, args: Mapping[str, object], base: Path, now
 
 def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
     """The result, with one more key if its command, its error or the files that it has touched bring facts."""
-    current = live(session_id)
-    if not (current.follows or current.standing.project) or runtime.is_background_review():
+    current = live_session(session_id)
+    if not (current.follows or current.access.project) or runtime.is_background_review():
         return result
     if not isinstance(result, str) or not result.startswith("{"):
         return result

@@ -1,4 +1,4 @@
-"""Standing by in a profile that has no pools, without loading the rest of the plugin.
+"""SessionAccess by in a profile that has no pools, without loading the rest of the plugin.
 
 It only ever answers that there is nothing to do. At the first sign of a pool or of a private entry, the plugin wakes
 and stays awake.

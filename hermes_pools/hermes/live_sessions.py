@@ -19,14 +19,14 @@ from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
 from ..projects.resolve import working_folder
-from ..projects.sessions import NOTHING_SEEN, Frozen, Session, mark_used, prune_when_due, sessions
+from ..projects.sessions import EMPTY_SNAPSHOT, PromptSnapshot, Session, mark_used, prune_when_due, sessions
 from ..session import why
 from ..session.block import RULE
 from ..session.delivery import Event, Recipient, Touch, deliver, system_text
 from ..session.guests import has_lost_facts, shared_memory, withheld_state
 from ..session.packing import Brought, Given
-from ..session.project import session_for_turn, standing_of
-from ..session.reach import Reach, Standing, Surface
+from ..session.project import access_of, session_for_turn
+from ..session.reach import Reach, SessionAccess, Surface
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from ..session.tool import Failures
 from . import api, runtime
@@ -56,7 +56,7 @@ def _keep_launcher_current(home: Path) -> None:
             refresh_launcher(home)
 
 
-class Live:
+class LiveSession:
     """One session, as this process holds it between requests."""
 
     def __init__(self, session_id: str) -> None:
@@ -81,7 +81,7 @@ class Live:
         self.system_texts: Sequence[str] | None = None  # Of its latest request, before we add to them.
         self.given = Given()  # Read back from the conversation, so it lacks what a compaction has dropped.
         self.projects_by_folder: dict[str, str | None] = {}  # For this turn.
-        self._loaded: tuple[Standing, list[str]] | None = None  # For this turn.
+        self._loaded: tuple[SessionAccess, list[str]] | None = None  # For this turn.
         self._withheld: str | None = None  # For this turn.
         self.lock = Lock()
 
@@ -90,28 +90,28 @@ class Live:
         return self.caller.surface
 
     @property
-    def standing(self) -> Standing:
+    def access(self) -> SessionAccess:
         if self.session is None or not self.enabled:
-            return Standing(None, Reach.OWN, is_guest=not self.caller.is_owner)
-        return standing_of(self.session, self.surface, is_owner=self.caller.is_owner, parent=self.parent_reach)
+            return SessionAccess(None, Reach.OWN, is_guest=not self.caller.is_owner)
+        return access_of(self.session, self.surface, is_owner=self.caller.is_owner, parent=self.parent_reach)
 
     def withheld(self) -> str:
         """The state of what is kept from this session, as of this turn. Empty if nothing is, as for the owner."""
         if self.caller.is_owner or self.profile is None:
             return ""
         if self._withheld is None:
-            self._withheld = withheld_state(self.profile, self.standing)
+            self._withheld = withheld_state(self.profile, self.access)
         return self._withheld
 
     @property
     def follows(self) -> bool:
-        return self.profile is not None and self.standing.follows(self.profile)
+        return self.profile is not None and self.access.follows(self.profile)
 
     def _recipient(self, profile: Profile) -> Recipient:
-        standing = self.standing
-        if self._loaded is None or self._loaded[0] != standing:
-            self._loaded = standing, standing.loaded(profile)
-        return Recipient(profile, standing.reader, standing, self._loaded[1])
+        access = self.access
+        if self._loaded is None or self._loaded[0] != access:
+            self._loaded = access, access.loaded_projects(profile)
+        return Recipient(profile, access.reader, access, self._loaded[1])
 
     def loaded(self) -> list[str]:
         """The projects whose facts this session has: its own, its companions, and the arrived ones."""
@@ -161,7 +161,7 @@ class Live:
 
     def _record(self, profile: Profile, facts: Sequence[Brought]) -> None:
         if self.surface != "subagent":
-            why.record(profile, self.standing.project, self.id, "Hermes", facts, self.caller.chat)
+            why.record(profile, self.access.project, self.id, "Hermes", facts, self.caller.chat)
 
     def refresh(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
@@ -252,18 +252,18 @@ class Live:
         if runtime.workspace_hint(self.task_id) != self.workspace_hint:
             self._choose_project(self.profile)
 
-    def _freeze(self, profile: Profile, epoch: str) -> tuple[Frozen, Sequence[Brought]]:
+    def _freeze(self, profile: Profile, epoch: str) -> tuple[PromptSnapshot, Sequence[Brought]]:
         """What a new session would get now, and the project's facts in it."""
-        standing = self.standing
-        block, offers_others, is_complete = system_text(profile, standing, self._has_anyway())
+        access = self.access
+        block, offers_others, is_complete = system_text(profile, access, self._has_anyway())
         shared = None
         if self.withheld():
-            shared = shared_memory(profile, standing)
+            shared = shared_memory(profile, access)
             is_complete = is_complete and len(shared) == len(BUILT_IN)
-        frozen = Frozen(
+        frozen = PromptSnapshot(
             block=block.text,
             offers_others=offers_others,
-            for_group=standing.is_guest,
+            for_group=access.is_guest,
             shared=shared,
             withheld=self.withheld(),
             global_limit=profile.settings.global_max_chars,
@@ -271,11 +271,11 @@ class Live:
         )
         return frozen, block.facts
 
-    def _still_fit(self, profile: Profile, frozen: Frozen | None, epoch: str) -> Frozen | None:
+    def _still_fit(self, profile: Profile, frozen: PromptSnapshot | None, epoch: str) -> PromptSnapshot | None:
         """What was frozen, unless it has to be made anew. Privacy outranks the prompt cache."""
-        is_guest = self.standing.is_guest
-        if frozen == NOTHING_SEEN:
-            frozen = NOTHING_SEEN.but(epoch=epoch, for_group=is_guest)
+        is_guest = self.access.is_guest
+        if frozen == EMPTY_SNAPSHOT:
+            frozen = EMPTY_SNAPSHOT.but(epoch=epoch, for_group=is_guest)
         if frozen is None or frozen.for_group != is_guest:
             return None
         if frozen.epoch != epoch and not runtime.is_background_review():
@@ -287,7 +287,7 @@ class Live:
             return None
         return frozen.but(withheld=now.withheld, shared=frozen.shared or now.shared)
 
-    def frozen(self, epoch: str) -> Frozen:
+    def frozen(self, epoch: str) -> PromptSnapshot:
         """What to put into this request: the same bytes as before, until Hermes compacts."""
         session, profile = self.session, self.profile
         assert session and profile
@@ -304,16 +304,16 @@ class Live:
         return frozen
 
 
-_sessions: OrderedDict[tuple[str, str], Live] = OrderedDict()
+_sessions: OrderedDict[tuple[str, str], LiveSession] = OrderedDict()
 _lock = Lock()
 
 
-def live(session_id: str) -> Live:
+def live_session(session_id: str) -> LiveSession:
     key = (str(runtime.home()), session_id)
     with _lock:
         found = _sessions.get(key)
         if found is None:
-            found = _sessions[key] = Live(session_id)
+            found = _sessions[key] = LiveSession(session_id)
             if len(_sessions) > _MOST_SESSIONS:
                 _sessions.popitem(last=False)
         _sessions.move_to_end(key)
@@ -322,8 +322,8 @@ def live(session_id: str) -> Live:
 
 def adopt(parent_id: str, child_id: str) -> None:
     """Give a subagent its parent's project and readers, whatever folder it works in."""
-    parent, child = live(parent_id), live(child_id)
+    parent, child = live_session(parent_id), live_session(child_id)
     child.caller = Caller("subagent", is_owner=parent.caller.is_owner)
     if parent.session:
-        child.session, child.parent_reach = parent.session.but(frozen=None, arrived=[]), parent.standing.reach
+        child.session, child.parent_reach = parent.session.but(frozen=None, arrived=[]), parent.access.reach
         child.folder = parent.folder

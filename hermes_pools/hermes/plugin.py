@@ -38,9 +38,9 @@ def _may_leave_to_hermes(session_id: str) -> bool:
     if not idle.may_have_private_entries():
         return True
     try:
-        from .live_sessions import live
+        from .live_sessions import live_session
 
-        return live(session_id).caller.is_owner
+        return live_session(session_id).caller.is_owner
     except Exception:
         return False
 

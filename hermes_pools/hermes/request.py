@@ -12,7 +12,7 @@ from ..session.block import RULE
 from ..session.guests import shared_memory
 from ..session.packing import tags_in
 from . import api, runtime
-from .live_sessions import Live, live
+from .live_sessions import LiveSession, live_session
 from .memory_blocks import with_shared_memory
 from .request_shapes import (
     SUMMARY,
@@ -73,21 +73,21 @@ def revise(text: str, figures: re.Match[str] | None, block: str, global_limit: i
     return "".join((text[:head], block, "\n\n", text[head:start], shown, text[end:]))
 
 
-def _banner_text(profile: Profile, current: Live, session: Session) -> str:
+def _banner_text(profile: Profile, current: LiveSession, session: Session) -> str:
     from ..session.banner import banner  # Most surfaces show none, and need not import this.
 
-    shown = banner(profile, owner("session"), current.standing, session.notices)
+    shown = banner(profile, owner("session"), current.access, session.notices)
     if session.project and profile.scan("") is None:
         shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
     return "\n".join(shown.lines("/pools pending")) if session.project or shown.problems or shown.waiting else ""
 
 
-def announce(current: Live) -> None:
+def announce(current: LiveSession) -> None:
     """Show the banner once for each project, also if a compaction has given the session a new id."""
     session, profile = current.session, current.profile
     if not session or not profile:
         return
-    earlier = current.announced or (live(session.first_id).announced if session.first_id else None)
+    earlier = current.announced or (live_session(session.first_id).announced if session.first_id else None)
     current.announced = session
     if earlier and earlier.project == session.project:
         return
@@ -139,7 +139,7 @@ def revise_request(request: Request, mode: str, session_id: str, turn: str, plat
 
 
 def _revised(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
-    current = live(session_id)
+    current = live_session(session_id)
     current.system_texts = texts = system_texts(request, mode)
     text, figures = _text_with_memory(texts)
     if turn != current.turn or not turn:
@@ -148,7 +148,7 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
         current.follow_move()
     if not current.enabled:
         if current.profile and current.withheld():  # Hermes may still load the user's profile.
-            return with_shared_memory(request, mode, shared_memory(current.profile, current.standing))
+            return with_shared_memory(request, mode, shared_memory(current.profile, current.access))
         return request
     epoch = _epoch(request, figures)
     if current.epoch not in (None, epoch) and current.given.later:  # A compaction may have taken arrived facts away.
@@ -165,7 +165,7 @@ def _revised(request: Request, mode: str, session_id: str, turn: str, platform: 
     if frozen.block or (figures and frozen.global_limit):
         revised = revise(text or "", figures, frozen.block, frozen.global_limit)
         request = with_system_text(request, mode, text, revised)
-    offer = Offer(current.standing.project, frozen.offers_others)
+    offer = Offer(current.access.project, frozen.offers_others)
     if not (offer.own or offer.others):
         return request
     return with_project_tool(_with_project_guidance(request, mode), offer)

@@ -19,7 +19,7 @@ from ..projects.selection import reachable_pool
 from ..projects.sessions import Session, session_key, sessions
 from ..session.banner import banner, describe_choice
 from ..session.guests import HOW_TO_BE_KNOWN
-from ..session.project import session_for_turn, standing_of, use_project
+from ..session.project import access_of, session_for_turn, use_project
 from ..session.reach import Reach
 from ..session.why import describe, last_session, trial
 from . import runtime
@@ -61,19 +61,19 @@ class _Command:
     def __init__(self, profile: Profile, caller: Caller) -> None:
         self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
         self.is_known = bool(caller.chat or caller.session_id)
-        self.standing = standing_of(self.session, caller.surface, is_owner=caller.is_owner)
+        self.access = access_of(self.session, caller.surface, is_owner=caller.is_owner)
         project = self.session.project
         if caller.surface == "group":
             self.actor = group_member("session", project, is_admin=caller.is_admin)
         else:
             person = person_in_session("session", project, may_manage=caller.is_owner or caller.is_admin)
-            self.actor = self.standing.limit(profile, person)
+            self.actor = self.access.restrict(profile, person)
         self.decider = self.actor
         if caller.is_owner:  # They decide writes and start projects even where the session reaches no other.
-            self.decider = owner("session")._replace(hidden=self.standing.hidden(profile))
+            self.decider = owner("session")._replace(hidden=self.access.hidden_projects(profile))
 
     def _reach(self) -> list[str]:
-        if self.standing.reach is Reach.ALL:
+        if self.access.reach is Reach.ALL:
             arrived = self.session.arrived
             return [printable(f"Facts have also arrived from: {', '.join(arrived)}.")] if arrived else []
         if self.session.is_declined:
@@ -82,7 +82,7 @@ class _Command:
 
     def status(self) -> str:
         project = self.session.project
-        lines = banner(self.profile, self.decider, self.standing, self.session.notices).lines("/pools pending")
+        lines = banner(self.profile, self.decider, self.access, self.session.notices).lines("/pools pending")
         if self.actor.is_guest:
             return "\n".join(
                 [*lines, "This chat is bound to it." if project else "This chat has no project.", *self._reach()]
@@ -100,7 +100,7 @@ class _Command:
             state = "cannot be read" if pool.error else f"[{pool.budget}], {counted(pool.entries, 'entry')}"
             state += f", {pool.archived:,} archived" if pool.archived else ""
             lines.append(printable(f"{pool.name} {state}{' (this session)' if pool.active else ''}"))
-        return "\n".join(lines + ([] if self.standing.reach is Reach.ALL else self._reach()))
+        return "\n".join(lines + ([] if self.access.reach is Reach.ALL else self._reach()))
 
     def show(self, typed: str) -> str:
         if not (typed or self.session.project):
@@ -122,7 +122,7 @@ class _Command:
 
     def explain(self, text: str) -> str:
         if text:
-            return describe(trial(self.profile, self.standing, message=text))
+            return describe(trial(self.profile, self.access, message=text))
         if not self.is_known and self.caller.surface != "local":  # It must not learn what another session was given.
             return f"{_UNKNOWN}. {_TRY_A_MESSAGE}"
         given = last_session(self.profile, self.actor, self.session.project, self.caller.session_id, self.caller.chat)

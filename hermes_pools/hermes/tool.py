@@ -24,7 +24,7 @@ from ..session.tool_answers import Answer
 from ..session.tool_arguments import AUDIENCE_FIELDS, ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
 from . import runtime
 from .api import lookup
-from .live_sessions import live
+from .live_sessions import live_session
 from .profiles import current_profile
 
 _NO_ACTION = "dry_run"
@@ -85,7 +85,7 @@ class MemoryCall:
 
     def __init__(self, args: Arguments, next_call: Callable[[Arguments], str], session_id: str) -> None:
         self.args, self.next_call = args, next_call
-        self.live = live(session_id)
+        self.live = live_session(session_id)
         if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
             self.live.begin_turn("", "", has_global_block=True)
         self.live.follow_move()
@@ -96,7 +96,7 @@ class MemoryCall:
         self.project = self.session.project if self.session and self.live.enabled else None
         source = "review" if runtime.is_background_review() else "tool"
         actor = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
-        self.actor = self.live.standing.limit(self.profile, actor, self.session.arrived if self.session else ())
+        self.actor = self.live.access.restrict(self.profile, actor, self.session.arrived if self.session else ())
         self.tool = MemoryTool(self.profile, self.actor, self.live.failures, in_project=self.project is not None)
 
     def run(self) -> Result:
@@ -139,7 +139,7 @@ class MemoryCall:
             return self._veto() or self.tool.call(pool, self.args)
         if target not in SHARED_TARGETS and self.project:
             return tool_answers.failure(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
-        if self.actor.is_guest and withheld_state(self.profile, self.live.standing):
+        if self.actor.is_guest and withheld_state(self.profile, self.live.access):
             return self._for_guest(target)
         if target not in SHARED_TARGETS or not self.live.enabled:
             return self.next_call(self.args)
@@ -166,11 +166,11 @@ class MemoryCall:
             raise NoArchive(target)
         if tool_arguments.reading_action(self.args):
             return self._veto() or self.tool.call(name, self.args)
-        return self._veto() or self.tool.change(name, tool_arguments.hermes_operations(self.args))
+        return self._veto() or self.tool.write(name, tool_arguments.hermes_operations(self.args))
 
     def _write_shared(self, name: str) -> Result:
         if own_write := self._settle_audiences(name):
-            return self._veto() or self.tool.change(name, own_write)
+            return self._veto() or self.tool.write(name, own_write)
         if name == GLOBAL and self.profile.settings.global_max_chars:
             return self._for_limited_global()
         return self._by_hermes(name)
@@ -209,7 +209,7 @@ class MemoryCall:
         can_name = 'If the fact is about a project that has memory, repeat the call with project="NAME". Otherwise the'
         raise Refused(
             f"Nothing was saved to this session's project: {why}. "
-            f"{can_name if self.live.standing.others(self.profile) else 'The'} user can run `{command('init')}` in the "
+            f"{can_name if self.live.access.other_projects(self.profile) else 'The'} user can run `{command('init')}` in the "
             "project's folder and start a new session, or choose a project with /pools use NAME. "
             "Use target='memory' only for a fact that holds in every project."
         )
@@ -278,8 +278,8 @@ class MemoryCall:
             return result
         if may_have_to_wait(self.profile, self.actor):
             # Hermes would queue the real call, and refuse it on approval as over its own limit.
-            return self._veto() or self.tool.write(GLOBAL, operations)
+            return self._veto() or self.tool.write_uncounted(GLOBAL, operations)
         result = self.next_call(self.args)
         answer = _parsed(result)
         is_over_hermes_limit = answer.get("success") is False and answer.keys() & {"usage", "done"}
-        return self.tool.write(GLOBAL, operations) if is_over_hermes_limit else result
+        return self.tool.write_uncounted(GLOBAL, operations) if is_over_hermes_limit else result

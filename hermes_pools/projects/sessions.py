@@ -20,7 +20,7 @@ from ..pools.profile import Profile
 from .hermes_records import session_ids
 
 
-class Frozen(Versioned):
+class PromptSnapshot(Versioned):
     """What the session's requests carry, kept so that the provider's prompt cache survives a resume."""
 
     block: str
@@ -40,7 +40,7 @@ class Frozen(Versioned):
 
 
 # A session that began without any pools keeps this empty block until its next compaction.
-NOTHING_SEEN = Frozen(block="", global_limit=None, epoch="idle")
+EMPTY_SNAPSHOT = PromptSnapshot(block="", global_limit=None, epoch="idle")
 
 
 class Session(Versioned):
@@ -59,7 +59,7 @@ class Session(Versioned):
     is_a_programs: bool = Field(default=False, description="Whether a program may resume it without Hermes' records.")
     folder: str = Field(default="", description="The project's root, if a folder has led to it.")
     arrived: list[str] = Field(default_factory=list, description="The other projects whose facts it was given.")
-    frozen: Frozen | None = None
+    frozen: PromptSnapshot | None = None
 
     @property
     def is_declined(self) -> bool:

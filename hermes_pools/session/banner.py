@@ -18,7 +18,7 @@ from ..pools.store import as_hermes_reads, catch_up, read_pool
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
 from .block import header
-from .reach import Companion, Reach, Standing
+from .reach import Companion, Reach, SessionAccess
 
 MEMORY_IS_OFF = "memory.memory_enabled is off in config.yaml, so sessions load no pool."
 
@@ -74,8 +74,8 @@ def _waiting(profile: Profile, actor: Actor, name: str) -> int:
         return 0
 
 
-def banner(profile: Profile, actor: Actor, standing: Standing, notices: Sequence[str]) -> Banner:
-    project, (beside, faults) = standing.project, standing.companions(profile)
+def banner(profile: Profile, actor: Actor, access: SessionAccess, notices: Sequence[str]) -> Banner:
+    project, (beside, faults) = access.project, access.companions(profile)
     headers, problems = [], [*notices, *profile.problems, *faults]
     try:
         budget = as_hermes_reads(profile, GLOBAL).budget
@@ -104,7 +104,7 @@ def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
     return banner(
         as_if_claimed(profile, current),
         actor,
-        Standing(current.project, Reach.ALL, str(current.root or "")),
+        SessionAccess(current.project, Reach.ALL, str(current.root or "")),
         current.notices,
     )
 

@@ -34,7 +34,7 @@ from ..stale.engine import why_stale, with_note
 from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, topics_line, unloaded_block
 from .packing import GAP, Brought, Delivery, Given, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
-from .reach import Reach, Standing
+from .reach import Reach, SessionAccess
 from .touched_paths import fixed_parts
 
 MOST_ARRIVALS = 3
@@ -88,7 +88,7 @@ class Recipient(NamedTuple):
 
     profile: Profile
     reader: Actor
-    standing: Standing
+    access: SessionAccess
     projects: Sequence[str]  # The pools that it loads at its start, its own first.
     room: Room = Room()
     phrases: Phrases = IN_HERMES
@@ -97,7 +97,7 @@ class Recipient(NamedTuple):
     opened: dict[str, list[Archive]] | None = None  # Within one delivery, each archive is opened once.
 
     def with_arrivals(self, given: Given) -> list[str]:
-        return list(dict.fromkeys([*self.projects, *self.standing.still_reached(self.profile, given.arrived)]))
+        return list(dict.fromkeys([*self.projects, *self.access.still_reached(self.profile, given.arrived)]))
 
     def archives(self, projects: Iterable[str]) -> list[Archive]:
         opened = {} if self.opened is None else self.opened
@@ -170,15 +170,15 @@ class SystemText(NamedTuple):
 
 
 def system_text(
-    profile: Profile, standing: Standing, has_anyway: Callable[[Entry], bool] = lambda _: False
+    profile: Profile, access: SessionAccess, has_anyway: Callable[[Entry], bool] = lambda _: False
 ) -> SystemText:
     """What a session's system prompt gains: its pools or, without a project, the names of those that it can reach."""
-    if standing.project is None:
-        others = standing.others(profile)
+    if access.project is None:
+        others = access.other_projects(profile)
         return SystemText(Delivery(names_line(profile, others) if profile.settings.follow else ""), bool(others))
-    to = Recipient(profile, standing.reader, standing, standing.loaded(profile), has_anyway=has_anyway)
+    to = Recipient(profile, access.reader, access, access.loaded_projects(profile), has_anyway=has_anyway)
     selection = _at_start(to, Given(), Start())
-    offers_others = standing.reach is Reach.ALL or len(to.projects) > 1
+    offers_others = access.reach is Reach.ALL or len(to.projects) > 1
     return SystemText(pack(selection, to.room, Given()), offers_others, selection.is_complete)
 
 
@@ -202,7 +202,7 @@ def _may_arrive(to: Recipient, given: Given, project: str) -> bool:
 def _pointer(to: Recipient, project: str) -> Piece | None:
     tag = tag_for("pointer", project)
     return (
-        Piece(_POINTER.format(name=_quoted_name(project), tag=tag), tag=tag) if to.standing.reach is Reach.ALL else None
+        Piece(_POINTER.format(name=_quoted_name(project), tag=tag), tag=tag) if to.access.reach is Reach.ALL else None
     )
 
 
@@ -225,7 +225,7 @@ def _arrival(to: Recipient, project: str) -> Piece | None:
 def _arrivals(to: Recipient, given: Given, projects: Iterable[str], *, only_points: bool = False) -> Selection:
     """With `only_points`, a project that has not arrived before gets a line that points to it."""
     pieces, arrived = [], set(given.arrived)
-    for project in dict.fromkeys(projects) if to.standing.follows(to.profile) else ():
+    for project in dict.fromkeys(projects) if to.access.follows(to.profile) else ():
         if _may_arrive(to, given, project):
             gets_facts = project in arrived or (len(arrived) < MOST_ARRIVALS and not only_points)
             if piece := (gets_facts and _arrival(to, project)) or _pointer(to, project):
@@ -236,9 +236,9 @@ def _arrivals(to: Recipient, given: Given, projects: Iterable[str], *, only_poin
 
 def _named_projects(to: Recipient, given: Given, event: Message) -> Selection:
     """The projects that the message names, and any arrived project whose facts a compaction has taken away."""
-    may_name = event.words and to.standing.follows(to.profile, Reach.ALL)
+    may_name = event.words and to.access.follows(to.profile, Reach.ALL)
     named = current_mentions(to.profile).surely_named(event.words) if may_name else []
-    return _arrivals(to, given, [*named, *given.arrived], only_points=to.standing.project is not None)
+    return _arrivals(to, given, [*named, *given.arrived], only_points=to.access.project is not None)
 
 
 # Archived entries, by the user's words, by a command or its error, or by the files that are touched.

@@ -10,7 +10,7 @@ from ..pools.names import BUILT_IN
 from ..pools.privacy import private_texts
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from .reach import Standing
+from .reach import SessionAccess
 
 HOW_TO_BE_KNOWN = (
     "This chat is not known to be the owner's alone, so it gets only the memory that is for the team, and reaches no "
@@ -20,7 +20,7 @@ HOW_TO_BE_KNOWN = (
 _UNREADABLE = "unreadable"
 
 
-def withheld_state(profile: Profile, standing: Standing) -> str:
+def withheld_state(profile: Profile, access: SessionAccess) -> str:
     """A value that changes whenever an entry is kept from this guest. It is empty if nothing ever has been."""
     signs = []
     try:
@@ -28,11 +28,11 @@ def withheld_state(profile: Profile, standing: Standing) -> str:
             signs.append(repr(signature(str(profile.files.private_texts))))
     except PoolsError:
         return _UNREADABLE
-    for name in (*BUILT_IN, *standing.loaded(profile)):
+    for name in (*BUILT_IN, *access.loaded_projects(profile)):
         if profile.default_audience(name) != "team":
             signs.append(name)
         try:
-            signs += [entry.text for entry in read_pool(profile, name).loaded if not standing.reader.may_read(entry)]
+            signs += [entry.text for entry in read_pool(profile, name).loaded if not access.reader.may_read(entry)]
         except PoolsError:
             signs.append(_UNREADABLE)
     if not signs:
@@ -40,12 +40,12 @@ def withheld_state(profile: Profile, standing: Standing) -> str:
     return digest(*signs)
 
 
-def shared_memory(profile: Profile, standing: Standing) -> dict[str, str]:
+def shared_memory(profile: Profile, access: SessionAccess) -> dict[str, str]:
     """The guest's entries of `global` and `user`, each pool as one text. A pool that cannot be read is left out."""
     texts = {}
     for name in BUILT_IN:
         with suppress(PoolsError):
-            entries = read_pool(profile, name).seen_by(standing.reader.may_read).loaded
+            entries = read_pool(profile, name).seen_by(access.reader.may_read).loaded
             texts[name] = DELIMITER.join(entry.text for entry in entries if not profile.scan(entry.text))
     return texts
 

@@ -11,7 +11,7 @@ from ..projects.resolve import resolve, resolve_name
 from ..projects.selection import as_if_claimed
 from .banner import MEMORY_IS_OFF, describe_choice
 from .delivery import system_text
-from .project import new_session, standing_of
+from .project import access_of, new_session
 from .repeats import pages_at_start, stands_in
 
 
@@ -31,8 +31,8 @@ def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | 
     found = resolve(profile, folder) if folder else resolve_name(profile, project, "it is named")
     profile = as_if_claimed(profile, found).working_in(folder)
     session = new_session(profile, found)
-    standing = standing_of(session, "local", is_owner=True)
+    access = access_of(session, "local", is_owner=True)
     has_anyway = stands_in(lambda: pages_at_start(HERMES_INSTRUCTIONS, folder) if folder else [])
     notes = [] if session.project == project else [describe_choice(session.project, session.reason)]
     notes += [*session.notices, *([TURNS_IN_CODEX] if profile.runs_turns_in_codex else [])]
-    return Preview(system_text(profile, standing, has_anyway).block.text, session.project, notes)
+    return Preview(system_text(profile, access, has_anyway).block.text, session.project, notes)

@@ -13,8 +13,8 @@ from ..projects.claim import claim
 from ..projects.hermes_records import continued_session, session_folder
 from ..projects.resolve import Resolution, resolve, resolve_name
 from ..projects.selection import named_project
-from ..projects.sessions import NOTHING_SEEN, Session, UserChoice, choices, idle_folder, session_key, sessions
-from .reach import Reach, Standing, Surface
+from ..projects.sessions import EMPTY_SNAPSHOT, Session, UserChoice, choices, idle_folder, session_key, sessions
+from .reach import Reach, SessionAccess, Surface
 
 _MOST_ANCESTORS = 20
 
@@ -97,7 +97,7 @@ def _begun_idle(profile: Profile, session_id: str, first_project: Callable[[], R
         return None
     now = first_project()
     reason = "it began before there were any pools" if now.project or now.blocked else now.reason
-    return Session(project=None, reason=reason, workspace=folder, frozen=NOTHING_SEEN)
+    return Session(project=None, reason=reason, workspace=folder, frozen=EMPTY_SNAPSHOT)
 
 
 def session_for_turn(
@@ -149,7 +149,7 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | N
     return project
 
 
-def standing_of(session: Session, surface: Surface, *, is_owner: bool, parent: Reach = Reach.OWN) -> Standing:
+def access_of(session: Session, surface: Surface, *, is_owner: bool, parent: Reach = Reach.OWN) -> SessionAccess:
     """`is_owner` says that the session is the owner's alone. `parent` is the reach of a subagent's parent."""
     if session.is_declined:
         reach = Reach.OWN
@@ -159,4 +159,4 @@ def standing_of(session: Session, surface: Surface, *, is_owner: bool, parent: R
         reach = min(parent, Reach.PATHS)
     else:
         reach = Reach.PATHS if surface == "cron" else Reach.OWN
-    return Standing(session.project, reach, session.folder, is_guest=not is_owner)
+    return SessionAccess(session.project, reach, session.folder, is_guest=not is_owner)

@@ -74,7 +74,7 @@ class Reach(IntEnum):
     ALL = 2  # Also any project that the user or the model names.
 
 
-class Standing(NamedTuple):
+class SessionAccess(NamedTuple):
     """A session's place among the projects, for one turn."""
 
     project: str | None
@@ -98,7 +98,7 @@ class Standing(NamedTuple):
             return [], []
         return companions(profile, self.project, Path(self.root) if self.root else None)
 
-    def loaded(self, profile: Profile) -> list[str]:
+    def loaded_projects(self, profile: Profile) -> list[str]:
         """The projects in the session's system prompt, its own first."""
         return [self.project, *(each.name for each in self.companions(profile)[0])] if self.project else []
 
@@ -112,7 +112,7 @@ class Standing(NamedTuple):
             return []
         return [name for name in arrived if not is_isolated(profile, name) and exists(profile, name)]
 
-    def hidden(self, profile: Profile) -> frozenset[str]:
+    def hidden_projects(self, profile: Profile) -> frozenset[str]:
         """The keys of the isolated projects, other than its own."""
         has_any = any(project.isolated for project in profile.settings.projects.values())
         isolated = (
@@ -120,9 +120,9 @@ class Standing(NamedTuple):
         )
         return frozenset(isolated) - {name_key(self.project or "")}
 
-    def limit(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
+    def restrict(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
         """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
-        actor = actor._replace(hidden=self.hidden(profile))
+        actor = actor._replace(hidden=self.hidden_projects(profile))
         if self.is_guest:
             actor = actor._replace(audience="team")
         if self.reach is Reach.ALL:
@@ -132,9 +132,9 @@ class Standing(NamedTuple):
         loaded = [*(each.name for each in self.companions(profile)[0]), *arrived]
         return actor._replace(reach=actor.reach.union(loaded))
 
-    def others(self, profile: Profile) -> list[str]:
+    def other_projects(self, profile: Profile) -> list[str]:
         """The other projects that it may name."""
-        hidden = self.hidden(profile) | {name_key(self.project or "")}
+        hidden = self.hidden_projects(profile) | {name_key(self.project or "")}
         return (
             [name for name in project_names(profile) if name_key(name) not in hidden] if self.reach is Reach.ALL else []
         )

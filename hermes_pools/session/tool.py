@@ -87,12 +87,12 @@ class MemoryTool(NamedTuple):
                     return self.search([pool], given)
                 case "tidy":
                     return self.tidy(pool)
-            return self.change(pool, tool_arguments.operations(given))
+            return self.write(pool, tool_arguments.operations(given))
         except PoolsError as error:
             return tool_answers.failure(str(error))
 
-    def change(self, pool: str, operations: list[Operation]) -> Answer:
-        return self.counting_failures(pool, operations, lambda: self.write(pool, operations))
+    def write(self, pool: str, operations: list[Operation]) -> Answer:
+        return self.counting_failures(pool, operations, lambda: self.write_uncounted(pool, operations))
 
     def pool_named(self, typed: str) -> str:
         """The project that `project` names. One that is out of reach is answered like one that does not exist."""
@@ -154,7 +154,7 @@ class MemoryTool(NamedTuple):
         topics = named_topics(self.profile, topics_of(self.profile, self.actor, pool))
         return tidy_answers.worklist(self.profile, pool, work, topics)
 
-    def write(self, pool: str, operations: list[Operation]) -> Answer:
+    def write_uncounted(self, pool: str, operations: list[Operation]) -> Answer:
         topics = topics_beside_new_one(self.profile, self.actor, pool, operations)
         similar = tidy.similar_to_adds(self.profile, self.actor, pool, operations)
         outcome = write(self.profile, self.actor, pool, operations)

@@ -20,7 +20,7 @@ from ..pools.profile import Profile
 from ..pools.store import read_pool
 from .delivery import Command, Event, Failure, Message, Recipient, Touch, deliver
 from .packing import Brought, Given, Way
-from .reach import Standing
+from .reach import SessionAccess
 
 _MOST_SESSIONS, _MOST_FACTS, _MOST_MISSES = 5, 300, 3
 _REASONS: dict[Way, str] = {
@@ -146,10 +146,10 @@ def _missed_by_path(to: Recipient, path: Path) -> list[Miss]:
 
 
 def trial(
-    profile: Profile, standing: Standing, *, message: str = "", command: str = "", file: Path | None = None
+    profile: Profile, access: SessionAccess, *, message: str = "", command: str = "", file: Path | None = None
 ) -> Explanation:
     """What a new session would be given for these, and what just would not come. A message may be an error, too."""
-    to = Recipient(profile, standing.reader, standing, standing.loaded(profile))
+    to = Recipient(profile, access.reader, access, access.loaded_projects(profile))
     events: list[Event] = []
     misses: list[Miss] = []
     if message:

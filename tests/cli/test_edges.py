@@ -14,7 +14,7 @@ from hermes_pools.base import locks
 from hermes_pools.cli import commands
 from hermes_pools.pools.actor import agent
 from hermes_pools.session.delivery import system_text
-from hermes_pools.session.reach import Reach, Standing
+from hermes_pools.session.reach import Reach, SessionAccess
 from hermes_pools.session.tool import Failures, MemoryTool
 from tests.harness.machine import PROGRAM, files_in, write
 
@@ -78,7 +78,7 @@ def test_replacing_a_part_of_an_entry_picked_by_id_loses_nothing(machine, do):
 def test_a_joiner_that_spelling_needs_is_saved_and_loaded(machine, do, text):
     assert "skipped" not in do("add", text).text
     with machine.profile() as profile:
-        assert system_text(profile, Standing("shop", Reach.OWN)).block.text.endswith(f"\n{text}")
+        assert system_text(profile, SessionAccess("shop", Reach.OWN)).block.text.endswith(f"\n{text}")
 
 
 @pytest.mark.parametrize("text", ["de\u200cploy", "a \u200d b", "تست\u200c\u200c\u200cها", "👩\u200dx", "تست\u200bها"])
@@ -162,7 +162,7 @@ def test_a_pool_has_one_percentage_everywhere(machine, do, chars, percent):
     with machine.profile() as profile:
         tool = MemoryTool(profile, agent("tool", "shop"), Failures(), in_project=True)
         shown = [f"shop {tool.call('shop', {'action': 'list'})['usage']}"]
-        shown.append(system_text(profile, Standing("shop", Reach.OWN)).block.text)
+        shown.append(system_text(profile, SessionAccess("shop", Reach.OWN)).block.text)
     shown += [do(command, status=None).out for command in ("list", "status", "show")]
     figures = {int(re.search(r"shop\b.*?(\d+)%", text)[1]) for text in shown}
     assert figures == {percent}

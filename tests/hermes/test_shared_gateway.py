@@ -16,7 +16,7 @@ import pytest
 
 import hermes_pools
 from hermes_pools.hermes import api, profiles, runtime
-from hermes_pools.hermes.live_sessions import live
+from hermes_pools.hermes.live_sessions import live_session
 from tests.harness.gateway import until
 from tests.harness.machine import PROGRAM, write
 from tests.harness.model import memory_tool_of, project_block
@@ -221,7 +221,7 @@ def test_a_cron_run_is_known_by_its_job(machine, gateway, shop):
     write(machine.hermes_home / "cron/jobs.json", json.dumps({"jobs": [{"id": "j1", "workdir": str(shop)}]}))
     gateway.cron = SimpleNamespace(job_id="j1")
     assert gateway.local("any id", machine.home, "cron").project() == "shop"
-    assert live("any id").surface == "cron"
+    assert live_session("any id").surface == "cron"
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,7 @@ def test_a_cron_run_is_known_by_its_job(machine, gateway, shop):
 def test_each_session_knows_its_surface(gateway, shop, platform, kind, surface):
     session = gateway.chat(platform, kind) if kind else gateway.local("a", shop, platform)
     session.request()
-    assert live(session.id).surface == surface
+    assert live_session(session.id).surface == surface
 
 
 def test_a_schema_of_batches_alone_can_list_and_an_overflow_in_any_words_points_to_the_project(machine, gateway, shop):

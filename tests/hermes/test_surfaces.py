@@ -201,7 +201,7 @@ import json, os, sys
 def note(request, next_call, session_id, **_):
     response = next_call(request)
     sessions = next(module for name, module in list(sys.modules.items()) if name.endswith("hermes.live_sessions"))
-    live = sessions.live(session_id)
+    live = sessions.live_session(session_id)
     with open(os.path.expanduser("~/seen"), "a") as file:
         file.write(json.dumps([live.surface, str(sessions.runtime.tool_folder(live.task_id))]) + "\\n")
     return response

@@ -6,7 +6,7 @@ from hermes_pools.hermes.events import own_words
 from hermes_pools.projects.mentions import Mentions, ProjectWord, current_mentions
 from hermes_pools.projects.sessions import mark_used
 from hermes_pools.session.delivery import system_text
-from hermes_pools.session.reach import Reach, Standing
+from hermes_pools.session.reach import Reach, SessionAccess
 
 MESSAGES = {
     "How do we deploy Tide Watch?": ["tide-watch"],
@@ -59,7 +59,7 @@ def test_the_line_of_names_is_short_and_starts_with_the_last_used(machine):
         machine.pools("init", "--name", f"a-rather-long-name-{number}", "--no-folder")
     with machine.profile() as profile:
         mark_used(profile, "a-rather-long-name-17")
-        line = system_text(profile, Standing(None, Reach.ALL)).block.text
+        line = system_text(profile, SessionAccess(None, Reach.ALL)).block.text
     assert len(line) <= 400
     assert ": a-rather-long-name-17, " in line
     assert line.endswith(f" and {40 - line.count('a-rather')} more.")

@@ -5,14 +5,14 @@ import json
 from hermes_pools.pools.actor import agent
 from hermes_pools.session.delivery import Message, Recipient, Touch, deliver
 from hermes_pools.session.packing import Given, tags_in
-from hermes_pools.session.reach import Reach, Standing
+from hermes_pools.session.reach import Reach, SessionAccess
 from tests.harness.machine import write
 
 QUESTION = "How are the Stripe webhooks replayed?"
 
 
 def delivered(profile, event, *projects, given=None):
-    to = Recipient(profile, agent("tool", projects[0]), Standing(projects[0], Reach.OWN), projects)
+    to = Recipient(profile, agent("tool", projects[0]), SessionAccess(projects[0], Reach.OWN), projects)
     return deliver(to, given or Given(), event).text
 
 
