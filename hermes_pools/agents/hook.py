@@ -3,12 +3,12 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.agents import AGENTS, PROBE, Agent
-from ..base.hermes_modules import is_loaded
 from ..base.state_files import StateFiles
 from ..pools.search.cues import OUTPUT_CHARS
 from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
@@ -190,7 +190,7 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
 
 def _about_this_hook(profile: "Profile") -> str:
     """The answer to `doctor`. It also shows that the libraries load and that the settings can be read."""
-    found = {"scans": profile.scan("") is not None, "starts_hermes": is_loaded("hermes_cli.main")}
+    found = {"scans": profile.scan("") is not None, "starts_hermes": "hermes_cli.main" in sys.modules}
     return json.dumps({"home": str(profile.home), **found})
 
 

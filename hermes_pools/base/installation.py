@@ -9,7 +9,6 @@ from pathlib import Path
 
 from .errors import IS_PLUGIN_FOLDER, PoolsError
 from .files import file_names, read_bytes, read_text
-from .hermes_modules import PACKAGE, is_loaded
 from .paths import expand
 from .shells import split, to_paste
 from .state_files import root_and_name
@@ -21,7 +20,7 @@ _LONGEST_LAUNCHER = 64 * 1024
 def hermes_program() -> str | None:
     from shutil import which
 
-    if is_loaded("hermes_cli.main") and Path(sys.argv[0]).stem == "hermes":
+    if "hermes_cli.main" in sys.modules and Path(sys.argv[0]).stem == "hermes":
         return os.path.abspath(sys.argv[0])
     found = which("hermes") or which("hermes", path=os.path.dirname(sys.executable))
     return found and os.path.abspath(found)
@@ -113,21 +112,21 @@ def _source_folders() -> Iterator[Path]:
         yield folder / "Lib" / "site-packages"
 
 
-def _modules_in(folder: Path) -> Path | None:
-    return next((each for each in (folder, folder / PACKAGE) if os.path.isfile(each / "hermes_constants.py")), None)
-
-
 def source_folder() -> Path | None:
     """The folder that Hermes is imported from, also where it has a Python environment of its own."""
-    return next(filter(_modules_in, _source_folders()), None)
+    for folder in _source_folders():
+        if os.path.isfile(folder / "hermes_constants.py"):
+            return folder
+    return None
 
 
 def source_file(module: str) -> Path | None:
     """The file of one of Hermes' modules."""
     folder = source_folder()
-    modules = folder and _modules_in(folder)
-    path = modules and modules / f"{module.replace('.', '/')}.py"
-    return path if path and os.path.isfile(path) else None
+    if folder is None:
+        return None
+    path = folder / f"{module.replace('.', '/')}.py"
+    return path if os.path.isfile(path) else None
 
 
 def missing_library(requirement: str) -> PoolsError:

@@ -1,14 +1,14 @@
 """Which Hermes home a command is about."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..base.hermes_modules import is_loaded
 from ..base.installation import find_home
 
 
 def home_of(args: Namespace) -> Path:
-    if is_loaded("hermes_cli.main"):  # Hermes has taken -p for itself, and acted on it.
+    if "hermes_cli.main" in sys.modules:  # Hermes has taken -p for itself, and acted on it.
         from ..hermes import runtime
 
         return runtime.home()

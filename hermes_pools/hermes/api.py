@@ -9,8 +9,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Protocol
 
-from ..base.hermes_modules import module_names
-
 # For each name, the modules that may have it, in the order in which they are tried.
 _PUBLIC = {
     "get_hermes_home": ["hermes_constants"],
@@ -48,12 +46,10 @@ _MODULES = _PUBLIC | PRIVATE
 
 
 def _module(name: str) -> ModuleType | None:
-    for full_name in module_names(name):
-        try:
-            return sys.modules.get(full_name) or import_module(full_name)
-        except ImportError:
-            continue
-    return None
+    try:
+        return sys.modules.get(name) or import_module(name)
+    except ImportError:
+        return None
 
 
 def lookup(name: str) -> Any:

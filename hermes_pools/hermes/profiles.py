@@ -1,11 +1,11 @@
 """The profile that Hermes is in or has named, and its threat scan, also for a program that runs outside Hermes."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import util
 from pathlib import Path
 
-from ..base.hermes_modules import is_loaded
 from ..base.installation import find_home, source_file
 from ..base.state_files import root_and_name
 from ..pools.profile import Profile
@@ -31,7 +31,7 @@ def _from_its_file() -> _Scanner | None:
 @cache
 def _scanner() -> _Scanner | None:
     try:
-        return lookup(_NAME) if is_loaded("hermes_constants") else _from_its_file()
+        return lookup(_NAME) if "hermes_constants" in sys.modules else _from_its_file()
     except Exception:  # Another Hermes, written for another Python, can fail in any way.
         return None
 

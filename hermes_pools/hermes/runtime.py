@@ -7,7 +7,6 @@ from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 
-from ..base.hermes_modules import is_loaded
 from . import api
 from .api import lookup
 
@@ -66,7 +65,7 @@ def session_values() -> dict[str, str]:
 
 def session_policy() -> object:
     """How the calling session was started, where one gateway runs them all. Such a gateway has loaded the module."""
-    active = lookup("active_policy") if is_loaded("gateway.session_policy") else None
+    active = lookup("active_policy") if "gateway.session_policy" in sys.modules else None
     return active() if active else None
 
 

@@ -1,10 +1,10 @@
 """Which of Hermes' surfaces a session is on, and which project it gets there."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..base.hermes_modules import is_loaded
 from ..base.paths import expand
 from ..base.state_files import PROJECT_VARIABLE
 from ..pools.profile import Profile
@@ -53,7 +53,7 @@ def is_chat(platform: str) -> bool:
     """Whether the calling task's session came in through the gateway, and so is in no folder of its own."""
     if platform in (*IN_A_FOLDER, "cron", "subagent") or api.call("current_cron_execution"):
         return False
-    return bool(runtime.session_values().get("PLATFORM")) or is_loaded("gateway.run")
+    return bool(runtime.session_values().get("PLATFORM")) or "gateway.run" in sys.modules
 
 
 def _is_group(platform: str) -> bool:

@@ -209,8 +209,9 @@ class MemoryCall:
         can_name = 'If the fact is about a project that has memory, repeat the call with project="NAME". Otherwise the'
         raise Refused(
             f"Nothing was saved to this session's project: {why}. "
-            f"{can_name if self.live.access.other_projects(self.profile) else 'The'} user can run `{command('init')}` in the "
-            "project's folder and start a new session, or choose a project with /pools use NAME. "
+            f"{can_name if self.live.access.other_projects(self.profile) else 'The'} "
+            f"user can run `{command('init')}` in the project's folder and start a new session, "
+            "or choose a project with /pools use NAME. "
             "Use target='memory' only for a fact that holds in every project."
         )
 

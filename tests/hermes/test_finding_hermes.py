@@ -1,10 +1,6 @@
-"""Finding Hermes' modules: from outside its environment, and after they have moved."""
+"""Finding Hermes' modules from outside its environment."""
 
-import json
 import shlex
-import sys
-
-import pytest
 
 from tests.harness.machine import HERMES, PROGRAM, ROOT, write
 
@@ -24,11 +20,10 @@ def test_the_threat_scan_is_found_behind_a_script_that_starts_hermes(machine):
     assert "threat scan flags" in machine.run(PROGRAM, "add", THREAT, cwd=machine.project("shop"), status=1).err
 
 
-@pytest.mark.parametrize("package", ["", "hermes_agent"])
-def test_the_threat_scan_is_found_in_a_checkout_that_a_launcher_puts_on_the_path(machine, package):
+def test_the_threat_scan_is_found_in_a_checkout_that_a_launcher_puts_on_the_path(machine):
     checkout = machine.folder("other place/checkout")
-    write(checkout / package / "hermes_constants.py")
-    write(checkout / package / "tools/threat_patterns.py", SCAN)
+    write(checkout / "hermes_constants.py")
+    write(checkout / "tools/threat_patterns.py", SCAN)
     launcher(machine, "/store/bin/python3", "-I", "-c", f"import sys\nsys.path.insert(0, {str(checkout)!r})\nmain()")
     assert "made_up" in machine.run(PROGRAM, "add", THREAT, cwd=machine.project("shop"), status=1).err
 
@@ -37,19 +32,6 @@ def test_doctor_says_when_there_is_a_hermes_and_no_scan(machine):
     launcher(machine, "false")
     checks = machine.run(PROGRAM, "doctor", "--json", status=None).json["checks"]
     assert [each["status"] for each in checks if each["check"] == "threat-scan"] == ["warning"]
-
-
-def test_names_are_found_when_all_modules_have_moved_into_one_package(machine):
-    moved = machine.folder("checkout/hermes_agent")
-    write(moved / "hermes_constants.py", "def get_hermes_home():\n    return 'the moved home'\n")
-    write(moved / "tools/threat_patterns.py", SCAN)
-    write(moved.with_name("tools") / "threat_patterns.py", "raise SystemExit('This is a file of a project.')")
-    code = (
-        "import hermes_agent.hermes_constants\n"
-        "from hermes_pools.hermes import runtime, profiles\n"
-        f"print(runtime.home(), profiles.scan({json.dumps(THREAT)}))"
-    )
-    assert machine.run(sys.executable, "-c", code, cwd=moved.parent).out == "the moved home ['made_up']\n"
 
 
 def test_the_plugins_readme_discloses_every_private_module_that_is_looked_up():
