@@ -28,7 +28,7 @@ from .merging.local_changes import RecentHistory
 from .merging.matching import match_files
 from .merging.merge import Sending
 from .pages.edits import PageEdits
-from .pages.other_agents import plan_other_agents
+from .pages.planning import plan_pages
 from .pages.writer import PageWriter
 from .plan import Leftover, Plan, withdrawal_id
 from .pool_merges import PoolPlanner, Side
@@ -121,17 +121,6 @@ def _plan_mirrors(
     return {path: each for path, each in mirrors.owners.items() if path not in gone}
 
 
-def _plan_pages(writer: PageWriter, gate: Gate, sending: Sending) -> Manifest:
-    """Returns the manifest that describes the pages."""
-    plan, rendered = writer.plan, writer.agents_page()
-    writer.rules_with_paths(wanted=writer.rules_file(rendered.page, gate))
-    unmet = plan_other_agents(writer, plan.state.agents)
-    if sending is Sending.ALL:  # Any other plan may never be published.
-        plan.state = plan.state.but(agents=unmet)
-    plan.notices += writer.edits.notices
-    return rendered.manifest.but(pages=dict(sorted(writer.records.items())))
-
-
 def _edited_by(plan: Plan, earlier: Manifest | None, edits: PageEdits) -> dict[str, str]:
     """The authors of the changes that came from pages, for as long as each change holds."""
     authors = (earlier.edited_by if earlier else {}) | edits.authors
@@ -196,9 +185,15 @@ def make_plan(
     check_tree(planner, scope, machine, {path for path, each in owners.items() if each == owner})
     owners = {path: each for path, each in owners.items() if not plan.deletes(path)}
     frame = checkout if request.for_checkout else base
-    manifest = _plan_pages(PageWriter(plan, rules, checkout, frame, edits), gate, request.sending)
+    writer = PageWriter(plan.team_pools, plan.files, rules, checkout, frame, edits)
+    pages = plan_pages(writer, gate, state.agents)
+    plan.files |= pages.files
+    plan.lost_lines, plan.keeps_edits = pages.lost_lines, pages.keeps_edits
+    plan.notices, plan.problems = pages.notices, pages.problems
+    if request.sending is Sending.ALL:  # Any other plan may never be published.
+        plan.state = plan.state.but(agents=pages.unmet)
     plan.edited_by = _edited_by(plan, planner.manifest, edits)
-    _plan_manifest(plan, base, frame, manifest.but(mirrors=owners, edited_by=plan.edited_by), machine)
+    _plan_manifest(plan, base, frame, pages.manifest.but(mirrors=owners, edited_by=plan.edited_by), machine)
     if bridge.exports("project"):
         plan.waiting_projects = [project.pool for project in scope.waiting]
     if not scope.consent.personal and any(

@@ -94,7 +94,6 @@ def _rewritten(writer: PageWriter, path: str, text: str, *, wanted: bool) -> str
 
 def _plan_file(writer: PageWriter, path: str, *, wanted: bool, is_new: bool) -> bool:
     """Returns whether the file will be as it should."""
-    plan = writer.plan
     try:
         old = _text(writer.frame, path)
         new = _rewritten(writer, path, old, wanted=wanted)
@@ -102,13 +101,13 @@ def _plan_file(writer: PageWriter, path: str, *, wanted: bool, is_new: bool) -> 
     except Unreadable as error:
         obstacle = str(error)
     if obstacle:
-        plan.lost_lines.pop(path, None)
+        writer.lost_lines.pop(path, None)
         writer.leave(path, obstacle)
         return False
-    plan.files[path] = new.encode() or None
-    plan.keeps_edits.add(path)
+    writer.files[path] = new.encode() or None
+    writer.keeps_edits.add(path)
     if path == layout.CODEX_FILE and wanted and len(new.encode()) > layout.CODEX_MOST_BYTES:
-        plan.problems.append(
+        writer.problems.append(
             f"{path} is over the {layout.CODEX_MOST_BYTES // 1024} KiB that Codex reads, so it misses the end. "
             "Archive some entries, or raise project_doc_max_bytes in Codex's config.toml."
         )

@@ -10,10 +10,9 @@ from ..files import markdown, page
 from ..files.blocks import FACTS, NOTES
 from ..files.markdown import wording
 from ..files.page import Section, sections_of
-from ..files.pool_files import PageRecord, read_manifest
+from ..files.pool_files import PageRecord, SharedPool, read_manifest
 from ..files.snapshots import Checkout, GitRules, Snapshot
 from ..gate.rules import Gate
-from ..plan import Plan
 from .content import (
     HOW_TO_CHANGE,
     body_of,
@@ -31,18 +30,36 @@ _RELATIVE_IMPORT = re.compile(r"(?<!\S)@(?![~/])(?=\S+\.\w+(?!\S))")
 
 
 class PageWriter:
-    """`frame` has the pages to build on: the commit's, or for an export the checkout's."""
+    """Collects the pages while they are planned.
 
-    def __init__(self, plan: Plan, rules: GitRules, checkout: Checkout, frame: Snapshot, edits: PageEdits) -> None:
-        self.plan, self.rules, self.checkout, self.frame, self.edits = plan, rules, checkout, frame, edits
+    `pools` are the team's pool files, and `planned` is what the run writes besides the pages. `frame` has the pages to
+    build on: the commit's, or for an export the checkout's.
+    """
+
+    def __init__(
+        self,
+        pools: dict[str, SharedPool],
+        planned: dict[str, bytes | None],
+        rules: GitRules,
+        checkout: Checkout,
+        frame: Snapshot,
+        edits: PageEdits,
+    ) -> None:
+        self.pools, self.planned = pools, planned
+        self.rules, self.checkout, self.frame, self.edits = rules, checkout, frame, edits
         self.base, self.manifest = rules.base, read_manifest(frame)
         self.earlier = self.manifest.pages if self.manifest else {}
         self.records: dict[str, PageRecord] = {}
+        self.files: dict[str, bytes | None] = {}
+        self.lost_lines: dict[str, list[str]] = {}
+        self.keeps_edits: set[str] = set()
+        self.notices: list[str] = []
+        self.problems: list[str] = []
 
     def lose(self, path: str, lines: list[str]) -> None:
         """Note lines that a person typed, and that the new page lacks."""
         if lines:
-            self.plan.lost_lines.setdefault(path, []).extend(lines)
+            self.lost_lines.setdefault(path, []).extend(lines)
 
     def _seeds(self) -> dict[str, bytes]:
         """The user's files that a first export adds. One that the user has a draft of is left out."""
@@ -58,13 +75,13 @@ class PageWriter:
         """agents.md keeps the form of release 0.1.0, which would otherwise write it back at every sync."""
         base, frame, manifest = self.base, self.frame, self.manifest
         seeds = {} if layout.MANIFEST in base.paths else self._seeds()
-        sections, existing = sections_of(self.plan.team_pools), page.read_page(frame, layout.AGENTS_PAGE)
+        sections, existing = sections_of(self.pools), page.read_page(frame, layout.AGENTS_PAGE)
         body = body_of(sections, markdown.bullet)
         shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS_PAGE))
         template = page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE)
         is_known = frame.has(layout.AGENTS_PAGE, base.read(layout.AGENTS_PAGE))
         rendered = page.render(existing, template, manifest, body, shown, block_is_known=is_known)
-        self.plan.files |= {**seeds, layout.AGENTS_PAGE: "".join(rendered.page).encode()}
+        self.files |= {**seeds, layout.AGENTS_PAGE: "".join(rendered.page).encode()}
         self.records[layout.AGENTS_PAGE] = record_of(sections, markdown.bullet, body, rendered.page.date)
         self.lose(layout.AGENTS_PAGE, rendered.lost)
         if existing and manifest and existing.body != rendered.page.body:
@@ -72,7 +89,7 @@ class PageWriter:
             if record or page.loose_digest(existing.body) != manifest.block:
                 self.lose(layout.AGENTS_PAGE, lost_lines(existing.body, shown, record, self.edits.taken_in))
         if rendered.keeps_edit:
-            self.plan.keeps_edits.add(layout.AGENTS_PAGE)
+            self.keeps_edits.add(layout.AGENTS_PAGE)
         return rendered
 
     def _content(self, path: str, old: str | None, start: str, sections: Sequence[Section]) -> str:
@@ -94,14 +111,14 @@ class PageWriter:
 
     def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
         """The text with all that a session should start with in its block, or else without the block."""
-        where, pools = self.frame.label(path), self.plan.team_pools
+        where, pools = self.frame.label(path), self.pools
         old = FACTS.read(text, where)
         if not wanted:
             self._note_replaced(path, old, "")
             return FACTS.put(text, None, where)
-        paths = {
-            each for each in (*self.base.paths, *self.frame.paths, *self.plan.files) if not self.plan.deletes(each)
-        }
+        planned = self.planned | self.files
+        deleted = {each for each, data in planned.items() if data is None}
+        paths = {*self.base.paths, *self.frame.paths, *planned} - deleted
         has_archive = any(pool.entries for each, pool in pools.items() if layout.is_archive_file(each))
         start = introduction(paths, has_archive=has_archive)
         content = self._content(path, old, start, sections_of(pools, with_folders=True))
@@ -147,17 +164,17 @@ class PageWriter:
         try:
             text = self._rules_text()
             if text and FACTS.read(text, self.frame.label(path)) is None:
-                self.plan.notices.append(
+                self.notices.append(
                     f"{path} was edited, so it is left as it is. For Claude Code to get today's facts in every "
                     f"folder, replace its import or its facts with two lines: {FACTS.start} and {FACTS.end}"
                 )
             elif text is not None:
                 new = self.with_facts(path, self._with_notes(text, around, gate))
-                self.plan.files[path] = new.encode()
+                self.files[path] = new.encode()
                 notes = NOTES.read(new, path)
                 self.records[path] = self.records[path].but(notes=wording(notes) if notes else "")
                 if NOTES.put(FACTS.put(new, None, path), None, path).strip():
-                    self.plan.keeps_edits.add(path)
+                    self.keeps_edits.add(path)
         except Unreadable as error:
             self.leave(path, str(error))
             return True
@@ -165,14 +182,14 @@ class PageWriter:
 
     def leave(self, path: str, reason: str) -> None:
         """Report a page that cannot be written, and keep its earlier record."""
-        self.plan.problems.append(f"{path} is left as it is, with any fact that it has. {reason}")
+        self.problems.append(f"{path} is left as it is, with any fact that it has. {reason}")
         self.records.pop(path, None)
         if path in self.earlier:
             self.records[path] = self.earlier[path]
 
     def rules_with_paths(self, *, wanted: bool) -> None:
         """Nobody else writes in these files, so each comes and goes with its entries."""
-        rules = path_rules(self.plan.team_pools) if wanted else {}
+        rules = path_rules(self.pools) if wanted else {}
         new = rules.keys() - self.base.paths
         for path in self.rules.ignored(new) | self.rules.filtered(new).keys():
             del rules[path]
@@ -187,9 +204,9 @@ class PageWriter:
                 content = self._content(path, old, HOW_TO_CHANGE, [rules[path].section])
                 self.records[path] = self.records[path].but(notes=wording(front_matter))
                 is_same = content == old and wording(rest) == wording(front_matter)
-                self.plan.files[path] = (text if is_same else FACTS.put(front_matter, content, path)).encode()
+                self.files[path] = (text if is_same else FACTS.put(front_matter, content, path)).encode()
             else:
                 self._note_replaced(path, old, "")
-                self.plan.files[path] = None
+                self.files[path] = None
             if path in self.earlier and wording(rest) != self.earlier[path].notes:
                 self.lose(path, page.missing_lines(rest, front_matter))
