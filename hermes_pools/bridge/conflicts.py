@@ -22,9 +22,9 @@ from . import layout
 from .files.authors import authors_of
 from .files.pool_files import as_entry
 from .files.snapshots import Committed
-from .merging.baseline import decided
 from .merging.decisions import LocalPool, conflicts_among
 from .merging.flags import by_text, flags_in, published_at
+from .merging.links import apply_verdicts
 from .merging.local_changes import RecentHistory
 from .plan import Plan
 from .settings import Bridge, read_bridges
@@ -120,7 +120,7 @@ class _Listing:
         for each in layout.in_both_states(path):
             if each in state.pools:
                 of_file = (verdict for verdict in verdicts if verdict.ticket[:2] == [state.mark, each])
-                links += decided(state.pools[each].links, of_file)
+                links += apply_verdicts(state.pools[each].links, of_file)
         audience = layout.audience_of(path)
         entries, withdrawn = {}, set()
         for entry in pool.entries:

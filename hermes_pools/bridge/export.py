@@ -17,7 +17,7 @@ from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export
 from .machine import remember_seal, step_aside
-from .merging.merge import Sending
+from .merging.merge import SendMode
 from .plan import Plan
 from .planning import PlanRequest, make_plan
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
@@ -53,8 +53,8 @@ class _Export:
             base.overlay(path, self.checkout.read(path) or b"")
         return base
 
-    def plan(self, sending: Sending) -> Plan:
-        request = PlanRequest(sending, for_checkout=True)
+    def plan(self, send_mode: SendMode) -> Plan:
+        request = PlanRequest(send_mode, for_checkout=True)
         return make_plan(self.profile, self.bridge, self.state, self.scope, self.base, self.checkout, request)
 
     def diff(self, changes: dict[str, bytes | None]) -> Iterator[str]:
@@ -96,7 +96,7 @@ class _Export:
 
 def preview(profile: Profile, bridge: Bridge, root: Path, state: State) -> Plan:
     remember_all_private(profile)
-    return _Export(profile, bridge, root, state).plan(Sending.ALL)
+    return _Export(profile, bridge, root, state).plan(SendMode.ALL)
 
 
 def export_files(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool, force: bool) -> Report:

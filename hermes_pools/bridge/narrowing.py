@@ -16,9 +16,9 @@ from ..pools.revision import Revision
 from ..pools.transaction import transaction
 from . import layout
 from .files.pool_files import Narrowing, SharedPool, as_entry
-from .merging.baseline import decided
 from .merging.flags import Files
-from .merging.removals import MOST_REMOVALS, striking
+from .merging.links import apply_verdicts
+from .merging.removals import MOST_REMOVALS, remove_versions
 from .state import State, SyncLink, Ticket, content_digest, text_part, version_of
 
 
@@ -44,7 +44,7 @@ def with_narrowings(files: Files, links: Sequence[SyncLink], entries: Sequence[E
             continue
         rewordings = [version for version, each in found.items() if text_digest(each.text) != notes[each.id].text]
         known = file.narrowed | {version: notes[shared.id] for version, shared in found.items()}
-        result[path] = striking(file, rewordings).but(narrowed=dict(list(known.items())[-MOST_REMOVALS:]))
+        result[path] = remove_versions(file, rewordings).but(narrowed=dict(list(known.items())[-MOST_REMOVALS:]))
     return result
 
 
@@ -71,7 +71,9 @@ def _rewordings(
     if not file.narrowed or path not in state.pools:
         return
     verdicts = (verdict for _, verdict in pending.verdicts(profile, revision.before.name).items([]))
-    links = decided(state.pools[path].links, (each for each in verdicts if each.ticket[:2] == [state.mark, path]))
+    links = apply_verdicts(
+        state.pools[path].links, (each for each in verdicts if each.ticket[:2] == [state.mark, path])
+    )
     notes = {link.local_id: file.narrowed[link.version] for link in links if link.version in file.narrowed}
     if notes:
         revision.read_archive()

@@ -26,7 +26,7 @@ from .gate.rules import Gate
 from .machine import machine_id
 from .merging.local_changes import RecentHistory
 from .merging.matching import match_files
-from .merging.merge import Sending
+from .merging.merge import SendMode
 from .pages.edits import PageEdits
 from .pages.planning import plan_pages
 from .pages.writer import PageWriter
@@ -41,7 +41,7 @@ _MOST_AUTHORS = 500
 
 
 class PlanRequest(NamedTuple):
-    sending: Sending = Sending.ALL
+    send_mode: SendMode = SendMode.ALL
     for_checkout: bool = False  # Build on the checkout's pages, and not on the commit's.
     retire: str | None = None
     withdraw: frozenset[str] = frozenset()
@@ -91,7 +91,7 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
     planner.purged, purged = history.purged, sorted({*state.purged, *history.purged})
     deleted = {path: name for path, name in state.deleted.items() if path in planner.before and path not in projects}
     planner.plan.state = planner.plan.state.with_pools(planner.settled).but(
-        handled=history.handled, deleted=deleted, purged=purged, resolutions=unsent(resolutions, planner.sending)
+        handled=history.handled, deleted=deleted, purged=purged, resolutions=unsent(resolutions, planner.send_mode)
     )
     for kind in BUILT_IN:
         path = machine_file(kind, machine)
@@ -107,7 +107,7 @@ def _plan_mirrors(
 ) -> dict[str, str]:
     """Returns the owner of each mirror."""
     plan, owners = planner.plan, planner.manifest.mirrors if planner.manifest else {}
-    adding = request.sending is Sending.ALL
+    adding = request.send_mode is SendMode.ALL
     mirrors = plan_mirrors(bridge, rules, owners, owner, planner.gate, adding=adding, by_type=consent.typed_topics)
     gone = {path for path, each in mirrors.owners.items() if each == request.retire}
     gone.update(path for path in mirrors.doubtful if withdrawal_id(path) in request.withdraw)
@@ -172,7 +172,7 @@ def make_plan(
     """Merge this machine's memory with the files in `base`."""
     machine, rules = machine_id(profile), GitRules(base)
     gate = Gate(profile, bridge, {project.pool for project in scope.own}, state.objections)
-    planner = PoolPlanner(profile, state.but(consent=scope.consent), base, gate, request.sending, request.withdraw)
+    planner = PoolPlanner(profile, state.but(consent=scope.consent), base, gate, request.send_mode, request.withdraw)
     plan, edits = planner.plan, PageEdits(base, gate)
     planner.start_from(edits.pools)
     _plan_pools(planner, bridge, scope, rules, machine)
@@ -190,7 +190,7 @@ def make_plan(
     plan.files |= pages.files
     plan.lost_lines, plan.keeps_edits = pages.lost_lines, pages.keeps_edits
     plan.notices, plan.problems = pages.notices, pages.problems
-    if request.sending is Sending.ALL:  # Any other plan may never be published.
+    if request.send_mode is SendMode.ALL:  # Any other plan may never be published.
         plan.state = plan.state.but(agents=pages.unmet)
     plan.edited_by = _edited_by(plan, planner.manifest, edits)
     _plan_manifest(plan, base, frame, pages.manifest.but(mirrors=owners, edited_by=plan.edited_by), machine)

@@ -29,12 +29,12 @@ from .files.pool_files import (
 )
 from .files.snapshots import Committed
 from .gate.rules import Gate
-from .merging.baseline import Baseline, adopt, after_merge, baseline, carried_over, decided
 from .merging.decisions import Decisions
+from .merging.links import CorrectedLinks, accept_proposed, after_merge, apply_verdicts, carried_over, correct_links
 from .merging.local_changes import LocalChanges, RecentHistory, in_personal_terms
 from .merging.matching import LocalProject
-from .merging.merge import IncomingEdit, IsWithheld, Merged, Sending, merge, own_file, removed_texts
-from .merging.removals import striking, with_removals
+from .merging.merge import IncomingEdit, IsWithheld, Merged, SendMode, merge, own_file, removed_texts
+from .merging.removals import remove_versions, with_removals
 from .plan import Leftover, OutgoingEdit, Plan, withdrawal_id
 from .state import PoolState, State, SyncLink, Ticket, version_of
 
@@ -71,10 +71,10 @@ class Side:
 
 class PoolPlanner:
     def __init__(
-        self, profile: Profile, state: State, base: Committed, gate: Gate, sending: Sending, withdraw: Container[str]
+        self, profile: Profile, state: State, base: Committed, gate: Gate, send_mode: SendMode, withdraw: Container[str]
     ) -> None:
         self.profile, self.state, self.base, self.gate = profile, state, base, gate
-        self.sending, self.withdraw = sending, withdraw
+        self.send_mode, self.withdraw = send_mode, withdraw
         self.before = read_pools(base) | old_scripts.inherited_pools(base) | read_personal_pools(base)
         self.manifest = read_manifest(base)
         self.plan = Plan(state, dict(self.before))
@@ -108,7 +108,7 @@ class PoolPlanner:
 
     def strike(self, name: str, path: str, entries: Sequence[SharedEntry]) -> None:
         """Take entries out of a planned file for good, and offer none of them here."""
-        file, ids = striking(self.plan.pools[path], map(version_of, entries)), {entry.id for entry in entries}
+        file, ids = remove_versions(self.plan.pools[path], map(version_of, entries)), {entry.id for entry in entries}
         self.put(name, path, file.but(removed=[]) if owner_of(path) else file)
         self.plan.withdraws = True
         if path in self.plan.incoming:
@@ -162,7 +162,7 @@ class PoolPlanner:
         self._add_private(local, side, path)
         removed = removed_texts(side.entries, state.removed_own.get(side.label, []), local)
         withheld = self._through_gate(side, published, set(removed))
-        entries, absent = own_file(side.entries, published, set(removed), withheld, self.sending)
+        entries, absent = own_file(side.entries, published, set(removed), withheld, self.send_mode)
         self.put(side.label, path, SharedPool(name=side.part.pool, entries=side.marked(entries)))
         self._note_absent(side.label, path, absent)
         self.plan.state = state.but(removed_own={**state.removed_own, side.label: removed})
@@ -190,20 +190,20 @@ class PoolPlanner:
 
     def links_of(self, side: Side, path: str) -> list[SyncLink]:
         """A project's links as the last sync and the user's verdicts have left them."""
-        return decided(self.state.of_pool(path, side.label).links, self.verdicts[path].values())
+        return apply_verdicts(self.state.of_pool(path, side.label).links, self.verdicts[path].values())
 
     def _keep_pool_file(self, path: str, project: LocalProject) -> None:
         """Another machine knows an archive's project by the pool's file, even if that has no entries."""
         if path not in self.plan.pools:
             self.put(project.pool, path, self._file_for(path, project), even_empty=True)
 
-    def _merge(self, side: Side, path: str, start: Baseline) -> Merged:
+    def _merge(self, side: Side, path: str, start: CorrectedLinks) -> Merged:
         """An entry that only moves between a pool's file and its archive's is published already."""
         other = layout.in_other_state(path)
         published = [*start.file.entries, *self._published(other)]
         withheld = self._through_gate(side, published)
-        if self.sending is not Sending.REMOVALS or other not in self.before:
-            return merge(side.entries, start.file, start.links, withheld, self.sending)
+        if self.send_mode is not SendMode.REMOVALS or other not in self.before:
+            return merge(side.entries, start.file, start.links, withheld, self.send_mode)
         # While nothing new may go out, a move still does. Its removal alone would cost the others that entry.
         contents = {entry.in_full for entry in published}
         return merge(side.entries, start.file, start.links, lambda each: withheld(each) or each.in_full not in contents)
@@ -214,13 +214,13 @@ class PoolPlanner:
         other = layout.in_other_state(path)
         if other not in self.before or other not in self.state.pools:
             return known, file
-        links = decided(self.state.pools[other].links, self.verdicts.get(other, {}).values())
+        links = apply_verdicts(self.state.pools[other].links, self.verdicts.get(other, {}).values())
         carried, removed = carried_over(side.entries, file, known.links, self.before[other], links)
-        # Forget that we knew these removals, or `baseline` would take a recent write for putting the entry back.
+        # Forget that we knew these removals, or `correct_links` would take a recent write for putting the entry back.
         heard_of = [version for version in known.removed if version not in removed]
         replaced = {link.upstream_id for link in carried if not link.local_digest}
         links = [*(link for link in known.links if link.upstream_id not in replaced), *carried]
-        return known.but(links=links, removed=heard_of), striking(file, removed)
+        return known.but(links=links, removed=heard_of), remove_versions(file, removed)
 
     def _after_refused_widenings(self, side: Side, path: str, known: PoolState) -> PoolState:
         """The narrowest audience wins, so an entry goes back into the personal file if its widening was rejected."""
@@ -254,11 +254,11 @@ class PoolPlanner:
     ) -> None:
         earlier, file = self.state.of_pool(path, side.label), self._file_for(path, project)
         written = self.manifest.written_versions(path) if self.manifest else []
-        links, proposed = adopt(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
-        known = earlier.but(links=decided(links, self.verdicts[path].values()))
+        links, proposed = accept_proposed(earlier.links, earlier.proposed, file.but(removed=[*file.removed, *written]))
+        known = earlier.but(links=apply_verdicts(links, self.verdicts[path].values()))
         known, file = self._after_archiving_or_restoring(side, path, known, file)
         known = self._after_refused_widenings(side, path, known) if side.for_me else known
-        file = striking(
+        file = remove_versions(
             with_removals(self.base, self.manifest, path, file, known), map(version_of, self._withdrawn(path))
         )
         local = history.of(side.part, for_me=side.for_me)
@@ -269,7 +269,7 @@ class PoolPlanner:
         self.taken_back[path] = {
             link.local_text for link in known.links if link.changed_on_purpose or link.local_text in local.removed
         } - decisions.called_off
-        start = baseline(side.entries, file, known, local, partial(history.has_seen, side.part.label))
+        start = correct_links(side.entries, file, known, local, partial(history.has_seen, side.part.label))
         start = start._replace(links=self._with_authorship(path, decisions.corrected(path, start.links)))
         merged = self._merge(side, path, start)
         merged = merged._replace(links=self._with_authorship(path, merged.links))
@@ -289,7 +289,7 @@ class PoolPlanner:
         )
         settled = after_merge(known, side.entries, known.links, merged)
         settled = settled.but(
-            proposed=proposed if self.sending is Sending.NOTHING else [], absent=list(map(version_of, absent))
+            proposed=proposed if self.send_mode is SendMode.NOTHING else [], absent=list(map(version_of, absent))
         )
         self.settled[path] = settled
         self.plan.verdicts += self.verdicts[path]
@@ -312,7 +312,7 @@ class PoolPlanner:
         elsewhere = [entry.text for path, pool in self.before.items() if path not in paths for entry in pool.entries]
         for path in paths:
             # A local entry replaces the scripts' copy only if this run may publish it.
-            replaces = old_scripts.is_scripts_file(path) and self.sending is Sending.ALL
+            replaces = old_scripts.is_scripts_file(path) and self.send_mode is SendMode.ALL
             mine = [entry.text for entry in local if entry.is_declared_private or (replaces and not entry.private)]
             pool = old_scripts.without(self.before[path], mine + elsewhere)
             is_checked = path in self.base.paths

@@ -14,17 +14,17 @@ from .merging.decisions import Decisions, LocalPool, conflicts_among
 from .merging.flags import Files, by_text, flags_after_merge, flags_for, flags_in, published_at, with_flags
 from .merging.local_changes import RecentHistory
 from .merging.matching import LocalProject
-from .merging.merge import Sending
+from .merging.merge import SendMode
 from .narrowing import with_narrowings
 from .pool_merges import PoolPlanner, Side
 from .state import Ticket, text_part
 
 
-def unsent(resolutions: list[Resolution], sending: Sending) -> list[Resolution]:
+def unsent(resolutions: list[Resolution], send_mode: SendMode) -> list[Resolution]:
     """Those that a run leaves for a later one. An undo puts texts back, so it needs a run that may add some."""
-    if sending is Sending.NOTHING:
+    if send_mode is SendMode.NOTHING:
         return resolutions
-    if sending is Sending.REMOVALS:
+    if send_mode is SendMode.REMOVALS:
         return [each for each in resolutions if not each.stands]
     return []
 
@@ -100,7 +100,7 @@ class ProjectMerge:
         self._restore_what_was_archived_on_approval(decisions)
         self._keep_what_pages_have_both_deleted(decisions)
         for resolution in resolutions:
-            if not resolution.stands and self.planner.sending is Sending.ALL:
+            if not resolution.stands and self.planner.send_mode is SendMode.ALL:
                 self._undo(decisions, resolution)
         standing = {each.texts: each for each in resolutions if each.stands}
         for texts, sides in conflicts_among(self.planner.state.conflicts_of(self.loaded_path)).items():
@@ -128,7 +128,7 @@ class ProjectMerge:
         """`is_only_mine` says whether all machines that use the repository are the owner's."""
         if is_only_mine:  # Also if nothing is sent, so that a rewording is not taken in for the team.
             self._note_narrowings()
-        if self.planner.sending is Sending.NOTHING:
+        if self.planner.send_mode is SendMode.NOTHING:
             dropped = {text for each in resolutions if each.stands for text in each.dropped}
             decisions = Decisions(self.files, dropped=dropped)
         else:

@@ -17,7 +17,7 @@ from .files.pool_files import title_of
 from .files.snapshots import Snapshot
 from .gate.rules import Withheld
 from .gate.secrets.find import masked
-from .merging.merge import Sending
+from .merging.merge import SendMode
 from .plan import Leftover, Plan
 
 HAND_EDIT = "an edit by hand was replaced"
@@ -160,14 +160,14 @@ def describe_hand_edit(plan: Plan, path: str, fate: str) -> str:
 
 
 def plan_within_quality(
-    pools: Sequence[Pool], make: Callable[[Sending], Plan], base: Snapshot, report: Report, *, force: bool
+    pools: Sequence[Pool], make: Callable[[SendMode], Plan], base: Snapshot, report: Report, *, force: bool
 ) -> tuple[Plan, bool]:
     """The plan, and whether the score has blocked its additions. With nothing to add, nothing is blocked."""
-    plan, score = make(Sending.ALL), quality.score(pools)
+    plan, score = make(SendMode.ALL), quality.score(pools)
     details = f"See why with: {command('bridge', 'quality')}"
     if score.verdict == "block" and not force and quality.blocks_additions(pools) and plan.adds_to(base):
         report.fail(f"Blocked: the quality score is {score.score}, so nothing is added. {details}, or pass --force.")
-        return make(Sending.REMOVALS), True
+        return make(SendMode.REMOVALS), True
     if score.verdict != "pass":
         plan.notices.append(f"The quality score is only {score.score}. {details}")
     return plan, False

@@ -29,7 +29,7 @@ from .git.commit import make_commit
 from .incoming import receive
 from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, match_files, register_new_projects
-from .merging.merge import Sending
+from .merging.merge import SendMode
 from .narrowing import follow_narrowings
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
@@ -69,8 +69,8 @@ class _Sync:
         if self.state != self.saved:
             self.saved = save_state(self.profile, self.bridge, self.state)
 
-    def plan(self, scope: Scope, base: Committed, sending: Sending) -> Plan:
-        request = PlanRequest(sending, retire=self.options.retire, withdraw=self.options.withdraw)
+    def plan(self, scope: Scope, base: Committed, send_mode: SendMode) -> Plan:
+        request = PlanRequest(send_mode, retire=self.options.retire, withdraw=self.options.withdraw)
         return make_plan(self.profile, self.bridge, self.state, scope, base, self.checkout, request)
 
     def base_commit(self, tip: str | None, consent: Consent) -> str:
@@ -106,7 +106,7 @@ class _Sync:
     def plan_changes(self, scope: Scope, base: Committed) -> tuple[Plan, dict[str, bytes | None]]:
         self.notes = Report()
         if self.options.retire or self.options.withdraw:
-            plan, is_blocked = self.plan(scope, base, Sending.REMOVALS), True
+            plan, is_blocked = self.plan(scope, base, SendMode.REMOVALS), True
         else:
             pools = [read_pool(self.profile, name) for name in scope.pool_names(self.bridge)]
             make = partial(self.plan, scope, base)
@@ -185,7 +185,7 @@ class _Sync:
             if self.options.push and commit != tip and not remote.push(self.git, self.bridge, commit, tip):
                 return False
         except PoolsError:
-            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "", is_sent=False)
+            self.take_in(self.plan(scope, base, SendMode.NOTHING), base, tip or "", is_sent=False)
             raise
         if self.options.push and not tip:
             self.report.say(f"Started the branch {self.bridge.upstream}, which the remote did not have.")
@@ -195,7 +195,7 @@ class _Sync:
             plan.state = plan.state.but(published_own=self.own_texts(plan))
             self.take_in(plan, base, commit, is_sent=True)
         else:
-            self.take_in(self.plan(scope, base, Sending.NOTHING), base, tip or "", is_sent=False)
+            self.take_in(self.plan(scope, base, SendMode.NOTHING), base, tip or "", is_sent=False)
         self.update_checkout(commit, is_new=commit != parent)
         follow_export(self.bridge.root)
         if tip and commit != parent and not self.options.push:

@@ -217,13 +217,13 @@ class Content(Typed):
             return self.text
         return f"{self.text}\n{json.dumps(details, ensure_ascii=False, sort_keys=True)}"
 
-    def saying(self, content: "Content") -> Self:
+    def with_content(self, content: "Content") -> Self:
         """A copy with other content, and the same id, dates and flags."""
         return self.changed_like(self.content, content.content)
 
     def with_details_of(self, other: "Content") -> Self:
         """A copy that also has the details which only `other` has."""
-        return self.saying(Content.model_validate({"text": self.text, **other.details, **self.details}))
+        return self.with_content(Content.model_validate({"text": self.text, **other.details, **self.details}))
 
 
 class Identified(Typed):

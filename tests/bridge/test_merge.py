@@ -6,8 +6,8 @@ import pytest
 
 from hermes_pools.base.errors import Refused
 from hermes_pools.bridge.files.pool_files import SharedPool
-from hermes_pools.bridge.merging.baseline import adopt, decided
-from hermes_pools.bridge.merging.merge import Sending, merge
+from hermes_pools.bridge.merging.links import accept_proposed, apply_verdicts
+from hermes_pools.bridge.merging.merge import SendMode, merge
 from hermes_pools.bridge.state import content_digest
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.operations import Operation
@@ -25,15 +25,15 @@ class Replica:
 
     def sync(self, upstream, outcome="done"):
         """The outcomes are those of a real run: it ends, its push is refused, or it dies before or after it."""
-        links, _ = adopt(self.links, self.proposed, upstream)
+        links, _ = accept_proposed(self.links, self.proposed, upstream)
         merged = merge(self.entries, upstream, links, lambda _: False)
         sent = {entry.id for entry in merged.pool.entries if entry not in upstream.entries}
         self.proposed += [link for link in merged.links if link.upstream_id in sent and link.published_here]
         if outcome == "done":
             self.links, self.offers, self.proposed = merged.links, merged.incoming, []
         elif outcome == "refused":
-            links, self.proposed = adopt(self.links, self.proposed, upstream)
-            _, self.links, self.offers = merge(self.entries, upstream, links, lambda _: False, Sending.NOTHING)
+            links, self.proposed = accept_proposed(self.links, self.proposed, upstream)
+            _, self.links, self.offers = merge(self.entries, upstream, links, lambda _: False, SendMode.NOTHING)
         return merged.pool if outcome in ("done", "died after") else upstream
 
     def approve(self, offer):
@@ -44,7 +44,7 @@ class Replica:
             return
         entry_id = next((entry.id for entry in self.entries if entry.content == offer.after), "")
         ticket = ["", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after)]
-        self.links = decided(self.links, [Verdict(ticket=ticket, approved=True, entry=entry_id)])
+        self.links = apply_verdicts(self.links, [Verdict(ticket=ticket, approved=True, entry=entry_id)])
         self.offers.remove(offer)
 
 

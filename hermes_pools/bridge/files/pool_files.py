@@ -36,7 +36,7 @@ class SharedEntry(Content, Identified):
 
 
 def shared_entry(shared_id: str, content: Content) -> SharedEntry:
-    return SharedEntry(id=shared_id, text=content.text).saying(content)
+    return SharedEntry(id=shared_id, text=content.text).with_content(content)
 
 
 class Narrowing(Model):

@@ -13,7 +13,7 @@ from ...pools.history import Resolution
 from .. import layout
 from ..state import SeenConflict, SyncLink, content_digest, version_of
 from .flags import Files, Published, by_text, flags_in, with_flags
-from .removals import put_back, striking
+from .removals import put_back, remove_versions
 
 
 def conflicts_among(seen: Iterable[SeenConflict]) -> dict[frozenset[str], list[SeenConflict]]:
@@ -111,7 +111,7 @@ class Decisions:
         files = with_flags(self.files, flags)
         for text in choice.dropped:
             path, entry = published[text]
-            files[path] = striking(files[path], [version_of(entry)])
+            files[path] = remove_versions(files[path], [version_of(entry)])
         self.files = files
 
     def reopen(self, texts: frozenset[str], lost: Iterable[Published]) -> None:
@@ -127,7 +127,7 @@ class Decisions:
         """Move an entry back to the loaded ones for everybody else. Here it stays rejected."""
         files, entry = dict(self.files), archived.entry
         path = layout.in_other_state(archived.path)
-        files[archived.path] = striking(files[archived.path], [version_of(entry)])
+        files[archived.path] = remove_versions(files[archived.path], [version_of(entry)])
         files[path] = put_back(files[path], entry)
         self.files = files
         new_id = files[path].entries[-1].id

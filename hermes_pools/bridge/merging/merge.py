@@ -18,7 +18,7 @@ from .local_changes import LocalChanges
 from .removals import MOST_REMOVALS
 
 
-class Sending(Enum):
+class SendMode(Enum):
     """Which of this machine's changes may go out in this run."""
 
     ALL = auto()
@@ -44,8 +44,8 @@ class Merged(NamedTuple):
 
 
 class _Merge:
-    def __init__(self, entries: Sequence[Entry], pool: SharedPool, withheld: IsWithheld, sending: Sending) -> None:
-        self.withheld, self.sending = withheld, sending
+    def __init__(self, entries: Sequence[Entry], pool: SharedPool, withheld: IsWithheld, send_mode: SendMode) -> None:
+        self.withheld, self.send_mode = withheld, send_mode
         self.local = {entry.id: entry for entry in entries}
         self.private = {entry.text for entry in entries if entry.is_declared_private}
         self.upstream = {entry.id: entry for entry in pool.entries}
@@ -68,7 +68,7 @@ class _Merge:
         self.incoming.append(IncomingEdit(upstream_id, before, after))
 
     def may_send(self, entry: Entry) -> bool:
-        return self.sending is Sending.ALL and entry.text not in self.private and not self.withheld(entry)
+        return self.send_mode is SendMode.ALL and entry.text not in self.private and not self.withheld(entry)
 
     def is_withdrawn(self, entry: Entry, link: SyncLink | None) -> bool:
         """Whether the entry counts as removed here: it is private, or we published it and now deny it."""
@@ -106,7 +106,7 @@ class _Merge:
         link = agreement(shared.id, entry, published_here=bool(old and old.published_here))
         if changed_here and self.may_send(entry):
             if old and not changed_there and old.local_digest == old.upstream_digest:
-                shared = shared.saying(entry)
+                shared = shared.with_content(entry)
             else:  # Each side may have keys of its own. On a clash, upstream's value is offered here.
                 shared, changed_there = shared.with_details_of(entry), True
             self.result[shared.id] = shared
@@ -129,7 +129,7 @@ class _Merge:
                 continue
             unchanged = old if old and old.local_digest == content_digest(entry) else None
             if shared.conflict and unchanged and unchanged.updated not in ("", entry.updated):
-                if self.sending is Sending.NOTHING:  # The next sync still has to learn of the confirmation.
+                if self.send_mode is SendMode.NOTHING:  # The next sync still has to learn of the confirmation.
                     self.keep(unchanged)
                     continue
                 self.result[shared.id] = shared.but(conflict="", rival="")  # The user has confirmed it.
@@ -152,7 +152,7 @@ class _Merge:
             self.keep(link)
             if changed_there:
                 self.offer(link.upstream_id, entry, shared)
-        elif (entry and not self.may_send(entry)) or self.sending is Sending.NOTHING:
+        elif (entry and not self.may_send(entry)) or self.send_mode is SendMode.NOTHING:
             self.keep(link)
         elif entry and not link.local_digest and not link.upstream_digest and upstream_now is None:
             self.publish(entry, link.upstream_id)
@@ -197,10 +197,10 @@ def merge(
     pool: SharedPool,
     links: Sequence[SyncLink],
     withheld: IsWithheld,
-    sending: Sending = Sending.ALL,
+    send_mode: SendMode = SendMode.ALL,
 ) -> Merged:
     """The file to publish, the links that hold once it is published, and the changes to offer here."""
-    work = _Merge(entries, pool, withheld, sending)
+    work = _Merge(entries, pool, withheld, send_mode)
     work.run(links)
     merged = pool.but(entries=list(work.result.values()), removed=list(work.removed)[-MOST_REMOVALS:])
     return Merged(merged, work.links, work.incoming)
@@ -223,7 +223,7 @@ def own_file(
     published: Sequence[SharedEntry],
     removed: Container[str],
     withheld: IsWithheld,
-    sending: Sending,
+    send_mode: SendMode,
 ) -> OwnFile:
     """What a machine's global or user file should hold. It has one writer, and so needs no links.
 
@@ -238,8 +238,8 @@ def own_file(
         if shared is None and (earlier := by_id.get(entry.id)) and earlier.text not in texts:
             shared = earlier
             dealt_with.add(earlier.text)
-        if sending is Sending.ALL and not withheld(entry):
-            shared = shared.saying(entry) if shared else shared_entry(entry.id, entry)
+        if send_mode is SendMode.ALL and not withheld(entry):
+            shared = shared.with_content(entry) if shared else shared_entry(entry.id, entry)
         # While an entry's new text cannot go out, its published one stays.
         if shared and not entry.is_declared_private and not withheld(shared):
             result[shared.text] = shared

@@ -56,7 +56,7 @@ def with_removals(
     )
 
 
-def striking(file: SharedPool, versions: Iterable[str]) -> SharedPool:
+def remove_versions(file: SharedPool, versions: Iterable[str]) -> SharedPool:
     """The file with these versions removed."""
     removed = dict.fromkeys([*file.removed, *versions])
     entries = [entry for entry in file.entries if version_of(entry) not in removed]

@@ -20,7 +20,7 @@ from ..files.pool_files import Manifest, PageRecord, RecordedSection, SharedEntr
 from ..files.snapshots import Committed, Snapshot
 from ..gate.rules import Gate
 from ..gate.secrets.find import masked
-from ..merging.removals import striking
+from ..merging.removals import remove_versions
 from ..state import version_of
 from .content import KeptEdits, body_of, record_of, stamp_of
 
@@ -231,4 +231,4 @@ def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> Shared
                 entries.append(new)
             else:
                 entries[place] = new
-    return striking(pool.but(entries=entries), [version_of(old) for old, _ in replacements if old])
+    return remove_versions(pool.but(entries=entries), [version_of(old) for old, _ in replacements if old])

@@ -14,10 +14,10 @@ from ..files.pool_files import SharedEntry, SharedPool
 from ..state import PoolState, SyncLink, Ticket, agreement, content_digest, version_digest, version_of
 from .local_changes import LocalChanges
 from .merge import Merged
-from .removals import MOST_REMOVALS, striking
+from .removals import MOST_REMOVALS, remove_versions
 
 
-class Baseline(NamedTuple):
+class CorrectedLinks(NamedTuple):
     file: SharedPool
     links: list[SyncLink]
     absent: list[SharedEntry]  # Published, and gone from the pool with no record of a removal.
@@ -28,7 +28,7 @@ def _replacing(links: Sequence[SyncLink], new: Sequence[SyncLink]) -> list[SyncL
     return [*(link for link in links if link.upstream_id not in upstream_ids and link.local_id not in local_ids), *new]
 
 
-def adopt(
+def accept_proposed(
     links: list[SyncLink], proposed: Sequence[SyncLink], file: SharedPool
 ) -> tuple[list[SyncLink], list[SyncLink]]:
     """Accept the proposed links whose versions have reached upstream, after a kill or through the user's own commit.
@@ -41,7 +41,7 @@ def adopt(
     return _replacing(links, adopted), [link for link in proposed if link.version not in reached]
 
 
-def decided(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[SyncLink]:
+def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[SyncLink]:
     """The links after the user has approved or rejected incoming changes."""
     result = {link.upstream_id: link for link in links}
     holders = {link.local_id: link.upstream_id for link in links}
@@ -154,14 +154,14 @@ class _Correction:
                 )
 
 
-def baseline(
+def correct_links(
     entries: Sequence[Entry], file: SharedPool, known: PoolState, local: LocalChanges, has_seen: Callable[[Entry], bool]
-) -> Baseline:
+) -> CorrectedLinks:
     """Correct `known.links`. `has_seen` says whether the history ever had an entry's text."""
     work = _Correction(entries, file, known, local, has_seen)
     links = [work.upstream_side(link) for link in map(work.local_side, known.links) if link]
     links += work.unlinked(links)
-    return Baseline(striking(file, work.struck), links, work.absent)
+    return CorrectedLinks(remove_versions(file, work.struck), links, work.absent)
 
 
 def after_merge(known: PoolState, entries: Sequence[Entry], before: Sequence[SyncLink], merged: Merged) -> PoolState:
