@@ -8,8 +8,9 @@ from ..base.files import remove, write_bytes
 from ..base.git import Git, file_digest
 from ..base.paths import short_path
 from ..base.strings import counted
+from ..pools.actor import Actor
 from ..pools.profile import Profile
-from ..pools.store import read_pool, remember_all_private
+from ..pools.store import catch_up, read_pool, remember_all_private
 from . import layout
 from .consent import checked_consent, scope_of
 from .files.pool_files import read_manifest
@@ -21,7 +22,7 @@ from .merging.merge import SendMode
 from .plan import Plan
 from .planning import PlanRequest, make_plan
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
-from .settings import Bridge
+from .settings import Bridge, bridge_at, repository_at
 from .state import State, bridge_lock, read_state, save_state
 
 
@@ -99,7 +100,12 @@ def preview(profile: Profile, bridge: Bridge, root: Path, state: State) -> Plan:
     return _Export(profile, bridge, root, state).plan(SendMode.ALL)
 
 
-def export_files(profile: Profile, bridge: Bridge, root: Path, *, dry_run: bool, force: bool) -> Report:
+def export_files(profile: Profile, actor: Actor, folder: Path, *, dry_run: bool, force: bool) -> Report:
+    actor.check_is_owner()
+    bridge = bridge_at(profile, folder)
+    root = repository_at(folder).root
+    if not dry_run:
+        catch_up(profile)
     report = Report()
     with bridge_lock(bridge):
         work = _Export(profile, bridge, root, read_state(profile, bridge))

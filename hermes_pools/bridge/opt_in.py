@@ -1,7 +1,6 @@
 """`bridge init`, `bridge allow` and `bridge remove`: the owner's decisions about one repository."""
 
-import re
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +8,11 @@ from pydantic import Field
 
 from ..base.documents import Records, to_model
 from ..base.errors import PoolsError, Refused, command
-from ..base.files import read_text, write_bytes
 from ..base.git import Git
-from ..base.installation import missing_library
-from ..base.locks import file_lock
-from ..base.models import Versioned, plain_key
+from ..base.models import Versioned
 from ..base.paths import short_path
-from ..base.strings import counted, excerpt, newline_of, timestamp, unix_lines
+from ..base.strings import counted, excerpt, timestamp
+from ..pools.actor import Actor
 from ..pools.history import Change
 from ..pools.names import read_label
 from ..pools.operations import pick
@@ -44,89 +41,13 @@ from .settings import (
     DEFAULT_TOPICS,
     POOL_KINDS,
     Bridge,
-    Bridges,
+    bridge_at,
     find_bridge,
     read_bridges,
     repository_at,
 )
+from .settings_editing import replace_bridge
 from .state import State, bridge_lock, read_state, save_state
-
-_HEADER = "# Yours to edit.\n"
-_OLD_HEADER = "# Yours to edit. `bridge init` and `bridge allow` keep its values, but not its comments.\n"
-_REMOVED = "hermes-pools-removes-this-table"
-
-
-def _written_anew(settings: Bridges) -> str:
-    try:
-        import tomli_w
-    except ImportError:
-        raise missing_library("tomli-w") from None
-    return tomli_w.dumps(settings.model_dump())
-
-
-def _edited(text: str, index: int | None, old: Bridge | None, new: Bridge | None) -> str:
-    """The text with the table at `index` changed or removed, or with a new one at its end."""
-    try:
-        import tomlkit
-        from tomlkit.items import AoT
-    except ImportError:
-        raise missing_library("tomlkit") from None
-    document = tomlkit.parse(text)
-    key = next((key for key in document if plain_key(key) == "bridge"), "bridge")
-    if not document.get(key):
-        document.pop(key, None)
-        document[key] = tomlkit.aot()
-    tables = document[key]
-    assert isinstance(tables, list)
-    if index is None or old is None:
-        assert new
-        tables.append(new.model_dump())
-    elif new:
-        spelling = {plain_key(each): each for each in tables[index]}
-        for name, value in new:
-            if value != getattr(old, name):
-                _set(tables[index], spelling.get(name, name), value)
-    elif isinstance(tables, AoT):
-        # The comments above the next table count as this one's, so only its keys and its header may go.
-        for each in list(tables[index]):
-            del tables[index][each]
-        tables[index][_REMOVED] = True
-        before, _, after = document.as_string().partition(f"{_REMOVED} = true\n")
-        header = list(re.finditer(r"(?m)^[ \t]*\[\[.*\n", before))[-1]
-        return before[: header.start()] + before[header.end() :] + after
-    else:
-        del tables[index]
-    return document.as_string()
-
-
-def _set(table: MutableMapping[str, object], key: str, value: object) -> None:
-    """Extend a list in place where that gives the value, so that the comments inside it stay."""
-    old = table.get(key)
-    if isinstance(old, list) and isinstance(value, list) and value[: len(old)] == old:
-        old.extend(value[len(old) :])
-    else:
-        table[key] = value
-
-
-def replace_bridge(profile: Profile, old: Bridge | None, new: Bridge | None) -> None:
-    """Add a table, change one, or remove one."""
-    if old == new:
-        return
-    path = profile.files.bridge_settings
-    with file_lock(profile.files.bridge_settings_lock):
-        settings, saved = read_bridges(profile), read_text(path) or _HEADER
-        text = unix_lines(saved).replace(_OLD_HEADER, _HEADER).removesuffix("\n") + "\n"
-        roots = [bridge.root for bridge in settings.bridge]
-        index = next((roots.index(each.root) for each in (old, new) if each and each.root in roots), None)
-        if index is None and new is None:
-            return
-        if "#" in text.removeprefix(_HEADER):
-            text = _edited(text, index, None if index is None else settings.bridge[index], new)
-        else:
-            at = len(roots) if index is None else index
-            bridges = [*settings.bridge[:at], *([new] if new else []), *settings.bridge[at + 1 :]]
-            text = _HEADER + _written_anew(settings.but(bridge=bridges))
-        write_bytes(path, text.replace("\n", newline_of(saved)).encode())
 
 
 def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
@@ -192,8 +113,9 @@ class Choices(NamedTuple):
     personal: bool | None = None
 
 
-def propose(profile: Profile, folder: Path, choices: Choices) -> BridgeProposal:
-    """For a repository that is bridged already, only the options that are given change."""
+def propose(profile: Profile, actor: Actor, folder: Path, choices: Choices) -> BridgeProposal:
+    """Work out what bridging the repository would publish. If it is bridged already, only the given options change."""
+    actor.check_is_owner()
     pools, branch, accept, agents, personal = choices
     request = None if agents is None else requested(agents)
     repository = repository_at(folder)
@@ -239,7 +161,9 @@ def propose(profile: Profile, folder: Path, choices: Choices) -> BridgeProposal:
     )
 
 
-def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
+def opt_in(profile: Profile, actor: Actor, proposal: BridgeProposal) -> None:
+    """Bridge the repository as proposed."""
+    actor.check_is_owner()
     bridge, planned = proposal.bridge, proposal.plan.state
     replace_bridge(profile, proposal.replaces, bridge)
     _kept_deny_lists(profile).delete(str(bridge.root))
@@ -254,12 +178,21 @@ def opt_in(profile: Profile, proposal: BridgeProposal) -> None:
         runs(profile).put(str(bridge.root), Run(started=timestamp()))
 
 
-def opt_out(profile: Profile, bridge: Bridge) -> None:
-    """Stop bridging. What was removed, withheld and denied stays on record, in case it is bridged again."""
+def opt_out(profile: Profile, actor: Actor, folder: Path) -> Bridge:
+    """Stop bridging the repository at this folder, which need not exist any more.
+
+    What was removed, withheld and denied stays on record, in case it is bridged again.
+    """
+    actor.check_is_owner()
+    by_path = next((each for each in read_bridges(profile).bridge if each.root == folder), None)
+    if by_path is None and not folder.is_dir():
+        raise PoolsError(f"No bridge is at {short_path(folder)}. See them with: {command('bridge', 'list')}")
+    bridge = by_path or bridge_at(profile, folder)
     if bridge.deny:
         _kept_deny_lists(profile).put(str(bridge.root), KeptDenyList(deny=bridge.deny))
     replace_bridge(profile, bridge, None)
     runs(profile).delete(str(bridge.root))
+    return bridge
 
 
 def contact_warnings(plan: Plan) -> Iterator[str]:
@@ -347,10 +280,13 @@ def describe_authors(proposal: BridgeProposal) -> str:
     return f"It has other authors ({_named_authors(proposal)}), so we recommend publishing the project alone."
 
 
-def allow(profile: Profile, bridge: Bridge, root: Path, typed: str) -> Withheld:
+def allow(profile: Profile, actor: Actor, folder: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
+    actor.check_is_owner()
+    bridge = bridge_at(profile, folder)
     state = read_state(profile, bridge)
-    plan, wanted = preview(profile, bridge, root, state), typed.strip()
+    plan = preview(profile, bridge, repository_at(folder).root, state)
+    wanted = typed.strip()
     exposed = [Withheld(each.where, "quotes", each.reason, each.text, "") for each in plan.exposed if each.text]
     withheld = [*exposed, *plan.withheld]  # A text that is in both may stay published, and is still not sent.
     found = [each for each in withheld if len(wanted) >= 6 and each.fingerprint.startswith(wanted.lower())]

@@ -4,6 +4,7 @@ import os
 import random
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,11 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, command
 from ..base.git import NESTED, Git, is_inside_a_commit
 from ..base.strings import counted, excerpt
+from ..pools.actor import Actor
 from ..pools.comparing import text_digest
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import read_pool, remember_all_private
+from ..pools.store import catch_up, read_pool, remember_all_private
 from . import layout
 from .claude.bootstrap import follow_export
 from .conflicts import conflicts_in
@@ -37,7 +39,7 @@ from .planning import PlanRequest, make_plan
 from .quality import compact, describe_compaction
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
 from .schedule.runs import record_run
-from .settings import Bridge, bridged_repository
+from .settings import Bridge, bridge_at, bridged_repository, read_bridges
 from .state import Consent, State, bridge_lock, read_state, save_state
 
 ATTEMPTS = 6
@@ -228,3 +230,12 @@ def sync_bridge(profile: Profile, bridge: Bridge, options: Options) -> Report:
         with suppress(PoolsError):
             record_run(profile, str(bridge.root), excerpt(report.urgent[-1], 300) if report.status == 2 else "")
     return report
+
+
+def sync_at(profile: Profile, actor: Actor, folder: Path | None, options: Options) -> Iterator[tuple[Bridge, Report]]:
+    """Sync the folder's repository or, without a folder, every bridged one."""
+    actor.check_is_owner()
+    bridges = [bridge_at(profile, folder)] if folder else read_bridges(profile).bridge
+    catch_up(profile)
+    for bridge in bridges:
+        yield bridge, sync_bridge(profile, bridge, options)

@@ -5,14 +5,15 @@ from argparse import Namespace
 from ..base.errors import command
 from ..base.paths import short_path
 from ..base.strings import counted, excerpt
-from ..bridge import actions, publishers
+from ..bridge import publishers
 from ..bridge.drift import Drift, drift_at
+from ..bridge.export import export_files
 from ..bridge.gate.secrets.find import masked
 from ..bridge.overview import score_at
 from ..bridge.quality import describe_compaction, fullness
 from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
-from ..bridge.sync import Options
+from ..bridge.sync import Options, sync_at
 from ..manage.reports import archived_json, describe_waiting, difference
 from ..pools.catalog import selector
 from ..pools.names import read_label
@@ -30,7 +31,7 @@ def _show_report(report: Report, *, quiet: bool = False, title: str = "") -> int
 
 def export(args: Namespace) -> int:
     return _show_report(
-        actions.export(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
+        export_files(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
     )
 
 
@@ -38,7 +39,7 @@ def sync(args: Namespace) -> int:
     options = Options(fix=args.fix, force=args.force, push=not args.no_push)
     statuses = [
         _show_report(report, quiet=args.quiet, title=f"{short_path(bridge.root)}:" if args.all else "")
-        for bridge, report in actions.sync(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
+        for bridge, report in sync_at(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
     ]
     if not statuses and not args.quiet:
         say(NO_BRIDGES)
@@ -135,7 +136,7 @@ def _drift_json(found: Drift) -> dict[str, object]:
 def run_drift(args: Namespace) -> int:
     profile, status = open_profile(args), 0
     if args.fix:
-        [(_, report)] = actions.sync(profile, USER_AT_TERMINAL, here(), Options())
+        [(_, report)] = sync_at(profile, USER_AT_TERMINAL, here(), Options())
         status = report.status
         (warn if args.json or status == 2 else say)(*report.lines_with_reasons)
         if not args.json:

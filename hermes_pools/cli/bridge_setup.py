@@ -5,7 +5,8 @@ from argparse import Namespace
 from ..base.errors import Refused, command
 from ..base.paths import real_path, short_path
 from ..base.strings import hanging
-from ..bridge import actions, layout
+from ..bridge import layout, opt_in
+from ..bridge.claude.bootstrap import bootstrap_at
 from ..bridge.opt_in import BridgeProposal, Choices, contact_warnings, describe_authors
 from ..bridge.overview import BridgeSummary, summarise_bridges
 from ..bridge.report import describe_leftover, describe_withheld
@@ -49,18 +50,19 @@ def _ask_for_pools(proposal: BridgeProposal) -> str:
 def init(args: Namespace) -> None:
     profile = open_profile(args)
     choices = Choices(args.pools, args.branch, args.accept, args.agents, args.personal)
-    proposal = actions.propose(profile, USER_AT_TERMINAL, here(), choices)
+    proposal = opt_in.propose(profile, USER_AT_TERMINAL, here(), choices)
     asks = proposal.is_first and args.pools is None and can_ask()
     if asks:
         _preview(proposal)
-        proposal = actions.propose(profile, USER_AT_TERMINAL, here(), choices._replace(pools=_ask_for_pools(proposal)))
-    warnings, bridge = actions.init(profile, USER_AT_TERMINAL, proposal), proposal.bridge
+        proposal = opt_in.propose(profile, USER_AT_TERMINAL, here(), choices._replace(pools=_ask_for_pools(proposal)))
+    opt_in.opt_in(profile, USER_AT_TERMINAL, proposal)
+    bridge = proposal.bridge
     say(f"{short_path(bridge.root)} is bridged: {', '.join(bridge.pools)} to {bridge.upstream}.")
     if not asks:
         _preview(proposal)
     settings = short_path(profile.files.bridge_settings)
     say(f"The settings and the deny list are in {settings}. Next: {command('bridge', 'sync')}")
-    say(*(f"Warning: {warning}" for warning in warnings))
+    say(*(f"Warning: {warning}" for warning in opt_in.warnings(profile, proposal)))
 
 
 def _as_json(summary: BridgeSummary) -> dict[str, object]:
@@ -97,18 +99,18 @@ def list_bridges(args: Namespace) -> None:
 
 
 def remove(args: Namespace) -> None:
-    bridge = actions.remove(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
+    bridge = opt_in.opt_out(open_profile(args), USER_AT_TERMINAL, real_path(args.folder) if args.folder else here())
     say(f"{short_path(bridge.root)} is no longer bridged. Your memory here stays as it is.")
     say(f"So does what was published, in {layout.FOLDER}/ on {bridge.upstream}, which other machines may be using.")
 
 
 def allow(args: Namespace) -> None:
-    released = actions.allow(open_profile(args), USER_AT_TERMINAL, here(), args.text)
+    released = opt_in.allow(open_profile(args), USER_AT_TERMINAL, here(), args.text)
     say(f"The next export or sync publishes this exact text, from {released.where}. {released.shown}".rstrip())
 
 
 def bootstrap(args: Namespace) -> None:
-    claude_md, export, changed = actions.bootstrap(USER_AT_TERMINAL, here(), wanted=not args.remove)
+    claude_md, export, changed = bootstrap_at(USER_AT_TERMINAL, here(), wanted=not args.remove)
     if args.remove:
         state = "no longer imports" if changed else "does not import"
     else:

@@ -6,9 +6,8 @@ from pydantic import BaseModel
 
 from ..base.errors import PROGRAM
 from ..base.paths import expand, short_path
-from ..bridge import actions
 from ..bridge.overview import Bridged
-from ..bridge.sync import Options
+from ..bridge.sync import Options, sync_at
 from ..manage import attention, listing, setup
 from ..manage.folders import link_typed_folder
 from ..manage.readings import readings
@@ -87,7 +86,7 @@ class BridgedFolder(BaseModel):
 
 @router.post("/sync")
 def sync_again(profile: Chosen, bridged: BridgedFolder) -> Json:
-    [(_, report)] = actions.sync(profile, USER_AT_DASHBOARD, bridged.folder, Options())
+    [(_, report)] = sync_at(profile, USER_AT_DASHBOARD, bridged.folder, Options())
     return {"changes": [], "error": report.urgent[-1] if report.status == 2 else ""}
 
 

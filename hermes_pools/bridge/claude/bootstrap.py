@@ -4,14 +4,17 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ...base.agents import claude_home
 from ...base.errors import PoolsError
 from ...base.files import decode, read_bytes, read_text, remove, unreadable, write_bytes
 from ...base.paths import expand, short_path
 from ...base.strings import digest, is_one_plain_line, newline_of
+from ...pools.actor import Actor
 from .. import layout
 from ..files.blocks import FACTS
+from ..settings import repository_at
 
 _IMPORTS = re.compile(r"^<!-- hermes-pools \w+ start -->\r?\n@([^\r\n]+)", re.MULTILINE)
 
@@ -34,7 +37,7 @@ def follow_export(root: Path) -> None:
     with suppress(PoolsError):  # A fault in the user's CLAUDE.md is no reason to fail a sync.
         pages = {root / layout.AGENTS_PAGE, root / layout.RULES_FILE} - {page_to_import(root)}
         if pages.intersection(imported_pages()):
-            set_import(root, wanted=True)
+            _set_import(root, wanted=True)
 
 
 def _import_block(root: Path) -> tuple[str, str, str]:
@@ -45,7 +48,7 @@ def _import_block(root: Path) -> tuple[str, str, str]:
     return f"<!-- {name} start -->", "@" + target.replace(" ", "\\ "), f"<!-- {name} end -->"
 
 
-def set_import(root: Path, *, wanted: bool) -> tuple[Path, bool]:
+def _set_import(root: Path, *, wanted: bool) -> tuple[Path, bool]:
     """Add or remove the block that imports this repository's export, and say whether anything changed."""
     path = claude_home() / "CLAUDE.md"
     before = decode(read_bytes(path) or b"", path, keep_bom=True)
@@ -67,3 +70,17 @@ def set_import(root: Path, *, wanted: bool) -> tuple[Path, bool]:
         else:
             remove(path)
     return path, after != before
+
+
+class Bootstrapped(NamedTuple):
+    claude_md: Path
+    export: Path
+    changed: bool
+
+
+def bootstrap_at(actor: Actor, folder: Path, *, wanted: bool) -> Bootstrapped:
+    """Let Claude Code load the repository's export in every session, or stop that. It needs no profile."""
+    actor.check_is_owner()
+    root = repository_at(folder).main
+    path, changed = _set_import(root, wanted=wanted)
+    return Bootstrapped(path, page_to_import(root), changed)
