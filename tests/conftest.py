@@ -13,6 +13,7 @@ from tests.harness.hermes_watch import HermesWatch
 from tests.harness.machine import HERMES_PYTHON, Machine
 from tests.harness.model import Model
 from tests.harness.release import extract
+from tests.harness.stage import Stage, built_once
 from tests.harness.team import Team
 
 settings.register_profile(
@@ -103,7 +104,25 @@ def machine(tmp_path):
     return Machine(tmp_path / "home")
 
 
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    return Stage(tmp_path_factory.mktemp("stage"))
+
+
 @pytest.fixture
+def tmp_path(tmp_path, request):
+    """The stage, for a test with a fixture that is built once. If it fails, its files are moved to the usual place."""
+    if "stage" not in request.fixturenames:
+        yield tmp_path
+        return
+    stage = request.getfixturevalue("stage")
+    failures = request.session.testsfailed
+    stage.begin()
+    yield stage.folder
+    stage.end(tmp_path, keep_as_it_is=request.session.testsfailed > failures)
+
+
+@built_once
 def team(tmp_path):
     return Team(tmp_path)
 

@@ -1,14 +1,14 @@
-import pytest
+from tests.harness.stage import built_once
 
 
-@pytest.fixture
+@built_once
 def one(team):
     member = team.member("one")
     member.do("add", "Deploy with make ship.")
     return member
 
 
-@pytest.fixture
+@built_once
 def two(team, one):
     """A second machine, in step with the first, that has its own name for the project."""
     one.sync()

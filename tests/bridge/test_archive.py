@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.harness.machine import write
+from tests.harness.stage import built_once
 from tests.harness.team import BASICS
 
 SHIP, OLD = "Deploy with make ship.", "The old importer read Latin-1."
@@ -14,7 +15,7 @@ def both(member):
     return member.texts("shop"), member.archived("shop")
 
 
-@pytest.fixture
+@built_once
 def pair(team):
     """Two machines that agree on one loaded entry and one archived."""
     one, two = (team.member(name, "--pools", "project") for name in ("one", "two"))

@@ -8,13 +8,14 @@ from hermes_pools.bridge import layout
 from tests.bridge.test_machines import FACT
 from tests.bridge.test_rules import RULES, assert_idle, delete_upstream, path_rules, upstream
 from tests.harness.machine import write
+from tests.harness.stage import built_once
 from tests.harness.team import BASICS
 
 PAGES = (layout.AGENTS_PAGE, RULES, layout.CODEX_FILE)
 each_page = pytest.mark.parametrize("page", PAGES)
 
 
-@pytest.fixture
+@built_once
 def one(one, team):
     one.do("add", "Pin @types/node to 20.")
     one.do("add", "Lint with *ruff*, then run:\n```sh\nmake a-b\n```")

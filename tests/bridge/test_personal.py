@@ -5,18 +5,19 @@ import json
 import pytest
 
 from tests.agents.callers import Tools
+from tests.harness.stage import built_once
 from tests.harness.team import Hub
 
 SHIP, RAISE, VAULT = "Deploy with make ship.", "Quenby has asked for a raise.", "The vault is behind the zorblatt."
 IN_EITHER_STATE = pytest.mark.parametrize("flags", [(), ("--archive",)], ids=["loaded", "archived"])
 
 
-@pytest.fixture
+@built_once
 def hub(team):
     return Hub(team)
 
 
-@pytest.fixture
+@built_once
 def laptop(team, hub):
     """It has the team's repository and the hub."""
     member = team.member("laptop", "--pools", "project")
@@ -25,7 +26,7 @@ def laptop(team, hub):
     return member
 
 
-@pytest.fixture
+@built_once
 def server(team, hub, laptop):
     """It has only the hub."""
     member = hub.machine("server", "--personal", "--accept")

@@ -7,13 +7,14 @@ import tomllib
 import pytest
 
 from tests.harness.machine import PROGRAM, files_in, write
+from tests.harness.stage import built_once
 from tests.harness.team import BASICS, Member
 from tests.harness.terminal import Terminal
 
 FACT, LEAK = "Deploy with make ship.", "The staging password: plumtree99"
 
 
-@pytest.fixture
+@built_once
 def newcomer(team):
     """A machine with a project and no bridge."""
     member = Member(team.folder / "newcomer")
@@ -213,7 +214,7 @@ def test_doctor_prints_what_needs_attention_and_one_summary(one):
     assert "--verbose" in short.splitlines()[-1]
 
 
-@pytest.fixture
+@built_once
 def fresh(team, one):
     """A machine with no MEMORY.md, and a clone of a hub that has three pools."""
     one.project("garden", "Water on Sundays.")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.bridge.test_tree_check import assert_named
+from tests.harness.stage import built_once
 
 NOTE = """\
 ---
@@ -33,7 +34,7 @@ TAKING_BACK = {
 }
 
 
-@pytest.fixture
+@built_once
 def imported(one):
     one.project("client")
     one.auto_memory({"MEMORY.md": INDEX, "project_release.md": NOTE, "project_tests.md": "Tests run with tox.\n"})

@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from tests.harness.machine import write
+from tests.harness.stage import built_once
 from tests.harness.team import Hub
 
 RAISE = "Quenby has asked Tolliver for a raise this spring."
@@ -28,7 +29,7 @@ def follow_advice(member, said, verb):
     return member.bridge(verb, words[words.index(verb) + 1])
 
 
-@pytest.fixture
+@built_once
 def shared(one, two):
     one.do("add", RAISE)
     one.sync()

@@ -14,6 +14,7 @@ from hermes_pools.pools.entries import new_entry
 from tests.bridge.test_schedule import age
 from tests.harness.gateway import Gateway, add_platform
 from tests.harness.machine import write
+from tests.harness.stage import built_once
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +24,7 @@ def disk(mocker):
     return usage
 
 
-@pytest.fixture
+@built_once
 def one(team):
     """Without Hermes on the PATH, which only the plugin's own checks need."""
     member = team.member("one")
