@@ -8,21 +8,15 @@ from playwright.sync_api import expect
 from hermes_pools.manage.entries import write as write_as
 from hermes_pools.pools.actor import agent
 from hermes_pools.pools.operations import Operation
-from tests.harness.dashboard import Dashboard
 from tests.harness.machine import write
-from tests.harness.team import Team
+from tests.harness.stage import built_once
 
 from .page import done, go, item, look_again, notice, press, undo_at_once
 
 PORT = "The shop listens on port 8080 in every environment."
 
 
-@pytest.fixture
-def team(tmp_path):
-    return Team(tmp_path)
-
-
-@pytest.fixture
+@built_once
 def me(team, model):
     member = team.member("home", "--pools", "project", model=model)
     member.pools("setup")
@@ -47,40 +41,38 @@ def chosen(page):
     return page.get_by_role("region", name="Chosen changes")
 
 
-def test_three_hundred_facts_are_approved_archived_and_rejected_together(team, me, browser):
+def test_three_hundred_facts_are_approved_archived_and_rejected_together(team, me, dashboard):
     teammate_adds(team, me, 300)
-    with Dashboard(me, browser) as dashboard:
-        page = dashboard.open("#view=waiting")
-        press(page, "Choose all 300")
-        expect(chosen(page)).to_contain_text("300 changes chosen, 250 of them on other pages")
-        approving = page.get_by_role("region", name="If you approve")
-        expect(approving).to_contain_text("234 changes would not fit")
-        promised = approving.get_by_role("meter", name="shop after").get_attribute("aria-valuenow")
-        assert me.facts() == [PORT]
-        press(chosen(page), "Approve 300")
-        expect(notice(page)).to_contain_text("Approved 66 changes. Not decided: 234.")
-        assert f"{int(promised):,}/2,500 chars" in me.do("show").out
+    page = dashboard.open("#view=waiting")
+    press(page, "Choose all 300")
+    expect(chosen(page)).to_contain_text("300 changes chosen, 250 of them on other pages")
+    approving = page.get_by_role("region", name="If you approve")
+    expect(approving).to_contain_text("234 changes would not fit")
+    promised = approving.get_by_role("meter", name="shop after").get_attribute("aria-valuenow")
+    assert me.facts() == [PORT]
+    press(chosen(page), "Approve 300")
+    expect(notice(page)).to_contain_text("Approved 66 changes. Not decided: 234.")
+    assert f"{int(promised):,}/2,500 chars" in me.do("show").out
 
-        expect(chosen(page)).to_contain_text("234 changes chosen")
-        press(chosen(page), "Reject 234")
-        expect(page.get_by_text("Nothing waits")).to_be_visible()
-        undo_at_once(page)
-        press(page, "Choose this page")
-        press(page, "Next")
-        item(page, "Supplier 120").get_by_role("checkbox").check()
-        press(chosen(page), "Archive 51")
-        done(page, "Approved and archived 51 changes")
-        expect(chosen(page)).to_have_count(0)
-        assert [int(text.split()[1]) for text in me.archived("shop")] == [*range(66, 116), 120]
-        assert len(me.waiting()) == 183
+    expect(chosen(page)).to_contain_text("234 changes chosen")
+    press(chosen(page), "Reject 234")
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    undo_at_once(page)
+    press(page, "Choose this page")
+    press(page, "Next")
+    item(page, "Supplier 120").get_by_role("checkbox").check()
+    press(chosen(page), "Archive 51")
+    done(page, "Approved and archived 51 changes")
+    expect(chosen(page)).to_have_count(0)
+    assert [int(text.split()[1]) for text in me.archived("shop")] == [*range(66, 116), 120]
+    assert len(me.waiting()) == 183
 
-        go(page, "view=history")
-        approval = item(page, "Supplier 000")
-        expect(approval).to_contain_text("by Test <test@example.invalid>")
-        approval.get_by_role("link", name="See all 66 entries").click()
-        press(page, "Next")
-        expect(page.get_by_text("Supplier 065")).to_be_visible()
-    assert dashboard.script_errors == []
+    go(page, "view=history")
+    approval = item(page, "Supplier 000")
+    expect(approval).to_contain_text("by Test <test@example.invalid>")
+    approval.get_by_role("link", name="See all 66 entries").click()
+    press(page, "Next")
+    expect(page.get_by_text("Supplier 065")).to_be_visible()
 
 
 def test_only_the_chosen_are_decided_and_one_that_fails_stops_no_other(team, me, dashboard):

@@ -34,6 +34,7 @@ class Dashboard:
     def __init__(self, machine, browser=None):
         self.machine, self.browser, self.contexts = machine, browser, []
         self.script_errors, self.requested = [], []
+        self.folder = machine and machine.home  # Where it runs, and has its log.
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -44,11 +45,11 @@ class Dashboard:
         return self.start()
 
     def start(self, token=TOKEN):
-        self.log = self.machine.home / "dashboard.log"
+        self.log = self.folder / "dashboard.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [HERMES, "dashboard", "--no-open", "--skip-build", "--port", str(self.port)],
-                cwd=self.machine.home,
+                cwd=self.folder,
                 env={**self.machine.environment, "HERMES_DASHBOARD_SESSION_TOKEN": token},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -85,12 +86,69 @@ class Dashboard:
 
     def open(self, place="", width=1280, height=900, **options):
         """A page that shows the tab. `place` is what follows /pools in its address."""
-        viewport = {"width": width, "height": height}
-        self.contexts.append(self.browser.new_context(viewport=viewport, locale="en-US", **options))
-        page = self.contexts[-1].new_page()
+        page = self._new_page({"width": width, "height": height}, options)
         page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))
         page.on("request", lambda request: self.requested.append(request.url))
         page.goto(f"{self.url}/pools{place}")
         page.get_by_role("navigation", name="Views").wait_for()
+        return page
+
+    def _new_page(self, viewport, options):
+        self.contexts.append(self.browser.new_context(viewport=viewport, locale="en-US", **options))
+        return self.contexts[-1].new_page()
+
+
+class SharedDashboard(Dashboard):
+    """One dashboard and one window for test after test. It works because their homes are at one path, on the stage."""
+
+    def __init__(self, browser, folder):
+        super().__init__(None, browser)
+        self.folder = folder
+        self.first_process = self.process = None
+        self.pages, self.unanswered = [], set()
+        self.window = browser.new_context(locale="en-US")
+        self.blank_page = self.window.new_page()  # Keeps the window open.
+
+    def begin_test(self, machine):
+        is_same_home = self.machine and self.machine.environment == machine.environment
+        is_undisturbed = self.process and self.process is self.first_process and self.process.poll() is None
+        self.machine, self.script_errors, self.requested = machine, [], []
+        if is_same_home and is_undisturbed:
+            return
+        if self.process:
+            self.stop()
+        self.__enter__()
+        self.first_process = self.process
+
+    def end_test(self):
+        """Let the dashboard finish its work in this test's home, and make the browser forget the test."""
+        deadline = time.monotonic() + 30
+        while self.unanswered and time.monotonic() < deadline:
+            self.blank_page.wait_for_timeout(20)
+        if self.unanswered:
+            self.stop()
+        for each in (*self.pages, *self.contexts):
+            each.close()
+        self.pages, self.contexts, self.unanswered = [], [], set()
+        session = self.window.new_cdp_session(self.blank_page)
+        session.send("Storage.clearDataForOrigin", {"origin": self.url, "storageTypes": "all"})
+        session.detach()
+
+    def close(self):
+        self.window.close()
+        if self.process:
+            self.stop()
+
+    def _new_page(self, viewport, options):
+        """A test's second page, and one with options, gets a window and a storage of its own."""
+        if self.pages or options:
+            page = super()._new_page(viewport, options)
+        else:
+            page = self.window.new_page()
+            page.set_viewport_size(viewport)
+        page.on("request", lambda request: self.unanswered.add(request))
+        page.on("requestfinished", lambda request: self.unanswered.discard(request))
+        page.on("requestfailed", lambda request: self.unanswered.discard(request))
+        self.pages.append(page)
         return page

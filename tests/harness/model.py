@@ -170,6 +170,10 @@ class Model(ThreadingHTTPServer):
             return self.review.next_step(request) if self.review else "Nothing to save."
         return self.scripts[int(numbers[-1])].next_step(request)
 
+    def __deepcopy__(self, _):
+        """A copy of a machine talks to the same model."""
+        return self
+
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
