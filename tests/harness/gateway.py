@@ -72,7 +72,8 @@ def add_profile(machine, name, **extra):
     """A named profile with the same model and plugins. With `extra`, it has a bot of its own with those settings."""
     home = machine.hermes_home / "profiles" / name
     shutil.copytree(machine.hermes_home / "plugins", home / "plugins")
-    platforms = {"testchat": {"enabled": True, "extra": {"bot": name, **extra}}} if extra else {}
+    # Unless it is switched off, Hermes 0.22 starts a bot there too, which would take the default bot's messages.
+    platforms = {"testchat": {"enabled": bool(extra), "extra": {"bot": name, **extra}}}
     write(home / "config.yaml", json.dumps({**machine.config, "platforms": platforms}))
     write(home / ".env", "TESTCHAT_ALLOW_ALL_USERS=true\nTESTCHAT_HOME_CHANNEL=home\n")
     return home
