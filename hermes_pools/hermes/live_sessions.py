@@ -113,7 +113,7 @@ class LiveSession:
             self._loaded = access, access.loaded_projects(profile)
         return Recipient(profile, access.reader, access, self._loaded[1])
 
-    def loaded(self) -> list[str]:
+    def loaded_projects(self) -> list[str]:
         """The projects whose facts this session has: its own, its companions, and the arrived ones."""
         if not (self.profile and self.session and self.enabled):
             return []
@@ -163,7 +163,7 @@ class LiveSession:
         if self.surface != "subagent":
             why.record(profile, self.access.project, self.id, "Hermes", facts, self.caller.chat)
 
-    def refresh(self, profile: Profile) -> Session | None:
+    def reread_record(self, profile: Profile) -> Session | None:
         """Reread the session's record if another process has changed it, as `rename` and `delete` do."""
         if (now := signature(self.file)) and now != self.signature:
             stored, self.signature = sessions(profile).get(self.id), now
@@ -203,7 +203,7 @@ class LiveSession:
         if first and not platform and not has_global_block:
             # Nothing tells us that a program has built its agent without memory, but the prompt shows it.
             with suppress(PoolsError):
-                fresh = self.refresh(profile) is None
+                fresh = self.reread_record(profile) is None
                 self.hermes_memory_off = fresh and bool(as_hermes_reads(profile, GLOBAL).entries)
         switched_off = runtime.ignores_rules() or runtime.is_batch_run() or platform == "curator"
         self.enabled = profile.settings.memory_enabled and not switched_off and not self.hermes_memory_off
@@ -217,7 +217,7 @@ class LiveSession:
 
     def _choose_project(self, profile: Profile) -> None:
         try:
-            known = self.refresh(profile)
+            known = self.reread_record(profile)
             if known is not None and runtime.is_background_review():
                 return
             was_running = self.workspace_hint is not None

@@ -1,18 +1,18 @@
-"""Carrying out a call of the `memory` tool."""
+"""Carrying out a call of the `memory` tool, for Hermes and for other agents."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
-from ..manage import tidy
-from ..manage.entries import Outcome, topics_beside_new_one, topics_of, write
-from ..manage.reports import KEYS_DROPPED, NEW_TOPIC
+from ..manage import entries, tidy
+from ..manage.entries import Outcome
+from ..manage.reports import KEYS_DROPPED
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
-from ..pools.entries import Entry, clean, narrowest
+from ..pools.entries import Audience, Entry, clean, narrowest
 from ..pools.names import BUILT_IN, name_fault
 from ..pools.operations import Ambiguous, NoMatch, Operation, Touched, best_matches, find
 from ..pools.profile import Profile
@@ -27,19 +27,52 @@ from .phrases import IN_HERMES, Phrases
 from .tool_answers import Answer
 from .tool_arguments import Arguments
 
+MENDABLE = (Full, NoMatch, Ambiguous)  # The refusals that a model can mend once it sees the pool's entries.
 MOST_FAILURES = 3
+MOST_MATCHES = 10
 _PAUSE_SECONDS = 90
 
 
+def _narrowed(operation: Operation, audience: Audience) -> Operation:
+    """The operation for this audience, unless it asks for a narrower one."""
+    if audience == "team":
+        return operation
+    return operation._replace(audience=narrowest([audience, operation.audience or "team"]))
+
+
 class Failures:
-    """The writes that the pools have refused in a row. An adapter makes a new one for each turn."""
+    """The writes that the pools have refused in one turn."""
 
     def __init__(self) -> None:
-        self.count = 0
-        self.facts: dict[str, list[Operation]] = {}  # For each pool, what the model last tried to save there.
+        self.begin_turn()
 
-    def clear(self) -> None:
-        self.count, self.facts = 0, {}
+    def begin_turn(self) -> None:
+        self.count = 0  # Of refusals in a row.
+        self.facts: dict[str, list[Operation]] = {}  # For each pool, what the model last tried to save there.
+        self.audiences: dict[str, Audience] = {}  # Of the refused texts that are not for the team.
+        self.retry_audience: Audience = "team"  # Of any add until such a text is saved, as a retry may reword it.
+
+    def note_success(self, written: Iterable[Entry] = ()) -> None:
+        self.count = 0
+        self.facts = {}
+        if any(entry.private or entry.text in self.audiences for entry in written):
+            self.retry_audience = "team"
+
+    def note_audiences(self, refused: Iterable[Operation]) -> None:
+        for operation in refused:
+            if operation.audience and operation.audience != "team":
+                self.audiences[clean(operation.content)] = operation.audience
+                self.retry_audience = narrowest([self.retry_audience, operation.audience])
+
+    def with_audiences(self, operations: Iterable[Operation]) -> list[Operation]:
+        """The operations, with each add that may be a retry as private as the text that was refused."""
+        result = []
+        for operation in operations:
+            audience: Audience = "team"
+            if operation.action == "add":
+                audience = narrowest([self.retry_audience, self.audiences.get(clean(operation.content), "team")])
+            result.append(_narrowed(operation, audience))
+        return result
 
 
 class FailuresWithoutTurns(Failures):
@@ -51,54 +84,41 @@ class FailuresWithoutTurns(Failures):
 
     def begin_write(self) -> None:
         if monotonic() - self._last_write > _PAUSE_SECONDS:
-            self.clear()
+            self.begin_turn()
         self._last_write = monotonic()
 
 
-T = TypeVar("T")
-MOST_MATCHES = 10
-
-
-def _to_archive(entries: Sequence[Entry], refused: Operation) -> Operation:
-    """A text that was to replace an entry has that entry's keys and audience, unless it was given its own."""
-    audiences, keys = [refused.audience] if refused.audience else [], dict(refused.keys)
-    with suppress(Refused):
-        replaced = find(entries, refused.old_text)
-        audiences += [replaced.audience] if replaced.private else []
-        keys = replaced.recall_keys | keys
-    audience = narrowest(audiences) if audiences else None
-    return Operation("add", refused.content, audience=audience, archive=True, paths=refused.paths, keys=keys)
-
-
 class MemoryTool(NamedTuple):
+    """The tool as one session's model has it."""
+
     profile: Profile
     actor: Actor
     failures: Failures
     in_project: bool
     phrases: Phrases = IN_HERMES
 
-    def call(self, pool: str, given: Arguments) -> Answer:
-        """Read the pool or change it. Every expected error becomes an answer."""
+    def call(self, pool: str, arguments: Arguments) -> Answer:
+        """Do to the pool what the call's action says. Every expected error becomes an answer."""
         try:
-            match tool_arguments.reading_action(given):
+            match tool_arguments.reading_action(arguments):
                 case "list":
-                    return self.list_entries(pool, tool_arguments.topic_of(given))
+                    return self.list_entries(pool, tool_arguments.topic_of(arguments))
                 case "search":
-                    return self.search([pool], given)
+                    return self.search([pool], arguments)
                 case "tidy":
                     return self.tidy(pool)
-            return self.write(pool, tool_arguments.operations(given))
+            operations = tool_arguments.operations(arguments)
+            was_named = any(target.project for target in tool_arguments.targets(arguments))
+            return self.write(pool, operations, was_named=was_named)
         except PoolsError as error:
             return tool_answers.failure(str(error))
 
-    def write(self, pool: str, operations: list[Operation]) -> Answer:
-        return self.counting_failures(pool, operations, lambda: self.write_uncounted(pool, operations))
-
     def pool_named(self, typed: str) -> str:
         """The project that `project` names. One that is out of reach is answered like one that does not exist."""
-        found = None if name_fault(typed) else find_project(self.profile, typed)
-        if found and self.actor.reaches(found):
-            return found
+        if not name_fault(typed):
+            found = find_project(self.profile, typed)
+            if found and self.actor.reaches(found):
+                return found
         if self.actor.reach is not None:
             raise NotAllowed(self.phrases.out_of_reach)
         raise NotAllowed(
@@ -106,30 +126,6 @@ class MemoryTool(NamedTuple):
             "which one is meant; they can start one with /pools init NAME. For the stores that all sessions share, "
             "leave project out and give target."
         )
-
-    def _misfiled(self, pool: str, texts: Iterable[str]) -> list[str]:
-        """The other projects that the saved texts surely name."""
-        if self.actor.reach is not None:
-            return []
-        named = (name for text in texts for name in current_mentions(self.profile).surely_named(text))
-        return [
-            name
-            for name in dict.fromkeys(named)
-            if name != pool and self.actor.reaches(name) and may_be_named(self.profile, name)
-        ]
-
-    def with_advice(self, answer: Answer, pool: str, operations: Sequence[Operation]) -> Answer:
-        """Tell the model if what it has saved seems to be about another project."""
-        others = self._misfiled(pool, (each.content for each in operations if each.content))
-        return {**answer, "hint": tool_answers.misfiled(pool, others)} if others and answer.get("success") else answer
-
-    def with_audiences_of(self, answer: Answer, pool: str, texts_before: Collection[str]) -> Answer:
-        """Tell the model if a text that Hermes itself has just written is kept from the team because of its words."""
-        now = read_pool(self.profile, pool)
-        narrowed = [
-            Touched(None, entry) for entry in now.loaded if entry.is_inferred and entry.text not in texts_before
-        ]
-        return tool_answers.with_audience_notes(answer, self.actor, Outcome(now, narrowed))
 
     def list_entries(self, name: str, topic: str = "") -> Answer:
         self.actor.check_reach(name)
@@ -143,84 +139,131 @@ class MemoryTool(NamedTuple):
             pool = as_hermes_reads(self.profile, name)  # A fault in our record of the audiences must not stop Hermes.
         return tool_answers.listing(self.profile, self.actor, pool, self.phrases)
 
-    def search(self, pools: Sequence[str], given: Arguments) -> Answer:
+    def search(self, pools: Sequence[str], arguments: Arguments) -> Answer:
         self.actor.check_reach(*pools)
-        words, topic = tool_arguments.question(given), tool_arguments.topic_of(given)
+        words = tool_arguments.question(arguments)
+        topic = tool_arguments.topic_of(arguments)
         matches, errors = search(self.profile, self.actor, words, pools, limit=MOST_MATCHES, topic=topic)
         return tool_answers.found(self.profile, matches, errors, self.phrases)
 
     def tidy(self, pool: str) -> Answer:
         work = tidy.worklist(self.profile, self.actor, pool)
-        topics = named_topics(self.profile, topics_of(self.profile, self.actor, pool))
-        return tidy_answers.worklist(self.profile, pool, work, topics)
+        topics = entries.topics_of(self.profile, self.actor, pool)
+        return tidy_answers.worklist(self.profile, pool, work, named_topics(self.profile, topics))
 
-    def write_uncounted(self, pool: str, operations: list[Operation]) -> Answer:
-        topics = topics_beside_new_one(self.profile, self.actor, pool, operations)
+    def write(self, pool: str, operations: Sequence[Operation], *, was_named: bool = False) -> Answer:
+        """Save the operations, and say what has become of them. `was_named` says that the call gave `project`."""
+        operations = self.failures.with_audiences(operations)
         similar = tidy.similar_to_adds(self.profile, self.actor, pool, operations)
-        outcome = write(self.profile, self.actor, pool, operations)
+        try:
+            outcome = entries.write(self.profile, self.actor, pool, operations)
+        except MENDABLE as error:
+            return self.refuse(pool, operations, error)
+        written = []
+        for operation, (_, entry) in zip(operations, outcome.touched, strict=True):
+            if entry and operation.content:
+                written.append(entry)
+        self.failures.note_success(written)
+
         if outcome.waiting:
             answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
         else:
-            answer = tool_answers.saved(self.actor, outcome, [each.action for each in operations], self.phrases)
+            actions = [operation.action for operation in operations]
+            answer = tool_answers.saved(self.actor, outcome, actions, self.phrases)
         answer = tool_answers.with_audience_notes(answer, self.actor, outcome)
         answer |= tidy_answers.similar(self.profile, pool, tidy.still_similar(outcome, similar))
-        if topics:
-            answer["new_topic"] = (
-                f"{NEW_TOPIC} {named_topics(self.profile, topics)}. If one fits, move the entry there."
-            )
-        if pool in BUILT_IN and any(any(each.keys.values()) for each in operations):
+        if pool in BUILT_IN and any(any(operation.keys.values()) for operation in operations):
             answer["dropped"] = KEYS_DROPPED
-        return self.with_advice(answer, pool, operations)
+        if not was_named:
+            answer |= self.hint(pool, operations)
+        return answer
 
-    def _readable_entries(self, pool: str) -> Sequence[Entry]:
-        seen = read_pool(self.profile, pool).seen_by(self.actor.may_read)
-        with suppress(Unreadable):  # A broken archive must not hide the refusal.
-            return seen.entries
-        return seen.loaded
+    def hint(self, pool: str, operations: Sequence[Operation]) -> Answer:
+        """The key that an answer gains if a saved text surely names another project."""
+        if self.actor.reach is not None:
+            return {}
+        others: list[str] = []
+        for operation in operations:
+            if not operation.content:
+                continue
+            for name in current_mentions(self.profile).surely_named(operation.content):
+                if name not in (pool, *others) and self.actor.reaches(name) and may_be_named(self.profile, name):
+                    others.append(name)
+        if not others:
+            return {}
+        return {"hint": tool_answers.misfiled(pool, others)}
 
-    def _refused_texts(self, pool: str, operations: Sequence[Operation]) -> list[Operation]:
-        """The operations of a refused call that have a new text, ready to be saved without the rest of the call.
+    def after_write_by_hermes(self, answer: Answer, pool: str, texts_before: Collection[str]) -> Answer:
+        """Hermes' answer to a write of its own, with a note for each text that its words keep from the team."""
+        now = read_pool(self.profile, pool)
+        written = [entry for entry in now.loaded if entry.text not in texts_before]
+        self.failures.note_success(written)
+        narrowed = [Touched(None, entry) for entry in written if entry.is_inferred]
+        return tool_answers.with_audience_notes(answer, self.actor, Outcome(now, narrowed))
+
+    def refuse(self, pool: str, operations: Sequence[Operation], error: PoolsError) -> Answer:
+        """Answer a refused write with the pool's entries or, if the model has failed too often, tell it to stop."""
+        texts = self.note_refused_texts(pool, operations)
+        adds = [operation for operation in texts if operation.action == "add"]
+        if adds:
+            self.failures.facts[pool] = adds
+        elif not self.failures.facts.get(pool):  # After an add, a replacement only makes room for it.
+            self.failures.facts[pool] = [operation for operation in texts if operation.action == "replace"]
+
+        self.failures.count += 1
+        if self.failures.count <= MOST_FAILURES:
+            current = read_pool(self.profile, pool)
+            return tool_answers.refusal(self.profile, self.actor, current, error, adds, in_project=self.in_project)
+        rescued = self._archive_refused_facts(pool)
+        answer = tool_answers.give_up(rescued, self.phrases)
+        if rescued is None:
+            return answer
+        self.failures.retry_audience = "team"
+        return tool_answers.with_audience_notes(answer, self.actor, rescued)
+
+    def note_refused_texts(self, pool: str, operations: Sequence[Operation]) -> list[Operation]:
+        """Remember who the new texts of a refused call are for, and return their operations with that audience.
 
         A text may reword a private entry that the call would have dropped, so it takes that entry's audience.
         """
-        texts = [each for each in operations if clean(each.content)]
-        dropping = [each for each in operations if each.action == "remove" or (each.action != "add" and each in texts)]
-        entries = self._readable_entries(pool) if texts and dropping else []
-        dropped = (entry for each in dropping for entry in best_matches(entries, each.old_text))
+        texts = [operation for operation in operations if clean(operation.content)]
+        if not texts:
+            return []
+        dropped: list[Entry] = []
+        readable = None
+        for operation in operations:
+            if operation.action == "remove" or (operation.action != "add" and operation in texts):
+                readable = readable or self._readable_entries(pool)
+                dropped += best_matches(readable, operation.old_text)
         audience = narrowest(entry.audience for entry in dropped)
-        if audience == "team":
-            return texts
-        return [each._replace(audience=narrowest([audience, each.audience or "team"])) for each in texts]
+        texts = [_narrowed(operation, audience) for operation in texts]
+        self.failures.note_audiences(texts)
+        return texts
 
-    def _keep_refused_facts(self, pool: str) -> Outcome | None:
+    def _readable_entries(self, name: str) -> Sequence[Entry]:
+        pool = read_pool(self.profile, name).seen_by(self.actor.may_read)
+        try:
+            return pool.entries
+        except Unreadable:  # A broken archive must not hide the refusal.
+            return pool.loaded
+
+    def _archive_refused_facts(self, pool: str) -> Outcome | None:
         """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
-        facts, entries = self.failures.facts.pop(pool, []), self._readable_entries(pool)
-        # Adding a loaded text to the archive would take it out of the prompt, which nobody has asked for.
-        loaded = {entry.text for entry in entries if not entry.is_archived}
-        new = [fact for fact in facts if clean(fact.content) not in loaded]
-        if not new or pool in BUILT_IN:
+        if pool in BUILT_IN:
+            return None
+        readable = self._readable_entries(pool)
+        loaded = {entry.text for entry in readable if not entry.is_archived}
+        adds = []
+        for fact in self.failures.facts.pop(pool, []):
+            if clean(fact.content) in loaded:  # Archiving it would take it out of the prompt.
+                continue
+            keys = dict(fact.keys)
+            with suppress(Refused):  # A text that was to replace an entry gets that entry's topic and cues.
+                keys = find(readable, fact.old_text).recall_keys | keys
+            adds.append(fact._replace(action="add", old_text="", archive=True, keys=keys))
+        if not adds:
             return None
         try:
-            return write(self.profile, self.actor, pool, [_to_archive(entries, fact) for fact in new])
+            return entries.write(self.profile, self.actor, pool, adds)
         except Refused:
             return None
-
-    def counting_failures(self, pool: str, operations: Sequence[Operation], attempt: Callable[[], T]) -> T | Answer:
-        """Answer a refusal that the model can mend with the pool's entries, until it has failed too often."""
-        try:
-            result = attempt()
-        except (Full, NoMatch, Ambiguous) as error:
-            texts = self._refused_texts(pool, operations)
-            added, replacing = ([each for each in texts if each.action == verb] for verb in ("add", "replace"))
-            self.failures.count += 1
-            # Once there has been an add, a replacement only shortens an old entry to make room for it.
-            if facts := added or self.failures.facts.get(pool) or replacing:
-                self.failures.facts[pool] = facts
-            if self.failures.count > MOST_FAILURES:
-                kept = self._keep_refused_facts(pool)
-                answer = tool_answers.give_up(kept, self.phrases)
-                return tool_answers.with_audience_notes(answer, self.actor, kept) if kept else answer
-            current = read_pool(self.profile, pool)
-            return tool_answers.refusal(self.profile, self.actor, current, error, added, in_project=self.in_project)
-        self.failures.clear()
-        return result

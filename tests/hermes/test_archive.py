@@ -53,14 +53,11 @@ def test_the_tool_archives_searches_and_restores(host, shop):
     assert host.texts("global") == []
 
 
-def test_a_refusal_offers_the_call_that_archives_and_giving_up_keeps_the_fact(host, shop):
+def test_a_refused_fact_can_go_to_the_archive_and_giving_up_keeps_the_fact(host, shop):
     host.configure(memory={"project_max_chars": 30})
-
-    def as_offered(request):
-        return memory(**json.loads(request["messages"][-1]["content"])["archive_instead"])
-
+    retry = memory(action="add", content="Invoices go out on Mondays.", archive=True)
     tries = [save(f"Refunds need two people, says try {number}.") for number in range(4)]
-    script = host.chat(shop, save("Invoices go out on Mondays."), as_offered, *tries)
+    script = host.chat(shop, save("Invoices go out on Mondays."), retry, *tries)
 
     assert [result["success"] for result in script.results] == [False, True, False, False, False, False]
     assert "kept in the project's archive" in script.results[-1]["error"]

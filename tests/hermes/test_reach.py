@@ -66,7 +66,7 @@ def test_in_a_project_a_name_brings_one_line_and_a_path_the_facts(owner):
     script = owner.chat(
         owner.home / "code/ledgerd",
         save("Tide Watch has its staging host in Oslo."),
-        memory(action="add", project="tide-watch", content="Staging is in Oslo."),
+        memory(action="add", project="tide-watch", content="Staging is in Oslo, far from ledgerd."),
         read("notes.txt"),
         shell("cat ../tide-watch/notes.txt"),
         saying="Is this like tide-watch?",

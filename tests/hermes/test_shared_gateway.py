@@ -61,8 +61,9 @@ class SharedGateway:
         values = {"PLATFORM": "local", "CHAT_ID": f"local-{client or name}", "CHAT_TYPE": "dm", "ID": name}
         return Session(self, platform, values, SimpleNamespace(platform=platform, cwd=str(cwd), **policy))
 
-    def chat(self, platform, kind):
-        return Session(self, platform, {"PLATFORM": platform, "CHAT_ID": "1", "CHAT_TYPE": kind, "ID": "chat"}, None)
+    def chat(self, platform, kind, chat_id="1"):
+        values = {"PLATFORM": platform, "CHAT_ID": chat_id, "CHAT_TYPE": kind, "ID": f"chat-{chat_id}"}
+        return Session(self, platform, values, None)
 
 
 class Session:
@@ -279,3 +280,13 @@ def test_a_direct_chat_with_no_known_person_gets_no_private_entry(machine, gatew
     with machine.active():
         block = project_block(gateway.chat(platform, "dm").request())
     assert ("A shop fact." in block, block.count("Zorblatt")) == (True, count)
+
+
+@pytest.mark.parametrize(("chat_id", "project"), [("D024BE91L", "shop"), ("C024BE91L", None), ("G024BE91L", None)])
+def test_a_slack_direct_chat_of_several_people_is_a_group(machine, gateway, shop, chat_id, project):
+    """Hermes gives both kinds the type "dm". Only the id of a chat with one person starts with D."""
+    machine.configure(terminal={"cwd": str(shop)})
+    session = gateway.chat("slack", "dm", chat_id)
+    with machine.active():
+        assert session.project() == project
+    assert live_session(session.id).surface == ("direct chat" if project else "group")

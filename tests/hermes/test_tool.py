@@ -286,3 +286,23 @@ def test_a_project_takes_the_sloppy_forms_too_and_a_string_hides_no_target(host)
     results = host.chat(host.project("shop"), *calls).results
     assert [result.get("project") for result in results] == ["shop", "shop", "shop", None]
     assert (host.texts("shop"), host.texts("global")) == (["In a string.", "One object.", "A string in a list."], [])
+
+
+def test_a_refused_text_stays_as_private_when_it_is_retried_in_another_pool(host):
+    shop = host.project("shop")
+    host.configure(memory={"project_max_chars": 60, "memory_char_limit": 60})
+    host.pools("add", "--private", "Quenby wants a raise.", cwd=shop)
+    host.pools("add", "--global", "--audience", "me", "Vexmoor pays late.")
+    script = host.chat(
+        shop,
+        memory(action="replace", target="memory", old_text="Vexmoor", content="One client is slow. " * 4),
+        save("One client is slow."),
+        memory(action="replace", old_text="Quenby", content="Somebody would like more. " * 4),
+        save("Somebody would like more.", "memory"),
+    )
+    assert [result["success"] for result in script.results] == [False, True, False, True]
+    assert script.results[1]["audience"] == "me"
+    assert [entry["audience"] for entry in host.pools("show", "--global", "--json").json["entries"]] == [
+        "me",
+        "private",
+    ]

@@ -1,4 +1,4 @@
-"""Keeping memory true: similar facts, facts that expire, the worklist of `tidy`, and the swap of a full pool."""
+"""Keeping memory true: similar facts, facts that expire, the worklist of `tidy`, and making room in a full pool."""
 
 import json
 from datetime import date, timedelta
@@ -39,13 +39,12 @@ def pairs(answer):
     return [(each["older"]["text"], each["newer"]["text"]) for each in answer.get("pairs", [])]
 
 
-def test_an_add_succeeds_and_offers_the_one_call_that_replaces_the_older_fact(machine, shop, tools):
+def test_an_add_succeeds_and_shows_the_older_fact_with_the_text_that_picks_it(machine, shop, tools):
     answer = tools.add(THURSDAYS)
     assert (answer["success"], similar(answer), answer["similar"][0]["archived"]) == (True, [TUESDAYS], True)
     assert everything(machine).keys() == {SHIP, TUESDAYS, THURSDAYS}
-    assert tools.write(**answer["replace_similar"])["success"]
+    assert tools.write(action="remove", old_text=answer["similar"][0]["old_text"])["success"]
     assert everything(machine).keys() == {SHIP, THURSDAYS}
-    assert everything(machine)[THURSDAYS]["when"] == ["git tag"]
 
 
 def test_two_older_facts_are_shown_at_most_and_none_for_a_new_subject(machine, shop, tools):
@@ -53,8 +52,6 @@ def test_two_older_facts_are_shown_at_most_and_none_for_a_new_subject(machine, s
         tools.add(f"Releases are cut on {day}.")
     answer = tools.add(THURSDAYS)
     assert len(similar(answer)) == 2
-    assert tools.write(**answer["replace_similar"])["success"]
-    assert len(everything(machine)) == 3
     assert "similar" not in tools.add("Invoices are rendered by WeasyPrint.")
 
 
@@ -173,13 +170,12 @@ def test_a_models_confirmation_waits_for_approval(machine, shop, tools, verdict,
     assert len(pairs(tools.write(action="tidy"))) == open_pairs
 
 
-def test_a_full_pool_offers_to_swap_its_likeliest_entry(machine, shop, tools):
+def test_a_full_pool_shows_a_model_its_entries_and_a_person_the_likeliest_one_to_archive(machine, shop, tools):
     tools.add(FREEZE, until=PAST)
     machine.pools("config", "max_chars", "70", "--project", "shop")
-    refused = tools.add("Invoices need libpango.", topic="pdf", when=["render"], audience="me")
-    assert not refused["success"]
-    assert tools.write(**refused["swap"])["success"]
-    assert (machine.texts("shop"), machine.archived("shop")) == ([SHIP, "Invoices need libpango."], [TUESDAYS, FREEZE])
-    saved = everything(machine)["Invoices need libpango."]
-    assert (saved["when"], saved["audience"]) == (["render"], "me")
-    assert "swap" not in tools.add("This is longer than the whole budget. " * 3)
+    refused = tools.add("Invoices need libpango.")
+    assert refused.keys() == {"success", "error", "target", "project", "current_entries", "usage"}
+    assert (len(refused["current_entries"]), "archive=true" in refused["error"]) == (2, True)
+    said = machine.pools("add", "Invoices need libpango.", cwd=shop, status=1).err
+    assert f"archive {everything(machine)[FREEZE]['id']}" in said
+    assert "make room" not in machine.pools("add", "This is longer than the whole budget. " * 3, cwd=shop, status=1).err

@@ -144,11 +144,11 @@ def test_a_model_may_narrow_an_audience_and_never_widens_one(machine, shop):
     assert audiences(machine) == {SHIP: "me", RAISE: "me", VAULT: "private"}
 
 
-def test_a_refused_fact_keeps_its_audience_in_the_offered_call_and_when_it_is_rescued(machine, shop):
+def test_a_refused_fact_keeps_its_audience_when_it_is_rescued(machine, shop):
     machine.configure(memory={"project_max_chars": 10})
     tools = Tools(machine, shop)
-    answers = [tools.add("Rent is due.", audience="me") for _ in range(4)]
-    assert answers[0]["archive_instead"]["audience"] == "me"
+    for _ in range(4):
+        tools.add("Rent is due.", audience="me")
     tools = Tools(machine, shop)
     for _ in range(4):
         tools.write(action="replace", old_text="raise", content="x" * 99)
@@ -158,15 +158,35 @@ def test_a_refused_fact_keeps_its_audience_in_the_offered_call_and_when_it_is_re
 REWORDED = "Our senior developer would like to be paid more."
 
 
-@pytest.mark.parametrize("offer", ["archive_instead", "swap", "a fourth try"])
-def test_a_refused_text_has_the_audience_of_what_its_call_would_have_dropped(machine, shop, offer):
+REFUSED_CALLS = {
+    "batch": {"operations": [{"action": "remove", "old_text": "raise"}, {"action": "add", "content": REWORDED * 3}]},
+    "replace": {"action": "replace", "old_text": "raise", "content": REWORDED * 3},
+    "add": {"action": "add", "content": REWORDED * 3, "audience": "me"},
+}
+
+
+@pytest.mark.parametrize("call", REFUSED_CALLS)
+@pytest.mark.parametrize("retry", ["in the archive", "shorter", "after another fact", "a fourth try"])
+def test_a_refused_text_has_the_audience_of_what_its_call_would_have_dropped(machine, shop, call, retry):
     machine.configure(memory={"project_max_chars": 140})
     tools = Tools(machine, shop)
-    batch = [{"action": "remove", "old_text": "raise"}, {"action": "add", "content": REWORDED * 2}]
-    answers = [tools.write(operations=batch) for _ in range(4 if offer == "a fourth try" else 1)]
-    if offer != "a fourth try":
-        assert tools.write(**answers[0][offer])["success"]
-    assert audiences(machine)[REWORDED * 2] == "me"
+    text = REWORDED * 3
+    assert not tools.write(**REFUSED_CALLS[call])["success"]
+    if retry == "a fourth try":
+        for _ in range(3):
+            tools.write(**REFUSED_CALLS[call])
+    elif retry == "shorter":
+        text = "Our developer wants more."
+        assert tools.write(action="replace", old_text="ship", content="Ship.")["success"]
+        assert tools.add(text)["success"]
+        assert audiences(machine)["Ship."] == "team"
+    else:
+        if retry == "after another fact":
+            tools.add("Plovers nest early.", archive=True)
+        assert tools.add(text, archive=True, audience="team")["success"]
+    assert audiences(machine)[text] == "me"
+    tools.add("The port is 9090.", archive=True)
+    assert audiences(machine)["The port is 9090."] == "team"
 
 
 @pytest.mark.parametrize("archived", [False, True])

@@ -118,12 +118,10 @@ def test_a_global_entry_is_saved_without_keys_and_the_answer_says_so(machine, to
     assert keys(machine, "Uses zsh.", "global") == keys(machine, "Uses vim.", "global") == {}
 
 
-def test_a_full_pool_offers_the_call_with_its_keys_and_giving_up_keeps_them(machine, shop, tools):
+def test_a_full_pool_asks_for_keys_and_giving_up_keeps_them(machine, shop, tools):
     machine.configure(memory={"project_max_chars": 25})
-    bare = tools.add("Lint first.")
-    assert (bare["archive_instead"]["when"], "Give it a topic" in bare["error"]) == ([], True)
-    for _ in range(2):
-        assert tools.add("Lint first.", topic="tools", when=["git commit"])["archive_instead"]["when"] == ["git commit"]
+    for _ in range(3):
+        assert "a topic and `when`" in tools.add("Lint first.")["error"]
     assert tools.add("Lint first.", topic="tools", when=["git commit"])["archived"]
     assert keys(machine, "Lint first.") == {"topic": "tools", "when": ["git commit"]}
     assert "--when 'git push'" in machine.pools("add", "Test first.", "--when", "git push", cwd=shop, status=1).err
@@ -151,9 +149,8 @@ def test_of_many_topics_the_largest_are_named_and_of_a_long_one_the_rest_is_coun
     assert tools.search("small", topic="big")["matches"] == []
 
 
-def test_a_new_topic_shows_those_that_exist(machine, shop, tools):
-    assert "new_topic" not in tools.add("One.", topic="TOOLS")
-    assert "tools (3), Transports (1)" in tools.add("Two.", topic="tooling")["new_topic"]
+def test_the_command_line_shows_the_topics_that_exist_beside_a_new_one(machine, shop, tools):
+    assert "Transports" not in machine.pools("add", "One.", "--topic", "TOOLS", cwd=shop).out
     assert "Transports" in machine.pools("add", "Three.", "--topic", "kit", cwd=shop).out
 
 
@@ -169,7 +166,7 @@ def test_nothing_shows_a_topic_or_a_cue_that_its_reader_may_not_have(machine, sh
     assert "is private" in said
     seen = hook(machine, shop) + run(machine, shop, "npm install") + say(machine, shop, "invoice for Zorblatt")
     seen += json.dumps([tools.list(), tools.list(topic="none"), tools.list(topic="grudges")["entries"]])
-    seen += tools.add("One.", topic="new")["new_topic"]
+    seen += json.dumps(tools.write(action="tidy"))
     assert [word for word in ("debtors", "grudges", "kind", "twice") if word in seen] == []
     machine.pools("audience", "team", "twice", cwd=shop)
     assert "twice" in say(machine, shop, "invoice for Zorblatt")
