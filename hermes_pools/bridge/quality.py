@@ -15,6 +15,7 @@ from ..pools.history import Change
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.revision import Revision
+from ..pools.search.similar import open_pairs
 from ..pools.store import Pool
 from ..pools.transaction import transaction
 from .files import markdown
@@ -82,18 +83,16 @@ def _duplicate_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
 
 
 def similar_findings(pools: Sequence[Pool]) -> Iterator[Deduction]:
-    """Entries that differ by one word at most. Hashing finds them without comparing every pair."""
-    seen: dict[int, Entry] = {}
+    """The loaded entries that may repeat or reverse each other. They cost no points."""
+    entries = []
+    pool_of = {}
     for pool in pools:
         for entry in pool.loaded:
-            words = set(map(hash, re.findall(r"[\u3040-\u9fff]|\w+", entry.text.lower())))
-            total = sum(words)
-            keys = [total, *(total - word for word in words if len(words) > 4)] if words else []
-            other = next((seen[key] for key in keys if key in seen and seen[key].text != entry.text), None)
-            seen.update(dict.fromkeys(keys, entry))
-            if other:
-                remedy = "Read both: they may contradict each other. If they agree, remove one."
-                yield Deduction(0, pool.name, f"{_shown(entry)} is similar to {_shown(other)}", remedy)
+            entries.append(entry)
+            pool_of[entry.text] = pool.name
+    remedy = "Read both: they may contradict each other. If they agree, remove one."
+    for older, newer in open_pairs(entries):
+        yield Deduction(0, pool_of[newer.text], f"{_shown(newer)} is similar to {_shown(older)}", remedy)
 
 
 def score(pools: Sequence[Pool]) -> Quality:
