@@ -14,7 +14,8 @@ from ..pools.operations import checked_keys
 from ..pools.profile import Profile
 
 _NOTE = "#§"
-_PRIVATE, _FOR_ME = f"{_NOTE} private", f"{_NOTE} audience: me"  # An earlier release knows only the first.
+_PRIVATE = f"{_NOTE} private"
+_FOR_ME = f"{_NOTE} audience: me"
 _KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|until):(.*)", re.MULTILINE | re.IGNORECASE)
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
 _LOOKS_LIKE_MARKUP = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
@@ -47,9 +48,16 @@ def _typed_keys(entry: Entry) -> dict[str, list[str]]:
 
 
 def _notes(entry: Entry) -> list[str]:
-    paths = [f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}"] if entry.patterns else []
-    keys = [f"{_NOTE} {key}: {value}" for key, values in _typed_keys(entry).items() for value in values]
-    return [*{"team": [], "me": [_PRIVATE, _FOR_ME], "private": [_PRIVATE]}[entry.audience], *paths, *keys]
+    notes = []
+    if entry.audience == "me":
+        notes.append(_FOR_ME)
+    elif entry.audience == "private":
+        notes.append(_PRIVATE)
+    if entry.patterns:
+        notes.append(f"{_NOTE} paths: {printable(one_line(' '.join(entry.patterns)))}")
+    for key, values in _typed_keys(entry).items():
+        notes += [f"{_NOTE} {key}: {value}" for value in values]
+    return notes
 
 
 def escaped(text: str) -> str:
