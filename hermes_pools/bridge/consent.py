@@ -111,10 +111,8 @@ def new_consent(profile: Profile, bridge: Bridge, git: Git, *, branch_was_chosen
 def is_another_repository(bridge: Bridge, state: State, git: Git) -> bool:
     """Whether a different repository has taken the bridged one's place on disk."""
     consent = state.consent
-    if consent is None:  # An older bridge knows only the origin that it had, and the commit that it last saw.
-        if state.last_commit and git.commit_id(state.last_commit):
-            return False
-        return state.origin != bridged_repository(bridge).origin if state.origin else bool(state.last_commit)
+    if consent is None:
+        return bool(state.last_commit) and not git.commit_id(state.last_commit)
     if consent.clone == _clone_stamp(bridge):
         return False
     return not consent.addresses or _addresses(git, consent.remote)[:1] != consent.addresses[:1]
@@ -129,28 +127,25 @@ def _is_unrelated_clone(bridge: Bridge, consent: Consent, git: Git) -> bool:
 
 
 def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *, pushing: bool) -> Consent:
-    """The consent on record, if it covers this repository. An older bridge's covers what it has published."""
+    """The consent on record, if it covers this repository."""
     remedy = f"If memory should go there, run this in it: {command('bridge', 'init')}"
     consent = state.consent
-    if consent and consent.holder and is_a_copy_of(profile, consent.holder):
+    if consent is None:
+        raise PoolsError(
+            f"Nothing was published: there is no record that you agreed to bridge {short_path(bridge.root)} as it is "
+            f"now. {remedy}"
+        )
+    if consent.holder and is_a_copy_of(profile, consent.holder):
         raise PoolsError(
             f'Nothing was published: this profile is a copy of "{consent.holder.profile}", and only the original was '
             f"bridged to {short_path(bridge.root)}. {remedy} -- otherwise: "
             f"{command('bridge', 'remove', str(bridge.root))}"
         )
-    if is_another_repository(bridge, state, git) or (consent and _is_unrelated_clone(bridge, consent, git)):
+    if is_another_repository(bridge, state, git) or _is_unrelated_clone(bridge, consent, git):
         raise PoolsError(
             f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
             f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
         )
-    if consent is None:
-        if state.origin not in ("", now := bridged_repository(bridge).origin):
-            raise PoolsError(
-                f"Nothing was published: this repository's origin is now {now or 'gone'}, and this bridge was set up "
-                f"for {state.origin}. {remedy}"
-            )
-        published = [each.pool for each in state.pools.values() if each.links or each.proposed]
-        return new_consent(profile, bridge, git, branch_was_chosen=True).but(projects=published)
     consent = consent.but(holder=this_holder(profile))
     if not pushing:
         return consent
@@ -219,4 +214,4 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
 def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Consent:
     """What `bridge init` records: every project that this repository has now."""
     projects = [project.pool for project in local_projects(profile, bridge, upstream) if project.folders]
-    return consent.but(projects=projects, nested=[], typed_topics=True)
+    return consent.but(projects=projects, nested=[])

@@ -12,6 +12,7 @@ from . import layout
 from .consent import checked_consent, scope_of
 from .files.pool_files import parse_pool
 from .files.snapshots import Checkout, Committed, Snapshot, last_seen_upstream
+from .old_bridges import converted
 from .plan import OutgoingEdit, Plan
 from .planning import PlanRequest, make_plan
 from .settings import Bridge, bridge_at, repository_at
@@ -40,6 +41,7 @@ def _texts(snapshot: Snapshot, path: str) -> set[str] | None:
 
 
 def find_drift(profile: Profile, bridge: Bridge, root: Path) -> Drift:
+    bridge = converted(profile, bridge)
     git, checkout, state = Git(root), Checkout(root), read_state(profile, bridge)
     base = last_seen_upstream(git, bridge)
     consent = checked_consent(profile, bridge, state, git, pushing=False)

@@ -19,6 +19,7 @@ from .git import remote
 from .git.checkout import take_back_export
 from .machine import remember_seal, step_aside
 from .merging.merge import SendMode
+from .old_bridges import converted
 from .plan import Plan
 from .planning import PlanRequest, make_plan
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
@@ -102,7 +103,7 @@ def preview(profile: Profile, bridge: Bridge, root: Path, state: State) -> Plan:
 
 def export_files(profile: Profile, actor: Actor, folder: Path, *, dry_run: bool, force: bool) -> Report:
     actor.check_is_owner()
-    bridge = bridge_at(profile, folder)
+    bridge = converted(profile, bridge_at(profile, folder))
     root = repository_at(folder).root
     if not dry_run:
         catch_up(profile)

@@ -33,6 +33,7 @@ from .gate.contacts import find_contacts
 from .gate.rules import Withheld
 from .git import remote
 from .git.remote import destination, other_authors
+from .old_bridges import converted
 from .pages.other_agents import consequences, requested
 from .plan import Plan
 from .report import describe_withheld
@@ -283,7 +284,7 @@ def describe_authors(proposal: BridgeProposal) -> str:
 def allow(profile: Profile, actor: Actor, folder: Path, typed: str) -> Withheld:
     """Release one held text, picked by its id, its file's name or a part of it."""
     actor.check_is_owner()
-    bridge = bridge_at(profile, folder)
+    bridge = converted(profile, bridge_at(profile, folder))
     state = read_state(profile, bridge)
     plan = preview(profile, bridge, repository_at(folder).root, state)
     wanted = typed.strip()

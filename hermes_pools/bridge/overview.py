@@ -23,6 +23,7 @@ from . import quality
 from .consent import Scope, checked_consent, consent_to_all_here, scope_of
 from .files.snapshots import last_seen_upstream
 from .gate.rules import Gate
+from .old_bridges import converted
 from .quality import Quality, compact
 from .schedule.runs import Run, runs
 from .settings import Bridge, bridged_repository, find_bridge, read_bridges, repository_at
@@ -33,6 +34,7 @@ def _scope(profile: Profile, bridge: Bridge, *, is_bridged: bool = True) -> Scop
     git = Git(bridged_repository(bridge).root)
     upstream = last_seen_upstream(git, bridge)
     if is_bridged:
+        bridge = converted(profile, bridge)
         consent = checked_consent(profile, bridge, read_state(profile, bridge), git, pushing=False)
     else:
         consent = consent_to_all_here(profile, bridge, Consent(remote=bridge.remote, addresses=[], clone=""), upstream)

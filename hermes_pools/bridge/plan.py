@@ -57,8 +57,7 @@ class Plan:
     verdicts: list[Path] = field(default_factory=list)
     withheld: list[Withheld] = field(default_factory=list)
     leftovers: list[Leftover] = field(default_factory=list)
-    waiting_projects: list[str] = field(default_factory=list)  # These and the topics wait for consent.
-    waiting_topics: list[str] = field(default_factory=list)
+    waiting_projects: list[str] = field(default_factory=list)  # These wait for consent.
     lost_lines: dict[str, list[str]] = field(default_factory=dict)  # By page: typed lines that it will lose.
     notices: list[str] = field(default_factory=list)  # Each is said once, until it changes.
     problems: list[str] = field(default_factory=list)  # About the pages, and said until they are mended.
@@ -80,7 +79,7 @@ class Plan:
     @property
     def what_upstream_has(self) -> str:
         """Ends the sentence "origin/main has ...", for when there is nothing to publish."""
-        return "all that may leave" if self.withheld or self.waiting_projects or self.waiting_topics else "it all"
+        return "all that may leave" if self.withheld or self.waiting_projects else "it all"
 
     def deletes(self, path: str) -> bool:
         return path in self.files and self.files[path] is None

@@ -103,16 +103,15 @@ def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRu
 
 
 def _plan_mirrors(
-    planner: PoolPlanner, bridge: Bridge, consent: Consent, rules: GitRules, owner: str, request: PlanRequest
+    planner: PoolPlanner, bridge: Bridge, rules: GitRules, owner: str, request: PlanRequest
 ) -> dict[str, str]:
     """Returns the owner of each mirror."""
     plan, owners = planner.plan, planner.manifest.mirrors if planner.manifest else {}
     adding = request.send_mode is SendMode.ALL
-    mirrors = plan_mirrors(bridge, rules, owners, owner, planner.gate, adding=adding, by_type=consent.typed_topics)
+    mirrors = plan_mirrors(bridge, rules, owners, owner, planner.gate, adding=adding)
     gone = {path for path, each in mirrors.owners.items() if each == request.retire}
     gone.update(path for path in mirrors.doubtful if withdrawal_id(path) in request.withdraw)
     plan.files |= mirrors.files | dict.fromkeys(gone)
-    plan.waiting_topics = mirrors.waiting
     plan.leftovers += [
         Leftover(path, path, "", f"was published by the old scripts, but {reason}")
         for path, reason in mirrors.doubtful.items()
@@ -181,7 +180,7 @@ def make_plan(
             for path in (machine_file(kind, request.retire), layout.personal(machine_file(kind, request.retire))):
                 planner.put(f"{kind} ({request.retire})", path, None)
     owner = mirror_owner(machine, state, scope.consent)
-    owners = _plan_mirrors(planner, bridge, scope.consent, rules, owner, request)
+    owners = _plan_mirrors(planner, bridge, rules, owner, request)
     check_tree(planner, scope, machine, {path for path, each in owners.items() if each == owner})
     owners = {path: each for path, each in owners.items() if not plan.deletes(path)}
     frame = checkout if request.for_checkout else base

@@ -90,17 +90,15 @@ def describe_leftover(leftover: Leftover) -> str:
 
 
 def waiting_for_consent(plan: Plan) -> dict[str, str]:
-    """A message for each project and topic that is not published until the owner agrees, by a key for it."""
+    """A message for each project that is not published until the owner agrees, by a key for it."""
     remedy = f"To publish it, run: {command('bridge', 'init')}"
-    projects = {
-        f"project {name}": f'The project "{name}" is not published: this bridge was not set up for it. {remedy}'
-        for name in plan.waiting_projects
-    }
-    topics = {
-        f"topic {name}": f"Claude Code's topic {name} is not mirrored: this bridge was not set up for it. {remedy}"
-        for name in plan.waiting_topics
-    }
-    return {f"consent:{digest(key)}": message for key, message in (projects | topics).items()}
+    messages = {}
+    for name in plan.waiting_projects:
+        key = digest(f"project {name}")
+        messages[f"consent:{key}"] = (
+            f'The project "{name}" is not published: this bridge was not set up for it. {remedy}'
+        )
+    return messages
 
 
 def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, everything: bool = False) -> list[str]:

@@ -145,7 +145,6 @@ class Consent(Model):
     first_commits: list[str] = Field(default=[], description="To know the repository again in a new clone.")
     projects: list[str] = Field(default=[], description="The pools that may be published.")
     nested: list[str] = Field(default=[], description="Pools that were seen in another repository inside this one.")
-    typed_topics: bool = Field(default=False, description="Whether a topic's front matter can select it for mirroring.")
     may_start_branch: bool = Field(default=False, description="True for a branch that only carries memory.")
     separate_mirrors: bool = Field(default=False, description="True for a second clone, whose topics are its own.")
     personal: bool = Field(
@@ -214,7 +213,7 @@ class State(Versioned):
     id: str = Field(default_factory=lambda: os.urandom(8).hex())
     origin: str = Field(default="", description="To know the repository again after a move.")
     ticket: str = Field(default="", description="Marks this bridge's pending writes, once `upstream` has changed.")
-    consent: Consent | None = Field(default=None, description="None for a bridge that is older than this record.")
+    consent: Consent | None = Field(default=None, description="Without it, nothing is published.")
     last_commit: str = Field(default="", description="Upstream's, at the end of the last sync.")
     handled: list[str] = Field(default=[], description="The changes in the history that a sync has taken in.")
     removed_own: dict[str, list[str]] = Field(default={}, description="The texts removed from `global` and `user`.")

@@ -33,6 +33,7 @@ from .machine import machine_id, remember_seal, step_aside
 from .merging.matching import files_without_project, match_files, register_new_projects
 from .merging.merge import SendMode
 from .narrowing import follow_narrowings
+from .old_bridges import converted
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
 from .planning import PlanRequest, make_plan
@@ -222,6 +223,7 @@ def sync_bridge(profile: Profile, bridge: Bridge, options: Options) -> Report:
         return report  # A git hook has called us back from within a sync.
     try:
         repository = bridged_repository(bridge)
+        bridge = converted(profile, bridge)
         with bridge_lock(bridge):
             _Sync(profile, bridge, options, report, repository.common).run()
     except (PoolsError, OSError) as error:

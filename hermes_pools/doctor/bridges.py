@@ -145,7 +145,7 @@ class BridgeChecks:
         elif number := len([path for path in self._drift(bridge).published if path.startswith(layout.TOPICS)]):
             yield Finding("ok", f"{counted(number, 'topic')} mirrored")
         else:
-            is_any_selected = any(select_topics(source, bridge.topics))
+            is_any_selected = bool(select_topics(source, bridge.topics))
             remedy = _SYNC_REMEDY if is_any_selected else "Add patterns to `topics` in bridges.toml."
             yield Finding("warning", "none of Claude Code's topic files is mirrored", remedy)
 

@@ -445,17 +445,33 @@ def test_a_released_bridge_does_not_follow_a_change_made_before_the_upgrade(rele
 
 
 @pytest.mark.slow
-def test_a_released_bridge_names_typed_topics_and_waits_for_init(released, team):
+@pytest.mark.parametrize("via", [None, "release_0_3"])
+def test_a_released_bridge_goes_on_selecting_topics_by_name_alone(released, team, request, via):
     member = released_member(released, team)
-    member.auto_memory({"deploy-notes.md": "---\nmetadata: {type: project}\n---\nShip on Mondays.\n"})
-    released.run(member, "bridge", "sync", cwd=member.repo)
-    said = nightly(member).text
-    assert "deploy-notes.md" in said
-    assert "bridge init" in said
-    assert not team.ever_had("Mondays")
-    member.bridge("init")
+    typed = "---\nmetadata: {type: project}\n---\n"
+    member.auto_memory({"deploy-notes.md": f"{typed}Ship on Mondays.\n", "project_me.md": "---\ntype: user\n---\n"})
+    if via:
+        request.getfixturevalue(via).run(member, "bridge", "sync", cwd=member.repo, status=1)
+    assert "deploy-notes" not in member.bridge("drift", status=1).out
+    nightly(member)
+    member.auto_memory({"later.md": f"{typed}Never on Fridays.\n", "feedback_tests.md": "Run them.\n"})
+    nightly(member)
+    assert [path.rpartition("/")[2] for path in team.files() if "/topics/" in path] == ["feedback_tests.md"]
+    member.settings(topics=["project_*.md"])
     member.sync()
     assert "Mondays" in team.published("topics/deploy-notes.md")
+
+
+def test_a_bridge_without_a_record_of_consent_waits_for_init_and_keeps_its_settings(team, one):
+    one.bridge("init", "--pools", "project")
+    shutil.rmtree(one.state / "bridges")
+    tip = team.tip()
+    for name in ("sync", "export"):
+        assert "bridge init" in one.bridge(name, status=2).err
+    assert (team.tip(), one.in_repo("status", "--porcelain")) == (tip, "")
+    one.bridge("init")
+    one.sync()
+    assert (team.ever_had("make ship"), team.ever_had("Debian")) == (True, False)
 
 
 @pytest.mark.parametrize("knows_default", [True, False])

@@ -98,7 +98,6 @@ class Mirrors(NamedTuple):
     files: dict[str, bytes | None]
     owners: dict[str, str]
     doubtful: dict[str, str]  # The old scripts' mirrors that would not be published today, each with the reason.
-    waiting: list[str]  # Topics that the next `bridge init` will add.
 
 
 class _Mirroring:
@@ -152,18 +151,18 @@ def _own_copy_of(path: str, owner: str) -> str:
 
 
 def plan_mirrors(
-    bridge: Bridge, rules: GitRules, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool, by_type: bool
+    bridge: Bridge, rules: GitRules, owners: dict[str, str], owner: str, gate: Gate, *, adding: bool
 ) -> Mirrors:
     source = auto_memory(bridge.root)
     if source is None or not file_names(source, ".md"):
         # The folder may only be unmounted, so nothing but the deny list takes its mirrors back.
         own = (path for path, each in owners.items() if each == owner)
         denied = [path for path in own if gate.is_denied(f"{rules.base.text(path) or ''}\n{os.path.basename(path)}")]
-        return Mirrors(dict.fromkeys(denied), {path: owners[path] for path in owners if path not in denied}, {}, [])
+        return Mirrors(dict.fromkeys(denied), {path: owners[path] for path in owners if path not in denied}, {})
     work = _Mirroring(rules.base, owners, owner, gate, foreign_folder(gate.profile, bridge, source), adding=adding)
-    selection = select_topics(source, bridge.topics)
-    paths = {name: layout.TOPICS + name for name in (*selection.by_name, *(selection.by_type if by_type else ()))}
-    paths |= {INDEX: layout.SNAPSHOT} if (source / INDEX).exists() else {}
+    paths = {name: layout.TOPICS + name for name in select_topics(source, bridge.topics)}
+    if (source / INDEX).exists():
+        paths[INDEX] = layout.SNAPSHOT
     ignored = rules.ignored(paths.values())
     mirrored: set[str] = set()
     for name, path in paths.items():
@@ -176,4 +175,4 @@ def plan_mirrors(
         if work.mirror(name, path, text):
             mirrored.add(name)
     kept = {path: each for path, each in sorted(work.owners.items()) if work.files.get(path, b"") is not None}
-    return Mirrors(work.files, kept, work.doubtful, [] if by_type else selection.by_type)
+    return Mirrors(work.files, kept, work.doubtful)

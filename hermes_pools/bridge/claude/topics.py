@@ -4,7 +4,6 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ...base.agents import claude_home, claude_slug, claude_state_file, is_claude_slug
 from ...base.documents import parse_json, read_json
@@ -51,22 +50,27 @@ def _types(path: Path) -> set[str]:
     return set()
 
 
-class SelectedTopics(NamedTuple):
-    by_name: list[str]
-    by_type: list[str]  # As project_*.md selects deploy-notes.md, if that has the type `project`.
+def select_topics(source: Path, patterns: list[str]) -> list[str]:
+    """The topic files that the patterns select.
 
-
-def select_topics(source: Path, patterns: list[str]) -> SelectedTopics:
-    """A topic of type `user` is personal, and is selected only by a pattern of the user's own."""
+    A note with a type also counts as TYPE_NAME.md, so project_*.md selects deploy.md if that has the type `project`.
+    One of type `user` is personal, and is selected only by a pattern of the user's own.
+    """
     names = [name for name in topic_files(source) if is_one_plain_line(name) and "\\" not in name]
-    types = {name: _types(source / name) for name in names}
+    by_name = _selected(names, patterns)
     asked_for = _selected(names, [pattern for pattern in patterns if pattern not in DEFAULT_TOPICS])
-    by_name = [name for name in sorted(_selected(names, patterns)) if name in asked_for or "user" not in types[name]]
-    others = sorted(set(names).difference(by_name))
-    typed = {f"{kind}_{name}": name for name in others if "user" not in types[name] for kind in types[name]}
-    # A pattern such as !deploy-notes.md still keeps one out.
-    not_excluded = _selected(others, ["*", *patterns])
-    return SelectedTopics(by_name, sorted({typed[each] for each in _selected(list(typed), patterns)} & not_excluded))
+    not_excluded = _selected(names, ["*", *patterns])  # A pattern such as !deploy.md keeps one out.
+    selected = set()
+    by_typed_name = {}
+    for name in names:
+        types = _types(source / name)
+        if name in by_name and (name in asked_for or "user" not in types):
+            selected.add(name)
+        elif name in not_excluded and "user" not in types:
+            for kind in types:
+                by_typed_name[f"{kind}_{name}"] = name
+    selected.update(by_typed_name[each] for each in _selected(list(by_typed_name), patterns))
+    return sorted(selected)
 
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
