@@ -247,7 +247,7 @@ def test_edit_shows_an_audience_and_keeps_it_through_a_rewording(machine, shop):
     said = machine.pools("edit", cwd=shop, EDITOR="sed -i.bak s/raise/bonus/").out
     assert "[for me] Quenby has asked for a bonus." in said
     [draft] = (machine.state / "drafts").iterdir()
-    assert f"#§ private\n#§ audience: me\n{RAISE}" in draft.read_text()
+    assert f"\n§\n#§ audience: me\n{RAISE}" in draft.read_text()
 
 
 def test_it_outlasts_archiving_moving_renaming_deleting_and_a_restored_file(machine, shop):
