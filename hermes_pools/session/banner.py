@@ -24,43 +24,63 @@ MEMORY_IS_OFF = "memory.memory_enabled is off in config.yaml, so sessions load n
 
 
 class Banner(NamedTuple):
-    headers: list[str]
+    headers: list[str]  # One for each pool, with its budget.
     problems: list[str]
-    waiting: int
+    waiting: int  # How many writes wait for approval.
     companions: list[Companion]
 
     def lines(self, pending_command: str) -> list[str]:
-        news = [f"{counted(self.waiting, 'write')} waiting for approval: {pending_command}"] if self.waiting else []
-        reasons = [printable(f'"{name}" loads too, because {reason}.') for name, reason in self.companions]
-        return [*self.headers, *reasons, *news, *(f"! {printable(problem)}" for problem in self.problems)]
+        lines = list(self.headers)
+        for name, reason in self.companions:
+            lines.append(printable(f'"{name}" loads too, because {reason}.'))
+        if self.waiting:
+            lines.append(f"{counted(self.waiting, 'write')} waiting for approval: {pending_command}")
+        for problem in self.problems:
+            lines.append(f"! {printable(problem)}")
+        return lines
 
 
-def _over(name: str, budget: Budget) -> list[str]:
+def _budget_problems(name: str, budget: Budget) -> list[str]:
     if budget.chars <= budget.limit:
         return []
     return [f'Pool "{name}" is over its limit. It loads whole, and takes only changes that do not grow it.']
 
 
-def _add_project_lines(profile: Profile, actor: Actor, name: str, headers: list[str], problems: list[str]) -> None:
+def _describe_global(profile: Profile) -> tuple[str, list[str]]:
+    """The header of global memory, and its problems."""
+    try:
+        budget = as_hermes_reads(profile, GLOBAL).budget
+    except PoolsError as error:
+        return "MEMORY (global) [not loaded]", [str(error)]
+    problems = _budget_problems(GLOBAL, budget)
+    try:
+        read_pool(profile, GLOBAL)  # Our record of it may be broken even so.
+    except PoolsError as error:
+        problems.append(str(error))
+    return f"MEMORY (global) [{budget}]", problems
+
+
+def _describe_project(profile: Profile, actor: Actor, name: str) -> tuple[str, list[str]]:
+    """The header of a project's pool, and its problems."""
     try:
         pool = read_pool(profile, name)
     except PoolsError as error:
-        headers.append(f"PROJECT MEMORY: {name} [not loaded]")
-        problems.append(str(error))
-        return
-    headers.append(header(pool))
+        return f"PROJECT MEMORY: {name} [not loaded]", [str(error)]
+    line = header(pool)
+    problems = []
     try:
         if archived := Archive(profile, actor, name).count:
-            headers[-1] += f" + {archived:,} archived"
+            line += f" + {archived:,} archived"
     except PoolsError as error:
         problems.append(str(error))
-    problems += _over(name, pool.budget)
+    problems += _budget_problems(name, pool.budget)
     for entry in filter(actor.may_read, pool.loaded):
         if threats := profile.scan(entry.text):
             problems.append(
                 f"Hermes' threat scan ({', '.join(threats)}) keeps an entry out of the prompt: "
                 f"{excerpt(entry.id, 24)}. Reword or remove it; see it with: {command('show', *selector(name))}"
             )
+    return line, problems
 
 
 def _waiting(profile: Profile, actor: Actor, name: str) -> int:
@@ -75,18 +95,20 @@ def _waiting(profile: Profile, actor: Actor, name: str) -> int:
 
 
 def banner(profile: Profile, actor: Actor, access: SessionAccess, notices: Sequence[str]) -> Banner:
-    project, (beside, faults) = access.project, access.companions(profile)
-    headers, problems = [], [*notices, *profile.problems, *faults]
-    try:
-        budget = as_hermes_reads(profile, GLOBAL).budget
-        headers.append(f"MEMORY (global) [{budget}]")
-        problems += _over(GLOBAL, budget)
-        read_pool(profile, GLOBAL)  # Our record of it may be broken even so.
-    except PoolsError as error:
-        headers = headers or ["MEMORY (global) [not loaded]"]
-        problems.append(str(error))
-    for name in [project, *(each.name for each in beside)] if project else ():
-        _add_project_lines(profile, actor, name, headers, problems)
+    """The banner of a session, as far as the actor may read it."""
+    project = access.project
+    companions, faults = access.companions(profile)
+    described = [_describe_global(profile)]
+    if project:
+        described.append(_describe_project(profile, actor, project))
+    for companion in companions:
+        described.append(_describe_project(profile, actor, companion.name))
+
+    headers = []
+    problems = [*notices, *profile.problems, *faults]
+    for line, problems_of_pool in described:
+        headers.append(line)
+        problems += problems_of_pool
     if not profile.settings.memory_enabled:
         problems.append(MEMORY_IS_OFF)
     if project and profile.runs_turns_in_codex:
@@ -94,20 +116,23 @@ def banner(profile: Profile, actor: Actor, access: SessionAccess, notices: Seque
     problems += schedule_warnings(profile)
     if actor.is_guest and problems:  # They name folders and other projects.
         problems = [f"Something needs the owner's attention: {command('status')}"]
-    waiting = sum(_waiting(profile, actor, name) for name in (GLOBAL, project) if name and actor.reaches(name))
-    return Banner(headers, problems, waiting, beside)
+
+    waiting = 0
+    for name in (GLOBAL, project):
+        if name and actor.reaches(name):
+            waiting += _waiting(profile, actor, name)
+    return Banner(headers, problems, waiting, companions)
 
 
 def status(profile: Profile, actor: Actor, current: Resolution) -> Banner:
     """The banner that a session would get with this project."""
     catch_up(profile)
-    return banner(
-        as_if_claimed(profile, current),
-        actor,
-        SessionAccess(current.project, Reach.ALL, str(current.root or "")),
-        current.notices,
-    )
+    access = SessionAccess(current.project, Reach.ALL, str(current.root or ""))
+    return banner(as_if_claimed(profile, current), actor, access, current.notices)
 
 
 def describe_choice(project: str | None, reason: str) -> str:
-    return printable(f"Chosen because: {reason}." if project else f"No project: {reason}.")
+    """The line that says why a session has its project, or none."""
+    if project:
+        return printable(f"Chosen because: {reason}.")
+    return printable(f"No project: {reason}.")

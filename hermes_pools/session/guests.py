@@ -28,11 +28,13 @@ def withheld_state(profile: Profile, access: SessionAccess) -> str:
             signs.append(repr(signature(str(profile.files.private_texts))))
     except PoolsError:
         return _UNREADABLE
+    reader = access.reader
     for name in (*BUILT_IN, *access.loaded_projects(profile)):
         if profile.default_audience(name) != "team":
             signs.append(name)
         try:
-            signs += [entry.text for entry in read_pool(profile, name).loaded if not access.reader.may_read(entry)]
+            entries = read_pool(profile, name).loaded
+            signs += [entry.text for entry in entries if not reader.may_read(entry)]
         except PoolsError:
             signs.append(_UNREADABLE)
     if not signs:
@@ -51,7 +53,7 @@ def shared_memory(profile: Profile, access: SessionAccess) -> dict[str, str]:
 
 
 def _lines(text: str) -> set[str]:
-    """Without the headers, whose budget changes with every write."""
+    """A prompt's lines without its headers, whose budget changes with every write."""
     return {line for line in text.split("\n") if line and not line.endswith(" chars]")}
 
 

@@ -26,6 +26,8 @@ _MOST_SECONDS = 24 * 3600  # By then, the pid may be another program's.
 
 
 class Launch(Versioned):
+    """The note that `chat --project` leaves for its session."""
+
     project: str
     folder: str
     pid: int
@@ -48,7 +50,9 @@ def folder_to_move_to(profile: Profile, project: str | None, here: Path | None) 
     if project is None or here is None or Path(os.path.realpath(here)) != home:
         return None
     folders = [folder for folder in folders_of(profile, project) if os.path.isdir(folder)]
-    return folders[0] if folders and home not in folders else None
+    if not folders or home in folders:
+        return None
+    return folders[0]
 
 
 def note_launch(profile: Profile, project: str, folder: Path, resumes: str) -> None:
@@ -57,8 +61,8 @@ def note_launch(profile: Profile, project: str, folder: Path, resumes: str) -> N
         for path, earlier in _launches(profile).items([]):
             if not earlier.is_running:
                 remove(path)
-        pid, real = os.getpid(), os.path.realpath(folder)
-        launch = Launch(project=project, folder=real, pid=pid, started=time.time(), resumes=resumes)
+        pid = os.getpid()
+        launch = Launch(project=project, folder=os.path.realpath(folder), pid=pid, started=time.time(), resumes=resumes)
         _launches(profile).put(str(pid), launch)
 
 
@@ -68,8 +72,8 @@ def end_launch(profile: Profile) -> None:
 
 
 def _running(profile: Profile) -> dict[Path, Launch]:
-    """The newest first."""
-    found = sorted(_launches(profile).items([]), key=lambda item: -item[1].started)
+    """The notes whose launchers still run, by their files, the newest first."""
+    found = sorted(_launches(profile).items([]), key=lambda item: item[1].started, reverse=True)
     return {path: launch for path, launch in found if launch.is_running}
 
 
@@ -84,10 +88,12 @@ def launched_project(profile: Profile, session_id: str, client: str, folder: Pat
             return launch.project
     if not running or folder is None or sessions(profile).path(session_id).exists():
         return ""
-    began, real = session_start(profile, session_id) or time.time(), os.path.realpath(folder)
+    began = session_start(profile, session_id) or time.time()
+    real = os.path.realpath(folder)
     with file_lock(profile.files.launches_lock):
         for path, launch in _running(profile).items():
-            if launch.folder == real and launch.started <= began and not (launch.client or launch.resumes):
+            is_free = not (launch.client or launch.resumes)
+            if is_free and launch.folder == real and launch.started <= began:
                 save(path, launch.but(client=client))
                 return launch.project
     return ""

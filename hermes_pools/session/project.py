@@ -28,31 +28,32 @@ class Workspace(NamedTuple):
 
 
 def requested_project(profile: Profile, name: str) -> Resolution:
-    from_environment = name == os.environ.get(PROJECT_VARIABLE)
-    reason = f"{PROJECT_VARIABLE} is set" if from_environment else "it was named with chat --project"
+    """The project that HERMES_PROJECT or `chat --project` asks for."""
+    reason = "it was named with chat --project"
+    if name == os.environ.get(PROJECT_VARIABLE):
+        reason = f"{PROJECT_VARIABLE} is set"
     return resolve_name(profile, name.strip(), reason)
 
 
 def new_session(profile: Profile, found: Resolution) -> Session:
-    project, notices = found.project, list(found.notices)
-    # The name goes into the prompt, and may come from a stranger's marker.
-    if project and (threats := profile.scan(project)):
-        notices.append(f"Hermes' threat scan flags the project's name ({', '.join(threats)}). Rename the project.")
-        project = None
-    return Session(
-        project=project,
-        reason=found.reason,
-        notices=notices,
-        blocked=found.blocked or project != found.project,
-        root=str(found.root) if found.blocked and found.root else "",
-        folder=str(found.root) if project and found.root else "",
-    )
+    """The record of a session that starts with this project."""
+    session = Session(project=None, reason=found.reason, notices=list(found.notices), blocked=found.blocked)
+    root = str(found.root or "")
+    if found.blocked:
+        session = session.but(root=root)
+    if found.project is None:
+        return session
+    if threats := profile.scan(found.project):  # The name goes into the prompt, and may come from a stranger's marker.
+        notice = f"Hermes' threat scan flags the project's name ({', '.join(threats)}). Rename the project."
+        return session.but(notices=[*session.notices, notice], blocked=True)
+    return session.but(project=found.project, folder=root)
 
 
-def _switched(session: Session, new: Session) -> Session:
-    """`new`. If the project is the same, it keeps the old block and arrivals, so that the prompt cache survives."""
-    is_same = (new.project, new.is_declined) == (session.project, session.is_declined)
-    return new.but(frozen=session.frozen, arrived=session.arrived) if is_same else new
+def _switched(old: Session, new: Session) -> Session:
+    """The new record, with the old snapshot and arrivals if the project is the same, so that the prompt cache holds."""
+    if new.project == old.project and new.is_declined == old.is_declined:
+        return new.but(frozen=old.frozen, arrived=old.arrived)
+    return new
 
 
 def _after_move(profile: Profile, session_id: str, session: Session, workspace: Workspace) -> Resolution | None:
@@ -62,11 +63,15 @@ def _after_move(profile: Profile, session_id: str, session: Session, workspace: 
         return None
     if not workspace.is_chosen and (workspace.is_start_folder or session_folder(profile, session_id) != folder):
         return None
-    old, new = resolve(profile, Path(session.workspace)), resolve(profile, workspace.folder)
-    return None if (old.project, old.blocked) == (new.project, new.blocked) else new
+    old = resolve(profile, Path(session.workspace))
+    new = resolve(profile, workspace.folder)
+    if old.project == new.project and old.blocked == new.blocked:
+        return None
+    return new
 
 
 def _following_choice(profile: Profile, session: Session, key: str) -> Session:
+    """The session once it has followed the latest `/pools use` of the chat or session with this key."""
     choice = choices(profile).get(key)
     if choice is None or choice.token == session.chosen:
         return session
@@ -77,10 +82,9 @@ def _following_choice(profile: Profile, session: Session, key: str) -> Session:
 
 def _inherited(profile: Profile, session_id: str) -> Session | None:
     """The record of the session that this one continues under a new id."""
-    earlier: str | None = session_id
     for _ in range(_MOST_ANCESTORS):
         try:
-            earlier = continued_session(profile, earlier or "")
+            earlier = continued_session(profile, session_id)
         except PoolsError:
             return None
         if earlier is None:
@@ -88,16 +92,27 @@ def _inherited(profile: Profile, session_id: str) -> Session | None:
         if session := sessions(profile).get(earlier):
             followed = _following_choice(profile, session, session_key(earlier))
             return followed.but(frozen=None, first_id=session.first_id or earlier)
+        session_id = earlier
     return None
 
 
 def _begun_idle(profile: Profile, session_id: str, first_project: Callable[[], Resolution]) -> Session | None:
     """The record of a session that began when there were no pools. It has no project, whatever its folder has now."""
-    if (folder := idle_folder(profile, session_id)) is None:
+    folder = idle_folder(profile, session_id)
+    if folder is None:
         return None
     now = first_project()
-    reason = "it began before there were any pools" if now.project or now.blocked else now.reason
+    reason = now.reason
+    if now.project or now.blocked:
+        reason = "it began before there were any pools"
     return Session(project=None, reason=reason, workspace=folder, frozen=EMPTY_SNAPSHOT)
+
+
+def _is_newly_requested(session: Session, requested: str, chat: str | None) -> bool:
+    """Whether HERMES_PROJECT or `chat --project` asks for something new. A chat that is bound ignores them."""
+    if chat and session.chosen:
+        return False
+    return bool(requested.strip()) and requested != session.environment
 
 
 def session_for_turn(
@@ -111,29 +126,38 @@ def session_for_turn(
     claims: bool = True,
     workspace: Workspace | None = None,
 ) -> Session:
-    """The session as it stands at the start of a turn. Without `claims`, this only looks ahead.
+    """The session's record at the start of a turn. Without `claims`, this only looks ahead.
 
     `requested` is the project that HERMES_PROJECT or `chat --project` asks for, if any.
     """
 
-    def start(found: Resolution) -> Session:
-        return new_session(profile, claim(profile, found) if claims else found).but(environment=requested)
+    def start(found: Resolution, chosen: str = "") -> Session:
+        if claims:
+            found = claim(profile, found)
+        return new_session(profile, found).but(environment=requested, chosen=chosen)
 
     session = known or _begun_idle(profile, session_id, first_project) or _inherited(profile, session_id)
-    last_folder = session.workspace if session else ""
-    if workspace and str(workspace.folder) == last_folder:
+    folder = session.workspace if session else ""
+    if workspace and str(workspace.folder) == folder:
         workspace = None  # It has not moved, so the disk need not be asked.
+
     if session is None:
         session = start(first_project())
-    elif requested.strip() and requested != session.environment and not (chat and session.chosen):
-        session = _switched(session, start(requested_project(profile, requested)).but(chosen=session.chosen))
+    elif _is_newly_requested(session, requested, chat):
+        session = _switched(session, start(requested_project(profile, requested), session.chosen))
     elif workspace and (moved := _after_move(profile, session_id, session, workspace)):
-        session = _switched(session, start(moved).but(chosen=session.chosen))
-    elif session.root and not (again := resolve(profile, Path(session.root))).blocked:
-        session = start(again).but(chosen=session.chosen)  # The user has mended or linked it.
+        session = _switched(session, start(moved, session.chosen))
+    elif session.root:
+        again = resolve(profile, Path(session.root))
+        if not again.blocked:  # The user has mended or linked the marker that blocked it.
+            session = start(again, session.chosen)
     session = _following_choice(profile, session, chat or session_key(session_id))
-    folder = os.path.realpath(workspace.folder) if workspace else last_folder
-    return session if folder == session.workspace else session.but(workspace=folder)
+
+    if workspace:
+        folder = os.path.realpath(workspace.folder)
+    if folder != session.workspace:
+        session = session.but(workspace=folder)
+    return session
 
 
 def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | None:
@@ -150,13 +174,15 @@ def use_project(profile: Profile, actor: Actor, key: str, typed: str) -> str | N
 
 
 def access_of(session: Session, surface: Surface, *, is_owner: bool, parent: Reach = Reach.OWN) -> SessionAccess:
-    """`is_owner` says that the session is the owner's alone. `parent` is the reach of a subagent's parent."""
+    """What the session reaches on this surface. `parent` is the reach of a subagent's parent."""
     if session.is_declined:
         reach = Reach.OWN
     elif surface == "local" or (surface == "direct chat" and is_owner):
         reach = Reach.ALL
     elif surface == "subagent":
         reach = min(parent, Reach.PATHS)
+    elif surface == "cron":
+        reach = Reach.PATHS
     else:
-        reach = Reach.PATHS if surface == "cron" else Reach.OWN
+        reach = Reach.OWN
     return SessionAccess(session.project, reach, session.folder, is_guest=not is_owner)

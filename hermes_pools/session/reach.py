@@ -11,7 +11,6 @@ from ..base.paths import short_path
 from ..base.state_files import MARKER
 from ..pools.actor import Actor, agent
 from ..pools.catalog import exists, find_project, project_names
-from ..pools.entries import Audience
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..projects.bindings import folders_of, is_isolated
@@ -21,24 +20,35 @@ from ..projects.resolve import resolve
 
 
 class Companion(NamedTuple):
+    """A project whose pool loads beside a session's own."""
+
     name: str
     why: str
 
 
 def _inherits(folder: Path) -> bool:
+    """Whether the project in this folder also loads the pools above it."""
+    if not os.path.lexists(folder / MARKER):
+        return True
     try:
-        return not os.path.lexists(folder / MARKER) or read_marker(folder).inherit
+        return read_marker(folder).inherit
     except PoolsError:
         return False
 
 
 def _projects_above(profile: Profile, root: Path) -> Iterator[Companion]:
-    while (repository := repository_of(root)) and root != repository.root and _inherits(root):
-        above = resolve(profile, root.parent)
-        around = repository_of(above.root) if above.root else None
-        if above.root is None or above.blocked or around is None or around.common != repository.common:
+    """The projects around this one in the same repository, nearest first."""
+    while True:
+        repository = repository_of(root)
+        if repository is None or root == repository.root or not _inherits(root):
             return
-        if above.project and exists(profile, above.project):
+        above = resolve(profile, root.parent)
+        if above.root is None or above.blocked:
+            return
+        repository_above = repository_of(above.root)
+        if repository_above is None or repository_above.common != repository.common:
+            return
+        if above.project and exists(profile, above.project) and not is_isolated(profile, above.project):
             yield Companion(above.project, f"it is the project above, in {short_path(above.root)}")
         root = above.root
 
@@ -48,20 +58,26 @@ def companions(profile: Profile, project: str, root: Path | None) -> tuple[list[
 
     Without a `root`, as for a project that was chosen by name, its first folder counts.
     """
-    root = root or next(filter(Path.is_dir, folders_of(profile, project)), None)
-    above = [each for each in _projects_above(profile, root) if not is_isolated(profile, each.name)] if root else []
-    found, problems = {each.name: each for each in above}, []
+    if root is None:
+        root = next(filter(Path.is_dir, folders_of(profile, project)), None)
+    found = {}
+    if root is not None:
+        found = {companion.name: companion for companion in _projects_above(profile, root)}
+
+    problems = []
     for name in [project, *found]:
         settings = profile.settings.project(name)
-        for typed in settings.also if settings else ():
+        if settings is None:
+            continue
+        for typed in settings.also:
             other = find_project(profile, typed)
             if other and not is_isolated(profile, other):
                 found.setdefault(other, Companion(other, f'"{name}" lists it under also in config.yaml'))
-            else:
-                fault = "is isolated" if other else "does not exist"
-                problems.append(
-                    f'config.yaml: memory.projects.{name}.also names "{typed}", which {fault}, so it does not load.'
-                )
+                continue
+            fault = "is isolated" if other else "does not exist"
+            problems.append(
+                f'config.yaml: memory.projects.{name}.also names "{typed}", which {fault}, so it does not load.'
+            )
     return [each for each in found.values() if name_key(each.name) != name_key(project)], problems
 
 
@@ -75,7 +91,7 @@ class Reach(IntEnum):
 
 
 class SessionAccess(NamedTuple):
-    """A session's place among the projects, for one turn."""
+    """Which projects a session has and reaches in one turn, and whether it is a guest's."""
 
     project: str | None
     reach: Reach
@@ -83,15 +99,9 @@ class SessionAccess(NamedTuple):
     is_guest: bool = False  # It is not known to be the owner's alone, so only entries for the team exist for it.
 
     @property
-    def audience(self) -> Audience:
-        if self.is_guest:
-            return "team"
-        return "private"
-
-    @property
     def reader(self) -> Actor:
         """The session's model, as one who is given facts unasked."""
-        return agent("tool", self.project)._replace(audience=self.audience)
+        return agent("tool", self.project)._replace(audience="team" if self.is_guest else "private")
 
     def companions(self, profile: Profile) -> tuple[list[Companion], list[str]]:
         if self.project is None or self.reach is Reach.OWN:
@@ -100,7 +110,10 @@ class SessionAccess(NamedTuple):
 
     def loaded_projects(self, profile: Profile) -> list[str]:
         """The projects in the session's system prompt, its own first."""
-        return [self.project, *(each.name for each in self.companions(profile)[0])] if self.project else []
+        if self.project is None:
+            return []
+        beside, _ = self.companions(profile)
+        return [self.project, *(companion.name for companion in beside)]
 
     def follows(self, profile: Profile, needed: Reach = Reach.PATHS) -> bool:
         """Whether other projects' facts may arrive unasked, by a way that takes this much reach."""
@@ -114,11 +127,10 @@ class SessionAccess(NamedTuple):
 
     def hidden_projects(self, profile: Profile) -> frozenset[str]:
         """The keys of the isolated projects, other than its own."""
-        has_any = any(project.isolated for project in profile.settings.projects.values())
-        isolated = (
-            name_key(name) for name in (project_names(profile) if has_any else ()) if is_isolated(profile, name)
-        )
-        return frozenset(isolated) - {name_key(self.project or "")}
+        if not any(project.isolated for project in profile.settings.projects.values()):
+            return frozenset()
+        isolated = frozenset(name_key(name) for name in project_names(profile) if is_isolated(profile, name))
+        return isolated - {name_key(self.project or "")}
 
     def restrict(self, profile: Profile, actor: Actor, arrived: Sequence[str] = ()) -> Actor:
         """The actor, reaching as far as this session does. `arrived` are the projects whose facts it was given."""
@@ -129,12 +141,11 @@ class SessionAccess(NamedTuple):
             return actor._replace(reach=None)
         if self.reach is Reach.OWN or actor.reach is None:
             return actor
-        loaded = [*(each.name for each in self.companions(profile)[0]), *arrived]
-        return actor._replace(reach=actor.reach.union(loaded))
+        return actor._replace(reach=actor.reach.union(self.loaded_projects(profile), arrived))
 
     def other_projects(self, profile: Profile) -> list[str]:
         """The other projects that it may name."""
-        hidden = self.hidden_projects(profile) | {name_key(self.project or "")}
-        return (
-            [name for name in project_names(profile) if name_key(name) not in hidden] if self.reach is Reach.ALL else []
-        )
+        if self.reach is not Reach.ALL:
+            return []
+        left_out = self.hidden_projects(profile) | {name_key(self.project or "")}
+        return [name for name in project_names(profile) if name_key(name) not in left_out]

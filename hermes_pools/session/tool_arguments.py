@@ -23,25 +23,32 @@ VERBS: tuple[Verb, ...] = ("add", "replace", "patch", "remove", "archive", "rest
 
 
 def _word(value: JsonValue) -> str:
-    return "" if value is None else excerpt(str(value), 40).lower()
+    """A value that should be one word, such as an action, in lower case."""
+    if value is None:
+        return ""
+    return excerpt(str(value), 40).lower()
 
 
-# Strict providers send null for what is absent.
-_Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(lambda text: "" if text is None else text)]
+def _text_or_empty(value: JsonValue) -> JsonValue:
+    """The value, with "" for the null that strict providers send for what is absent."""
+    return "" if value is None else value
+
+
+_Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), BeforeValidator(_text_or_empty)]
 
 
 def _is_filler(value: JsonValue) -> bool:
-    """What a model writes into a field that it has no use for."""
+    """Whether this is what a model writes into a field that it has no use for."""
     return _word(value) in ("", "null", "none", "false")
 
 
 def _is_given(value: JsonValue) -> bool:
-    """For a key whose value "none" has a meaning."""
+    """Whether `topic`, `when` or `until` has a value. Here "none" is one, since it clears the key."""
     return value not in (None, False, [], ["null"]) and _word(value) not in ("", "null")
 
 
 def _decoded(value: JsonValue) -> JsonValue:
-    """Some models write a list or an object as a string of JSON."""
+    """The list or object that some models write as a string of JSON. Any other value stays as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             decoded: JsonValue = json.loads(value)
@@ -50,15 +57,21 @@ def _decoded(value: JsonValue) -> JsonValue:
 
 
 def _as_list(value: JsonValue) -> list[JsonValue]:
-    """One item by itself stands for a list of one."""
+    """The value as a list. One item by itself stands for a list of one."""
     value = _decoded(value)
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    if value:
+        return [value]
+    return []
 
 
 def _patterns(value: JsonValue) -> list[JsonValue]:
-    """A pattern or a cue such as "[12]" only looks like JSON."""
+    """The value as a list of patterns or cues. One such as "[12]" only looks like JSON."""
     items = _as_list(value)
-    return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in items) else items
+    if isinstance(value, str) and not all(isinstance(item, str) for item in items):
+        return [value]
+    return items
 
 
 def _paths(value: JsonValue) -> list[JsonValue]:
@@ -66,7 +79,9 @@ def _paths(value: JsonValue) -> list[JsonValue]:
 
 
 def _switch(value: JsonValue) -> JsonValue:
-    return False if _is_filler(value) else value or False
+    if not value or _is_filler(value):
+        return False
+    return value
 
 
 def _batch(value: JsonValue) -> list[JsonValue]:
@@ -87,6 +102,8 @@ def _audience(value: JsonValue) -> str | None:
 
 
 class _Change(Model):
+    """One operation of a batch, or the one that a call has at its top."""
+
     action: Annotated[str, BeforeValidator(_word)] = ""
     content: _Text = ""
     new_text: _Text = ""  # Another name for `content`.
@@ -113,18 +130,24 @@ class _Change(Model):
         return checked_keys(**{key: value for key, value in given.items() if _is_given(value)})
 
     def as_operation(self, call: "_Change") -> Operation:
-        """What stands at the top of a batch is for each `add`, and its `audience` is for each change."""
+        """The change as an operation. An add also takes what is at the call's top, and any change its audience."""
         audience = self.asked_audience or call.asked_audience
         if self.action == "add":
-            archive, paths = self.archive or call.archive, self.paths or call.paths
             return Operation(
-                "add", self.text, audience=audience, archive=archive, paths=paths, keys=call.keys | self.keys
+                "add",
+                self.text,
+                audience=audience,
+                archive=self.archive or call.archive,
+                paths=self.paths or call.paths,
+                keys=call.keys | self.keys,
             )
         if self.archive and self.action in ("replace", "patch"):
             raise Refused("archive=true goes only with add. To archive this entry, use action='archive' afterwards.")
         if self.paths and self.action != "archive":
             raise Refused("paths goes only with add or archive. To give an entry paths, archive it with them.")
-        keys = self.keys if self.action in ("replace", "patch", "archive", "restore", "confirm") else {}
+        keys = {}
+        if self.action in VERBS and self.action != "remove":
+            keys = self.keys
         if self.action == "replace" and audience and not (self.text or keys):
             return Operation("audience", old_text=self.old_text, audience=audience)
         for verb in VERBS:
@@ -150,6 +173,7 @@ def _parsed(arguments: Arguments) -> _Call:
 
 
 def operations(arguments: Arguments) -> list[Operation]:
+    """The operations that a call asks for."""
     call = _parsed(arguments)
     if len(call.operations) > MAX_OPERATIONS:
         raise Refused(f"A batch holds {MAX_OPERATIONS} operations at most.")
@@ -163,12 +187,17 @@ def operations(arguments: Arguments) -> list[Operation]:
 
 
 def _hermes_operation(change: JsonValue, top: Arguments) -> Operation:
-    given = change if isinstance(change, dict) else {}
-    action = _word(given.get("action"))
-    used = {"add": ["content"], "remove": ["old_text"]}.get(action, ["content", "old_text"])
-    given = {**given, "content": given.get("content") or given.get("new_text")}
-    call = _parsed({"action": action, **{key: given.get(key) for key in (*used, *AUDIENCE_FIELDS)}})
-    return call.as_operation(_parsed({key: top.get(key) for key in AUDIENCE_FIELDS}))
+    if not isinstance(change, dict):
+        change = {}
+    action = _word(change.get("action"))
+    used: Arguments = {"action": action}
+    if action != "remove":
+        used["content"] = change.get("content") or change.get("new_text")
+    if action != "add":
+        used["old_text"] = change.get("old_text")
+    used |= {key: change.get(key) for key in AUDIENCE_FIELDS}
+    used_at_top = {key: top.get(key) for key in AUDIENCE_FIELDS}
+    return _parsed(used).as_operation(_parsed(used_at_top))
 
 
 def hermes_operations(arguments: Arguments) -> list[Operation]:
@@ -177,21 +206,33 @@ def hermes_operations(arguments: Arguments) -> list[Operation]:
 
 
 class Target(NamedTuple):
+    """Where a call is meant to go."""
+
     kind: str  # As the call gives it. "" stands for the default.
     project: str = ""
 
 
+def _project_name(value: JsonValue) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value.strip()
+    return excerpt(str(value))
+
+
 def _target(given: Arguments, default: Target) -> Target:
-    project = given.get("project")
-    name = project.strip() if isinstance(project, str) else "" if project is None else excerpt(str(project))
     kind = _word(given.get("target")) or default.kind
-    if kind in SHARED_TARGETS and _is_filler(project):
+    name = _project_name(given.get("project"))
+    if kind in SHARED_TARGETS and _is_filler(given.get("project")):
         name = ""
-    if (name or default.project) and kind not in ("", "project"):
+    name = name or default.project
+    if not name:
+        return Target(kind)
+    if kind not in ("", "project"):
         raise Refused(
             f"project goes only with target='project', not with '{kind}'. Leave one out; nothing was written."
         )
-    return Target("project", name or default.project) if name or default.project else Target(kind)
+    return Target("project", name)
 
 
 def targets(arguments: Arguments) -> set[Target]:
@@ -201,48 +242,55 @@ def targets(arguments: Arguments) -> set[Target]:
     """
     top = _target(arguments, Target(""))
     inner = {_target(item, top) for item in batch_of(arguments) if isinstance(item, dict)}
-    top_adds_nothing = inner and not top.project and top.kind in ("", *(each.kind for each in inner))
-    return inner if top_adds_nothing else inner | {top}
+    inner_kinds = {target.kind for target in inner}
+    if inner and not top.project and (not top.kind or top.kind in inner_kinds):
+        return inner  # The top only repeats what the operations say.
+    return inner | {top}
 
 
 def topic_of(arguments: Arguments) -> str:
     """The topic that a listing or a search is about, if any."""
     topic = arguments.get("topic")
-    return one_line(str(topic)) if _is_given(topic) else ""
+    if not _is_given(topic):
+        return ""
+    return one_line(str(topic))
 
 
 def reading_action(arguments: Arguments) -> str:
     """The action of a call that only reads: "list", "search" or "tidy". Empty for any other call."""
     action = _word(arguments.get("action"))
-    return action if action in ("list", "search", "tidy") and not batch_of(arguments) else ""
+    if action in ("list", "search", "tidy") and not batch_of(arguments):
+        return action
+    return ""
 
 
 def question(arguments: Arguments) -> str:
+    """The words that a search looks for."""
     if words := _parsed(arguments).text.strip():
         return words
     raise Refused("A search needs the words to look for, in content.")
 
 
-def _changes(arguments: Arguments) -> list[Arguments]:
-    return [each for each in (arguments, *batch_of(arguments)) if isinstance(each, dict)]
+def _values(arguments: Arguments, *keys: str) -> list[JsonValue]:
+    """The values of these keys, at the call's top and in its batch. The call may be one that only Hermes accepts."""
+    values: list[JsonValue] = []
+    for change in (arguments, *batch_of(arguments)):
+        if isinstance(change, dict):
+            values += [change.get(key) for key in keys]
+    return values
 
 
 def uses_archive(arguments: Arguments) -> bool:
-    """This also reads a malformed call, which Hermes may still accept."""
-    return any(
-        _word(each.get("archive")) in ("true", "1")
-        or _paths(each.get("paths"))
-        or _word(each.get("action")) in ("archive", "restore")
-        for each in _changes(arguments)
+    return (
+        any(_word(value) in ("true", "1") for value in _values(arguments, "archive"))
+        or any(_paths(value) for value in _values(arguments, "paths"))
+        or any(_word(value) in ("archive", "restore") for value in _values(arguments, "action"))
     )
 
 
 def names_an_audience(arguments: Arguments) -> bool:
-    """This also reads a malformed call."""
-    return not all(_is_filler(each.get(key)) for each in _changes(arguments) for key in AUDIENCE_FIELDS)
+    return any(not _is_filler(value) for value in _values(arguments, *AUDIENCE_FIELDS))
 
 
 def names_recall_keys(arguments: Arguments) -> bool:
-    """This also reads a malformed call."""
-    values = (each.get(key) for each in _changes(arguments) for key in RECALL_KEYS)
-    return any(_is_given(value) and not _is_filler(value) for value in values)
+    return any(_is_given(value) and not _is_filler(value) for value in _values(arguments, *RECALL_KEYS))
