@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 # For each name, the modules that may have it, in the order in which they are tried.
 _PUBLIC = {
@@ -54,8 +54,11 @@ def _module(name: str) -> ModuleType | None:
 
 def lookup(name: str) -> Any:
     """Hermes' function or class of this name, or None if this Hermes has none."""
-    found = (getattr(_module(module), name, None) for module in _MODULES[name])
-    return next((each for each in found if each is not None), None)
+    for module in _MODULES[name]:
+        found = getattr(_module(module), name, None)
+        if found is not None:
+            return found
+    return None
 
 
 log = logging.getLogger(__name__)
@@ -69,11 +72,12 @@ def remember(context: object) -> None:
 
 
 def offers(name: str) -> bool:
+    """Whether the plugin context of this Hermes has the method."""
     return callable(getattr(_context, name, None))
 
 
 def call(name: str, *arguments: object) -> Any:
-    """The call's result, or None if this Hermes lacks it or it fails."""
+    """Call a method of the plugin context. The result is None if this Hermes lacks it, or if it fails."""
     if not offers(name):
         return None
     try:
@@ -113,8 +117,34 @@ class Gateway(Protocol):
     config: object  # It is only handed back to Hermes.
 
 
-Inbound = tuple[MessageSource, Gateway | None]
+class ChatMessage(NamedTuple):
+    """A message in a chat, and the gateway that has received it, if we know that."""
+
+    source: MessageSource
+    gateway: Gateway | None
+
+    @property
+    def platform(self) -> str:
+        return self.source.platform.value
+
+    @property
+    def sender(self) -> str:
+        return str(self.source.user_id or "")
+
+    @property
+    def profile(self) -> str | None:
+        """The profile that answers it, where one gateway serves several."""
+        return getattr(self.source, "profile", None)
 
 
 # Before 0.22, a gateway's slash command can learn its chat only from our note of its message, earlier in the same task.
-inbound: ContextVar[Inbound | None] = ContextVar("hermes_pools_inbound", default=None)
+noted_message: ContextVar[ChatMessage | None] = ContextVar("hermes_pools_message", default=None)
+
+
+class Turn(NamedTuple):
+    """What Hermes tells a callback about the turn that it is called in. Any of it may be empty."""
+
+    session_id: str
+    id: str = ""
+    platform: str = ""
+    task_id: str = ""

@@ -12,8 +12,8 @@ from ..projects.hermes_records import CronJob
 from ..projects.sessions import chat_key, note_sender, senders_in
 from ..session.reach import Surface
 from . import runtime
-from .api import Inbound, inbound, lookup
-from .chat_users import is_admin, message_source, owner_id, source_for_chat
+from .api import ChatMessage, lookup, noted_message
+from .chat_users import admins, current_message, message_in, owner_id
 from .profiles import profile_named
 from .surface import (
     API_SERVER,
@@ -41,24 +41,23 @@ class Caller(NamedTuple):
     profile: str = ""  # The name of the session's profile, where Hermes gives it.
 
 
-def _is_owners_direct_chat(profile: Profile, message: Inbound) -> bool:
+def _is_owners_direct_chat(profile: Profile, message: ChatMessage) -> bool:
     """Whether the owner has sent this message, in a chat in which nobody else has ever written."""
-    source, gateway = message
-    sender = str(source.user_id or "")
-    if not sender:
+    if not message.sender:
         return False
-    senders = note_sender(profile, source.platform.value, source.chat_id, sender)
-    return senders == {owner_id(source, gateway)}
+    senders = note_sender(profile, message.platform, message.source.chat_id, message.sender)
+    return senders == {owner_id(message)}
 
 
 def _is_owners_address(profile: Profile, address: Mapping[str, Any]) -> bool:
     """Whether a cron job's origin or target is the owner's direct chat. Neither says what kind of chat it is."""
-    platform, chat_id = str(address["platform"]).lower(), str(address["chat_id"])
+    platform = str(address["platform"]).lower()
+    chat_id = str(address["chat_id"])
     if platform in NOT_CHATS:
         return False
     # On many platforms, a direct chat has the id of the person in it.
     senders = senders_in(profile, platform, chat_id) or {chat_id}
-    return senders == {owner_id(source_for_chat(platform, chat_id), None)}
+    return senders == {owner_id(message_in(platform, chat_id))}
 
 
 def _is_owners_job(profile: Profile, job: CronJob | None) -> bool:
@@ -77,7 +76,7 @@ def _is_owners_job(profile: Profile, job: CronJob | None) -> bool:
     return len(targets) == 1 and _is_owners_address(profile, targets[0])
 
 
-def _is_owners_alone(profile: Profile, caller: Caller, platform: str, message: Inbound | None = None) -> bool:
+def _is_owners_alone(profile: Profile, caller: Caller, platform: str, message: ChatMessage | None = None) -> bool:
     """Whether only the owner speaks and reads in this session. When in doubt, no. A subagent has its parent's answer.
 
     A command brings its `message`. That of a turn is found here.
@@ -88,49 +87,53 @@ def _is_owners_alone(profile: Profile, caller: Caller, platform: str, message: I
         if caller.surface == "cron":
             return _is_owners_job(profile, running_job(profile, caller.session_id or ""))
         if caller.surface == "direct chat":
-            return _is_owners_direct_chat(profile, message or message_source(runtime.session_values(), inbound.get()))
+            return _is_owners_direct_chat(profile, message or current_message())
     except Exception:  # Little of this is Hermes' public API.
         log.exception("hermes-pools cannot tell whose session this is, and takes it for a guest's")
     return False
 
 
 def caller_of_turn(profile: Profile, session_id: str, platform: str) -> Caller:
-    caller = Caller(surface_of(platform), chat=chat_of(platform, runtime.session_values()), session_id=session_id)
+    caller = Caller(surface_of(platform), chat=chat_of(platform), session_id=session_id)
     return caller._replace(is_owner=_is_owners_alone(profile, caller, platform))
 
 
-def _place_of_command(session_id: str) -> tuple[Caller, Inbound | None]:
-    """Where /pools was typed and, in a chat, its message."""
-    values, message = runtime.session_values(), inbound.get()
+def _message_of_command() -> ChatMessage | None:
+    """The message that has the command, if it was typed in a chat."""
+    values = runtime.session_values()
     if values.get("PLATFORM") == LOCAL_ROUTE:  # It has a chat id, but is no chat.
-        caller = Caller(session_id=session_id or values.get("ID") or None)
-        if exact_platform(LOCAL_ROUTE) in LOCAL_PLATFORMS:
-            caller = caller._replace(surface="local")
-        return caller, None
-    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or not message):
-        message = message_source(values, message)
-    if message is None or message[0].platform.value in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
-        known = session_id or runtime.terminal_session()
-        if not known and values.get("KEY"):
-            known = values.get("ID")
-        return Caller("local", session_id=known), None
-    source, gateway = message
-    platform = source.platform.value
-    caller = Caller(
-        chat_surface(platform, str(source.chat_type), str(source.chat_id)),
-        is_admin=is_admin(source, gateway),
-        chat=chat_key(platform, source.chat_id, source.thread_id),
-        profile=getattr(source, "profile", None) or "",
-    )
-    return caller, message
+        return None
+    message = noted_message.get()
+    if values.get("PLATFORM") and values.get("CHAT_ID") and (values.get("CHAT_TYPE") or message is None):
+        message = current_message()
+    if message and message.platform in (LOCAL_ROUTE, *LOCAL_PLATFORMS):
+        return None
+    return message
+
+
+def _caller_outside_chats(session_id: str) -> Caller:
+    values = runtime.session_values()
+    if values.get("PLATFORM") == LOCAL_ROUTE:
+        is_client = exact_platform(LOCAL_ROUTE) in LOCAL_PLATFORMS
+        return Caller("local" if is_client else "other", session_id=session_id or values.get("ID") or None)
+    known = session_id or runtime.terminal_session()
+    if not known and values.get("KEY"):
+        known = values.get("ID")
+    return Caller("local", session_id=known)
 
 
 def caller_of_command(session_id: str, profile_name: str) -> Caller:
-    """`session_id` and `profile_name` are what a later Hermes passes to the command."""
-    caller, message = _place_of_command(session_id)
-    profile_name = profile_name or caller.profile
-    platform = ""
-    if message:
-        platform = message[0].platform.value
-    is_owner = _is_owners_alone(profile_named(profile_name), caller, platform, message)
-    return caller._replace(is_owner=is_owner, profile=profile_name)
+    """Who has typed /pools. `session_id` and `profile_name` are what a later Hermes passes to the command."""
+    message = _message_of_command()
+    if message is None:
+        caller = _caller_outside_chats(session_id)
+        return caller._replace(is_owner=caller.surface == "local", profile=profile_name)
+    source = message.source
+    caller = Caller(
+        chat_surface(message.platform, str(source.chat_type), str(source.chat_id)),
+        is_admin=message.sender in admins(message),
+        chat=chat_key(message.platform, source.chat_id, source.thread_id),
+        profile=profile_name or message.profile or "",
+    )
+    is_owner = _is_owners_alone(profile_named(caller.profile), caller, message.platform, message)
+    return caller._replace(is_owner=is_owner)

@@ -5,23 +5,16 @@ from types import SimpleNamespace
 from typing import Any
 
 from . import runtime
-from .api import Gateway, Inbound, MessageSource, lookup
+from .api import ChatMessage, lookup, noted_message
 from .surface import chat_type
 
+_ANYONE = "*"
 _YES = ("true", "1", "yes")
 
 
-def message_source(values: Mapping[str, str], noted: Inbound | None) -> Inbound:
-    """Where the message of the session with these values came from.
-
-    Hermes' own object also knows which profile's bot has received the message. But a task may have inherited our note
-    of another chat's message, so the note counts only if it agrees with the values.
-    """
-    source, gateway = noted or (None, None)
-    sender = (values.get("PLATFORM"), values.get("CHAT_ID"), values.get("USER_ID", ""))
-    if source and (source.platform.value, str(source.chat_id), str(source.user_id or "")) == sender:
-        return source, gateway
-    rebuilt = SimpleNamespace(
+def _rebuilt_source(values: Mapping[str, str]) -> Any:
+    """A stand-in for Hermes' own description of where a message came from."""
+    return SimpleNamespace(
         platform=lookup("Platform")(values["PLATFORM"]),
         chat_id=values["CHAT_ID"],
         thread_id=values.get("THREAD_ID"),
@@ -29,82 +22,108 @@ def message_source(values: Mapping[str, str], noted: Inbound | None) -> Inbound:
         user_id=values.get("USER_ID"),
         profile=values.get("PROFILE"),
     )
-    return rebuilt, gateway
 
 
-def source_for_chat(platform: str, chat_id: str) -> MessageSource:
-    """A stand-in for a message in this direct chat, with which to ask for the platform's settings."""
-    source, _ = message_source({"PLATFORM": platform, "CHAT_ID": chat_id, "CHAT_TYPE": "dm"}, None)
-    return source
+def current_message() -> ChatMessage:
+    """The message that the calling task's session is answering.
+
+    Our note of it is best, as it also says which profile's bot has received it. But a task may have inherited the note
+    of another chat's message, so the note counts only if it agrees with the session's values.
+    """
+    values = runtime.session_values()
+    noted = noted_message.get()
+    if noted is None:
+        return ChatMessage(_rebuilt_source(values), None)
+    sender = (values.get("PLATFORM"), values.get("CHAT_ID"), values.get("USER_ID", ""))
+    if (noted.platform, str(noted.source.chat_id), noted.sender) == sender:
+        return noted
+    return ChatMessage(_rebuilt_source(values), noted.gateway)
 
 
-def _is_routed(source: MessageSource, gateway: Gateway) -> bool:
+def message_in(platform: str, chat_id: str) -> ChatMessage:
+    """A made-up message in this direct chat, with which to ask for the platform's settings."""
+    return ChatMessage(_rebuilt_source({"PLATFORM": platform, "CHAT_ID": chat_id, "CHAT_TYPE": "dm"}), None)
+
+
+def _is_routed(message: ChatMessage, gateway_config: object) -> bool:
     """Whether the gateway's own bot has received the message, and passed it on to another profile."""
     match_route = lookup("match_profile_route")
-    routes = getattr(gateway.config, "profile_routes", None)
+    routes = getattr(gateway_config, "profile_routes", None)
     if not (match_route and routes):
         return False
-    place = {key: getattr(source, key, None) for key in ("guild_id", "chat_id", "thread_id", "parent_chat_id")}
-    route = match_route(routes, platform=source.platform.value, **place)
-    return route is not None and route.profile == getattr(source, "profile", None)
+    place = {key: getattr(message.source, key, None) for key in ("guild_id", "chat_id", "thread_id", "parent_chat_id")}
+    route = match_route(routes, platform=message.platform, **place)
+    return route is not None and route.profile == message.profile
 
 
-def _gateway_config(source: MessageSource, gateway: Gateway | None) -> Any:
+def _config_of_bot(message: ChatMessage) -> Any:
     """The config of the profile that has the bot. A running gateway holds only that of the profile that started it."""
-    if gateway is None or (runtime.serves_several_profiles() and not _is_routed(source, gateway)):
-        return lookup("load_gateway_config")()
-    return gateway.config
+    gateway = message.gateway
+    if gateway and (not runtime.serves_several_profiles() or _is_routed(message, gateway.config)):
+        return gateway.config
+    return lookup("load_gateway_config")()
 
 
-def _admins(source: MessageSource, gateway: Gateway | None) -> set[str]:
-    """Those whom allow_admin_from names or, for a group, group_allow_admin_from."""
-    for_runner, for_config = lookup("policy_for_runner_source"), lookup("policy_for_source")
-    if for_runner and gateway:
-        policy = for_runner(gateway, source)
-    else:
-        policy = for_config and for_config(_gateway_config(source, gateway), source)
+def admins(message: ChatMessage) -> set[str]:
+    """Those whom allow_admin_from names or, for a group, group_allow_admin_from.
+
+    With nobody named, Hermes treats everybody as an admin, and we nobody.
+    """
+    policy = None
+    if message.gateway and (policy_of_gateway := lookup("policy_for_runner_source")):
+        policy = policy_of_gateway(message.gateway, message.source)
+    elif policy_of_config := lookup("policy_for_source"):
+        policy = policy_of_config(_config_of_bot(message), message.source)
     return set(getattr(policy, "admin_user_ids", ()))
 
 
-def is_admin(source: MessageSource, gateway: Gateway | None) -> bool:
-    """With nobody named, Hermes treats everybody as an admin, and we nobody."""
-    return str(source.user_id) in _admins(source, gateway)
-
-
 def _ids(value: object) -> set[str]:
-    items = value if isinstance(value, list | tuple | set) else str(value or "").split(",")
-    return {str(item).strip() for item in items} - {""}
+    """The ids in a list, or in a text with commas."""
+    if isinstance(value, list | tuple | set):
+        return {str(item).strip() for item in value} - {""}
+    return _ids(str(value or "").split(","))
 
 
-def _paired_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
-    store = getattr(gateway, "pairing_stores", {}).get(getattr(source, "profile", None))
-    if store is None and (new_store := lookup("PairingStore")):
+def _paired_users(message: ChatMessage) -> set[str]:
+    store = getattr(message.gateway, "pairing_stores", {}).get(message.profile)
+    if store is None:
+        new_store = lookup("PairingStore")
+        if new_store is None:
+            return {_ANYONE}
         store = new_store()
-    return {str(each["user_id"]) for each in store.list_approved(source.platform.value)} if store else {"*"}
+    return {str(user["user_id"]) for user in store.list_approved(message.platform)}
 
 
-def _allowed_users(source: MessageSource, gateway: Gateway | None) -> set[str]:
-    """Everyone who may write to the bot on that platform. "*" stands for any number of others."""
-    platform, registry = source.platform.value, lookup("platform_registry")
-    entry, prefix = registry and registry.get(platform), "QQ" if platform == "qqbot" else platform.upper()
-    everyone = (getattr(entry, "allow_all_env", "") or f"{prefix}_ALLOW_ALL_USERS", "GATEWAY_ALLOW_ALL_USERS")
-    is_open = any(runtime.variable(name).strip().lower() in _YES for name in everyone)
-    if is_open or runtime.variable(f"{prefix}_ALLOWED_ROLES").strip():
-        return {"*"}
-    lists = (getattr(entry, "allowed_users_env", "") or f"{prefix}_ALLOWED_USERS", "GATEWAY_ALLOWED_USERS")
-    extra = getattr(_gateway_config(source, gateway).platforms.get(source.platform), "extra", None) or {}
-    listed = [*(_ids(runtime.variable(name)) for name in lists), _ids(extra.get("allow_from"))]
-    return _paired_users(source, gateway).union(*listed)
+def _allowed_users(message: ChatMessage) -> set[str]:
+    """Everyone who may write to the bot on that platform."""
+    prefix = "QQ" if message.platform == "qqbot" else message.platform.upper()
+    registry = lookup("platform_registry")
+    registered = registry.get(message.platform) if registry else None
+    allow_all = getattr(registered, "allow_all_env", "") or f"{prefix}_ALLOW_ALL_USERS"
+    allow_list = getattr(registered, "allowed_users_env", "") or f"{prefix}_ALLOWED_USERS"
+
+    for name in (allow_all, "GATEWAY_ALLOW_ALL_USERS"):
+        if runtime.variable(name).strip().lower() in _YES:
+            return {_ANYONE}
+    if runtime.variable(f"{prefix}_ALLOWED_ROLES").strip():
+        return {_ANYONE}
+
+    users = _paired_users(message)
+    for name in (allow_list, "GATEWAY_ALLOWED_USERS"):
+        users |= _ids(runtime.variable(name))
+    settings = _config_of_bot(message).platforms.get(message.source.platform)
+    extra = getattr(settings, "extra", None) or {}
+    return users | _ids(extra.get("allow_from"))
 
 
-def owner_id(source: MessageSource, gateway: Gateway | None) -> str | None:
+def owner_id(message: ChatMessage) -> str | None:
     """The owner's user id on the platform of this direct chat: its only admin, or else its only allowed user.
 
     Nothing says which of several admins is the owner, so none of them is.
     """
-    people = _admins(source, gateway)
+    people = admins(message)
     if len(people) != 1:
-        people = _allowed_users(source, gateway)
-    if len(people) != 1 or "*" in people:
+        people = _allowed_users(message)
+    if len(people) != 1 or _ANYONE in people:
         return None
     return people.pop()

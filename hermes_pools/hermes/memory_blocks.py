@@ -7,7 +7,7 @@ all of them go, and those that the guest may have take their place.
 import re
 from collections.abc import Mapping
 
-from .request_shapes import Request, system_texts, with_sent_messages, with_system_text
+from .request_shapes import Request, with_revised_system_texts
 
 _POOLS = {"MEMORY (your personal notes)": "global", "USER PROFILE (who the user is)": "user"}
 # For a provider that takes only ASCII, Hermes drops the rules and the dash.
@@ -33,7 +33,7 @@ def _end_by_count(text: str, headers: list[re.Match[str]]) -> int | None:
 
 
 def _end_of_blocks(text: str, headers: list[re.Match[str]]) -> int:
-    """In doubt, this errs towards the end of the text."""
+    """Where Hermes' last block ends. In doubt, this errs towards the end of the text."""
     if end := _end_by_count(text, headers):
         return end
     after = text.rfind(_AFTER_MEMORY)
@@ -43,7 +43,9 @@ def _end_of_blocks(text: str, headers: list[re.Match[str]]) -> int:
 
 
 def _block(header: re.Match[str], entries: str) -> str:
-    rule, limit = header["rule"] or "", int(header["limit"].replace(",", ""))
+    """A block with these entries, under a header like this one."""
+    rule = header["rule"] or ""
+    limit = int(header["limit"].replace(",", ""))
     percent = min(100, len(entries) * 100 // max(limit, 1))
     figures = f"{percent}% {header['dash']} {len(entries):,}/{limit:,} chars"
     return f"{rule}{header['title']} [{figures}]\n{rule}{entries}"
@@ -58,7 +60,8 @@ def _with_entries(text: str, entries: Mapping[str, str]) -> str:
         pool = _POOLS[header["title"]]
         if entries.get(pool):
             blocks.setdefault(pool, _block(header, entries[pool]))
-    before, after = text[: headers[0].start()], text[_end_of_blocks(text, headers) :]
+    before = text[: headers[0].start()]
+    after = text[_end_of_blocks(text, headers) :]
     if not blocks:
         return before + after.removeprefix(_GAP)
     return before + _GAP.join(blocks.values()) + after
@@ -66,11 +69,4 @@ def _with_entries(text: str, entries: Mapping[str, str]) -> str:
 
 def with_shared_memory(request: Request, mode: str, entries: Mapping[str, str]) -> Request:
     """The request with these entries in Hermes' blocks, by pool. The block of a pool without any goes."""
-    for text in system_texts(request, mode):
-        if (revised := _with_entries(text, entries)) != text:
-            request = with_system_text(request, mode, text, revised)
-    return request
-
-
-def without_shared_memory(request: Request, mode: str) -> Request:
-    return with_sent_messages(request, lambda sent: with_shared_memory(sent, mode, {}))
+    return with_revised_system_texts(request, mode, lambda text: _with_entries(text, entries))

@@ -13,12 +13,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from . import idle
-from .api import inbound, remember
+from .api import ChatMessage, Turn, noted_message, remember
+from .request_shapes import Request, with_sent_messages
 
 if TYPE_CHECKING:
     from ..session.tool_arguments import Arguments
     from .api import Gateway, MessageEvent, PluginContext
-    from .request_shapes import Request
 
 log = logging.getLogger(__name__)
 Response = TypeVar("Response")
@@ -29,12 +29,17 @@ _ISOLATED = (
 )
 
 
-def _texts(context: dict[str, object], *keys: str) -> list[str]:
-    return [str(context.get(key) or "") for key in keys]
+def _turn(context: dict[str, object]) -> Turn:
+    return Turn(
+        session_id=str(context.get("session_id") or ""),
+        id=str(context.get("turn_id") or ""),
+        platform=str(context.get("platform") or ""),
+        task_id=str(context.get("task_id") or ""),
+    )
 
 
 def _may_leave_to_hermes(session_id: str) -> bool:
-    """After a fault of ours: whether Hermes' own memory, which is whole, holds nothing that this session must lack."""
+    """Whether the session may have all of Hermes' own memory. This is asked after a fault of ours."""
     if not idle.may_have_private_entries():
         return True
     try:
@@ -46,84 +51,88 @@ def _may_leave_to_hermes(session_id: str) -> bool:
 
 
 def on_request(request: Request, next_call: Callable[[Request], Response], **context: object) -> Response:
+    """Add the session's memory to a request to the model."""
+    turn = _turn(context)
+    mode = str(context.get("api_mode") or "")
     try:
-        if not idle.stays_idle(*_texts(context, "session_id", "platform", "task_id")):
+        if not idle.stays_idle(turn):
             from .request import revise_request
 
-            request = revise_request(
-                request, *_texts(context, "api_mode", "session_id", "turn_id", "platform", "task_id")
-            )
+            request = with_sent_messages(request, lambda sent: revise_request(sent, mode, turn))
     except Exception:
         log.exception("hermes-pools added nothing to this request")
-        session_id, mode = _texts(context, "session_id", "api_mode")
-        if not _may_leave_to_hermes(session_id):
-            from .memory_blocks import without_shared_memory
+        if not _may_leave_to_hermes(turn.session_id):
+            from .memory_blocks import with_shared_memory
 
-            request = without_shared_memory(request, mode)
+            request = with_sent_messages(request, lambda sent: with_shared_memory(sent, mode, {}))
     return next_call(request)
 
 
 def on_user_message(
     user_message: object = "", conversation_history: object = (), **context: object
 ) -> dict[str, str] | None:
+    """Add the facts that a message brings."""
+    turn = _turn(context)
     try:
-        if idle.stays_idle(*_texts(context, "session_id", "platform", "task_id")):
+        if idle.stays_idle(turn):
             return None
         from .events import for_message
 
-        given = _texts(context, "session_id", "turn_id", "platform", "task_id")
-        text = for_message(user_message, conversation_history, *given)
+        if text := for_message(user_message, conversation_history, turn):
+            return {"context": text}
     except Exception:
         log.exception("hermes-pools added nothing to this message")
-        return None
-    return {"context": text} if text else None
-
-
-def _with_project_facts(tool_name: str, args: Arguments, result: str, session_id: str) -> str:
-    try:
-        if not idle.is_awake():
-            return result
-        from .events import for_tool_result
-
-        return for_tool_result(tool_name, args, result, session_id)
-    except Exception:
-        log.exception("hermes-pools left this result as it was")
-        return result
+    return None
 
 
 def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], str], **context: object) -> str:
-    if tool_name in _TOOLS_WITH_PATHS:
-        return _with_project_facts(tool_name, args, next_call(args), str(context.get("session_id") or ""))
-    if tool_name != "memory":
-        return next_call(args)
+    """Take over a call of `memory`, or add the facts that another tool's call brings to its result."""
     session_id = str(context.get("session_id") or "")
-    results: list[str] = []  # Not empty once Hermes has had the call, even if that has raised.
+    if tool_name == "memory":
+        return _on_memory_tool(args, next_call, session_id)
+    result = next_call(args)
+    try:
+        if tool_name in _TOOLS_WITH_PATHS and idle.is_awake():
+            from .events import for_tool_result
+
+            return for_tool_result(tool_name, args, result, session_id)
+    except Exception:
+        log.exception("hermes-pools left this result as it was")
+    return result
+
+
+def _on_memory_tool(args: Arguments, next_call: Callable[[Arguments], str], session_id: str) -> str:
+    hermes_result: str | None = None  # Not None once Hermes has had the call, even if that has raised.
 
     def pass_on(passed: Arguments) -> str:
-        results.append("")
-        results[0] = next_call(passed)
-        return results[0]
+        nonlocal hermes_result
+        hermes_result = ""
+        hermes_result = next_call(passed)
+        return hermes_result
 
     try:
         from .tool import MemoryCall
 
         idle.wake()
         result = MemoryCall(args, pass_on, session_id).run()
-        return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
+        if isinstance(result, dict):
+            return json.dumps(result, ensure_ascii=False)
+        return result
     except Exception as error:
         # If this raised, Hermes would run the call itself, and a project fact could land in global.
         log.exception("hermes-pools could not handle a memory call")
-        shared = isinstance(args, dict) and args.get("target") in ("memory", "user")
-        shared = shared and _may_leave_to_hermes(session_id)
-        if shared and not results and "'project'" not in repr(args):
-            return next_call(args)
-        if shared and results and '"success": true' in str(results[0]):
-            return results[0]
+        is_for_hermes = isinstance(args, dict) and args.get("target") in ("memory", "user")
+        if is_for_hermes and _may_leave_to_hermes(session_id):
+            if hermes_result is None and "'project'" not in repr(args):
+                return next_call(args)
+            if hermes_result and '"success": true' in str(hermes_result):
+                return hermes_result
         advice = "The call failed, perhaps after it was saved. List the entries before you repeat it."
         return json.dumps({"success": False, "error": f"{advice} {error}"})
 
 
 def on_reply(response_text: str = "", session_id: str = "", **_: object) -> str | None:
+    """Tell a direct chat, once, how its owner becomes known."""
     try:
         if not idle.is_awake():
             return None
@@ -144,11 +153,11 @@ def on_subagent_start(parent_session_id: str | None = None, child_session_id: st
 
 def on_gateway_message(event: MessageEvent, gateway: Gateway | None = None, **_: object) -> None:
     # This runs before Hermes has authorised the sender, so it only takes note.
-    inbound.set((event.source, gateway))
+    noted_message.set(ChatMessage(event.source, gateway))
 
 
 def on_slash_command(text: str, *, session_id: str | None = None, profile: str | None = None) -> str:
-    """A later Hermes passes the keywords that this declares."""
+    """Answer /pools. Only a later Hermes passes the keywords."""
     try:
         from .caller import caller_of_command
         from .slash import run
@@ -161,6 +170,7 @@ def on_slash_command(text: str, *, session_id: str | None = None, profile: str |
 
 
 def attach(ctx: PluginContext) -> None:
+    """Register the callbacks."""
     if not hasattr(ctx, "register_middleware"):
         raise RuntimeError("hermes-pools needs Hermes 0.17 or later. Run: hermes update")
     if os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1":
@@ -175,6 +185,7 @@ def attach(ctx: PluginContext) -> None:
     ctx.register_hook("subagent_start", on_subagent_start)
     ctx.register_hook("pre_gateway_dispatch", on_gateway_message)
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
-    if {"-z", "--oneshot"}.isdisjoint(sys.argv[1:]) or hasattr(ctx, "session_surface"):
+    is_one_shot = "-z" in sys.argv[1:] or "--oneshot" in sys.argv[1:]
+    if not is_one_shot or hasattr(ctx, "session_surface"):
         summary = "Memory budgets, this session's project, and held writes"
         ctx.register_command("pools", on_slash_command, summary, "[list|show|search|why|use|init|undo|pending]")

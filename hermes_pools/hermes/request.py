@@ -7,32 +7,32 @@ from zlib import crc32
 from ..pools.actor import owner
 from ..pools.entries import Budget
 from ..pools.profile import Profile
-from ..projects.sessions import Session
+from ..projects.sessions import PromptSnapshot, Session
 from ..session.block import RULE
 from ..session.guests import shared_memory
-from ..session.packing import tags_in
 from . import api, runtime
+from .api import Turn
 from .live_sessions import LiveSession, live_session
 from .memory_blocks import with_shared_memory
 from .request_shapes import (
     SUMMARY,
     Request,
-    added_texts,
     conversation,
     is_known_shape,
     system_texts,
     texts_of,
-    with_project_tool,
-    with_sent_messages,
+    with_memory_tool,
+    with_revised_system_texts,
     with_system_text,
 )
 from .surface import is_attended
-from .tool_schema import Offer
+from .tool_schema import extended_tool
 
 _GLOBAL_TITLE = f"{RULE}\nMEMORY (your personal notes) ["
-_USER_TITLE = f"{RULE}\nUSER PROFILE ("
-_FIGURES = re.compile(rf"\d+% (—|--) ([\d,]+)/[\d,]+ chars(?=\]\n{RULE}\n)")
-
+_END_OF_HEADER = f"]\n{RULE}\n"
+_FIGURES = re.compile(rf"\d+% (?P<dash>—|--) (?P<chars>[\d,]+)/[\d,]+ chars(?=\]\n{RULE}\n)")
+_AFTER_GLOBAL = (f"\n\n{RULE}\nUSER PROFILE (", "\n\nConversation started:")
+_OPENING_MESSAGES = 24  # A compaction keeps a few opening messages, and puts its summary right after them.
 
 # From 0.22, Hermes says that memory is only for facts of every session, which rules out a project's.
 _ONLY_GLOBAL = re.compile(
@@ -44,128 +44,136 @@ _ALSO_PROJECTS = (
 )
 
 
-def global_figures(text: str) -> re.Match[str] | None:
-    """Find the budget in the header of Hermes' own block of global memory."""
-    start = text.rfind(_GLOBAL_TITLE)
-    return _FIGURES.match(text, start + len(_GLOBAL_TITLE)) if start >= 0 else None
+def revise_request(request: Request, mode: str, turn: Turn) -> Request:
+    live = live_session(turn.session_id)
+    live.system_texts = system_texts(request, mode)
+    figures = _global_figures(live.system_texts)
+    if not turn.id or turn.id != live.turn_id:
+        live.begin_turn(turn, has_global_block=figures is not None)
+    else:
+        live.follow_move()
+    if not live.enabled:
+        if live.profile and live.withheld():  # Hermes may still load the user's profile.
+            return with_shared_memory(request, mode, shared_memory(live.profile, live.access))
+        return request
+
+    epoch = _epoch(request, figures)
+    if live.epoch not in (None, epoch) and live.given.later:  # A compaction may have taken arrived facts away.
+        live.reread_given(conversation(request))
+    live.epoch = epoch
+    snapshot = live.snapshot(epoch)
+    if not is_known_shape(request):
+        live.add_notice(f"This provider's requests ({mode}) have a form in which project memory cannot be placed.")
+        _show_banner_once(live)
+        return request
+    _show_banner_once(live)
+
+    request = _with_snapshot(request, mode, snapshot)
+    project = live.access.project
+    if not (project or snapshot.offers_others):
+        return request
+    request = with_revised_system_texts(request, mode, lambda text: _ONLY_GLOBAL.sub(_ALSO_PROJECTS, text))
+    return with_memory_tool(request, lambda tool: extended_tool(tool, project, snapshot.offers_others))
 
 
-def revise(text: str, figures: re.Match[str] | None, block: str, global_limit: int | None) -> str:
-    """Put the block after Hermes' global one, whose `figures` are given, and correct the limit there."""
-    if figures is None:
-        if not block:
-            return text
-        at = text.rfind(f"\n\n{_USER_TITLE}")
-        at = at if at >= 0 else text.rfind("\n\nConversation started:")
-        return f"{text[:at]}\n\n{block}{text[at:]}" if at >= 0 else f"{text}\n\n{block}".lstrip("\n")
-    chars = int(figures[2].replace(",", ""))
-    shown = figures[0]
-    if global_limit:
-        budget = Budget(chars, global_limit)
-        shown = f"{budget.percent}% {figures[1]} {budget.fraction} chars"
-    head, start, end = figures.start() - len(_GLOBAL_TITLE), figures.start(), figures.end()
-    if not block:
-        return text[:start] + shown + text[end:]
-    after = end + len(f"]\n{RULE}\n") + chars
-    if after == len(text) or text.startswith("\n\n", after):
-        return "".join((text[:start], shown, text[end:after], "\n\n", block, text[after:]))
-    # Hermes rewords the prompt for some providers, and then the count no longer says where its block ends.
-    return "".join((text[:head], block, "\n\n", text[head:start], shown, text[end:]))
+def _global_figures(texts: list[str]) -> re.Match[str] | None:
+    """The budget in the header of Hermes' own block of global memory. The match's `string` is the text that has it."""
+    for text in reversed(texts):
+        start = text.rfind(_GLOBAL_TITLE)
+        if start >= 0 and (figures := _FIGURES.match(text, start + len(_GLOBAL_TITLE))):
+            return figures
+    return None
 
 
-def _banner_text(profile: Profile, current: LiveSession, session: Session) -> str:
-    from ..session.banner import banner  # Most surfaces show none, and need not import this.
-
-    shown = banner(profile, owner("session"), current.access, session.notices)
-    if session.project and profile.scan("") is None:
-        shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
-    return "\n".join(shown.lines("/pools pending")) if session.project or shown.problems or shown.waiting else ""
-
-
-def announce(current: LiveSession) -> None:
-    """Show the banner once for each project, also if a compaction has given the session a new id."""
-    session, profile = current.session, current.profile
-    if not session or not profile:
-        return
-    earlier = current.announced or (live_session(session.first_id).announced if session.first_id else None)
-    current.announced = session
-    if earlier and earlier.project == session.project:
-        return
-    can_post = is_attended(current.surface)
-    if (can_post or current.has_own_terminal) and (text := _banner_text(profile, current, session)):
-        if can_post:
-            api.call("post_message", text)
-        else:
-            print(text, file=sys.stderr if runtime.is_for_scripts() else sys.stdout, flush=True)
-
-
-_NOT_SAID = ("system", "developer", "tool")
-_HEAD = 24  # Hermes keeps a few opening messages, and puts its summary of the rest right after them.
-
-
-def _text(message: object) -> str:
-    content = message.get("content") if isinstance(message, dict) and message.get("role") not in _NOT_SAID else ""
-    return content if isinstance(content, str) else "".join(texts_of(content))
+def _spoken_text(message: object) -> str:
+    """The text of a message of the user's or the model's."""
+    if not isinstance(message, dict) or message.get("role") in ("system", "developer", "tool"):
+        return ""
+    return "".join(texts_of(message.get("content")))
 
 
 def _epoch(request: Request, figures: re.Match[str] | None) -> str:
     """A value that changes when Hermes compacts the conversation, which no hook reports, or reloads its memory."""
-    head = conversation(request)[:_HEAD]
-    summary = 0
-    for index, message in enumerate(head):
-        if SUMMARY in (text := _text(message)):
-            following = _text(head[index + 1])[:200] if index + 1 < len(head) else ""
-            summary = crc32((text + following).encode(errors="replace"), summary)
-    return f"{figures[0] if figures else ''}|{summary}"
+    texts = [_spoken_text(message) for message in conversation(request)[:_OPENING_MESSAGES]]
+    checksum = 0
+    for text, following in zip(texts, [*texts[1:], ""], strict=False):
+        if SUMMARY in text:
+            checksum = crc32((text + following[:200]).encode(errors="replace"), checksum)
+    budget = figures[0] if figures else ""
+    return f"{budget}|{checksum}"
 
 
-def _text_with_memory(texts: list[str]) -> tuple[str | None, re.Match[str] | None]:
-    """The system text that has Hermes' block of global memory, with that block's figures, or else the last text."""
-    for text in reversed(texts):
-        if figures := global_figures(text):
-            return text, figures
-    return texts[-1] if texts else None, None
-
-
-def _with_project_guidance(request: Request, mode: str) -> Request:
-    for text in system_texts(request, mode):
-        if (corrected := _ONLY_GLOBAL.sub(_ALSO_PROJECTS, text)) != text:
-            request = with_system_text(request, mode, text, corrected)
-    return request
-
-
-def revise_request(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
-    return with_sent_messages(request, lambda sent: _revised(sent, mode, session_id, turn, platform, task_id))
-
-
-def _revised(request: Request, mode: str, session_id: str, turn: str, platform: str, task_id: str) -> Request:
-    current = live_session(session_id)
-    current.system_texts = texts = system_texts(request, mode)
-    text, figures = _text_with_memory(texts)
-    if turn != current.turn or not turn:
-        current.begin_turn(turn, platform, task_id, has_global_block=figures is not None)
-    else:
-        current.follow_move()
-    if not current.enabled:
-        if current.profile and current.withheld():  # Hermes may still load the user's profile.
-            return with_shared_memory(request, mode, shared_memory(current.profile, current.access))
+def _with_snapshot(request: Request, mode: str, snapshot: PromptSnapshot) -> Request:
+    """The request with the snapshot's memory in its system text."""
+    if snapshot.shared is not None:
+        request = with_shared_memory(request, mode, snapshot.shared)
+    texts = system_texts(request, mode)
+    figures = _global_figures(texts)
+    if figures and (snapshot.block or snapshot.global_limit):
+        return with_system_text(request, mode, figures.string, _beside_global_block(figures, snapshot))
+    if not snapshot.block:
         return request
-    epoch = _epoch(request, figures)
-    if current.epoch not in (None, epoch) and current.given.later:  # A compaction may have taken arrived facts away.
-        current.given.later = tags_in(added_texts(conversation(request)))
-    current.epoch, frozen = epoch, current.frozen(epoch)
-    if not is_known_shape(request):
-        current.notice(f"This provider's requests ({mode}) have a form in which project memory cannot be placed.")
-        announce(current)
-        return request
-    announce(current)
-    if frozen.shared is not None:
-        request = with_shared_memory(request, mode, frozen.shared)
-        text, figures = _text_with_memory(system_texts(request, mode))
-    if frozen.block or (figures and frozen.global_limit):
-        revised = revise(text or "", figures, frozen.block, frozen.global_limit)
-        request = with_system_text(request, mode, text, revised)
-    offer = Offer(current.access.project, frozen.offers_others)
-    if not (offer.own or offer.others):
-        return request
-    return with_project_tool(_with_project_guidance(request, mode), offer)
+    if not texts:
+        return with_system_text(request, mode, None, snapshot.block)
+    return with_system_text(request, mode, texts[-1], _in_place_of_global_block(texts[-1], snapshot.block))
+
+
+def _in_place_of_global_block(text: str, block: str) -> str:
+    """A system text without global memory, with the block where that would be."""
+    for follower in _AFTER_GLOBAL:
+        position = text.rfind(follower)
+        if position >= 0:
+            return f"{text[:position]}\n\n{block}{text[position:]}"
+    return f"{text}\n\n{block}".lstrip("\n")
+
+
+def _beside_global_block(figures: re.Match[str], snapshot: PromptSnapshot) -> str:
+    """The system text that has these figures, with our limit in them and the project block after Hermes' block."""
+    chars = int(figures["chars"].replace(",", ""))
+    shown = figures[0]
+    if snapshot.global_limit:
+        budget = Budget(chars, snapshot.global_limit)
+        shown = f"{budget.percent}% {figures['dash']} {budget.fraction} chars"
+    text = figures.string[: figures.start()] + shown + figures.string[figures.end() :]
+    if not snapshot.block:
+        return text
+
+    end = figures.start() + len(shown) + len(_END_OF_HEADER) + chars
+    if end == len(text) or text.startswith("\n\n", end):
+        return f"{text[:end]}\n\n{snapshot.block}{text[end:]}"
+    # Hermes rewords the prompt for some providers, and then the count no longer says where its block ends.
+    start = figures.start() - len(_GLOBAL_TITLE)
+    return f"{text[:start]}{snapshot.block}\n\n{text[start:]}"
+
+
+def _banner_text(profile: Profile, live: LiveSession, session: Session) -> str:
+    from ..session.banner import banner  # Most surfaces show none, and need not import this.
+
+    shown = banner(profile, owner("session"), live.access, session.notices)
+    if not (session.project or shown.problems or shown.waiting):
+        return ""
+    if session.project and profile.scan("") is None:
+        shown.problems.append("This Hermes has no threat scan where we expect it, so entries load unscanned.")
+    return "\n".join(shown.lines("/pools pending"))
+
+
+def _show_banner_once(live: LiveSession) -> None:
+    """Show the banner once for each project, also if a compaction has given the session a new id."""
+    session = live.session
+    if not session or not live.profile:
+        return
+    earlier = live.announced
+    if earlier is None and session.first_id:
+        earlier = live_session(session.first_id).announced
+    live.announced = session
+    if earlier and earlier.project == session.project:
+        return
+
+    can_post = is_attended(live.surface)
+    if not (can_post or live.has_own_terminal):
+        return
+    text = _banner_text(live.profile, live, session)
+    if text and can_post:
+        api.call("post_message", text)
+    elif text:
+        print(text, file=sys.stderr if runtime.is_for_scripts() else sys.stdout, flush=True)

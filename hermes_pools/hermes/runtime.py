@@ -25,7 +25,9 @@ def config() -> Mapping[str, object]:
 
 def terminal_setting(key: str) -> str:
     section = config().get("terminal")
-    return str(section.get(key) or "") if isinstance(section, Mapping) else ""
+    if not isinstance(section, Mapping):
+        return ""
+    return str(section.get(key) or "")
 
 
 def serves_several_profiles() -> bool:
@@ -37,35 +39,42 @@ def variable(name: str) -> str:
     """One of the current profile's variables. The environment belongs to the profile that started the process."""
     get_secret = lookup("get_secret")
     try:
-        value = get_secret and get_secret(name)
+        if get_secret and (value := get_secret(name)):
+            return str(value)
     except RuntimeError:  # The process serves several profiles, and this task belongs to none.
         return ""
-    return str(value or ("" if serves_several_profiles() else os.environ.get(name, "")))
+    if serves_several_profiles():
+        return ""
+    return os.environ.get(name, "")
 
 
-def agent_folder() -> Path | None:
+def _agent_folder() -> Path | None:
     resolve = lookup("resolve_agent_cwd")
     try:
-        return Path(resolve() if resolve else os.environ.get("TERMINAL_CWD") or os.getcwd())
+        if resolve:
+            return Path(resolve())
+        return Path(os.environ.get("TERMINAL_CWD") or os.getcwd())
     except OSError:
         return None
 
 
 def session_values() -> dict[str, str]:
-    """Hermes' HERMES_SESSION_* values for this very task.
+    """Hermes' HERMES_SESSION_* values for this very task, by the rest of their names.
 
     Hermes' getter falls back to the environment, which has the values of whichever session set them last.
     """
-    return {
-        variable.name.removeprefix("HERMES_SESSION_"): value
-        for variable, value in copy_context().items()
-        if variable.name.startswith("HERMES_SESSION_") and isinstance(value, str)
-    }
+    values = {}
+    for context_variable, value in copy_context().items():
+        if context_variable.name.startswith("HERMES_SESSION_") and isinstance(value, str):
+            values[context_variable.name.removeprefix("HERMES_SESSION_")] = value
+    return values
 
 
 def session_policy() -> object:
-    """How the calling session was started, where one gateway runs them all. Such a gateway has loaded the module."""
-    active = lookup("active_policy") if "gateway.session_policy" in sys.modules else None
+    """How the calling session was started, where one gateway runs them all. Elsewhere, None."""
+    if "gateway.session_policy" not in sys.modules:  # Such a gateway has loaded it.
+        return None
+    active = lookup("active_policy")
     return active() if active else None
 
 
@@ -96,38 +105,48 @@ def is_background_review() -> bool:
 
 
 def is_unattended_review() -> bool:
-    unattended = lookup("is_unattended_review")
-    return bool(unattended()) if unattended else is_background_review()
+    if is_unattended := lookup("is_unattended_review"):
+        return bool(is_unattended())
+    return is_background_review()
 
 
 def mirrors_refused_writes() -> bool:
-    """Hermes 0.17 hands a write to the external memory provider even when it has refused it."""
+    """Whether Hermes hands even a write that it has refused to the external memory provider, as 0.17 does."""
     return not hasattr(lookup("MemoryManager"), "notify_memory_tool_write")
 
 
 def staged_global_texts() -> list[str]:
     """The texts that wait in Hermes' own approval queue for global memory."""
-    listing = lookup("list_pending")
-    payloads = [record.get("payload") or {} for record in listing("memory")] if listing else []
-    items = [item for each in payloads if each.get("target") == "memory" for item in each.get("operations") or [each]]
-    return [str(item["content"]) for item in items if isinstance(item, dict) and item.get("content")]
+    list_pending = lookup("list_pending")
+    if list_pending is None:
+        return []
+    texts = []
+    for record in list_pending("memory"):
+        call = record.get("payload") or {}
+        if call.get("target") != "memory":
+            continue
+        for operation in call.get("operations") or [call]:
+            if isinstance(operation, dict) and operation.get("content"):
+                texts.append(str(operation["content"]))
+    return texts
 
 
 def terminal_session() -> str | None:
     """The id of the classic CLI's session, which exists before its agent does."""
-    manager = lookup("get_plugin_manager")
-    return getattr(getattr(manager and manager(), "_cli_ref", None), "session_id", None)
-
-
-def _registered(task_id: str) -> str:
-    """The folder that an editor or the desktop gave to the task. The agent's `cd` does not change it."""
-    overrides = lookup("resolve_task_overrides") if task_id else None
-    return str((overrides and overrides(task_id).get("cwd")) or "")
+    get_manager = lookup("get_plugin_manager")
+    if get_manager is None:
+        return None
+    cli = getattr(get_manager(), "_cli_ref", None)
+    return getattr(cli, "session_id", None)
 
 
 def workspace_hint(task_id: str) -> str:
-    """A text that changes when the user moves the session, even within a turn. This does not touch the disk."""
-    return str(api.call("session_cwd") or _registered(task_id))
+    """The folder that an editor or the desktop has given to the session, unchecked. `cd` does not change it."""
+    if folder := api.call("session_cwd"):
+        return str(folder)
+    if task_id and (overrides := lookup("resolve_task_overrides")):
+        return str(overrides(task_id).get("cwd") or "")
+    return ""
 
 
 def workspace(task_id: str = "") -> Path | None:
@@ -137,12 +156,12 @@ def workspace(task_id: str = "") -> Path | None:
         return Path(hint)
     if api.offers("session_cwd") and in_shared_gateway():
         return None  # The process's folder is no session's.
-    return agent_folder()
+    return _agent_folder()
 
 
 @cache
 def _from_file_tools(name: str) -> Callable[[str], object] | None:
-    """These are asked for on every tool call, and looking in a module that this Hermes lacks searches the disk."""
+    """`lookup` with a cache, since every tool call asks, and a module that Hermes lacks is searched for on disk."""
     found: Callable[[str], object] | None = lookup(name)
     return found
 
@@ -153,15 +172,16 @@ def tool_folder(task_id: str) -> Path | None:
     None under docker, ssh and every other back end whose paths are not this machine's.
     """
     task_id = task_id or "default"
-    back_end_of, base_of = _from_file_tools("_terminal_env_type_for_task"), _from_file_tools("_resolve_base_dir")
-    if back_end_of:
+    if back_end_of := _from_file_tools("_terminal_env_type_for_task"):
         back_end = back_end_of(task_id)
     else:
         back_end = terminal_setting("backend") or variable("TERMINAL_ENV") or "local"
     if back_end != "local":
         return None
     try:
-        return Path(str(base_of(task_id))) if base_of else workspace(task_id)
+        if base_of := _from_file_tools("_resolve_base_dir"):
+            return Path(str(base_of(task_id)))
+        return workspace(task_id)
     except OSError:
         return None
 

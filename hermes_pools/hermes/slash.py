@@ -25,7 +25,6 @@ from ..session.why import describe, last_session, trial
 from . import runtime
 from .caller import Caller
 from .profiles import profile_named
-from .runtime import workspace
 from .surface import chat_project, first_project, requested_name
 
 USAGE = (
@@ -35,11 +34,6 @@ USAGE = (
 _UNKNOWN = "This Hermes does not tell a plugin which session is asking"
 _TRY_A_MESSAGE = "To try a message: /pools why TEXT"
 _MOST_MATCHES = 20
-_NO_REACH = {
-    "direct chat": HOW_TO_BE_KNOWN,
-    "group": "A group reaches no other project.",
-    "other": "This kind of session reaches no other project.",
-}
 _READING = ("list", "show", "search", "why")
 
 
@@ -48,89 +42,116 @@ def _session(profile: Profile, caller: Caller) -> Session:
     session_id = caller.session_id or ""
     known = sessions(profile).get(session_id) if session_id else None
 
-    def project() -> Resolution:
+    def find_project() -> Resolution:
         if caller.chat:
             return chat_project(profile, in_group=caller.surface == "group")
         return first_project(profile, session_id, "")
 
     requested = requested_name(profile, session_id)
-    return session_for_turn(profile, session_id, caller.chat, known, project, claims=False, requested=requested)
+    return session_for_turn(profile, session_id, caller.chat, known, find_project, claims=False, requested=requested)
 
 
 class _Command:
+    """One /pools command. Each verb has a method, which returns the answer."""
+
     def __init__(self, profile: Profile, caller: Caller) -> None:
-        self.profile, self.caller, self.session = profile, caller, _session(profile, caller)
-        self.is_known = bool(caller.chat or caller.session_id)
+        self.profile = profile
+        self.caller = caller
+        self.knows_session = bool(caller.chat or caller.session_id)
+        self.session = _session(profile, caller)
+        self.project = self.session.project
         self.access = access_of(self.session, caller.surface, is_owner=caller.is_owner)
-        project = self.session.project
         if caller.surface == "group":
-            self.actor = group_member("session", project, is_admin=caller.is_admin)
+            self.actor = group_member("session", self.project, is_admin=caller.is_admin)
         else:
-            person = person_in_session("session", project, may_manage=caller.is_owner or caller.is_admin)
+            person = person_in_session("session", self.project, may_manage=caller.is_owner or caller.is_admin)
             self.actor = self.access.restrict(profile, person)
         self.decider = self.actor
         if caller.is_owner:  # They decide writes and start projects even where the session reaches no other.
             self.decider = owner("session")._replace(hidden=self.access.hidden_projects(profile))
 
-    def _reach(self) -> list[str]:
-        if self.access.reach is Reach.ALL:
-            arrived = self.session.arrived
-            return [printable(f"Facts have also arrived from: {', '.join(arrived)}.")] if arrived else []
+    def _why_no_reach(self) -> str:
         if self.session.is_declined:
-            return ["It reaches no other project, since it was set to none."]
-        return [_NO_REACH.get(self.caller.surface, _NO_REACH["other"])]
+            return "It reaches no other project, since it was set to none."
+        if self.caller.surface == "direct chat":
+            return HOW_TO_BE_KNOWN
+        if self.caller.surface == "group":
+            return "A group reaches no other project."
+        return "This kind of session reaches no other project."
 
     def status(self) -> str:
-        project = self.session.project
         lines = banner(self.profile, self.decider, self.access, self.session.notices).lines("/pools pending")
-        if self.actor.is_guest:
-            return "\n".join(
-                [*lines, "This chat is bound to it." if project else "This chat has no project.", *self._reach()]
-            )
-        lines += [describe_choice(project, self.session.reason), *self._reach()]
-        if runtime.ignores_rules():
-            lines.append("Memory is off in this session (--ignore-rules).")
-        if not self.is_known:
-            lines.append(f"{_UNKNOWN}, so this is for the folder that Hermes was started in.")
+        if not self.actor.is_guest:
+            lines.append(describe_choice(self.project, self.session.reason))
+        elif self.project:
+            lines.append("This chat is bound to it.")
+        else:
+            lines.append("This chat has no project.")
+
+        if self.access.reach is not Reach.ALL:
+            lines.append(self._why_no_reach())
+        elif self.session.arrived:
+            lines.append(printable(f"Facts have also arrived from: {', '.join(self.session.arrived)}."))
+
+        if not self.actor.is_guest:
+            if runtime.ignores_rules():
+                lines.append("Memory is off in this session (--ignore-rules).")
+            if not self.knows_session:
+                lines.append(f"{_UNKNOWN}, so this is for the folder that Hermes was started in.")
         return "\n".join(lines)
 
     def list_pools(self) -> str:
         lines = []
-        for pool in listing.list_pools(self.profile, self.actor, Resolution(self.session.project, "")):
-            state = "cannot be read" if pool.error else f"[{pool.budget}], {counted(pool.entries, 'entry')}"
-            state += f", {pool.archived:,} archived" if pool.archived else ""
-            lines.append(printable(f"{pool.name} {state}{' (this session)' if pool.active else ''}"))
-        return "\n".join(lines + ([] if self.access.reach is Reach.ALL else self._reach()))
+        for pool in listing.list_pools(self.profile, self.actor, Resolution(self.project, "")):
+            if pool.error:
+                line = f"{pool.name} cannot be read"
+            else:
+                line = f"{pool.name} [{pool.budget}], {counted(pool.entries, 'entry')}"
+            if pool.archived:
+                line += f", {pool.archived:,} archived"
+            if pool.active:
+                line += " (this session)"
+            lines.append(printable(line))
+        if self.access.reach is not Reach.ALL:
+            lines.append(self._why_no_reach())
+        return "\n".join(lines)
 
     def show(self, typed: str) -> str:
-        if not (typed or self.session.project):
+        if typed:
+            name = reachable_pool(self.profile, self.actor, typed)
+        elif self.project:
+            name = self.project
+        else:
             return "This session has no project. Name a pool: /pools show NAME"
-        name = reachable_pool(self.profile, self.actor, typed) if typed else self.session.project or ""
         pool = listing.show(self.profile, self.actor, name)
         return "\n".join([printable(pool.title), *map(describe_entry, pool.loaded)])
 
     def search(self, text: str) -> str:
         matches, errors = search(self.profile, self.actor, text, None)
-        lines = [
-            hanging(f"{match.pool}: ", with_audience(match.entry, match.entry.text))
-            for match in matches[:_MOST_MATCHES]
-        ]
+        lines = []
+        for match in matches[:_MOST_MATCHES]:
+            lines.append(hanging(f"{match.pool}: ", with_audience(match.entry, match.entry.text)))
+        if not matches:
+            lines.append(f'Nothing has "{excerpt(text)}" in it.')
         if len(matches) > _MOST_MATCHES:
             lines.append(f"And {len(matches) - _MOST_MATCHES:,} more. Search for more words.")
-        unread = [f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}"] if errors else []
-        return "\n".join([*(lines or [f'Nothing has "{excerpt(text)}" in it.']), *unread])
+        if errors:
+            lines.append(f"{counted(len(errors), 'pool')} could not be read: {command('doctor')}")
+        return "\n".join(lines)
 
-    def explain(self, text: str) -> str:
+    def why(self, text: str) -> str:
         if text:
             return describe(trial(self.profile, self.access, message=text))
-        if not self.is_known and self.caller.surface != "local":  # It must not learn what another session was given.
+        if not self.knows_session and self.caller.surface != "local":  # It must not learn what another was given.
             return f"{_UNKNOWN}. {_TRY_A_MESSAGE}"
-        given = last_session(self.profile, self.actor, self.session.project, self.caller.session_id, self.caller.chat)
-        return describe(given) if given else f"No fact is on record for this session. {_TRY_A_MESSAGE}"
+        given = last_session(self.profile, self.actor, self.project, self.caller.session_id, self.caller.chat)
+        if not given:
+            return f"No fact is on record for this session. {_TRY_A_MESSAGE}"
+        return describe(given)
 
     def _check_profile_is_known(self) -> None:
-        """The desktop has sessions of several profiles in one process."""
-        if not (self.is_known or self.caller.profile) and has_named_profiles(self.profile.home):
+        """Refuse a change that could go to the wrong profile. The desktop has several in one process."""
+        if not (self.knows_session or self.caller.profile) and has_named_profiles(self.profile.home):
             raise NotAllowed(
                 f"{_UNKNOWN}, so the change could go to the wrong profile, and nothing was changed. "
                 f"Make it in a terminal: {command('-p', 'PROFILE', '--help')}"
@@ -143,27 +164,34 @@ class _Command:
         return describe_undone(original, undone)
 
     def use(self, typed: str) -> str:
-        if not self.is_known:
+        if not self.knows_session:
             return f"{_UNKNOWN}, so nothing was changed. Start one with: {command('chat', '--project', 'NAME')}"
         key = self.caller.chat or session_key(self.caller.session_id or "")
         project = use_project(self.profile, self.decider, key, typed)
-        outcome = f'uses the project "{project}".' if project else "has no project."
-        return f"From the next turn on, this {'chat' if self.caller.chat else 'session'} {outcome}"
+        place = "chat" if self.caller.chat else "session"
+        if project is None:
+            return f"From the next turn on, this {place} has no project."
+        return f'From the next turn on, this {place} uses the project "{project}".'
 
     def init(self, typed: str) -> str:
         """With a name, start a project that has no folder. Without one, make the session's folder a project."""
         if typed:
             self._check_profile_is_known()
             pool = folders.init_without_folder(self.profile, self.decider, typed, must_be_new=True)
-            started = f'Started the project "{pool}", which has no folder.'
+            answer = f'Started the project "{pool}", which has no folder.'
         else:
-            folder = workspace() if self.caller.surface == "local" and self.is_known else None
+            folder = None
+            if self.caller.surface == "local" and self.knows_session:
+                folder = runtime.workspace()
             if folder is None or real_path(folder) == real_path(Path.home()):
                 return "This session is in no folder that could be a project. Give a name: /pools init NAME"
             registered = folders.init(self.profile, self.decider, real_path(folder), None, with_marker=True)
             assert registered
-            pool, started = registered.pool, f'{short_path(folder)} uses the pool "{registered.pool}".'
-        return printable(f"{started} {self.use(pool)}" if self.is_known else started)
+            pool = registered.pool
+            answer = f'{short_path(folder)} uses the pool "{pool}".'
+        if self.knows_session:
+            answer += f" {self.use(pool)}"
+        return printable(answer)
 
     def pending(self) -> str:
         return describe_waiting(approvals.waiting(self.profile, self.decider))
@@ -171,37 +199,42 @@ class _Command:
     def decide(self, typed: str, *, approve: bool) -> str:
         if typed.lower() != "all":
             return describe_decided(approvals.decide(self.profile, self.decider, [typed], None, approve=approve))
-        if not self.is_known:
+        if not self.knows_session:
             return f'{_UNKNOWN}, so "all" could mean the wrong pool. Give an id from /pools pending.'
-        decided = approvals.decide_pool(self.profile, self.decider, self.session.project or GLOBAL, approve=approve)
+        decided = approvals.decide_pool(self.profile, self.decider, self.project or GLOBAL, approve=approve)
         if not decided.writes and approvals.waiting(self.profile, self.decider):
             return 'Nothing waits in this pool, and "all" stays within it. Give an id from /pools pending.'
         return describe_decided(decided)
 
-    def run(self, verb: str, rest: str) -> str:
-        if verb in ("", "status") and not rest:
+    def _method_for(self, verb: str, words: str) -> Callable[[], str] | None:
+        """What answers this verb with these words. None if they do not go together."""
+        words_optional = {"show": self.show, "why": self.why, "init": self.init, "undo": self.undo}
+        if verb in words_optional:
+            return partial(words_optional[verb], words)
+        if not words:
+            return {"list": self.list_pools, "pending": self.pending}.get(verb)
+        if verb in ("approve", "reject"):
+            return partial(self.decide, words, approve=verb == "approve")
+        if verb == "search":
+            return partial(self.search, words)
+        if verb == "use":
+            return partial(self.use, words)
+        return None
+
+    def run(self, verb: str, words: str) -> str:
+        if verb in ("", "status") and not words:
             return self.status()
-        without_words = {"list": self.list_pools, "pending": self.pending}
-        with_or_without = {"show": self.show, "why": self.explain, "init": self.init, "undo": self.undo}
-        with_words: dict[str, Callable[[str], str]] = {
-            "search": self.search,
-            "use": self.use,
-            "approve": partial(self.decide, approve=True),
-            "reject": partial(self.decide, approve=False),
-        }
-        if verb in without_words and not rest:
-            answer = without_words[verb]
-        elif verb in with_or_without or (verb in with_words and rest):
-            answer = partial((with_or_without | with_words)[verb], rest)
-        else:
+        method = self._method_for(verb, words)
+        if method is None:
             return USAGE
-        may_look = verb in _READING and self.caller.surface == "direct chat"
-        if not may_look:
+        is_open_to_anyone = verb in _READING and self.caller.surface == "direct chat"
+        if not is_open_to_anyone:
             self.actor.check_may_manage()
-        return answer()
+        return method()
 
 
 def run(text: str, caller: Caller) -> str:
+    """The answer to /pools with this text after it."""
     verb, _, rest = one_line(text).partition(" ")
     verb = verb.lower()
     try:

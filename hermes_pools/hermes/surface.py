@@ -15,9 +15,9 @@ from ..session.launches import launched_project
 from ..session.project import Workspace, requested_project
 from ..session.reach import Surface
 from . import api, runtime
-from .runtime import workspace
 
 LOCAL_PLATFORMS = ("cli", "tui", "desktop", "acp")
+MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
 LOCAL_ROUTE = "local"  # A shared gateway's name for all that is no chat: the owner's clients, but also cron and peers.
 IN_A_FOLDER = ("", LOCAL_ROUTE, *LOCAL_PLATFORMS)
 API_SERVER = "api_server"
@@ -28,12 +28,19 @@ NOT_CHATS = (LOCAL_ROUTE, API_SERVER, "webhook", "msgraph_webhook", "email", "ho
 
 def exact_platform(platform: str) -> str:
     """The platform, or the client behind it where Hermes has only said "local" or nothing."""
-    return str(api.call("session_surface") or platform) if platform in ("", LOCAL_ROUTE) else platform
+    if platform in ("", LOCAL_ROUTE):
+        return str(api.call("session_surface") or platform)
+    return platform
 
 
 def chat_type(values: Mapping[str, str]) -> str:
-    """Before 0.22, only the session's key has it: agent:PROFILE:PLATFORM:TYPE:… One that is unknown is a group."""
-    return values.get("CHAT_TYPE") or "".join(values.get("KEY", "").split(":")[3:4]) or "group"
+    """Hermes' type for the chat of a session with these values. One that is unknown counts as a group."""
+    if values.get("CHAT_TYPE"):
+        return values["CHAT_TYPE"]
+    parts = values.get("KEY", "").split(":")  # Before 0.22, only the key has it: agent:PROFILE:PLATFORM:TYPE:…
+    if len(parts) > 3 and parts[3]:
+        return parts[3]
+    return "group"
 
 
 def chat_surface(platform: str, kind: str, chat_id: str) -> Surface:
@@ -49,9 +56,9 @@ def chat_surface(platform: str, kind: str, chat_id: str) -> Surface:
     return "direct chat"
 
 
-def is_chat(platform: str) -> bool:
+def _is_chat(platform: str) -> bool:
     """Whether the calling task's session came in through the gateway, and so is in no folder of its own."""
-    if platform in (*IN_A_FOLDER, "cron", "subagent") or api.call("current_cron_execution"):
+    if platform in IN_A_FOLDER:
         return False
     return bool(runtime.session_values().get("PLATFORM")) or "gateway.run" in sys.modules
 
@@ -86,11 +93,9 @@ def is_attended(surface: Surface) -> bool:
     return getattr(runtime.session_policy(), "source", "") not in ("oneshot", "tool", "kanban")
 
 
-MOVABLE_PLATFORMS = ("tui", "desktop", "acp")  # Where the user can give a running session another folder.
-
-
-def chat_of(platform: str, values: Mapping[str, str]) -> str | None:
-    """The key of the chat that a session belongs to, if it is a chat's."""
+def chat_of(platform: str) -> str | None:
+    """The key of the chat that the calling task's session belongs to, if it is a chat's."""
+    values = runtime.session_values()
     if platform in IN_A_FOLDER or values.get("PLATFORM") != platform or not values.get("CHAT_ID"):
         return None
     return chat_key(platform, values["CHAT_ID"], values.get("THREAD_ID"))
@@ -103,7 +108,7 @@ def requested_name(profile: Profile, session_id: str = "", platform: str = "") -
     if not session_id or exact_platform(platform) not in (LOCAL_ROUTE, "cli", "tui"):
         return ""
     client = runtime.session_values().get("CHAT_ID") or session_id
-    return launched_project(profile, session_id, client, workspace())
+    return launched_project(profile, session_id, client, runtime.workspace())
 
 
 def _is_where_the_tui_started(platform: str, folder: Path) -> bool:
@@ -113,7 +118,9 @@ def _is_where_the_tui_started(platform: str, folder: Path) -> bool:
 
 def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace | None:
     """The session's folder, on the surfaces where the user can change it."""
-    folder = workspace(task_id) if exact_platform(platform) in MOVABLE_PLATFORMS else None
+    if platform not in MOVABLE_PLATFORMS:
+        return None
+    folder = runtime.workspace(task_id)
     if folder is None:
         return None
     if was_running or platform == "acp":
@@ -123,13 +130,18 @@ def workspace_of(platform: str, task_id: str, *, was_running: bool) -> Workspace
 
 def local_folder(platform: str, task_id: str) -> Path | None:
     """The folder of a session in a terminal, the desktop or an editor."""
-    return workspace(task_id if platform in MOVABLE_PLATFORMS else "")
+    if platform in MOVABLE_PLATFORMS:
+        return runtime.workspace(task_id)
+    return runtime.workspace()
 
 
-def _project_at(profile: Profile, requested: str, folder: Path | None, otherwise: str) -> Resolution:
+def _project_at(profile: Profile, requested: str, folder: Path | None, why_none: str) -> Resolution:
+    """The requested project, or else the folder's."""
     if requested.strip():
         return requested_project(profile, requested)
-    return resolve(profile, folder) if folder else Resolution(None, otherwise)
+    if folder is None:
+        return Resolution(None, why_none)
+    return resolve(profile, folder)
 
 
 def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
@@ -137,8 +149,9 @@ def chat_project(profile: Profile, *, in_group: bool) -> Resolution:
     unbound = "this chat is not bound to one; /pools use NAME binds it"
     if in_group:  # Only an admin decides what a group gets to see.
         return Resolution(None, unbound)
-    folder = expand(str(profile.section("terminal").get("cwd") or ""))
-    return _project_at(profile, requested_name(profile), Path(folder) if os.path.isabs(folder) else None, unbound)
+    configured = expand(str(profile.section("terminal").get("cwd") or ""))
+    folder = Path(configured) if os.path.isabs(configured) else None
+    return _project_at(profile, requested_name(profile), folder, unbound)
 
 
 def running_job(profile: Profile, session_id: str) -> CronJob | None:
@@ -151,6 +164,7 @@ def running_job(profile: Profile, session_id: str) -> CronJob | None:
 
 
 def first_project(profile: Profile, session_id: str, platform: str, task_id: str = "") -> Resolution:
+    """The project that a new session on this platform starts with."""
     platform = exact_platform(platform)
     if platform == "subagent":
         return Resolution(None, "Hermes did not say whose subagent this is")
@@ -159,7 +173,7 @@ def first_project(profile: Profile, session_id: str, platform: str, task_id: str
         if job := running_job(profile, session_id):
             folder = Path(job.workdir) if os.path.isdir(job.workdir) else None
             return _project_at(profile, requested, folder, "the job has no workdir")
-    elif is_chat(platform):
+    elif _is_chat(platform):
         return chat_project(profile, in_group=_is_group(platform))
     elif runtime.is_one_shot():
         # Unlike `hermes chat`, it keeps the TERMINAL_CWD of the session that started it.

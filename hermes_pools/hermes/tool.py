@@ -23,7 +23,7 @@ from ..session.tool import MENDABLE, MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import AUDIENCE_FIELDS, ONE_TARGET, SHARED_TARGETS, Arguments, Target, batch_of
 from . import runtime
-from .api import lookup
+from .api import Turn, lookup
 from .live_sessions import live_session
 from .profiles import current_profile
 
@@ -85,8 +85,8 @@ class MemoryCall:
         self.args = args
         self.next_call = next_call
         self.live = live_session(session_id)
-        if self.live.turn is None:  # No request has passed us, as when a program calls the tool itself.
-            self.live.begin_turn("", "", has_global_block=True)
+        if self.live.turn_id is None:  # No request has passed us, as when a program calls the tool itself.
+            self.live.begin_turn(Turn(session_id), has_global_block=True)
         self.live.follow_move()
         self.profile = current_profile(self.live.profile).working_in(self.live.folder)
         with suppress(PoolsError):

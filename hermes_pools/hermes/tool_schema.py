@@ -2,71 +2,98 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, TIDY_GUIDE, WRITING_GUIDE
+
+Schema = dict[str, Any]
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
+_HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
 _READING = (
     "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
     f"words in content; {SEARCH_FIRST} {TIDY_GUIDE}"
 )
-_ON_AN_ENTRY = ("archive", "restore", "confirm")
-_HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
+_READING_ACTIONS = ["list", "search", "tidy"]
+_ACTIONS_ON_AN_ENTRY = ["archive", "restore", "confirm"]
 
 
-class Offer(NamedTuple):
-    own: str | None  # The session's project.
-    others: bool  # Whether it can reach another.
-
-
-def _targets(offer: Offer) -> str:
-    default = f' This session is in the project "{offer.own}", which is the default.' if offer.own else ""
+def _targets(project: str | None, offers_others: bool) -> str:
+    if project:
+        which = "this project"
+        another = "another project"
+        default = f' This session is in the project "{project}", which is the default.'
+    else:
+        which = "one project"
+        another = "a project"
+        default = ""
     lines = [
         "TARGETS: choose by where the fact holds.",
-        f"- 'project': true of {'this' if offer.own else 'one'} project only, such as its commands, layout, "
+        f"- 'project': true of {which} only, such as its commands, layout, "
         f"conventions, decisions and pitfalls. Each project has its own budget.{default}",
         "- 'memory': true in every project, such as the machine and its tools.",
         "- 'user': who the user is and what they prefer.",
     ]
-    if offer.others:
-        which = "another project" if offer.own else "a project"
-        lines.append(f'A fact about {which} takes project="NAME", wherever it comes up. Never save it elsewhere.')
-    return "\n".join([*lines, WRITING_GUIDE, _READING])
+    if offers_others:
+        lines.append(f'A fact about {another} takes project="NAME", wherever it comes up. Never save it elsewhere.')
+    return "\n".join(lines)
 
 
 @lru_cache(maxsize=64)
-def extend_description(description: str, offer: Offer) -> str:
-    kept = _HERMES_TARGETS.sub("", _ONLY_GLOBAL.sub(_WHEN, description))
-    return f"{kept.rstrip()}\n\n{_targets(offer)}".lstrip()
+def _extended_description(description: str, project: str | None, offers_others: bool) -> str:
+    kept = _ONLY_GLOBAL.sub(_WHEN, description)
+    kept = _HERMES_TARGETS.sub("", kept).rstrip()
+    return f"{kept}\n\n{_targets(project, offers_others)}\n{WRITING_GUIDE}\n{_READING}".lstrip()
 
 
-def _offering(field: dict[str, Any], *values: str) -> dict[str, Any]:
-    """A field without an `enum` takes any value already."""
-    return {**field, "enum": list(dict.fromkeys([*field["enum"], *values]))} if "enum" in field else field
+def _with_choices(field: Schema, choices: list[str]) -> Schema:
+    """The field with more values in its `enum`. One that has none takes any value already."""
+    if "enum" not in field:
+        return field
+    return {**field, "enum": list(dict.fromkeys([*field["enum"], *choices]))}
 
 
-def _with_archive(fields: dict[str, Any], *actions: str) -> dict[str, Any]:
-    action = _offering(fields.get("action", {"type": "string", "enum": []}), *actions)
-    return {**fields, "action": action, **ENTRY_FIELDS}
+def _with_entry_fields(fields: Schema, actions: list[str]) -> Schema:
+    action = fields.get("action", {"type": "string", "enum": []})
+    return {**fields, "action": _with_choices(action, actions), **ENTRY_FIELDS}
 
 
-def extend_parameters(parameters: dict[str, Any], offer: Offer) -> dict[str, Any]:
-    """Add to the schema that this Hermes offers, copying only what changes."""
+def _extended_parameters(parameters: Schema, offers_others: bool) -> Schema:
     fields = dict(parameters.get("properties", {}))
-    target = _offering(fields.get("target", {"type": "string", "enum": ["memory", "user"]}), "project")
-    fields["target"] = {**target, "description": "One of the TARGETS."}
-    if offer.others:
+    target = fields.get("target", {"type": "string", "enum": ["memory", "user"]})
+    fields["target"] = {**_with_choices(target, ["project"]), "description": "One of the TARGETS."}
+    if offers_others:
         fields["project"] = {"type": "string", "description": "A project's name or alias. It implies target='project'."}
-    if "properties" in (item := fields.get("operations", {}).get("items", {})):
-        item = {**item, "properties": _with_archive(item["properties"], *_ON_AN_ENTRY)}
-        fields["operations"] = {**fields["operations"], "items": item}
-    fields = _with_archive(fields, "list", "search", "tidy", *(_ON_AN_ENTRY if "old_text" in fields else ()))
-    fields |= DESCRIBED_ENTRY_FIELDS
+
+    operation = fields.get("operations", {}).get("items", {})
+    if "properties" in operation:
+        operation = {**operation, "properties": _with_entry_fields(operation["properties"], _ACTIONS_ON_AN_ENTRY)}
+        fields["operations"] = {**fields["operations"], "items": operation}
+
+    actions = _READING_ACTIONS
+    if "old_text" in fields:
+        actions = _READING_ACTIONS + _ACTIONS_ON_AN_ENTRY
+    fields = _with_entry_fields(fields, actions) | DESCRIBED_ENTRY_FIELDS
     fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})
+
     extended = {**parameters, "properties": fields}
     # Where Hermes offers only batches it requires `operations`, which a listing has none of.
     required = [name for name in extended.pop("required", []) if name not in ("target", "operations")]
-    return {**extended, "required": required} if required else extended
+    if required:
+        extended["required"] = required
+    return extended
+
+
+def extended_tool(tool: Schema, project: str | None, offers_others: bool) -> Schema:
+    """A copy of Hermes' tool with our additions. `offers_others` says that the session can reach another project."""
+    tool = {**tool, "description": _extended_description(tool.get("description", ""), project, offers_others)}
+    if "parameters" in tool:
+        tool["parameters"] = _extended_parameters(tool["parameters"], offers_others)
+    elif "input_schema" in tool:  # Anthropic's shape.
+        tool["input_schema"] = _extended_parameters(tool["input_schema"], offers_others)
+    else:  # Bedrock's.
+        schema = tool["inputSchema"]
+        tool["inputSchema"] = {**schema, "json": _extended_parameters(schema["json"], offers_others)}
+    return tool
