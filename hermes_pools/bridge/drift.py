@@ -14,7 +14,8 @@ from .files.pool_files import parse_pool
 from .files.snapshots import Checkout, Committed, Snapshot, last_seen_upstream
 from .old_bridges import converted
 from .plan import OutgoingEdit, Plan
-from .planning import PlanRequest, make_plan
+from .plan_inputs import PlanRequest
+from .planning import make_plan
 from .settings import Bridge, bridge_at, repository_at
 from .state import read_state
 

@@ -21,7 +21,8 @@ from .machine import remember_seal, step_aside
 from .merging.merge import SendMode
 from .old_bridges import converted
 from .plan import Plan
-from .planning import PlanRequest, make_plan
+from .plan_inputs import PlanRequest
+from .planning import make_plan
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
 from .settings import Bridge, bridge_at, repository_at
 from .state import State, bridge_lock, read_state, save_state

@@ -1,6 +1,5 @@
 """What a run would do to a repository's memory files. planning.py works it out."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +22,11 @@ class OutgoingEdit(NamedTuple):
 
     @property
     def verb(self) -> str:
-        return "added" if self.before is None else "removed" if self.after is None else "changed"
+        if self.before is None:
+            return "added"
+        if self.after is None:
+            return "removed"
+        return "changed"
 
 
 class Leftover(NamedTuple):
@@ -46,31 +49,31 @@ def withdrawal_id(path: str, text: str = "") -> str:
     return digest(path, text)[:8]
 
 
-@dataclass
-class Plan:
-    state: State  # The bridge's state once this plan is upstream.
-    pools: dict[str, SharedPool]  # Every pool file, the personal ones too.
-    files: dict[str, bytes | None] = field(default_factory=dict)  # All that we write, changed or not.
-    outgoing: list[OutgoingEdit] = field(default_factory=list)
-    incoming: dict[str, list[IncomingEdit]] = field(default_factory=dict)  # By the file's path.
-    proposing: dict[str, PoolState] = field(default_factory=dict)  # By path: the state to save before a push.
-    verdicts: list[Path] = field(default_factory=list)
-    withheld: list[Withheld] = field(default_factory=list)
-    leftovers: list[Leftover] = field(default_factory=list)
-    waiting_projects: list[str] = field(default_factory=list)  # These wait for consent.
-    lost_lines: dict[str, list[str]] = field(default_factory=dict)  # By page: typed lines that it will lose.
-    notices: list[str] = field(default_factory=list)  # Each is said once, until it changes.
-    problems: list[str] = field(default_factory=list)  # About the pages, and said until they are mended.
-    edited_by: dict[str, str] = field(default_factory=dict)  # As in the manifest.
-    seal: str = ""
-    keeps_edits: set[str] = field(default_factory=set)  # The pages in which the user's own text stays.
-    withdraws: bool = False  # Whether something that was published is now withheld.
-    scan_skipped: bool = False
+def changed_files(files: dict[str, bytes | None], snapshot: Snapshot) -> dict[str, bytes | None]:
+    return {path: data for path, data in sorted(files.items()) if not snapshot.has(path, data)}
 
-    @property
-    def team_pools(self) -> dict[str, SharedPool]:
-        """The files that pages are made from."""
-        return {path: pool for path, pool in self.pools.items() if not layout.is_personal(path)}
+
+class Plan(NamedTuple):
+    state: State  # The bridge's state once this plan is upstream.
+    proposing: dict[str, PoolState]  # By path: the state to save before a push.
+    pools: dict[str, SharedPool]  # Every pool file, the personal ones too.
+    files: dict[str, bytes | None]  # All that we write, changed or not.
+    edited_by: dict[str, str]  # As in the manifest.
+    seal: str
+
+    outgoing: list[OutgoingEdit]
+    incoming: dict[str, list[IncomingEdit]]  # By the file's path.
+    verdicts: list[Path]  # The files of those that `state` has taken in.
+
+    withheld: list[Withheld]
+    withdraws: bool  # Whether something that was published is now withheld.
+    scan_skipped: bool
+    leftovers: list[Leftover]
+    waiting_projects: list[str]  # These wait for consent.
+    lost_lines: dict[str, list[str]]  # By page: typed lines that it will lose.
+    keeps_edits: set[str]  # The pages in which the user's own text stays.
+    notices: list[str]  # Each is said once, until it changes.
+    problems: list[str]  # About the pages, and said until they are mended.
 
     @property
     def exposed(self) -> list[Leftover]:
@@ -79,13 +82,12 @@ class Plan:
     @property
     def what_upstream_has(self) -> str:
         """Ends the sentence "origin/main has ...", for when there is nothing to publish."""
-        return "all that may leave" if self.withheld or self.waiting_projects else "it all"
-
-    def deletes(self, path: str) -> bool:
-        return path in self.files and self.files[path] is None
+        if self.withheld or self.waiting_projects:
+            return "all that may leave"
+        return "it all"
 
     def changes(self, snapshot: Snapshot) -> dict[str, bytes | None]:
-        return {path: data for path, data in sorted(self.files.items()) if not snapshot.has(path, data)}
+        return changed_files(self.files, snapshot)
 
     def adds_to(self, snapshot: Snapshot) -> bool:
         """Whether it sends a new text, and does not only take texts back."""

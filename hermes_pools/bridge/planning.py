@@ -1,6 +1,6 @@
-"""Working out what a repository's memory files should be, from what they are and what this machine knows."""
+"""Working out what a repository's memory files should be. `make_plan` calls the steps in their order."""
 
-from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import command
@@ -8,155 +8,207 @@ from ..base.git import file_digest
 from ..base.strings import digest
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
-from ..pools.store import Pool, locked, read_pool
 from . import layout
 from .claude.mirrors import plan_mirrors
-from .consent import Scope, siblings
+from .consent import Scope
 from .files.authors import edit_key
-from .files.pool_files import (
-    Manifest,
-    encode,
-    is_project_file,
-    machine_file,
-    owner_of,
-    read_manifest,
-)
+from .files.pool_files import SCRIPTS, Manifest, SharedPool, encode, is_project_file, machine_file, read_manifest
 from .files.snapshots import Checkout, Committed, GitRules, Snapshot
-from .gate.rules import Gate
+from .gate.rules import Gate, Withheld
+from .local_files import LocalMemory, read_local_memory
 from .machine import machine_id
-from .merging.local_changes import RecentHistory
-from .merging.matching import match_files
-from .merging.merge import SendMode
+from .machine_files import files_to_delete, hand_over_script_facts, plan_own_files
+from .merging.merge import IncomingEdit, SendMode
 from .pages.edits import PageEdits
 from .pages.planning import plan_pages
 from .pages.writer import PageWriter
-from .plan import Leftover, Plan, withdrawal_id
-from .pool_merges import PoolPlanner, Side
-from .project_merge import ProjectMerge, unsent
+from .plan import Leftover, OutgoingEdit, Plan, changed_files
+from .plan_inputs import PlanInputs, PlannedFile, PlanRequest, Upstream
+from .project_merge import merge_projects, missing_main_files, unsent
 from .settings import Bridge
-from .state import Consent, State, version_of
-from .tree_check import check_tree
+from .state import Consent, PoolState, State, version_of
+from .tree_check import check_mirrors, check_notes, check_pool_files, unwanted_projects
 
 _MOST_AUTHORS = 500
 
 
-class PlanRequest(NamedTuple):
-    send_mode: SendMode = SendMode.ALL
-    for_checkout: bool = False  # Build on the checkout's pages, and not on the commit's.
-    retire: str | None = None
-    withdraw: frozenset[str] = frozenset()
+class _PoolFiles(NamedTuple):
+    """The outcome for all pool files. A field that `Plan` has too means the same."""
+
+    planned: dict[str, PlannedFile]
+    state: State
+    proposing: dict[str, PoolState]
+    incoming: dict[str, list[IncomingEdit]]
+    verdicts: list[Path]
+    leftovers: list[Leftover]
+    withdraws: bool
 
 
-def _sides(planner: PoolPlanner, pools: dict[str, Pool]) -> dict[str, Side]:
-    """The local side of each file that these pools have or need upstream. `pools` are by their main file's path."""
-    parts = {path: pool.part(archived=False) for path, pool in pools.items()}
-    for path, pool in pools.items():
-        archive = layout.archive_beside(path)
-        is_upstream = archive in planner.before or layout.personal(archive) in planner.before
-        if pool.name not in BUILT_IN and (pool.has_archive or is_upstream):
-            parts[archive] = pool.part(archived=True)
-    others = {path: parts.get(layout.in_other_state(path)) for path in parts}
-    sides = {path: Side(part, others[path], for_me=False) for path, part in parts.items()}
-    for path, part in parts.items() if planner.state.is_personal else ():
-        is_known = layout.personal(path) in planner.before or layout.personal(path) in planner.state.pools
-        if is_known or any(entry.audience == "me" for entry in part.entries):
-            sides[layout.personal(path)] = Side(part, others[path], for_me=True)
-    return sides
-
-
-def _plan_pools(planner: PoolPlanner, bridge: Bridge, scope: Scope, rules: GitRules, machine: str) -> None:
-    profile, state = planner.profile, planner.state
-    planner.script_facts()
-    own = {machine_file(kind, machine): kind for kind in BUILT_IN if bridge.exports(kind)}
-    projects = match_files(scope.exported(bridge), planner.before, state)
-    with locked(profile):  # A write changes a pool, the history and the verdicts together.
-        names = own | {path: project.pool for path, project in projects.items()}
-        sides = _sides(planner, {path: read_pool(profile, name) for path, name in names.items()})
-        planner.verdicts = {path: planner.verdicts_for(side) for path, side in sides.items() if not owner_of(path)}
-        history = RecentHistory(profile, state.handled)
-        local = {path: history.of(side.part, for_me=side.for_me) for path, side in sides.items() if owner_of(path)}
-    ignored = rules.ignored(path for path, side in sides.items() if side.entries)
-    of_projects: dict[str, dict[str, Side]] = defaultdict(dict)
-    for path, side in sides.items():
-        if path in ignored:
-            planner.gate.withhold(side.label, path, "ignored", f"git ignores {path}", "")
-        elif owner_of(path):
-            planner.machine_pool(side, path, local[path])
-        else:
-            of_projects[layout.in_both_states(path)[0]][path] = side
-    resolutions = history.resolutions(state)
-    for path, both in of_projects.items():
-        merge = ProjectMerge(planner, both, projects[layout.pool_beside(path)], history)
-        merge.run(resolutions, is_only_mine=bridge.is_hub or state.is_personal)
-    planner.purged, purged = history.purged, sorted({*state.purged, *history.purged})
-    deleted = {path: name for path, name in state.deleted.items() if path in planner.before and path not in projects}
-    planner.plan.state = planner.plan.state.with_pools(planner.settled).but(
-        handled=history.handled, deleted=deleted, purged=purged, resolutions=unsent(resolutions, planner.send_mode)
+def _after_history(inputs: PlanInputs, memory: LocalMemory) -> State:
+    """The state once a sync has taken in what the history says."""
+    state, history = inputs.state, memory.history
+    still_upstream = inputs.upstream.pools.keys() - memory.projects.keys()
+    return state.but(
+        handled=history.handled,
+        purged=sorted({*state.purged, *history.purged}),
+        deleted={path: name for path, name in state.deleted.items() if path in still_upstream},
+        resolutions=unsent(history.resolutions(state), inputs.request.send_mode),
     )
-    for kind in BUILT_IN:
-        path = machine_file(kind, machine)
-        files = {path, layout.personal(path)} & planner.before.keys()
-        if files and path not in own:
-            clones = siblings(profile, bridge, scope.consent.addresses)
-            for file in sorted(files) if not any(other.exports(kind) for other, _ in clones) else ():
-                planner.put(kind, file, None)
 
 
-def _plan_mirrors(
-    planner: PoolPlanner, bridge: Bridge, rules: GitRules, owner: str, request: PlanRequest
-) -> dict[str, str]:
-    """Returns the owner of each mirror."""
-    plan, owners = planner.plan, planner.manifest.mirrors if planner.manifest else {}
+def _plan_pool_files(inputs: PlanInputs) -> _PoolFiles:
+    upstream = inputs.upstream
+    planned = hand_over_script_facts(inputs)  # One of the scripts' sections may be a project's file.
+    memory = read_local_memory(inputs)
+
+    own = plan_own_files(inputs, memory)
+    planned |= own.planned
+    leftovers = list(own.leftovers)
+
+    merges = merge_projects(inputs, memory, upstream.pools_after(planned))
+    verdicts: list[Path] = []
+    for path, merge in merges.items():
+        planned[path] = merge.planned
+        leftovers += merge.leftovers
+        verdicts += memory.verdicts[path]
+    planned |= missing_main_files(memory, upstream.pools_after(planned))
+    planned |= files_to_delete(inputs)
+
+    state = _after_history(inputs, memory).but(removed_own=own.removed)
+    state = state.with_pools({path: merge.after_push for path, merge in merges.items()})
+    unwanted = unwanted_projects(inputs, state)
+    planned |= unwanted.planned
+
+    checked = check_pool_files(inputs, unwanted.state, upstream.pools_after(planned), merges, memory.history.purged)
+    return _PoolFiles(
+        planned=planned | checked.planned,
+        state=checked.state,
+        proposing={path: merge.before_push for path, merge in merges.items()},
+        incoming=checked.incoming,
+        verdicts=verdicts,
+        leftovers=leftovers + unwanted.leftovers + checked.leftovers,
+        withdraws=bool(checked.planned),
+    )
+
+
+def mirror_owner(machine: str, state: State, consent: Consent) -> str:
+    if consent.separate_mirrors:
+        return digest(machine, state.id)[:8]
+    return machine
+
+
+class _MirrorFiles(NamedTuple):
+    files: dict[str, bytes | None]
+    owners: dict[str, str]  # Of the mirrors that the repository will have.
+    leftovers: list[Leftover]
+    withdraws: bool
+
+
+def _plan_mirror_files(inputs: PlanInputs) -> _MirrorFiles:
+    request, consent = inputs.request, inputs.scope.consent
+    owner = mirror_owner(inputs.machine, inputs.state, consent)
+    earlier = inputs.upstream.manifest or Manifest()
     adding = request.send_mode is SendMode.ALL
-    mirrors = plan_mirrors(bridge, rules, owners, owner, planner.gate, adding=adding)
-    gone = {path for path, each in mirrors.owners.items() if each == request.retire}
-    gone.update(path for path in mirrors.doubtful if withdrawal_id(path) in request.withdraw)
-    plan.files |= mirrors.files | dict.fromkeys(gone)
-    plan.leftovers += [
-        Leftover(path, path, "", f"was published by the old scripts, but {reason}")
-        for path, reason in mirrors.doubtful.items()
-        if path not in gone
-    ]
-    return {path: each for path, each in mirrors.owners.items() if path not in gone}
+    mirrors = plan_mirrors(inputs.bridge, inputs.rules, earlier.mirrors, owner, inputs.gate, adding=adding)
+
+    gone = {path for path, its_owner in mirrors.owners.items() if its_owner == request.retire}
+    leftovers = []
+    for path, reason in mirrors.doubtful.items():
+        if request.withdraws(path):
+            gone.add(path)
+        elif path not in gone:
+            leftovers.append(Leftover(path, path, "", f"was published by the old scripts, but {reason}"))
+
+    own = {path for path, its_owner in mirrors.owners.items() if its_owner == owner}
+    withdrawn, exposed = check_mirrors(inputs, {*mirrors.files, *gone}, own)
+    files = mirrors.files | dict.fromkeys([*gone, *withdrawn])
+    deleted = {path for path, data in files.items() if data is None}
+    owners = {path: its_owner for path, its_owner in mirrors.owners.items() if path not in deleted}
+    return _MirrorFiles(files, owners, leftovers + exposed, bool(withdrawn))
 
 
-def _edited_by(plan: Plan, earlier: Manifest | None, edits: PageEdits) -> dict[str, str]:
+def _edited_by(pools: dict[str, SharedPool], earlier: Manifest | None, edits: PageEdits) -> dict[str, str]:
     """The authors of the changes that came from pages, for as long as each change holds."""
-    authors = (earlier.edited_by if earlier else {}) | edits.authors
-    entries = ((path, entry) for path, pool in plan.pools.items() for entry in pool.entries) if authors else ()
-    present = {edit_key(path, entry.in_full, is_there=True)[1:] for path, entry in entries}
+    authors = (earlier or Manifest()).edited_by | edits.authors
+    if not authors:
+        return {}
+    present = set[str]()
+    for path, pool in pools.items():
+        present.update(edit_key(path, entry.in_full, is_there=True)[1:] for entry in pool.entries)
+    # A key starts with "+" for a text that was added, and with "-" for one that was removed.
     holding = [(key, author) for key, author in authors.items() if key.startswith("+") == (key[1:] in present)]
     return dict(holding[-_MOST_AUTHORS:])
+
+
+def _seal(inputs: PlanInputs, files: dict[str, bytes | None]) -> str:
+    """This machine's next seal. Empty if none of the files that only this machine writes has changed."""
+    own = [machine_file(kind, inputs.machine) for kind in BUILT_IN]
+    written = []
+    for path, data in changed_files(files, inputs.upstream.base).items():
+        if layout.for_team(path) in own or layout.is_mirror(path):
+            written.append(f"{path} {file_digest(data)}")
+    if not written:
+        return ""
+    earlier = inputs.upstream.manifest or Manifest()
+    return digest(earlier.seals.get(inputs.machine, ""), *written)[:12]
+
+
+def _with_versions(inputs: PlanInputs, manifest: Manifest, pools: dict[str, SharedPool], seal: str) -> Manifest:
+    """The manifest with the entries' versions and this machine's seal."""
+    versions = {}
+    for path in sorted(filter(is_project_file, pools)):
+        versions[path] = [version_of(entry) for entry in pools[path].entries]
+    seals = dict((inputs.upstream.manifest or Manifest()).seals)
+    if seal:
+        seals[inputs.machine] = seal
+    return manifest.but(versions=versions, versions_for=manifest.body, seals=seals)
 
 
 def _is_unchanged(manifest: Manifest, frame: Snapshot) -> bool:
     return dict(manifest) == dict(read_manifest(frame) or ())
 
 
-def _plan_manifest(plan: Plan, base: Committed, frame: Snapshot, manifest: Manifest, machine: str) -> None:
-    """Add this machine's seal and the entries' versions. They never make a commit by themselves."""
-    upstream, changes = read_manifest(base) or Manifest(), plan.changes(base)
-    own = [machine_file(kind, machine) for kind in BUILT_IN]
-    written = [
-        f"{path} {file_digest(data)}"
-        for path, data in changes.items()
-        if layout.for_team(path) in own or layout.is_mirror(path)
+def _encoded(manifest: Manifest, frame: Snapshot) -> bytes | None:
+    if _is_unchanged(manifest, frame):
+        return frame.read(layout.MANIFEST)
+    return encode(manifest, layout.MANIFEST)
+
+
+def _outgoing(upstream: Upstream, planned: dict[str, PlannedFile], for_team: dict[str, str]) -> list[OutgoingEdit]:
+    """The edits to tell of. A fact of the old scripts that only moves into another file is none."""
+    outgoing = []
+    for path, file in planned.items():
+        for edit in upstream.outgoing_edits(path, file):
+            if edit.pool != SCRIPTS or edit.before not in for_team:
+                outgoing.append(edit)
+    return outgoing
+
+
+def _withheld(gate: Gate, for_team: dict[str, str]) -> list[Withheld]:
+    """What the gate has stopped. A secret or a denied text names the file that has it all the same."""
+    withheld = []
+    for each in gate.withheld.values():
+        if each.kind in ("secret", "deny"):
+            each = each._replace(still_in=for_team.get(each.text, ""))
+        withheld.append(each)
+    return withheld
+
+
+def _takes_from_team(outgoing: list[OutgoingEdit], withheld: list[Withheld], for_team: dict[str, str]) -> bool:
+    """Whether a published text goes because it is now withheld, or for `me`."""
+    going = {edit.before for edit in outgoing if edit.before and edit.before not in for_team}
+    for_me = [edit.after for edit in outgoing if layout.is_personal(edit.path)]
+    return not going.isdisjoint([*for_me, *(each.text for each in withheld)])
+
+
+def _personal_files_notice(inputs: PlanInputs, pools: dict[str, SharedPool]) -> list[str]:
+    has_personal_facts = any(pool.entries for path, pool in pools.items() if layout.is_personal(path))
+    if inputs.scope.consent.personal or not has_personal_facts:
+        return []
+    return [
+        f"{inputs.bridge.upstream} has facts for `me`, which this machine leaves alone. If nobody but you can read "
+        f"the repository, take them in with: {command('bridge', 'init', '--personal')}"
     ]
-    plan.seal = digest(upstream.seals.get(machine, ""), *written)[:12] if written else ""
-    if plan.changes(frame) or not _is_unchanged(manifest, frame):
-        versions = {
-            path: list(map(version_of, pool.entries))
-            for path, pool in sorted(plan.pools.items())
-            if is_project_file(path)
-        }
-        seals = upstream.seals | ({machine: plan.seal} if plan.seal else {})
-        manifest = manifest.but(versions=versions, versions_for=manifest.body, seals=seals)
-    is_same = _is_unchanged(manifest, frame)
-    plan.files[layout.MANIFEST] = frame.read(layout.MANIFEST) if is_same else encode(manifest, layout.MANIFEST)
-
-
-def mirror_owner(machine: str, state: State, consent: Consent) -> str:
-    return digest(machine, state.id)[:8] if consent.separate_mirrors else machine
 
 
 def make_plan(
@@ -169,38 +221,56 @@ def make_plan(
     request: PlanRequest,
 ) -> Plan:
     """Merge this machine's memory with the files in `base`."""
-    machine, rules = machine_id(profile), GitRules(base)
+    state = state.but(consent=scope.consent)
     gate = Gate(profile, bridge, {project.pool for project in scope.own}, state.objections)
-    planner = PoolPlanner(profile, state.but(consent=scope.consent), base, gate, request.send_mode, request.withdraw)
-    plan, edits = planner.plan, PageEdits(base, gate)
-    planner.start_from(edits.pools)
-    _plan_pools(planner, bridge, scope, rules, machine)
-    if request.retire:
-        for kind in BUILT_IN:
-            for path in (machine_file(kind, request.retire), layout.personal(machine_file(kind, request.retire))):
-                planner.put(f"{kind} ({request.retire})", path, None)
-    owner = mirror_owner(machine, state, scope.consent)
-    owners = _plan_mirrors(planner, bridge, rules, owner, request)
-    check_tree(planner, scope, machine, {path for path, each in owners.items() if each == owner})
-    owners = {path: each for path, each in owners.items() if not plan.deletes(path)}
+    edits = PageEdits(base, gate)
+    upstream = Upstream(base, edits.pools)
+    inputs = PlanInputs(profile, bridge, state, scope, machine_id(profile), upstream, GitRules(base), gate, request)
+
+    # The pool files and the mirrors.
+    pool_files = _plan_pool_files(inputs)
+    mirrors = _plan_mirror_files(inputs)
+    exposed_notes = check_notes(inputs, pool_files.state)
+    pools = upstream.pools_after(pool_files.planned)
+    files = upstream.encoded(pool_files.planned) | mirrors.files
+
+    # The pages, which are made from the team's pool files.
+    team_pools = {path: pool for path, pool in pools.items() if not layout.is_personal(path)}
     frame = checkout if request.for_checkout else base
-    writer = PageWriter(plan.team_pools, plan.files, rules, checkout, frame, edits)
-    pages = plan_pages(writer, gate, state.agents)
-    plan.files |= pages.files
-    plan.lost_lines, plan.keeps_edits = pages.lost_lines, pages.keeps_edits
-    plan.notices, plan.problems = pages.notices, pages.problems
+    pages = plan_pages(PageWriter(team_pools, files, inputs.rules, checkout, frame, edits), gate, state.agents)
+    files |= pages.files
+
+    # The manifest, which describes them all. Versions and seals never make a commit by themselves.
+    seal = _seal(inputs, files)
+    manifest = pages.manifest.but(mirrors=mirrors.owners, edited_by=_edited_by(pools, upstream.manifest, edits))
+    if changed_files(files, frame) or not _is_unchanged(manifest, frame):
+        manifest = _with_versions(inputs, manifest, pools, seal)
+    files[layout.MANIFEST] = _encoded(manifest, frame)
+
+    # What to remember, and what to tell the user.
+    state = pool_files.state.but(objections=gate.objections)
     if request.send_mode is SendMode.ALL:  # Any other plan may never be published.
-        plan.state = plan.state.but(agents=pages.unmet)
-    plan.edited_by = _edited_by(plan, planner.manifest, edits)
-    _plan_manifest(plan, base, frame, pages.manifest.but(mirrors=owners, edited_by=plan.edited_by), machine)
-    if bridge.exports("project"):
-        plan.waiting_projects = [project.pool for project in scope.waiting]
-    if not scope.consent.personal and any(
-        pool.entries for path, pool in plan.pools.items() if layout.is_personal(path)
-    ):
-        plan.notices.append(
-            f"{bridge.upstream} has facts for `me`, which this machine leaves alone. If nobody but you can read the "
-            f"repository, take them in with: {command('bridge', 'init', '--personal')}"
-        )
-    planner.conclude()
-    return plan
+        state = state.but(agents=pages.unmet)
+    for_team = {entry.in_full: path for path, pool in team_pools.items() for entry in pool.entries}
+    outgoing = _outgoing(upstream, pool_files.planned, for_team)
+    withheld = _withheld(gate, for_team)
+    return Plan(
+        state=state,
+        proposing=pool_files.proposing,
+        pools=pools,
+        files=files,
+        edited_by=manifest.edited_by,
+        seal=seal,
+        outgoing=outgoing,
+        incoming=pool_files.incoming,
+        verdicts=pool_files.verdicts,
+        withheld=withheld,
+        withdraws=pool_files.withdraws or mirrors.withdraws or _takes_from_team(outgoing, withheld, for_team),
+        scan_skipped=gate.scan_skipped,
+        leftovers=pool_files.leftovers + mirrors.leftovers + exposed_notes,
+        waiting_projects=[project.pool for project in scope.waiting if bridge.exports("project")],
+        lost_lines=pages.lost_lines,
+        keeps_edits=pages.keeps_edits,
+        notices=pages.notices + _personal_files_notice(inputs, pools),
+        problems=pages.problems,
+    )

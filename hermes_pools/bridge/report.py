@@ -167,5 +167,5 @@ def plan_within_quality(
         report.fail(f"Blocked: the quality score is {score.score}, so nothing is added. {details}, or pass --force.")
         return make(SendMode.REMOVALS), True
     if score.verdict != "pass":
-        plan.notices.append(f"The quality score is only {score.score}. {details}")
+        plan = plan._replace(notices=[*plan.notices, f"The quality score is only {score.score}. {details}"])
     return plan, False

@@ -36,7 +36,8 @@ from .narrowing import follow_narrowings
 from .old_bridges import converted
 from .pages.other_agents import only_ours_differs
 from .plan import Plan
-from .planning import PlanRequest, make_plan
+from .plan_inputs import PlanRequest
+from .planning import make_plan
 from .quality import compact, describe_compaction
 from .report import HAND_EDIT, Report, describe_hand_edit, keep_copy, plan_within_quality, tell_findings
 from .schedule.runs import record_run
@@ -125,9 +126,14 @@ class _Sync:
         return {kind: [text_digest(entry.text) for entry in file.entries] for kind, file in files.items() if file}
 
     def take_in(self, plan: Plan, base: Committed, seen: str, *, is_sent: bool) -> None:
+        """Save the plan's state, and queue its incoming changes. `seen` is upstream's commit by now."""
         merged = {path: plan.state.pools[path].but(seen=seen) for path in plan.incoming}
-        plan.state = plan.state.but(conflicts=conflicts_in(base, plan, self.state, is_sent=is_sent))
-        self.save(plan.state.with_pools(merged).but(last_commit=seen, reported=self.state.reported))
+        conflicts = conflicts_in(base, plan, self.state, is_sent=is_sent)
+        state = plan.state.with_pools(merged).but(conflicts=conflicts, last_commit=seen, reported=self.state.reported)
+        if is_sent:
+            state = state.but(published_own=self.own_texts(plan))
+        self.save(state)
+        plan = plan._replace(state=state)
         receive(self.profile, self.bridge, base, plan, self.report)
 
     def update_checkout(self, commit: str, *, is_new: bool) -> None:
@@ -195,7 +201,6 @@ class _Sync:
         self.tell_outcome(plan, base, commit, changes if commit != parent else {})
         self.tell_of_other_machines(plan)
         if self.options.push or commit == parent:
-            plan.state = plan.state.but(published_own=self.own_texts(plan))
             self.take_in(plan, base, commit, is_sent=True)
         else:
             self.take_in(self.plan(scope, base, SendMode.NOTHING), base, tip or "", is_sent=False)

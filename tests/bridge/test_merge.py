@@ -8,7 +8,7 @@ from hermes_pools.base.errors import Refused
 from hermes_pools.bridge.files.pool_files import SharedPool
 from hermes_pools.bridge.merging.links import accept_proposed, apply_verdicts
 from hermes_pools.bridge.merging.merge import SendMode, merge
-from hermes_pools.bridge.state import content_digest
+from hermes_pools.bridge.state import content_digest, version_of
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.pending import PendingEdit, Verdict
@@ -25,14 +25,15 @@ class Replica:
 
     def sync(self, upstream, outcome="done"):
         """The outcomes are those of a real run: it ends, its push is refused, or it dies before or after it."""
-        links, _ = accept_proposed(self.links, self.proposed, upstream)
+        reached = {*map(version_of, upstream.entries), *upstream.removed}
+        links, _ = accept_proposed(self.links, self.proposed, reached)
         merged = merge(self.entries, upstream, links, lambda _: False)
         sent = {entry.id for entry in merged.pool.entries if entry not in upstream.entries}
         self.proposed += [link for link in merged.links if link.upstream_id in sent and link.published_here]
         if outcome == "done":
             self.links, self.offers, self.proposed = merged.links, merged.incoming, []
         elif outcome == "refused":
-            links, self.proposed = accept_proposed(self.links, self.proposed, upstream)
+            links, self.proposed = accept_proposed(self.links, self.proposed, reached)
             _, self.links, self.offers = merge(self.entries, upstream, links, lambda _: False, SendMode.NOTHING)
         return merged.pool if outcome in ("done", "died after") else upstream
 

@@ -4,7 +4,7 @@ The merge takes every difference from a link for somebody's decision. So the lin
 backup has made untrue are corrected here first. When in doubt a link is dropped, and then no entry is lost.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...pools.comparing import text_digest
@@ -29,13 +29,12 @@ def _replacing(links: Sequence[SyncLink], new: Sequence[SyncLink]) -> list[SyncL
 
 
 def accept_proposed(
-    links: list[SyncLink], proposed: Sequence[SyncLink], file: SharedPool
+    links: list[SyncLink], proposed: Sequence[SyncLink], reached: Container[str]
 ) -> tuple[list[SyncLink], list[SyncLink]]:
     """Accept the proposed links whose versions have reached upstream, after a kill or through the user's own commit.
 
     Returns the links, and those that are still only proposed.
     """
-    reached = {*map(version_of, file.entries), *file.removed}
     by_local_id = {link.local_id: link for link in proposed if link.version in reached}
     adopted = list({link.upstream_id: link for link in by_local_id.values()}.values())
     return _replacing(links, adopted), [link for link in proposed if link.version not in reached]
@@ -164,11 +163,11 @@ def correct_links(
     return CorrectedLinks(remove_versions(file, work.struck), links, work.absent)
 
 
-def after_merge(known: PoolState, entries: Sequence[Entry], before: Sequence[SyncLink], merged: Merged) -> PoolState:
-    """What to remember once a merge's file is upstream. `before` are the links from before that merge."""
+def after_merge(known: PoolState, entries: Sequence[Entry], merged: Merged) -> PoolState:
+    """What to remember once a merge's file is upstream. `known` is the state that it started from."""
     removed, by_local_id = set(merged.pool.removed), {link.local_id: link for link in merged.links}
     # An entry may have had another id here than upstream, and an old backup would bring it back under that.
-    aliases = (version_digest(link.local_id, link.upstream_digest) for link in before if link.version in removed)
+    aliases = (version_digest(link.local_id, link.upstream_digest) for link in known.links if link.version in removed)
     removed_here = [each for each in dict.fromkeys([*known.removed_here, *aliases]) if each not in removed]
     removed.update(removed_here)
 

@@ -1,8 +1,8 @@
 """What the history says was done to the pools since the last sync. Only a removal that it records may travel."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -57,6 +57,10 @@ class LocalChanges:
     unwritten: set[str] = field(default_factory=set)  # Gone because the change that wrote them was undone.
     written: set[str] = field(default_factory=set)
     moved_in: set[str] = field(default_factory=set)
+
+    def with_removed(self, texts: set[str], versions: Iterable[str] = ()) -> "LocalChanges":
+        """A copy in which these count as removed too."""
+        return replace(self, removed=self.removed | texts, removed_versions=self.removed_versions.union(versions))
 
     def add(
         self, edits: Sequence[Edit], *, removals_count: bool = True, moved: Container[str] = (), is_undo: bool = False
