@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +25,8 @@ _PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
 
 
 class HookCall(NamedTuple):
+    """One event of an agent, in terms that are the same for all of them."""
+
     name: str
     cwd: Path
     session: str  # Empty if the agent gives no id.
@@ -32,11 +34,11 @@ class HookCall(NamedTuple):
     transcript: str
     is_by_hand: bool  # An agent says where its transcript is, or that it keeps none. A person who tries us does not.
     source: str  # Why a session starts.
-    message: str
-    command: str
-    failure: str  # The command's output, unless it is known to have succeeded.
-    paths: list[Path]  # What a tool call has touched.
-    loads_rules: bool  # Whether the call makes Claude Code load the repository's rules for those paths.
+    message: str = ""
+    command: str = ""
+    failure: str = ""  # The command's output, unless it is known to have succeeded.
+    paths: Sequence[Path] = ()  # What a tool call has touched.
+    loads_rules: bool = False  # Whether the call makes Claude Code load the repository's rules for those paths.
 
     @property
     def conversation(self) -> str:
@@ -63,27 +65,33 @@ def _command(tool: str, tool_input: object) -> str:
     return "" if tool == "apply_patch" else text_under(tool_input, "command")  # Codex gives a patch as a command.
 
 
-def _failure(data: object) -> str:
-    """Claude Code and our plugin for opencode give an error, Codex no status at all, and Gemini CLI a line with it."""
-    response = data.get("tool_response") if isinstance(data, dict) else None
-    with_status = text_under(response, "llmContent")
-    has_failed = re.search(r"^Exit Code: (?!0\b)", with_status[-OUTPUT_CHARS:], re.MULTILINE)
-    return text_under(data, "error") or text_under(data, "tool_response") or (with_status if has_failed else "")
+def _failure(data: dict[str, object]) -> str:
+    """The output of a command that has failed, or may have."""
+    if error := text_under(data, "error"):  # Claude Code, and our plugin for opencode.
+        return error
+    if output := text_under(data, "tool_response"):  # Codex gives no status at all.
+        return output
+    output = text_under(data.get("tool_response"), "llmContent")  # Gemini CLI has a line with the status.
+    if re.search(r"^Exit Code: (?!0\b)", output[-OUTPUT_CHARS:], re.MULTILINE):
+        return output
+    return ""
 
 
 def _touched(tool: str, tool_input: object, cwd: Path) -> list[Path]:
-    command, files = _command(tool, tool_input), []
-    patch = text_under(tool_input, "command") or text_under(tool_input, "patchText")
-    typed = [*(text_under(tool_input, key) for key in _PATH_KEYS), *_included(tool_input), *paths_in_patch(patch)]
-    if command:
+    """The files and folders that a tool call works on."""
+    typed = [text_under(tool_input, key) for key in _PATH_KEYS]
+    typed += _included(tool_input)
+    typed += paths_in_patch(text_under(tool_input, "command") or text_under(tool_input, "patchText"))
+    files = []
+    if command := _command(tool, tool_input):
         folder = text_under(tool_input, "dir_path") or text_under(tool_input, "workdir")
         typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
         files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
-    return [*(cwd / os.path.expanduser(path) for path in usable(typed)), *files]
+    return [cwd / os.path.expanduser(path) for path in usable(typed)] + files
 
 
 def _loads_rules(tool: str, tool_input: object, paths: list[Path]) -> bool:
-    """Claude Code loads rules for its file tools, and for a command that does nothing but read one file."""
+    """Whether Claude Code loads rules for the call: it does for a file tool, and a command that only reads one file."""
     if tool not in ("Bash", "PowerShell"):
         return True
     is_plain_read = bool(_PLAIN_READ.fullmatch(text_under(tool_input, "command")))
@@ -91,40 +99,45 @@ def _loads_rules(tool: str, tool_input: object, paths: list[Path]) -> bool:
 
 
 def parse_call(raw: bytes) -> HookCall | None:
-    """None if there is nothing for us to answer."""
+    """The event that an agent has sent. None if there is nothing for us to answer."""
+    if len(raw) > MOST_BYTES:
+        return None
     try:
-        data = json.loads(raw) if len(raw) <= MOST_BYTES else None
+        data = json.loads(raw)
     except (ValueError, RecursionError):
         return None
-    name, cwd = text_under(data, "hook_event_name") or "SessionStart", text_under(data, "cwd")
+    name = text_under(data, "hook_event_name") or "SessionStart"
+    cwd = text_under(data, "cwd")
     if name not in (*_KINDS, PROBE) or not os.path.isabs(cwd) or "\0" in cwd:
         return None
-    tool, tool_input = text_under(data, "tool_name"), data and data.get("tool_input")
-    is_tool = _KINDS.get(name) == "tool"
-    paths, command = (_touched(tool, tool_input, Path(cwd)), _command(tool, tool_input)) if is_tool else ([], "")
-    if is_tool and not paths:
-        return None
-    return HookCall(
+    call = HookCall(
         name,
         Path(cwd),
         session=text_under(data, "session_id"),
         subagent=text_under(data, "agent_id"),
         transcript=text_under(data, "transcript_path"),
-        is_by_hand=isinstance(data, dict) and "transcript_path" not in data,
+        is_by_hand="transcript_path" not in data,
         source=text_under(data, "source"),
-        message=_without_hook_context(text_under(data, "prompt")) if _KINDS.get(name) == "message" else "",
-        command=command,
-        failure=_failure(data) if command else "",
-        paths=paths,
-        loads_rules=_loads_rules(tool, tool_input, paths),
     )
+    if _KINDS.get(name) == "message":
+        return call._replace(message=_without_hook_context(text_under(data, "prompt")))
+    if _KINDS.get(name) != "tool":
+        return call
+    tool, tool_input = text_under(data, "tool_name"), data.get("tool_input")
+    paths = _touched(tool, tool_input, Path(cwd))
+    if not paths:
+        return None
+    call = call._replace(paths=paths, loads_rules=_loads_rules(tool, tool_input, paths))
+    if command := _command(tool, tool_input):
+        return call._replace(command=command, failure=_failure(data))
+    return call
 
 
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
 
 
 def _kept(call: HookCall, agent: Agent) -> "Kept":
-    """A fork has a new id, and its event does not say whose conversation it has copied."""
+    """What the conversation still holds of what we gave it. A fork has it all, though under a new id."""
     if _KINDS.get(call.name) == "compaction":
         return "nothing"
     if not call.is_start or call.source == "fork":
@@ -166,7 +179,8 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     folder, has_moved = _folder(call, agent, files)
     if folder is None:
         return "", ""
-    shortcut, kept = NothingToGive(files, call.conversation, folder), _kept(call, agent)
+    shortcut = NothingToGive(files, call.conversation, folder)
+    kept = _kept(call, agent)
     is_usual = not (call.is_start or has_moved) and kept == "everything"
     if is_usual and shortcut.holds_for(call.message, call.command, call.failure, call.paths):
         return "", ""
@@ -174,10 +188,15 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     from ..session.why import notice
     from .conversation import Conversation
 
-    events: list[Event] = [Start(has_moved and not call.is_start)] if call.is_start or has_moved else []
-    events += [Message(call.message)] if call.message else []
-    events += [Failure(call.failure), Command(call.command)] if call.command else []
-    events += [Touch(call.paths)] if call.paths else []
+    events: list[Event] = []
+    if call.is_start or has_moved:
+        events.append(Start(has_moved=not call.is_start))
+    if call.message:
+        events.append(Message(call.message))
+    if call.command:
+        events += [Failure(call.failure), Command(call.command)]
+    if call.paths:
+        events.append(Touch(call.paths))
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = call.paths if call.loads_rules else ()
     # A message only takes from what is still to come, so the shortcut stays true.
@@ -206,5 +225,7 @@ def answer(raw: bytes, agent: Agent, home: Path, open_profile: Callable[[], "Pro
         return ""
     if agent.escapes_angle_brackets and ("<" in facts or ">" in facts):
         facts += f"\n\n{_ESCAPES}"
-    for_model = {"hookEventName": call.name, "additionalContext": facts}
-    return json.dumps({"hookSpecificOutput": for_model, **({"systemMessage": line} if line else {})})
+    output: dict[str, object] = {"hookSpecificOutput": {"hookEventName": call.name, "additionalContext": facts}}
+    if line:
+        output["systemMessage"] = line
+    return json.dumps(output)

@@ -23,7 +23,9 @@ from ..session.touched_paths import fixed_parts
 def _state(path: str) -> Signature | None:
     """The file's signature. An empty SQLite log counts as no file, since merely reading a database leaves one."""
     found = signature(path)
-    return None if found and path.endswith("-wal") and not found[2] else found
+    if found and path.endswith("-wal") and found[2] == 0:
+        return None
+    return found
 
 
 class CuesToCome(NamedTuple):
@@ -47,7 +49,9 @@ class NothingToGive:
     """
 
     def __init__(self, files: StateFiles, conversation: str, folder: Path) -> None:
-        self._files, self._began, self.folder = files, time.time(), Path(os.path.realpath(folder))
+        self._files = files
+        self._began = time.time()
+        self.folder = Path(os.path.realpath(folder))
         self._path = files.hooks / f"{digest(conversation)}.quiet"  # One for all the conversation's folders.
         self._place = [str(self.folder), os.environ.get(PROJECT_VARIABLE, "")]
 
@@ -57,9 +61,12 @@ class NothingToGive:
         apart = (each for each in (path, *path.parents) if not self.folder.is_relative_to(each))
         if any(os.path.isfile(each / ".git") for each in apart):
             return None
-        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+        if path.is_relative_to(self.folder):
+            path = path.relative_to(self.folder)
+        return path.as_posix()
 
     def _current(self) -> dict[str, Any] | None:
+        """What is cached, unless one of the files that it rests on has changed."""
         with suppress(OSError, ValueError, LookupError, TypeError):
             cached: dict[str, Any] = json.loads(self._path.read_bytes())
             files = [*cached["files"], *(table[:2] for table in cached["cues"])]

@@ -39,9 +39,10 @@ def connections(profile: Profile) -> Records[Connection]:
 
 
 def shares_global(profile: Profile, agent: AgentName | None) -> bool:
-    """An agent that does not say which it is could be any of them, so all that are connected must share."""
-    found = [connection for name in ([agent] if agent else AGENTS) if (connection := connections(profile).get(name))]
-    return bool(found) and all(connection.shares_global for connection in found)
+    """Whether the agent gets global and user memory. If it does not say which it is, all connected ones must."""
+    found = [connections(profile).get(name) for name in ([agent] if agent else AGENTS)]
+    connected = [connection for connection in found if connection]
+    return bool(connected) and all(connection.shares_global for connection in connected)
 
 
 class Visit(NamedTuple):
@@ -56,7 +57,7 @@ class Visit(NamedTuple):
 
 
 def visit(profile: Profile, folder: Path | None, agent: AgentName | None, source: str) -> Visit:
-    """This claims nothing. `source` is what the history calls the agent."""
+    """What the agent may have in this folder. This claims nothing. `source` is what the history calls the agent."""
     found = resolve_current(profile, folder)
     profile = as_if_claimed(profile, found).working_in(folder)
     access = SessionAccess(found.project, Reach.PATHS, str(found.root or ""))

@@ -36,7 +36,9 @@ def claude_slug(folder: Path) -> str:
 def is_claude_slug(name: str, folder: Path) -> bool:
     """Whether Claude Code keeps its transcripts and memory of `folder` under this name. A long one ends in a hash."""
     slug = claude_slug(folder)
-    return name == slug if len(slug) <= _SLUG_CHARS else name.startswith(slug[:_SLUG_CHARS])
+    if len(slug) <= _SLUG_CHARS:
+        return name == slug
+    return name.startswith(slug[:_SLUG_CHARS])
 
 
 def codex_home() -> Path:
@@ -56,17 +58,18 @@ class HookEvent(NamedTuple):
     name: str
     kind: Literal["start", "compaction", "message", "tool"]
     tools: str = ""  # A pattern for the tools whose calls we want to hear of. Empty is all.
-    earlier_tools: str = ""  # The pattern that release 0.2.0 installed.
 
 
 class InstructionFiles(NamedTuple):
     """The files that a host loads by itself, from its working folder and those above it in the repository."""
 
     first_of: tuple[tuple[str, ...], ...] = ()  # It loads the first group of which any file exists.
-    rules: str = ""  # A pattern for further files, of which each may have a scope.
+    rules: tuple[str, ...] = ()  # Patterns for further files, of which each may have a scope.
+    settings: tuple[str, ...] = ()  # A repository's settings files, whose key `instructions` names further files.
+    users_own: Callable[[], Path] | None = None  # The file that it loads in every folder.
     on_touch: tuple[str, ...] = ()  # In a folder further down, once it works on a file there.
     looks_above: bool = True
-    follows_includes: bool = False
+    includes: Literal["none", "from its folder", "from the repository"] = "none"  # Which `@` includes it follows.
     most_bytes: int = sys.maxsize  # Of all files at the start together. Past that, the host may cut them.
     most_bytes_on_touch: int = sys.maxsize
 
@@ -97,7 +100,8 @@ class Agent(NamedTuple):
     instruction_files: InstructionFiles = InstructionFiles()
 
 
-_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"
+_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+_OPENCODE_SETTINGS = ("opencode.json", "opencode.jsonc")
 _GEMINI_TOOLS = "^(read_file|read_many_files|write_file|replace|run_shell_command)$"
 AGENTS: dict[AgentName, Agent] = {
     "claude": Agent(
@@ -108,7 +112,7 @@ AGENTS: dict[AgentName, Agent] = {
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
             HookEvent("UserPromptSubmit", "message"),
-            HookEvent("PostToolUse", "tool", f"{_CLAUDE_TOOLS}|PowerShell", _CLAUDE_TOOLS),
+            HookEvent("PostToolUse", "tool", _CLAUDE_TOOLS),
             HookEvent("PostToolUseFailure", "tool", "Bash|PowerShell"),
         ),
         hook_room=Room(10_000, utf16_units),
@@ -116,9 +120,10 @@ AGENTS: dict[AgentName, Agent] = {
         own_memory="projects",
         instruction_files=InstructionFiles(
             (("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md",)),
-            rules=".claude/rules/**/*.md",
+            rules=(".claude/rules/**/*.md",),
+            users_own=lambda: claude_home() / "CLAUDE.md",
             on_touch=("CLAUDE.md",),
-            follows_includes=True,
+            includes="from its folder",
         ),
     ),
     "codex": Agent(
@@ -150,7 +155,7 @@ AGENTS: dict[AgentName, Agent] = {
         escapes_angle_brackets=True,
         own_memory="tmp",
         repository_files=("GEMINI.md",),
-        instruction_files=InstructionFiles((("GEMINI.md",),), follows_includes=True),
+        instruction_files=InstructionFiles((("GEMINI.md",),), includes="from the repository"),
     ),
     "opencode": Agent(
         "opencode",
@@ -163,8 +168,8 @@ AGENTS: dict[AgentName, Agent] = {
         ),
         hook_room=Room(),
         instructions_room=Room(),
-        repository_files=("opencode.json", "opencode.jsonc"),
-        instruction_files=InstructionFiles((("AGENTS.md",), ("CLAUDE.md",))),
+        repository_files=_OPENCODE_SETTINGS,
+        instruction_files=InstructionFiles((("AGENTS.md",), ("CLAUDE.md",)), settings=_OPENCODE_SETTINGS),
     ),
 }
 ANY_AGENT = Agent(None, "an agent", Path.home, instructions_room=Room(3_900, utf16_units))

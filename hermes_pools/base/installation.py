@@ -10,7 +10,8 @@ from pathlib import Path
 from .errors import IS_PLUGIN_FOLDER, PoolsError
 from .files import file_names, read_bytes, read_text
 from .paths import expand
-from .shells import split, to_paste
+from .shell_scripts import commands_in
+from .shells import to_paste
 from .state_files import root_and_name
 from .strings import excerpt
 
@@ -88,10 +89,12 @@ def _paths_in_launcher(program: Path) -> Iterator[Path]:
     """The paths that a shell script names. Hermes' installers write one that starts its Python or another script."""
     with suppress(PoolsError, ValueError):
         script = os.fsdecode(read_bytes(program, _LONGEST_LAUNCHER) or b"")
-        for word in split(script, is_script=True) if script.startswith(("#!", "@echo")) else ():
-            # A word may be a program in Python, with paths in quotes.
-            named = [word, *re.findall(r"'([^'\n]+)'", word)]
-            yield from (Path(path) for path in map(expand, named) if os.path.isabs(path) and "\n" not in path)
+        if not script.startswith(("#!", "@echo")):
+            return
+        for command in commands_in(script):
+            for word in command.words:
+                named = [word, *re.findall(r"'([^'\n]+)'", word)]  # A word may be a program in Python, with paths.
+                yield from (Path(path) for path in map(expand, named) if os.path.isabs(path) and "\n" not in path)
 
 
 def _installations() -> Iterator[Path]:

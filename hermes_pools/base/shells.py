@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -100,32 +99,10 @@ def batch_file(variables: Mapping[str, str], words: Sequence[str]) -> str:
     return "".join(f"{line.replace('%', '%%')}\r\n" for line in lines)
 
 
-def split(line: str, *, is_script: bool) -> Iterator[str]:
-    """The words of a command line. A script also has comments, and operators such as `&&` that end a word.
-
-    A quote that is never closed raises ValueError when it is reached.
-    """
-    words = shlex.shlex(line, posix=True, punctuation_chars=is_script)
-    words.whitespace_split, words.commenters = True, "#" if is_script else ""
+def split(line: str) -> Iterator[str]:
+    """The words of one command, as a variable such as EDITOR has it. A quote that is never closed raises ValueError."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
     if on_windows():
         words.escape = ""  # There, a backslash separates folders.
     return words
-
-
-LONGEST_SCRIPT = 4_000  # What follows is not read.
-_HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)['"]?(.*\n)(?:.*\n)*?(?:\s*\1$|.*\Z)""", re.MULTILINE)
-
-
-def simple_commands(script: str) -> Iterator[list[str]]:
-    """The words of each command in a script: those between `&&`, `;`, a pipe, a bracket or a line's end."""
-    script = _HERE_DOCUMENT.sub(r"\2", script[:LONGEST_SCRIPT]).replace("\\\n", " ").replace("\n", "\n; ")
-    words: list[str] = []
-    with suppress(ValueError):  # A quote is never closed.
-        for word in split(script, is_script=True):
-            if word.strip("&|;()") or not word:
-                words.append(word)
-            elif words:
-                yield words
-                words = []
-    if words:
-        yield words

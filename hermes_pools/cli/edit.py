@@ -28,7 +28,7 @@ def _editor() -> list[str]:
     typed = os.environ[variable].strip()
     try:
         # A path with spaces may have been given without quotes. On Windows, a backslash escapes nothing.
-        words = [typed] if shutil.which(typed) else list(split(typed, is_script=False))
+        words = [typed] if shutil.which(typed) else list(split(typed))
     except ValueError:
         raise PoolsError(f"{variable} has a quote that is never closed. {_EXAMPLE}") from None
     program = shutil.which(os.path.expanduser(words[0]))

@@ -48,6 +48,8 @@ class Brought(NamedTuple):
 
 
 class Delivery(NamedTuple):
+    """A text to add to a conversation, and the entries that are in it."""
+
     text: str = ""
     facts: Sequence[Brought] = ()
 
@@ -64,6 +66,8 @@ class Piece(NamedTuple):
 
 
 class Selection(NamedTuple):
+    """What one event may bring, and how much of it."""
+
     pieces: Iterable[Piece]  # The most wanted first.
     most: int = sys.maxsize  # How many entries.
     most_chars: int = sys.maxsize
@@ -74,27 +78,38 @@ class Selection(NamedTuple):
 
 
 class _Packing:
+    """The pieces that have been taken so far, and the room that is left."""
+
     def __init__(self, room: Room, given: Given, tags: set[str]) -> None:
-        self.length, self.left, self.given, self.tags = room.length, room.most, given, tags
+        self.length = room.length
+        self.room_left = room.most
+        self.given = given
+        self.tags = tags  # The set of `given` that gains the pieces' tags.
         self.texts: dict[str, list[str]] = {}  # Under each heading.
         self.count = 0
         self.facts: list[Brought] = []
 
     def _cost(self, piece: Piece) -> int:
-        heading = "" if piece.heading in self.texts else (GAP if self.texts else "") + piece.heading
-        separator = DELIMITER if self.texts.get(piece.heading) else "\n"
-        return self.length(heading + (separator + piece.text if piece.text else ""))
+        added = ""
+        if piece.heading not in self.texts:
+            added = GAP + piece.heading if self.texts else piece.heading
+        if piece.text:
+            added += DELIMITER if self.texts.get(piece.heading) else "\n"
+        return self.length(added + piece.text)
 
     def take(self, piece: Piece) -> bool:
-        """False if there is no room for it."""
+        """Add the piece, unless it has been given. False if there is no room for it."""
         if self.given.has(piece.tag):
             return True
         if piece.heading:
-            if (cost := self._cost(piece)) > self.left:
+            cost = self._cost(piece)
+            if cost > self.room_left:
                 return piece.instead is not None and self.take(piece.instead)
-            self.left -= cost
-            self.texts.setdefault(piece.heading, []).extend([piece.text] if piece.text else [])
-            self.count += bool(piece.text)
+            self.room_left -= cost
+            under_heading = self.texts.setdefault(piece.heading, [])
+            if piece.text:
+                under_heading.append(piece.text)
+                self.count += 1
             self.facts += piece.facts
         if piece.tag:
             self.tags.add(piece.tag)
@@ -102,24 +117,34 @@ class _Packing:
             self.given.arrived.append(piece.brings)
         return True
 
+    def blocks(self) -> list[str]:
+        """Each heading with its texts."""
+        return [f"{heading}\n{DELIMITER.join(texts)}" if texts else heading for heading, texts in self.texts.items()]
+
 
 def pack(selection: Selection, room: Room, given: Given) -> Delivery:
     """As many of the pieces as fit, none of them cut. `given` gains them."""
-    opening, most = selection.opening, min(room.most, selection.most_chars)
-    frame = (opening.heading, selection.cut.format(entries=counted(10**9, "more entry")))
-    most -= sum(room.length(line + GAP) for line in frame if line)
-    packing = _Packing(room._replace(most=most), given, given.at_start if selection.is_start else given.later)
+    opening = selection.opening
+    most_chars = min(room.most, selection.most_chars)
+    longest_cut = selection.cut.format(entries=counted(10**9, "more entry"))
+    for line in (opening.heading, longest_cut):
+        if line:
+            most_chars -= room.length(line + GAP)
+    packing = _Packing(room._replace(most=most_chars), given, given.at_start if selection.is_start else given.later)
     left_out = 0
     for piece in selection.pieces:
         if not packing.take(piece) and piece.text:
             left_out += 1
         if packing.count == selection.most:
             break
-    blocks = ["\n".join(filter(None, (heading, DELIMITER.join(texts)))) for heading, texts in packing.texts.items()]
+
+    blocks = packing.blocks()
     if left_out and selection.cut:
         blocks.append(selection.cut.format(entries=counted(left_out, "more entry")))
     if not blocks:
         return Delivery()
+    if opening.heading:
+        blocks.insert(0, opening.heading)
     if opening.tag:
         packing.tags.add(opening.tag)
-    return Delivery(GAP.join(filter(None, (opening.heading, *blocks))), packing.facts)
+    return Delivery(GAP.join(blocks), packing.facts)

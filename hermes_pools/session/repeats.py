@@ -1,5 +1,9 @@
-"""Which entries a model has anyway, since its host loads the file that they were imported from. In doubt, none."""
+"""Which entries a model has anyway, since its host loads a file that has them. In doubt, none.
 
+That may be the file that they were imported from, or a page that a bridge has written.
+"""
+
+import html
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,21 +13,25 @@ from pathlib import Path
 
 from ..base.agents import InstructionFiles
 from ..base.errors import PoolsError
-from ..base.files import read_text
+from ..base.files import read_bytes, read_text
 from ..base.paths import true_path
 from ..base.strings import unix_lines
 from ..pools.entries import Content, Entry
 from ..pools.scopes import applies_to
 from ..projects.repository import repository_of
-from ..text.instructions import MOST_INCLUDE_LEVELS, includes_of, name_as_words, page_of
+from ..text.instructions import MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
 
-_MARKUP = re.compile(r"<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
+_MARKUP = re.compile(r"(?<![`\\])<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
+_QUOTING = re.compile(r"[`\\]")  # With these, a bridge keeps a word from being taken for markup.
+_EDGES = "#*_>:：.+-•◦▪●\"'"  # What `import` adds or takes away at the edges of a line.
 _KEY_WITH_SUBJECT = re.compile(r"^(?:title|name|description):(.*)|^## (?:\S*/)?([^/\s.]+)\S*\.mdc?$", re.MULTILINE)
 
+Words = tuple[str, ...]
 
-def _words(text: str) -> tuple[str, ...]:
-    """Without the marks that `import` adds or takes away at the edges of a line."""
-    return tuple(filter(None, (word.strip("#*_>:：.+-•◦▪●\"'") for word in text.split())))
+
+def _words(text: str) -> Words:
+    words = (word.strip(_EDGES) for word in _QUOTING.sub("", html.unescape(text)).split())
+    return tuple(word for word in words if word)
 
 
 def _subjects(text: str) -> Iterator[str]:
@@ -34,25 +42,34 @@ def _subjects(text: str) -> Iterator[str]:
         yield name_as_words(subject)
 
 
-def stands_in(texts: Callable[[], Iterable[str]]) -> Callable[[Entry], bool]:
-    """A test of whether an entry is made of whole lines of the texts, as a bullet with its headings is."""
+def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Entry], bool]:
+    """A test of whether an entry is made of whole lines of the pages, as a bullet with its headings is.
+
+    The pages are read when the test is first used.
+    """
 
     @cache
-    def lines_by_first_word() -> dict[str, set[tuple[str, ...]]]:
+    def lines_by_first_word() -> dict[str, set[Words]]:
         lines = defaultdict(set)
-        for text in map(unix_lines, texts()):
-            for words in filter(None, map(_words, [*_MARKUP.sub("", text).split("\n"), *_subjects(text)])):
-                lines[words[0]].add(words)
+        for page in map(unix_lines, pages()):
+            shown = _MARKUP.sub("", page).replace(NO_CONFLICT_MARK, "")
+            for line in (*shown.split("\n"), *_subjects(page)):
+                if words := _words(line):
+                    lines[words[0]].add(words)
         return lines
 
-    def is_repeat(entry: Entry) -> bool:
-        words, covered = _words(entry.text), {0}
-        for at, word in enumerate(words):
-            lines = lines_by_first_word().get(word, ()) if at in covered else ()
-            covered.update(at + len(line) for line in lines if words[at : at + len(line)] == line)
-        return bool(words) and len(words) in covered
+    def is_made_of_lines(entry: Entry) -> bool:
+        words = _words(entry.text)
+        line_starts = {0}  # The places in the entry up to which it is made of whole lines.
+        for place, word in enumerate(words):
+            if place not in line_starts:
+                continue
+            for line in lines_by_first_word().get(word, ()):
+                if words[place : place + len(line)] == line:
+                    line_starts.add(place + len(line))
+        return bool(words) and len(words) in line_starts
 
-    return is_repeat
+    return is_made_of_lines
 
 
 def _text_of(path: Path) -> str:
@@ -61,45 +78,95 @@ def _text_of(path: Path) -> str:
     return ""
 
 
-def _pages(host: InstructionFiles, paths: Iterable[Path], folder: Path, most_bytes: int) -> list[str]:
-    """Each file's text under a heading with its name, as in Hermes' prompt. Empty if the host may cut them."""
+def _pages(paths: Iterable[Path], includes_within: Path | None, most_bytes: int) -> list[str]:
+    """Each file's text under a heading with its name, as in Hermes' prompt. Empty if the host may cut them.
+
+    `includes_within` is the folder from which the host takes the files that these include, if it takes any.
+    """
     levels = dict.fromkeys(paths, 0)
+    unread = list(levels)
     pages = []
-    for path in (unread := list(levels)):  # The list grows as includes are found.
-        pages.append(f"## {path.name}\n{(text := _text_of(path))}")
-        for included in includes_of(text, path) if host.follows_includes else ():
-            if included not in levels and included.is_relative_to(folder) and levels[path] < MOST_INCLUDE_LEVELS:
+    while unread:
+        path = unread.pop(0)
+        text = _text_of(path)
+        pages.append(f"## {path.name}\n{text}")
+        if includes_within is None or levels[path] == MOST_INCLUDE_LEVELS:
+            continue
+        for included in includes_of(text, path):
+            if included not in levels and included.is_relative_to(includes_within):
                 levels[included] = levels[path] + 1
                 unread.append(included)
-    return pages if sum(len(page.encode()) for page in pages) <= most_bytes else []
+    if sum(len(page.encode()) for page in pages) > most_bytes:
+        return []
+    return pages
 
 
-def _files(folders: Sequence[Path], names: Iterable[str]) -> list[Path]:
-    return [path for name in filter(None, names) for folder in folders for path in folder.glob(name) if path.is_file()]
+def _files(folders: Sequence[Path], patterns: Iterable[str]) -> list[Path]:
+    found = []
+    for pattern in patterns:
+        for folder in folders:
+            found += [path for path in folder.glob(pattern) if path.is_file()]
+    return found
+
+
+def _first_group(host: InstructionFiles, folders: Sequence[Path]) -> list[Path]:
+    for group in host.first_of:
+        if files := _files(folders, group):
+            return files
+    return []
+
+
+def _rules(host: InstructionFiles, root: Path, touched: Sequence[Path]) -> list[Path]:
+    """The rules of this folder that have no scope, or one that a touched file is in."""
+    names = [path.relative_to(root).as_posix() for path in touched]
+    rules = []
+    for rule in _files([root], host.rules):
+        scope = Content(text="", paths=[*page_of(_text_of(rule)).scope])
+        if not scope.patterns or any(applies_to(scope, name) for name in names):
+            rules.append(rule)
+    return rules
+
+
+def _listed_in_settings(host: InstructionFiles, root: Path) -> list[Path]:
+    """The files that the repository's settings name under `instructions`."""
+    listed = []
+    for settings in _files([root], host.settings):
+        from ..text.json_document import JsonWithComments  # Few repositories have such a file.
+
+        with suppress(PoolsError):
+            names = JsonWithComments(settings, read_bytes(settings) or b"").items(("instructions",))
+            listed += [root / name for name in names if isinstance(name, str)]
+    return listed
 
 
 def pages_at_start(host: InstructionFiles, folder: Path, touched: Sequence[Path] = ()) -> list[str]:
     """What a host that was started in the folder loads, with the rules that are scoped to the touched files."""
-    folder, inside = true_path(folder), [true_path(path) for path in touched]
+    folder = true_path(folder)
+    inside = [path for path in map(true_path, touched) if path.is_relative_to(folder)]
     with suppress(PoolsError, OSError, ValueError):
         repository = repository_of(folder) if host.looks_above else None
         top = repository.root if repository else folder
         folders = [each for each in (folder, *folder.parents) if each.is_relative_to(top)]
-        paths = next(filter(None, (_files(folders, group) for group in host.first_of)), [])
+        paths = _first_group(host, folders) + _listed_in_settings(host, top)
         for root in folders:
-            names = [path.relative_to(root).as_posix() for path in inside if path.is_relative_to(folder)]
-            for rule in _files([root], [host.rules]):
-                scope = Content(text="", paths=[*page_of(_text_of(rule)).scope])
-                paths += [rule] if not scope.patterns or any(applies_to(scope, name) for name in names) else []
-        return _pages(host, paths, folder, host.most_bytes)
+            paths += _rules(host, root, inside)
+        includes_within = {"none": None, "from its folder": folder, "from the repository": top}[host.includes]
+        pages = _pages(paths, includes_within, host.most_bytes)
+        if host.users_own:  # The user's own file may include any other.
+            pages += _pages([host.users_own()], Path(folder.anchor), host.most_bytes)
+        return pages
     return []
 
 
 def pages_on_touch(host: InstructionFiles, folder: Path, touched: Sequence[Path]) -> list[str]:
     """What a host loads from the folders between its working folder and the touched files."""
-    folder, inside = true_path(folder), [true_path(path) for path in touched]
-    between = {each for path in inside for each in (path, *path.parents) if folder in each.parents}
+    folder = true_path(folder)
+    between: set[Path] = set()
+    for path in map(true_path, touched):
+        between.update(each for each in (path, *path.parents) if folder in each.parents)
+    includes_within = None if host.includes == "none" else folder
+    pages = []
     with suppress(OSError, ValueError):
-        firsts = [found[:1] for each in between if each.is_dir() and (found := _files([each], host.on_touch))]
-        return [page for first in firsts for page in _pages(host, first, folder, host.most_bytes_on_touch)]
-    return []
+        for each in filter(Path.is_dir, between):
+            pages += _pages(_files([each], host.on_touch)[:1], includes_within, host.most_bytes_on_touch)
+    return pages

@@ -73,13 +73,19 @@ def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
 def record(
     profile: Profile, project: str | None, session_id: str, host: str, facts: Sequence[Brought], chat: str | None = None
 ) -> None:
-    """This never fails or waits, since it only serves to explain."""
+    """Note what a session has been given. This never fails or waits, since it only serves to explain."""
     sessions = {each.id: each for each in _sessions(profile, project)}
-    earlier = sessions.pop(key := digest(session_id), None)
-    new = [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
-    unique = {(each.project, each.entry, each.way): each for each in (*(earlier.facts if earlier else ()), *new)}
-    kept = list(unique.values())[-_MOST_FACTS:]
-    session = RecordedSession(id=key, chat=digest(chat) if chat else "", host=host, time=timestamp(), facts=kept)
+    earlier = sessions.pop(digest(session_id), None)
+    recorded = list(earlier.facts) if earlier else []
+    recorded += [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
+    once_each = {(each.project, each.entry, each.way): each for each in recorded}
+    session = RecordedSession(
+        id=digest(session_id),
+        chat=digest(chat) if chat else "",
+        host=host,
+        time=timestamp(),
+        facts=list(once_each.values())[-_MOST_FACTS:],
+    )
     latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
     with suppress(PoolsError):
         Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
@@ -101,45 +107,45 @@ def last_session(
     profile: Profile, actor: Actor, project: str | None, session_id: str | None = None, chat: str | None = None
 ) -> Explanation | None:
     """What the last session was given: of all, with this id, or in this chat. Entries that are gone are left out."""
-    sessions = [each for each in _sessions(profile, project) if not session_id or each.id == digest(session_id)]
-    sessions = [each for each in sessions if not chat or each.chat == digest(chat)]
+    sessions = _sessions(profile, project)
+    if session_id:
+        sessions = [each for each in sessions if each.id == digest(session_id)]
+    if chat:
+        sessions = [each for each in sessions if each.chat == digest(chat)]
     if not sessions:
         return None
     recorded = [fact for fact in sessions[-1].facts if actor.reaches(fact.project)]
     recorded.sort(key=lambda fact: fact.way != "start")  # Hermes tells us of the first message before the start.
-    entries = {
-        (name, entry.id): entry
-        for name in {fact.project for fact in recorded}
-        for entry in read_pool(profile, name).seen_by(actor.may_read).entries
-    }
-    found = ((fact, entries.get((fact.project, fact.entry))) for fact in recorded)
-    return Explanation(
-        [Brought(fact.project, entry, fact.way, fact.cue) for fact, entry in found if entry], session=sessions[-1]
-    )
+    entries = {}
+    for name in {fact.project for fact in recorded}:
+        for entry in read_pool(profile, name).seen_by(actor.may_read).entries:
+            entries[name, entry.id] = entry
+    facts = []
+    for fact in recorded:
+        if (fact.project, fact.entry) in entries:
+            facts.append(Brought(fact.project, entries[fact.project, fact.entry], fact.way, fact.cue))
+    return Explanation(facts, session=sessions[-1])
 
 
-def _missed_by_words(to: Recipient, text: str, why_not: str = "") -> list[Miss]:
+def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
     from ..pools.search.relevance import best_entries, needed
 
-    best = best_entries(to.archives(to.projects), text, at_least=0)
+    best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
     enough = needed(best[0].score) if best else 0
-    return [
-        Miss(
-            project,
-            entry,
-            why_not or (f"it scores {score:.2f}, and needs {enough:.2f}" if score < enough else "no room"),
-        )
-        for score, project, entry in best
-    ]
+    misses = []
+    for score, project, entry in best:
+        by_score = f"it scores {score:.2f}, and needs {enough:.2f}" if score < enough else "no room"
+        misses.append(Miss(project, entry, why_not or by_score))
+    return misses
 
 
-def _missed_by_path(to: Recipient, path: Path) -> list[Miss]:
+def _missed_by_path(recipient: Recipient, path: Path) -> list[Miss]:
     def shared_names(entry: Entry) -> int:
         return len(set(re.findall(r"\w+", " ".join(entry.patterns))) & set(re.findall(r"\w+", path.as_posix())))
 
     scoped = (
         Miss(archive.project, entry, "none of its paths matches the file")
-        for archive in to.archives(to.projects)
+        for archive in recipient.archives(recipient.projects)
         for entry in archive.scoped()
     )
     return sorted(scoped, key=lambda miss: -shared_names(miss.entry))
@@ -149,19 +155,19 @@ def trial(
     profile: Profile, access: SessionAccess, *, message: str = "", command: str = "", file: Path | None = None
 ) -> Explanation:
     """What a new session would be given for these, and what just would not come. A message may be an error, too."""
-    to = Recipient(profile, access.reader, access, access.loaded_projects(profile))
+    recipient = Recipient(profile, access.reader, access, access.loaded_projects(profile))
     events: list[Event] = []
     misses: list[Miss] = []
     if message:
         events += [Message(message), Failure(message)]
-        misses += _missed_by_words(to, message)
+        misses += _missed_by_words(recipient, message)
     if command:
         events.append(Command(command))
-        misses += _missed_by_words(to, command, "none of its cues is how the command starts")
+        misses += _missed_by_words(recipient, command, "none of its cues is how the command starts")
     if file:
         events.append(Touch([file]))
-        misses += _missed_by_path(to, file)
-    facts = deliver(to, Given(), *events).facts
+        misses += _missed_by_path(recipient, file)
+    facts = deliver(recipient, Given(), *events).facts
     came = {(fact.project, fact.entry.text) for fact in facts}
     left = {(miss.project, miss.entry.text): miss for miss in misses if (miss.project, miss.entry.text) not in came}
     return Explanation(facts, list(left.values())[:_MOST_MISSES])

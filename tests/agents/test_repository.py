@@ -2,8 +2,7 @@
 
 import pytest
 
-from hermes_pools.bridge.loaded import already_loaded
-from hermes_pools.pools.entries import Entry
+from tests.bridge.test_rules import has_anyway
 from tests.harness.agents import Agent
 from tests.harness.machine import write
 from tests.harness.team import Member, Team
@@ -76,7 +75,7 @@ def test_another_agent_gets_the_facts_once_the_repository_is_set_up_for_it(team,
     agent, repo = teammate(team, model, name)
     for folder in (repo, repo / "src/db"):
         assert agent.chat(folder).seen(FACT) == 1
-        assert already_loaded(name, folder)(Entry(text=FACT))
+        assert has_anyway(name, folder, FACT)
     assert agent.machine.in_repo("status", "--porcelain") == ""
 
 

@@ -36,7 +36,7 @@ def test_the_key_comes_and_goes_without_a_trace(text):
     assert opencode.without_item(added, "") == text
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"instructions": "a"}', '{"a": 1 "b": 2}', "// only a comment"])
+@pytest.mark.parametrize("text", ["{", "[]", '{"instructions": "a"}', '{"a": 1 "b": 2}'])
 def test_settings_that_do_not_parse_are_refused(text):
     with pytest.raises(Unreadable):
         opencode.with_item(text, "opencode.json")

@@ -3,11 +3,12 @@
 import pytest
 from ruamel.yaml import YAML
 
+from hermes_pools.base.agents import described
 from hermes_pools.bridge import layout
 from hermes_pools.bridge.files import markdown
-from hermes_pools.bridge.loaded import already_loaded
 from hermes_pools.bridge.pages.content import claude_glob
 from hermes_pools.pools.entries import Entry
+from hermes_pools.session.repeats import pages_at_start, stands_in
 from tests.bridge.test_machines import FACT
 from tests.harness.machine import write
 from tests.harness.team import Team
@@ -129,6 +130,11 @@ def test_an_import_follows_the_page_that_has_the_facts(team, one):
     assert "@~/shop/.claude/memory/agents.md\n" in (one.home / ".claude/CLAUDE.md").read_text()
 
 
+def has_anyway(agent, folder, text, *touched):
+    files = described(agent).instruction_files
+    return stands_in(lambda: pages_at_start(files, folder, [folder / each for each in touched]))(Entry(text=text))
+
+
 def test_what_each_agent_has_loaded_already(one, monkeypatch):
     monkeypatch.setenv("HOME", str(one.home))
     monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
@@ -138,16 +144,12 @@ def test_what_each_agent_has_loaded_already(one, monkeypatch):
     one.sync()
     below = write(one.repo / "src/a.txt", "").parent
 
-    def loaded(folder, text=FACT, **details):
+    def loaded(folder, text=FACT, *touched):
         agents = ("claude", "codex", "gemini", "opencode", None)
-        return [
-            agent
-            for agent in agents
-            if already_loaded(agent, folder)(Entry(text=text, **details).placed(archived=bool(details)))
-        ]
+        return [agent for agent in agents if has_anyway(agent, folder, text, *touched)]
 
-    assert loaded(below) == loaded(below, odd) == loaded(below, "Queries are linted.", paths=["*.sql"]) == ["claude"]
-    assert loaded(below, "New here.") == loaded(below, "Queries are linted.", paths=["db/"]) == loaded(one.home) == []
+    assert loaded(below) == loaded(below, odd) == loaded(below, "Queries are linted.", "a.sql") == ["claude"]
+    assert loaded(below, "New here.") == loaded(below, "Queries are linted.", "a.py") == loaded(one.home) == []
     one.bridge("init", "--for", "codex,gemini")
     one.sync()
     assert loaded(below) == loaded(below, odd) == ["claude", "codex", "gemini", "opencode"]

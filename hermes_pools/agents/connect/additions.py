@@ -20,6 +20,8 @@ _EMPTY_GROUP: dict[str, list[object]] = {"hooks": []}
 
 
 class Server(NamedTuple):
+    """Our MCP server, in the section that has an agent's servers."""
+
     section: str
     settings: dict[str, Any]
 
@@ -30,8 +32,12 @@ class Server(NamedTuple):
     def command_in(self, document: Document) -> list[str]:
         """The program and its arguments, as the file has them."""
         found = document.get(self.keys)
-        parts = [found.get("command"), found.get("args", [])] if isinstance(found, dict) else []
-        return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+        if not isinstance(found, dict):
+            return []
+        words: list[object] = []
+        for part in (found.get("command"), found.get("args", [])):
+            words += part if isinstance(part, list) else [part]
+        return list(map(str, words))
 
     def variables_in(self, document: Document) -> dict[str, str]:
         found = document.get((*self.keys, "environment" if "environment" in self.settings else "env"))
@@ -57,7 +63,7 @@ class Server(NamedTuple):
 
 
 def _update(editor: Editor, keys: Keys, settings: dict[str, Any]) -> None:
-    """Key by key, so that those which the user has added stay."""
+    """Set a server's settings key by key, so that those which the user has added stay."""
     for key, value in settings.items():
         if isinstance(value, dict) and editor.document.get((*keys, key)) is not None:
             _update(editor, (*keys, key), value)
@@ -69,10 +75,11 @@ def _update(editor: Editor, keys: Keys, settings: dict[str, Any]) -> None:
 
 
 class Hook(NamedTuple):
+    """Our hook for one event."""
+
     event: str
     command: str
     tools: str = ""  # A pattern for their names.
-    earlier_tools: str = ""  # The pattern that release 0.2.0 wrote. Any other is the user's.
     shell: str | None = None  # For an agent whose hooks can name theirs.
     keeps_positions: bool = False  # For an agent that knows the hooks that the user trusts by their position.
 
@@ -82,48 +89,47 @@ class Hook(NamedTuple):
 
     def places(self, document: Document) -> list[Keys]:
         """Where the file has our hook: ("hooks", EVENT, GROUP, "hooks", NUMBER). So `place[:-2]` is its group."""
-        return [
-            (*self.keys, group_number, "hooks", number)
-            for group_number, group in enumerate(document.items(self.keys))
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-            for number, hook in enumerate(group["hooks"])
-            if isinstance(hook, dict) and is_our_command(str(hook.get("command")))
-        ]
-
-    def _has_earlier_tools(self, document: Document, place: Keys) -> bool:
-        return bool(self.earlier_tools) and document.get((*place[:-2], "matcher")) == self.earlier_tools
+        places: list[Keys] = []
+        for group_number, group in enumerate(document.items(self.keys)):
+            hooks = group.get("hooks") if isinstance(group, dict) else None
+            if not isinstance(hooks, list):
+                continue
+            for number, hook in enumerate(hooks):
+                if isinstance(hook, dict) and is_our_command(str(hook.get("command"))):
+                    places.append((*self.keys, group_number, "hooks", number))
+        return places
 
     def is_in(self, document: Document) -> bool:
         return bool(self.places(document))
 
     def add(self, editor: Editor) -> None:
-        document = editor.document
-        self._take_out(editor, self.places(document)[1:])
-        for place in self.places(document):
-            if not self._has_earlier_tools(document, place):
-                self._update(editor, place)
-            elif len(document.items(place[:-1])) == 1:
-                editor.put((*place[:-2], "matcher"), self.tools)
-                self._update(editor, place)
-            else:  # The user has put a hook into our group, and its tools are not ours to change.
-                self._take_out(editor, [place])
-        if not self.is_in(document):
+        self._take_out(editor, self.places(editor.document)[1:])
+        if places := self.places(editor.document):
+            self._update(editor, places[0])
+        else:
             self._insert(editor)
 
     def _update(self, editor: Editor, place: Keys) -> None:
         editor.put((*place, "command"), self.command)
+        is_alone_in_its_group = len(editor.document.items(place[:-1])) == 1
+        if self.tools and is_alone_in_its_group:  # The tools of a hook of the user's are not ours to change.
+            editor.put((*place[:-2], "matcher"), self.tools)
         if self.shell:
             editor.put((*place, "shell"), self.shell)
         elif editor.document.get((*place, "shell")) == "powershell":
             editor.remove((*place, "shell"))
 
     def _insert(self, editor: Editor) -> None:
-        hook = {"type": "command", "command": self.command, **({"shell": self.shell} if self.shell else {})}
+        hook = {"type": "command", "command": self.command}
+        if self.shell:
+            hook["shell"] = self.shell
         groups = editor.document.items(self.keys)
         if self.keeps_positions and _EMPTY_GROUP in groups[:-1]:
             editor.put((*self.keys, groups.index(_EMPTY_GROUP), "hooks"), [hook])
+        elif self.tools:
+            editor.append(self.keys, {"matcher": self.tools, "hooks": [hook]})
         else:
-            editor.append(self.keys, {**({"matcher": self.tools} if self.tools else {}), "hooks": [hook]})
+            editor.append(self.keys, {"hooks": [hook]})
 
     def remove(self, editor: Editor) -> None:
         self._take_out(editor, self.places(editor.document))
@@ -148,6 +154,8 @@ class Hook(NamedTuple):
 
 
 class Permission(NamedTuple):
+    """One of our tools, in the list of those that the agent may call unasked."""
+
     keys: Keys
     tool: str
 
@@ -207,14 +215,18 @@ class Plugin(NamedTuple):
 
     @classmethod
     def of(cls, content: bytes | None) -> "Plugin | None":
-        """None unless `connect` has written it."""
+        """The plugin that a file holds. None unless `connect` has written it."""
+        if not content or b"`hermes-pools connect`" not in content:
+            return None
         with suppress(ValueError, TypeError):
-            if (line := _HOOK_LINE.search((content or b"").decode())) and b"`hermes-pools connect`" in (content or b""):
+            if line := _HOOK_LINE.search(content.decode()):
                 return cls(**json.loads(line[1]))
         return None
 
 
 class SettingsFile(NamedTuple):
+    """One of an agent's files, and what `connect` puts into it."""
+
     role: str  # Tells an agent's files apart in our record, wherever they are.
     path: Path
     additions: list[Addition]
@@ -223,7 +235,7 @@ class SettingsFile(NamedTuple):
     plugin: Plugin | None = None  # What the file is, in place of settings.
 
     def is_connected(self, document: Document) -> bool:
-        """Only a server or a hook shows that: the user may have set the rest."""
+        """Whether the file has our server or one of our hooks. The user may have set the rest."""
         ours = (each for each in (*self.additions, *self.misplaced) if isinstance(each, Server | Hook))
         return any(each.is_in(document) for each in ours)
 
@@ -266,7 +278,8 @@ def switched_off(
     documents = []
     for path in dict.fromkeys(paths):
         with suppress(PoolsError):
-            documents += [read(path, content)] if (content := read_settings(path)) else []
+            if content := read_settings(path):
+                documents.append(read(path, content))
     for switch in switches:
         for document in documents:
             with suppress(PoolsError):

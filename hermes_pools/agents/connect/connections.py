@@ -31,7 +31,7 @@ class ConnectResult(NamedTuple):
 
 
 def _record(profile: Profile, agent: Connector) -> Connection:
-    """A record that is missing or damaged is done without: the agent's files show what is ours."""
+    """Our record of the connection, or an empty one if that is damaged: the agent's files show what is ours."""
     with suppress(Unreadable):
         return connections(profile).get(agent.name) or Connection()
     return Connection()
@@ -104,6 +104,7 @@ def _connect(profile: Profile, program: Program, with_global: bool, agent: Conne
 
 
 def _take_out(file: SettingsFile, recorded: ConnectedFile | None) -> Rewrite:
+    """Work out the file's content without what `connect` has added."""
     before = read_settings(file.path)
     if file.plugin:
         return Rewrite(file.path, before, None if Plugin.of(before) else before)
@@ -123,10 +124,11 @@ def _take_out(file: SettingsFile, recorded: ConnectedFile | None) -> Rewrite:
 
 def _disconnect(profile: Profile, agent: Connector) -> list[Rewrite]:
     record = _record(profile, agent)
-    files: dict[str, tuple[SettingsFile, ConnectedFile | None]] = {
-        os.path.realpath(file.path): (file, recorded)
-        for file, recorded in [*((file, None) for file in agent.files(ANY_PROGRAM)), *recorded_files(agent, record)]
-    }
+    files: dict[str, tuple[SettingsFile, ConnectedFile | None]] = {}
+    for file in agent.files(ANY_PROGRAM):
+        files[os.path.realpath(file.path)] = file, None
+    for file, recorded in recorded_files(agent, record):
+        files[os.path.realpath(file.path)] = file, recorded
     rewrites = [_take_out(file, recorded) for file, recorded in files.values()]
     path = connections(profile).path(agent.name)
     rewrite_all([*rewrites, Rewrite(path, read_settings(path), None)])
@@ -159,15 +161,20 @@ def _attempt(
 
 
 def connect(profile: Profile, actor: Actor, names: Sequence[str], *, with_global: bool) -> list[ConnectResult]:
-    """Without names, the agents that are installed or were connected before."""
+    """Connect the named agents or, without names, those that are installed or were connected before."""
     actor.check_is_owner()
     agents = named(names) or [agent for agent in CONNECTORS if agent.is_installed or has_record(profile, agent)]
     check_server_library()
     change = partial(_connect, profile, this_program(profile.home), with_global)
     if IS_PLUGIN_FOLDER:
         install_launcher(profile.home)
-    outcomes = [_attempt(profile, agent, change, with_global) for agent in agents]
-    return [each if each.error else each._replace(obstacles=obstacles(profile, each.agent)) for each in outcomes]
+    results = []
+    for agent in agents:
+        result = _attempt(profile, agent, change, with_global)
+        if not result.error:
+            result = result._replace(obstacles=obstacles(profile, agent))
+        results.append(result)
+    return results
 
 
 def _is_connected(file: SettingsFile) -> bool:

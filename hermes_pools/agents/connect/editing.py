@@ -14,6 +14,8 @@ from ...text.settings_document import Document, Keys, dotted
 
 
 class Editor:
+    """Changes one settings file, and notes each change for the user and for `connect --remove`."""
+
     def __init__(self, document: Document, originals: dict[str, str], *, was_connected: bool) -> None:
         self.document = document
         self.was_connected = was_connected  # If not, whatever the file holds is the user's.
@@ -31,7 +33,8 @@ class Editor:
 
     def _write(self, keys: Keys, value: object, verb: str) -> None:
         for depth in range(len(keys)):
-            if self.document.is_bare(keys[:depth]) or not (depth or self.document.data):
+            is_empty_file = depth == 0 and not self.document.data
+            if is_empty_file or self.document.is_bare(keys[:depth]):
                 self.remember(keys[:depth])
         self.document.put(keys, value)
         place = f"to {dotted(keys)}:" if isinstance(keys[-1], int) else f"{dotted(keys)} ="
@@ -41,7 +44,7 @@ class Editor:
         self.originals[dotted(keys)] = self.document.spelling(keys)
 
     def put_back(self, keys: Keys) -> None:
-        """The value that the user had here, or none."""
+        """Restore the value that the user had here, or remove ours if they had none."""
         if original := self.originals.get(dotted(keys)):
             if original != self.document.spelling(keys):
                 self.document.respell(keys, original)
@@ -50,7 +53,7 @@ class Editor:
             self.remove(keys)
 
     def remove(self, keys: Keys, what: str = "") -> None:
-        """The lists and tables that this leaves empty go too, unless the user had them."""
+        """Delete a value. The lists and tables that this leaves empty go too, unless the user had them."""
         self.document.delete(keys)
         self.changes.append(f"removed {what} from {dotted(keys[:2])}" if what else f"removed {dotted(keys)}")
         while (keys := keys[:-1]) and self.document.is_bare(keys):
@@ -76,6 +79,8 @@ class ChangedMeanwhile(PoolsError):
 
 
 class Rewrite(NamedTuple):
+    """One file's content before and after a change."""
+
     path: Path
     before: bytes | None  # None is no file.
     after: bytes | None
@@ -102,6 +107,7 @@ def _take_back(rewrite: Rewrite) -> None:
 
 
 def rewrite_all(rewrites: Sequence[Rewrite]) -> None:
+    """Change all of the files or none."""
     needed = [each for each in rewrites if each.before != each.after]
     for each in needed:
         if each.before is not None and not os.access(each.path, os.W_OK):

@@ -43,7 +43,7 @@ _CLAUDE_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode"
 
 def _hooks(agent: AgentName, program: Program, shell: HookShell) -> list[Hook]:
     line = program.hook(agent, shell)
-    return [Hook(event.name, line, event.tools, earlier_tools=event.earlier_tools) for event in AGENTS[agent].events]
+    return [Hook(event.name, line, event.tools) for event in AGENTS[agent].events]
 
 
 def _claude_hook_shell() -> HookShell:
@@ -105,13 +105,16 @@ def _hook_owners(path: Path, read: Callable[[Path, bytes], Document]) -> set[str
     with suppress(PoolsError, AttributeError, TypeError):
         events = read(path, read_settings(path) or b"").get(("hooks",)) or {}
         groups = [group for each in events.values() if isinstance(each, list) for group in each]
-        commands = [str(hook.get("command")) for group in groups for hook in group.get("hooks") or []]
-        return {"ours" if is_our_command(command) else "the user's" for command in commands}
+        owners = set()
+        for group in groups:
+            for hook in group.get("hooks") or []:
+                owners.add("ours" if is_our_command(str(hook.get("command"))) else "the user's")
+        return owners
     return set()
 
 
 def _keeps_hooks_in_config(config: Path, hooks_file: Path) -> bool:
-    """Codex warns if both files have hooks, so ours go where the user's are. Otherwise they stay where they are."""
+    """Whether our hooks belong in config.toml. Codex warns if both files have hooks, so ours go with the user's."""
     in_config, in_hooks_file = _hook_owners(config, _read_toml), _hook_owners(hooks_file, JsonDocument)
     if ("the user's" in in_config) != ("the user's" in in_hooks_file):
         return "the user's" in in_config
@@ -206,7 +209,7 @@ _OPENCODE_FILES = ("opencode.jsonc", "opencode.json", "config.json")
 
 
 def _opencode_settings() -> Path:
-    """opencode merges these files, so one that has a server of our name is the one to look at."""
+    """The settings file to change. opencode merges all of them, so one that has a server of our name comes first."""
     paths = [opencode_home() / name for name in _OPENCODE_FILES]
     found = {path: content for path in paths if (content := read_bytes(path)) is not None}
     # A file without that name is not parsed, so that a fault in it does not stop `connect --remove`.
@@ -273,7 +276,10 @@ CONNECTORS = (
 
 
 def named(names: Sequence[str]) -> list[Connector]:
-    wanted = [part for name in names for part in name.lower().replace(",", " ").split() or [name]]
+    """The agents that the user has named, with spaces or commas between them."""
+    wanted = []
+    for typed in names:
+        wanted += typed.lower().replace(",", " ").split() or [typed]
     for name in wanted:
         if name not in AGENTS:
             raise PoolsError(f'There is no agent "{excerpt(name)}" to connect. Choose from: {", ".join(AGENTS)}.')

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...base.strings import digest, printable, unix_lines
+from ...text.instructions import NO_CONFLICT_MARK
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-FORENSIC = "# CONFLICT_MARKER_FORENSIC_OK"
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
 _CONFLICT_EDGE = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
@@ -45,7 +45,7 @@ def fenced(lines: Sequence[str]) -> list[bool]:
 
 def _exempt(line: str) -> str:
     """Mark a conflict marker so that a commit hook which looks for those lets it pass."""
-    return f"{line} {FORENSIC}" if _CONFLICT.match(line) and not line.endswith(FORENSIC) else line
+    return f"{line} {NO_CONFLICT_MARK}" if _CONFLICT.match(line) and not line.endswith(NO_CONFLICT_MARK) else line
 
 
 def _plain(text: str) -> str:
@@ -116,7 +116,7 @@ def quoting_bullet(text: str) -> str:
 
 def unescaped(text: str) -> str:
     """An entry's text from what `bullet` made of it."""
-    lines = text.replace(f" {FORENSIC}", "").split("\n")
+    lines = text.replace(f" {NO_CONFLICT_MARK}", "").split("\n")
 
     def plain(prose: str) -> str:
         prose = re.sub(r"(?<!\\)((?:\\\\)*+)\\([@`])", lambda match: match[1][::2] + match[2], prose)
@@ -135,7 +135,7 @@ def unquoted(text: str, original: str) -> str:
         for start, end in _risky_words(line):
             if (span := code_span(line[start:end])) not in original:
                 text = text.replace(span, line[start:end])
-    return text.replace(f" {FORENSIC}", "")
+    return text.replace(f" {NO_CONFLICT_MARK}", "")
 
 
 def has_conflict_marker(block: str) -> bool:
@@ -149,7 +149,7 @@ def conflict_line(text: str) -> int | None:
         return None
     lines = text.split("\n")
     for number, (line, is_code) in enumerate(zip(lines, fenced(lines), strict=True), 1):
-        if not is_code and _CONFLICT_EDGE.match(line) and not line.endswith(FORENSIC):
+        if not is_code and _CONFLICT_EDGE.match(line) and not line.endswith(NO_CONFLICT_MARK):
             return number
     return None
 
@@ -172,7 +172,7 @@ _ALIKE = str.maketrans("_'", '*"')
 @lru_cache(maxsize=4096)  # Each entry is on several pages.
 def wording(text: str) -> str:
     """A digest of what a text says. It is the same for an entry and for its bullet."""
-    text = printable(unicodedata.normalize("NFC", unix_lines(text))).replace(FORENSIC, "").replace("&lt;", "<")
+    text = printable(unicodedata.normalize("NFC", unix_lines(text))).replace(NO_CONFLICT_MARK, "").replace("&lt;", "<")
     text = _LIST_MARKS.sub("", text)
     if any(sign in text for sign in "\\\ufeff`~"):  # Most texts have none, and the pattern is slow.
         text = _ESCAPES.sub("", text)

@@ -10,16 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ...base.shells import simple_commands
+from ...base.shell_scripts import commands_in, spellings_of
 
 OUTPUT_CHARS = 4_000  # At each end of an output.
+_MOST_COMMANDS, _MOST_WORDS = 200, 100  # Of a script, and of each command.
 _WORD = re.compile(r"[^\W_]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_ASSIGNMENT = re.compile(r"\w+=")
-_SHELL_KEYWORDS = {"!", "{", "do", "else", "if", "then", "time", "until", "while"}
-_RUNS_THE_REST = {*_SHELL_KEYWORDS, "command", "doas", "env", "exec", "nice", "nohup", "sudo", "timeout"}
-_OPTION_WITH_VALUE = ("-u", "-g")
-_SHELLS = ("sh", "bash", "zsh")
 
 CueKind = Literal["command", "error"]
 
@@ -70,24 +66,12 @@ def _cues_starting_with(database: sqlite3.Connection, kind: CueKind, starts: set
     return database.execute(query, [kind, *usable])
 
 
-def _spellings(words: list[str]) -> Iterator[list[str]]:
-    """A simple command as it is, and again without each `sudo`, `VAR=1` and the like before its program."""
-    for at, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        yield words[at:]
-        yield [program, *words[at + 1 :]]
-        if program in _SHELLS and len(words) > at + 2 and words[at + 1] in ("-c", "-lc"):
-            yield from (each for inner in simple_commands(words[at + 2]) for each in _spellings(inner))
-        is_its_argument = at > 0 and (word[:1] == "-" or word[:1].isdigit() or words[at - 1] in _OPTION_WITH_VALUE)
-        if not (program in _RUNS_THE_REST or _ASSIGNMENT.match(word) or is_its_argument):
-            return
-
-
-def cues_of_command(database: sqlite3.Connection, command: str) -> list[MatchedCue]:
-    """The cues that the command, or a part of it, starts with."""
+def cues_of_command(database: sqlite3.Connection, script: str) -> list[MatchedCue]:
+    """The cues that a command of the script starts with."""
     lines = []
-    for words in simple_commands(command):
-        lines += [" ".join(_command_words(" ".join(spelling))) + " " for spelling in _spellings(words)]
+    for command in commands_in(script)[:_MOST_COMMANDS]:
+        for words in spellings_of(command.words[:_MOST_WORDS]):
+            lines.append(" ".join(_command_words(" ".join(words))) + " ")
     candidates = _cues_starting_with(database, "command", {line.partition(" ")[0] for line in lines})
     return [
         MatchedCue(position, cue)
