@@ -61,12 +61,22 @@ class Agent:
         }
         write(home / ".gemini/settings.json", json.dumps(settings, indent=2))
         on = ("GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH")
-        return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none", **dict.fromkeys(on, "true")}
+        return {
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": "none",
+            "NODE_OPTIONS": "--max-semi-space-size=256",  # Node then looks for garbage less often while it starts.
+            **dict.fromkeys(on, "true"),
+        }
 
     def _set_up_opencode(self, home, url):
         options = {"baseURL": f"{url}/v1", "apiKey": "none"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}}
         write(home / ".config/opencode/opencode.json", json.dumps({"provider": {"scripted": provider}}, indent=2))
+        # Unless this seems installed, opencode tries to fetch it at each start, and may wait a minute for its own lock.
+        package = {"dependencies": {"@opencode-ai/plugin": "*"}}
+        write(home / ".config/opencode/package.json", json.dumps(package))
+        write(home / ".config/opencode/package-lock.json", json.dumps({"packages": {"": package}}))
+        (home / ".config/opencode/node_modules").mkdir(exist_ok=True)
         off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         return {f"OPENCODE_DISABLE_{each}": "true" for each in off}
 
