@@ -24,6 +24,7 @@ from tests.harness.machine import HERMES_PYTHON, PROGRAM, ROOT, write
 PACKAGE = ROOT / "hermes_pools"
 LIBRARIES = {
     "pydantic",
+    "pydantic_core",  # A part of pydantic, which pins it.
     "pathspec",
     "ruamel",
     "rich",

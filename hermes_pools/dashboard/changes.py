@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue
 from ..base.errors import Refused
 from ..manage.entries import Outcome, write
 from ..manage.publishing import published_if_moved
-from ..manage.reports import describe_repeat, narrowed_by, why_narrowed
+from ..manage.reports import describe_repeat, why_narrowed
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.comparing import fact_digest
@@ -18,7 +18,7 @@ from ..pools.profile import Profile
 from ..pools.store import read_pool
 from ..stale.check import check, fix
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
-from .entries import one_entry_json, with_remarks
+from .entries import narrowed_json, one_entry_json, with_remarks
 
 router = new_router()
 
@@ -184,6 +184,6 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
     return {
         "changes": [moved.change.id],
         "overflowed": bool(moved.archived),
-        "narrowed": [why_narrowed(entry) for _, entry in narrowed_by(moved.change)],
+        "narrowed": narrowed_json(moved.change),
         **one_entry_json(profile, target, arrived),
     }

@@ -6,8 +6,10 @@ from ..bridge.conflicts import Conflict, Version
 from ..manage import attention
 from ..manage.attention import Trouble
 from ..manage.readings import Reading, reading
+from ..manage.reports import narrowed_by, why_narrowed
 from ..pools.catalog import existing_pool, existing_project, exists
 from ..pools.entries import Entry, topic_key
+from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.search.archives import Topic, by_size
@@ -126,6 +128,11 @@ def corrections(profile: Chosen, pool: str) -> Json:
             if each.corrected or each.corrected_paths
         ]
     }
+
+
+def narrowed_json(*changes: Change) -> list[str]:
+    """Why the changes have kept texts from the team, for the notice that follows them."""
+    return [why_narrowed(entry) for change in changes for _, entry in narrowed_by(change)]
 
 
 def author_name(version: Version) -> str:

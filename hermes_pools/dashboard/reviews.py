@@ -22,7 +22,7 @@ from ..projects.selection import pool_in_history
 from ..triage.proposals import move_to_projects, preview
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router, page_of, refusal_json
 from .differences import sides_json
-from .entries import author_name
+from .entries import author_name, narrowed_json
 
 router = new_router()
 _MOST_EDITS = 12  # Of one change in the list of changes. An import may have thousands.
@@ -60,6 +60,7 @@ def move_entries(profile: Chosen, moves: Moves) -> Json:
         "refused": [f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()],
         "refusals": [{**refusal_json(error), "text": text} for text, error in moved.refused.items()],
         "changes": [moved.change.id] if moves.apply and moved.change.edits else [],
+        "narrowed": narrowed_json(moved.change),
     }
 
 
@@ -135,6 +136,7 @@ def decide(profile: Chosen, choice: Choice) -> Json:
     return {
         "changes": [change.id for change in decided.changes],
         "decisions": decided.kept,
+        "narrowed": narrowed_json(*decided.changes),
         "budgets": [_budget_json(before, after) for before, after in decided.pools],
         "refused": list(map(str, decided.refused.values())),
         "refusals": [

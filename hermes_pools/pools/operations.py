@@ -68,14 +68,15 @@ class Ambiguous(Refused):
 def best_matches(entries: Sequence[Entry], old_text: str, *, archived_first: bool = False) -> list[Entry]:
     """The entries that may be meant by an id, a whole text or a part of a text.
 
-    Of a loaded and an archived entry that match equally well, the loaded one wins, unless `archived_first` is set.
+    Of a loaded and an archived text that match equally well, the loaded one wins, unless `archived_first` is set.
     """
     old = clean(old_text)
     if not old:
         return []
+    if with_id := [entry for entry in entries if entry.id == old]:
+        return with_id  # A merge can leave one id in both of a project's files, and then neither may win.
     folded_old = folded(old)
     ways: list[Callable[[Entry], bool]] = [
-        lambda entry: entry.id == old,
         lambda entry: entry.text == old,
         lambda entry: old in entry.text,
         lambda entry: folded_old in folded(entry.text),

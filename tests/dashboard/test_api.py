@@ -1,5 +1,8 @@
 """The tab's API, as the real `hermes dashboard` serves it."""
 
+from hermes_pools.manage.entries import write
+from hermes_pools.pools.actor import agent
+from hermes_pools.pools.operations import Operation
 from tests.harness.dashboard import Dashboard
 from tests.harness.machine import files_in
 
@@ -28,3 +31,16 @@ def test_pools_answers_as_the_command_does_and_bad_requests_change_nothing(me):
             assert (answer[0], words in answer[1]["detail"]) == (status, True), (route, answer)
         assert dashboard.call("change", {**picked, "action": "purge"})[0] == 422
     assert files_in(me.memories).items() - before.items() <= {("USER.md.lock", b"")}
+
+
+def test_triage_and_approval_say_what_they_have_kept_from_the_team(me):
+    backups = "Backups go to Marrowgate at night."
+    me.pools("add", "--project", "shop", "--private", "The vault is on Marrowgate.")
+    me.pools("add", "--global", backups)
+    me.configure(memory={"write_approval": True})
+    with me.profile() as profile:
+        write(profile, agent("tool", "shop"), "shop", [Operation("add", "Marrowgate reboots on Sundays.")])
+    with Dashboard(me) as dashboard:
+        moved = dashboard.call("triage", {"pool": "global", "targets": {backups: "shop"}, "apply": True})[1]
+        approved = dashboard.call("decide", {"ids": dashboard.call("waiting")[1]["ids"], "approve": True})[1]
+    assert ["Marrowgate" in why for why in moved["narrowed"] + approved["narrowed"]] == [True, True]

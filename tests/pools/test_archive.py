@@ -83,6 +83,14 @@ def test_a_part_that_a_loaded_entry_has_picks_that_one_but_a_whole_text_wins(mac
     assert both(machine) == ([SHIP], [OLD, "Amounts were floats once."])
 
 
+def test_an_id_that_both_files_have_picks_neither(machine, shop):
+    archive = machine.memories / "projects/archive/shop.json"
+    shared_id = machine.pools("show", "--json", cwd=shop).json["entries"][0]["id"]
+    write(archive, json.dumps({"version": 2, "entries": [{"id": shared_id, "text": OLD}]}))
+    assert "2 entries matched" in machine.pools("remove", shared_id, cwd=shop, status=1).err
+    assert both(machine) == ([SHIP, CENTS], [OLD])
+
+
 def test_a_refusal_offers_a_command_that_archives_and_a_restore_must_fit(machine, shop):
     machine.configure(memory={"project_max_chars": 60})
     text = "-x isn't safe; $HOME is."
