@@ -8,7 +8,6 @@ from pydantic import JsonValue
 
 from ..base.agents import AgentName
 from ..base.errors import PoolsError, Refused, Unreadable, command
-from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..session import tool_answers, tool_arguments
@@ -56,17 +55,19 @@ class AgentCall:
             raise Refused(
                 "The user has switched memory off (memory.memory_enabled), so nothing was done. Go on without."
             )
-        self.profile, self.agent, self.failures = profile, agent, failures
+        self.profile = profile
+        self.agent = agent
+        self.failures = failures
         self._visit = partial(visit, profile, folder, agent, source)
         self.visit = self._visit()
 
     @property
     def tool(self) -> MemoryTool:
-        return MemoryTool(
-            self.visit.profile, self.visit.actor, self.failures, bool(self.visit.projects), IN_OTHER_AGENTS
-        )
+        has_project = bool(self.visit.projects)
+        return MemoryTool(self.visit.profile, self.visit.actor, self.failures, has_project, IN_OTHER_AGENTS)
 
     def _own_project(self) -> str:
+        """The folder's project. Without one, the call is refused."""
         if self.visit.projects:
             return self.visit.projects[0]
         if self.visit.found.blocked:  # The notices may name another project and its folder.
@@ -75,10 +76,12 @@ class AgentCall:
             )
         else:
             why = f"This folder is in no project, so nothing was done. The user can run `{command('init')}` in it."
-        shared = " Use target='memory' or 'user' only for what holds in every project." if self.visit.shared else ""
-        raise Refused(why + shared)
+        if self.visit.shared:
+            why += " Use target='memory' or 'user' only for what holds in every project."
+        raise Refused(why)
 
     def _pool(self, target: Target) -> str:
+        """The pool that a call's `target` and `project` mean."""
         if target.project:
             return self.tool.pool_named(target.project)
         if target.kind in ("", "project"):
@@ -87,50 +90,60 @@ class AgentCall:
             others = ", or use 'memory' or 'user'" if self.visit.shared else ""
             raise Refused(f"Invalid target '{target.kind}'. Leave it out for this folder's project{others}.")
         if SHARED_TARGETS[target.kind] not in self.visit.shared:
-            allow = command("connect", *([self.agent] if self.agent else []), "--global")
+            agent = [self.agent] if self.agent else []
+            allow = command("connect", *agent, "--global")
             raise Refused(
                 "The user has not shared global and user memory with this agent, so nothing was done. Only they may "
                 f"decide to, with `{allow}`. If the fact is about this project, leave target out."
             )
         return SHARED_TARGETS[target.kind]
 
-    def _one_pool(self, given: Arguments) -> str:
-        pools = set(map(self._pool, tool_arguments.targets(given)))
+    def _one_pool(self, arguments: Arguments) -> str:
+        pools = set(map(self._pool, tool_arguments.targets(arguments)))
         if len(pools) > 1:
             raise Refused(ONE_TARGET)
         return pools.pop()
 
-    def read(self, given: Arguments) -> Answer:
+    def read(self, arguments: Arguments) -> Answer:
         """List or search the pool that the call names or, if it names none, all that the agent has here."""
-        if tool_arguments.reading_action(given) == "tidy":
-            return self.tool.tidy(self._one_pool(given))
+        action = tool_arguments.reading_action(arguments)
+        if action == "tidy":
+            return self.tool.tidy(self._one_pool(arguments))
         pools = [*self.visit.projects, *self.visit.shared]
-        if tool_arguments.targets(given) != {Target("")} or not pools:
-            pools = [self._one_pool(given)]
-        if tool_arguments.reading_action(given) == "search":
-            return self.tool.search(pools, given)
-        if topic := tool_arguments.topic_of(given):
-            pools = [pool for pool in pools if pool not in BUILT_IN] or pools
+        names_a_pool = tool_arguments.targets(arguments) != {Target("")}
+        if names_a_pool or not pools:
+            pools = [self._one_pool(arguments)]
+        if action == "search":
+            return self.tool.search(pools, arguments)
+        topic = tool_arguments.topic_of(arguments)
+        if topic and self.visit.projects and not names_a_pool:  # Only projects have topics.
+            pools = [*self.visit.projects]
         if len(pools) == 1:
             return self.tool.list_entries(pools[0], topic)
         first, *others = (self._listing(pool, topic) for pool in pools)
         return {**first, "other_pools": [*others]}
 
     def _listing(self, pool: str, topic: str) -> Answer:
+        """One of several pools. If it cannot be read, the others are still listed."""
         return answered(lambda: self.tool.list_entries(pool, topic))
 
-    def write(self, given: Arguments) -> Answer:
-        if tool_arguments.reading_action(given):
-            return self.read(given)
-        pool, operations = self._one_pool(given), tool_arguments.operations(given)
+    def _claim_the_pool(self) -> None:
+        """Give the folder its pool, which the first write in a new project does."""
+        if claim(self.profile, self.visit.found).blocked:
+            raise PoolsError(
+                "This folder could not be given its pool, so nothing was saved. Tell the user that "
+                f"`{command('init')}` in this folder does that, or says why not."
+            )
+        self.visit = self._visit()
+
+    def write(self, arguments: Arguments) -> Answer:
+        if tool_arguments.reading_action(arguments):
+            return self.read(arguments)
+        pool = self._one_pool(arguments)
+        operations = tool_arguments.operations(arguments)
         if pool == self.visit.found.project and self.visit.found.unrecorded:
-            if claim(self.profile, self.visit.found).blocked:
-                raise PoolsError(
-                    "This folder could not be given its pool, so nothing was saved. Tell the user that "
-                    f"`{command('init')}` in this folder does that, or says why not."
-                )
-            self.visit = self._visit()  # Another folder may have taken the name meanwhile.
-            pool = self._one_pool(given)
+            self._claim_the_pool()
+            pool = self._one_pool(arguments)  # Another folder may have taken the name meanwhile.
         self.failures.begin_write()
         return self.tool.write(pool, operations)
 

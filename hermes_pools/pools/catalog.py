@@ -32,12 +32,14 @@ def _folders(profile: Profile) -> tuple[Path, Path]:
 
 
 def _custom_files(profile: Profile) -> dict[str, str]:
-    record = load(profile.files.file_names, FileNames)
-    stored = {name: os.path.basename(file) for name, file in record.files.items()} if record else {}
+    """The file of each pool that is not stored under its own name."""
+    record = load(profile.files.file_names, FileNames) or FileNames()
+    stored = {name: os.path.basename(file) for name, file in record.files.items()}
     return stored | profile.unclaimed
 
 
 def set_file(profile: Profile, name: str, file: str | None) -> None:
+    """Record which file holds a pool. None means the one with the pool's name."""
     files = _custom_files(profile)
     wanted = {each: path for each, path in files.items() if name_key(each) != name_key(name)}
     if file and name_key(file) != name_key(file_name(name)):
@@ -51,6 +53,7 @@ def has_custom_file(profile: Profile, name: str) -> bool:
 
 
 def _find_file(profile: Profile, file: str) -> Path | None:
+    """The pool file of this name or, failing that, one whose name differs only in case or Unicode form."""
     folders = _folders(profile)
     for folder in folders:
         if os.path.lexists(folder / file):
@@ -70,7 +73,8 @@ def locate(profile: Profile, name: str) -> Location:
     custom = None
     for other, path in _custom_files(profile).items():
         if key in (name_key(other), name_key(name_of_file(path))):
-            custom, file = other, path
+            custom = other
+            file = path
     if found := _find_file(profile, file):
         return Location(custom or name_of_file(found.name), found, True)
     if custom:

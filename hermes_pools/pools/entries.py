@@ -76,6 +76,11 @@ def topic_key(topic: str) -> str:
     return folded(topic) or NO_TOPIC
 
 
+def _as_list(value: object) -> Sequence[object]:
+    """A key's values. People may type a single one without brackets."""
+    return value if isinstance(value, list) else [value]
+
+
 def _optional(description: str) -> Any:
     """A field that is left out when it is empty. Any value loads, since the user may have had a key of its name."""
     return Field(default=None, exclude_if=lambda value: value is None, description=description)
@@ -127,13 +132,15 @@ def _with_one_audience(typed: dict[str, object]) -> dict[str, object]:
         return {**entry, "audience": audience, "audience_origin": origin}
     if audience not in AUDIENCES:
         entry["audience_note"] = marks["audience"]
-        audience, origin = "me", "setting"
+        audience = "me"
+        origin = "setting"
     try:
         flags = _Flags.model_validate(marks)
     except ValidationError as error:
         raise ValueError(fault(error)) from None
     if AUDIENCES.index(flags.audience) >= AUDIENCES.index(audience):
-        audience, origin = flags.audience, flags.origin
+        audience = flags.audience
+        origin = flags.origin
     if audience == "team":
         return entry
     return {**entry, "audience": audience, "audience_origin": origin or "choice"}
@@ -159,8 +166,8 @@ class Content(Typed):
 
     @property
     def patterns(self) -> list[str]:
-        given = self.paths if isinstance(self.paths, list) else [self.paths]
-        return [each for each in given if isinstance(each, str) and each.strip()]
+        """Those of its `paths` that can be used."""
+        return [each for each in _as_list(self.paths) if isinstance(each, str) and each.strip()]
 
     @property
     def topic_name(self) -> str:
@@ -171,8 +178,8 @@ class Content(Typed):
 
     @property
     def cues(self) -> list[str]:
-        given = self.when if isinstance(self.when, list) else [self.when]
-        return [each for each in given[:MOST_CUES] if is_phrase(each, MOST_CUE_CHARS)]
+        """The phrases under `when` that can be used."""
+        return [each for each in _as_list(self.when)[:MOST_CUES] if is_phrase(each, MOST_CUE_CHARS)]
 
     @property
     def last_day(self) -> date | None:
@@ -347,7 +354,8 @@ class Entry(Content, Identified):
         """The same entry, loaded or archived."""
         if archived == self.is_archived:
             return self
-        return (ArchivedEntry if archived else Entry).model_validate(dict(self))
+        kind = ArchivedEntry if archived else Entry
+        return kind.model_validate(dict(self))
 
     def as_private_as(self, other: "Entry") -> "Entry":
         """A copy with the narrower of the two audiences. One that `other` has only by default does not count."""
@@ -386,7 +394,9 @@ class PoolFile(Typed, Versioned):
     def long_form(cls, data: object) -> object:
         if isinstance(data, dict) and data.keys() <= {"version", "name"}:
             return {**data, "entries": []}
-        return {"entries": data} if isinstance(data, list) else data
+        if isinstance(data, list):
+            return {"entries": data}
+        return data
 
 
 class ArchiveFile(PoolFile):

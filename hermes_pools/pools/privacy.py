@@ -123,8 +123,10 @@ class PrivateTexts:
 
     def _find_overlap(self, text: str) -> _Overlap:
         parts = parts_of(text)
-        repeated, containing = [], []
-        for key, shared in Counter(note.text for note in _look_up(self._by_word, parts.words)).items():
+        shared_words = Counter(note.text for note in _look_up(self._by_word, parts.words))
+        repeated = []
+        containing = []
+        for key, shared in shared_words.items():
             if _is_most_of(shared, len(self.notes[key].words)):
                 repeated.append(self.notes[key])
             elif shared >= _SMALLEST_PIECE and _is_most_of(shared, len(parts.words)):
@@ -172,6 +174,7 @@ class PrivateTexts:
         return {*signs, *(note.text for note in (*repeated, *containing))}
 
     def _by_text(self, entry: Entry, pool: str) -> Entry:
+        """The entry with the audience that its text is noted with or, failing that, takes by descent."""
         note = self.about(entry.text)
         if note and note.origin == "setting":
             if note.entry == entry.id:
@@ -275,7 +278,8 @@ def _note_of(entry: Entry, pool: str, public: set[str]) -> Note:
     if entry.is_inferred:  # It mixes private words with public ones, so its names say nothing.
         return note
     wording = wording_of(entry.text)
-    marks, hints = sorted(wording.marks - public), sorted(wording.hints - public)
+    marks = sorted(wording.marks - public)
+    hints = sorted(wording.hints - public)
     return note.but(marks=marks, hints=hints, sentences=sentences_of(entry.text))
 
 
@@ -285,7 +289,8 @@ def _in_place_of(earlier: Note | None, new: Note) -> Note:
         return new
     pools = sorted({*earlier.pools, *new.pools})
     is_weaker = (earlier.is_declared and not new.is_declared) or is_narrower(earlier.audience, new.audience)
-    return (earlier if is_weaker else new).but(pools=pools)
+    stronger = earlier if is_weaker else new
+    return stronger.but(pools=pools)
 
 
 class NewNotes:
@@ -293,7 +298,8 @@ class NewNotes:
 
     def __init__(self, profile: Profile, stored_entries: Callable[[], Iterable[Entry]]) -> None:
         """`stored_entries` gives the entries of all pools."""
-        self._profile, self._stored_entries = profile, stored_entries
+        self._profile = profile
+        self._stored_entries = stored_entries
         self.known = private_texts(profile)
         self._new: list[Note] = []
 
@@ -340,11 +346,14 @@ class NewNotes:
 
     def _older_public_texts(self, notes: Sequence[Note]) -> list[Note]:
         """Notes that keep the existing entries public. They were there first, and so descend from none of these."""
-        new, cleared = PrivateTexts(notes), []
+        new = PrivateTexts(notes)
+        cleared = []
         for entry in self._stored_entries():
-            texts = [text for text in (entry.text, entry.topic_and_cues) if new.evidence(text) and not new.about(text)]
-            if texts and not new.about(entry.text) and self._is_public(entry):
-                cleared += [Note(text=note_key(text)) for text in texts]
+            if new.about(entry.text):
+                continue
+            for text in (entry.text, entry.topic_and_cues):
+                if new.evidence(text) and not new.about(text) and self._is_public(entry):
+                    cleared.append(Note(text=note_key(text)))
         return cleared
 
     def expect(self, entry: Entry) -> None:
@@ -362,8 +371,12 @@ class NewNotes:
 
     def _takes_nothing_over(self, text: str, old: Entry | None) -> bool:
         """Whether all that connects a new wording with private texts was in the old one, and was judged there."""
-        judged = [each for each in (old.text, old.topic_and_cues) if self.known.about(each)] if old else []
-        return self.known.evidence(text) <= set().union(*map(self.known.evidence, judged))
+        gained = self.known.evidence(text)
+        if old:
+            for old_text in (old.text, old.topic_and_cues):
+                if self.known.about(old_text):
+                    gained -= self.known.evidence(old_text)
+        return not gained
 
     def settle(self, pool: str, before: Sequence[Entry], after: Sequence[Entry], *, is_from_teammate: bool) -> None:
         """Note what a change of one file says about its texts. After this, `known` gives each entry its audience."""

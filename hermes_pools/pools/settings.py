@@ -52,7 +52,9 @@ class ProjectSettings(Typed):
 
     @classmethod
     def long_form(cls, data: object) -> object:
-        return {"paths": data} if isinstance(data, str | list) else data or {}
+        if isinstance(data, str | list):
+            return {"paths": data}
+        return data or {}
 
     @property
     def typed_paths(self) -> list[str]:
@@ -96,8 +98,12 @@ class Settings(Typed):
 
     @cached_property
     def project_by_folder(self) -> dict[Path, str]:
-        """Of several projects that list a folder, the first has it."""
-        return {folder: name for name, project in reversed(self.projects.items()) for folder in project.folders}
+        """The project of each listed folder. Of several that list one, the first has it."""
+        projects: dict[Path, str] = {}
+        for name, project in self.projects.items():
+            for folder in project.folders:
+                projects.setdefault(folder, name)
+        return projects
 
     @cached_property
     def _listed_folders(self) -> dict[FolderKey, Path]:
@@ -152,7 +158,8 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
             else:
                 problems.append(_ignored(problem))
             continue
-        good.update({field: getattr(one, field) for field in one.model_fields_set & model.model_fields.keys()})
+        for field in one.model_fields_set & model.model_fields.keys():
+            good[field] = getattr(one, field)
         if one.model_extra and model is ProjectSettings:
             problems.append(_ignored(f"{place}.{excerpt(str(key))} is none of {_PROJECT_KEYS}"))
         elif one.model_extra and str(key).lower().startswith(SETTING_PREFIXES):
@@ -161,8 +168,10 @@ def _lenient(model: type[Typed], data: object, place: str, problems: list[str]) 
 
 
 def _without_clashing_aliases(projects: dict[str, ProjectSettings], problems: list[str]) -> dict[str, ProjectSettings]:
-    """An alias that could mean two projects means neither."""
-    uses = Counter(key for name, each in projects.items() for key in set(map(name_key, [name, *each.aliases])))
+    """The projects without the aliases that could mean two of them."""
+    uses: Counter[str] = Counter()
+    for name, project in projects.items():
+        uses.update({name_key(each) for each in (name, *project.aliases)})
     result = {}
     for name, project in projects.items():
         clashing = [alias for alias in project.aliases if uses[name_key(alias)] > 1]

@@ -28,11 +28,20 @@ def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | 
         return Preview("", None, [NOT_SET_UP])
     if not profile.settings.memory_enabled:
         return Preview("", None, [MEMORY_IS_OFF])
-    found = resolve(profile, folder) if folder else resolve_name(profile, project, "it is named")
+    if folder:
+        found = resolve(profile, folder)
+        pages = pages_at_start(HERMES_INSTRUCTIONS, folder)
+    else:
+        found = resolve_name(profile, project, "it is named")
+        pages = []
     profile = as_if_claimed(profile, found).working_in(folder)
     session = new_session(profile, found)
     access = access_of(session, "local", is_owner=True)
-    has_anyway = stands_in(lambda: pages_at_start(HERMES_INSTRUCTIONS, folder) if folder else [])
-    notes = [] if session.project == project else [describe_choice(session.project, session.reason)]
-    notes += [*session.notices, *([TURNS_IN_CODEX] if profile.runs_turns_in_codex else [])]
-    return Preview(system_text(profile, access, has_anyway).block.text, session.project, notes)
+    block = system_text(profile, access, stands_in(lambda: pages)).block
+    notes = []
+    if session.project != project:
+        notes.append(describe_choice(session.project, session.reason))
+    notes += session.notices
+    if profile.runs_turns_in_codex:
+        notes.append(TURNS_IN_CODEX)
+    return Preview(block.text, session.project, notes)

@@ -66,7 +66,8 @@ class Deliveries(Versioned):
 
 def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
     with suppress(PoolsError):
-        return (Records(profile.files.deliveries, Deliveries).get(name_key(project or "")) or Deliveries()).sessions
+        if stored := Records(profile.files.deliveries, Deliveries).get(name_key(project or "")):
+            return stored.sessions
     return []
 
 
@@ -128,27 +129,37 @@ def last_session(
 
 
 def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
+    """The archived entries that have most of the text's words. Without `why_not`, their score is the reason."""
     from ..pools.search.relevance import best_entries, needed
 
     best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
-    enough = needed(best[0].score) if best else 0
+    if not best:
+        return []
+    enough = needed(best[0].score)
     misses = []
     for score, project, entry in best:
-        by_score = f"it scores {score:.2f}, and needs {enough:.2f}" if score < enough else "no room"
-        misses.append(Miss(project, entry, why_not or by_score))
+        if why_not:
+            reason = why_not
+        elif score < enough:
+            reason = f"it scores {score:.2f}, and needs {enough:.2f}"
+        else:
+            reason = "no room"
+        misses.append(Miss(project, entry, reason))
     return misses
 
 
 def _missed_by_path(recipient: Recipient, path: Path) -> list[Miss]:
-    def shared_names(entry: Entry) -> int:
-        return len(set(re.findall(r"\w+", " ".join(entry.patterns))) & set(re.findall(r"\w+", path.as_posix())))
+    """The archived entries that have paths, those first whose patterns share most names with this one."""
+    names = set(re.findall(r"\w+", path.as_posix()))
 
-    scoped = (
-        Miss(archive.project, entry, "none of its paths matches the file")
-        for archive in recipient.archives(recipient.projects)
-        for entry in archive.scoped()
-    )
-    return sorted(scoped, key=lambda miss: -shared_names(miss.entry))
+    def shared_names(miss: Miss) -> int:
+        return len(names.intersection(re.findall(r"\w+", " ".join(miss.entry.patterns))))
+
+    misses = []
+    for archive in recipient.archives(recipient.projects):
+        for entry in archive.scoped():
+            misses.append(Miss(archive.project, entry, "none of its paths matches the file"))
+    return sorted(misses, key=shared_names, reverse=True)
 
 
 def trial(
@@ -174,28 +185,45 @@ def trial(
 
 
 def _reason(fact: Brought) -> str:
+    reason = _REASONS[fact.way]
     if fact.way in ("start", "arrival"):
-        return _REASONS[fact.way]
-    return f'{_REASONS[fact.way]} matches "{fact.cue}"' if fact.cue else f"{_REASONS[fact.way]} matches its text"
+        return reason
+    if fact.cue:
+        return f'{reason} matches "{fact.cue}"'
+    return f"{reason} matches its text"
+
+
+def _headline(explanation: Explanation) -> str:
+    facts, _, session = explanation
+    if session is None and not facts:
+        return "Nothing would come."
+    if session is None:
+        return f"{counted(len(facts), 'fact')} would come:"
+    opening = printable(f"The session in {session.host} ({session.time}) was given")
+    if not facts:
+        return f"{opening} no facts."
+    return f"{opening} {counted(len(facts), 'fact')}:"
+
+
+def _item(project: str, entry: Entry, notes: Sequence[str]) -> str:
+    """An entry with notes under it."""
+    lines = [f"{project}: {with_audience(entry, entry.text)}"]
+    lines += [f"  {note}" for note in notes]
+    return hanging("  ", "\n".join(lines))
 
 
 def describe(explanation: Explanation) -> str:
-    def item(project: str, entry: Entry, *notes: str) -> str:
-        return hanging(
-            "  ", "\n".join([f"{project}: {with_audience(entry, entry.text)}", *(f"  {each}" for each in notes)])
-        )
-
-    facts, misses, session = explanation
-    if session:
-        what = counted(len(facts), "fact") if facts else "no facts"
-        lines = [printable(f"The session in {session.host} ({session.time}) was given {what}{':' if facts else '.'}")]
-    else:
-        lines = [f"{counted(len(facts), 'fact')} would come:" if facts else "Nothing would come."]
-    lines += [item(fact.project, fact.entry, f"({_reason(fact)})") for fact in facts]
-    lines += ["The nearest misses:"] if misses else []
-    for project, entry, why_not in misses:
-        paths = [f"paths: {', '.join(entry.patterns)}"] if entry.patterns else []
-        lines.append(item(project, entry, f"({why_not})", f"cues: {' | '.join(entry.cues) or 'none'}", *paths))
+    """The explanation as `why` prints it."""
+    lines = [_headline(explanation)]
+    for fact in explanation.facts:
+        lines.append(_item(fact.project, fact.entry, [f"({_reason(fact)})"]))
+    if explanation.misses:
+        lines.append("The nearest misses:")
+    for project, entry, why_not in explanation.misses:
+        notes = [f"({why_not})", f"cues: {' | '.join(entry.cues) or 'none'}"]
+        if entry.patterns:
+            notes.append(f"paths: {', '.join(entry.patterns)}")
+        lines.append(_item(project, entry, notes))
     return "\n".join(lines)
 
 

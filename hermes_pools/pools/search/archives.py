@@ -37,7 +37,9 @@ class Indexed:
     """One state of an archive: its summary and, once that has been needed, its whole index."""
 
     def __init__(self, path: Path, file: Signature | None, summary: Summary, index: "Index | None") -> None:
-        self.path, self.summary, self.index = path, summary, index
+        self.path = path
+        self.summary = summary
+        self.index = index
         self.file = file  # The signature of the index file, so that its loss or damage is noticed.
 
     @cached_property
@@ -63,6 +65,7 @@ _in_memory_lock = Lock()
 
 
 def _load(path: Path, *, with_index: bool) -> Indexed | None:
+    """What the index file has, current or not. None if it is missing or damaged."""
     file = signature(path)
     if not with_index:
         summary = stored_summary(path)
@@ -76,7 +79,10 @@ def _load(path: Path, *, with_index: bool) -> Indexed | None:
 def _settled_signature(archive: Path) -> Signature | None:
     """The file's signature, once any further edit is sure to change it. File times move in ticks, so this may wait."""
     found = signature(archive)
-    if found and 0 <= (age := time.time() - found[0] / 1e9) < CLOCK_TICK_SECONDS:
+    if found is None:
+        return None
+    age = time.time() - found[0] / 1e9
+    if 0 <= age < CLOCK_TICK_SECONDS:
         time.sleep(CLOCK_TICK_SECONDS - age)
     return found
 
@@ -87,9 +93,11 @@ def _grouped(entries: Iterable[Entry]) -> list[Group]:
 
 
 def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed:
+    """Index the archive's file anew, and store the index at `path`."""
     from .index import Index, as_indexed
 
-    before, private_texts = _settled_signature(archive), signature(profile.files.private_texts)
+    before = _settled_signature(archive)
+    private_texts = signature(profile.files.private_texts)
     entries = with_privacy(profile, stored_archive(project, archive).entries, project)
     summary = Summary(
         archive=before,
@@ -111,10 +119,12 @@ def current(profile: Profile, project: str, *, with_index: bool = False) -> Inde
     """The project's archive as it is now, or None if it has none. A broken one raises Unreadable."""
     if project in BUILT_IN:
         return None
-    archive, path = archive_path(profile, project), index_path(profile, project)
+    archive = archive_path(profile, project)
+    path = index_path(profile, project)
     if not os.path.lexists(archive):
         return None
-    archive_now, private_texts_now = signature(archive), signature(profile.files.private_texts)
+    archive_now = signature(archive)
+    private_texts_now = signature(profile.files.private_texts)
 
     def is_current(indexed: Indexed) -> bool:
         summary = indexed.summary
@@ -166,7 +176,8 @@ def by_size(counts: Iterable[Topic]) -> list[Topic]:
     names: dict[str, str] = {}
     totals: Counter[str] = Counter()
     for name, entries in counts:
-        totals[names.setdefault(topic_key(name), name or NO_TOPIC)] += entries
+        spelling = names.setdefault(topic_key(name), name or NO_TOPIC)
+        totals[spelling] += entries
     return sorted((Topic(*each) for each in totals.items()), key=lambda topic: (-topic.entries, topic.name))
 
 
@@ -180,7 +191,9 @@ class Archive:
     """A project's archived entries, as one reader may have them. If its file is broken, this raises Unreadable."""
 
     def __init__(self, profile: Profile, reader: Actor, project: str) -> None:
-        self.profile, self.reader, self.project = profile, reader, project
+        self.profile = profile
+        self.reader = reader
+        self.project = project
         self.indexed = current(profile, project)
 
     @cached_property

@@ -70,6 +70,8 @@ def _is_whole(database: sqlite3.Connection) -> bool:
 
 
 class Index:
+    """A SQLite database with a row for each entry, and FTS5's index of their terms."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._lock = Lock()
@@ -89,13 +91,14 @@ class Index:
         """
         known_terms = {}
         if earlier:
-            known_terms = {
-                stored: terms for stored, *terms in earlier._rows("SELECT entry, terms, cue_terms FROM entries")
-            }
-        rows, term_count = [], 0
+            for stored, *terms in earlier._rows("SELECT entry, terms, cue_terms FROM entries"):
+                known_terms[stored] = terms
+        rows = []
+        term_count = 0
         for position, entry in enumerate(entries):
-            stored, keys = as_indexed(entry), entry.topic_and_cues
-            terms = known_terms.get(stored) or (_joined_terms(entry.text), _joined_terms(keys))
+            stored = as_indexed(entry)
+            keys = entry.topic_and_cues
+            terms = known_terms.get(stored) or [_joined_terms(entry.text), _joined_terms(keys)]
             term_count += len(" ".join(terms).split())
             literal = "\n".join(map(folded, [entry.text, *keys.split("\n")])).encode()
             rows.append((position, *terms, literal, topic_key(entry.topic_name), stored))
@@ -122,7 +125,9 @@ class Index:
             with read_only(path) as file:
                 file.backup(database)
             summary = summary_in(database)
-            return (summary, cls(database)) if summary and _is_whole(database) else None
+            if summary is None or not _is_whole(database):
+                return None
+            return summary, cls(database)
         except sqlite3.DatabaseError:
             return None
 
@@ -193,9 +198,14 @@ def _other_forms(indexes: Sequence[Index], word: str) -> set[str]:
     def stem_length(length: int) -> int:
         return max(length - _LONGEST_ENDING, math.ceil(length * 2 / 3))
 
-    found = (term for index in indexes for term in index.terms_starting_with(word[: stem_length(len(word))]))
-    words = (term for term in found if len(term) >= _SHORTEST_WORD and term != word)
-    return {other for other in words if len(commonprefix([word, other])) >= stem_length(len(other))}
+    start = word[: stem_length(len(word))]
+    forms = set()
+    for index in indexes:
+        for term in index.terms_starting_with(start):
+            shared = len(commonprefix([word, term]))
+            if term != word and len(term) >= _SHORTEST_WORD and shared >= stem_length(len(term)):
+                forms.add(term)
+    return forms
 
 
 def _may_have_forms(term: str, rarity: float) -> bool:
@@ -250,7 +260,8 @@ def ranked(indexes: Sequence[Index], query: str, depth: int) -> list[Ranked]:
     if any(rarities.values()):  # Grammar counts only where the query has nothing else.
         rarities = {term: rarity for term, rarity in rarities.items() if rarity}
     meant = _terms_to_look_for(indexes, rarities)
-    candidates, their_terms = [], set()
+    candidates = []
+    their_terms = set()
     for number, index in enumerate(indexes):
         for candidate in index.best(meant, depth):
             candidates.append((number, candidate))

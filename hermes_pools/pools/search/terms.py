@@ -132,40 +132,55 @@ def _plain_character(character: str) -> str:
     category = unicodedata.category(character)
     if "\u0300" <= character <= "\u036f" or category == "Cf":  # An accent, or something invisible.
         return ""
-    return _PLAIN_LETTERS.get(character, character) if character.isascii() or category[0] in "LMN" else " "
+    if character.isascii() or category[0] in "LMN":  # Letters, marks and numbers.
+        return _PLAIN_LETTERS.get(character, character)
+    return " "
 
 
 @lru_cache(maxsize=20_000)
 def _script(character: str) -> str:
     """Such as "CJK" or "HANGUL". It is empty for a script that puts spaces between words."""
-    return re.split("[ -]", unicodedata.name(character, "CJK"))[0] if is_dense(character) else ""
+    if not is_dense(character):
+        return ""
+    return re.split("[ -]", unicodedata.name(character, "CJK"))[0]
 
 
 def _plain(text: str) -> str:
     """The text without accents and symbols, and with a space wherever a dense script starts or ends."""
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFC", "".join(map(_plain_character, unicodedata.normalize("NFKD", text))))
+    decomposed = unicodedata.normalize("NFKD", text)
+    text = unicodedata.normalize("NFC", "".join(map(_plain_character, decomposed)))
     return " ".join("".join(run) for _, run in groupby(text, _script))
 
 
-def _dense_terms(run: str) -> Iterator[Term]:
-    """Where nothing marks the end of a word, each pair of neighbouring characters stands in for one."""
+def _chinese_terms(run: str) -> Iterator[Term]:
+    for first, second in pairwise(run):
+        pair = first + second
+        if not GRAMMAR_CHARACTERS.isdisjoint(pair):
+            continue
+        is_uncommon = any(without_common_dense_words(pair))
+        yield Term(pair, EVERYDAY if is_uncommon else EVERYDAY * NOUN)
+    for character in run:
+        if character not in GRAMMAR_CHARACTERS:
+            yield Term(character, SMALL_TALK / 2)
+
+
+def _dense_terms(run: str) -> list[Term]:
+    """The terms of a script that marks no word's end. Each pair of neighbouring characters stands in for a word."""
     script = _script(run[0])
-    pairs = [first + second for first, second in pairwise(run)]
     if script == "CJK":
-        for pair in filter(GRAMMAR_CHARACTERS.isdisjoint, pairs):
-            yield Term(pair, EVERYDAY if any(without_common_dense_words(pair)) else EVERYDAY * NOUN)
-        yield from (Term(each, SMALL_TALK / 2) for each in run if each not in GRAMMAR_CHARACTERS)
-    elif script == "HIRAGANA":  # Mostly grammar.
-        yield from (Term(pair, 0.0) for pair in pairs)
-    elif script == "HANGUL":  # A word starts with its stem, and particles follow.
-        yield from (Term(pair, SMALL_TALK if at else NOUN) for at, pair in enumerate(pairs or [run]))
-    elif script == "KATAKANA":  # A run is one word, or a compound.
+        return list(_chinese_terms(run))
+    pairs = [first + second for first, second in pairwise(run)]
+    if script == "HIRAGANA":  # Mostly grammar.
+        return [Term(pair, 0.0) for pair in pairs]
+    pairs = pairs or [run]
+    if script == "HANGUL":  # A word starts with its stem, and particles follow.
+        return [Term(pairs[0], NOUN)] + [Term(pair, SMALL_TALK) for pair in pairs[1:]]
+    if script == "KATAKANA":  # A run is one word, or a compound.
         whole = RARE if any(without_common_dense_words(run)) else NOUN
-        yield from (Term(pair, whole / min(len(pairs) or 1, 5)) for pair in pairs or [run])
-    else:
-        yield from (Term(pair, SMALL_TALK) for pair in pairs or [run])
+        return [Term(pair, whole / min(len(pairs), 5)) for pair in pairs]
+    return [Term(pair, SMALL_TALK) for pair in pairs]
 
 
 def _word_terms(word: str, *, is_acronym: bool) -> Iterator[Term]:
@@ -175,22 +190,34 @@ def _word_terms(word: str, *, is_acronym: bool) -> Iterator[Term]:
 
 
 def _parts(name: str) -> list[str]:
+    """The words of a name, in lower case: "tax" and "rate" for `taxRate` or `tax_rate`."""
     return [part.casefold() for piece in _PIECE.findall(name) for part in _HUMP.split(piece)]
+
+
+def _compounds(token: str) -> Iterator[str]:
+    """Each name of several words in a token, written as one word. So "make_ship" is "makeShip", but 3.11 is not 311."""
+    names = re.split(r"[./\\:@]", token)
+    file_names = re.split(r"[/\\:]", token)
+    for name in dict.fromkeys([*names, *file_names, token]):
+        parts = _parts(name)
+        if len(parts) > 1:
+            joiner = "_" if parts[0].isdigit() else ""
+            yield joiner.join(parts)
 
 
 @lru_cache(maxsize=50_000)
 def _token_terms(token: str) -> tuple[Term, ...]:
     """A word gives its stem. `src/taxRate.py` gives its four parts, `taxRate`, `taxRate.py` and the whole."""
+    terms: list[Term] = []
     if is_dense(token[0]):
-        return tuple(term for run in _PIECE.findall(token) for term in _dense_terms(run))
+        for run in _PIECE.findall(token):
+            terms += _dense_terms(run)
+        return tuple(terms)
     token = token[:_MAX_TOKEN_CHARS]
-    words = _parts(token)
-    for name in dict.fromkeys([*re.split(r"[./\\:@]", token), *re.split(r"[/\\:]", token), token]):
-        if len(parts := _parts(name)) > 1:
-            # Joined, "GitHub" is "github" and "make_ship" is "makeShip". But 3.11 is not 311.
-            words.append(("_" if parts[0].isdigit() else "").join(parts))
     is_acronym = len(token) <= 3 and token.isalnum() and token[0].isalpha() and token.isupper()  # VPN, S3
-    return tuple(term for word in words for term in _word_terms(word, is_acronym=is_acronym))
+    for word in (*_parts(token), *_compounds(token)):
+        terms += _word_terms(word, is_acronym=is_acronym)
+    return tuple(terms)
 
 
 def terms_of(text: str) -> list[Term]:
@@ -200,4 +227,6 @@ def terms_of(text: str) -> list[Term]:
 def shortened(query: str) -> str:
     """The start and the end of a long text, which is where people put their question when they paste a log."""
     half = MAX_QUERY_CHARS // 2
-    return query if len(query) <= MAX_QUERY_CHARS else f"{query[:half]}\n{query[-half:]}"
+    if len(query) <= MAX_QUERY_CHARS:
+        return query
+    return f"{query[:half]}\n{query[-half:]}"
