@@ -30,7 +30,7 @@ from ..session.delivery import (
     spent_positions,
     within_projects,
 )
-from ..session.packing import Delivery, Given
+from ..session.packing import DeliveredFacts, Delivery
 from ..session.phrases import IN_OTHER_AGENTS
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from .shortcuts import CuesToCome, NothingToGive
@@ -51,10 +51,10 @@ class GivenRecord(Versioned):
 
 
 @contextmanager
-def _given_to(profile: Profile, conversation: str, kept: Kept) -> Iterator[Given]:
+def _delivered_to(profile: Profile, conversation: str, kept: Kept) -> Iterator[DeliveredFacts]:
     """What the conversation has been given, and is given within. Without a record, a fact may come twice."""
     if not conversation:
-        yield Given()
+        yield DeliveredFacts()
         return
     records, stored = Records(profile.files.hooks, GivenRecord), GivenRecord()
     with ExitStack() as stack:
@@ -62,13 +62,13 @@ def _given_to(profile: Profile, conversation: str, kept: Kept) -> Iterator[Given
             stack.enter_context(file_lock(profile.files.hooks_lock, _LOCK_SECONDS))
         with suppress(PoolsError):
             stored = records.get(conversation) or stored
-        given = Given()
+        delivered = DeliveredFacts()
         if kept == "everything":
-            given.at_start.update(stored.at_start)
+            delivered.at_start.update(stored.at_start)
         if kept != "nothing":
-            given.later.update(stored.by_path)
-        yield given
-        revised = stored.but(at_start=sorted(given.at_start), by_path=sorted(given.later))
+            delivered.later.update(stored.by_path)
+        yield delivered
+        revised = stored.but(at_start=sorted(delivered.at_start), by_path=sorted(delivered.later))
         if revised != stored:
             with suppress(PoolsError):
                 records.put(conversation, revised, durable=False)
@@ -146,15 +146,19 @@ class Conversation:
             has_anyway=self._has_anyway(rules_loaded_for),
         )
         is_start = any(isinstance(event, Start) for event in events)
-        with _given_to(self.profile, self.key if self.projects else "", kept) as given:
-            with_results = set(given.later)
-            delivery = deliver(recipient, given, *events)
+        with _delivered_to(self.profile, self.key if self.projects else "", kept) as delivered:
+            with_results = set(delivered.later)
+            delivery = deliver(recipient, delivered, *events)
             if any(isinstance(event, Message) for event in events):  # What a message brings lasts as the start does.
-                given.at_start |= given.later - with_results
-                given.later = with_results
+                delivered.at_start |= delivered.later - with_results
+                delivered.later = with_results
             if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
                 self._renew(
-                    shortcut, recipient, given if self.key else Given(), events, keeps_spent=kept == "everything"
+                    shortcut,
+                    recipient,
+                    delivered if self.key else DeliveredFacts(),
+                    events,
+                    keeps_spent=kept == "everything",
                 )
         if self.session and self.projects and (is_start or delivery.facts):
             why.record(self.profile, self.projects[0], self.session, self.agent.title, delivery.facts)
@@ -163,7 +167,13 @@ class Conversation:
         return delivery
 
     def _renew(
-        self, shortcut: NothingToGive, recipient: Recipient, given: Given, events: Sequence[Event], *, keeps_spent: bool
+        self,
+        shortcut: NothingToGive,
+        recipient: Recipient,
+        delivered: DeliveredFacts,
+        events: Sequence[Event],
+        *,
+        keeps_spent: bool,
     ) -> None:
         """Store in the shortcut which patterns and cues can still bring this conversation an entry."""
         cues = []
@@ -171,9 +181,9 @@ class Conversation:
             indexed = archive.indexed
             assert indexed
             file = str(indexed.path)
-            spent = spent_positions(archive, given, events)
+            spent = spent_positions(archive, delivered, events)
             if keeps_spent:
                 spent.update(shortcut.spent(file))
             cues.append(CuesToCome(file, repr(indexed.file) if indexed.is_in_its_file else "", sorted(spent)))
         above = within_projects(self.profile, shortcut.folder).values()
-        shortcut.put(patterns_to_come(recipient, given), cues, above, self._deciding_files(shortcut.folder))
+        shortcut.put(patterns_to_come(recipient, delivered), cues, above, self._deciding_files(shortcut.folder))

@@ -24,7 +24,7 @@ from ..session import why
 from ..session.block import RULE
 from ..session.delivery import Event, Recipient, Touch, deliver, system_text
 from ..session.guests import has_lost_facts, shared_memory, withheld_state
-from ..session.packing import Brought, Given, tags_in
+from ..session.packing import ChosenFact, DeliveredFacts, tags_in
 from ..session.project import access_of, session_for_turn
 from ..session.reach import Reach, SessionAccess, Surface
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
@@ -89,7 +89,7 @@ class LiveSession:
         self.announced: Session | None = None  # Its record when its banner was last due.
         self.epoch: str | None = None  # Of its latest request.
         self.system_texts: list[str] | None = None  # Of its latest request, before we add to them.
-        self.given = Given()  # Read back from the conversation, so it lacks what a compaction has dropped.
+        self.delivered = DeliveredFacts()  # Read back from the conversation, so it lacks what a compaction has dropped.
         self._workspace_hint: str | None = None  # None until a turn has had a folder that the user can change.
         self._was_built_without_memory = False
 
@@ -251,7 +251,7 @@ class LiveSession:
             self._save_record(profile, session)
         return snapshot
 
-    def _new_snapshot(self, profile: Profile, epoch: str) -> tuple[PromptSnapshot, Sequence[Brought]]:
+    def _new_snapshot(self, profile: Profile, epoch: str) -> tuple[PromptSnapshot, Sequence[ChosenFact]]:
         """What a new session would get now, and the project's facts in it."""
         access = self.access
         block, offers_others, is_complete = system_text(profile, access, self._has_anyway())
@@ -290,13 +290,13 @@ class LiveSession:
 
     def reread_given(self, messages: object) -> None:
         """Learn from the conversation which of these facts the model still has."""
-        self.given.later = tags_in(added_texts(messages))
+        self.delivered.later = tags_in(added_texts(messages))
 
     def loaded_projects(self) -> list[str]:
         """The projects whose facts this session has: its own, its companions, and the arrived ones."""
         if not (self.profile and self.session and self.enabled):
             return []
-        return self._recipient(self.profile).with_arrivals(Given(arrived=self.session.arrived))
+        return self._recipient(self.profile).with_arrivals(DeliveredFacts(arrived=self.session.arrived))
 
     def deliver(self, room: int, *events: Event) -> str:
         """The text with the facts that these events bring, in at most `room` characters."""
@@ -304,12 +304,12 @@ class LiveSession:
             session = self.session
             profile = self.profile
             assert session and profile
-            self.given.arrived = list(session.arrived)
+            self.delivered.arrived = list(session.arrived)
             recipient = self._recipient(profile)._replace(room=Room(room), has_anyway=self._has_anyway(events))
-            text, facts = deliver(recipient, self.given, *events)
-            if self.given.arrived != session.arrived:
-                self._save_record(profile, session.but(arrived=self.given.arrived))
-            for project in self.given.arrived[len(session.arrived) :]:
+            text, facts = deliver(recipient, self.delivered, *events)
+            if self.delivered.arrived != session.arrived:
+                self._save_record(profile, session.but(arrived=self.delivered.arrived))
+            for project in self.delivered.arrived[len(session.arrived) :]:
                 mark_used(profile, project)
             if facts:
                 self._record_for_why(profile, facts)
@@ -340,7 +340,7 @@ class LiveSession:
     def _has_anyway(self, events: Sequence[Event] = ()) -> Callable[[Entry], bool]:
         return stands_in(lambda: self._instruction_texts(events))
 
-    def _record_for_why(self, profile: Profile, facts: Sequence[Brought]) -> None:
+    def _record_for_why(self, profile: Profile, facts: Sequence[ChosenFact]) -> None:
         if self.surface != "subagent":
             why.record(profile, self.access.project, self.id, "Hermes", facts, self.caller.chat)
 

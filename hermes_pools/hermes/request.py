@@ -58,7 +58,7 @@ def revise_request(request: Request, mode: str, turn: Turn) -> Request:
         return request
 
     epoch = _epoch(request, figures)
-    if live.epoch not in (None, epoch) and live.given.later:  # A compaction may have taken arrived facts away.
+    if live.epoch not in (None, epoch) and live.delivered.later:  # A compaction may have taken arrived facts away.
         live.reread_given(conversation(request))
     live.epoch = epoch
     snapshot = live.snapshot(epoch)

@@ -12,7 +12,7 @@ from ..pools.actor import Actor, UserAnswer
 from ..pools.entries import NO_TOPIC, Entry, is_narrower, topic_key
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
-from ..pools.operations import Operation, Touched, apply
+from ..pools.operations import EntryChange, Operation, apply
 from ..pools.pending import PendingWrite
 from ..pools.privacy import newly_narrowed
 from ..pools.profile import Profile
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     """What has become of a write."""
 
     pool: Pool  # As it is now.
-    touched: Sequence[Touched] = ()  # One for each operation. For a write that waits, as they would be.
+    touched: Sequence[EntryChange] = ()  # One for each operation. For a write that waits, as they would be.
     overflow: Sequence[Entry] = ()  # The added entries that went to the archive since they did not fit.
     change: Change | None = None  # None if nothing has changed.
     waiting: PendingWrite | None = None
@@ -71,9 +71,9 @@ def _history_line(actor: Actor, operations: Sequence[Operation]) -> Change:
     return Change(source=actor.source, action="batch")
 
 
-def _outcome(revision: Revision, touched: Sequence[Touched], change: Change) -> Outcome:
+def _outcome(revision: Revision, touched: Sequence[EntryChange], change: Change) -> Outcome:
     """The outcome as the revision has it after its commit."""
-    stored = [Touched(before, after and revision.as_stored(after)) for before, after in touched]
+    stored = [EntryChange(before, after and revision.as_stored(after)) for before, after in touched]
     return Outcome(revision.after, stored, revision.overflow, change if change.edits else None)
 
 
@@ -81,7 +81,7 @@ def may_have_to_wait(profile: Profile, actor: Actor) -> bool:
     return actor.is_unattended or (actor.needs_approval and profile.asks_for_approval)
 
 
-def _withdraws_a_published_text(profile: Profile, name: str, touched: Sequence[Touched]) -> bool:
+def _withdraws_a_published_text(profile: Profile, name: str, touched: Sequence[EntryChange]) -> bool:
     """Whether the operations keep a fact from readers who have it through a bridge."""
     for old, new in touched:
         if old and new and new.is_declared_private and is_narrower(new.audience, old.audience):
@@ -93,7 +93,11 @@ def _withdraws_a_published_text(profile: Profile, name: str, touched: Sequence[T
 
 
 def _users_answer(
-    profile: Profile, actor: Actor, operations: Sequence[Operation], proposed: PendingWrite, touched: Sequence[Touched]
+    profile: Profile,
+    actor: Actor,
+    operations: Sequence[Operation],
+    proposed: PendingWrite,
+    touched: Sequence[EntryChange],
 ) -> UserAnswer | None:
     """What the user says to a write, which may be that it waits. None if it needs no approval."""
     only_adds = all(each.action == "add" for each in operations) and not any(edit.before for edit in proposed.edits)

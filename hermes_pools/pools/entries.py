@@ -294,7 +294,7 @@ class Entry(Content, Identified):
         return self.audience != "team"
 
     @property
-    def words_are_for(self) -> Audience:
+    def audience_of_descendants(self) -> Audience:
         """The audience of a text that takes over its words. The setting makes no words private."""
         return "team" if self.audience_origin == "setting" else self.audience
 
@@ -336,7 +336,7 @@ class Entry(Content, Identified):
         """A copy that is as private as the entries which the same change drops, since it may be their new wording."""
         entry = self
         for old in dropped:
-            entry = entry.inferred_for(old.words_are_for).by_default_for(old.audience)
+            entry = entry.inferred_for(old.audience_of_descendants).by_default_for(old.audience)
         return entry
 
     def merged_with(self, twin: "Entry") -> "Entry":
@@ -361,7 +361,7 @@ class Entry(Content, Identified):
         """A copy with the narrower of the two audiences. One that `other` has only by default does not count."""
         if other.is_declared_private and not is_narrower(self.audience, other.audience):
             return self.declared_for(other.audience)
-        return self.inferred_for(other.words_are_for)
+        return self.inferred_for(other.audience_of_descendants)
 
 
 class ArchivedEntry(Entry):

@@ -235,7 +235,7 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             return entry.but(text=checked_text(operation.content), updated=timestamp())
 
 
-class Touched(NamedTuple):
+class EntryChange(NamedTuple):
     """The entry that one operation was about. An add has a `before` if its text was there already."""
 
     before: Entry | None
@@ -250,7 +250,7 @@ def _with_audience(entry: Entry, audience: Audience | None, *, may_widen: bool) 
     return entry.declared_for(audience)
 
 
-def _add(revision: Revision, operation: Operation) -> Touched:
+def _add(revision: Revision, operation: Operation) -> EntryChange:
     """Add an entry or, if the pool has its fact already, give that entry what was asked for."""
     pool, text = revision.before.name, checked_text(operation.content)
     if pool not in BUILT_IN:  # Hermes takes two spellings for two entries, and so must we in its pools.
@@ -268,10 +268,10 @@ def _add(revision: Revision, operation: Operation) -> Touched:
             changed = changed.but(when=joined_cues(new.cues, existing.cues))
         if changed != merged:
             revision.change((merged, changed))
-    return Touched(existing, new)
+    return EntryChange(existing, new)
 
 
-def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> Touched:
+def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> EntryChange:
     try:
         (operation.content + operation.old_text + "".join(operation.paths)).encode()
     except UnicodeEncodeError:
@@ -289,7 +289,7 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
             changed = changed.but(**operation.keys)
     if changed != entry:
         revision.change((entry, changed))
-    return Touched(entry, changed)
+    return EntryChange(entry, changed)
 
 
 def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
@@ -329,7 +329,7 @@ def _keep_dropped_words_private(revision: Revision) -> None:
             revision.change((entry, entry.written_in_place_of(dropped)))
 
 
-def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[Touched]:
+def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: bool = True) -> list[EntryChange]:
     """Apply the operations as one step. A refusal says which of them has failed."""
     touched, confirmed, new_texts = [], [], []
     numbers: dict[str, int] = {}  # For each text, the number of the first operation that has written it.
@@ -339,7 +339,7 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
             for number, operation in enumerate(operations, 1):
                 with naming_operation(number, operation.action, len(operations)):
                     before, after = _apply_one(revision, operation, may_widen=may_widen)
-                touched.append(Touched(before, after))
+                touched.append(EntryChange(before, after))
                 if after:
                     numbers.setdefault(after.text, number)
                 if before and operation.action == "confirm":
@@ -357,4 +357,4 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
         number = numbers[error.text]
         with naming_operation(number, operations[number - 1].action, len(operations)):
             raise
-    return [Touched(before, after and revision.get(after.text)) for before, after in touched]
+    return [EntryChange(before, after and revision.get(after.text)) for before, after in touched]

@@ -253,7 +253,7 @@ def newly_narrowed(before: Iterable[Entry | None], after: Iterable[Entry | None]
 
 def _is_unnoted(known: PrivateTexts, entry: Entry, pool: str) -> bool:
     """Whether the entry's words are not for the team, and the record should say so and does not."""
-    if entry.words_are_for == "team":
+    if entry.audience_of_descendants == "team":
         return False
     note = known.about(entry.text)
     if note is None or note.origin == "setting":
@@ -325,7 +325,11 @@ class NewNotes:
     def _is_public(self, entry: Entry) -> bool:
         note = self.known.about(entry.text)
         is_noted_private = note is not None and note.audience != "team" and note.origin != "setting"
-        return entry.words_are_for == "team" and not is_noted_private and not self.known.holds_back(entry, "team")
+        return (
+            entry.audience_of_descendants == "team"
+            and not is_noted_private
+            and not self.known.holds_back(entry, "team")
+        )
 
     def remember(
         self, pool: str, entries: Iterable[Entry], beside: Iterable[Entry], *, keeps_existing_public: bool = True
@@ -403,6 +407,6 @@ class NewNotes:
 def _released(entry: Entry, text: str) -> Note:
     """A note that gives one of the entry's texts the entry's own audience."""
     note = Note(text=note_key(text), entry=entry.id if text == entry.text else "")
-    if entry.words_are_for == "team":
+    if entry.audience_of_descendants == "team":
         return note
     return note.but(audience=entry.audience, origin="words")

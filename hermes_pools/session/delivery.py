@@ -31,7 +31,7 @@ from ..projects.repository import worktree_around
 from ..projects.resolve import resolve
 from ..stale.engine import why_stale, with_note
 from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, topics_line, unloaded_block
-from .packing import GAP, Brought, Delivery, Given, Piece, Selection, Way, pack, tag_for
+from .packing import GAP, ChosenFact, DeliveredFacts, Delivery, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, SessionAccess
 from .touched_paths import fixed_parts
@@ -95,9 +95,9 @@ class Recipient(NamedTuple):
     has_anyway: Callable[[Entry], bool] = lambda _: False  # Whether the host gives an entry without us.
     opened: dict[str, list[Archive]] | None = None  # Within one delivery, each archive is opened once.
 
-    def with_arrivals(self, given: Given) -> list[str]:
+    def with_arrivals(self, delivered: DeliveredFacts) -> list[str]:
         """The projects that it has loaded at its start, and those that have arrived since."""
-        return list(dict.fromkeys([*self.projects, *self.access.still_reached(self.profile, given.arrived)]))
+        return list(dict.fromkeys([*self.projects, *self.access.still_reached(self.profile, delivered.arrived)]))
 
     def archives(self, projects: Iterable[str]) -> list[Archive]:
         """The readable archives of these projects."""
@@ -150,7 +150,7 @@ def _block(recipient: Recipient, pool: Pool) -> tuple[str, list[Piece]]:
     heading = _heading(recipient, pool, has_some=bool(in_its_files))
     pieces = []
     for entry, shown in zip(lacking, shown_texts(recipient.profile, pool.name, lacking), strict=True):
-        pieces.append(Piece(heading, quoted(shown), _start_tag(entry.text), [Brought(pool.name, entry, "start")]))
+        pieces.append(Piece(heading, quoted(shown), _start_tag(entry.text), [ChosenFact(pool.name, entry, "start")]))
     # The repository's files cannot say that an entry is stale, so give that note alone.
     harmless = [entry for entry in in_its_files if not recipient.profile.scan(entry.text)]
     for reasons in why_stale(recipient.profile, pool.name, harmless).values():
@@ -159,10 +159,10 @@ def _block(recipient: Recipient, pool: Pool) -> tuple[str, list[Piece]]:
     return heading, pieces
 
 
-def _at_start(recipient: Recipient, given: Given, event: Start) -> Selection:
+def _at_start(recipient: Recipient, delivered: DeliveredFacts, event: Start) -> Selection:
     phrases = recipient.phrases
     opening_tag = _start_tag(phrases.opening)
-    has_begun = given.has(opening_tag)
+    has_begun = delivered.has(opening_tag)
     if event.has_moved:
         opening = phrases.opening_after_move
     elif has_begun:
@@ -204,9 +204,9 @@ def system_text(
         names = names_line(profile, others) if profile.settings.follow else ""
         return SystemText(Delivery(names), offers_others=bool(others))
     recipient = Recipient(profile, access.reader, access, access.loaded_projects(profile), has_anyway=has_anyway)
-    selection = _at_start(recipient, Given(), Start())
+    selection = _at_start(recipient, DeliveredFacts(), Start())
     offers_others = access.reach is Reach.ALL or len(recipient.projects) > 1
-    return SystemText(pack(selection, recipient.room, Given()), offers_others, selection.is_complete)
+    return SystemText(pack(selection, recipient.room, DeliveredFacts()), offers_others, selection.is_complete)
 
 
 # Another project's facts, once the conversation has turned to it.
@@ -220,9 +220,9 @@ def project_of_folder(profile: Profile, folder: Path) -> str | None:
     return found.project
 
 
-def _may_arrive(recipient: Recipient, given: Given, project: str) -> bool:
+def _may_arrive(recipient: Recipient, delivered: DeliveredFacts, project: str) -> bool:
     """Whether the session may hear of this project unasked, and does not have its facts already."""
-    if project in recipient.projects or given.has(tag_for("facts", project)):
+    if project in recipient.projects or delivered.has(tag_for("facts", project)):
         return False
     is_open = not is_isolated(recipient.profile, project) and exists(recipient.profile, project)
     return is_open and may_be_named(recipient.profile, project)
@@ -253,13 +253,15 @@ def _arrival(recipient: Recipient, project: str) -> Piece | None:
     return Piece("\n".join([*lines, RULE]), tag=tag, facts=facts, brings=project, instead=_pointer(recipient, project))
 
 
-def _arrivals(recipient: Recipient, given: Given, projects: Iterable[str], *, only_points: bool = False) -> Selection:
+def _arrivals(
+    recipient: Recipient, delivered: DeliveredFacts, projects: Iterable[str], *, only_points: bool = False
+) -> Selection:
     """The blocks of these projects. With `only_points`, one that has not arrived before gets a pointer."""
     if not recipient.access.follows(recipient.profile):
         return Selection([])
-    pieces, arrived = [], set(given.arrived)
+    pieces, arrived = [], set(delivered.arrived)
     for project in dict.fromkeys(projects):
-        if not _may_arrive(recipient, given, project):
+        if not _may_arrive(recipient, delivered, project):
             continue
         has_room = len(arrived) < MOST_ARRIVALS and not only_points
         block = _arrival(recipient, project) if project in arrived or has_room else None
@@ -271,12 +273,14 @@ def _arrivals(recipient: Recipient, given: Given, projects: Iterable[str], *, on
     return Selection(pieces)
 
 
-def _named_projects(recipient: Recipient, given: Given, event: Message) -> Selection:
+def _named_projects(recipient: Recipient, delivered: DeliveredFacts, event: Message) -> Selection:
     """The projects that the message names, and any arrived project whose facts a compaction has taken away."""
     named = []
     if event.words and recipient.access.follows(recipient.profile, Reach.ALL):
         named = current_mentions(recipient.profile).surely_named(event.words)
-    return _arrivals(recipient, given, [*named, *given.arrived], only_points=recipient.access.project is not None)
+    return _arrivals(
+        recipient, delivered, [*named, *delivered.arrived], only_points=recipient.access.project is not None
+    )
 
 
 # Archived entries, by the user's words, by a command or its error, or by the files that are touched.
@@ -286,12 +290,14 @@ def _entry_tag(project: str, entry: Entry) -> str:
     return tag_for("entry", project, entry.text)
 
 
-def _recalled(recipient: Recipient, given: Given, found: Iterable[Brought], most_chars: int) -> Iterator[Piece]:
+def _recalled(
+    recipient: Recipient, delivered: DeliveredFacts, found: Iterable[ChosenFact], most_chars: int
+) -> Iterator[Piece]:
     """A piece for each archived entry that has yet to come. One that could never fit is pointed to, and never cut."""
     for fact in found:
         project, entry = fact.project, fact.entry
         tag = _entry_tag(project, entry)
-        if given.has(tag):
+        if delivered.has(tag):
             continue
         if recipient.has_anyway(entry):
             yield Piece("", tag=tag)  # Another tool's call must not bring it a second time.
@@ -307,15 +313,15 @@ def _recalled(recipient: Recipient, given: Given, found: Iterable[Brought], most
             yield Piece(heading, text, tag, [fact])
 
 
-def _by_words(recipient: Recipient, given: Given, event: Message) -> Selection:
-    archives = recipient.archives(recipient.with_arrivals(given)) if event.words else []
+def _by_words(recipient: Recipient, delivered: DeliveredFacts, event: Message) -> Selection:
+    archives = recipient.archives(recipient.with_arrivals(delivered)) if event.words else []
     if not archives:
         return Selection([])
     from ..pools.search.relevance import best_entries, closest_cue, good_enough  # Slow to import.
 
     matches = good_enough(best_entries(archives, event.words))
-    found = (Brought(project, entry, "message", closest_cue(entry, event.words)) for _, project, entry in matches)
-    return Selection(_recalled(recipient, given, found, MOST_CHARS_BY_WORDS), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
+    found = (ChosenFact(project, entry, "message", closest_cue(entry, event.words)) for _, project, entry in matches)
+    return Selection(_recalled(recipient, delivered, found, MOST_CHARS_BY_WORDS), MOST_BY_WORDS, MOST_CHARS_BY_WORDS)
 
 
 def _look_up(event: Command | Failure, database: sqlite3.Connection) -> list[MatchedCue]:
@@ -324,28 +330,28 @@ def _look_up(event: Command | Failure, database: sqlite3.Connection) -> list[Mat
     return cues_in_output(database, event.output)
 
 
-def _by_cues(recipient: Recipient, given: Given, event: Command | Failure) -> Selection:
+def _by_cues(recipient: Recipient, delivered: DeliveredFacts, event: Command | Failure) -> Selection:
     way: Way = "command" if isinstance(event, Command) else "error"
     found = []
-    for archive in recipient.archives(recipient.with_arrivals(given)):
+    for archive in recipient.archives(recipient.with_arrivals(delivered)):
         for _, entry, cue in archive.cued(partial(_look_up, event)):
             if archive.has(entry):
-                found.append(Brought(archive.project, entry, way, cue))
+                found.append(ChosenFact(archive.project, entry, way, cue))
     found.sort(key=lambda fact: (len(fact.cue), fact.entry.updated))
     pieces = _recalled(
-        recipient, given, reversed(found), MOST_CHARS_WITH_RESULT
+        recipient, delivered, reversed(found), MOST_CHARS_WITH_RESULT
     )  # The longest cue first, then the newest.
     return Selection(pieces, MOST_BY_CUE, MOST_CHARS_WITH_RESULT)
 
 
-def spent_positions(archive: Archive, given: Given, events: Iterable[Event]) -> set[int]:
+def spent_positions(archive: Archive, delivered: DeliveredFacts, events: Iterable[Event]) -> set[int]:
     """The positions of the entries whose cues these events match, and that no later event can bring."""
     spent = set()
     for event in events:
         if not isinstance(event, Command | Failure):
             continue
         for position, entry, _ in archive.cued(partial(_look_up, event)):
-            if given.has(_entry_tag(archive.project, entry)) or not archive.has(entry):
+            if delivered.has(_entry_tag(archive.project, entry)) or not archive.has(entry):
                 spent.add(position)
     return spent
 
@@ -377,7 +383,7 @@ def within_projects(profile: Profile, path: Path) -> dict[str, str]:
         folder = found.root.parent
 
 
-def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[Brought]:
+def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[ChosenFact]:
     """The archived entries whose `paths` match one of these."""
 
     @cache
@@ -402,47 +408,49 @@ def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Pa
             inside = [place[root] for place in places() if root in place]
             for entry in newest_first(candidates):
                 if any(applies_to(entry, path) for path in inside):
-                    yield Brought(archive.project, entry, "file", ", ".join(entry.patterns))
+                    yield ChosenFact(archive.project, entry, "file", ", ".join(entry.patterns))
 
 
-def _by_paths(recipient: Recipient, given: Given, event: Touch) -> Selection:
-    found = _scoped_to(recipient, recipient.with_arrivals(given), event.paths)
-    return Selection(_recalled(recipient, given, found, MOST_CHARS_WITH_RESULT), MOST_BY_PATH, MOST_CHARS_WITH_RESULT)
+def _by_paths(recipient: Recipient, delivered: DeliveredFacts, event: Touch) -> Selection:
+    found = _scoped_to(recipient, recipient.with_arrivals(delivered), event.paths)
+    return Selection(
+        _recalled(recipient, delivered, found, MOST_CHARS_WITH_RESULT), MOST_BY_PATH, MOST_CHARS_WITH_RESULT
+    )
 
 
-def patterns_to_come(recipient: Recipient, given: Given) -> set[str]:
+def patterns_to_come(recipient: Recipient, delivered: DeliveredFacts) -> set[str]:
     """The patterns of every entry that a touched file might still bring."""
     patterns: set[str] = set()
-    for archive in recipient.archives(recipient.with_arrivals(given)):
+    for archive in recipient.archives(recipient.with_arrivals(delivered)):
         for entry in archive.scoped():
-            if not given.has(_entry_tag(archive.project, entry)):
+            if not delivered.has(_entry_tag(archive.project, entry)):
                 patterns.update(entry.patterns)
     return patterns
 
 
-def _selections(recipient: Recipient, given: Given, event: Event) -> Iterator[Selection]:
+def _selections(recipient: Recipient, delivered: DeliveredFacts, event: Event) -> Iterator[Selection]:
     """What an event brings. Each is made after the last is packed, so a newly arrived project's archive counts too."""
     match event:
         case Start():
-            yield _at_start(recipient, given, event)
+            yield _at_start(recipient, delivered, event)
         case Message():
-            yield _named_projects(recipient, given, event)
-            yield _by_words(recipient, given, event)
+            yield _named_projects(recipient, delivered, event)
+            yield _by_words(recipient, delivered, event)
         case Touch():
-            yield _arrivals(recipient, given, event.other_projects)
-            yield _by_paths(recipient, given, event)
+            yield _arrivals(recipient, delivered, event.other_projects)
+            yield _by_paths(recipient, delivered, event)
         case Command() | Failure():
-            yield _by_cues(recipient, given, event)
+            yield _by_cues(recipient, delivered, event)
 
 
-def deliver(recipient: Recipient, given: Given, *events: Event) -> Delivery:
-    """What to add to the conversation for these events, which may be nothing. `given` gains it."""
+def deliver(recipient: Recipient, delivered: DeliveredFacts, *events: Event) -> Delivery:
+    """What to add to the conversation for these events, which may be nothing. `delivered` gains it."""
     recipient = recipient._replace(opened={})
     room = recipient.room
-    texts, facts = [], list[Brought]()
+    texts, facts = [], list[ChosenFact]()
     for event in events:
-        for selection in _selections(recipient, given, event):
-            packed = pack(selection, room, given)
+        for selection in _selections(recipient, delivered, event):
+            packed = pack(selection, room, delivered)
             if packed.text:
                 texts.append(packed.text)
                 facts += packed.facts

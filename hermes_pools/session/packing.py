@@ -24,7 +24,7 @@ def tags_in(texts: Iterable[str]) -> set[str]:
 
 
 @dataclass
-class Given:
+class DeliveredFacts:
     """The one record of what a conversation has been given. Each host keeps it in its own way."""
 
     at_start: set[str] = field(default_factory=set)  # Tags. Some hosts forget these on a resume, and keep the rest.
@@ -38,7 +38,7 @@ class Given:
 Way = Literal["start", "arrival", "message", "command", "error", "file"]
 
 
-class Brought(NamedTuple):
+class ChosenFact(NamedTuple):
     """An entry that a conversation is given, and why."""
 
     project: str
@@ -51,7 +51,7 @@ class Delivery(NamedTuple):
     """A text to add to a conversation, and the entries that are in it."""
 
     text: str = ""
-    facts: Sequence[Brought] = ()
+    facts: Sequence[ChosenFact] = ()
 
 
 class Piece(NamedTuple):
@@ -60,7 +60,7 @@ class Piece(NamedTuple):
     heading: str  # All the text, if the piece stands alone. Empty if only its tag is to be recorded.
     text: str = ""
     tag: str = ""  # A piece with a tag comes once.
-    facts: Sequence[Brought] = ()
+    facts: Sequence[ChosenFact] = ()
     brings: str = ""  # The project that arrives with it.
     instead: "Piece | None" = None  # What to give if this does not fit.
 
@@ -80,14 +80,14 @@ class Selection(NamedTuple):
 class _Packing:
     """The pieces that have been taken so far, and the room that is left."""
 
-    def __init__(self, room: Room, given: Given, tags: set[str]) -> None:
+    def __init__(self, room: Room, delivered: DeliveredFacts, tags: set[str]) -> None:
         self.length = room.length
         self.room_left = room.most
-        self.given = given
-        self.tags = tags  # The set of `given` that gains the pieces' tags.
+        self.delivered = delivered
+        self.tags = tags  # The set of `delivered` that gains the pieces' tags.
         self.texts: dict[str, list[str]] = {}  # Under each heading.
         self.count = 0
-        self.facts: list[Brought] = []
+        self.facts: list[ChosenFact] = []
 
     def _cost(self, piece: Piece) -> int:
         added = ""
@@ -99,7 +99,7 @@ class _Packing:
 
     def take(self, piece: Piece) -> bool:
         """Add the piece, unless it has been given. False if there is no room for it."""
-        if self.given.has(piece.tag):
+        if self.delivered.has(piece.tag):
             return True
         if piece.heading:
             cost = self._cost(piece)
@@ -113,8 +113,8 @@ class _Packing:
             self.facts += piece.facts
         if piece.tag:
             self.tags.add(piece.tag)
-        if piece.brings and piece.brings not in self.given.arrived:
-            self.given.arrived.append(piece.brings)
+        if piece.brings and piece.brings not in self.delivered.arrived:
+            self.delivered.arrived.append(piece.brings)
         return True
 
     def blocks(self) -> list[str]:
@@ -122,15 +122,17 @@ class _Packing:
         return [f"{heading}\n{DELIMITER.join(texts)}" if texts else heading for heading, texts in self.texts.items()]
 
 
-def pack(selection: Selection, room: Room, given: Given) -> Delivery:
-    """As many of the pieces as fit, none of them cut. `given` gains them."""
+def pack(selection: Selection, room: Room, delivered: DeliveredFacts) -> Delivery:
+    """As many of the pieces as fit, none of them cut. `delivered` gains them."""
     opening = selection.opening
     most_chars = min(room.most, selection.most_chars)
     longest_cut = selection.cut.format(entries=counted(10**9, "more entry"))
     for line in (opening.heading, longest_cut):
         if line:
             most_chars -= room.length(line + GAP)
-    packing = _Packing(room._replace(most=most_chars), given, given.at_start if selection.is_start else given.later)
+    packing = _Packing(
+        room._replace(most=most_chars), delivered, delivered.at_start if selection.is_start else delivered.later
+    )
     left_out = 0
     for piece in selection.pieces:
         if not packing.take(piece) and piece.text:

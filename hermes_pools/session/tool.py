@@ -14,7 +14,7 @@ from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
 from ..pools.entries import Audience, Entry, clean, narrowest
 from ..pools.names import BUILT_IN, name_fault
-from ..pools.operations import Ambiguous, NoMatch, Operation, Touched, best_matches, find
+from ..pools.operations import Ambiguous, EntryChange, NoMatch, Operation, best_matches, find
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.search.archives import Archive
@@ -198,7 +198,7 @@ class MemoryTool(NamedTuple):
         now = read_pool(self.profile, pool)
         written = [entry for entry in now.loaded if entry.text not in texts_before]
         self.failures.note_success(written)
-        narrowed = [Touched(None, entry) for entry in written if entry.is_inferred]
+        narrowed = [EntryChange(None, entry) for entry in written if entry.is_inferred]
         return tool_answers.with_audience_notes(answer, self.actor, Outcome(now, narrowed))
 
     def refuse(self, pool: str, operations: Sequence[Operation], error: PoolsError) -> Answer:

@@ -19,7 +19,7 @@ from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..pools.store import read_pool
 from .delivery import Command, Event, Failure, Message, Recipient, Touch, deliver
-from .packing import Brought, Given, Way
+from .packing import ChosenFact, DeliveredFacts, Way
 from .reach import SessionAccess
 
 _MOST_SESSIONS, _MOST_FACTS, _MOST_MISSES = 5, 300, 3
@@ -33,7 +33,7 @@ _REASONS: dict[Way, str] = {
 }
 
 
-def notice(profile: Profile, facts: Sequence[Brought]) -> str:
+def notice(profile: Profile, facts: Sequence[ChosenFact]) -> str:
     """The line for the user, such as "2 facts from shop: npm install". Empty if there is nothing to say."""
     recalled = [fact for fact in facts if fact.way != "start"]
     if not (recalled and profile.settings.show_recall):
@@ -72,7 +72,12 @@ def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
 
 
 def record(
-    profile: Profile, project: str | None, session_id: str, host: str, facts: Sequence[Brought], chat: str | None = None
+    profile: Profile,
+    project: str | None,
+    session_id: str,
+    host: str,
+    facts: Sequence[ChosenFact],
+    chat: str | None = None,
 ) -> None:
     """Note what a session has been given. This never fails or waits, since it only serves to explain."""
     sessions = {each.id: each for each in _sessions(profile, project)}
@@ -99,7 +104,7 @@ class Miss(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    facts: Sequence[Brought]
+    facts: Sequence[ChosenFact]
     misses: Sequence[Miss] = ()
     session: RecordedSession | None = None  # None for a trial.
 
@@ -124,7 +129,7 @@ def last_session(
     facts = []
     for fact in recorded:
         if (fact.project, fact.entry) in entries:
-            facts.append(Brought(fact.project, entries[fact.project, fact.entry], fact.way, fact.cue))
+            facts.append(ChosenFact(fact.project, entries[fact.project, fact.entry], fact.way, fact.cue))
     return Explanation(facts, session=sessions[-1])
 
 
@@ -178,13 +183,13 @@ def trial(
     if file:
         events.append(Touch([file]))
         misses += _missed_by_path(recipient, file)
-    facts = deliver(recipient, Given(), *events).facts
+    facts = deliver(recipient, DeliveredFacts(), *events).facts
     came = {(fact.project, fact.entry.text) for fact in facts}
     left = {(miss.project, miss.entry.text): miss for miss in misses if (miss.project, miss.entry.text) not in came}
     return Explanation(facts, list(left.values())[:_MOST_MISSES])
 
 
-def _reason(fact: Brought) -> str:
+def _reason(fact: ChosenFact) -> str:
     reason = _REASONS[fact.way]
     if fact.way in ("start", "arrival"):
         return reason

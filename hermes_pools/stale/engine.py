@@ -30,21 +30,24 @@ V = TypeVar("V", bound=Versioned)
 Named = dict[str, list[Reference]]  # By the text of each entry that names anything.
 
 
-class Sightings(Versioned):
-    """Of one checkout. Each field has digests with spaces between them, as there may be more than a list may have."""
+class SeenReferences(Versioned):
+    """The things that facts name and that one checkout has had.
+
+    Each field has digests with spaces between them, as there may be more than a list may have.
+    """
 
     seen: str = Field(default="", description="What was there.")
     gone: str = Field(default="", description="What had been there, was found missing, and is no build output.")
 
 
 class Confirmation(Versioned):
-    """Of one entry, by its id, which stays the same in the archive and in a renamed pool."""
+    """The user's word that an entry still holds. It is stored by id, which archiving and renaming do not change."""
 
     missing: dict[str, Time] = Field(description="Each reference that was missing, and the date that the entry got.")
 
 
-def sightings(profile: Profile) -> Records[Sightings]:
-    return Records(profile.files.stale / "sightings", Sightings)
+def seen_references(profile: Profile) -> Records[SeenReferences]:
+    return Records(profile.files.stale / "sightings", SeenReferences)
 
 
 def confirmations(profile: Profile) -> Records[Confirmation]:
@@ -224,8 +227,8 @@ class _Watched:
     """The witness that runs no git: a working tree, with what has been seen in it."""
 
     def __init__(self, profile: Profile, tree: ProjectTree) -> None:
-        self.tree, self._records = tree, sightings(profile)
-        stored = get_if_readable(self._records, tree.key) or Sightings()
+        self.tree, self._records = tree, seen_references(profile)
+        stored = get_if_readable(self._records, tree.key) or SeenReferences()
         self._seen, self._gone = set(stored.seen.split()), set(stored.gone.split())
         self._has_changed = False
 
@@ -259,7 +262,7 @@ class _Watched:
 
     def save(self) -> None:
         if self._has_changed:
-            record = Sightings(seen=joined_digests(self._seen), gone=joined_digests(self._gone))
+            record = SeenReferences(seen=joined_digests(self._seen), gone=joined_digests(self._gone))
             put_if_possible(self._records, self.tree.key, record)
 
 

@@ -12,7 +12,7 @@ from ..base.git import Git
 from ..base.models import Versioned
 from ..pools.profile import Profile
 from .checkouts import Item, ProjectTree, and_folders_above, by_base_name, names_of
-from .engine import Sightings, get_if_readable, joined_digests, put_if_possible, sightings
+from .engine import SeenReferences, get_if_readable, joined_digests, put_if_possible, seen_references
 from .git_history import GitHistory, git_path, once_defined, present_paths
 
 _SUBMODULE = b"160000"  # The mode that git gives a submodule.
@@ -143,7 +143,7 @@ def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: se
     seen = set(filter(files.has_tracked, items))
     present = seen.union(filter(files.may_have, items - seen))
     missing = open_items - present
-    stored = get_if_readable(sightings(profile), tree.key) or Sightings()
+    stored = get_if_readable(seen_references(profile), tree.key) or SeenReferences()
     history, gone = _search(profile, git, files, missing)
     gone |= {item for item in missing if item.kind == "path" and files.places(item)}
     known = {*stored.seen.split(), *stored.gone.split()}
@@ -154,11 +154,11 @@ def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: se
     gone -= _build_outputs(git, tree, places)
     old_paths = {path for item in gone for path in places.get(item, ())}
     now = present_paths(history, old_paths, tree.holds)
-    record = Sightings(
+    record = SeenReferences(
         seen=joined_digests(item.digest for item in seen), gone=joined_digests(item.digest for item in gone)
     )
     if record != stored:
-        put_if_possible(sightings(profile), tree.key, record)
+        put_if_possible(seen_references(profile), tree.key, record)
     # Several files may have had a bare name, and then it was renamed only if all lead to one.
     ends = {item: {now.get(path) for path in places.get(item, ())} for item in gone}
     return Survey(tree, present, {item: found.pop() if len(found) == 1 else None for item, found in ends.items()})

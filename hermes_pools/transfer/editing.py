@@ -17,7 +17,7 @@ from ..pools.comparing import pair_rewordings
 from ..pools.entries import AUDIENCES, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
-from ..pools.operations import Touched
+from ..pools.operations import EntryChange
 from ..pools.privacy import for_audience
 from ..pools.profile import Profile
 from ..pools.revision import Revision, check_text, check_topic_and_cues
@@ -119,7 +119,7 @@ class Edited(NamedTuple):
     change: Change | None  # None if nothing has changed.
     met_other_writes: bool = False
     is_only_reordered: bool = False
-    repeated: Sequence[Touched] = ()  # The entries of the other state whose text the user has typed.
+    repeated: Sequence[EntryChange] = ()  # The entries of the other state whose text the user has typed.
 
 
 def _has_file(profile: Profile, name: str) -> bool:
@@ -243,7 +243,7 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
             each for entry in merged if (each := pools[name].get(entry.text)) and each.is_archived != draft.archived
         ]
         _rewrite(pools[name], stored, merged, archived=draft.archived)
-        repeated = [Touched(entry, pools[name].get(entry.text)) for entry in others]
+        repeated = [EntryChange(entry, pools[name].get(entry.text)) for entry in others]
         change = pools.commit(Change(source=actor.source, action="edit"))
     remove(draft.path)
     return Edited(

@@ -20,7 +20,7 @@ from hermes_pools.pools.entries import ArchiveFile, PoolFile
 from hermes_pools.pools.history import Change
 from hermes_pools.pools.pending import PendingWrite
 from hermes_pools.pools.privacy import Note
-from hermes_pools.stale.engine import Confirmation, Sightings
+from hermes_pools.stale.engine import Confirmation, SeenReferences
 from hermes_pools.stale.survey import Searched
 from tests.harness.machine import files_in
 
@@ -41,7 +41,7 @@ MODELS = {
     "*/bridges/*": State,
     "*/connections/*": Connection,
     "*/hooks/*": GivenRecord,
-    "*/sightings/*": Sightings,
+    "*/sightings/*": SeenReferences,
     "*/searched/*": Searched,
     "*/confirmations/*": Confirmation,
     "*/manifest.json": Manifest,

@@ -4,7 +4,7 @@ import json
 
 from hermes_pools.pools.actor import agent
 from hermes_pools.session.delivery import Message, Recipient, Touch, deliver
-from hermes_pools.session.packing import Given, tags_in
+from hermes_pools.session.packing import DeliveredFacts, tags_in
 from hermes_pools.session.reach import Reach, SessionAccess
 from tests.harness.machine import write
 
@@ -13,7 +13,7 @@ QUESTION = "How are the Stripe webhooks replayed?"
 
 def delivered(profile, event, *projects, given=None):
     to = Recipient(profile, agent("tool", projects[0]), SessionAccess(projects[0], Reach.OWN), projects)
-    return deliver(to, given or Given(), event).text
+    return deliver(to, given or DeliveredFacts(), event).text
 
 
 def archive(machine, name, entries):
@@ -28,7 +28,7 @@ def test_a_turn_gets_three_entries_and_800_characters_at_most_and_each_entry_onc
         )
         with machine.profile() as profile:
             first = delivered(profile, Message(QUESTION), "shop")
-            second = delivered(profile, Message(QUESTION), "shop", given=Given(later=tags_in([first])))
+            second = delivered(profile, Message(QUESTION), "shop", given=DeliveredFacts(later=tags_in([first])))
         assert first.count("by job") == each_turn
         assert len(first) <= 800
         assert second

@@ -53,7 +53,7 @@ class TakenBack:
         for pool in self._pools:
             with suppress(Unreadable):
                 for entry in read_pool(self._profile, pool).entries:
-                    if entry.words_are_for == "team":
+                    if entry.audience_of_descendants == "team":
                         public |= {text_digest(entry.text), *sentences_in(entry.text), *sentences_of(entry.text)}
         return public
 
