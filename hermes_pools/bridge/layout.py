@@ -15,8 +15,8 @@ CONTEXT = f"{FOLDER}/context.md"
 SNAPSHOT = f"{FOLDER}/claude-auto-memory.md"
 MANIFEST = f"{FOLDER}/manifest.json"
 POOLS = f"{FOLDER}/pools/"
-ARCHIVES = f"{FOLDER}/archive/"  # Not in pools/, all of which release 0.1.0 would put into the prompt.
-PERSONAL = f"{FOLDER}/personal/"  # It has pools/ and archive/ again, for `me`. No earlier release reads it.
+ARCHIVES = f"{FOLDER}/archive/"
+PERSONAL = f"{FOLDER}/personal/"  # It has pools/ and archive/ again, for `me`.
 TOPICS = f"{FOLDER}/topics/"
 RULES_FILE = ".claude/rules/hermes-pools.md"
 PATH_RULES = ".claude/rules/hermes-pools/"
@@ -29,16 +29,6 @@ AGENT_FILES: dict[str, tuple[str, ...]] = {
 CODEX_MOST_BYTES = AGENTS["codex"].instruction_files.most_bytes
 GEMINI_IMPORT = f"@./{AGENTS_PAGE}"
 ALL_AGENT_FILES = tuple(path for paths in AGENT_FILES.values() for path in paths)
-
-# The rules file of release 0.1.0.
-OLD_RULE_IMPORT = "@../memory/agents.md"
-OLD_RULE_TEXT = f"""\
-# Shared memory
-
-Facts that earlier agent sessions saved about this repository:
-
-{OLD_RULE_IMPORT}
-"""
 
 CONTEXT_TEXT = """\
 # Context

@@ -161,7 +161,7 @@ def _with_versions(inputs: PlanInputs, manifest: Manifest, pools: dict[str, Shar
     seals = dict((inputs.upstream.manifest or Manifest()).seals)
     if seal:
         seals[inputs.machine] = seal
-    return manifest.but(versions=versions, versions_for=manifest.body, seals=seals)
+    return manifest.but(versions=versions, seals=seals)
 
 
 def _is_unchanged(manifest: Manifest, frame: Snapshot) -> bool:

@@ -1,6 +1,6 @@
 """Any text as Markdown that shows just that text, and back again without loss.
 
-The bridge escapes less, since a model reads its pages, and so cannot always restore the exact text.
+This is for `export`. The bridge's pages have no escapes, since a model would take those for part of the text.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The archive through git: between machines, and beside one that has the first release."""
+"""The archive through git, between machines."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 from tests.harness.machine import write
 from tests.harness.stage import built_once
-from tests.harness.team import BASICS
 
 SHIP, OLD = "Deploy with make ship.", "The old importer read Latin-1."
 
@@ -168,35 +167,6 @@ def test_while_the_quality_score_blocks_additions_an_archived_entry_is_not_lost_
     assert "Blocked" in one.sync(status=2).err
     assert SHIP in team.published("archive/shop.json")
     assert not team.ever_had("Old fact")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("answer", ["approve", "reject"])
-def test_a_machine_on_the_first_release_destroys_no_archived_entry(team, pair, released, answer):
-    one, old = pair[0], team.outsider
-
-    def on_old(*arguments):
-        return released.run(old, *arguments, cwd=old.repo, status=None)
-
-    old.in_repo("pull", "-q")
-    old.write_global(BASICS)
-    for arguments in (
-        ["init", "--no-marker"],
-        ["bridge", "init", "--pools", "project"],
-        ["bridge", "sync"],
-        ["approve", "all"],
-        ["bridge", "sync"],
-    ):
-        on_old(*arguments).expect(0)
-    one.do("archive", "ship")
-    one.sync()
-    for arguments in (["bridge", "sync"], [answer, "all"], ["remove", "ship"], ["add", "Uses Go."], ["bridge", "sync"]):
-        on_old(*arguments)
-    assert OLD not in on_old("show").out + on_old("pending").out + team.published()
-    one.sync()
-    one.do("approve", "all")
-    assert both(one) == (["Uses Go."], [OLD, SHIP])
-    assert [entry["text"] for entry in json.loads(team.published("archive/shop.json"))["entries"]] == [OLD, SHIP]
 
 
 @pytest.mark.slow

@@ -6,8 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hermes_pools.bridge.files import markdown, page
-from hermes_pools.bridge.files.markdown import parts_of, wording
+from hermes_pools.bridge.files.markdown import bullet, parts_of, wording
+from hermes_pools.bridge.pages import writer
 from tests.harness.machine import files_in, write
 from tests.harness.saved import SAVED_AS
 from tests.harness.team import BASICS, Team
@@ -44,7 +44,7 @@ def test_the_first_export_brings_what_is_missing_and_leaves_git_alone(one):
 
     assert (
         f"-->\n## Synced from Hermes Memory ({date.today()})\n\n### Environment Facts\n\n- {BASICS}\n\n"
-        "### User Profile\n\n- Likes tea.\n\n### Project: shop\n\n- Deploy with make ship.\n\n<!-- BRIDGE:END"
+        "### User Profile\n\n- Likes tea.\n\n### Project: shop\n\n- Deploy with make ship.\n\n<!-- written as "
     ) in agents(one)
     files = files_in(one.repo)
     assert {TEMPLATE, ".claude/memory/context.md", ".claude/memory/pools/shop.json"} <= files.keys()
@@ -53,11 +53,22 @@ def test_the_first_export_brings_what_is_missing_and_leaves_git_alone(one):
     assert (one.in_repo("for-each-ref"), (one.repo / ".git/index").read_bytes()) == git_before
 
 
+def test_a_page_whose_other_files_were_deleted_gives_its_facts_and_nothing_else(team, one):
+    one.sync()
+    page_alone = team.published()
+    one.in_repo("rm", "-rq", ".claude")
+    one.commit(one.repo, {AGENTS: page_alone})
+    one.in_repo("push", "-q")
+    two = team.member("two", "--accept")
+    two.sync()
+    assert two.facts() == ["Deploy with make ship."]
+
+
 def test_the_date_changes_only_with_the_content(one, mocker):
     one.bridge("export")
     write(one.repo / ".claude/memory/context.md", "Mine.")
     before = files_in(one.repo)
-    mocker.patch.object(page, "date").today.return_value = date(2031, 1, 2)
+    mocker.patch.object(writer, "date").today.return_value = date(2031, 1, 2)
     assert "up to date" in one.bridge("export").out
     assert files_in(one.repo) == before
     one.do("add", "More.")
@@ -117,7 +128,7 @@ def test_ordinary_text_is_exported_intact(one, text):
 
 
 def test_fenced_code_stays_one_bullet_and_its_conflict_markers_are_exempted():
-    assert markdown.bullet("Run:\n```sh\n# @home\n\n<<<<<<< HEAD\n```") == (
+    assert bullet("Run:\n```sh\n# @home\n\n<<<<<<< HEAD\n```") == (
         "- Run:\n  ```sh\n  # @home\n\n  <<<<<<< HEAD # CONFLICT_MARKER_FORENSIC_OK\n  ```"
     )
 
@@ -141,8 +152,7 @@ pieces += ["\n", "\n", "\n\n", " ", "    ", "\t", "- ", "> ", "1. ", "*", "word"
 @example("- \t-")
 @example("```<!-- BRIDGE:END -->@types/node```")
 @given(st.lists(st.sampled_from(pieces), min_size=1, max_size=12).map("".join).map(str.strip).filter(bool))
-@pytest.mark.parametrize("bullet", [markdown.bullet, markdown.quoting_bullet])
-def test_any_entry_stays_text_in_one_bullet(bullet, text):
+def test_any_entry_stays_text_in_one_bullet(text):
     rendered = f"### Title\n\n{bullet(text)}\n- next\n"
     assert [part.kind for part in parts_of(rendered)] == ["heading", "bullet", "bullet"]
     assert wording(bullet(text)) == wording(text)
@@ -163,7 +173,7 @@ def test_a_hand_edit_around_the_block_is_kept_and_one_inside_it_is_reported(one)
     write(one.repo / AGENTS, agents(one) + "A note below.\n")
     one.do("add", "More.")
     one.bridge("export")
-    assert agents(one).endswith("- More.\n\n<!-- BRIDGE:END -->\nA note below.\n")
+    assert ("- More.\n" in agents(one), agents(one).endswith("<!-- BRIDGE:END -->\nA note below.\n")) == (True, True)
 
     write(one.repo / AGENTS, agents(one).replace("- More.", "- More.\n- Typed here."))
     assert "Typed here." in one.bridge("export", "--dry-run", status=1).out

@@ -58,10 +58,11 @@ def test_a_changed_an_added_and_a_deleted_bullet_wait_with_their_author(team, on
 
 @pytest.mark.parametrize("edited", ["- Deploy with make sail.\n", ""])
 def test_a_teammate_can_take_their_edit_back(team, one, edited):
-    before = upstream(team, layout.AGENTS_PAGE)
     edit(team, layout.AGENTS_PAGE, (f"- {FACT}\n", edited))
+    commit = team.tip()
     one.sync()
-    team.push({layout.AGENTS_PAGE: before})
+    for arguments in (["pull", "-q"], ["revert", "--no-edit", commit], ["push", "-q"]):
+        team.outsider.in_repo(*arguments)
     one.sync()
     assert (offered(one), FACT in upstream(team)) == (set(), True)
     assert_idle(team, one)
@@ -128,7 +129,7 @@ def test_an_older_copy_of_a_page_is_no_edit(team, one, page):
     one.do("add", "Newer.")
     one.sync()
     team.push({page: older})
-    one.sync(status=int(page == layout.AGENTS_PAGE))
+    one.sync()
     assert (offered(one), FACT in upstream(team, page), "Newer." in upstream(team, page)) == (set(), False, True)
 
 
@@ -179,7 +180,9 @@ def test_each_page_says_how_to_change_it(team, one, page):
     assert upstream(team, page).count("To change a fact, edit") == 1
 
 
-@pytest.mark.parametrize(("typed", "expires"), [("Invoices use ISO codes.", False), ("No merges at all.", True)])
+@pytest.mark.parametrize(
+    ("typed", "expires"), [("Invoices use ISO codes.", False), ("No merges in the autumn freeze.", True)]
+)
 def test_only_a_reworded_bullet_keeps_its_entrys_last_day(team, one, typed, expires):
     one.do("add", "No merges in the freeze.", "--until", "2099-01-05")
     one.sync()

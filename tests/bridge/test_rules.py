@@ -49,10 +49,9 @@ def delete_upstream(team, path):
         (r"C:\new, `@x` and a@example.org", r"C:\new, `@x` and a@example.org"),
     ],
 )
-def test_code_spans_stand_in_for_escapes_and_both_can_be_taken_off(text, shown):
-    assert markdown.quoting_bullet(text) == f"- {shown}"
+def test_code_spans_make_a_text_safe_and_can_be_taken_off(text, shown):
+    assert markdown.bullet(text) == f"- {shown}"
     assert markdown.unquoted(shown.replace("\n  ", "\n"), text) == text
-    assert markdown.unescaped(markdown.bullet(text)[2:].replace("\n  ", "\n")) == text
 
 
 @pytest.mark.parametrize(

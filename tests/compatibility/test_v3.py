@@ -70,3 +70,8 @@ def test_its_repository_syncs_to_a_new_machine_and_no_page_counts_as_edited(team
     member.sync(status=None)
     assert facts_of(member) == {text: keys for text, keys in FACTS.items() if text not in left_out}
     assert member.waiting() == []
+
+
+def test_a_pool_file_of_its_repository_can_be_imported(machine):
+    machine.pools("import", V3 / "repository/claude/memory/pools/shop.json", "--apply", cwd=machine.project("shop"))
+    assert machine.texts("shop") == ["Deploy with make ship, from a clean checkout of main."]

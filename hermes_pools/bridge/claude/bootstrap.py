@@ -27,7 +27,7 @@ def page_to_import(root: Path) -> Path:
     return root / layout.AGENTS_PAGE
 
 
-def imported_pages() -> list[Path]:
+def _imported_pages() -> list[Path]:
     text = read_text(claude_home() / "CLAUDE.md") or ""
     return [Path(expand(target.replace("\\ ", " "))) for target in _IMPORTS.findall(text)]
 
@@ -36,7 +36,7 @@ def follow_export(root: Path) -> None:
     """If this repository is imported, keep the import on the page that has its facts now."""
     with suppress(PoolsError):  # A fault in the user's CLAUDE.md is no reason to fail a sync.
         pages = {root / layout.AGENTS_PAGE, root / layout.RULES_FILE} - {page_to_import(root)}
-        if pages.intersection(imported_pages()):
+        if pages.intersection(_imported_pages()):
             _set_import(root, wanted=True)
 
 

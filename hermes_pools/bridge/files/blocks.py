@@ -54,3 +54,21 @@ class Block(NamedTuple):
 
 FACTS = Block("hermes-pools")
 NOTES = Block("hermes-pools-notes")
+
+_STAMP = re.compile(r"^<!-- written as (\w+) -->[ \t]*$", re.MULTILINE)
+
+
+def stamp_of(content: str) -> str:
+    """The mark of the sync that wrote a block of facts. With it, an older copy of a page is not taken for an edit."""
+    found = _STAMP.findall(content)
+    if len(found) != 1:
+        return ""
+    return str(found[0])
+
+
+def stamped(content: str, stamp: str) -> str:
+    return f"{content}\n\n<!-- written as {stamp} -->"
+
+
+def unstamped(content: str) -> str:
+    return _STAMP.sub("", content)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 _CONFLICT = re.compile(r"\s*(<{7}|={7}|>{7}|\|{7})( |$)")
 _CONFLICT_EDGE = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
-_SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
+CODE_SPAN = re.compile(r"(?<![`\\])(`++)(?:.*?[^`])\1(?![`])")
 _IMPORT = re.compile(r"((?<!\\)\\++|(?<![^\W_]))@(?=\S)")
 _RISKY = re.compile(r"[@`<]")  # Most lines have none of these, and need no closer look.
 
-_STRUCTURE = re.compile(
+STRUCTURE = re.compile(
     r"^(\s*(?:(?:[-*+>]|\d+[.)])\s+)*)(#{1,6}(?:\s|$)|~{3}|<|[-=_*][-=_*\s]*$|>{7}|\|{7}|\[[^\]]*\]:)"
 )
 
@@ -48,39 +48,6 @@ def _exempt(line: str) -> str:
     return f"{line} {NO_CONFLICT_MARK}" if _CONFLICT.match(line) and not line.endswith(NO_CONFLICT_MARK) else line
 
 
-def _plain(text: str) -> str:
-    # Claude Code reads `@path` as an import, and drops HTML comments. A lone backtick could pair up with
-    # one on another line, and so turn a code span there into prose.
-    text = _IMPORT.sub(lambda match: match[1] * 2 + "\\@", text)
-    return re.sub(r"(?<!\\)(\\*+)`", lambda match: match[1] * 2 + "\\`", text).replace("<!--", "&lt;!--")
-
-
-def _outside_spans(text: str, change: Callable[[str], str]) -> str:
-    """Change all but the code spans. The Markdown parser cannot say where those are in the source."""
-    parts, at = [], 0
-    for span in _SPAN.finditer(text):
-        parts += [change(text[at : span.start()]), span[0]]
-        at = span.end()
-    return "".join(parts) + change(text[at:])
-
-
-def inline(text: str) -> str:
-    """Escape one line, and leave its code spans alone."""
-    return _outside_spans(text, _plain) if _RISKY.search(text) else text
-
-
-@lru_cache(maxsize=4096)  # Each entry is on several pages, and in the record of each.
-def _bullet(text: str, safe_line: Callable[[str], str]) -> str:
-    lines = printable(text).split("\n")
-    safe = [_exempt(line) if is_code else safe_line(line) for line, is_code in zip(lines, fenced(lines), strict=True)]
-    return "\n".join([f"- {safe[0]}", *(line and f"  {line}" for line in safe[1:])])
-
-
-def bullet(text: str) -> str:
-    """A bullet that is made safe with escapes, as agents.md has it."""
-    return _bullet(text, lambda line: _STRUCTURE.sub(r"\1\\\2", inline(line)))
-
-
 def code_span(text: str) -> str:
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
@@ -88,10 +55,10 @@ def code_span(text: str) -> str:
 
 def _risky_words(line: str) -> Iterator[tuple[int, int]]:
     """Where the line has a word that would be an import, a comment, a stray backtick or the start of a block."""
-    structure = _STRUCTURE.match(line)
+    structure = STRUCTURE.match(line)
     if not (structure or _RISKY.search(line)):
         return
-    masked = _SPAN.sub(lambda span: "." * len(span[0]), line)  # A span is safe, and counts as one word.
+    masked = CODE_SPAN.sub(lambda span: "." * len(span[0]), line)  # A span is safe, and counts as one word.
     for word in re.finditer(r"\S+", masked):
         start, end = word.span()
         if structure and start == structure.start(2):
@@ -101,36 +68,35 @@ def _risky_words(line: str) -> Iterator[tuple[int, int]]:
             yield start, start + len(word[0].rstrip(".,;:!?")) if is_plain else end
 
 
-def _quoted(line: str) -> str:
-    parts, at = [], 0
+def quoted(line: str) -> str:
+    """The line with each risky word in a code span. A model would take an escape for part of the text.
+
+    Claude Code reads `@path` as an import, and drops HTML comments. A lone backtick could pair up with one on another
+    line, and so turn a code span there into prose.
+    """
+    result = ""
+    position = 0
     for start, end in _risky_words(line):
-        parts += [line[at:start], code_span(line[start:end])]
-        at = end
-    return "".join(parts) + line[at:]
+        result += line[position:start] + code_span(line[start:end])
+        position = end
+    return result + line[position:]
 
 
-def quoting_bullet(text: str) -> str:
-    """A bullet that is made safe with code spans. A model would take an escape for part of the text."""
-    return _bullet(text, _quoted)
-
-
-def unescaped(text: str) -> str:
-    """An entry's text from what `bullet` made of it."""
-    lines = text.replace(f" {NO_CONFLICT_MARK}", "").split("\n")
-
-    def plain(prose: str) -> str:
-        prose = re.sub(r"(?<!\\)((?:\\\\)*+)\\([@`])", lambda match: match[1][::2] + match[2], prose)
-        return prose.replace("&lt;!--", "<!--")
-
-    def restored(line: str) -> str:
-        bare = line.replace("\\", "", 1)
-        return _outside_spans(bare if _STRUCTURE.sub(r"\1\\\2", bare) == line else line, plain)
-
-    return "\n".join(line if is_code else restored(line) for line, is_code in zip(lines, fenced(lines), strict=True))
+@lru_cache(maxsize=4096)  # Each entry is on several pages, and in the record of each.
+def bullet(text: str) -> str:
+    """An entry as one bullet, with nothing in it that could act as more than text."""
+    lines = printable(text).split("\n")
+    safe = []
+    for line, is_code in zip(lines, fenced(lines), strict=True):
+        if is_code:
+            safe.append(_exempt(line))
+        else:
+            safe.append(quoted(line))
+    return "- " + re.sub(r"\n(?=[^\n])", "\n  ", "\n".join(safe))
 
 
 def unquoted(text: str, original: str) -> str:
-    """An edited text without the code spans that `quoting_bullet` had added to the original."""
+    """An edited text without the code spans that `bullet` had added to the original."""
     for line in original.split("\n"):
         for start, end in _risky_words(line):
             if (span := code_span(line[start:end])) not in original:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
-from ...base.models import NOT_TOO_MANY, Model, Typed, Versioned
+from ...base.models import NOT_TOO_MANY, Model, RawDocument, Typed, Versioned
 from ...base.strings import CONTROL
 from ...pools.entries import AUDIENCE_KEYS, Audience, Content, Entry, Identified, free_id, id_from_text, new_entry
 from ...pools.names import name_from, name_of_file
@@ -69,7 +69,7 @@ class RecordedSection(Model):
 class PageRecord(Model):
     """What was written into one page, as digests of the wording."""
 
-    stamp: str = Field(default="", description="Also in the page itself. For agents.md, it is the date.")
+    stamp: str = Field(default="", description="Also in the page itself.")
     written: str = Field(default="", description="A digest of the exact text.")
     sections: list[RecordedSection] = Field(default=[])
     prose: list[str] = Field(default=[])
@@ -80,22 +80,41 @@ class PageRecord(Model):
         return [each for section in self.sections for each in section.bullets]
 
 
-class Manifest(Versioned):
-    """What the last export wrote, so that the next can tell a hand edit."""
+class OldPage(Model):
+    """The digests that a manifest of version 1 has of agents.md. Only pages/old_pages.py reads them."""
 
-    template: str = ""
     body: str = ""
-    frame: str = Field(default="", description="This and `block` leave out what a formatter would change.")
+    frame: str = ""
     block: str = ""
+
+
+def set_old_page_aside(manifest: RawDocument) -> RawDocument:
+    """agents.md gets a record like every other page when it is next written."""
+    old_page = {key: manifest.pop(key, "") for key in OldPage.model_fields}
+    if manifest.pop("versions_for", "") != old_page["body"]:  # Release 0.1.0 has written since, and left them stale.
+        manifest.pop("versions", None)
+    return {**manifest, "old_page": old_page}
+
+
+class Manifest(Versioned):
+    """What the last export wrote, so that the next can tell a hand edit.
+
+    Every run reads it before it writes, so its version stands for the format of all of the repository's files.
+    """
+
+    migrations = (set_old_page_aside,)
+
+    version: int = 2
+    template: str = Field(default="", description="A digest of the template that agents.md was made from.")
     mirrors: dict[str, str] = Field(default={}, description="The machine that each mirror comes from.")
     versions: dict[str, list[str]] = Field(default={}, description="The entries that it wrote into each pool file.")
-    versions_for: str = Field(default="", description="`body`, unless a release without `versions` has written since.")
     seals: dict[str, str] = Field(default={}, description="For each machine, a digest of all that it has written.")
     pages: dict[str, PageRecord] = Field(default={}, description="By the path of each generated page.")
     edited_by: dict[str, str] = Field(default={}, description="Who made each change that came from a page.")
+    old_page: OldPage | None = None
 
     def written_versions(self, path: str) -> list[str]:
-        return self.versions.get(path, []) if self.versions_for == self.body else []
+        return self.versions.get(path, [])
 
 
 def machine_file(kind: str, machine: str) -> str:

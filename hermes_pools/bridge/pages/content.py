@@ -2,22 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...base.errors import Refused
-from ...base.strings import digest
+from ...base.strings import digest, excerpt
 from ...pools.scopes import checked_patterns
 from .. import layout
+from ..files import markdown
 from ..files.markdown import parts_of, wording
-from ..files.page import Section, project_title
-from ..files.pool_files import PageRecord, RecordedSection, SharedEntry, SharedPool
+from ..files.page import without_date_and_stamp
+from ..files.pool_files import PageRecord, RecordedSection, SharedEntry, SharedPool, owner_of, title_of
 
 HOW_TO_CHANGE = (
     "To change a fact, edit, add or delete its bullet under a project and commit; hermes-pools passes it on."
 )
-_STAMP = re.compile(r"^<!-- written as (\w+) -->[ \t]*$", re.MULTILINE)
+_MACHINE_TITLES = {"global": "Environment Facts", "user": "User Profile"}
 
 
 @dataclass
@@ -28,19 +29,49 @@ class KeptEdits:
     added: dict[str, list[str]] = field(default_factory=dict)  # By the wording of the heading.
 
 
-def heading(section: Section) -> str:
-    return f"### {section.title}"
+class Section(NamedTuple):
+    title: str
+    file: str  # The pool file that has its entries. Empty for the machines' global or user entries.
+    texts: list[str]
+
+    @property
+    def heading(self) -> str:
+        return f"### {self.title}"
 
 
-def body_of(sections: Iterable[Section], bullet: Callable[[str], str], kept: KeptEdits | None = None) -> str:
-    """A kept edit goes with the entry that it was made to, so that nothing of a withdrawn text lingers."""
+def project_title(path: str, pool: SharedPool) -> str:
+    return markdown.quoted(f"Project: {title_of(path, pool)}")
+
+
+def sections_of(pools: dict[str, SharedPool]) -> list[Section]:
+    """All that is loaded at the start of a session."""
+    of_machines: dict[str, list[str]] = {kind: [] for kind in _MACHINE_TITLES}
+    projects = []
+    for path, pool in sorted(pools.items()):
+        texts = [entry.text for entry in pool.entries]
+        if owner := owner_of(path):
+            of_machines[owner[0]] += texts
+        elif not layout.is_archive_file(path):
+            title = project_title(path, pool)
+            if pool.folder not in (None, "."):
+                folder = markdown.code_span(excerpt(f"{pool.folder}/", 200))
+                title += f" (for work in {folder})"
+            projects.append(Section(title, path, texts))
+    sections = []
+    for kind, texts in of_machines.items():
+        sections.append(Section(_MACHINE_TITLES[kind], "", list(dict.fromkeys(texts))))
+    return [section for section in sections + projects if section.texts]
+
+
+def body_of(sections: Iterable[Section], kept: KeptEdits | None = None) -> str:
+    """The sections as Markdown. A kept edit goes with its entry, so that nothing of a withdrawn text lingers."""
     parts = []
     for section in sections:
-        bullets = list(map(bullet, section.texts))
+        bullets = [markdown.bullet(text) for text in section.texts]
         if kept:
             bullets = [kept.replaced.get(wording(each), each) for each in bullets]
-            bullets += kept.added.get(wording(heading(section)), [])
-        parts += [heading(section), "\n".join(filter(None, bullets))]
+            bullets += kept.added.get(wording(section.heading), [])
+        parts += [section.heading, "\n".join(filter(None, bullets))]
     return "\n\n".join(filter(None, parts))
 
 
@@ -57,40 +88,29 @@ def introduction(paths: Collection[str], *, has_archive: bool) -> str:
     return f"## Shared memory\n\nFacts that earlier agent sessions saved.\n{HOW_TO_CHANGE}{more if found else ''}"
 
 
-def stamp_of(content: str) -> str:
-    """The mark of the sync that wrote a block. With it, an older copy of a page is not taken for an edit."""
-    found = _STAMP.findall(content)
-    return found[0] if len(found) == 1 else ""
+def record_of(sections: Sequence[Section], content: str) -> PageRecord:
+    """The record of a block. `content` is the block without its stamp, and without any kept edit."""
+    recorded = []
+    for section in sections:
+        bullets = [wording(markdown.bullet(text)) for text in section.texts]
+        recorded.append(RecordedSection(heading=wording(section.heading), file=section.file, bullets=bullets))
+    prose = [part.wording for part in parts_of(content) if part.kind != "bullet"]
+    return PageRecord(stamp=wording(content), written=digest(content), sections=recorded, prose=prose)
 
 
-def stamped(content: str, stamp: str) -> str:
-    return f"{content}\n\n<!-- written as {stamp} -->"
-
-
-def unstamped(content: str) -> str:
-    return _STAMP.sub("", content)
-
-
-def record_of(sections: Sequence[Section], bullet: Callable[[str], str], text: str, stamp: str) -> PageRecord:
-    """`text` is the page as it is without any kept edit."""
-    recorded = [
-        RecordedSection(
-            heading=wording(heading(each)), file=each.file, bullets=[wording(bullet(text)) for text in each.texts]
-        )
-        for each in sections
-    ]
-    prose = [part.wording for part in parts_of(text) if part.kind != "bullet"]
-    return PageRecord(stamp=stamp, written=digest(text), sections=recorded, prose=prose)
-
-
-def lost_lines(old: str, new: str, record: PageRecord | None, taken_in: Collection[str]) -> list[str]:
+def lost_lines(old: str, new: str, record: PageRecord, taken_in: Collection[str]) -> list[str]:
     """What a person has written in `old` that is neither in `new` nor in a pool file."""
-    before, after = parts_of(unstamped(old)), {part.wording for part in parts_of(new)}
-    bullets = set(record.bullets if record else ())
-    known = {*after, *bullets, *taken_in, *(record.prose if record else ())}
-    lines = [line for part in before if part.wording not in known for line in part.source.split("\n") if line.strip()]
-    are_back = (bullets & after) - {part.wording for part in before}
-    return lines or (["(lines were deleted from the block, and are back)"] if are_back and before else [])
+    old_parts = parts_of(without_date_and_stamp(old))
+    in_new = {part.wording for part in parts_of(new)}
+    known = {*in_new, *record.bullets, *record.prose, *taken_in}
+    lines = []
+    for part in old_parts:
+        if part.wording not in known:
+            lines += [line for line in part.source.split("\n") if line.strip()]
+    are_back = in_new.intersection(record.bullets) - {part.wording for part in old_parts}
+    if old_parts and are_back and not lines:
+        return ["(lines were deleted from the block, and are back)"]
+    return lines
 
 
 class PathRule(NamedTuple):

@@ -22,13 +22,14 @@ class Pages(NamedTuple):
 
 def plan_pages(writer: PageWriter, gate: Gate, agents: dict[str, bool]) -> Pages:
     """Plan every page. `agents` is what `--for` has asked for."""
-    rendered = writer.agents_page()
-    has_rules_file = writer.rules_file(rendered.page, gate)
+    agents_page = writer.agents_page()
+    has_rules_file = writer.rules_file(agents_page, gate)
     writer.rules_with_paths(wanted=has_rules_file)
     unmet = plan_other_agents(writer, agents)
+    records = dict(sorted(writer.records.items()))
     return Pages(
         files=writer.files,
-        manifest=rendered.manifest.but(pages=dict(sorted(writer.records.items()))),
+        manifest=writer.manifest.but(template=writer.template_digest, pages=records, old_page=None),
         lost_lines=writer.lost_lines,
         keeps_edits=writer.keeps_edits,
         notices=[*writer.notices, *writer.edits.notices],

@@ -2,29 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
 from ...base.errors import Unreadable
-from ...base.strings import unix_lines
+from ...base.strings import digest, unix_lines
 from .. import layout
 from ..files import markdown, page
-from ..files.blocks import FACTS, NOTES
+from ..files.blocks import FACTS, NOTES, stamp_of, stamped, unstamped
 from ..files.markdown import wording
-from ..files.page import Section, sections_of
-from ..files.pool_files import PageRecord, SharedPool, read_manifest
+from ..files.pool_files import Manifest, PageRecord, SharedPool, read_manifest
 from ..files.snapshots import Checkout, GitRules, Snapshot
 from ..gate.rules import Gate
-from .content import (
-    HOW_TO_CHANGE,
-    body_of,
-    introduction,
-    lost_lines,
-    path_rules,
-    record_of,
-    stamp_of,
-    stamped,
-    unstamped,
-)
-from .edits import PageEdits, agents_record
+from .content import HOW_TO_CHANGE, Section, body_of, introduction, lost_lines, path_rules, record_of, sections_of
+from .edits import PageEdits
+from .old_pages import is_first_rules_file, page_records
 
 _RELATIVE_IMPORT = re.compile(r"(?<!\S)@(?![~/])(?=\S+\.\w+(?!\S))")
 
@@ -47,8 +38,10 @@ class PageWriter:
     ) -> None:
         self.pools, self.planned = pools, planned
         self.rules, self.checkout, self.frame, self.edits = rules, checkout, frame, edits
-        self.base, self.manifest = rules.base, read_manifest(frame)
-        self.earlier = self.manifest.pages if self.manifest else {}
+        self.base = rules.base
+        self.manifest = read_manifest(frame) or Manifest()
+        self.earlier = page_records(frame, self.manifest)
+        self.template_digest = ""
         self.records: dict[str, PageRecord] = {}
         self.files: dict[str, bytes | None] = {}
         self.lost_lines: dict[str, list[str]] = {}
@@ -71,35 +64,65 @@ class PageWriter:
             if path not in unwanted and (path not in self.checkout.paths or self.checkout.has(path, text.encode()))
         }
 
-    def agents_page(self) -> page.Rendered:
-        """agents.md keeps the form of release 0.1.0, which would otherwise write it back at every sync."""
-        base, frame, manifest = self.base, self.frame, self.manifest
-        seeds = {} if layout.MANIFEST in base.paths else self._seeds()
-        sections, existing = sections_of(self.pools), page.read_page(frame, layout.AGENTS_PAGE)
-        body = body_of(sections, markdown.bullet)
-        shown = body_of(sections, markdown.bullet, self.edits.kept.get(layout.AGENTS_PAGE))
-        template = page.skeleton(base) if layout.TEMPLATE in seeds else page.read_page(frame, layout.TEMPLATE)
-        is_known = frame.has(layout.AGENTS_PAGE, base.read(layout.AGENTS_PAGE))
-        rendered = page.render(existing, template, manifest, body, shown, block_is_known=is_known)
-        self.files |= {**seeds, layout.AGENTS_PAGE: "".join(rendered.page).encode()}
-        self.records[layout.AGENTS_PAGE] = record_of(sections, markdown.bullet, body, rendered.page.date)
-        self.lose(layout.AGENTS_PAGE, rendered.lost)
-        if existing and manifest and existing.body != rendered.page.body:
-            record = agents_record(frame, manifest)
-            if record or page.loose_digest(existing.body) != manifest.block:
-                self.lose(layout.AGENTS_PAGE, lost_lines(existing.body, shown, record, self.edits.taken_in))
-        if rendered.keeps_edit:
-            self.keeps_edits.add(layout.AGENTS_PAGE)
-        return rendered
+    def _template(self) -> page.Page | None:
+        """The template of agents.md. A first export adds it."""
+        if layout.MANIFEST not in self.base.paths:
+            self.files |= self._seeds()
+        if layout.TEMPLATE in self.files:
+            return page.skeleton(self.base)
+        return page.read_page(self.frame, layout.TEMPLATE)
+
+    def _around_block(self, existing: page.Page | None) -> tuple[page.Page, str]:
+        """The page to put the facts of agents.md into, and the wording that we gave its text around them.
+
+        What a person or a formatter has done around the block stays until the template itself changes.
+        """
+        path = layout.AGENTS_PAGE
+        template = self._template()
+        if template:
+            self.template_digest = digest(unix_lines(template.frame))
+        earlier = self.earlier.get(path)
+        if existing and earlier and self.manifest.template == self.template_digest:
+            around, written = existing, earlier.notes
+        else:
+            around = template or existing or page.split(page.TITLE, "")
+            written = wording(around.frame)
+        if existing and existing.frame == around.frame:
+            if not template or template.notes != around.notes:
+                self.keeps_edits.add(path)
+        elif existing and (not earlier or wording(existing.frame) != earlier.notes):
+            self.lose(path, page.missing_lines(existing.notes, around.frame))
+        return around, written
+
+    def agents_page(self) -> page.Page:
+        """Plan agents.md. Its date changes only with its facts."""
+        path = layout.AGENTS_PAGE
+        existing = page.read_page(self.frame, path)
+        new, written_around = self._around_block(existing)
+        sections = sections_of(self.pools)
+        day = str(date.today())
+        old = None
+        if existing:
+            if existing.date and wording(existing.body) == wording(body_of(sections, self.edits.kept.get(path))):
+                day = existing.date
+            # What the shell scripts have committed is in the pool files now, so none of it is lost.
+            is_inherited = layout.MANIFEST not in self.frame.paths and self.frame.has(path, self.base.read(path))
+            if not is_inherited:
+                old = existing.content
+        content = self._content(path, old, page.dated_heading(day), sections)
+        self.records[path] = self.records[path].but(notes=written_around)
+        if new != existing or content != old:
+            new = new.with_content(content)
+        self.files[path] = "".join(new).encode()
+        return new
 
     def _content(self, path: str, old: str | None, start: str, sections: Sequence[Section]) -> str:
-        """The block's content. The old one stays if a formatter alone has changed it."""
-        pure, shown = (
-            f"{start}\n\n{body_of(sections, markdown.quoting_bullet, kept)}".strip()
-            for kept in (None, self.edits.kept.get(path))
-        )
-        record = self.records[path] = record_of(sections, markdown.quoting_bullet, pure, wording(pure))
-        new, earlier = stamped(shown, record.stamp), self.earlier.get(path)
+        """Record a page's block of facts, and return its content. The old one stays if only a formatter changed it."""
+        record = record_of(sections, f"{start}\n\n{body_of(sections)}".strip())
+        self.records[path] = record
+        shown = f"{start}\n\n{body_of(sections, self.edits.kept.get(path))}".strip()
+        new = stamped(shown, record.stamp)
+        earlier = self.earlier.get(path)
         if old and earlier and earlier.written == record.written and wording(old) == wording(new):
             return old
         self._note_replaced(path, old, new)
@@ -107,7 +130,7 @@ class PageWriter:
 
     def _note_replaced(self, path: str, old: str | None, new: str) -> None:
         if old and wording(unstamped(old)) != stamp_of(old):
-            self.lose(path, lost_lines(old, new, self.earlier.get(path), self.edits.taken_in))
+            self.lose(path, lost_lines(old, new, self.earlier.get(path, PageRecord()), self.edits.taken_in))
 
     def with_facts(self, path: str, text: str, *, wanted: bool = True) -> str:
         """The text with all that a session should start with in its block, or else without the block."""
@@ -121,11 +144,11 @@ class PageWriter:
         paths = {*self.base.paths, *self.frame.paths, *planned} - deleted
         has_archive = any(pool.entries for each, pool in pools.items() if layout.is_archive_file(each))
         start = introduction(paths, has_archive=has_archive)
-        content = self._content(path, old, start, sections_of(pools, with_folders=True))
+        content = self._content(path, old, start, sections_of(pools))
         return text if content == old else FACTS.put(text, content, where)
 
     def _with_notes(self, text: str, around: page.Page, gate: Gate) -> str:
-        """Copy the user's text around the block of agents.md, which Claude Code used to get by an import."""
+        """Copy the user's text around the block of agents.md, a file that Claude Code does not load."""
         where, template = self.frame.label(layout.RULES_FILE), page.read_page(self.frame, layout.TEMPLATE)
         lines = [line for line in around.notes.split("\n") if not line.startswith(f"<!-- {FACTS.name}")]
         moved = [
@@ -152,11 +175,13 @@ class PageWriter:
         text = (self.frame if path in self.frame.paths else self.base).text(path, keep_bom=True)
         if layout.MANIFEST not in self.base.paths and path not in self.base.paths:
             draft = self.checkout.text(path)
-            is_ours = draft is None or FACTS.start in draft or wording(draft) == wording(layout.OLD_RULE_TEXT)
+            is_ours = draft is None or FACTS.start in draft or is_first_rules_file(draft)
             if not is_ours or self.rules.ignored([path]):
                 return None
             text = text or ""
-        return "" if text and wording(text) == wording(layout.OLD_RULE_TEXT) else text
+        if text and is_first_rules_file(text):
+            return ""
+        return text
 
     def rules_file(self, around: page.Page, gate: Gate) -> bool:
         """Plan the rules file, and say whether the repository has one."""
