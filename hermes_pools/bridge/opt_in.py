@@ -48,7 +48,7 @@ from .settings import (
     repository_at,
 )
 from .settings_editing import replace_bridge
-from .state import State, bridge_lock, read_state, save_state
+from .state import Consent, State, bridge_lock, read_state, save_state
 
 
 def _from_scripts(checkout: Checkout) -> dict[str, list[str]]:
@@ -114,27 +114,57 @@ class Choices(NamedTuple):
     personal: bool | None = None
 
 
+def _bridge_with(choices: Choices, repository: Repository, known: Bridge | None, path: str, deny: list[str]) -> Bridge:
+    """The settings that the choices make of the known ones, or else of the defaults."""
+    values: dict[str, object] = {}
+    if known:
+        values |= known.model_dump()
+    else:
+        values |= _from_scripts(Checkout(repository.root))
+    values |= {"repository": path, "deny": deny}
+    if choices.branch is not None or not known:
+        values["remote"], values["branch"] = destination(Git(repository.root), repository, choices.branch)
+    if choices.pools is not None:
+        values["pools"] = _pool_kinds(choices.pools)
+    if choices.accept is not None:
+        values["accept"] = choices.accept
+    return to_model(values, Bridge, "the options")
+
+
+def _consent_with(
+    choices: Choices, profile: Profile, bridge: Bridge, git: Git, earlier: Consent | None, *, is_known: bool
+) -> Consent:
+    """A new consent to all that the repository has now. It keeps what the earlier one says and no choice changes."""
+    branch_was_chosen = choices.branch is not None or (is_known and earlier is None)
+    consent = new_consent(profile, bridge, git, branch_was_chosen=branch_was_chosen)
+    if earlier:
+        consent = consent.but(separate_mirrors=earlier.separate_mirrors)
+    if earlier and is_known:
+        if choices.branch is None:
+            consent = consent.but(may_start_branch=earlier.may_start_branch)
+        if earlier.addresses == consent.addresses:
+            consent = consent.but(personal=earlier.personal)
+    if choices.personal is not None:
+        consent = consent.but(personal=choices.personal)
+    return consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
+
+
 def propose(profile: Profile, actor: Actor, folder: Path, choices: Choices) -> BridgeProposal:
     """Work out what bridging the repository would publish. If it is bridged already, only the given options change."""
     actor.check_is_owner()
-    pools, branch, accept, agents, personal = choices
-    request = None if agents is None else requested(agents)
+    request = None if choices.agents is None else requested(choices.agents)
     repository = repository_at(folder)
-    git, in_place = Git(repository.root), find_bridge(profile, repository)
+    git = Git(repository.root)
+    in_place = find_bridge(profile, repository)
     replaces = in_place or _before_its_move(profile, repository)
-    state = read_state(profile, replaces) if replaces else None
-    # Another repository at the old path keeps nothing of the old bridge but its deny list.
-    known = None if in_place and state and is_another_repository(in_place, state, git) else replaces
-    values: dict[str, object] = known.model_dump() if known else {**_from_scripts(Checkout(repository.root))}
-    values["repository"] = in_place.repository if in_place else str(repository.main)
-    values["deny"] = (replaces or _kept_deny_lists(profile).get(str(repository.main)) or KeptDenyList()).deny
-    if branch is not None or not known:
-        values["remote"], values["branch"] = destination(git, repository, branch)
-    if pools is not None:
-        values["pools"] = _pool_kinds(pools)
-    if accept is not None:
-        values["accept"] = accept
-    bridge = to_model(values, Bridge, "the options")
+    known = replaces
+    path = str(repository.main)
+    if in_place:
+        path = in_place.repository
+        if is_another_repository(in_place, read_state(profile, in_place), git):
+            known = None  # It keeps nothing of the old bridge but its deny list.
+    deny = (replaces or _kept_deny_lists(profile).get(str(repository.main)) or KeptDenyList()).deny
+    bridge = _bridge_with(choices, repository, known, path, deny)
     for start in dict.fromkeys((repository.main, folder)):
         claim(profile, resolve(profile, start))
     observe_built_in(profile)  # An entry's age counts from the day on which it was first seen.
@@ -142,24 +172,13 @@ def propose(profile: Profile, actor: Actor, folder: Path, choices: Choices) -> B
     state = read_state(profile, known or bridge).for_upstream(bridge.upstream)
     if not known and is_another_repository(bridge, state, git):
         state = State(upstream=bridge.upstream, objections=state.objections)
-    consent = new_consent(
-        profile, bridge, git, branch_was_chosen=branch is not None or bool(known and not state.consent)
-    )
-    if earlier := state.consent:
-        may_start = consent.may_start_branch or (branch is None and known is not None and earlier.may_start_branch)
-        consent = consent.but(separate_mirrors=earlier.separate_mirrors, may_start_branch=may_start)
-        if personal is None and known and earlier.addresses == consent.addresses:
-            personal = earlier.personal
-    consent = consent.but(personal=bool(personal))
-    state = state.but(
-        origin=repository.origin, consent=consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
-    )
+    consent = _consent_with(choices, profile, bridge, git, state.consent, is_known=known is not None)
+    state = state.but(origin=repository.origin, consent=consent)
     if request is not None:
         state = state.but(agents=request)
+    plan = preview(profile, bridge, repository.root, state)
     authors = other_authors(git, remote.last_seen(git, bridge) or git.commit_id("HEAD"))
-    return BridgeProposal(
-        bridge, replaces, known is None, state, preview(profile, bridge, repository.root, state), authors
-    )
+    return BridgeProposal(bridge, replaces, known is None, state, plan, authors)
 
 
 def opt_in(profile: Profile, actor: Actor, proposal: BridgeProposal) -> None:

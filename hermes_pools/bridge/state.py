@@ -150,7 +150,7 @@ class Consent(Model):
     personal: bool = Field(
         default=False, description="Whether only the owner reads it, so that it gets facts for `me`."
     )
-    holder: Holder | None = Field(default=None, description="None until an older consent is next used.")
+    holder: Holder | None = None
 
 
 class Objection(Model):

@@ -180,9 +180,7 @@ def test_each_page_says_how_to_change_it(team, one, page):
     assert upstream(team, page).count("To change a fact, edit") == 1
 
 
-@pytest.mark.parametrize(
-    ("typed", "expires"), [("Invoices use ISO codes.", False), ("No merges in the autumn freeze.", True)]
-)
+@pytest.mark.parametrize(("typed", "expires"), [("Invoices use ISO codes.", False), ("No merges in a freeze.", True)])
 def test_only_a_reworded_bullet_keeps_its_entrys_last_day(team, one, typed, expires):
     one.do("add", "No merges in the freeze.", "--until", "2099-01-05")
     one.sync()

@@ -348,7 +348,7 @@ def test_when_a_pull_would_stop_the_message_says_how_to_go_on(team, one):
 
 def test_a_new_branch_is_started_even_with_nothing_new_to_publish(team, one):
     one.sync()
-    assert "only when memory is merged" in one.bridge("init", "--branch", "memory").out
+    assert "will not see the memory on memory" in one.bridge("init", "--branch", "memory").out
     assert "Started the branch origin/memory" in one.sync().out
     assert team.at_remote("rev-parse", "memory") == team.tip()
 

@@ -12,7 +12,7 @@ from tests.harness.team import BASICS, Hub, Member
 
 pytestmark = pytest.mark.slow
 each_release = pytest.mark.parametrize("old", ["released", "release_0_2", "release_0_3"], indirect=True)
-SHIP, PIN = "Deploy with make ship.", "# Pin @types/node to 20 <!-- why --> in C:\\*.json"
+SHIP, ODD = "Deploy with make ship.", "# Hold @types/node to 20 <!-- why --> in C:\\*.json"
 FENCED = "Keep `<!-- this -->`:\n```\n<<<<<<< HEAD\n<!-- @x\n```"
 RAISE = "Quenby has asked for a raise."
 
@@ -50,7 +50,7 @@ def publish(member, *texts):
 
 @each_release
 def test_an_untouched_page_is_converted_once_and_without_a_word(team, old):
-    publish(old, SHIP, PIN, FENCED)
+    publish(old, SHIP, ODD, FENCED)
     pool_file = team.published("pools/shop.json")
     assert "\\@types" in team.published()
     old.upgrade()
@@ -63,7 +63,7 @@ def test_an_untouched_page_is_converted_once_and_without_a_word(team, old):
 
 @each_release
 def test_hand_edits_that_no_sync_has_taken_in_outlast_the_conversion(team, old):
-    publish(old, SHIP, FENCED, PIN)
+    publish(old, SHIP, FENCED, ODD)
     edit(
         team,
         layout.AGENTS_PAGE,
@@ -74,7 +74,7 @@ def test_hand_edits_that_no_sync_has_taken_in_outlast_the_conversion(team, old):
     )
     old.upgrade()
     said = old.sync(status=1).out
-    assert offered(old) == {(SHIP, None), (PIN, PIN.replace("20", "22")), (None, "Added there.")}
+    assert offered(old) == {(SHIP, None), (ODD, ODD.replace("20", "22")), (None, "Added there.")}
     assert ("A paragraph." in said, "Synced from" in said) == (True, False)
     assert ("Fedora" in team.published(), team.published().endswith("A note below.")) == (True, True)
     assert_idle(team, old)
@@ -144,7 +144,7 @@ def test_the_pages_and_records_that_the_first_release_left_stale_are_no_edit(tea
 
 
 def test_an_export_of_the_first_release_that_was_never_committed_is_converted(old):
-    old.do("add", PIN)
+    old.do("add", ODD)
     old.bridge("export")
     old.upgrade()
     old.bridge("export")
