@@ -154,7 +154,7 @@ def test_what_each_agent_has_loaded_already(one, monkeypatch):
     assert loaded(below) == loaded(below, odd) == ["claude", "codex", "gemini", "opencode"]
     for name in ("AGENTS.md", "GEMINI.md"):
         write(one.repo / name, b"\xff\x00\xfe")
-    write(one.repo / RULES, layout.OLD_RULE_TEXT)
+    write(one.repo / RULES, "@../memory/agents.md\n")
     assert (loaded(one.repo), loaded(below)) == (["claude"], [])
     one.bridge("bootstrap")
     assert loaded(below) == loaded(one.home) == ["claude"]
