@@ -84,6 +84,7 @@ class Gateway:
         self.machine, self.box, self.numbers = machine, machine.folder("chat-box"), count(time.time_ns())
         write(self.box / "out")
         (self.box / "idle-default").unlink(missing_ok=True)
+        self.earlier_starts = self.starts()
         self.process = machine.start(
             *("sh", "-c", 'exec "$0" gateway run >"$1" 2>&1', HERMES, self.box / "log"),
             cwd=cwd,
@@ -92,8 +93,16 @@ class Gateway:
             **{"TESTCHAT_ALLOW_ALL_USERS": "true", **environment},
         )
 
+    def starts(self):
+        """How many starts Hermes has finished. It may lose a message that comes once the bot is up, but before that."""
+        log = self.machine.hermes_home / "logs/gateway.log"
+        return log.read_text().count("Press Ctrl+C to stop") if log.exists() else 0
+
+    def is_ready(self):
+        return (self.box / "idle-default").exists() and self.starts() > self.earlier_starts
+
     def __enter__(self):
-        until(lambda: (self.box / "idle-default").exists() or self.process.poll() is not None, self.details)
+        until(lambda: self.is_ready() or self.process.poll() is not None, self.details)
         assert self.process.poll() is None, self.details()
         return self
 
