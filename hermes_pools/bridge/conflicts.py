@@ -8,11 +8,11 @@ from ..base.git import Git
 from ..base.strings import digest, excerpt
 from ..pools import pending
 from ..pools.actor import Actor
-from ..pools.approval import apply_approved, give_verdicts
+from ..pools.approval import apply_approved
 from ..pools.catalog import exists
 from ..pools.comparing import text_digest
 from ..pools.entries import Entry
-from ..pools.history import Change, Resolution
+from ..pools.history import Change, Remark
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.revision import Full, Revision
@@ -24,11 +24,12 @@ from .files.pool_files import as_entry
 from .files.snapshots import Committed
 from .merging.decisions import LocalPool, conflicts_among
 from .merging.flags import by_text, flags_in, published_at
-from .merging.links import apply_verdicts
+from .merging.links import links_of
 from .merging.local_changes import RecentHistory
 from .plan import Plan
 from .settings import Bridge, read_bridges
-from .state import SeenConflict, State, Ticket, content_digest, read_state
+from .state import Resolution, SeenConflict, State, content_digest, read_state
+from .verdicts import BRIDGE, Ticket, give_verdicts, ticket_of, with_ticket
 
 Keep = Literal["mine", "theirs", "both"]
 
@@ -89,7 +90,7 @@ class Version(NamedTuple):
     is_mine: bool  # Whether this machine has published it.
     is_here: bool  # Whether the pool has it.
     write: PendingWrite | None  # The change that would bring it, if one waits.
-    ticket: list[str]  # For taking it in although none waits, as after a rejection.
+    ticket: Ticket | None  # For taking it in although none waits, as after a rejection.
 
 
 class Conflict(NamedTuple):
@@ -99,7 +100,7 @@ class Conflict(NamedTuple):
     mine: Version | None
     theirs: Version | None
     cause: str
-    seen_at: list[list[str]]  # For each bridge that has it: its mark, a file's path and a commit.
+    seen_at: list[tuple[str, str, str]]  # For each bridge that has it: its mark, a file's path and a commit.
 
     @property
     def versions(self) -> list[Version]:
@@ -115,12 +116,8 @@ class _Listing:
 
     def __init__(self, profile: Profile, bridge: Bridge, state: State, pool: Pool, path: str) -> None:
         self.profile, self.bridge, self.state, self.pool, self.path = profile, bridge, state, pool, path
-        verdicts = [verdict for _, verdict in pending.verdicts(profile, pool.name).items([])]
-        links = []
-        for each in layout.in_both_states(path):
-            if each in state.pools:
-                of_file = (verdict for verdict in verdicts if verdict.ticket[:2] == [state.mark, each])
-                links += apply_verdicts(state.pools[each].links, of_file)
+        loaded, archived = layout.in_both_states(path)
+        links = links_of(profile, state, loaded) + links_of(profile, state, archived)
         audience = layout.audience_of(path)
         entries, withdrawn = {}, set()
         for entry in pool.entries:
@@ -140,11 +137,11 @@ class _Listing:
     def _version(self, text: str, author: str) -> Version | None:
         is_mine = any(link.published_here and link.upstream_text == text for link in self.local.links)
         if entry := self.local.entries.get(text):
-            return Version(entry, author, is_mine, True, None, [])
+            return Version(entry, author, is_mine, True, None, None)
         for write in pending.waiting(self.profile, self.pool.name, []):
             for edit in write.edits:
-                if edit.ticket and edit.after and text_digest(edit.after.text) == text:
-                    return Version(edit.after.placed(archived=edit.archived), author, is_mine, False, write, [])
+                if ticket_of(edit) and edit.after and text_digest(edit.after.text) == text:
+                    return Version(edit.after.placed(archived=edit.archived), author, is_mine, False, write, None)
         # The state holds no texts, so one that was rejected is only in git.
         found = published_at(Git(self.bridge.root), self.state.last_commit, self.path).get(text)
         if found is None:
@@ -152,7 +149,7 @@ class _Listing:
         path, shared = found
         entry = as_entry(shared, path).but(id=shared.id).placed(archived=layout.is_archive_file(path))
         ticket = Ticket(self.state.mark, path, shared.id, "", content_digest(shared))
-        return Version(entry, author, is_mine, False, None, list(ticket))
+        return Version(entry, author, is_mine, False, None, ticket)
 
     def conflicts(self) -> Iterator[Conflict]:
         resolutions = RecentHistory(self.profile, self.state.handled).resolutions(self.state)
@@ -166,7 +163,7 @@ class _Listing:
                 continue
             versions.sort(key=lambda each: (not each.is_mine, not each.is_here))
             cause = next(side.cause for side in sides if side.cause)
-            seen_at = [[self.state.mark, self.path, self.state.last_commit]]
+            seen_at = [(self.state.mark, self.path, self.state.last_commit)]
             if len(versions) == 2:
                 yield Conflict(self.pool.name, versions[0], versions[1], cause, seen_at)
             elif versions[0].is_mine:
@@ -228,13 +225,13 @@ def _edits_for(kept: Sequence[Version], dropped: Sequence[Version]) -> list[Pend
     for version in dropped:
         entry = version.entry
         if version.is_here:
-            edits.append(PendingEdit(before=entry.content, archived=entry.is_archived, for_me=entry.audience == "me"))
+            edits.append(PendingEdit(before=entry.content, archived=entry.is_archived))
     for version in kept:
         entry = version.entry
         if version.write:
             edits += version.write.edits
-        elif not version.is_here:
-            edits.append(PendingEdit(after=entry, archived=entry.is_archived, ticket=version.ticket))
+        elif version.ticket:
+            edits.append(with_ticket(PendingEdit(after=entry, archived=entry.is_archived), version.ticket))
     return edits
 
 
@@ -262,18 +259,18 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
         dropped=[text_digest(each.entry.text) for each in dropped],
         seen_at=conflict.seen_at,
     )
-    change = Change(source=actor.source, action="resolve", resolution=resolution)
+    change = Change(source=actor.source, action="resolve").but(remark=Remark(**resolution.model_dump(mode="json")))
     with transaction(profile, conflict.pool) as pools:
         revision = pools[conflict.pool]
         write = _write_for(revision, kept, dropped)
         try:
-            tickets = apply_approved(revision, write)
+            receipts = apply_approved(revision, write, BRIDGE)
         except Full as no_room:
             resolved = Resolved(conflict, kept, dropped, pools.commit(change), no_room)
             outdated = dropped
         else:
-            resolved = Resolved(conflict, kept, dropped, pools.commit(change.but(tickets=tickets)), None)
-            give_verdicts(profile, pools, [write], approve=True)
+            resolved = Resolved(conflict, kept, dropped, pools.commit(change.but(receipts=receipts)), None)
+            give_verdicts(pools, [write], approved=True)
             outdated = conflict.versions
         for version in outdated:
             if version.write:

@@ -1,7 +1,6 @@
 """Changes from the repository, put where they wait for approval."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..base.errors import Refused, command
@@ -11,7 +10,7 @@ from ..pools import pending
 from ..pools.approval import decide_all
 from ..pools.catalog import selector
 from ..pools.comparing import text_digest
-from ..pools.entries import new_entry
+from ..pools.entries import RECALL_KEYS, new_entry
 from ..pools.names import BUILT_IN
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
@@ -24,48 +23,73 @@ from .files.snapshots import Committed
 from .plan import Plan
 from .report import Report
 from .settings import Bridge
-from .state import State, Ticket, content_digest
+from .state import State, content_digest
+from .verdicts import BRIDGE, Ticket, sets_audience, ticket_of, tickets_of, verdicts, widens, with_ticket
 
 _UpstreamEntries = dict[tuple[str, str], SharedEntry]  # By the file's path and the entry's id.
 _KEYS_AT_ONCE = 200  # As many as one call of the tool can change.
 _QUEUED_AT_ONCE = 200  # A whole archive under one lock would keep other writers waiting too long.
 
 
+class _Offer(NamedTuple):
+    """One incoming edit, as it will wait."""
+
+    edit: PendingEdit  # It has the ticket as its source note.
+    ticket: Ticket
+    conflict: str  # The cause, if upstream flags the entry.
+
+
 def _texts_for_other_audience(plan: Plan, path: str) -> set[str]:
-    others = (each for each in layout.files_of_project(path) if layout.is_personal(each) != layout.is_personal(path))
-    return {entry.text for each in others if each in plan.pools for entry in plan.pools[each].entries}
+    texts = set[str]()
+    for other in plan.pools.keys() & layout.files_of_project(path):
+        if layout.is_personal(other) != layout.is_personal(path):
+            texts.update(entry.text for entry in plan.pools[other].entries)
+    return texts
 
 
-def _pending_edits(plan: Plan, path: str) -> Iterator[tuple[PendingEdit, str]]:
-    """Each change of one file, and its conflict if it has one."""
-    edits, for_me = plan.incoming[path], layout.is_personal(path)
-    published = {entry.id: entry for entry in plan.pools[path].entries} if edits and path in plan.pools else {}
-    elsewhere = _texts_for_other_audience(plan, path) if edits else ()
-    for edit in edits:
-        before, after = content_digest(edit.before), content_digest(edit.after)
-        ticket = list(Ticket(plan.state.mark, path, edit.upstream_id, before, after))
-        held = PendingEdit(before=edit.before, archived=layout.is_archive_file(path), for_me=for_me, ticket=ticket)
-        conflict = ""
-        if edit.after:
-            shared = published[edit.upstream_id]
-            conflict = shared.conflict
+def _offers(plan: Plan, path: str) -> list[_Offer]:
+    """The incoming edits of one file."""
+    if not plan.incoming[path]:
+        return []
+    published = {}
+    if path in plan.pools:
+        published = {entry.id: entry for entry in plan.pools[path].entries}
+    for_other_audience = _texts_for_other_audience(plan, path)
+    offers = []
+    for upstream_id, before, after in plan.incoming[path]:
+        ticket = Ticket(plan.state.mark, path, upstream_id, content_digest(before), content_digest(after))
+        new, conflict = None, ""
+        if after:
             # With the id that it has upstream, a copy of this pool can later tell what was removed there.
-            held = held.but(after=as_entry(shared, path).but(id=edit.upstream_id))
-        elif edit.before and edit.before.text in elsewhere:  # It has not been removed, but has another audience.
-            held = held.but(after=new_entry(edit.before).declared_for("team" if for_me else "me"), sets_audience=True)
-        yield held, conflict
+            new = as_entry(published[upstream_id], path).but(id=upstream_id)
+            conflict = published[upstream_id].conflict
+        elif before and before.text in for_other_audience:  # It has not been removed.
+            new = new_entry(before).declared_for("team" if layout.is_personal(path) else "me")
+        edit = PendingEdit(before=before, archived=layout.is_archive_file(path)).but(after=new)
+        offers.append(_Offer(with_ticket(edit, ticket), ticket, conflict))
+    return offers
 
 
-def _pending_write(bridge: Bridge, pool: str, edits: list[PendingEdit], conflict: str) -> PendingWrite:
-    facts = [
-        fact
-        for edit in edits
-        for fact in (*edit.ticket[:3], *(side.in_full if side else "" for side in (edit.before, edit.after)))
-    ]
-    note = bridge.upstream + (f"; conflict: {conflict[:80]}" if conflict else "")
-    if any(edit.sets_audience and edit.for_me for edit in edits):
+def _pending_write(bridge: Bridge, pool: str, offers: list[_Offer], conflict: str = "") -> PendingWrite:
+    """The write for these offers. Its id is the same at each sync, so that it waits only once."""
+    facts = []
+    for edit, ticket, _ in offers:
+        facts += [ticket.mark, ticket.path, ticket.upstream_id]
+        facts += [side.in_full if side else "" for side in (edit.before, edit.after)]
+    edits = [offer.edit for offer in offers]
+    note = bridge.upstream
+    if conflict:
+        note += f"; conflict: {conflict[:80]}"
+    if any(map(widens, edits)):
         note += "; it is for me here, and would be for the team"
     return PendingWrite(id=digest(*facts)[:8], pool=pool, source="bridge", edits=edits, note=note)
+
+
+def _changes_only_recall_keys(edit: PendingEdit) -> bool:
+    if not (edit.before and edit.after) or sets_audience(edit):
+        return False
+    cleared = dict.fromkeys(RECALL_KEYS)
+    return edit.before.but(**cleared).in_full == edit.after.but(**cleared).in_full
 
 
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
@@ -73,60 +97,83 @@ def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> 
 
     So is the outcome of a conflict. So are all changes of a topic, cues or a date alone, of which tidying makes many.
     """
-    offers = [offer for path in paths for offer in _pending_edits(plan, path)]
-    removals = {
-        (edit.for_me, edit.archived, edit.before.text): edit for edit, _ in offers if edit.before and not edit.after
-    }
-    rivals = {side.text: side.rival for path in paths for side in plan.state.conflicts_of(path) if side.is_decided}
-    losers = {rivals.get(text_digest(text)): (for_me, archived, text) for for_me, archived, text in removals}
+    offers = []
+    rivals: dict[str, str] = {}
+    for path in paths:
+        offers += _offers(plan, path)
+        rivals |= {side.text: side.rival for side in plan.state.conflicts_of(path) if side.is_decided}
+    removals = {}  # By the file's path and the text.
+    for offer in offers:
+        if offer.edit.before and not offer.edit.after:
+            removals[offer.ticket.path, offer.edit.before.text] = offer
+    losers = {rivals.get(text_digest(text)): (path, text) for path, text in removals}  # By the text that has won.
+
     writes, of_keys = [], []
-    for edit, conflict in offers:
-        if edit.changes_only_recall_keys and not conflict:
-            of_keys.append(edit)
-        elif edit.after:
-            removal = None if edit.before else removals.pop((edit.for_me, not edit.archived, edit.after.text), None)
-            if not (removal or edit.before) and (loser := losers.get(text_digest(edit.after.text))):
-                removal = removals.pop(loser, None)
-            writes.append(([removal, edit] if removal else [edit], conflict))
-    alone = [([edit], "") for edit in removals.values()]
-    batches = [(of_keys[at : at + _KEYS_AT_ONCE], "") for at in range(0, len(of_keys), _KEYS_AT_ONCE)]
-    return [_pending_write(bridge, pool, edits, conflict) for edits, conflict in (*alone, *writes, *batches)]
+    for offer in offers:
+        before, after = offer.edit.before, offer.edit.after
+        if after is None:
+            continue
+        if _changes_only_recall_keys(offer.edit) and not offer.conflict:
+            of_keys.append(offer)
+            continue
+        together = [offer]
+        if before is None:
+            moved_from = layout.in_other_state(offer.ticket.path), after.text
+            loser = losers.get(text_digest(after.text))
+            if moved_from in removals:
+                together.insert(0, removals.pop(moved_from))
+            elif loser in removals:
+                together.insert(0, removals.pop(loser))
+        writes.append((together, offer.conflict))
+
+    result = [_pending_write(bridge, pool, [offer]) for offer in removals.values()]
+    result += [_pending_write(bridge, pool, together, conflict) for together, conflict in writes]
+    for start in range(0, len(of_keys), _KEYS_AT_ONCE):
+        result.append(_pending_write(bridge, pool, of_keys[start : start + _KEYS_AT_ONCE]))
+    return result
 
 
 def _authors(base: Committed, plan: Plan, writes: list[PendingWrite]) -> dict[str, str]:
     """Who committed each write, by its id. An edit of a page is not by whoever carried it into the pool file."""
-    by_path: dict[str, dict[str, str]] = defaultdict(dict)
-    of_pages = {}
+    authors = {}
+    to_look_up: dict[str, dict[str, str]] = defaultdict(dict)  # By path: each write's text, by its id.
     for write in writes:
-        edit = write.edits[-1]
-        path = Ticket(*edit.ticket).path
-        if content := edit.after or edit.before:
-            if author := plan.edited_by.get(edit_key(path, content.in_full, is_there=bool(edit.after))):
-                of_pages[write.id] = excerpt(author, 200)
-            else:
-                by_path[path][write.id] = content.in_full
-    found = {path: authors_of(base, path, contents.values()) for path, contents in by_path.items()}
-    return of_pages | {key: found[path].get(content, "") for path in by_path for key, content in by_path[path].items()}
+        edit, path = write.edits[-1], tickets_of(write)[-1].path
+        content = edit.after or edit.before
+        if content is None:
+            continue
+        if author := plan.edited_by.get(edit_key(path, content.in_full, is_there=bool(edit.after))):
+            authors[write.id] = excerpt(author, 200)
+        else:
+            to_look_up[path][write.id] = content.in_full
+    for path, texts in to_look_up.items():
+        found = authors_of(base, path, texts.values())
+        authors |= {write_id: found.get(text, "") for write_id, text in texts.items()}
+    return authors
 
 
 def _is_still_offered(upstream: _UpstreamEntries, write: PendingWrite) -> bool:
     """Whether upstream has each entry as the write would make it."""
-    return all(content_digest(upstream.get((path, key))) == after for _, path, key, _, after in write.tickets)
+    return all(content_digest(upstream.get((each.path, each.upstream_id))) == each.after for each in tickets_of(write))
 
 
 def _as_offered_now(upstream: _UpstreamEntries, reopened: PendingWrite) -> PendingWrite | None:
-    """The decision that was undone may have archived the new text, and syncs may have moved it upstream since."""
+    """A reopened write as upstream has its change today, if it still does.
+
+    The decision that was undone may have archived the new text, and syncs may have moved it upstream since.
+    """
     if _is_still_offered(upstream, reopened):
         return reopened
     edit, *others = reopened.edits
-    if others or not edit.after:
+    old = ticket_of(edit)
+    if others or not (old and edit.after):
         return None
-    old = Ticket(*edit.ticket)
     for (path, upstream_id), shared in upstream.items():
         if path in layout.in_both_states(old.path) and content_digest(shared) == old.after:
             # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
-            ticket = list(old._replace(path=path, upstream_id=upstream_id, before=""))
-            return reopened.but(edits=[edit.but(before=None, archived=layout.is_archive_file(path), ticket=ticket)])
+            addition = edit.but(before=None, archived=layout.is_archive_file(path))
+            ticket = old._replace(path=path, upstream_id=upstream_id, before="")
+            return reopened.but(edits=[with_ticket(addition, ticket)])
     return None
 
 
@@ -137,14 +184,14 @@ def _queue(
 
     A reopened write counts as rejected, so no merge wants it. It stays for as long as upstream has its change.
     """
-    queue, ids = pending.queue(profile, pool), {write.id for write in wanted}
+    queue = pending.queue(profile, pool)
     queue.remove_empty()
-    new_ids = {key for key in ids if not queue.path(key).exists()}
+    wanted_ids = {write.id for write in wanted}
+    new_ids = {write_id for write_id in wanted_ids if not queue.path(write_id).exists()}
     authors = _authors(base, plan, [write for write in wanted if write.id in new_ids])
     with locked(profile):
         for path, write in queue.items():
-            is_outdated = write.id not in ids and any(Ticket(*each).mark == plan.state.mark for each in write.tickets)
-            if not is_outdated:
+            if write.id in wanted_ids or all(ticket.mark != plan.state.mark for ticket in tickets_of(write)):
                 continue
             offered = _as_offered_now(upstream, write) if write.reopened else None
             if offered is None:
@@ -152,8 +199,8 @@ def _queue(
             elif offered != write:
                 queue.put(write.id, offered)
         # The user may have decided some while this sync was pushing.
-        decided = {tuple(verdict.ticket) for _, verdict in pending.verdicts(profile, pool).items([])}
-    waiting = [write for write in wanted if decided.isdisjoint(map(tuple, write.tickets))]
+        decided = {verdict.ticket for _, verdict in verdicts(profile, pool).items([])}
+    waiting = [write for write in wanted if decided.isdisjoint(tickets_of(write))]
     new = [write for write in waiting if write.id in new_ids]
     for start in range(0, len(new), _QUEUED_AT_ONCE):
         with locked(profile):
@@ -163,14 +210,23 @@ def _queue(
     return waiting
 
 
+def _adopted_from(write: PendingWrite) -> tuple[str, str]:
+    """For a copy of another machine's entry: the bridge's mark, and the file that has it. Otherwise both are empty."""
+    match write.source_note:
+        case [mark, path]:
+            return mark, path
+    return "", ""
+
+
 def _drop_outdated_adoptions(profile: Profile, plan: Plan) -> None:
     """An entry is no longer offered for adoption once its machine has removed, changed or narrowed it."""
     for name in BUILT_IN:
         queue = pending.queue(profile, name)
         for path, write in queue.items([]):
-            if not write.adopted_from or write.adopted_from[0] != plan.state.mark:
+            mark, source_path = _adopted_from(write)
+            if mark != plan.state.mark:
                 continue
-            file = plan.pools.get(write.adopted_from[1])
+            file = plan.pools.get(source_path)
             published = {entry.text for entry in file.entries} if file else set()
             if any(edit.after and edit.after.text not in published for edit in write.edits):
                 with locked(profile):
@@ -183,8 +239,20 @@ def keep_adoptions(profile: Profile, machine: str) -> None:
         for name in BUILT_IN:
             queue = pending.queue(profile, name)
             for _, write in queue.items([]):
-                if write.adopted_from and owner_of(write.adopted_from[1]) == (name, machine):
-                    queue.put(write.id, write.but(adopted_from=[]))
+                _, source_path = _adopted_from(write)
+                if owner_of(source_path) == (name, machine):
+                    queue.put(write.id, write.but(source_note=[]))
+
+
+def _accept(profile: Profile, pool: str, waiting: list[PendingWrite], report: Report) -> tuple[int, str]:
+    """Approve what a bridge with `accept` may. Returns how many writes still wait, and why the first was refused."""
+    taken = [write for write in waiting if not any(map(widens, write.edits))]
+    refused = list(decide_all(profile, taken, "approve", "bridge", BRIDGE).refused.values())
+    approved = len(taken) - len(refused)
+    if approved:
+        report.say(f'Took {counted(approved, "change")} into "{pool}".')
+    reason = f" {refused[0]}" if refused else ""
+    return len(waiting) - approved, reason
 
 
 def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, report: Report) -> None:
@@ -200,11 +268,7 @@ def receive(profile: Profile, bridge: Bridge, base: Committed, plan: Plan, repor
         waiting = _queue(profile, base, plan, upstream, pool, _pending_writes(bridge, plan, pool, paths))
         left, reason = len(waiting), ""
         if bridge.accept and waiting:
-            taken = [write for write in waiting if not write.widens]
-            refused = decide_all(profile, taken, "approve", "bridge").refused
-            left, reason = left - len(taken) + len(refused), next((f" {error}" for error in refused.values()), "")
-            if left < len(waiting):
-                report.say(f'Took {counted(len(waiting) - left, "change")} into "{pool}".')
+            left, reason = _accept(profile, pool, waiting, report)
         if left:
             report.say(
                 f'{counted(left, "incoming change")} for "{pool}" waiting for approval.{reason} '
@@ -242,8 +306,7 @@ def offer_entries_of(profile: Profile, upstream: Committed, machine: str, state:
                     edits=[PendingEdit(after=as_entry(entry, path))],
                     note=f"{upstream.where}; machine {machine}",
                     author=authors.get(entry.in_full, ""),
-                    adopted_from=[state.mark, path],
-                )
+                ).but(source_note=[state.mark, path])
                 pending.queue(profile, name).put(write.id, write)
                 waiting.append(write)
     return Adoption(waiting, known, refused)

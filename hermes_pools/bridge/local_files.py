@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ..pools.comparing import text_digest
 from ..pools.entries import Entry, is_narrower
-from ..pools.names import BUILT_IN, label_of
+from ..pools.names import BUILT_IN
 from ..pools.privacy import Note, private_texts
 from ..pools.store import Part, Pool, locked, read_pool
 from . import layout
 from .files.pool_files import SharedEntry, machine_file, owner_of, with_marks
+from .labels import FileLabel
 from .merging.local_changes import LocalChanges, RecentHistory, in_personal_terms
 from .merging.matching import LocalProject, match_files
 from .merging.merge import IsWithheld
@@ -30,7 +31,7 @@ class LocalFile:
         self.path = path
         self.part = part
         self.for_me = layout.is_personal(path)
-        self.label = label_of(part.pool, archived=part.archived, for_me=self.for_me)
+        self.label = str(FileLabel(part.pool, part.archived, self.for_me))
         self.changes: LocalChanges = history.of(part, for_me=self.for_me)
         self.entries = part.entries
         if self.for_me:

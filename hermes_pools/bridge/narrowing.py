@@ -7,7 +7,6 @@ pass such a fact on to a team meanwhile.
 
 from collections.abc import Iterator, Sequence
 
-from ..pools import pending
 from ..pools.comparing import text_digest
 from ..pools.entries import Entry, is_narrower
 from ..pools.history import Change
@@ -17,9 +16,10 @@ from ..pools.transaction import transaction
 from . import layout
 from .files.pool_files import Narrowing, SharedPool, as_entry
 from .merging.flags import Files
-from .merging.links import apply_verdicts
+from .merging.links import links_of
 from .merging.removals import MOST_REMOVALS, remove_versions
-from .state import State, SyncLink, Ticket, content_digest, text_part, version_of
+from .state import State, SyncLink, content_digest, text_part, version_of
+from .verdicts import Ticket, record_verdicts, verdicts
 
 
 def with_narrowings(files: Files, links: Sequence[SyncLink], entries: Sequence[Entry]) -> dict[str, SharedPool]:
@@ -48,14 +48,13 @@ def with_narrowings(files: Files, links: Sequence[SyncLink], entries: Sequence[E
     return result
 
 
-def _same_texts(profile: Profile, state: State, revision: Revision, path: str, file: SharedPool) -> None:
+def _narrow_same_texts(state: State, revision: Revision, path: str, file: SharedPool) -> None:
     """Make the entries for `me` that a personal file has. One that has a link or a verdict has been widened since."""
     known = [state.pools[each] for each in layout.in_both_states(path) if each in state.pools]
     linked = {link.upstream_text for each in known for link in (*each.links, *each.proposed)}
-    for _, verdict in pending.verdicts(profile, revision.before.name).items([]):
-        ticket = Ticket(*verdict.ticket)
-        if layout.is_personal(ticket.path):
-            linked.add(text_part(ticket.after))
+    for _, verdict in verdicts(revision.profile, revision.before.name).items([]):
+        if layout.is_personal(verdict.ticket.path):
+            linked.add(text_part(verdict.ticket.after))
     for shared in file.entries:
         if text_digest(shared.text) in linked:
             continue
@@ -64,16 +63,11 @@ def _same_texts(profile: Profile, state: State, revision: Revision, path: str, f
             revision.change((entry, entry.as_private_as(as_entry(shared, path))))
 
 
-def _rewordings(
-    profile: Profile, state: State, revision: Revision, path: str, file: SharedPool
-) -> Iterator[tuple[Entry, Narrowing]]:
+def _rewordings(state: State, revision: Revision, path: str, file: SharedPool) -> Iterator[tuple[Entry, Narrowing]]:
     """The entries here that have another text than the one which was narrowed."""
     if not file.narrowed or path not in state.pools:
         return
-    verdicts = (verdict for _, verdict in pending.verdicts(profile, revision.before.name).items([]))
-    links = apply_verdicts(
-        state.pools[path].links, (each for each in verdicts if each.ticket[:2] == [state.mark, path])
-    )
+    links = links_of(revision.profile, state, path)
     notes = {link.local_id: file.narrowed[link.version] for link in links if link.version in file.narrowed}
     if notes:
         revision.read_archive()
@@ -83,16 +77,16 @@ def _rewordings(
             yield entry, note
 
 
-def _let_it_replace(
-    profile: Profile, state: State, pool: str, entry: Entry, old_text: str, path: str, files: Files
-) -> None:
+def _link_rewording(state: State, revision: Revision, entry: Entry, old_text: str, path: str, files: Files) -> None:
     """Link a rewording with the old text in the personal file, so that the merge takes it for an edit of that."""
-    personal = layout.personal(layout.in_both_states(layout.for_team(path))[entry.is_archived])
-    for shared in files[personal].entries if personal in files else ():
+    loaded, archived = layout.in_both_states(layout.personal(layout.for_team(path)))
+    personal = archived if entry.is_archived else loaded
+    if personal not in files:
+        return
+    for shared in files[personal].entries:
         if text_digest(shared.text) == old_text:
             ticket = Ticket(state.mark, personal, shared.id, "", content_digest(shared))
-            order = next(pending.verdict_numbers(profile, pool))
-            pending.give_verdict(profile, pool, order, list(ticket), entry, approved=True)
+            record_verdicts(revision, [(ticket, entry)], approved=True)
 
 
 def follow_narrowings(profile: Profile, state: State, files: Files, names: dict[str, str]) -> int:
@@ -103,9 +97,9 @@ def follow_narrowings(profile: Profile, state: State, files: Files, names: dict[
             if name is None or not (layout.is_personal(path) or file.narrowed):
                 continue
             if layout.is_personal(path):
-                _same_texts(profile, state, pools[name], path, file)
-            for entry, note in list(_rewordings(profile, state, pools[name], path, file)):
+                _narrow_same_texts(state, pools[name], path, file)
+            for entry, note in list(_rewordings(state, pools[name], path, file)):
                 pools[name].change((entry, entry.declared_for(note.audience)))
                 if note.audience == "me":
-                    _let_it_replace(profile, state, name, entry, note.text, path, files)
+                    _link_rewording(state, pools[name], entry, note.text, path, files)
         return len(pools.commit(Change(source="bridge", action="audience")).edits)

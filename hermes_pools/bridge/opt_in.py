@@ -14,7 +14,6 @@ from ..base.paths import short_path
 from ..base.strings import counted, excerpt, timestamp
 from ..pools.actor import Actor
 from ..pools.history import Change
-from ..pools.names import read_label
 from ..pools.operations import pick
 from ..pools.profile import Profile
 from ..pools.store import observe_built_in
@@ -33,6 +32,7 @@ from .gate.contacts import find_contacts
 from .gate.rules import Withheld
 from .git import remote
 from .git.remote import destination, other_authors
+from .labels import read_file_label
 from .old_bridges import converted
 from .pages.other_agents import consequences, requested
 from .plan import Plan
@@ -322,7 +322,7 @@ def allow(profile: Profile, actor: Actor, folder: Path, typed: str) -> Withheld:
         raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
     replace_bridge(profile, bridge, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
     if found[0].entry_id and not state.is_personal:  # What a team may read, guests may read too.
-        pool = read_label(found[0].where).pool
+        pool = read_file_label(found[0].where).pool
         with transaction(profile, pool) as pools:
             pools.commit(Change(source="cli", action="audience"), released=[pick(pools[pool], found[0].entry_id)])
     return found[0]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..pools.comparing import text_digest
-from ..pools.history import Resolution
 from . import layout
 from .file_merge import FileMerge, merge_file, new_pool_file
 from .files.pool_files import SharedPool, is_project_file, owner_of, read_pools
@@ -20,7 +19,7 @@ from .merging.links import apply_verdicts
 from .merging.merge import SendMode
 from .narrowing import with_narrowings
 from .plan_inputs import PlanInputs, PlannedFile
-from .state import Ticket, text_part
+from .state import Resolution, text_part
 
 
 def unsent(resolutions: list[Resolution], send_mode: SendMode) -> list[Resolution]:
@@ -71,7 +70,7 @@ class _Preparation:
         if len(decisions.files) < 2:
             return
         verdicts = self.memory.verdicts[self.archive_path].values()
-        archived_by_others = {text_part(Ticket(*verdict.ticket).after) for verdict in verdicts}
+        archived_by_others = {text_part(verdict.ticket.after) for verdict in verdicts}
         restored = self.local_files[self.loaded_path].changes.moved_in - archived_by_others
         if not restored:
             return

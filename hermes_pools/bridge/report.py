@@ -9,7 +9,6 @@ from ..base.git import file_digest
 from ..base.paths import short_path
 from ..base.strings import counted, digest, excerpt, printable
 from ..pools.catalog import selector
-from ..pools.names import read_label
 from ..pools.profile import SCAN_SKIPPED, Profile
 from ..pools.store import Pool
 from . import quality
@@ -17,6 +16,7 @@ from .files.pool_files import title_of
 from .files.snapshots import Snapshot
 from .gate.rules import Withheld
 from .gate.secrets.find import masked
+from .labels import read_file_label
 from .merging.merge import SendMode
 from .plan import Leftover, Plan
 
@@ -63,7 +63,7 @@ def describe_withheld(withheld: Withheld) -> str:
     if withheld.still_in:
         return f"Not withdrawn: {what} -- {reason}, but {withheld.still_in} has the same text. Remove it there too."
     if withheld.kind == "inferred":
-        release = command("private", "--off", withheld.entry_id, *selector(read_label(withheld.where).pool))
+        release = command("private", "--off", withheld.entry_id, *selector(read_file_label(withheld.where).pool))
         return f"Held back {what} -- {reason}. To make it public: {release}"
     allow = command("bridge", "allow", withheld.fingerprint[:8])
     return f"Held back {what} -- {reason}." + (f" If that is wrong: {allow}" if withheld.can_be_allowed else "")

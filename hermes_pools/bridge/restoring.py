@@ -1,16 +1,16 @@
 """Giving a project whose deletion is undone what the bridges knew of it: what was published, rejected and removed."""
 
 from ..base.errors import Unreadable
-from ..pools.names import read_label
 from ..pools.profile import Profile
 from ..pools.store import locked, read_pool
+from .labels import read_file_label
 from .merging.local_changes import RecentHistory
 from .state import PoolState, State, states
 
 
 def _with_unsent_removals(profile: Profile, known: PoolState, history: RecentHistory) -> PoolState:
     """A sync since the deletion has passed over the project's last changes, so its links have to tell of them."""
-    label = read_label(known.pool)
+    label = read_file_label(known.pool)
     part = read_pool(profile, label.pool).part(archived=label.archived)
     removed = history.of(part, for_me=label.for_me).removed
     links = []

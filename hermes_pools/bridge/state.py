@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -17,11 +17,12 @@ from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
 from ..pools.comparing import text_digest
 from ..pools.entries import Content, Entry
-from ..pools.history import Resolution
-from ..pools.names import BUILT_IN, name_key, read_label, relabelled
+from ..pools.history import Remark
+from ..pools.names import BUILT_IN, name_key
 from ..pools.profile import Profile
 from . import layout
 from .files.pool_files import SharedEntry
+from .labels import read_file_label
 from .settings import Bridge, bridged_repository, read_bridges
 
 
@@ -77,16 +78,6 @@ def version_of(entry: Entry | SharedEntry) -> str:
     return version_digest(entry.id, content_digest(entry))
 
 
-class Ticket(NamedTuple):
-    """Names one incoming change. Its pending write and its verdict store this as a list."""
-
-    mark: str  # The bridge's.
-    path: str
-    upstream_id: str
-    before: str  # Each is a `content_digest`.
-    after: str
-
-
 def agreement(upstream_id: str, entry: Entry, *, published_here: bool = False) -> SyncLink:
     """The link for an entry that both sides have with the same content."""
     both = content_digest(entry)
@@ -117,7 +108,7 @@ class PoolState(Model):
 
     @property
     def project(self) -> str:
-        return read_label(self.pool).pool
+        return read_file_label(self.pool).pool
 
 
 class SetAside(Model):
@@ -171,6 +162,18 @@ class SeenConflict(Model):
     @property
     def texts(self) -> frozenset[str]:
         return frozenset([self.text, self.rival]) - {""}
+
+
+class Resolution(Remark):
+    """The user's decision on a conflict. The history has it as the remark of a change."""
+
+    kept: list[str] = Field(description="The digests of texts, as in `dropped`.")
+    dropped: list[str]
+    seen_at: list[tuple[str, str, str]] = Field(description="For each bridge: its mark, a file's path and a commit.")
+
+    @property
+    def texts(self) -> frozenset[str]:
+        return frozenset([*self.kept, *self.dropped])
 
 
 def spell_out_link_keys(state: RawDocument) -> RawDocument:
@@ -300,7 +303,8 @@ def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable
 
     def revise(state: State) -> State:
         pools = {
-            path: each.but(pool=relabelled(each.pool, renamed(each.project))) for path, each in state.pools.items()
+            path: each.but(pool=renamed(each.project) + each.pool.removeprefix(each.project))
+            for path, each in state.pools.items()
         }
         objections = {text: each.but(project=renamed(each.project)) for text, each in state.objections.items()}
         consent = state.consent

@@ -9,6 +9,7 @@ from ..bridge import publishers
 from ..bridge.drift import Drift, drift_at
 from ..bridge.export import export_files
 from ..bridge.gate.secrets.find import masked
+from ..bridge.labels import read_file_label
 from ..bridge.overview import score_at
 from ..bridge.quality import describe_compaction, fullness
 from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
@@ -16,7 +17,6 @@ from ..bridge.settings import Bridge
 from ..bridge.sync import Options, sync_at
 from ..manage.reports import archived_json, describe_waiting, difference
 from ..pools.catalog import selector
-from ..pools.names import read_label
 from ..pools.profile import Profile
 from .context import NO_BRIDGES, USER_AT_TERMINAL, here, note_skipped_scan, open_profile
 from .output import say, say_json, warn
@@ -99,9 +99,9 @@ def _drift_json(found: Drift) -> dict[str, object]:
         "drift": found.found,
         "entries": [
             {
-                "pool": read_label(each.pool).pool,
-                **archived_json(read_label(each.pool).archived),
-                **({"audience": "me"} if read_label(each.pool).for_me else {}),
+                "pool": read_file_label(each.pool).pool,
+                **archived_json(read_file_label(each.pool).archived),
+                **({"audience": "me"} if read_file_label(each.pool).for_me else {}),
                 "change": each.verb,
                 "before": each.before and masked(each.before),
                 "after": each.after,

@@ -17,6 +17,7 @@ from ..pools.history import Change, Edit, with_undos
 from ..pools.names import GLOBAL
 from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
+from ..pools.reopening import can_reopen
 from ..pools.store import Pool
 from ..projects.selection import pool_in_history
 from ..triage.proposals import move_to_projects, preview
@@ -165,7 +166,7 @@ def _change_json(profile: Profile, change: Change, edits: Sequence[Edit], *, is_
         "authors": change.authors,
         "more": len(change.edits) - len(edits),
         "can_undo": not is_undone and not change.purged,
-        "undo_rejects": change.action == "approve" and not approvals.can_reopen(profile, change.id),
+        "undo_rejects": change.action == "approve" and not can_reopen(profile, change.id),
     }
 
 

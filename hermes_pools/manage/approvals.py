@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from ..base.errors import PoolsError, Unreadable
-from ..base.files import remove
 from ..base.strings import excerpt
-from ..pools import pending
+from ..bridge.verdicts import BRIDGE
+from ..pools import pending, reopening
 from ..pools.actor import Actor
 from ..pools.approval import Decided, Decision, NoLongerWaits, decide_all
 from ..pools.pending import PendingWrite
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
-from ..pools.store import locked, read_pool
+from ..pools.store import read_pool
 
 
 class NotWaiting(PoolsError):
@@ -52,7 +51,7 @@ def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str |
     writes = [write for write in waiting(profile, actor, pool) if write.id in ids]
     if unknown := ids - {write.id for write in writes}:
         raise NotWaiting(f'No waiting write has the id "{excerpt(min(unknown))}". Look at what is pending for the ids.')
-    return decide_all(profile, writes, "approve" if approve else "reject", actor.source)
+    return decide_all(profile, writes, "approve" if approve else "reject", actor.source, BRIDGE)
 
 
 def decide_chosen(
@@ -61,14 +60,14 @@ def decide_chosen(
     """Decide each of these writes that still waits, and report the others as refused. `reopen` takes that back."""
     chosen = {typed.strip().lower() for typed in ids}
     writes = [write for write in waiting(profile, actor, None, []) if write.id in chosen]
-    decided = decide_all(profile, writes, decision, actor.source, as_chosen=True, dry_run=dry_run)
+    decided = decide_all(profile, writes, decision, actor.source, BRIDGE, as_chosen=True, dry_run=dry_run)
     decided.refused |= {gone: NoLongerWaits() for gone in sorted(chosen - {write.id for write in writes})}
     return decided
 
 
 def decide_pool(profile: Profile, actor: Actor, pool: str | None, *, approve: bool) -> Decided:
     """Decide all writes of one pool or, for None, of every pool that the actor reaches."""
-    return decide_all(profile, waiting(profile, actor, pool), "approve" if approve else "reject", actor.source)
+    return decide_all(profile, waiting(profile, actor, pool), "approve" if approve else "reject", actor.source, BRIDGE)
 
 
 def pools_waiting(profile: Profile, actor: Actor) -> dict[str, int]:
@@ -76,18 +75,7 @@ def pools_waiting(profile: Profile, actor: Actor) -> dict[str, int]:
     return Counter(write.pool for write in waiting(profile, actor))
 
 
-def can_reopen(profile: Profile, decision: str) -> bool:
-    return pending.decided_in(profile, decision).folder.is_dir()
-
-
 def reopen(profile: Profile, actor: Actor, decision: str) -> int:
-    """Let the writes of a rejection, or of an approval that has been undone, wait again. Returns their number."""
+    """Let the writes of a decision wait again, and return their number."""
     actor.check_is_owner()
-    with locked(profile):
-        kept = list(pending.decided_in(profile, decision).items([]))
-        for path, write in kept:
-            pending.queue(profile, write.pool).put(write.id, write.but(reopened=True), durable=False)
-            remove(path)
-        with suppress(OSError):
-            pending.decided_in(profile, decision).folder.rmdir()
-    return len(kept)
+    return reopening.reopen(profile, decision)

@@ -18,18 +18,20 @@ from ..base.paths import short_path
 from ..base.strings import counted
 from ..bridge.restoring import restore_pool
 from ..bridge.state import follow_deletion, follow_rename
+from ..bridge.verdicts import drop_incoming, move_verdicts, reject_undone
 from ..pools import pending
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import archive_path, existing_project, exists, has_archive, has_custom_file, locate, set_file
 from ..pools.history import Change, recording
-from ..pools.names import checked_name, file_name, name_key
+from ..pools.names import DELETED, checked_name, file_name, name_key
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
 from ..pools.purge import erase, places_with
+from ..pools.reopening import forget_decisions
 from ..pools.search.archives import discard_indexes
 from ..pools.store import locked, observe_built_in, read_pool
 from ..pools.transaction import transaction
-from ..pools.undo import UndoThatFirst, change_to_undo, take_back, undo_edits
+from ..pools.undo import UndoThatFirst, chosen_change, last_change, take_back, undo_edits
 from ..projects.bindings import Binding, Deleted, bindings, claims, deleted_pools, folders_of
 from ..projects.claim import binding_lock
 from ..projects.marker import read_marker, write_marker
@@ -142,7 +144,9 @@ def _rename(
             set_file(profile, new, path.name)
             _repoint(profile, old, new, skipped)
             save(path, pool.part(archived=False).document.but(name=new))
-            pending.transfer(profile, old, new, skipped)
+            forget_decisions(profile)
+            move_verdicts(profile, old, new, skipped)
+            pending.follow_rename(profile, old, new, skipped)
             if name_key(old) != name_key(new):
                 claims(profile).delete(name_key(old))
         _rename_markers(folders, old, new)
@@ -161,7 +165,8 @@ def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable],
                 pool=name,
             )
         change = Change(source=source, action="undo" if undoes else "delete", deleted=name, undoes=undoes)
-        pending.set_aside(profile, name, change.id, skipped)
+        forget_decisions(profile)
+        move_verdicts(profile, name, change.id + DELETED, skipped)  # In case this is undone.
         pools[name].rewrite([])
         change = pools.commit(change)
         claim = claims(profile).get(name_key(name))
@@ -200,7 +205,9 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         part = pool.part(archived=False)
         save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
         _repoint(profile, None, name, skipped, kept.pointers if kept else [])
-        pending.bring_back(profile, name, change.id, skipped)
+        drop_incoming(profile, name, skipped)  # What an empty pool in its place was offered may have been rejected.
+        forget_decisions(profile)
+        move_verdicts(profile, change.id + DELETED, name, skipped)
         deleted_pools(profile).delete(change.id)
     return undone
 
@@ -214,7 +221,7 @@ def _undo(profile: Profile, change: Change, source: str, skipped: list[Unreadabl
         if change.renamed:
             return _rename(profile, name, change.renamed[0], source, skipped, change.id)
         return _delete(profile, name, source, skipped, change.id)
-    return undo_edits(profile, change, Change(source=source, action="undo", undoes=change.id))
+    return undo_edits(profile, change, source, on_undo=reject_undone)
 
 
 class Done(NamedTuple):
@@ -254,20 +261,28 @@ class Undone(NamedTuple):
     skipped: list[Unreadable]
 
 
+def _may_read(profile: Profile, actor: Actor, change: Change) -> bool:
+    entries = [entry for edit in change.edits for entry in edit.entries]
+    return actor.sees_private or all(map(actor.may_read, with_privacy(profile, entries)))
+
+
+def _change_to_undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Change:
+    def is_in_reach(change: Change) -> bool:
+        return all(map(actor.reaches, change.pools)) and _may_read(profile, actor, change)
+
+    if change_id is None:
+        return last_change(profile, pool, is_in_reach)
+    return chosen_change(profile, change_id)
+
+
 def undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Undone:
     """Take back the change with this id, or else the last one in the pool, or else the last one of all."""
     actor.check_may_manage()
     observe_built_in(profile)
 
-    def may_read(change: Change) -> bool:
-        entries = [entry for edit in change.edits for entry in edit.entries]
-        return actor.sees_private or all(map(actor.may_read, with_privacy(profile, entries)))
-
-    original = change_to_undo(
-        profile, change_id, pool, lambda change: all(map(actor.reaches, change.pools)) and may_read(change)
-    )
+    original = _change_to_undo(profile, actor, change_id, pool)
     actor.check_reach(*original.pools)
-    if not may_read(original):
+    if not _may_read(profile, actor, original):
         raise NotAllowed("That change cannot be undone from here. Use the command line.")
     if original.renamed or original.deleted or original.restored:
         actor.check_is_owner()

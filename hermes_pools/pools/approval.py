@@ -2,24 +2,32 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 from ..base.errors import PoolsError, Refused
-from ..base.file_times import DAY
-from ..base.files import make_folder, replace, writing
+from ..base.models import RawDocument
 from . import pending
-from .entries import MAX_ARCHIVED, Content, Entry
-from .history import Approved, Change
-from .pending import PendingEdit, PendingWrite
+from .entries import MAX_ARCHIVED
+from .history import Change
+from .pending import PendingWrite
 from .profile import Profile
+from .reopening import KEPT_SECONDS, forget_decisions, keep_decided
 from .revision import ArchiveFull, Revision
 from .store import Pool
 from .transaction import Transaction, transaction
 
 Decision = Literal["approve", "archive", "reject"]  # "archive" approves, and archives the texts that this loads.
-_KEPT_SECONDS = 7 * DAY
 _NOTHING_TO_ARCHIVE = "A removal has no text to archive. Approve it or reject it."
+
+
+class Sender(NamedTuple):
+    """Whoever has queued edits with a source note. Both functions run under the write lock."""
+
+    # Makes such a write, with or without `any_size`, and returns its receipts for the history.
+    apply: Callable[[Revision, PendingWrite, bool], list[RawDocument]]
+    # Hears whether one pool's writes were approved, before they leave their queue.
+    on_decided: Callable[[Transaction, Sequence[PendingWrite], bool], None]
 
 
 class NoLongerWaits(Refused):
@@ -31,115 +39,130 @@ class Decided:
     """What has become of the writes."""
 
     def __init__(self, writes: Sequence[PendingWrite], decision: Decision) -> None:
-        self.writes, self.decision = writes, decision
+        self.writes = writes
+        self.decision = decision
         self.refused: dict[str, PoolsError] = {}  # Why a write was not decided, by its id.
         self.changes: list[Change] = []
         self.kept: list[str] = []  # The ids under which the writes are kept, one for each pool.
         self.pools: list[tuple[Pool, Pool]] = []  # Before and after an approval.
 
 
-def _entry_with(revision: Revision, content: Content | None, edit: PendingEdit) -> Entry | None:
-    return revision.get(content.text, archived=edit.archived) if content else None
-
-
-def _approved(revision: Revision, edit: PendingEdit) -> Approved:
-    replaced = _entry_with(revision, edit.before, edit)
-    return Approved(ticket=edit.ticket, replaced=replaced.id if replaced else "", archived=edit.archived)
-
-
-def apply_approved(revision: Revision, write: PendingWrite, *, any_size: bool = False) -> list[Approved]:
-    """Make a write, and return what the history needs in case that is undone."""
-    approved = [_approved(revision, edit) for edit in write.edits if edit.ticket]
+def apply_approved(
+    revision: Revision, write: PendingWrite, sender: Sender, *, any_size: bool = False
+) -> list[RawDocument]:
+    """Make a write, and return the receipts for its line in the history."""
+    if any(edit.source_note for edit in write.edits):
+        return sender.apply(revision, write, any_size)
     pending.apply_write(revision, write, any_size=any_size)
-    return approved
+    return []
 
 
-def _approve(pools: Transaction, writes: Sequence[PendingWrite], decided: Decided) -> Change | None:
+def _approve(pools: Transaction, writes: Sequence[PendingWrite], decided: Decided, sender: Sender) -> Change | None:
     """Apply as many of the writes as can be, as one change."""
-    tickets, made = [], list[PendingWrite]()
-    while writes:  # A later write may free the room that an earlier one needs.
-        made_before = len(made)
+    made: list[PendingWrite] = []
+    receipts = []
+    while writes:
+        refused = []
         for write in writes:
             try:
-                approved = apply_approved(pools[write.pool], write, any_size=decided.decision == "archive")
+                receipts += apply_approved(pools[write.pool], write, sender, any_size=decided.decision == "archive")
             except Refused as error:
                 decided.refused[write.id] = error
-                continue
-            decided.refused.pop(write.id, None)
-            made.append(write)
-            tickets += approved
-        writes = [write for write in writes if write.id in decided.refused] if len(made) > made_before else []
+                refused.append(write)
+            else:
+                decided.refused.pop(write.id, None)
+                made.append(write)
+        if len(refused) == len(writes):
+            break
+        writes = refused  # A later write may have freed the room that an earlier one needs.
     if not made:
         return None
     authors = list(dict.fromkeys(write.author for write in made if write.author))
-    return pools.commit(Change(source=made[0].source, action="approve", tickets=tickets, authors=authors))
+    change = Change(source=made[0].source, action="approve", authors=authors)
+    return pools.commit(change.but(receipts=receipts))
 
 
 def _check_room_in_archive(revision: Revision, writes: Sequence[PendingWrite]) -> None:
     revision.read_archive()
-    if len(revision.before.archived) + sum(bool(each.after) for write in writes for each in write.edits) > MAX_ARCHIVED:
+    new_texts = sum(1 for write in writes for edit in write.edits if edit.after)
+    if len(revision.before.archived) + new_texts > MAX_ARCHIVED:
         raise ArchiveFull(revision.before.name)
 
 
 def _archive_new_texts(pools: Transaction, before: Pool, source: str) -> Change:
-    """This is a change of its own, since a bridge has to know it from the change that it has brought."""
+    """Archive what an approval has loaded. This is the user's change and not the sender's, so it has its own line."""
     pools.begin_next_change()
-    revision, old = pools[before.name], {entry.text for entry in before.loaded}
-    new = [entry for entry in revision.readable if not entry.is_archived and entry.text not in old]
+    revision = pools[before.name]
+    old_texts = {entry.text for entry in before.loaded}
+    new = [entry for entry in revision.readable if not entry.is_archived and entry.text not in old_texts]
     revision.change(*((entry, entry.placed(archived=True)) for entry in new))
     return pools.commit(Change(source=source, action="archive"))
 
 
-def give_verdicts(profile: Profile, pools: Transaction, writes: Sequence[PendingWrite], *, approve: bool) -> None:
-    """Tell whoever queued these writes of one pool what has become of them."""
-    name = writes[0].pool
-    numbers = pending.verdict_numbers(profile, name)
-    for write in writes:
-        for edit in write.edits:
-            if edit.ticket:
-                entry = _entry_with(pools[name], edit.after if approve else edit.before, edit)
-                pending.give_verdict(profile, name, next(numbers), edit.ticket, entry, approved=approve)
+def _still_waits(profile: Profile, write: PendingWrite) -> bool:
+    return pending.queue(profile, write.pool).path(write.id).exists()
 
 
-def _close(profile: Profile, pools: Transaction, writes: Sequence[PendingWrite], kept_as: str, approve: bool) -> None:
-    """Leave the verdicts, and take the writes out of their queue."""
-    give_verdicts(profile, pools, writes, approve=approve)
-    waiting = pending.queue(profile, writes[0].pool)
+def _decidable(profile: Profile, writes: Sequence[PendingWrite], decided: Decided) -> list[PendingWrite]:
+    """The writes for which the decision is possible. The others are noted as refused."""
+    possible = []
     for write in writes:
-        if not kept_as:
-            waiting.delete(write.id)
-            continue
-        with writing(kept := pending.decided_in(profile, kept_as).path(write.id)):
-            make_folder(kept.parent)
-            replace(waiting.path(write.id), kept)
+        if not _still_waits(profile, write):
+            decided.refused[write.id] = NoLongerWaits()
+        elif decided.decision == "archive" and not any(edit.after for edit in write.edits):
+            decided.refused[write.id] = Refused(_NOTHING_TO_ARCHIVE)
+        else:
+            possible.append(write)
+    return possible
+
+
+def _take_out_of_queue(profile: Profile, writes: Sequence[PendingWrite], keep_as: str | None) -> None:
+    for write in writes:
+        if keep_as:
+            keep_decided(profile, keep_as, write)
+        else:
+            pending.queue(profile, write.pool).delete(write.id)
 
 
 def _decide_in_pool(
-    profile: Profile, writes: Sequence[PendingWrite], decided: Decided, source: str, *, keep: bool, dry_run: bool
+    profile: Profile,
+    writes: Sequence[PendingWrite],
+    decided: Decided,
+    source: str,
+    sender: Sender,
+    *,
+    keep: bool,
+    dry_run: bool,
 ) -> None:
-    name, approve = writes[0].pool, decided.decision != "reject"
-    # A rejection needs the pool only for a verdict, so a broken pool's writes can still be rejected.
-    with transaction(profile, *([name] if approve else []), dry_run=dry_run) as pools:
-        waiting = pending.queue(profile, name)
-        decided.refused |= {write.id: NoLongerWaits() for write in writes if not waiting.path(write.id).exists()}
-        writes = [write for write in writes if write.id not in decided.refused]
+    name = writes[0].pool
+    approve = decided.decision != "reject"
+    to_read = [name] if approve else []  # So the writes of a pool whose file is broken can still be rejected.
+    with transaction(profile, *to_read, dry_run=dry_run) as pools:
+        writes = _decidable(profile, writes, decided)
         if decided.decision == "archive":
-            removals = [write for write in writes if not any(edit.after for edit in write.edits)]
-            decided.refused |= {write.id: Refused(_NOTHING_TO_ARCHIVE) for write in removals}
-            writes = [write for write in writes if write.id not in decided.refused]
             _check_room_in_archive(pools[name], writes)
-        before = pools[name].before if approve else None
-        change = _approve(pools, writes, decided) if approve else None
-        changes = [change] if change else []
-        if (done := [write for write in writes if write.id not in decided.refused]) and not dry_run:
-            kept_as = (change.id if change else os.urandom(4).hex()) if keep else ""
-            pending.forget_decisions(profile, older_than=_KEPT_SECONDS)
-            _close(profile, pools, done, kept_as, approve)
-            decided.kept += [kept_as] if keep else []
-        if before and decided.decision == "archive":
+        approval = None
+        if approve:
+            approval = _approve(pools, writes, decided, sender)
+
+        done = [write for write in writes if write.id not in decided.refused]
+        if done and not dry_run:
+            keep_as = None
+            if keep:
+                keep_as = approval.id if approval else os.urandom(4).hex()
+            forget_decisions(profile, older_than=KEPT_SECONDS)
+            sender.on_decided(pools, done, approve)
+            _take_out_of_queue(profile, done, keep_as)
+            if keep_as:
+                decided.kept.append(keep_as)
+        if not approve:
+            return
+
+        before, changes = pools[name].before, [approval]
+        if decided.decision == "archive":
             changes.append(_archive_new_texts(pools, before, source))
-        decided.changes += [each for each in changes if each.edits]
-        decided.pools += [(before, pools[name].after)] if before else []
+        decided.changes += [change for change in changes if change and change.edits]
+        decided.pools.append((before, pools[name].after))
 
 
 def decide_all(
@@ -147,6 +170,7 @@ def decide_all(
     writes: Sequence[PendingWrite],
     decision: Decision,
     source: str,
+    sender: Sender,
     *,
     as_chosen: bool = False,
     dry_run: bool = False,
@@ -162,10 +186,11 @@ def decide_all(
     decided = Decided(writes, decision)
     for of_pool in by_pool.values():
         try:
-            _decide_in_pool(profile, of_pool, decided, source, keep=as_chosen, dry_run=dry_run)
+            _decide_in_pool(profile, of_pool, decided, source, sender, keep=as_chosen, dry_run=dry_run)
         except PoolsError as error:
             if not as_chosen:
                 raise
-            still_waiting = (each for each in of_pool if pending.queue(profile, each.pool).path(each.id).exists())
-            decided.refused |= {write.id: error for write in still_waiting}
+            for write in of_pool:
+                if _still_waits(profile, write):
+                    decided.refused[write.id] = error
     return decided

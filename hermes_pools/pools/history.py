@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
@@ -16,6 +17,7 @@ from .profile import Profile
 
 SEGMENT_BYTES = 2 * 1024 * 1024
 SEGMENTS = 16  # Each holds at least one whole change, however large, as that of an import may be.
+_INTERRUPTED = b" \n"  # Closes the line of a change that may not have been made in full.
 
 
 class Edit(Model):
@@ -35,8 +37,9 @@ class Edit(Model):
     @field_validator("before", "after", mode="before")
     @classmethod
     def _in_the_state_of_its_file(cls, entry: object, info: ValidationInfo) -> object:
-        is_archived = entry is not None and read_label(info.data.get("label", "")).archived
-        return ArchivedEntry.model_validate(entry) if is_archived else entry
+        if entry is not None and read_label(info.data.get("label", "")).archived:
+            return ArchivedEntry.model_validate(entry)
+        return entry
 
     @property
     def pool(self) -> str:
@@ -51,43 +54,31 @@ class Edit(Model):
         return [entry for entry in (self.before, self.after) if entry]
 
 
-class Approved(Model):
-    """A pending write whose author wants to hear if its approval is undone."""
-
-    ticket: list[str]
-    replaced: str = Field(default="", description="The id of the entry that it changed or removed.")
-    archived: bool = False
-
-
-class Resolution(Model):
-    """A decision on a conflict. It may change no entry here, and whoever found the conflict still has to hear of it."""
+class Remark(Model):
+    """What the source of a change says about a pool, in keys of its own. It is recorded even if no entry changes."""
 
     pool: str
-    kept: list[str] = Field(description="The digests of texts, as in `dropped`.")
-    dropped: list[str]
-    seen_at: list[list[str]] = Field(description="Set by whoever found the conflict, to know it by.")
     stands: bool = Field(default=True, description="False in the change that undoes it.")
 
     @property
-    def texts(self) -> frozenset[str]:
-        return frozenset([*self.kept, *self.dropped])
-
-    @property
-    def opposite(self) -> "Resolution":
+    def opposite(self) -> Self:
         return self.but(stands=not self.stands)
 
 
-def ticket_becomes_a_list(change: RawDocument) -> RawDocument:
+def receipt_becomes_a_list(change: RawDocument) -> RawDocument:
     """In version 1, a change approved one write at most."""
-    ticket = change.pop("ticket", None)
+    note = change.pop("ticket", None)
+    if not note:
+        return {**change, "tickets": []}
     replaced = next((edit["before"]["id"] for edit in change.get("edits", []) if edit.get("before")), "")
-    return {**change, "tickets": [{"ticket": ticket, "replaced": replaced}] if ticket else []}
+    return {**change, "tickets": [{"ticket": note, "replaced": replaced}]}
 
 
 class Change(Versioned):
     """One line of the history, and one step for `undo`."""
 
-    migrations = (ticket_becomes_a_list,)
+    model_config = ConfigDict(serialize_by_alias=True)
+    migrations = (receipt_becomes_a_list,)
 
     version: int = 2
     id: str = Field(default_factory=lambda: os.urandom(4).hex())
@@ -101,21 +92,26 @@ class Change(Versioned):
     deleted: str | None = None
     restored: str | None = None
     purged: str | None = None
-    purged_texts: list[str] = Field(default_factory=list, description="Digests, so that a bridge can withdraw them.")
-    tickets: list[Approved] = Field(default_factory=list)
-    authors: list[str] = Field(
-        default_factory=list, exclude_if=lambda authors: not authors, description="Who committed what was approved."
+    purged_texts: list[str] = Field(default_factory=list, description="The digests of what a purge has erased.")
+    receipts: list[RawDocument] = Field(
+        default_factory=list, alias="tickets", description="What the sender of approved writes needs for an undo."
     )
-    resolution: Resolution | None = Field(default=None, exclude_if=lambda resolution: resolution is None)
+    authors: list[str] = Field(
+        default_factory=list, exclude_if=lambda authors: not authors, description="Who wrote what was approved."
+    )
+    remark: Remark | None = Field(default=None, alias="resolution", exclude_if=lambda remark: remark is None)
     interrupted: bool = Field(default=False, exclude=True, description="A crash may have kept part of it undone.")
 
     @property
     def pools(self) -> list[str]:
         """The pools that it is about."""
-        if self.resolution:
-            return [self.resolution.pool]
-        named = (self.renamed and self.renamed[1]) or self.deleted or self.restored or self.purged
-        return [named] if named else self.edited
+        if self.remark:
+            return [self.remark.pool]
+        if self.renamed:
+            return [self.renamed[1]]
+        if named := self.deleted or self.restored or self.purged:
+            return [named]
+        return self.edited
 
     @property
     def edited(self) -> list[str]:
@@ -123,27 +119,39 @@ class Change(Versioned):
         return list(dict.fromkeys(edit.pool for edit in self.edits))
 
     def concerns(self, pool: str | None) -> bool:
-        names = self.edited or self.pools
-        return pool is None or pool in names or pool == f"{self.deleted}{DELETED}"
+        """Whether it belongs in this pool's history. None stands for all pools."""
+        if pool is None:
+            return True
+        if self.deleted and pool == self.deleted + DELETED:
+            return True
+        return pool in (self.edited or self.pools)
 
 
 def edits_between(label: str, before: Sequence[Entry], after: Sequence[Entry]) -> list[Edit]:
-    remaining = {entry.id: entry for entry in after}
+    """The edits that turn one file's entries `before` into those `after`."""
+    unmatched = {entry.id: entry for entry in after}
     edits = []
+    previous_id = None
     for index, entry in enumerate(before):
-        now = remaining.pop(entry.id, None)
-        if now is not entry and now != entry:
-            follows = before[index - 1].id if index else None
-            edits.append(Edit(pool=label, before=entry, after=now, index=index, follows=follows))
-    return edits + [Edit(pool=label, after=entry) for entry in remaining.values()]
+        now = unmatched.pop(entry.id, None)
+        if now is not entry and now != entry:  # Most are the very same object, and that is quicker to tell.
+            edits.append(Edit(pool=label, before=entry, after=now, index=index, follows=previous_id))
+        previous_id = entry.id
+    for entry in unmatched.values():
+        edits.append(Edit(pool=label, after=entry))
+    return edits
 
 
 def _segment(profile: Profile, age: int) -> Path:
-    return profile.files.ledger / (f"history.{age}.jsonl" if age else "history.jsonl")
+    """One of the history's files. Age 0 is the one that grows."""
+    if age == 0:
+        return profile.files.ledger / "history.jsonl"
+    return profile.files.ledger / f"history.{age}.jsonl"
 
 
 def _line(change: Change) -> bytes:
-    return change.model_dump_json().encode() + (b" \n" if change.interrupted else b"\n")
+    ending = _INTERRUPTED if change.interrupted else b"\n"
+    return change.model_dump_json().encode() + ending
 
 
 def _rotate(profile: Profile) -> None:
@@ -161,7 +169,12 @@ def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
     when all of it is; a line that never got one is closed with a space and a line break.
     """
     path = _segment(profile, 0)
-    begun: list[bool] = []
+    has_begun = False
+
+    def note_begun() -> None:
+        nonlocal has_begun
+        has_begun = True
+
     with writing(path):
         with suppress(FileNotFoundError):
             if path.stat().st_size >= SEGMENT_BYTES:
@@ -171,13 +184,15 @@ def recording(profile: Profile, change: Change) -> Iterator[Callable[[], None]]:
     try:
         with writing(path):
             os.lseek(descriptor, max(0, end - 1), os.SEEK_SET)
-            torn = os.read(descriptor, 1) not in (b"", b"\n")
-            write_all(descriptor, (b" \n" if torn else b"") + _line(change).rstrip())
-        yield lambda: begun.append(True)
+            line = _line(change).rstrip()
+            if os.read(descriptor, 1) not in (b"", b"\n"):
+                line = _INTERRUPTED + line
+            write_all(descriptor, line)
+        yield note_begun
         with suppress(OSError):
             os.write(descriptor, b"\n")
     except Exception:
-        if not begun:
+        if not has_begun:
             with suppress(OSError):
                 os.ftruncate(descriptor, end)
         raise
@@ -198,7 +213,32 @@ def _parse(line: bytes) -> Change | None:
         change = Change.model_validate_json(line, context=FROM_A_FILE)
     except (ValidationError, NewerFormat):
         return None
-    return change if line.endswith(b"}\n") else change.but(interrupted=True)
+    if line.endswith(b"}\n"):
+        return change
+    return change.but(interrupted=True)
+
+
+def _as_recorded(profile: Profile) -> Iterator[Change]:
+    """The history, newest first."""
+    for age in range(SEGMENTS):
+        for line in reversed(_lines(_segment(profile, age))):
+            if change := _parse(line):
+                yield change
+
+
+def _with_names(change: Change, names: Mapping[str, str]) -> Change:
+    """The change with other names for its pools. `names` is by the key of the name that it has recorded."""
+
+    def renamed(label: str) -> str:
+        pool = read_label(label).pool
+        return relabelled(label, names.get(name_key(pool), pool))
+
+    if change.remark:
+        change = change.but(remark=change.remark.but(pool=renamed(change.remark.pool)))
+    return change.but(
+        edits=[edit.but(label=renamed(edit.label)) for edit in change.edits],
+        sizes={renamed(label): chars for label, chars in change.sizes.items()},
+    )
 
 
 def changes(profile: Profile) -> Iterator[Change]:
@@ -206,30 +246,19 @@ def changes(profile: Profile) -> Iterator[Change]:
 
     A deleted pool is called "NAME (deleted)", so that its past does not pass to a later pool of that name.
     """
-    today: dict[str, str] = {}
-    restored_as: dict[str | None, str] = {}
-
-    def now_called(label: str) -> str:
-        pool = read_label(label).pool
-        return relabelled(label, today.get(name_key(pool), pool))
-
-    for age in range(SEGMENTS):
-        for change in filter(None, map(_parse, reversed(_lines(_segment(profile, age))))):
-            if change.deleted:
-                today[name_key(change.deleted)] = restored_as.get(change.id, change.deleted + DELETED)
-            if today:
-                change = change.but(
-                    edits=[edit.but(label=now_called(edit.label)) for edit in change.edits],
-                    sizes={now_called(label): chars for label, chars in change.sizes.items()},
-                )
-                if change.resolution:
-                    change = change.but(resolution=change.resolution.but(pool=now_called(change.resolution.pool)))
-            if change.renamed:
-                old, new = change.renamed
-                today[name_key(old)] = today.pop(name_key(new), new)
-            elif change.restored:
-                restored_as[change.undoes] = today.pop(name_key(change.restored), change.restored)
-            yield change
+    today: dict[str, str] = {}  # Today's name of each pool, by the key of the name that it had at this point.
+    restored_as: dict[str | None, str] = {}  # By the id of a deletion that has been undone.
+    for change in _as_recorded(profile):
+        if change.deleted:
+            today[name_key(change.deleted)] = restored_as.get(change.id, change.deleted + DELETED)
+        if today:
+            change = _with_names(change, today)
+        if change.renamed:
+            old, new = change.renamed
+            today[name_key(old)] = today.pop(name_key(new), new)
+        elif change.restored:
+            restored_as[change.undoes] = today.pop(name_key(change.restored), change.restored)
+        yield change
 
 
 def with_undos(newest_first: Iterable[Change]) -> Iterator[tuple[Change, str | None]]:
@@ -241,17 +270,25 @@ def with_undos(newest_first: Iterable[Change]) -> Iterator[tuple[Change, str | N
         yield change, undone.get(change.id)
 
 
-def drop_edits(profile: Profile, doomed: Mapping[str, Collection[int]]) -> None:
+def _line_without(line: bytes, unwanted: Mapping[str, Collection[int]]) -> bytes:
+    """The line without the unwanted edits. Empty if nothing is left of it."""
+    change = _parse(line)
+    if change is None and not line.rstrip().endswith(b"}"):
+        return b""  # A torn line may hold the text, and is of no use.
+    if change is None or change.id not in unwanted:
+        return line
+    edits = [edit for place, edit in enumerate(change.edits) if place not in unwanted[change.id]]
+    rest = change.but(edits=edits)
+    if not rest.pools:
+        return b""
+    return _line(rest)
+
+
+def drop_edits(profile: Profile, unwanted: Mapping[str, Collection[int]]) -> None:
     """Drop edits, given by their change's id and their place in it. The caller holds the write lock."""
     for age in range(SEGMENTS):
         path = _segment(profile, age)
-        lines, kept = _lines(path), []
-        for line in lines:
-            change = _parse(line)
-            if change and change.id in doomed:
-                rest = change.but(edits=[edit for at, edit in enumerate(change.edits) if at not in doomed[change.id]])
-                kept += [_line(rest)] if rest.pools else []
-            elif change or line.rstrip().endswith(b"}"):  # A torn line may hold the text, and is of no use.
-                kept.append(line)
+        lines = _lines(path)
+        kept = [_line_without(line, unwanted) for line in lines]
         if kept != lines:
             write_bytes(path, b"".join(kept))

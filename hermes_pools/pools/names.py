@@ -13,7 +13,6 @@ USER = "user"
 NONE = "none"
 DELETED = " (deleted)"  # After a deleted pool's name in the history.
 _ARCHIVE = "/archive"  # After a project's name. No name has a slash, so this is never a pool of its own.
-_FOR_ME = "/me"
 BUILT_IN = (GLOBAL, USER)
 MAX_NAME_CHARS = 64
 _MAX_FILE_BYTES = 220
@@ -26,20 +25,20 @@ def kind_of(pool: str) -> str:
     return pool if pool in BUILT_IN else "project"
 
 
-def label_of(pool: str, *, archived: bool, for_me: bool = False) -> str:
-    """What the history and a bridge's records call one of a pool's files. Only a repository has files for `me`."""
-    return pool + (_ARCHIVE if archived else "") + (_FOR_ME if for_me else "")
+def label_of(pool: str, *, archived: bool) -> str:
+    """What the history calls one of a pool's two files."""
+    if archived:
+        return pool + _ARCHIVE
+    return pool
 
 
 class Labelled(NamedTuple):
     pool: str
     archived: bool
-    for_me: bool
 
 
 def read_label(label: str) -> Labelled:
-    rest = label.removesuffix(_FOR_ME)
-    return Labelled(rest.removesuffix(_ARCHIVE), rest.endswith(_ARCHIVE), label.endswith(_FOR_ME))
+    return Labelled(label.removesuffix(_ARCHIVE), label.endswith(_ARCHIVE))
 
 
 def relabelled(label: str, pool: str) -> str:

@@ -16,6 +16,7 @@ from .names import BUILT_IN
 from .operations import NoMatch, pick
 from .pending import PendingWrite
 from .profile import Profile
+from .reopening import forget_decisions
 from .revision import Revision
 from .search.archives import discard_indexes
 from .store import Pool, observe, stored_parts
@@ -83,7 +84,7 @@ def _erase_copies(profile: Profile, pool: Pool, texts: set[str]) -> None:
     for write in pending.waiting(profile, pool.name):
         if any(each.text in texts for each in _contents(write)):
             pending.queue(profile, pool.name).delete(write.id)
-    pending.forget_decisions(profile)
+    forget_decisions(profile)
     discard_indexes(profile)
     files = profile.files
     for record in file_names(files.deliveries, ".json"):

@@ -109,8 +109,8 @@ class Revision:
     An entry that the writer may not read is *hidden*: it takes up room, and cannot be reached. If the writer adds its
     text, all goes as with a new text, but that text is not saved.
 
-    A teammate's change is about one file of a repository, and a sync compares file with file. For such a change,
-    `per_file` leaves a copy of the same text in the other file alone.
+    With `in_own_file`, an entry is changed only in the file that it is in: a copy of its text in the other file is left
+    alone, and it does not overflow into the archive.
     """
 
     def __init__(self, profile: Profile, before: Pool, may_read: MayRead = anyone) -> None:
@@ -245,13 +245,13 @@ class Revision:
             entry = entry.but(id=free_id(entry.id, entry.text, {entry.id}))
         self._set(slot, entry)
 
-    def add(self, entry: Entry, *, moves_existing: bool = True, per_file: bool = False) -> None:
+    def add(self, entry: Entry, *, moves_existing: bool = True, in_own_file: bool = False) -> None:
         """Take an entry with its dates and audience. If its text is there, that entry gains its keys instead.
 
         With `moves_existing`, that entry is also loaded or archived as the new one is, unless it is archived for its
         paths.
         """
-        copies = self._copies(entry.text, entry.is_archived if per_file else None)
+        copies = self._copies(entry.text, entry.is_archived if in_own_file else None)
         if copies:
             existing = as_one(copies.values())
             archived = existing.is_archived
@@ -260,16 +260,15 @@ class Revision:
             entry = _merged(existing, entry).placed(archived=archived)
             if entry == existing:
                 return
-        # A teammate's entry must not overflow, since the next sync would then archive it for everyone.
-        if not entry.is_archived and not per_file:
+        if not entry.is_archived and not in_own_file:
             self._newly_loaded.append(entry.text)
         self._put(entry, self._take_out(copies))
 
-    def change(self, *changes: tuple[Entry, Entry | None], per_file: bool = False) -> None:
+    def change(self, *changes: tuple[Entry, Entry | None], in_own_file: bool = False) -> None:
         """Replace entries, or remove them. An entry that gets another's text is merged into that one."""
 
         def copies_of(entry: Entry) -> dict[int, Entry]:
-            return self._copies(entry.text, entry.is_archived if per_file else None)
+            return self._copies(entry.text, entry.is_archived if in_own_file else None)
 
         # All go before any comes, since one entry may get the text that another had.
         freed_by_each = [self._take_out(copies_of(old)) for old, _ in changes]

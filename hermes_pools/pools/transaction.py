@@ -95,7 +95,7 @@ class Transaction(dict[str, Revision]):
             notes.release(entry)
         for revision in self.values():
             for part, entries in revision.revised:
-                notes.settle(part.pool, part.entries, entries, is_from_teammate=bool(change.tickets))
+                notes.settle(part.pool, part.entries, entries, is_from_teammate=bool(change.receipts))
         for revision in self.values():
             name = revision.before.name
             revision.narrow(partial(notes.known.narrowed, pool=name))

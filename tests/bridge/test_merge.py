@@ -9,9 +9,10 @@ from hermes_pools.bridge.files.pool_files import SharedPool
 from hermes_pools.bridge.merging.links import accept_proposed, apply_verdicts
 from hermes_pools.bridge.merging.merge import SendMode, merge
 from hermes_pools.bridge.state import content_digest, version_of
+from hermes_pools.bridge.verdicts import Ticket, Verdict, with_ticket
 from hermes_pools.pools.entries import new_entry
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.pending import PendingEdit, Verdict
+from hermes_pools.pools.pending import PendingEdit
 from tests.harness.entries import apply, approve
 
 
@@ -39,12 +40,12 @@ class Replica:
 
     def approve(self, offer):
         after = offer.after and new_entry(offer.after).but(id=offer.upstream_id)
+        ticket = Ticket("", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after))
         try:
-            self.entries = approve(self.entries, PendingEdit(before=offer.before, after=after, ticket=["bridge"]))
+            self.entries = approve(self.entries, with_ticket(PendingEdit(before=offer.before, after=after), ticket))
         except Refused:
             return
         entry_id = next((entry.id for entry in self.entries if entry.content == offer.after), "")
-        ticket = ["", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after)]
         self.links = apply_verdicts(self.links, [Verdict(ticket=ticket, approved=True, entry=entry_id)])
         self.offers.remove(offer)
 

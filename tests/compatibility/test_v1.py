@@ -13,6 +13,7 @@ from hermes_pools.bridge.machine import Machine, machine_id
 from hermes_pools.bridge.schedule.runs import Run, Schedule, read_schedule, runs
 from hermes_pools.bridge.settings import Bridges, read_bridges
 from hermes_pools.bridge.state import State, read_state, save_state
+from hermes_pools.bridge.verdicts import Verdict, verdicts
 from hermes_pools.pools import pending
 from hermes_pools.pools.catalog import FileNames
 from hermes_pools.pools.entries import PoolFile
@@ -30,7 +31,7 @@ MODELS = {
     "marker.json": Marker,
     "home/memories/pools/files.json": FileNames,
     "home/memories/pools/history.jsonl": Change,
-    "home/memories/pools/pending/*/verdicts/*": pending.Verdict,
+    "home/memories/pools/pending/*/verdicts/*": Verdict,
     "home/memories/pools/pending/*": pending.PendingWrite,
     "home/memories/*.json": PoolFile,
     "*/bindings/*": Binding,
@@ -144,7 +145,7 @@ def test_this_machines_state(old):
         [bridge] = read_bridges(profile).bridge
         assert (bridge.repository, bridge.upstream, bridge.deny) == (str(folder), "origin/main", ["salary"])
         assert len(read_state(profile, bridge).pools[".claude/memory/pools/shop.json"].links) == 2
-        assert [verdict.approved for _, verdict in pending.verdicts(profile, "shop").items()] == [False]
+        assert [verdict.approved for _, verdict in verdicts(profile, "shop").items()] == [False]
         assert runs(profile).get(str(folder)).succeeded.startswith("2026-12-25")
         assert read_schedule(profile).at == "04:00"
         assert len(machine_id(profile)) == 8

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from hermes_pools.pools.pending import PendingWrite, Verdict
+from hermes_pools.bridge.verdicts import Verdict
+from hermes_pools.pools.pending import PendingWrite
 from hermes_pools.projects.sessions import Session
 from hermes_pools.session.why import Deliveries
 from tests.harness.machine import files_in

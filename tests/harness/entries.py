@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from hermes_pools.bridge.verdicts import BRIDGE
 from hermes_pools.pools import operations, pending
+from hermes_pools.pools.approval import apply_approved
 from hermes_pools.pools.entries import PoolFile
 from hermes_pools.pools.profile import Profile
 from hermes_pools.pools.revision import Revision
@@ -21,5 +23,6 @@ def apply(entries, wanted):
 
 
 def approve(entries, edit):
-    pending.apply_write(revision := _revision(entries), pending.PendingWrite(pool="shop", source="test", edits=[edit]))
+    revision = _revision(entries)
+    apply_approved(revision, pending.PendingWrite(pool="shop", source="test", edits=[edit]), BRIDGE)
     return revision.stored

@@ -8,11 +8,12 @@ from ...base.strings import digest, excerpt
 from ...pools.catalog import project_names
 from ...pools.comparing import folded
 from ...pools.entries import Audience, Entry, is_narrower
-from ...pools.names import BUILT_IN, read_label
+from ...pools.names import BUILT_IN
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile
 from ...projects.bindings import deleted_names, is_isolated
 from ...projects.mentions import Mentions, Strength, project_words
+from ..labels import read_file_label
 from ..settings import Bridge
 from ..state import Objection
 from .secrets.find import find_secrets, masked
@@ -142,7 +143,7 @@ class Gate:
         self.withheld[where, text] = Withheld(where, kind, reason, text, shown)
 
     def stops_entry(self, label: str, entry: Entry, *, published: bool) -> bool:
-        text, shown, file = entry.in_full, f"entry {excerpt(entry.id)}", read_label(label)
+        text, shown, file = entry.in_full, f"entry {excerpt(entry.id)}", read_file_label(label)
         readers: Audience = "me" if file.for_me else "team"
         what = "it is private" if entry.audience == "private" else "it is for me"
         if entry.is_declared_private or (entry.audience_origin == "setting" and not published):

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...pools.entries import Entry
-from ...pools.history import Resolution
 from .. import layout
-from ..state import SeenConflict, SyncLink, content_digest, version_of
+from ..state import Resolution, SeenConflict, SyncLink, content_digest, version_of
 from .flags import Files, Published, by_text, flags_in, with_flags
 from .removals import put_back, remove_versions
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from ...pools.comparing import text_digest
 from ...pools.entries import Entry, free_id
-from ...pools.pending import Verdict
+from ...pools.profile import Profile
 from ..files.pool_files import SharedEntry, SharedPool
-from ..state import PoolState, SyncLink, Ticket, agreement, content_digest, version_digest, version_of
+from ..state import PoolState, State, SyncLink, agreement, content_digest, version_digest, version_of
+from ..verdicts import Verdict, verdicts_on
 from .local_changes import LocalChanges
 from .merge import Merged
 from .removals import MOST_REMOVALS, remove_versions
@@ -45,7 +46,7 @@ def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[S
     result = {link.upstream_id: link for link in links}
     holders = {link.local_id: link.upstream_id for link in links}
     for verdict in sorted(verdicts, key=lambda each: each.order):
-        _, _, upstream_id, before, after = Ticket(*verdict.ticket)
+        _, _, upstream_id, before, after = verdict.ticket
         kept, old = after if verdict.approved else before, result.pop(upstream_id, None)
         if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
             link = old.but(upstream_digest=after)
@@ -63,6 +64,14 @@ def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[S
             result[other.upstream_id] = other.but(local_id="")
         result[upstream_id], holders[link.local_id] = link, upstream_id
     return list(result.values())
+
+
+def links_of(profile: Profile, state: State, path: str) -> list[SyncLink]:
+    """One file's links, as the last sync and the user's verdicts since then have left them."""
+    if path not in state.pools:
+        return []
+    known = state.pools[path]
+    return apply_verdicts(known.links, verdicts_on(profile, known.project, state.mark, path).values())
 
 
 class _Correction:

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 
+from pydantic import ValidationError
+
 from ...pools.comparing import text_digest
 from ...pools.entries import Entry, size
-from ...pools.history import Change, Edit, Resolution, changes
+from ...pools.history import Change, Edit, changes
 from ...pools.names import BUILT_IN
 from ...pools.profile import Profile
 from ...pools.store import OUTSIDE, Part, unrecorded_edits
-from ..state import State, version_of
+from ..state import Resolution, State, version_of
 
 _MOST_HANDLED = 5000
 
@@ -90,6 +93,15 @@ def _replaces_the_file(edits: Sequence[Edit], size_before: int) -> bool:
     return size([edit.before for edit in edits if edit.before and not edit.after]) >= size_before
 
 
+def _resolutions_in(history: Sequence[Change]) -> list[Resolution]:
+    found = []
+    for change in history:
+        if change.remark:
+            with suppress(ValidationError):
+                found.append(Resolution.model_validate(change.remark.model_dump()))
+    return found
+
+
 class RecentHistory:
     """Make this while holding the write lock, so that it agrees with the pools that are read then."""
 
@@ -100,7 +112,7 @@ class RecentHistory:
         # By id and not by position or time, since a restored backup takes the history back.
         new = list(takewhile(lambda change: change.id not in known, changes(profile)))
         self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
-        self._resolutions = [change.resolution for change in reversed(new) if change.resolution]
+        self._resolutions = _resolutions_in(new[::-1])
         for change in reversed(new):
             self.purged.update(change.purged_texts)
             if change.deleted or change.restored:  # Deleting a project takes nothing from anybody else.
