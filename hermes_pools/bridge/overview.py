@@ -146,7 +146,7 @@ def held_back(
     for bridge, state, _, pools, _ in bridges:
         if pool not in pools:
             continue
-        gate = Gate(profile, bridge, pools - set(BUILT_IN), state.objections)
+        gate = Gate(profile, bridge, pools - set(BUILT_IN), state)
         published = {link.upstream_digest for file in state.files_of(pool).values() for link in file.links}
         published.update(state.published_own.get(pool, ()))  # Global and user entries have no links, and no keys.
         for entry in entries:

@@ -222,7 +222,7 @@ def make_plan(
 ) -> Plan:
     """Merge this machine's memory with the files in `base`."""
     state = state.but(consent=scope.consent)
-    gate = Gate(profile, bridge, {project.pool for project in scope.own}, state.objections)
+    gate = Gate(profile, bridge, {project.pool for project in scope.own}, state)
     edits = PageEdits(base, gate)
     upstream = Upstream(base, edits.pools)
     inputs = PlanInputs(profile, bridge, state, scope, machine_id(profile), upstream, GitRules(base), gate, request)

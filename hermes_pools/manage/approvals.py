@@ -9,6 +9,7 @@ from ..bridge.verdicts import BRIDGE
 from ..pools import pending, reopening
 from ..pools.actor import Actor
 from ..pools.approval import Decided, Decision, NoLongerWaits, decide_all
+from ..pools.entries import Entry, new_entry
 from ..pools.pending import PendingWrite
 from ..pools.privacy import with_privacy
 from ..pools.profile import Profile
@@ -27,22 +28,36 @@ def waiting(
     Given `skipped`, the error of one that cannot be read goes there.
     """
     actor.check_may_manage()
-    pools = [pool] if pool or actor.reach is None else actor.reach
-    writes = [write for each in pools for write in pending.waiting(profile, each, skipped) if actor.reaches(write.pool)]
-    return writes if actor.sees_private else _readable(profile, actor, writes)
+    pools: Iterable[str | None] = [pool]
+    if not pool and actor.reach is not None:
+        pools = actor.reach
+    writes = []
+    for name in pools:
+        writes += [write for write in pending.waiting(profile, name, skipped) if actor.reaches(write.pool)]
+    if actor.sees_private:
+        return writes
+    return _readable(profile, actor, writes)
+
+
+def _shown_entries(write: PendingWrite) -> list[Entry]:
+    """All that a list of waiting writes shows of this one. An old text may have left its pool since."""
+    old = [new_entry(edit.before) for edit in write.edits if edit.before]
+    new = [edit.after for edit in write.edits if edit.after]
+    return old + new
 
 
 def _readable(profile: Profile, actor: Actor, writes: list[PendingWrite]) -> list[PendingWrite]:
     """Leave out the writes that change an entry which the actor may not read, or have the words of one."""
-    entries = (entry for name in {write.pool for write in writes} for entry in read_pool(profile, name).entries)
-    hidden = {entry.text for entry in entries if not actor.may_read(entry)}
+    hidden = set[str]()
+    for name in {write.pool for write in writes}:
+        hidden.update(entry.text for entry in read_pool(profile, name).entries if not actor.may_read(entry))
 
     def is_readable(write: PendingWrite) -> bool:
-        new = with_privacy(profile, [edit.after for edit in write.edits if edit.after])
-        old = [edit.before.text for edit in write.edits if edit.before]
-        return hidden.isdisjoint(old) and all(map(actor.may_read, new))
+        if any(edit.before and edit.before.text in hidden for edit in write.edits):
+            return False
+        return all(map(actor.may_read, with_privacy(profile, _shown_entries(write), write.pool)))
 
-    return list(filter(is_readable, writes))
+    return [write for write in writes if is_readable(write)]
 
 
 def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str | None, *, approve: bool) -> Decided:

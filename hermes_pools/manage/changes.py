@@ -262,8 +262,12 @@ class Undone(NamedTuple):
 
 
 def _may_read(profile: Profile, actor: Actor, change: Change) -> bool:
-    entries = [entry for edit in change.edits for entry in edit.entries]
-    return actor.sees_private or all(map(actor.may_read, with_privacy(profile, entries)))
+    if actor.sees_private:
+        return True
+    for edit in change.edits:
+        if not all(map(actor.may_read, with_privacy(profile, edit.entries, edit.pool))):
+            return False
+    return True
 
 
 def _change_to_undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Change:

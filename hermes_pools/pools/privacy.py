@@ -232,7 +232,7 @@ def private_texts(profile: Profile) -> PrivateTexts:
         raise cannot_open(path, error) from None
 
 
-def with_privacy(profile: Profile, entries: list[Entry], pool: str = "") -> list[Entry]:
+def with_privacy(profile: Profile, entries: list[Entry], pool: str) -> list[Entry]:
     """The entries, each with the audience that it takes in this pool, however it came into the file."""
     known = private_texts(profile)
     return [known.narrowed(entry, pool) for entry in entries] if known.notes else entries

@@ -53,6 +53,14 @@ def test_a_fact_that_came_from_a_longer_note_takes_its_mirror_along(team, one, i
     assert "topics/project_tests.md" in team.files_with("tox")
 
 
+def test_a_purged_texts_mirror_stays_withdrawn_once_the_history_is_gone(team, one, imported):
+    one.do("remove", "--purge", "Quenby")
+    one.sync()
+    (one.hermes_home / "memories/pools/history.jsonl").unlink()
+    one.sync()
+    assert team.files_with("Quenby") == []
+
+
 def test_so_does_a_sentence_that_was_cut_out_of_a_fact(team, one, imported):
     one.do("replace", "Quenby", "Ask for reviews early.")
     one.sync()

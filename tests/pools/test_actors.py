@@ -6,9 +6,11 @@ from hermes_pools.manage import approvals, listing
 from hermes_pools.manage import changes as manage
 from hermes_pools.manage.entries import write
 from hermes_pools.pools.actor import NotAllowed, agent, group_member, owner
+from hermes_pools.pools.entries import Content
 from hermes_pools.pools.history import changes
 from hermes_pools.pools.moves import move_one as move
 from hermes_pools.pools.operations import Operation
+from hermes_pools.pools.pending import PendingEdit, PendingWrite, hold
 from hermes_pools.pools.search.find import search
 from hermes_pools.projects.resolve import Resolution
 from hermes_pools.session.tool import Failures, MemoryTool
@@ -66,6 +68,17 @@ def test_only_the_owner_acts_beyond_one_project(machine, profile, action, actor)
         action(profile, actor)
     assert "vault" not in str(refusal.value)
     assert (machine.texts("shop"), machine.texts("vault")) == (["A shop fact."], ["A vault fact."])
+
+
+def test_a_group_admin_is_not_shown_a_waiting_write_whose_old_text_is_held_back(machine, profile):
+    old, admin = "Restart quillon-7 before a release.", group_member("chat", "shop", is_admin=True)
+    machine.pools("add", "--project", "shop", old)
+    hold(profile, PendingWrite(pool="shop", source="test", edits=[PendingEdit(before=Content(text=old))]))
+    assert len(approvals.waiting(profile, admin)) == 1
+    machine.pools("remove", "--project", "shop", old)
+    machine.pools("add", "--project", "vault", "--private", "The backups are on quillon-7.")
+    assert approvals.waiting(profile, admin) == []
+    assert len(approvals.waiting(profile, owner("page"))) == 1
 
 
 def test_an_agent_neither_approves_nor_makes_public(profile):

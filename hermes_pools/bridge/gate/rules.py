@@ -15,7 +15,7 @@ from ...projects.bindings import deleted_names, is_isolated
 from ...projects.mentions import Mentions, Strength, project_words
 from ..labels import read_file_label
 from ..settings import Bridge
-from ..state import Objection
+from ..state import Objection, State
 from .secrets.find import find_secrets, masked
 from .taken_back import TakenBack
 
@@ -67,16 +67,16 @@ class Withheld(NamedTuple):
 
 
 class Gate:
-    def __init__(
-        self, profile: Profile, bridge: Bridge, own_projects: set[str], objections: dict[str, Objection]
-    ) -> None:
+    """Decides which texts may leave for one repository, and lists those that it has withheld."""
+
+    def __init__(self, profile: Profile, bridge: Bridge, own_projects: set[str], state: State) -> None:
         self.profile, self._bridge, self._own = profile, bridge, own_projects
         deny = filter(None, (folded(pattern) for pattern in bridge.deny))
         self._deny = ["*" + pattern.replace("[", "[[]").replace("?", "[?]") + "*" for pattern in deny]
-        self._objections = dict(objections)
+        self._objections = dict(state.objections)
         self.withheld: dict[tuple[str, str], Withheld] = {}
         self.scan_skipped = False
-        self.taken_back = TakenBack(profile, own_projects, ())
+        self.taken_back = TakenBack(profile, own_projects, state.purged)
 
     @property
     def objections(self) -> dict[str, Objection]:
