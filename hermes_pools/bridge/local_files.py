@@ -32,7 +32,7 @@ class LocalFile:
         self.part = part
         self.for_me = layout.is_personal(path)
         self.label = str(FileLabel(part.pool, part.archived, self.for_me))
-        self.changes: LocalChanges = history.of(part, for_me=self.for_me)
+        self.changes: LocalChanges = history.changes_to(part, for_me=self.for_me)
         self.entries = part.entries
         if self.for_me:
             self.entries = [in_personal_terms(entry) for entry in part.entries]

@@ -40,7 +40,8 @@ class Report:
 
     def warn(self, line: str, reason: str) -> None:
         self._urge(line, 1)
-        self.reasons += [] if reason in self.reasons else [reason]
+        if reason not in self.reasons:
+            self.reasons.append(reason)
 
     def fail(self, line: str) -> None:
         self._urge(line, 2)
@@ -124,7 +125,8 @@ def tell_findings(report: Report, plan: Plan, reported: Collection[str], *, ever
         elif key not in known or everything:
             report.say(describe_leftover(leftover))
     flagged, waiting = conflicts(plan), waiting_for_consent(plan)
-    notices, problems = ({f"page:{digest(each)}": each for each in found} for found in (plan.notices, plan.problems))
+    notices = {f"page:{digest(notice)}": notice for notice in plan.notices}
+    problems = {f"page:{digest(problem)}": problem for problem in plan.problems}
     for key, notice in notices.items():
         if key not in known or everything:
             report.say(notice)

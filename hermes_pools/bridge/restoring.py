@@ -9,10 +9,10 @@ from .state import PoolState, State, states
 
 
 def _with_unsent_removals(profile: Profile, known: PoolState, history: RecentHistory) -> PoolState:
-    """A sync since the deletion has passed over the project's last changes, so its links have to tell of them."""
+    """The state with the removals from just before the deletion marked in its links, since syncs have skipped them."""
     label = read_file_label(known.pool)
     part = read_pool(profile, label.pool).part(archived=label.archived)
-    removed = history.of(part, for_me=label.for_me).removed
+    removed = history.changes_to(part, for_me=label.for_me).removed
     links = []
     for link in known.links:
         if link.local_text in removed:
@@ -22,7 +22,7 @@ def _with_unsent_removals(profile: Profile, known: PoolState, history: RecentHis
 
 
 def restore_pool(profile: Profile, deletion: str, skipped: list[Unreadable]) -> None:
-    """`deletion` is the id of the change that has been undone."""
+    """Give each bridge back what it set aside. `deletion` is the id of the change that has been undone."""
 
     def revise(state: State) -> State:
         set_aside = dict(state.set_aside)

@@ -118,7 +118,9 @@ class _Sync:
         changes = plan.changes(base)
         takes_back = plan.outgoing or None in changes.values()
         # A blocked first run starts no export.
-        return plan, {} if is_blocked and not takes_back and layout.MANIFEST not in base.paths else changes
+        if is_blocked and not takes_back and layout.MANIFEST not in base.paths:
+            return plan, {}
+        return plan, changes
 
     def own_texts(self, plan: Plan) -> dict[str, list[str]]:
         """The digests of the global and user texts that this machine has in the team's files."""
@@ -171,9 +173,11 @@ class _Sync:
             self.report.say("What was withdrawn is still in git's history, for anyone who can read the repository.")
 
     def tell_of_other_machines(self, plan: Plan) -> None:
-        """A hub's machines are all the user's own, and a new one will want the others' global entries."""
+        """At a machine's first sync with a hub, say how to get the global entries of the user's other machines."""
         machines = {owner[1] for path in plan.pools if (owner := owner_of(path))} - {machine_id(self.profile)}
-        for machine in sorted(machines) if self.bridge.is_hub and not self.state.last_commit else ():
+        if not self.bridge.is_hub or self.state.last_commit:
+            return
+        for machine in sorted(machines):
             self.report.say(
                 f"To take the global and user entries of {machine} too: {command('bridge', 'adopt', machine)}"
             )
@@ -212,8 +216,8 @@ class _Sync:
 
     def run(self) -> None:
         for number in range(ATTEMPTS):
-            tip = (remote.fetch if self.options.push else remote.last_seen)(self.git, self.bridge)
-            if self.attempt(tip):
+            find_tip = remote.fetch if self.options.push else remote.last_seen
+            if self.attempt(find_tip(self.git, self.bridge)):
                 return
             time.sleep(random.uniform(0, 0.1 * 2**number))
         raise PoolsError(

@@ -28,7 +28,7 @@ def _dropped_texts(change: Change, pools: Collection[str]) -> set[str]:
 
 
 class TakenBack:
-    """For one repository. Nothing is read before the first question."""
+    """What must no longer be in one repository's files. Nothing is read before the first question."""
 
     def __init__(self, profile: Profile, projects: Iterable[str], purged: Iterable[str]) -> None:
         """`projects` are the repository's own, and `purged` the digests that its bridge remembers."""

@@ -24,6 +24,8 @@ def conflicts_among(seen: Iterable[SeenConflict]) -> dict[frozenset[str], list[S
 
 
 class Choice(NamedTuple):
+    """What one side has decided about the texts of a conflict."""
+
     kept: set[str]
     dropped: set[str]
 
@@ -44,7 +46,8 @@ class LocalPool(NamedTuple):
 
     def choice(self, texts: frozenset[str]) -> Choice:
         """What removing, rejecting and confirming have said about a conflict."""
-        kept, dropped = set(filter(self.has_confirmed, texts)), set()
+        kept = {text for text in texts if self.has_confirmed(text)}
+        dropped = set()
         other_ids = {entry.id for text, entry in self.entries.items() if text not in texts}
         for link in self.links:
             if link.local_text in texts and not link.upstream_digest:  # Its removal was rejected.
@@ -87,7 +90,8 @@ class Decisions:
 
     def compare(self, sides: Sequence[SeenConflict], local: LocalPool, resolution: Resolution | None) -> None:
         """Carry out this machine's decision on one conflict or, if upstream's is another, reopen the conflict."""
-        texts, theirs = sides[0].texts, self._upstream_choice(sides, local)
+        texts = sides[0].texts
+        theirs = self._upstream_choice(sides, local)
         if sides[0].is_decided and self._is_taken_over(theirs, local):
             return
         mine = local.choice(texts)
@@ -99,7 +103,7 @@ class Decisions:
             self.reopened.append(texts)
             self.called_off |= mine.dropped - local.withdrawn
             self.to_publish_again |= missed
-        elif resolution and not texts - by_text(self.files).keys():
+        elif resolution and texts <= by_text(self.files).keys():
             self._carry_out(mine, texts)
 
     def _carry_out(self, choice: Choice, texts: frozenset[str]) -> None:

@@ -30,6 +30,7 @@ class Published(NamedTuple):
 
 
 def by_text(files: Files) -> dict[str, Published]:
+    """The files' entries, by their texts' digests."""
     found = {}
     for path, file in files.items():
         for entry in file.entries:
@@ -45,7 +46,7 @@ def published_at(git: Git, commit: str, path: str) -> dict[str, Published]:
 
 
 def _rival_of(entry: SharedEntry, path: str, files: Files) -> SharedEntry | None:
-    """An id is unique only within one file, so the entry's own file comes first."""
+    """The entry that a flag names. An id is unique only within one file, so the entry's own file comes first."""
     for file in (files[path], *files.values()):
         for other in file.entries:
             if other.id == entry.rival and other is not entry:

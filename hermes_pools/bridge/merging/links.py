@@ -24,11 +24,6 @@ class CorrectedLinks(NamedTuple):
     absent: list[SharedEntry]  # Published, and gone from the pool with no record of a removal.
 
 
-def _replacing(links: Sequence[SyncLink], new: Sequence[SyncLink]) -> list[SyncLink]:
-    upstream_ids, local_ids = {link.upstream_id for link in new}, {link.local_id for link in new}
-    return [*(link for link in links if link.upstream_id not in upstream_ids and link.local_id not in local_ids), *new]
-
-
 def accept_proposed(
     links: list[SyncLink], proposed: Sequence[SyncLink], reached: Container[str]
 ) -> tuple[list[SyncLink], list[SyncLink]]:
@@ -36,18 +31,23 @@ def accept_proposed(
 
     Returns the links, and those that are still only proposed.
     """
+    # Of several proposals for one entry, the last counts.
     by_local_id = {link.local_id: link for link in proposed if link.version in reached}
-    adopted = list({link.upstream_id: link for link in by_local_id.values()}.values())
-    return _replacing(links, adopted), [link for link in proposed if link.version not in reached]
+    accepted = {link.upstream_id: link for link in by_local_id.values()}
+    local_ids = {link.local_id for link in accepted.values()}
+    kept = [link for link in links if link.upstream_id not in accepted and link.local_id not in local_ids]
+    still_proposed = [link for link in proposed if link.version not in reached]
+    return [*kept, *accepted.values()], still_proposed
 
 
 def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[SyncLink]:
     """The links after the user has approved or rejected incoming changes."""
     result = {link.upstream_id: link for link in links}
-    holders = {link.local_id: link.upstream_id for link in links}
+    upstream_ids = {link.local_id: link.upstream_id for link in links}
     for verdict in sorted(verdicts, key=lambda each: each.order):
         _, _, upstream_id, before, after = verdict.ticket
-        kept, old = after if verdict.approved else before, result.pop(upstream_id, None)
+        kept = after if verdict.approved else before
+        old = result.pop(upstream_id, None)
         if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
             link = old.but(upstream_digest=after)
         else:
@@ -59,10 +59,11 @@ def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[S
                 updated=verdict.updated,
             )
         # The entry may have been given the id of one that was removed here, and that removal has yet to go out.
-        other = result.get(holders.get(link.local_id, ""))
+        other = result.get(upstream_ids.get(link.local_id, ""))
         if other and other.local_id == link.local_id:
             result[other.upstream_id] = other.but(local_id="")
-        result[upstream_id], holders[link.local_id] = link, upstream_id
+        result[upstream_id] = link
+        upstream_ids[link.local_id] = upstream_id
     return list(result.values())
 
 
@@ -75,6 +76,8 @@ def links_of(profile: Profile, state: State, path: str) -> list[SyncLink]:
 
 
 class _Correction:
+    """Compares the links with the history and with the lists of removals, to find those that are no longer true."""
+
     def __init__(
         self,
         entries: Sequence[Entry],
@@ -85,13 +88,13 @@ class _Correction:
     ) -> None:
         self.local, self.has_seen = local, has_seen
         self.by_id = {entry.id: entry for entry in entries}
-        self.texts = {text_digest(entry.text): entry for entry in entries}
+        self.texts = {text_digest(entry.text) for entry in entries}
         self.upstream = {version_of(entry): entry for entry in file.entries}
         self.upstream_texts = {entry.text for entry in file.entries}
         self.known_removals = {*known.removed, *known.removed_here}
         self.removals = {*file.removed, *known.removed_here}
         self.unsent = set(known.unsent)
-        self.struck: list[str] = []
+        self.to_remove: list[str] = []  # Versions that the file has to list as removed.
         self.absent: list[SharedEntry] = []
 
     def is_removed(self, entry: Entry, upstream_id: str) -> bool:
@@ -103,28 +106,32 @@ class _Correction:
         return version in self.removals and not is_put_back and entry.text not in self.upstream_texts
 
     def id_when_removed(self, entry: Entry) -> str:
-        """Its own id or, if no removal has that, the one that it gets upstream while its own is taken there."""
-        return entry.id if version_of(entry) in self.removals else free_id(entry.id, entry.text, {entry.id})
+        """The id under which a removal may list the entry: its own, or the one that it gets while that is taken."""
+        if version_of(entry) in self.removals:
+            return entry.id
+        return free_id(entry.id, entry.text, {entry.id})
 
     def is_from_a_backup(self, entry: Entry) -> bool:
         """Whether the entry went back to an earlier text without a change in the history."""
         is_recent = text_digest(entry.text) in self.local.written or version_of(entry) in self.unsent
         return not is_recent and not entry.is_declared_private and self.has_seen(entry)
 
-    def local_side(self, link: SyncLink) -> SyncLink | None:
-        """Keep a link whose entry has changed here only if somebody changed it."""
+    def checked_against_pool(self, link: SyncLink) -> SyncLink | None:
+        """The link, or None if its entry has changed here although nobody changed it, as after restoring a backup."""
         entry = self.by_id.get(link.local_id)
         if not link.local_digest:
-            is_stale = entry and not link.upstream_digest and self.is_removed(entry, link.upstream_id)
-            return agreement(link.upstream_id, entry) if entry and is_stale else link
+            if entry and not link.upstream_digest and self.is_removed(entry, link.upstream_id):
+                return agreement(link.upstream_id, entry)
+            return link
         if link.local_text in self.texts:
             return link.but(changed_on_purpose=False) if link.changed_on_purpose else link
         on_purpose = link.changed_on_purpose or link.local_text in self.local.removed
-        is_stale = entry is not None and self.is_removed(entry, link.upstream_id)
-        if entry and (is_stale or self.is_from_a_backup(entry)):
-            if on_purpose and not is_stale and link.local_digest == link.upstream_digest:
-                self.struck.append(link.version)
-            return agreement(link.upstream_id, entry) if is_stale else None
+        if entry and self.is_removed(entry, link.upstream_id):
+            return agreement(link.upstream_id, entry)
+        if entry and self.is_from_a_backup(entry):
+            if on_purpose and link.local_digest == link.upstream_digest:
+                self.to_remove.append(link.version)
+            return None
         is_only_undone = link.local_text in self.local.unwritten and not on_purpose
         if on_purpose or (entry and not is_only_undone):
             return link.but(changed_on_purpose=True)
@@ -132,19 +139,22 @@ class _Correction:
             self.absent.append(shared)
         return None
 
-    def upstream_side(self, link: SyncLink) -> SyncLink:
-        """Let an entry that upstream has lost, and that nobody removed, be published again."""
+    def checked_against_file(self, link: SyncLink) -> SyncLink:
+        """The link, emptied if upstream has lost its entry although nobody removed it. It is then published again."""
         if not link.upstream_digest or link.version in self.upstream or link.version in self.removals:
             return link
         if link.local_digest != link.upstream_digest:  # It was rejected here, and stays so if it comes back.
             return link.but(upstream_digest="") if link.local_digest else link
         entry = self.by_id.get(link.local_id)
         if link.changed_on_purpose or (entry and entry.is_declared_private):
-            self.struck.append(link.version)  # Another machine must not publish it again either.
+            self.to_remove.append(link.version)  # Another machine must not publish it again either.
         return link.but(local_digest="", upstream_digest="", changed_on_purpose=False)
 
-    def unlinked(self, links: Sequence[SyncLink]) -> Iterator[SyncLink]:
-        """Link what was removed on one side while the other side's entry had no link."""
+    def links_for_removals(self, links: Sequence[SyncLink]) -> Iterator[SyncLink]:
+        """New links for entries that have none, and whose counterpart on the other side was removed.
+
+        With such a link the merge passes the removal on. Without one it would take the entry for a new one.
+        """
         local_ids, upstream_ids = {link.local_id for link in links}, {link.upstream_id for link in links}
         for entry in self.by_id.values():
             if entry.id not in local_ids and self.is_removed(entry, old_id := self.id_when_removed(entry)):
@@ -167,22 +177,27 @@ def correct_links(
 ) -> CorrectedLinks:
     """Correct `known.links`. `has_seen` says whether the history ever had an entry's text."""
     work = _Correction(entries, file, known, local, has_seen)
-    links = [work.upstream_side(link) for link in map(work.local_side, known.links) if link]
-    links += work.unlinked(links)
-    return CorrectedLinks(remove_versions(file, work.struck), links, work.absent)
+    links = []
+    for link in known.links:
+        if still_true := work.checked_against_pool(link):
+            links.append(work.checked_against_file(still_true))
+    links += work.links_for_removals(links)
+    return CorrectedLinks(remove_versions(file, work.to_remove), links, work.absent)
 
 
 def after_merge(known: PoolState, entries: Sequence[Entry], merged: Merged) -> PoolState:
     """What to remember once a merge's file is upstream. `known` is the state that it started from."""
-    removed, by_local_id = set(merged.pool.removed), {link.local_id: link for link in merged.links}
+    removed = set(merged.pool.removed)
+    by_local_id = {link.local_id: link for link in merged.links}
     # An entry may have had another id here than upstream, and an old backup would bring it back under that.
     aliases = (version_digest(link.local_id, link.upstream_digest) for link in known.links if link.version in removed)
     removed_here = [each for each in dict.fromkeys([*known.removed_here, *aliases]) if each not in removed]
     removed.update(removed_here)
 
     def is_unsent(entry: Entry) -> bool:
-        link = by_local_id.get(entry.id)
-        return link.local_digest not in ("", content_digest(entry)) if link else version_of(entry) in removed
+        if link := by_local_id.get(entry.id):
+            return link.local_digest not in ("", content_digest(entry))
+        return version_of(entry) in removed
 
     return known.but(
         links=merged.links,
@@ -199,7 +214,7 @@ def carried_over(
     other_file: SharedPool,
     other_links: Sequence[SyncLink],
 ) -> tuple[list[SyncLink], list[str]]:
-    """A decision stays with an entry that is archived or restored, although that is new to this file.
+    """The rejections and removals that follow an entry into this file when it is archived or restored.
 
     The `other` file and links are those of the pool's other state. Returns the links for what was rejected there, and
     the versions that another machine has removed there meanwhile.
@@ -219,7 +234,8 @@ def carried_over(
         # Even if this file has a link for the text: the user may have approved it, archived it and undone both.
         offered = link.upstream_text
         if offered != link.local_text and offered in there and offered not in here and offered not in still_published:
-            rejected, digest = there[offered], content_digest(there[offered])
+            rejected = there[offered]
+            digest = content_digest(rejected)
             carried.append(SyncLink(upstream_id=rejected.id, local_id="", local_digest="", upstream_digest=digest))
         text = link.local_text
         entry = here.get(text)

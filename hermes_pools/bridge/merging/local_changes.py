@@ -24,18 +24,20 @@ def _writes_private_text(edit: Edit) -> bool:
     after = edit.after
     if after is None or not after.private:
         return False
-    return edit.before.text != after.text if edit.before else not after.is_declared_private
+    if edit.before:
+        return edit.before.text != after.text
+    return not after.is_declared_private
 
 
 def in_personal_terms(entry: Entry) -> Entry:
-    """The merge knows only public and private. For a personal file, `me` is public, and all else is private."""
+    """The entry as the merge of a personal file sees it: `me` counts as public there, and all else as private."""
     if entry.audience == "private":
         return entry
     return entry.declared_for("team" if entry.audience == "me" else "private")
 
 
 def _for_personal_file(edits: Sequence[Edit]) -> list[Edit]:
-    """A team's entry that is removed says nothing about a personal file, where its text may have gone."""
+    """The edits that concern a personal file. Removing a team's entry does not: its text may have gone there."""
     return [
         edit.but(
             before=edit.before and in_personal_terms(edit.before), after=edit.after and in_personal_terms(edit.after)
@@ -53,7 +55,7 @@ def _moved_texts(edits: Sequence[Edit]) -> set[str]:
 
 @dataclass
 class LocalChanges:
-    """For one pool. The texts are digests."""
+    """What was done to one of a pool's files since the last sync. The texts are digests."""
 
     removed: set[str] = field(default_factory=set)  # Removed, replaced, purged or marked private.
     removed_versions: set[str] = field(default_factory=set)
@@ -74,7 +76,10 @@ class LocalChanges:
         for edit in edits:
             before, after = edit.before, edit.after
             if after:
-                (self.removed if after.is_declared_private else self.written).add(text_digest(after.text))
+                if after.is_declared_private:
+                    self.removed.add(text_digest(after.text))
+                else:
+                    self.written.add(text_digest(after.text))
                 if after.text in moved:
                     self.moved_in.add(text_digest(after.text))
             if before is None or (after and after.text == before.text):
@@ -103,27 +108,33 @@ def _resolutions_in(history: Sequence[Change]) -> list[Resolution]:
 
 
 class RecentHistory:
-    """Make this while holding the write lock, so that it agrees with the pools that are read then."""
+    """The changes since the last sync. Make it under the write lock, so that it agrees with the pools read then."""
 
     def __init__(self, profile: Profile, handled: list[str]) -> None:
-        self._profile, known = profile, set(handled)
-        self._by_pool: dict[tuple[str, bool], LocalChanges] = defaultdict(LocalChanges)  # By label, and `for_me`.
+        self._profile = profile
+        self._by_file: dict[tuple[str, bool], LocalChanges] = defaultdict(LocalChanges)  # By label, and `for_me`.
         self.purged: set[str] = set()
         # By id and not by position or time, since a restored backup takes the history back.
+        known = set(handled)
         new = list(takewhile(lambda change: change.id not in known, changes(profile)))
-        self.handled = [*handled, *(change.id for change in reversed(new))][-_MOST_HANDLED:]
-        self._resolutions = _resolutions_in(new[::-1])
-        for change in reversed(new):
-            self.purged.update(change.purged_texts)
-            if change.deleted or change.restored:  # Deleting a project takes nothing from anybody else.
-                continue
-            moved, is_undo = _moved_texts(change.edits), self._is_undo(change)
-            for name in {edit.label for edit in change.edits}:
-                edits = [edit for edit in change.edits if edit.label == name]
-                is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(name, 0))
-                for for_me, its_edits in ((False, edits), (True, _for_personal_file(edits))):
-                    found = self._by_pool[name, for_me]
-                    found.add(its_edits, removals_count=not is_accident, moved=moved, is_undo=is_undo)
+        new.reverse()
+        self.handled = [*handled, *(change.id for change in new)][-_MOST_HANDLED:]
+        self._resolutions = _resolutions_in(new)
+        for change in new:
+            self._take_in(change)
+
+    def _take_in(self, change: Change) -> None:
+        self.purged.update(change.purged_texts)
+        if change.deleted or change.restored:  # Deleting a project takes nothing from anybody else.
+            return
+        moved = _moved_texts(change.edits)
+        is_undo = self._is_undo(change)
+        for label in {edit.label for edit in change.edits}:
+            edits = [edit for edit in change.edits if edit.label == label]
+            is_accident = change.source == OUTSIDE and _replaces_the_file(edits, change.sizes.get(label, 0))
+            for for_me, its_edits in ((False, edits), (True, _for_personal_file(edits))):
+                found = self._by_file[label, for_me]
+                found.add(its_edits, removals_count=not is_accident, moved=moved, is_undo=is_undo)
 
     @cached_property
     def _undos(self) -> dict[str, str]:
@@ -150,8 +161,8 @@ class RecentHistory:
                 unsent.append(resolution)
         return unsent
 
-    def of(self, part: Part, *, for_me: bool) -> LocalChanges:
-        found = self._by_pool[part.label, for_me]
+    def changes_to(self, part: Part, *, for_me: bool) -> LocalChanges:
+        found = self._by_file[part.label, for_me]
         found.removed |= self.purged
         if part.label in BUILT_IN and (edits := unrecorded_edits(self._profile, part)):
             added = [edit for edit in edits if not edit.before]
@@ -160,12 +171,11 @@ class RecentHistory:
 
     @cached_property
     def _past(self) -> set[tuple[str, str]]:
-        return {
-            (edit.label, each.text)
-            for change in changes(self._profile)
-            for edit in change.edits
-            for each in edit.entries
-        }
+        texts = set[tuple[str, str]]()
+        for change in changes(self._profile):
+            for edit in change.edits:
+                texts.update((edit.label, entry.text) for entry in edit.entries)
+        return texts
 
     def has_seen(self, pool: str, entry: Entry) -> bool:
         """Whether the pool ever had this text. One that it never had was typed into its file by hand."""

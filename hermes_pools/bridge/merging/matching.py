@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -31,14 +31,22 @@ class LocalProject:
     @cached_property
     def place(self) -> str:
         """A digest of the project's origin, by which a hub tells two projects of one name apart."""
-        digests = [] if self.folders else [place_of(folder).origin_digest for folder in self.everywhere]
-        return next(filter(None, digests), "")
+        if self.folders:
+            return ""
+        for folder in self.everywhere:
+            if origin := place_of(folder).origin_digest:
+                return origin
+        return ""
 
 
 def _inside(folder: Path, repository: Repository) -> str | None:
     """The folder's path in the repository, whichever of its worktrees it lies in."""
-    around = repository_of(folder) if repository.is_bare or folder.is_relative_to(repository.root) else None
-    return folder.relative_to(around.root).as_posix() if around and around.common == repository.common else None
+    if not (repository.is_bare or folder.is_relative_to(repository.root)):
+        return None
+    around = repository_of(folder)
+    if around is None or around.common != repository.common:
+        return None
+    return folder.relative_to(around.root).as_posix()
 
 
 def _was_another_repositorys(profile: Profile, name: str, folder: Path) -> bool:
@@ -90,10 +98,16 @@ def local_projects(profile: Profile, bridge: Bridge, upstream: Committed) -> lis
     ]
 
 
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"
+
+
 def _new_path(name: str, used: set[str]) -> str:
-    """`used` has the keys of the paths that are taken."""
+    """A free path for a project's file. `used` has the keys of the paths that are taken."""
     stem = name.replace(".", "-") if owner_of(file_name(name)) else name
-    paths = (layout.POOLS + file_name(stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    paths = (layout.POOLS + file_name(each) for each in _numbered(stem))
     return next(path for path in paths if name_key(path) not in used)
 
 
@@ -101,13 +115,16 @@ def _fit(project: LocalProject, path: str, pool: SharedPool, state: State) -> in
     """How well a file suits a pool; 0 for not at all. Local names differ between machines."""
     had_it = path in state.pools and state.pools[path].pool == project.pool
     if project.folders or pool.folder is not None:
+        if pool.folder in project.folders:
+            return 2
         has_moved = had_it and bool(project.folders) and pool.folder is not None
-        return 2 if pool.folder in project.folders else 1 if has_moved else 0
+        return 1 if has_moved else 0
     if had_it:
         return 3
-    if pool.place and (place := project.place):
-        return 2 if pool.place == place else 0
-    return 1 if name_key(title_of(path, pool)) == name_key(project.pool) else 0
+    if pool.place and project.place:
+        return 2 if pool.place == project.place else 0
+    has_its_name = name_key(title_of(path, pool)) == name_key(project.pool)
+    return 1 if has_its_name else 0
 
 
 def _candidates(project: LocalProject, by_key: dict[tuple[str, str], list[str]]) -> set[str]:
@@ -125,12 +142,11 @@ def match_files(projects: list[LocalProject], pools: dict[str, SharedPool], stat
         for kind, value in facts.items():
             if value:
                 by_key[kind, value].append(path)
-    fits = [
-        (-fit, path, project)
-        for project in projects
-        for path in _candidates(project, by_key)
-        if (fit := _fit(project, path, pools[path], state))
-    ]
+    fits = []
+    for project in projects:
+        for path in _candidates(project, by_key):
+            if fit := _fit(project, path, pools[path], state):
+                fits.append((-fit, path, project))  # So the best come first.
     matched: dict[str, LocalProject] = {}
     placed, used = set[str](), set(map(name_key, pools))
     for _, path, project in sorted(fits):
@@ -176,7 +192,9 @@ def files_without_project(
 def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, SharedPool], state: State) -> State:
     """Give each of the repository's projects that is new here an empty pool, for its entries to wait in."""
     repository = bridged_repository(bridge)
-    for path, pool in files.items() if bridge.exports("project") else ():
+    if not bridge.exports("project"):
+        return state
+    for path, pool in files.items():
         if pool.folder is not None:
             folder = bridge.root / pool.folder
             if folder.is_dir() and Path(os.path.realpath(folder)) == folder and _inside(folder, repository):
@@ -184,9 +202,7 @@ def register_new_projects(profile: Profile, bridge: Bridge, files: dict[str, Sha
         elif path in state.deleted:
             continue
         elif bridge.is_hub and not (path in state.pools and exists(profile, state.pools[path].pool)):
-            title = title_of(path, pool)
-            names = (title if number == 1 else f"{title}-{number}" for number in count(1))
-            name = next(name for name in names if not exists(profile, name))
+            name = next(name for name in _numbered(title_of(path, pool)) if not exists(profile, name))
             if pool.place:  # Another project here may have the same name, and must not get its facts.
                 claims(profile).put(name_key(name), Claim(awaits=pool.place))
             create_pool(profile, name)

@@ -38,46 +38,53 @@ class IncomingEdit(NamedTuple):
 
 
 class Merged(NamedTuple):
-    pool: SharedPool
-    links: list[SyncLink]
+    pool: SharedPool  # The file to publish.
+    links: list[SyncLink]  # These hold once it is published.
     incoming: list[IncomingEdit]
 
 
 class _Merge:
-    def __init__(self, entries: Sequence[Entry], pool: SharedPool, withheld: IsWithheld, send_mode: SendMode) -> None:
-        self.withheld, self.send_mode = withheld, send_mode
+    """One merge under way. An `entry` is always a local one, and `shared` is one of the file's."""
+
+    def __init__(
+        self, entries: Sequence[Entry], pool: SharedPool, is_withheld: IsWithheld, send_mode: SendMode
+    ) -> None:
+        self.is_withheld = is_withheld
+        self.send_mode = send_mode
         self.local = {entry.id: entry for entry in entries}
-        self.private = {entry.text for entry in entries if entry.is_declared_private}
+        self.private_texts = {entry.text for entry in entries if entry.is_declared_private}
         self.upstream = {entry.id: entry for entry in pool.entries}
-        self.result = dict(self.upstream)
-        self.taken = set(self.upstream)
-        self.removed = dict.fromkeys(pool.removed)
+        self.result = dict(self.upstream)  # The file's entries, as they will be.
+        self.taken_ids = set(self.upstream)
+        self.removed = dict.fromkeys(pool.removed)  # Versions, oldest first.
         self.links: list[SyncLink] = []
         self.incoming: list[IncomingEdit] = []
-        self.done_local: set[str] = set()
-        self.done_upstream: set[str] = set()
-        self.published = {entry.text for entry in pool.entries}
+        self.linked_local_ids: set[str] = set()
+        self.linked_upstream_ids: set[str] = set()
+        self.published_texts = {entry.text for entry in pool.entries}
 
     def keep(self, link: SyncLink) -> None:
         self.links.append(link)
-        self.done_local.add(link.local_id)
-        self.done_upstream.add(link.upstream_id)
+        self.linked_local_ids.add(link.local_id)
+        self.linked_upstream_ids.add(link.upstream_id)
 
     def offer(self, upstream_id: str, entry: Entry | None, shared: SharedEntry | None) -> None:
         before, after = entry and entry.content, shared and shared.content
         self.incoming.append(IncomingEdit(upstream_id, before, after))
 
     def may_send(self, entry: Entry) -> bool:
-        return self.send_mode is SendMode.ALL and entry.text not in self.private and not self.withheld(entry)
+        return self.send_mode is SendMode.ALL and entry.text not in self.private_texts and not self.is_withheld(entry)
 
     def is_withdrawn(self, entry: Entry, link: SyncLink | None) -> bool:
         """Whether the entry counts as removed here: it is private, or we published it and now deny it."""
-        if entry.text in self.private:
+        if entry.text in self.private_texts:
             return True
-        shared = self.upstream.get(link.upstream_id) if link and link.published_here else None
-        if link is None or shared is None or content_digest(shared) != link.upstream_digest:
+        if link is None or not link.published_here:
             return False
-        return self.withheld(entry) and self.withheld(shared)
+        shared = self.upstream.get(link.upstream_id)
+        if shared is None or content_digest(shared) != link.upstream_digest:
+            return False
+        return self.is_withheld(entry) and self.is_withheld(shared)
 
     def publish(self, entry: Entry, upstream_id: str, conflict: str = "", rival: str = "") -> str:
         """Put the entry into the file, and return the id that it has there.
@@ -86,17 +93,17 @@ class _Merge:
         """
         wanted = upstream_id
         while version_digest(upstream_id, content_digest(entry)) in self.removed:
-            upstream_id = free_id(digest(upstream_id, entry.text)[:12], entry.text, self.taken)
+            upstream_id = free_id(digest(upstream_id, entry.text)[:12], entry.text, self.taken_ids)
         if upstream_id != wanted:
             self.result.pop(wanted, None)
-        self.taken.add(upstream_id)
+        self.taken_ids.add(upstream_id)
         self.result[upstream_id] = shared_entry(upstream_id, entry).but(conflict=conflict, rival=rival)
-        self.published.add(entry.text)
+        self.published_texts.add(entry.text)
         self.keep(agreement(upstream_id, entry, published_here=True))
         return upstream_id
 
     def publish_new(self, entry: Entry, conflict: str = "", rival: str = "") -> str:
-        return self.publish(entry, free_id(entry.id, entry.text, self.taken), conflict, rival)
+        return self.publish(entry, free_id(entry.id, entry.text, self.taken_ids), conflict, rival)
 
     def merge_details(self, entry: Entry, shared: SharedEntry, old: SyncLink | None) -> SyncLink:
         """Merge two entries that have one text and different details, and return their link."""
@@ -121,44 +128,53 @@ class _Merge:
         by_upstream_id = {link.upstream_id: link for link in links}
         by_text = {entry.text: entry for entry in reversed(self.local.values())}
         for shared in self.upstream.values():
-            entry, old = by_text.get(shared.text), by_upstream_id.get(shared.id)
+            entry = by_text.get(shared.text)
+            old = by_upstream_id.get(shared.id)
             if entry is None or self.is_withdrawn(entry, old):
                 continue
             if entry.details != shared.details:
                 self.keep(self.merge_details(entry, shared, old).but(local_id=entry.id))
                 continue
-            unchanged = old if old and old.local_digest == content_digest(entry) else None
-            if shared.conflict and unchanged and unchanged.updated not in ("", entry.updated):
+            if old is None or old.local_digest != content_digest(entry):
+                self.keep(agreement(shared.id, entry))
+                continue
+            is_confirmed = old.updated not in ("", entry.updated)
+            if shared.conflict and is_confirmed:
                 if self.send_mode is SendMode.NOTHING:  # The next sync still has to learn of the confirmation.
-                    self.keep(unchanged)
+                    self.keep(old)
                     continue
-                self.result[shared.id] = shared.but(conflict="", rival="")  # The user has confirmed it.
-            self.keep(agreement(shared.id, entry, published_here=bool(unchanged and unchanged.published_here)))
+                self.result[shared.id] = shared.but(conflict="", rival="")
+            self.keep(agreement(shared.id, entry, published_here=old.published_here))
 
     def follow(self, link: SyncLink) -> None:
         """Carry over whatever has changed, on either side, since the link was made."""
-        local_now, upstream_now = self.local.get(link.local_id), self.upstream.get(link.upstream_id)
+        local_now = self.local.get(link.local_id)
+        upstream_now = self.upstream.get(link.upstream_id)
         if local_now and self.is_withdrawn(local_now, link):
             local_now = None
         changed_here = content_digest(local_now) != link.local_digest
         changed_there = content_digest(upstream_now) != link.upstream_digest
-        entry = None if link.local_id in self.done_local else local_now
-        shared = None if link.upstream_id in self.done_upstream else upstream_now
+        # A side that another link has claimed counts as absent.
+        entry = None if link.local_id in self.linked_local_ids else local_now
+        shared = None if link.upstream_id in self.linked_upstream_ids else upstream_now
         if entry is None and shared is None:
             return
-        if not changed_here and (entry or not link.local_digest):
-            if link.upstream_id in self.done_upstream:  # The upstream entry is now paired with another local one.
-                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken))
+        is_as_linked_here = not changed_here and (entry or not link.local_digest)
+        was_lost_upstream = not link.local_digest and not link.upstream_digest and upstream_now is None
+        was_agreed = link.local_digest == link.upstream_digest
+        if is_as_linked_here:
+            if link.upstream_id in self.linked_upstream_ids:  # The upstream entry is now paired with another local one.
+                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken_ids))
             self.keep(link)
             if changed_there:
                 self.offer(link.upstream_id, entry, shared)
         elif (entry and not self.may_send(entry)) or self.send_mode is SendMode.NOTHING:
             self.keep(link)
-        elif entry and not link.local_digest and not link.upstream_digest and upstream_now is None:
+        elif entry and was_lost_upstream:
             self.publish(entry, link.upstream_id)
-        elif shared and not changed_there and link.local_digest == link.upstream_digest:
+        elif shared and was_agreed and not changed_there:  # Only this machine has changed it.
             self.removed[link.version] = None
-            self.done_upstream.add(link.upstream_id)
+            self.linked_upstream_ids.add(link.upstream_id)
             if entry:
                 self.publish(entry, link.upstream_id)
             else:
@@ -170,25 +186,33 @@ class _Merge:
 
     def keep_both(self, link: SyncLink, entry: Entry | None, shared: SharedEntry | None, *, flag: bool) -> None:
         """Keep each side's text as an entry of its own. With `flag`, mark them as a conflict."""
-        conflict = (TWO_EDITS if entry and shared else EDIT_AND_REMOVAL) if flag else ""
-        rival = shared.id if shared and flag else ""
-        new_id = self.publish_new(entry, conflict, rival) if entry else ""
+        conflict = rival = new_id = ""
+        if flag:
+            conflict = TWO_EDITS if entry and shared else EDIT_AND_REMOVAL
+        if flag and shared:
+            rival = shared.id
+        if entry:
+            new_id = self.publish_new(entry, conflict, rival)
         if shared and flag:
             self.result[shared.id] = shared.but(conflict=conflict, rival=new_id)
         if shared and content_digest(shared) == link.upstream_digest:  # It was rejected here, and stays so.
             self.keep(link.but(local_id="", local_digest=""))
 
     def run(self, links: Sequence[SyncLink]) -> None:
-        self.taken.update(link.upstream_id for link in links)
+        self.taken_ids.update(link.upstream_id for link in links)
         self.pair_equal_texts(links)
         for link in links:
             self.follow(link)
         for entry in self.local.values():
-            if entry.id not in self.done_local and entry.text not in self.published and self.may_send(entry):
+            if (
+                entry.id not in self.linked_local_ids
+                and entry.text not in self.published_texts
+                and self.may_send(entry)
+            ):
                 self.publish_new(entry)
         texts = {entry.text for entry in self.local.values()}
         for shared in self.result.values():
-            if shared.id not in self.done_upstream and shared.text not in texts:
+            if shared.id not in self.linked_upstream_ids and shared.text not in texts:
                 self.offer(shared.id, None, shared)
 
 
@@ -196,11 +220,11 @@ def merge(
     entries: Sequence[Entry],
     pool: SharedPool,
     links: Sequence[SyncLink],
-    withheld: IsWithheld,
+    is_withheld: IsWithheld,
     send_mode: SendMode = SendMode.ALL,
 ) -> Merged:
-    """The file to publish, the links that hold once it is published, and the changes to offer here."""
-    work = _Merge(entries, pool, withheld, send_mode)
+    """Merge a pool's entries with its file, given the links of the last sync."""
+    work = _Merge(entries, pool, is_withheld, send_mode)
     work.run(links)
     merged = pool.but(entries=list(work.result.values()), removed=list(work.removed)[-MOST_REMOVALS:])
     return Merged(merged, work.links, work.incoming)
@@ -215,42 +239,49 @@ def removed_texts(entries: Sequence[Entry], earlier: Sequence[str], local: Local
     """The digests of the texts that were removed, and that nobody has written again."""
     present = {text_digest(entry.text) for entry in entries}
     removed = dict.fromkeys([*earlier, *sorted(local.removed)])
-    return [text for text in removed if not (text in present and text in local.written)][-MOST_REMOVALS:]
+    written_again = present & local.written
+    return [text for text in removed if text not in written_again][-MOST_REMOVALS:]
 
 
 def own_file(
     entries: Sequence[Entry],
     published: Sequence[SharedEntry],
     removed: Container[str],
-    withheld: IsWithheld,
+    is_withheld: IsWithheld,
     send_mode: SendMode,
 ) -> OwnFile:
     """What a machine's global or user file should hold. It has one writer, and so needs no links.
 
     That is what may be sent of the pool, and what is published and was never taken back.
     """
-    by_text, by_id = {entry.text: entry for entry in published}, {entry.id: entry for entry in published}
+    by_text = {shared.text: shared for shared in published}
+    by_id = {shared.id: shared for shared in published}
     texts = {entry.text for entry in entries}
     result: dict[str, SharedEntry] = {}
     dealt_with = set(texts)
     for entry in entries:
         shared = by_text.get(entry.text)
-        if shared is None and (earlier := by_id.get(entry.id)) and earlier.text not in texts:
+        earlier = by_id.get(entry.id)
+        if shared is None and earlier and earlier.text not in texts:  # The entry has been reworded.
             shared = earlier
             dealt_with.add(earlier.text)
-        if send_mode is SendMode.ALL and not withheld(entry):
+        if send_mode is SendMode.ALL and not is_withheld(entry):
             shared = shared.with_content(entry) if shared else shared_entry(entry.id, entry)
         # While an entry's new text cannot go out, its published one stays.
-        if shared and not entry.is_declared_private and not withheld(shared):
+        if shared and not entry.is_declared_private and not is_withheld(shared):
             result[shared.text] = shared
-    absent = [
-        each
-        for each in published
-        if each.text not in dealt_with and text_digest(each.text) not in removed and not withheld(each)
-    ]
+    absent = []
+    for shared in published:
+        if shared.text not in dealt_with and text_digest(shared.text) not in removed and not is_withheld(shared):
+            absent.append(shared)
+    return OwnFile(_with_unique_ids([*result.values(), *absent]), absent)
+
+
+def _with_unique_ids(entries: Sequence[SharedEntry]) -> list[SharedEntry]:
     ids: set[str] = set()
     unique = []
-    for shared in (*result.values(), *absent):
-        unique.append(shared.but(id=free_id(shared.id, shared.text, ids)))
-        ids.add(unique[-1].id)
-    return OwnFile(unique, absent)
+    for shared in entries:
+        new_id = free_id(shared.id, shared.text, ids)
+        ids.add(new_id)
+        unique.append(shared.but(id=new_id))
+    return unique

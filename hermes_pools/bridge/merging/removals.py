@@ -37,27 +37,36 @@ def with_removals(
     base: Committed, manifest: Manifest | None, path: str, file: SharedPool, known: PoolState
 ) -> SharedPool:
     """The file with every known removal in its `removed`, and without the removed entries."""
-    last_seen, present = _LastSeen(base, path, known.seen), set(map(version_of, file.entries))
+    last_seen = _LastSeen(base, path, known.seen)
+    present = set(map(version_of, file.entries))
     listed = set(file.removed)
+
+    # A commit that deleted an entry shows against the manifest or, failing that, against the commit last seen.
     by_hand = []
     if path in base.paths:
-        # A commit that deleted an entry shows against the manifest or, failing that, against the commit last seen.
-        by_hand = [each for each in (manifest.written_versions(path) if manifest else ()) if each not in present]
-        missing = {link.version for link in known.links if link.upstream_digest} - present - listed - set(by_hand)
-        by_hand += sorted(missing.intersection(map(version_of, last_seen.file.entries))) if missing else []
-    # A removed entry that is back has been put back by a commit, unless the history was rewritten.
-    back = present.intersection(known.removed)
-    struck = back - set(last_seen.file.removed) if back else set()
+        if manifest:
+            by_hand = [version for version in manifest.written_versions(path) if version not in present]
+        linked = {link.version for link in known.links if link.upstream_digest}
+        if missing := linked - present - listed - set(by_hand):
+            by_hand += sorted(missing.intersection(map(version_of, last_seen.file.entries)))
+
+    # A removed entry that is back goes again, unless a commit since the last sync has put it back.
+    still_removed = present.intersection(known.removed)
+    if still_removed:
+        still_removed -= set(last_seen.file.removed)
+
     # Removals that only we remember come first, so the limit drops them, and machines do not keep restoring old ones.
-    removed = dict.fromkeys([*(each for each in known.removed if each not in listed), *file.removed, *by_hand])
+    only_known_here = [version for version in known.removed if version not in listed]
+    removed = dict.fromkeys([*only_known_here, *file.removed, *by_hand])
+    put_back_by_commit = present - still_removed
     return file.but(
-        entries=[entry for entry in file.entries if version_of(entry) not in struck],
-        removed=[each for each in removed if each not in present or each in struck][-MOST_REMOVALS:],
+        entries=[entry for entry in file.entries if version_of(entry) not in still_removed],
+        removed=[version for version in removed if version not in put_back_by_commit][-MOST_REMOVALS:],
     )
 
 
 def remove_versions(file: SharedPool, versions: Iterable[str]) -> SharedPool:
-    """The file with these versions removed."""
+    """The file without the entries that have these versions, and with the versions in its list of removals."""
     removed = dict.fromkeys([*file.removed, *versions])
     entries = [entry for entry in file.entries if version_of(entry) not in removed]
     return file.but(entries=entries, removed=list(removed)[-MOST_REMOVALS:])
