@@ -264,10 +264,10 @@ class Undone(NamedTuple):
 def _may_read(profile: Profile, actor: Actor, change: Change) -> bool:
     if actor.sees_private:
         return True
+    entries = []
     for edit in change.edits:
-        if not all(map(actor.may_read, with_privacy(profile, edit.entries, edit.pool))):
-            return False
-    return True
+        entries += with_privacy(profile, edit.entries, edit.pool)
+    return all(map(actor.may_read, entries))
 
 
 def _change_to_undo(profile: Profile, actor: Actor, change_id: str | None, pool: str | None) -> Change:
