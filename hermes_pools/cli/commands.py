@@ -282,7 +282,13 @@ def _change(add: AddCommand) -> None:
     remove = on_entry("remove", "remove entries", '"make ship"', several=True)
     switch(remove, "--purge", "erase it from the history too; this cannot be undone")
     on_entry("archive", "take entries out of the prompt, and keep them for recall", '"old API"', several=True)
-    on_entry("restore", "bring archived entries back into the prompt", '"old API"', several=True)
+    restore = add(
+        "restore", "entries:restore", "bring archived entries back into the prompt", '"old API"', pool=_CURRENT
+    )
+    restore.add_argument("old", nargs="*", metavar="OLD", help=_OLD)
+    switch(
+        restore, "--all", "as many as fit, except those that are expired, have paths or are in a file that Hermes reads"
+    )
     on_entry("confirm", "say that an entry still holds", '"make ship"')
     edit = add("edit", "edit:run", "edit a pool as plain text in $EDITOR", "--global", pool=_CURRENT)
     switch(edit, "--archive", "edit its archive")

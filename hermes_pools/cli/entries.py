@@ -134,6 +134,13 @@ def archive(args: Namespace) -> None:
 
 
 def restore(args: Namespace) -> None:
+    if bool(args.old) == args.all:
+        raise PoolsError("Nothing was restored: give either a part of each entry that you mean, or --all.")
+    if args.all:
+        from . import restore_all  # The other commands should not wait for the bridge and the agents.
+
+        restore_all.run(args)
+        return
     operations = [Operation("restore", old_text=old) for old in args.old]
     edits = _write(args, operations, "Restored to", "That is loaded already. Nothing to change in")
     for entry in (edit.after for edit in edits if edit.after and edit.after.patterns):

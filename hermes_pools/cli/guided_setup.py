@@ -9,7 +9,10 @@ from ..base.errors import PROGRAM, PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted
 from ..doctor import first_steps
+from ..manage import settings, setup
+from ..pools.entries import tokens_for
 from ..pools.profile import Profile
+from ..pools.settings import DEFAULT_BUDGET, ROOMY_BUDGET
 from . import connect, folders, importing, triage
 from .commands import build
 from .context import USER_AT_TERMINAL, open_profile
@@ -29,6 +32,18 @@ class _Steps:
 
     def _parsed(self, *words: str) -> Namespace:
         return self._parser.parse_args(words, Namespace(profile=getattr(self._args, "profile", None)))
+
+    def budget(self) -> None:
+        if not setup.has_not_chosen_a_budget(self._profile):
+            return
+        say(
+            "",
+            f"Each project loads up to {DEFAULT_BUDGET:,} characters. A rule that is not loaded often comes too late.",
+            f"A full {ROOMY_BUDGET:,} costs about {tokens_for(ROOMY_BUDGET):,} tokens in every request, in place of "
+            f"{tokens_for(DEFAULT_BUDGET):,}.",
+        )
+        if confirm(f"Give each project {ROOMY_BUDGET:,} characters?"):
+            settings.set_setting(self._profile, USER_AT_TERMINAL, None, "project_max_chars", str(ROOMY_BUDGET))
 
     def scan(self) -> None:
         for tops in first_steps.folders_to_scan(self._profile):
@@ -82,10 +97,15 @@ def _say_commands(title: str) -> None:
 def offer_all(args: Namespace) -> None:
     if not can_ask():
         _say_commands("Next:")
+        if setup.has_not_chosen_a_budget(open_profile(args, quietly=True)):
+            say(
+                f"To let each project load {ROOMY_BUDGET:,} characters, for up to about {tokens_for(ROOMY_BUDGET):,} "
+                f"tokens in every request: {command('config', 'project_max_chars', str(ROOMY_BUDGET))}"
+            )
         return
     guided = _Steps(args)
     try:
-        for step in (guided.scan, guided.triage, guided.bring_in, guided.connect):
+        for step in (guided.budget, guided.scan, guided.triage, guided.bring_in, guided.connect):
             with _only_warning_of_failure():
                 step()
     finally:

@@ -26,6 +26,10 @@ def run(args: Namespace) -> None:
     else:
         say(*headers, describe_choice(None, here.reason))
     if step := next_step(profile, USER_AT_TERMINAL, here):
-        say("", step.reason, *([f"Next: {step.command}"] if step.command else []))
+        say("", step.reason)
+        if step.command:
+            say(f"Next: {step.command}")
+        if step.then:
+            say(f"Then: {step.then}")
     else:
         say("", f"Nothing needs your attention. To see the commands: {command('--help')}")

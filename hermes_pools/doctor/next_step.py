@@ -11,13 +11,15 @@ from ..base.paths import real_path
 from ..base.strings import counted
 from ..manage import attention, setup
 from ..pools.actor import Actor
-from ..pools.catalog import project_names
+from ..pools.catalog import project_names, selector
+from ..pools.entries import tokens_for
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import read_pool
 from ..projects.repository import repository_of
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
+from ..session import whole_archive
 from ..session.banner import status
 from . import first_steps
 
@@ -25,6 +27,7 @@ from . import first_steps
 class Step(NamedTuple):
     reason: str
     command: str = ""
+    then: str = ""  # A second command, if it takes two.
 
 
 def _for_concern(concern: attention.Concern) -> Step:
@@ -43,6 +46,25 @@ def _without_project(profile: Profile, here: Resolution) -> Iterator[Step]:
         if groups := first_steps.folders_to_scan(profile):
             yield Step("There are no projects yet.", command("init", "--scan", *map(str, groups[0])))
         yield Step("There are no projects yet. Make one in its folder.", command("init"))
+
+
+def _loading_the_archive(profile: Profile, pool: str | None) -> Iterator[Step]:
+    """The step that loads a project's archive, if all of it could be in the prompt."""
+    if pool is None or pool in BUILT_IN:
+        return
+    chars = whole_archive.chars_if_worth_offering(profile, pool)
+    if chars is None:
+        return
+    reason = (
+        f'Pool "{pool}" and its archive come to {chars:,} characters, so all of it could be loaded, for about '
+        f"{tokens_for(chars):,} tokens in every request. An archived rule often comes too late."
+    )
+    restore = command("restore", "--all", *selector(pool))
+    budget = whole_archive.budget_for(chars)
+    if budget <= read_pool(profile, pool).limit:
+        yield Step(reason, restore)
+    else:
+        yield Step(reason, command("config", "max_chars", str(budget), *selector(pool)), then=restore)
 
 
 def _not_in_use(profile: Profile, actor: Actor, project: str | None) -> Iterator[Step]:
@@ -71,11 +93,14 @@ def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
     with suppress(PoolsError):  # Another project's broken file is no concern here.
         to_move = first_steps.facts_to_triage(profile, actor)
     for concern in concerns:
+        if concern.kind == "full":  # More room is a better remedy than shorter facts.
+            yield from _loading_the_archive(profile, concern.pool)
         triage_is_no_help = (concern.kind, concern.pool) == ("full", GLOBAL) and not to_move
         yield _for_concern(concern._replace(remedy=command("edit", "--global")) if triage_is_no_help else concern)
     yield from map(Step, status(profile, actor, here).problems)
     if to_move:
         yield Step(first_steps.describe_facts_to_triage(to_move), command("triage"))
+    yield from _loading_the_archive(profile, here.project)
     yield from _not_in_use(profile, actor, here.project)
     if here.project is None:
         yield Step("To see a project's memory, run this in its folder. The list has every project.", command("list"))

@@ -51,6 +51,15 @@ def published_if_moved(profile: Profile, actor: Actor, origin: str, targets: Map
     return _repositories(profile, actor, [(targets[entry.text], entry) for entry in entries if entry.text in targets])
 
 
+def teams_that_get(profile: Profile, actor: Actor, pool: str, entries: Iterable[Entry]) -> list[str]:
+    """The repositories through which other people get any of these entries of the pool."""
+    shared = [each for each in _bridges_at_next_sync(profile, actor, {pool}) if not each.state.is_personal]
+    repositories = set()
+    for entry in entries:
+        repositories.update(publishing(shared, pool, entry))
+    return sorted(repositories)
+
+
 def describe_publishing(repositories: Iterable[str]) -> str:
     return f"The next sync publishes it in {', '.join(repositories)}."
 

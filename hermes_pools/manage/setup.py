@@ -132,6 +132,10 @@ def has_not_chosen_when_full(profile: Profile) -> bool:
     return "when_full" not in map(plain_key, profile.section("memory"))
 
 
+def has_not_chosen_a_budget(profile: Profile) -> bool:
+    return "project_max_chars" not in map(plain_key, profile.section("memory"))
+
+
 def is_first_time(profile: Profile) -> bool:
     """Call this before `set_up`. A plugin that an installer has enabled, and nobody has used yet, counts as new."""
     if not is_listed(profile, "enabled"):

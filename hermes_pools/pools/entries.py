@@ -450,6 +450,11 @@ def size(entries: Sequence[Entry]) -> int:
     return len(DELIMITER.join([entry.text for entry in entries]))
 
 
+def tokens_for(chars: int) -> int:
+    """About how many tokens an English text of this size is."""
+    return chars // 4
+
+
 class Budget(NamedTuple):
     chars: int
     limit: int

@@ -16,6 +16,9 @@ from ..base.strings import excerpt
 from .entries import Audience
 from .names import name_key, valid_name
 
+DEFAULT_BUDGET = 2_500
+ROOMY_BUDGET = 8_000  # Enough for most rules of a real project. `setup` offers it.
+
 
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
@@ -70,7 +73,9 @@ class Settings(Typed):
     """The `memory:` section of Hermes' config.yaml."""
 
     global_max_chars: Limit | None = Field(default=None, description="The global budget. Unset: memory_char_limit.")
-    project_max_chars: Limit = Field(default=2500, description="The budget of a project that has none of its own.")
+    project_max_chars: Limit = Field(
+        default=DEFAULT_BUDGET, description="The budget of a project that has none of its own."
+    )
     auto_detect_projects: bool = Field(default=True, description="False ignores .hermes-project markers.")
     follow: bool = Field(default=True, description="False: no project's facts arrive unasked, and no names are listed.")
     when_full: Annotated[Literal["refuse", "archive"], BeforeValidator(plain_key)] = Field(

@@ -9,6 +9,7 @@ from tests.harness.terminal import Terminal
 GENERAL, ABOUT_SHOP = "The laptop runs Debian.", "The shop-web project deploys on Fridays."
 REMEMBERED = "Run the tests before a release."
 WHEN_FULL, SCAN, TRIAGE = "[Y/n]", "Register 2 projects? [y/N]", "or [q]uit?"
+BUDGET = "Give each project 8,000 characters? [y/N]"
 IMPORT, CONNECT = "Import them? [y/N]", "Connect Claude Code? [y/N]"
 
 
@@ -40,6 +41,7 @@ def set_up(user, *answers, flags=(), cwd=None):
 def test_each_step_shows_its_preview_before_it_changes_anything(newcomer):
     with Terminal(newcomer, PROGRAM, "setup") as terminal:
         terminal.answer(WHEN_FULL, "")
+        terminal.answer(BUDGET, "")
         for preview, question, yes in (
             ("  ~/code/shop-web\n", SCAN, "y"),
             ("-> shop-web, by", TRIAGE, "a"),
@@ -61,23 +63,34 @@ def test_each_step_shows_its_preview_before_it_changes_anything(newcomer):
     assert "is already connected" in newcomer.pools("connect").out
 
 
+@pytest.mark.parametrize(("answer", "budget"), [("y", "8000"), ("", "2500")])
+def test_the_first_setup_offers_a_roomy_budget_with_its_cost(machine, answer, budget):
+    assert "about 2,000 tokens" in set_up(machine, (WHEN_FULL, ""), (BUDGET, answer))
+    assert machine.pools("config", "project_max_chars").out == f"{budget}\n"
+    assert "8,000" not in set_up(machine)
+
+
 def test_enter_declines_every_step(newcomer):
     newcomer.pools("init", newcomer.repo)
     newcomer.pools("status")  # Any reader starts our record of what Hermes has in MEMORY.md.
     before = all_but_the_installation(newcomer)
-    set_up(newcomer, *((question, "") for question in (WHEN_FULL, SCAN, TRIAGE, IMPORT, CONNECT)))
+    set_up(newcomer, *((question, "") for question in (WHEN_FULL, BUDGET, SCAN, TRIAGE, IMPORT, CONNECT)))
     assert all_but_the_installation(newcomer) == before
 
 
 def test_without_a_terminal_the_steps_are_only_named(newcomer):
     before = all_but_the_installation(newcomer)
     said = newcomer.run(PROGRAM, "setup").out
-    assert all(f"hermes-pools {step}" in said for step in ("init --scan", "triage", "import", "connect"))
+    assert all(
+        f"hermes-pools {step}" in said
+        for step in ("config project_max_chars 8000", "init --scan", "triage", "import", "connect")
+    )
     assert all_but_the_installation(newcomer) == before
-    set_up(newcomer, (WHEN_FULL, ""), (SCAN, "n"), (CONNECT, "n"))
+    set_up(newcomer, (WHEN_FULL, ""), (BUDGET, ""), (SCAN, "n"), (CONNECT, "n"))
 
 
 def test_a_step_with_nothing_to_do_is_not_offered(machine):
+    machine.configure(memory={"project_max_chars": 2500})
     machine.project("shop")
     machine.pools("init", machine.repository("code/blog"), machine.repository("code/left"))
     machine.pools("unlink", cwd=machine.home / "code/left")
@@ -88,7 +101,9 @@ def test_a_step_with_nothing_to_do_is_not_offered(machine):
 
 def test_each_folder_of_projects_is_a_question_of_its_own(machine):
     trial, *wanted = map(machine.repository, ("Downloads/trial", "src/acme/shop", "blog", "notes"))
-    set_up(machine, (WHEN_FULL, ""), ("Register 1 project?", "n"), ("Register 1 project?", "y"), (SCAN, "y"))
+    set_up(
+        machine, (WHEN_FULL, ""), (BUDGET, ""), ("Register 1 project?", "n"), ("Register 1 project?", "y"), (SCAN, "y")
+    )
     assert [machine.project_at(folder) for folder in (trial, *wanted)] == [None, "shop", "blog", "notes"]
 
 
@@ -96,7 +111,14 @@ def test_several_sources_are_listed_first_and_each_is_then_decided(newcomer):
     newcomer.pools("init", "--scan", "code", "--yes")
     write(newcomer.repo / "AGENTS.md", "- Never edit a merged migration.\n")
     newcomer.write_global(GENERAL)
-    answers = (WHEN_FULL, ""), ("Look at each, and decide? [y/N]", "y"), (IMPORT, "n"), (IMPORT, "y"), (CONNECT, "")
+    answers = (
+        (WHEN_FULL, ""),
+        (BUDGET, ""),
+        ("Look at each, and decide? [y/N]", "y"),
+        (IMPORT, "n"),
+        (IMPORT, "y"),
+        (CONNECT, ""),
+    )
     said = set_up(newcomer, *answers, cwd=newcomer.repo)
     assert '  1 fact for "shop-web" from Claude Code\n  1 fact for "shop-web" from AGENTS.md\n' in said
     assert newcomer.texts("shop-web") == ["Never edit a merged migration."]
@@ -106,7 +128,7 @@ def test_a_step_that_fails_stops_no_other(newcomer):
     write(newcomer.memories / "MEMORY.md", b"caf\xe9")
     write(newcomer.home / ".claude/settings.json", "{")
     newcomer.folder(".codex")
-    said = set_up(newcomer, (WHEN_FULL, ""), (SCAN, "y"), ("Connect Codex? [y/N]", "y"))
+    said = set_up(newcomer, (WHEN_FULL, ""), (BUDGET, ""), (SCAN, "y"), ("Connect Codex? [y/N]", "y"))
     assert "Cannot read ~/hermes/memories/MEMORY.md" in said
     assert "Cannot read ~/.claude/settings.json" in said
     assert "Codex is now connected" in said
@@ -116,6 +138,7 @@ def test_a_step_that_fails_stops_no_other(newcomer):
 def test_stopping_keeps_what_is_done_and_names_what_is_left(newcomer, stop):
     with Terminal(newcomer, PROGRAM, "setup") as terminal:
         terminal.answer(WHEN_FULL, "")
+        terminal.answer(BUDGET, "")
         terminal.answer(SCAN, "y")
         terminal.wait_for(TRIAGE)
         stop(terminal)
@@ -127,7 +150,7 @@ def test_stopping_keeps_what_is_done_and_names_what_is_left(newcomer, stop):
 
 
 def test_setup_after_an_upgrade_asks_nothing(newcomer):
-    set_up(newcomer, (WHEN_FULL, ""), (SCAN, ""), (CONNECT, ""))
+    set_up(newcomer, (WHEN_FULL, ""), (BUDGET, ""), (SCAN, ""), (CONNECT, ""))
     write(newcomer.hermes_home / "plugins/hermes-pools/earlier.py", "")
     assert set_up(newcomer).count("hermes-pools") == 0
     assert not (newcomer.hermes_home / "plugins/hermes-pools/earlier.py").exists()
@@ -136,7 +159,7 @@ def test_setup_after_an_upgrade_asks_nothing(newcomer):
 def test_the_pass_stays_in_its_profile_and_leaves_another_profiles_agent_alone(newcomer):
     newcomer.pools("connect", "claude")
     newcomer.folder("hermes/profiles/work")
-    set_up(newcomer, (WHEN_FULL, ""), (SCAN, "y"), (IMPORT, "y"), flags=["-p", "work"])
+    set_up(newcomer, (WHEN_FULL, ""), (BUDGET, ""), (SCAN, "y"), (IMPORT, "y"), flags=["-p", "work"])
     assert REMEMBERED in newcomer.pools("-p", "work", "show", "shop-web").out
     assert "shop-web" not in newcomer.pools("list").out
 
@@ -148,6 +171,7 @@ def test_inside_hermes_a_missing_library_ends_only_its_step(host):
     host.folder(".claude")
     with Terminal(host, HERMES, "pools", "setup") as terminal:
         terminal.answer(WHEN_FULL, "")
+        terminal.answer(BUDGET, "")
         terminal.answer("Register 1 project?", "y")
         terminal.wait_for("pip install 'mcp")
         terminal.wait_for("hermes pools connect")

@@ -65,6 +65,7 @@ def test_setup_offers_to_align_the_global_limits(machine):
         terminal.type("y")
         terminal.wait_for("[Y/n]")
         terminal.type("n")
+        terminal.answer("characters? [y/N]", "")
         assert terminal.finish() == 0
     assert "memory_char_limit: 4000" in config.read_text()
 
