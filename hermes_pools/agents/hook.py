@@ -56,9 +56,14 @@ def _included(tool_input: object) -> list[str]:
     return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
 
 
-def _without_hook_context(prompt: str) -> str:
-    """Gemini CLI puts what hooks have given at the start before the first prompt."""
-    return prompt.rpartition("</hook_context>")[2] if prompt.lstrip().startswith("<hook_context>") else prompt
+def _users_words(prompt: str) -> str:
+    """The part of a prompt that the user has written."""
+    prompt = prompt.lstrip()
+    if prompt.startswith("<task-notification>"):  # Claude Code submits this when a background task has ended.
+        return ""
+    if prompt.startswith("<hook_context>"):  # Gemini CLI puts what hooks have given before the first prompt.
+        return prompt.rpartition("</hook_context>")[2]
+    return prompt
 
 
 def _command(tool: str, tool_input: object) -> str:
@@ -120,7 +125,7 @@ def parse_call(raw: bytes) -> HookCall | None:
         source=text_under(data, "source"),
     )
     if _KINDS.get(name) == "message":
-        return call._replace(message=_without_hook_context(text_under(data, "prompt")))
+        return call._replace(message=_users_words(text_under(data, "prompt")))
     if _KINDS.get(name) != "tool":
         return call
     tool, tool_input = text_under(data, "tool_name"), data.get("tool_input")
