@@ -16,8 +16,8 @@ from ..base.errors import PoolsError
 from ..base.files import read_bytes, read_text
 from ..base.paths import true_path
 from ..base.strings import unix_lines
-from ..pools.entries import Content, Entry
-from ..pools.scopes import applies_to
+from ..pools.entries import Entry
+from ..pools.scopes import matches_as_in_gitignore
 from ..projects.repository import repository_of
 from ..text.instructions import MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
 
@@ -121,8 +121,8 @@ def _rules(host: InstructionFiles, root: Path, touched: Sequence[Path]) -> list[
     names = [path.relative_to(root).as_posix() for path in touched]
     rules = []
     for rule in _files([root], host.rules):
-        scope = Content(text="", paths=[*page_of(_text_of(rule)).scope])
-        if not scope.patterns or any(applies_to(scope, name) for name in names):
+        scope = page_of(_text_of(rule)).scope
+        if not scope or any(matches_as_in_gitignore(scope, name) for name in names):
             rules.append(rule)
     return rules
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...base.errors import Refused
 from ...base.strings import digest, excerpt
-from ...pools.scopes import checked_patterns
+from ...pools.scopes import checked_patterns, readings
 from .. import layout
 from ..files import markdown
 from ..files.markdown import parts_of, wording
@@ -129,16 +129,18 @@ def claude_glob(pattern: str, folder: str) -> str:
         glob = f"/{glob}"
     if pattern.endswith("/"):
         glob += "/**"
+    glob = re.sub(r"\\[\[\]]", "?", glob)  # A plain bracket, without relying on how it reads a backslash.
     # It also splits at commas, expands braces, and takes three dashes for the end of the front matter.
     return sign + re.sub(r"\\?[,{}]|-(?=--)", "?", glob)
 
 
 def _patterns(entry: SharedEntry) -> list[str]:
-    """Empty if they are not valid: anyone who can push may have typed them."""
+    """Its paths as patterns of .gitignore. Empty if they are not valid: anyone who can push may have typed them."""
     try:
-        return checked_patterns(entry.patterns)
+        patterns = checked_patterns(entry.patterns)
     except Refused:
         return []
+    return [reading for pattern in patterns for reading in readings(pattern)]
 
 
 def path_rules(pools: dict[str, SharedPool]) -> dict[str, PathRule]:
