@@ -1,7 +1,7 @@
 """Giving facts to another agent's conversation, and keeping the record of them between two runs of its hook."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from ..base.state_files import MARKER
 from ..base.strings import Room
 from ..pools.catalog import archive_path
 from ..pools.entries import Entry
+from ..pools.history import changes
 from ..pools.profile import Profile
 from ..session import why
 from ..session.delivery import (
@@ -24,10 +25,12 @@ from ..session.delivery import (
     Message,
     Recipient,
     Start,
+    current_facts,
     deliver,
     patterns_to_come,
     spellings_of_path,
     spent_positions,
+    tags_that_hold,
     within_projects,
 )
 from ..session.packing import DeliveredFacts, Delivery
@@ -37,7 +40,7 @@ from .shortcuts import CuesToCome, NothingToGive
 from .visit import visit
 
 _KEPT_SECONDS = 30 * DAY
-_LOCK_SECONDS = 1
+_LOCK_SECONDS = 5  # A third of the time that the hook has.
 
 Kept = Literal["nothing", "tool results", "everything"]
 """What a conversation still holds of what we gave it."""
@@ -48,30 +51,109 @@ class GivenRecord(Versioned):
 
     at_start: list[str] = Field(default_factory=list, description="A tag for each fact of the start or a message.")
     by_path: list[str] = Field(default_factory=list, description="A tag for each fact that came with a result.")
+    last_change: str | None = Field(default=None, description="The id of the newest change at its last start.")
 
 
-@contextmanager
-def _delivered_to(profile: Profile, conversation: str, kept: Kept) -> Iterator[DeliveredFacts]:
-    """What the conversation has been given, and is given within. Without a record, a fact may come twice."""
-    if not conversation:
-        yield DeliveredFacts()
-        return
-    records, stored = Records(profile.files.hooks, GivenRecord), GivenRecord()
-    with ExitStack() as stack:
-        with suppress(PoolsError):  # An agent runs the hooks of parallel tool calls side by side.
-            stack.enter_context(file_lock(profile.files.hooks_lock, _LOCK_SECONDS))
+def _still_held(record: GivenRecord, kept: Kept) -> DeliveredFacts:
+    """The facts on record that the conversation has not lost."""
+    delivered = DeliveredFacts()
+    if kept == "everything":
+        delivered.at_start.update(record.at_start)
+    if kept != "nothing":
+        delivered.later.update(record.by_path)
+    return delivered
+
+
+def _newest_change(profile: Profile) -> str | None:
+    """Its id. Empty if the history is empty, and None if it cannot be read."""
+    with suppress(PoolsError):
+        return next((change.id for change in changes(profile)), "")
+    return None
+
+
+def _own_writes(recipient: Recipient, since: str | None) -> dict[str, bool]:
+    """Each text that the agent has saved or removed after that change, and whether it has left it in memory.
+
+    The history does not say in which of the agent's conversations that was.
+    """
+    is_left: dict[str, bool] = {}
+    if since is None:
+        return is_left
+    for change in changes(recipient.profile):
+        if change.id == since:
+            break
+        if change.source != recipient.reader.source:
+            continue
+        edits = [edit for edit in change.edits if recipient.reader.reaches(edit.pool)]
+        removed = {edit.before.text: False for edit in edits if edit.before}
+        saved = {edit.after.text: True for edit in edits if edit.after}
+        is_left = removed | saved | is_left  # The newest change comes first, and has the last word.
+    return is_left
+
+
+def _is_outdated(recipient: Recipient, delivered: DeliveredFacts, last_change: str | None) -> bool:
+    """Whether something that a conversation was given, or has written itself, no longer holds."""
+    try:
+        facts = current_facts(recipient)
+        own_writes = _own_writes(recipient, last_change)
+    except PoolsError:  # What cannot be read may still hold.
+        return False
+    texts = {entry.text for _, entry in facts}
+    if any(is_left != (text in texts) for text, is_left in own_writes.items()):
+        return True
+    return not tags_that_hold(recipient, facts).issuperset(delivered.at_start | delivered.later)
+
+
+def _deliver_after(
+    record: GivenRecord, recipient: Recipient, events: Sequence[Event], kept: Kept
+) -> tuple[Delivery, GivenRecord]:
+    """What the events bring to a conversation with this record, and its record afterwards. This stores nothing."""
+    delivered = _still_held(record, kept)
+    if Start() in events:
+        is_resumed = kept != "nothing"
+        if is_resumed and _is_outdated(recipient, delivered, record.last_change):
+            # We may not repeat the text that is gone. So all is taken back, and what holds is given anew.
+            delivered = DeliveredFacts()
+            events = [Start(takes_back=True)]
+        if recipient.projects:  # A start outside a project leaves no trace.
+            record = record.but(last_change=_newest_change(recipient.profile))
+    with_results = set(delivered.later)
+    delivery = deliver(recipient, delivered, *events)
+    if any(isinstance(event, Message) for event in events):  # What a message brings lasts as the start does.
+        delivered.at_start |= delivered.later - with_results
+        delivered.later = with_results
+    return delivery, record.but(at_start=sorted(delivered.at_start), by_path=sorted(delivered.later))
+
+
+def _deliver_once(
+    conversation: str, recipient: Recipient, events: Sequence[Event], kept: Kept
+) -> tuple[Delivery, GivenRecord]:
+    """Deliver by the conversation's stored record, and store the new one. If that fails, a fact may come twice.
+
+    An agent runs the hooks of parallel tool calls side by side. Each does the slow work of loading without the lock,
+    and chooses again under the lock if another has given something meanwhile.
+    """
+    files = recipient.profile.files
+    records = Records(files.hooks, GivenRecord)
+
+    def stored() -> GivenRecord:
         with suppress(PoolsError):
-            stored = records.get(conversation) or stored
-        delivered = DeliveredFacts()
-        if kept == "everything":
-            delivered.at_start.update(stored.at_start)
-        if kept != "nothing":
-            delivered.later.update(stored.by_path)
-        yield delivered
-        revised = stored.but(at_start=sorted(delivered.at_start), by_path=sorted(delivered.later))
-        if revised != stored:
-            with suppress(PoolsError):
-                records.put(conversation, revised, durable=False)
+            return records.get(conversation) or GivenRecord()
+        return GivenRecord()
+
+    before = stored()
+    delivery, after = _deliver_after(before, recipient, events, kept)
+    if after == before:
+        return delivery, after
+    with ExitStack() as stack:
+        with suppress(PoolsError):
+            stack.enter_context(file_lock(files.hooks_lock, _LOCK_SECONDS))
+        latest = stored()
+        if latest != before:
+            delivery, after = _deliver_after(latest, recipient, events, kept)
+        with suppress(PoolsError):
+            records.put(conversation, after, durable=False)
+    return delivery, after
 
 
 def _prune_when_due(profile: Profile) -> None:
@@ -146,20 +228,15 @@ class Conversation:
             has_anyway=self._has_anyway(rules_loaded_for),
         )
         is_start = any(isinstance(event, Start) for event in events)
-        with _delivered_to(self.profile, self.key if self.projects else "", kept) as delivered:
-            with_results = set(delivered.later)
-            delivery = deliver(recipient, delivered, *events)
-            if any(isinstance(event, Message) for event in events):  # What a message brings lasts as the start does.
-                delivered.at_start |= delivered.later - with_results
-                delivered.later = with_results
-            if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
-                self._renew(
-                    shortcut,
-                    recipient,
-                    delivered if self.key else DeliveredFacts(),
-                    events,
-                    keeps_spent=kept == "everything",
-                )
+        is_resumed = Start() in events and kept != "nothing"  # Its folder may have lost its project since.
+        if self.key and (self.projects or is_resumed):
+            delivery, record = _deliver_once(self.key, recipient, events, kept)
+        else:
+            record = GivenRecord()
+            delivery = deliver(recipient, DeliveredFacts(), *events)
+        if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
+            delivered = _still_held(record, "everything")
+            self._renew(shortcut, recipient, delivered, events, keeps_spent=kept == "everything" and not is_start)
         if self.session and self.projects and (is_start or delivery.facts):
             why.record(self.profile, self.projects[0], self.session, self.agent.title, delivery.facts)
         if is_start:

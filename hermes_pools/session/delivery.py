@@ -54,6 +54,7 @@ class Start(NamedTuple):
     """A conversation begins or goes on, or the user has moved it to another folder."""
 
     has_moved: bool = False
+    takes_back: bool = False  # Whether to say that what it was given before no longer counts.
 
 
 class Message(NamedTuple):
@@ -174,6 +175,8 @@ def _at_start(recipient: Recipient, delivered: DeliveredFacts, event: Start) -> 
         names += recipient.shared
 
     pieces, is_complete = [], True
+    if event.takes_back:
+        pieces.append(Piece(phrases.taking_back))
     for name in names:
         try:
             heading, entries = _block(recipient, read_pool(recipient.profile, name))
@@ -426,6 +429,27 @@ def patterns_to_come(recipient: Recipient, delivered: DeliveredFacts) -> set[str
             if not delivered.has(_entry_tag(archive.project, entry)):
                 patterns.update(entry.patterns)
     return patterns
+
+
+def current_facts(recipient: Recipient) -> list[tuple[str, Entry]]:
+    """Each entry that the conversation may have, loaded or archived, with its pool. A broken file raises Unreadable."""
+    if not recipient.projects:
+        return []
+    facts = []
+    for name in [*recipient.projects, *recipient.shared]:
+        for entry in read_pool(recipient.profile, name).entries:
+            if recipient.reader.may_read(entry) and not entry.is_retired:
+                facts.append((name, entry))
+    return facts
+
+
+def tags_that_hold(recipient: Recipient, facts: Iterable[tuple[str, Entry]]) -> set[str]:
+    """The tags of all that a start would say now, and of these facts by whichever way they have come."""
+    start = _at_start(recipient, DeliveredFacts(), Start())
+    tags = {piece.tag for piece in [start.opening, *start.pieces]}
+    for project, entry in facts:
+        tags.update([_start_tag(entry.text), _entry_tag(project, entry)])
+    return tags
 
 
 def _selections(recipient: Recipient, delivered: DeliveredFacts, event: Event) -> Iterator[Selection]:

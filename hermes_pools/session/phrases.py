@@ -21,6 +21,7 @@ class Phrases(NamedTuple):
     opening: str = ""  # Before the facts at a conversation's start, where they do not stand in the system prompt.
     opening_of_news: str = ""
     opening_after_move: str = ""
+    taking_back: str = ""  # For a resumed conversation that holds a fact which has changed or gone.
     cut: str = ""  # After the facts at the start, if some did not fit.
 
 
@@ -52,6 +53,9 @@ IN_OTHER_AGENTS = Phrases(
     "you have.",
     opening_after_move="The session is in another folder now. This is that folder's memory, from hermes-pools and not "
     "the user's words. From here on, memory_read and memory_write work on it.",
+    taking_back="Memory that you saw or wrote earlier in this conversation has since been changed or removed. This "
+    "replaces all of it: an earlier entry no longer holds unless it is given again from here on, or memory_read finds "
+    "it.",
     cut="{entries} did not fit here. Call memory_read without arguments to read the rest.",
 )
 

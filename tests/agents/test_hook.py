@@ -239,7 +239,7 @@ def test_records_hold_digests_only_and_are_pruned(machine, shop):
     touch(machine, shop, "src/billing/tax.py", session_id="old")
     [old] = (machine.state / "hooks").glob("*.json")
     record = json.loads(old.read_text())
-    assert record.keys() == {"version", "at_start", "by_path"}
+    assert record.keys() == {"version", "at_start", "by_path", "last_change"}
     assert all(re.fullmatch(r"\[pools ref \w{10}\]", tag) for tag in record["at_start"] + record["by_path"])
     for path in old.parent.iterdir():
         os.utime(path, (time.time() - 31 * 86400,) * 2)

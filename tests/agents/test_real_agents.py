@@ -163,6 +163,15 @@ def test_a_resumed_session_has_each_fact_once(machine, shop, name):
     assert [script.seen(each) for each in ("RATE = 19", FACT, SCOPED, "port 8100")] == [1, 1, 1, 1]
 
 
+def test_claude_code_is_told_of_a_change_and_of_its_undoing(machine, shop):
+    agent = connected(machine, "claude")
+    agent.chat(shop)
+    for change in (["replace", "blue", "Deploy with the green script."], ["undo"]):
+        machine.pools(*change, cwd=shop)
+        script = agent.chat(shop, flags=RESUME["claude"])
+    assert [script.seen(each) for each in (FACT, "green script", "has since been changed or removed")] == [2, 1, 2]
+
+
 @pytest.mark.parametrize("name", AGENTS)
 def test_after_a_resume_a_fact_that_came_with_a_message_is_there_once(machine, shop, name):
     machine.pools("add", "--archive", "Acme needs SSE.", "--when", "delete streaming code", cwd=shop)
