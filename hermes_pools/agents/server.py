@@ -30,15 +30,17 @@ _USAGE = (
 def _as_memory_call(arguments: Arguments) -> Arguments:
     """Turn the arguments of `memory_read` into those of the memory tool.
 
-    A model that knows `memory_write` may give the words to search for as `content`.
+    Without an action, words to search for make it a search. A model that knows `memory_write` may give them as
+    `content`.
     """
+    words = str(arguments.get("query") or arguments.get("content") or "").strip()
+    action = reading_action(arguments)
+    if not action and words:
+        action = "search"
+    if action == "search" and not words:
+        raise Refused("A search needs the words to look for, in query.")
     call = {key: arguments.get(key) for key in ("target", "project", "topic")}
-    if reading_action(arguments) == "tidy":
-        return {**call, "action": "tidy"}
-    words = str(arguments.get("query") or arguments.get("content") or "")
-    if not words.strip():
-        return {**call, "action": "list"}
-    return {**call, "action": "search", "content": words}
+    return {**call, "action": action or "list", "content": words}
 
 
 def _folders_at(addresses: list[str]) -> list[Path]:

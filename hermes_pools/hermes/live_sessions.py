@@ -262,6 +262,7 @@ class LiveSession:
         snapshot = PromptSnapshot(
             block=block.text,
             offers_others=offers_others,
+            archives_when_full=profile.settings.when_full == "archive",
             for_group=access.is_guest,
             shared=shared,
             withheld=self.withheld(),
@@ -314,7 +315,7 @@ class LiveSession:
             if facts:
                 self._record_for_why(profile, facts)
         if line := why.notice(profile, facts):
-            self._tell_user(line)
+            self.tell_user(line)
         return text
 
     def _recipient(self, profile: Profile) -> Recipient:
@@ -344,7 +345,7 @@ class LiveSession:
         if self.surface != "subagent":
             why.record(profile, self.access.project, self.id, "Hermes", facts, self.caller.chat)
 
-    def _tell_user(self, line: str) -> None:
+    def tell_user(self, line: str) -> None:
         """Show the line to an owner who sits before the session."""
         if is_attended(self.surface):
             api.call("post_message", line)

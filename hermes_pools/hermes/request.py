@@ -73,7 +73,7 @@ def revise_request(request: Request, mode: str, turn: Turn) -> Request:
     if not (project or snapshot.offers_others):
         return request
     request = with_revised_system_texts(request, mode, lambda text: _ONLY_GLOBAL.sub(_ALSO_PROJECTS, text))
-    return with_memory_tool(request, lambda tool: extended_tool(tool, project, snapshot.offers_others))
+    return with_memory_tool(request, lambda tool: extended_tool(tool, project, snapshot))
 
 
 def _global_figures(texts: list[str]) -> re.Match[str] | None:

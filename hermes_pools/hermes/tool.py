@@ -105,7 +105,13 @@ class MemoryCall:
         source = "review" if runtime.is_background_review() else "tool"
         model = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
         self.actor = self.live.access.restrict(self.profile, model, arrived)
-        self.tool = MemoryTool(self.profile, self.actor, self.live.failures, in_project=self.project is not None)
+        self.tool = MemoryTool(
+            self.profile,
+            self.actor,
+            self.live.failures,
+            in_project=self.project is not None,
+            tell_user=self.live.tell_user,
+        )
 
     def run(self) -> Result:
         try:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from ..projects.sessions import PromptSnapshot
 from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, TIDY_GUIDE, WRITING_GUIDE
 
 Schema = dict[str, Any]
@@ -11,6 +12,11 @@ Schema = dict[str, Any]
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
 _WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
+# Hermes says that an add which does not fit is rejected. With `when_full: archive`, a project's is not.
+_HERMES_IF_FULL = re.compile(r"^IF FULL: .*$", re.MULTILINE)
+_IF_FULL = (
+    "IF FULL: a project add goes to its archive. Any other write is refused; retry as one batch that also frees room."
+)
 _HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
 _READING = (
     "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
@@ -42,8 +48,10 @@ def _targets(project: str | None, offers_others: bool) -> str:
 
 
 @lru_cache(maxsize=64)
-def _extended_description(description: str, project: str | None, offers_others: bool) -> str:
+def _extended_description(description: str, project: str | None, offers_others: bool, archives_when_full: bool) -> str:
     kept = _ONLY_GLOBAL.sub(_WHEN, description)
+    if archives_when_full:
+        kept = _HERMES_IF_FULL.sub(_IF_FULL, kept)
     kept = _HERMES_TARGETS.sub("", kept).rstrip()
     return f"{kept}\n\n{_targets(project, offers_others)}\n{WRITING_GUIDE}\n{_READING}".lstrip()
 
@@ -86,9 +94,13 @@ def _extended_parameters(parameters: Schema, offers_others: bool) -> Schema:
     return extended
 
 
-def extended_tool(tool: Schema, project: str | None, offers_others: bool) -> Schema:
-    """A copy of Hermes' tool with our additions. `offers_others` says that the session can reach another project."""
-    tool = {**tool, "description": _extended_description(tool.get("description", ""), project, offers_others)}
+def extended_tool(tool: Schema, project: str | None, snapshot: PromptSnapshot) -> Schema:
+    """A copy of Hermes' tool with our additions. They follow the snapshot, so that they last until a compaction."""
+    offers_others = snapshot.offers_others
+    description = _extended_description(
+        tool.get("description", ""), project, offers_others, snapshot.archives_when_full
+    )
+    tool = {**tool, "description": description}
     if "parameters" in tool:
         tool["parameters"] = _extended_parameters(tool["parameters"], offers_others)
     elif "input_schema" in tool:  # Anthropic's shape.

@@ -38,6 +38,11 @@ class Outcome(NamedTuple):
     waiting: PendingWrite | None = None
 
     @property
+    def written(self) -> list[Entry]:
+        """The entries that the operations were about, unless they removed them."""
+        return [after for _, after in self.touched if after]
+
+    @property
     def narrowed(self) -> list[Entry]:
         """The written entries that are kept from the team because of their words."""
         return newly_narrowed((each.before for each in self.touched), (each.after for each in self.touched))

@@ -108,6 +108,16 @@ def describe_waiting(writes: Sequence[PendingWrite]) -> str:
     return "\n".join(lines) or NOTHING_WAITS
 
 
+def quoted_starts(entries: Sequence[Entry]) -> str:
+    return ", ".join(f'"{excerpt(entry.text)}"' for entry in entries)
+
+
+def describe_overflow(pool: str, entries: Sequence[Entry]) -> str:
+    """The line that tells the user which entries were archived for lack of room."""
+    what = "this" if len(entries) == 1 else "these"
+    return printable(f'Pool "{pool}" is full, so {what} went to its archive: {quoted_starts(entries)}')
+
+
 def describe_decided(decided: Decided) -> str:
     if not decided.writes:
         return NOTHING_WAITS
@@ -115,6 +125,7 @@ def describe_decided(decided: Decided) -> str:
     verb = "Rejected" if decided.decision == "reject" else "Approved"
     pools = dict.fromkeys(write.pool for write in decided.writes)
     lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
+    lines += [describe_overflow(pool, entries) for pool, entries in decided.overflow.items()]
     lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
     lines += [printable(line) for change in decided.changes for line in describe_narrowed_by(change)]
     return "\n".join(lines)

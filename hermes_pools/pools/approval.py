@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..base.errors import PoolsError, Refused
 from ..base.models import RawDocument
 from . import pending
-from .entries import MAX_ARCHIVED
+from .entries import MAX_ARCHIVED, Entry
 from .history import Change
 from .pending import PendingWrite
 from .profile import Profile
@@ -45,6 +45,7 @@ class Decided:
         self.changes: list[Change] = []
         self.kept: list[str] = []  # The ids under which the writes are kept, one for each pool.
         self.pools: list[tuple[Pool, Pool]] = []  # Before and after an approval.
+        self.overflow: dict[str, list[Entry]] = {}  # By pool: what went to its archive since it did not fit.
 
 
 def apply_approved(
@@ -158,6 +159,8 @@ def _decide_in_pool(
         if not approve:
             return
 
+        if pools[name].overflow:
+            decided.overflow[name] = pools[name].overflow
         before, changes = pools[name].before, [approval]
         if decided.decision == "archive":
             changes.append(_archive_new_texts(pools, before, source))

@@ -26,6 +26,7 @@ class PromptSnapshot(Versioned):
     block: str
     global_limit: int | None
     offers_others: bool = Field(default=False, description="Whether the tool takes `project`.")
+    archives_when_full: bool = Field(default=False, description="Whether the tool says that a full project does that.")
     for_group: bool = Field(default=False, description="Whether it was made for a guest, and so for the team.")
     shared: dict[str, str] | None = Field(
         default=None, description="For a guest: the team's entries of `global` and `user`, in place of Hermes' own."

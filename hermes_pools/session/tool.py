@@ -1,6 +1,6 @@
 """Carrying out a call of the `memory` tool, for Hermes and for other agents."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
 from ..manage import entries, tidy
-from ..manage.entries import Outcome
-from ..manage.reports import KEYS_DROPPED
+from ..manage.entries import Denied, Outcome
+from ..manage.reports import KEYS_DROPPED, describe_overflow
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
 from ..pools.entries import Audience, Entry, clean, narrowest
@@ -48,15 +48,43 @@ class Failures:
 
     def begin_turn(self) -> None:
         self.count = 0  # Of refusals in a row.
-        self.facts: dict[str, list[Operation]] = {}  # For each pool, what the model last tried to save there.
+        # The texts that are still unsaved: by pool and text, and by pool and the entry that was to be replaced.
+        self._adds: dict[tuple[str, str], Operation] = {}
+        self._replacements: dict[tuple[str, str], Operation] = {}
+        self._making_room_in: set[str] = set()  # The pools that have refused an add since the last success.
         self.audiences: dict[str, Audience] = {}  # Of the refused texts that are not for the team.
         self.retry_audience: Audience = "team"  # Of any add until such a text is saved, as a retry may reword it.
 
-    def note_success(self, written: Iterable[Entry] = ()) -> None:
+    def note_success(self, written: Sequence[Entry] = ()) -> None:
         self.count = 0
-        self.facts = {}
+        saved = {entry.text for entry in written}
+        self._adds = {(pool, text): add for (pool, text), add in self._adds.items() if text not in saved}
+        self._replacements = {}
+        self._making_room_in = set()
         if any(entry.private or entry.text in self.audiences for entry in written):
             self.retry_audience = "team"
+
+    def note_refusal(self, pool: str, texts: Sequence[Operation]) -> None:
+        """Count a refusal, and remember its texts. After an add, a replacement only makes room for it."""
+        self.count += 1
+        if pool in BUILT_IN:  # They have no archive to keep a text in.
+            return
+        if any(operation.action == "add" for operation in texts):
+            self._making_room_in.add(pool)
+        for operation in texts:
+            if operation.action == "add":
+                self._adds[pool, clean(operation.content)] = operation
+            elif operation.action == "replace" and pool not in self._making_room_in:
+                self._replacements[pool, clean(operation.old_text)] = operation
+
+    def take_unsaved(self) -> dict[str, list[Operation]]:
+        """The operations of each project's unsaved texts, which are then forgotten."""
+        by_pool: dict[str, list[Operation]] = {}
+        for (pool, _), operation in [*self._replacements.items(), *self._adds.items()]:
+            by_pool.setdefault(pool, []).append(operation)
+        self._adds = {}
+        self._replacements = {}
+        return by_pool
 
     def note_audiences(self, refused: Iterable[Operation]) -> None:
         for operation in refused:
@@ -96,6 +124,7 @@ class MemoryTool(NamedTuple):
     failures: Failures
     in_project: bool
     phrases: Phrases = IN_HERMES
+    tell_user: Callable[[str], None] = lambda _: None  # Shows a line, where the host lets us.
 
     def call(self, pool: str, arguments: Arguments) -> Answer:
         """Do to the pool what the call's action says. Every expected error becomes an answer."""
@@ -164,6 +193,8 @@ class MemoryTool(NamedTuple):
             if entry and operation.content:
                 written.append(entry)
         self.failures.note_success(written)
+        if outcome.overflow:
+            self.tell_user(describe_overflow(pool, outcome.overflow))
 
         if outcome.waiting:
             answer = tool_answers.staged(outcome.pool, outcome.waiting.id, self.phrases)
@@ -204,22 +235,23 @@ class MemoryTool(NamedTuple):
     def refuse(self, pool: str, operations: Sequence[Operation], error: PoolsError) -> Answer:
         """Answer a refused write with the pool's entries or, if the model has failed too often, tell it to stop."""
         texts = self.note_refused_texts(pool, operations)
-        adds = [operation for operation in texts if operation.action == "add"]
-        if adds:
-            self.failures.facts[pool] = adds
-        elif not self.failures.facts.get(pool):  # After an add, a replacement only makes room for it.
-            self.failures.facts[pool] = [operation for operation in texts if operation.action == "replace"]
-
-        self.failures.count += 1
+        self.failures.note_refusal(pool, texts)
         if self.failures.count <= MOST_FAILURES:
+            adds = [operation for operation in texts if operation.action == "add"]
             current = read_pool(self.profile, pool)
             return tool_answers.refusal(self.profile, self.actor, current, error, adds, in_project=self.in_project)
-        rescued = self._archive_refused_facts(pool)
+
+        rescued = []
+        for project, facts in self.failures.take_unsaved().items():
+            with suppress(PoolsError):  # It may be broken or out of reach by now, which must not cost the others.
+                rescued += self._archive(project, self._as_archived_adds(project, facts))
         answer = tool_answers.give_up(rescued, self.phrases)
-        if rescued is None:
-            return answer
-        self.failures.retry_audience = "team"
-        return tool_answers.with_audience_notes(answer, self.actor, rescued)
+        for outcome in rescued:
+            self.failures.retry_audience = "team"
+            answer = tool_answers.with_audience_notes(answer, self.actor, outcome)
+            if not outcome.waiting:
+                self.tell_user(describe_overflow(outcome.pool.name, outcome.written))
+        return answer
 
     def note_refused_texts(self, pool: str, operations: Sequence[Operation]) -> list[Operation]:
         """Remember who the new texts of a refused call are for, and return their operations with that audience.
@@ -247,23 +279,31 @@ class MemoryTool(NamedTuple):
         except Unreadable:  # A broken archive must not hide the refusal.
             return pool.loaded
 
-    def _archive_refused_facts(self, pool: str) -> Outcome | None:
-        """Put what the model could not save into the archive. None if there is nothing, or that fails too."""
-        if pool in BUILT_IN:
-            return None
+    def _as_archived_adds(self, pool: str, facts: Sequence[Operation]) -> list[Operation]:
+        """The operations that put the texts of these refused ones into the archive."""
         readable = self._readable_entries(pool)
         loaded = {entry.text for entry in readable if not entry.is_archived}
         adds = []
-        for fact in self.failures.facts.pop(pool, []):
+        for fact in facts:
             if clean(fact.content) in loaded:  # Archiving it would take it out of the prompt.
                 continue
             keys = dict(fact.keys)
             with suppress(Refused):  # A text that was to replace an entry gets that entry's topic and cues.
                 keys = find(readable, fact.old_text).recall_keys | keys
             adds.append(fact._replace(action="add", old_text="", archive=True, keys=keys))
+        return adds
+
+    def _archive(self, pool: str, adds: Sequence[Operation]) -> list[Outcome]:
+        """Make the adds as one change or, if one of them is refused, each that can be made."""
         if not adds:
-            return None
+            return []
         try:
-            return entries.write(self.profile, self.actor, pool, adds)
+            return [entries.write(self.profile, self.actor, pool, adds)]
+        except Denied:
+            return []
         except Refused:
-            return None
+            outcomes = []
+            for add in adds:
+                with suppress(Refused):
+                    outcomes.append(entries.write(self.profile, self.actor, pool, [add]))
+            return outcomes

@@ -13,6 +13,7 @@ from ..manage.reports import (
     describe_expiry,
     describe_repeat,
     expiry_json,
+    quoted_starts,
     release_command,
 )
 from ..pools.actor import Actor
@@ -185,7 +186,7 @@ def _describe_change(outcome: Outcome, action: str, phrases: Phrases) -> str:
 
 
 def _went_to_archive(what: str, phrases: Phrases) -> str:
-    return f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back}"
+    return f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back} Tell the user."
 
 
 def saved(actor: Actor, outcome: Outcome, actions: Sequence[str], phrases: Phrases) -> Answer:
@@ -199,9 +200,11 @@ def saved(actor: Actor, outcome: Outcome, actions: Sequence[str], phrases: Phras
         if not actor.is_guest:
             answer |= audience_json(entry)
     elif outcome.overflow:
-        message = _went_to_archive(f"{len(outcome.overflow)} of the new entries", phrases)
+        message = _went_to_archive(quoted_starts(outcome.overflow), phrases)
     else:
         message = f"Applied {len(actions)} operation(s)."
+    if outcome.overflow:
+        answer["archived_entries"] = [entry.text for entry in outcome.overflow]
     answer["message"] = message
     answer["note"] = "This update is saved and complete. Do not repeat it."
     for action, (_, entry) in zip(actions, outcome.touched, strict=True):
@@ -239,16 +242,23 @@ def refusal(
     return {**failure(message), **address(pool.name), "current_entries": [*texts], "usage": pool.budget.fraction}
 
 
-def give_up(rescued: Outcome | None, phrases: Phrases) -> Answer:
-    """The answer to one refusal too many. `rescued` is what became of putting the refused facts into the archive."""
+def give_up(rescued: Sequence[Outcome], phrases: Phrases) -> Answer:
+    """The answer to one refusal too many. `rescued` is what became of putting the refused facts into the archives."""
     message = f"Memory has refused several writes {phrases.lately}. Stop retrying, and answer the user."
-    if rescued is None:
-        return {**failure(message), "done": True}
-    if rescued.waiting:
-        message += f" Your new text goes into the project's archive once the user approves that, {phrases.pending}."
-        return {**failure(message), "done": True, "pending_id": rescued.waiting.id, **address(rescued.pool.name)}
-    message += f" The last text that you tried is not lost: it is kept in the project's archive. {phrases.comes_back}"
-    return {**failure(message), "done": True, "archived": True, **address(rescued.pool.name)}
+    details: Answer = {}
+    kept = []
+    for outcome in rescued:
+        details |= address(outcome.pool.name)
+        if outcome.waiting:
+            details["pending_id"] = outcome.waiting.id
+        else:
+            kept += outcome.written
+    if "pending_id" in details:
+        message += f" What you tried to save goes into the project's archive once the user approves, {phrases.pending}."
+    if kept:
+        message += f" Each text in archived_entries is kept in the project's archive. {phrases.comes_back}"
+        details |= {"archived": True, "archived_entries": [entry.text for entry in kept]}
+    return {**failure(message), "done": True, **details}
 
 
 def misfiled(pool: str, others: list[str]) -> str:

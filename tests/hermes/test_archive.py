@@ -56,20 +56,36 @@ def test_the_tool_archives_searches_and_restores(host, shop):
 def test_a_refused_fact_can_go_to_the_archive_and_giving_up_keeps_the_fact(host, shop):
     host.configure(memory={"project_max_chars": 30})
     retry = memory(action="add", content="Invoices go out on Mondays.", archive=True)
-    tries = [save(f"Refunds need two people, says try {number}.") for number in range(4)]
-    script = host.chat(shop, save("Invoices go out on Mondays."), retry, *tries)
+    facts = ["Refunds need two people.", "The till has no network.", "Labels are A6.", "Stock is counted in May."]
+    script = host.chat(shop, save("Invoices go out on Mondays."), retry, *map(save, facts))
 
     assert [result["success"] for result in script.results] == [False, True, False, False, False, False]
     assert "kept in the project's archive" in script.results[-1]["error"]
-    assert host.archived("shop")[2:] == ["Invoices go out on Mondays.", "Refunds need two people, says try 3."]
+    assert host.archived("shop")[2:] == ["Invoices go out on Mondays.", *facts]
     assert host.texts("shop") == [SHIP]
+    assert "an add is rejected" in memory_tool_of(script.requests[0])["description"]
 
 
 def test_with_when_full_archive_the_answer_says_where_the_entry_went(host, shop):
-    host.configure(memory={"project_max_chars": 30, "when_full": "archive"})
-    [result] = host.chat(shop, save("Invoices go out on Mondays.")).results
-    assert result["success"]
-    assert "went to its archive" in result["message"]
+    host.configure(memory={"project_max_chars": 40, "when_full": "archive"})
+    batch = [{"action": "add", "content": text} for text in ("Be brief.", "Refunds need two people.")]
+    script = host.model.script(save("Invoices go out on Mondays."), memory(operations=batch))
+    with Terminal(host, HERMES, "chat", "-t", "memory", cwd=shop) as terminal:
+        terminal.wait_for("❯")
+        terminal.type(script.prompt)
+        terminal.wait_for('so this went to its archive: "Invoices go out on Mondays."')
+        terminal.wait_for('so this went to its archive: "Refunds need two people."')
+        terminal.wait_for("Done.")
+    single, several = script.results
+    assert "went to its archive" in single["message"]
+    assert several["archived_entries"] == ["Refunds need two people."]
+
+    host.configure(memory={"when_full": "refuse"})
+    resumed = host.chat(shop, flags=["--continue"])
+    tool = memory_tool_of(script.requests[0])
+    assert "IF FULL: a project add goes to its archive" in tool["description"]
+    assert "an add is rejected" not in tool["description"]
+    assert memory_tool_of(resumed.requests[0]) == tool
 
 
 def test_a_matching_message_brings_an_entry_once_and_an_unrelated_one_nothing(host, shop):
