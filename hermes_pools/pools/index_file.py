@@ -19,7 +19,7 @@ from .entries import Audience
 from .names import name_key
 from .profile import Profile
 
-RULES = 7  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 8  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
 
 
 class Group(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 
 @cache
@@ -27,6 +28,14 @@ def is_ordinary(name: str) -> bool:
 
 def is_foreign_filler(word: str) -> bool:
     return word in _words("foreign_filler")
+
+
+def small_talk(kind: Literal["latin", "scripts", "dense"]) -> frozenset[str]:
+    """The words of grammar and small talk in other languages. "weiter-" stands for any word that starts so.
+
+    Those in Latin letters are written without accents. Of a Korean word, only the first two syllables are listed.
+    """
+    return _words(f"small_talk_{kind}")
 
 
 def is_filler(word: str) -> bool:

@@ -192,7 +192,7 @@ _SHORTEST_WORD, _LONGEST_ENDING, _OTHER_FORM = 4, 3, 0.5
 _MOST_WORDS_WITH_FORMS = 20
 
 
-def _other_forms(indexes: Sequence[Index], word: str) -> set[str]:
+def other_forms(indexes: Sequence[Index], word: str) -> set[str]:
     """Words that differ from this one only in their endings: three letters at most, and a third of the word."""
 
     def stem_length(length: int) -> int:
@@ -208,7 +208,7 @@ def _other_forms(indexes: Sequence[Index], word: str) -> set[str]:
     return forms
 
 
-def _may_have_forms(term: str, rarity: float) -> bool:
+def may_have_forms(term: str, rarity: float) -> bool:
     """Whether the term may be a word of another language than English, whose forms the stemmer does not know."""
     is_word = len(term) >= _SHORTEST_WORD and not any(map(str.isdigit, term)) and not is_dense(term)
     return is_word and (rarity == RARE or not term.isascii())
@@ -222,10 +222,10 @@ class Ranked(NamedTuple):
 
 def _terms_to_look_for(indexes: Sequence[Index], rarities: dict[str, float]) -> dict[str, str]:
     """The query's terms and their other forms, each with the term of the query that it stands for."""
-    inflected = [term for term, rarity in rarities.items() if _may_have_forms(term, rarity)]
+    inflected = [term for term, rarity in rarities.items() if may_have_forms(term, rarity)]
     meant: dict[str, str] = {}
     for term in inflected[:_MOST_WORDS_WITH_FORMS]:
-        meant |= dict.fromkeys(sorted(_other_forms(indexes, term)), term)
+        meant |= dict.fromkeys(sorted(other_forms(indexes, term)), term)
     return meant | {term: term for term in rarities}
 
 

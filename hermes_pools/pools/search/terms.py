@@ -10,7 +10,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from ...base.databases import in_memory
-from ...text.words import is_common, is_dense, is_filler, is_ordinary, without_common_dense_words
+from ...text.words import is_common, is_dense, is_filler, is_ordinary, small_talk, without_common_dense_words
 
 _MORE_STOP_WORDS = frozenset(
     "aren couldn d didn doesn dont hadn hasn haven hello hey hi im m ok okay pls shouldn thank thanks wasn weren "
@@ -61,7 +61,8 @@ _SAME_AS = dict(
 GRAMMAR_CHARACTERS = frozenset("的了吗嗎呢吧啊是在我你他她它们們这這那哪么麼什怎谁誰和与與或把被也都就很请請帮幫个個何")
 
 # A word's rarity, from the kind that says least to the kind that says most.
-SMALL_TALK, SHOP_TALK, EVERYDAY, NOUN, RARE = 0.15, 0.4, 0.6, 0.7, 1.0
+GRAMMAR, SMALL_TALK, SHOP_TALK, EVERYDAY, NOUN, RARE = 0.01, 0.15, 0.4, 0.6, 0.7, 1.0
+_FOUR_LETTERS = 0.2  # In Thai and its neighbours, where a word has a few such stretches.
 
 
 def is_stop_word(word: str) -> bool:
@@ -70,6 +71,16 @@ def is_stop_word(word: str) -> bool:
 
 def usual_form(word: str) -> str:
     return _SAME_AS.get(word, word)
+
+
+@cache
+def _small_talk_in_other_scripts() -> frozenset[str]:
+    return frozenset(_without_article(_plain(word).casefold()) for word in small_talk("scripts"))
+
+
+def _is_foreign_small_talk(word: str) -> bool:
+    listed = small_talk("latin") if word.isascii() else _small_talk_in_other_scripts()
+    return word in listed or any(f"{word[:length]}-" in listed for length in range(4, len(word) + 1))
 
 
 def rarity(word: str, *, is_acronym: bool) -> float:
@@ -81,7 +92,11 @@ def rarity(word: str, *, is_acronym: bool) -> float:
         return SMALL_TALK
     if forms & _SHOP_TALK_WORDS:
         return SHOP_TALK
-    if is_acronym or not is_common(word):
+    if is_acronym:
+        return RARE
+    if _is_foreign_small_talk(word):
+        return GRAMMAR
+    if not is_common(word):
         return RARE
     return NOUN if is_ordinary(word) else EVERYDAY
 
@@ -119,6 +134,8 @@ _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"  # `_plain` has left nothing but letters, ma
 _TOKEN = re.compile(rf"{_LETTER}+(?:[-_./\\:@]{{1,2}}{_LETTER}+)*")
 _PIECE = re.compile(rf"{_LETTER}+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ARABIC_ARTICLE = re.compile("^(?:[وفبك]?ال|لل)(?=...)")  # With a conjunction or preposition that is joined to it.
+_ACCENTS = ("\u0300\u036f", "\u0591\u05c7", "\u064b\u065f")  # Ranges. Hebrew and Arabic vowels are mostly left out.
 _PLAIN_LETTERS = {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "æ": "ae", "œ": "oe"}
 
 
@@ -130,7 +147,8 @@ class Term(NamedTuple):
 @lru_cache(maxsize=20_000)
 def _plain_character(character: str) -> str:
     category = unicodedata.category(character)
-    if "\u0300" <= character <= "\u036f" or category == "Cf":  # An accent, or something invisible.
+    is_accent = category == "Mn" and any(span[0] <= character <= span[1] for span in _ACCENTS)
+    if is_accent or category == "Cf":  # The latter is invisible.
         return ""
     if character.isascii() or category[0] in "LMN":  # Letters, marks and numbers.
         return _PLAIN_LETTERS.get(character, character)
@@ -154,16 +172,45 @@ def _plain(text: str) -> str:
     return " ".join("".join(run) for _, run in groupby(text, _script))
 
 
+def _without_article(word: str) -> str:
+    return _ARABIC_ARTICLE.sub("", word)
+
+
+@cache
+def _dense_small_talk() -> re.Pattern[str]:
+    longest_first = sorted(map(_plain, small_talk("dense")), key=lambda word: (-len(word), word))
+    return re.compile("|".join(longest_first))
+
+
+def _slices(run: str, length: int) -> Iterator[tuple[str, bool]]:
+    """Each stretch of so many characters, and whether most of it belongs to words of small talk."""
+    blanked = _dense_small_talk().sub(lambda word: " " * len(word[0]), run)
+    for start in range(len(run) - length + 1):
+        end = start + length
+        yield run[start:end], blanked.count(" ", start, end) > length / 2
+
+
 def _chinese_terms(run: str) -> Iterator[Term]:
-    for first, second in pairwise(run):
-        pair = first + second
+    for pair, is_small_talk in _slices(run, 2):
         if not GRAMMAR_CHARACTERS.isdisjoint(pair):
             continue
-        is_uncommon = any(without_common_dense_words(pair))
-        yield Term(pair, EVERYDAY if is_uncommon else EVERYDAY * NOUN)
+        if is_small_talk:
+            yield Term(pair, SMALL_TALK / 2)
+        elif any(without_common_dense_words(pair)):
+            yield Term(pair, EVERYDAY)
+        else:
+            yield Term(pair, EVERYDAY * NOUN)
     for character in run:
         if character not in GRAMMAR_CHARACTERS:
             yield Term(character, SMALL_TALK / 2)
+
+
+def _rarity_of_dense_word(word: str) -> float:
+    if word in small_talk("dense"):
+        return GRAMMAR
+    if len(word) > 1 and any(without_common_dense_words(word)):
+        return RARE
+    return NOUN
 
 
 def _dense_terms(run: str) -> list[Term]:
@@ -176,16 +223,21 @@ def _dense_terms(run: str) -> list[Term]:
         return [Term(pair, 0.0) for pair in pairs]
     pairs = pairs or [run]
     if script == "HANGUL":  # A word starts with its stem, and particles follow.
-        return [Term(pairs[0], NOUN)] + [Term(pair, SMALL_TALK) for pair in pairs[1:]]
+        if pairs[0] in small_talk("dense"):
+            return [Term(pair, GRAMMAR) for pair in pairs]
+        return [Term(pairs[0], _rarity_of_dense_word(pairs[0]))] + [Term(pair, SMALL_TALK) for pair in pairs[1:]]
     if script == "KATAKANA":  # A run is one word, or a compound.
-        whole = RARE if any(without_common_dense_words(run)) else NOUN
+        whole = _rarity_of_dense_word(run)
         return [Term(pair, whole / min(len(pairs), 5)) for pair in pairs]
-    return [Term(pair, SMALL_TALK) for pair in pairs]
+    terms = [Term(pair, GRAMMAR) for pair in pairs]  # The rest spell with letters, of which two say next to nothing.
+    for letters, is_small_talk in _slices(run, 4):
+        terms.append(Term(letters, 0.0 if is_small_talk else _FOUR_LETTERS))
+    return terms
 
 
 def _word_terms(word: str, *, is_acronym: bool) -> Iterator[Term]:
     if not is_stop_word(word):
-        word = usual_form(word)
+        word = usual_form(_without_article(word))
         yield Term(stem(word), rarity(word, is_acronym=is_acronym))
 
 
