@@ -75,7 +75,7 @@ def test_with_when_full_archive_the_answer_says_where_the_entry_went(host, shop)
         terminal.type(script.prompt)
         terminal.wait_for('so this went to its archive: "Invoices go out on Mondays."')
         terminal.wait_for('so this went to its archive: "Refunds need two people."')
-        terminal.wait_for("Done.")
+        terminal.until(lambda: "Done." in terminal.text)  # Hermes may draw its answer before our lines.
     single, several = script.results
     assert "went to its archive" in single["message"]
     assert several["archived_entries"] == ["Refunds need two people."]
