@@ -188,8 +188,8 @@ class Conversation:
 
         return stands_in(pages)
 
-    def _deciding_files(self, folder: Path) -> list[Path]:
-        """Every file whose change could give this conversation another entry by a tool call."""
+    def deciding_files(self, folder: Path) -> list[Path]:
+        """Every file whose change could give this conversation other pools, or another archived entry."""
         files, markers = self.profile.files, []
         for start in spellings_of_path(folder):
             markers += [above / MARKER for above in (start, *start.parents)]
@@ -205,6 +205,18 @@ class Conversation:
             *markers,
         ]
 
+    def recipient(self, room: Room, rules_loaded_for: Sequence[Path] = ()) -> Recipient:
+        return Recipient(
+            self.profile,
+            self.visit.actor,
+            self.visit.access,
+            self.projects,
+            room=room,
+            phrases=IN_OTHER_AGENTS,
+            shared=self.visit.shared,
+            has_anyway=self._has_anyway(rules_loaded_for),
+        )
+
     def give(
         self,
         events: Sequence[Event],
@@ -217,16 +229,7 @@ class Conversation:
 
         `rules_loaded_for` are the paths for which the agent has just loaded the repository's rules.
         """
-        recipient = Recipient(
-            self.profile,
-            self.visit.actor,
-            self.visit.access,
-            self.projects,
-            room=room,
-            phrases=IN_OTHER_AGENTS,
-            shared=self.visit.shared,
-            has_anyway=self._has_anyway(rules_loaded_for),
-        )
+        recipient = self.recipient(room, rules_loaded_for)
         is_start = any(isinstance(event, Start) for event in events)
         is_resumed = Start() in events and kept != "nothing"  # Its folder may have lost its project since.
         if self.key and (self.projects or is_resumed):
@@ -263,4 +266,4 @@ class Conversation:
                 spent.update(shortcut.spent(file))
             cues.append(CuesToCome(file, repr(indexed.file) if indexed.is_in_its_file else "", sorted(spent)))
         above = within_projects(self.profile, shortcut.folder).values()
-        shortcut.put(patterns_to_come(recipient, delivered), cues, above, self._deciding_files(shortcut.folder))
+        shortcut.put(patterns_to_come(recipient, delivered), cues, above, self.deciding_files(shortcut.folder))

@@ -4,15 +4,17 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.agents import AGENTS, PROBE, Agent
 from ..base.state_files import StateFiles
-from ..pools.search.cues import OUTPUT_CHARS
-from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
-from .shortcuts import KnownFolder, NothingToGive, claude_folder, codex_start_folder
+from ..base.strings import digest
+from ..pools.stop_patterns import StopPattern
+from ..session.stop_matching import Attempt
+from ..session.tool_calls import ToolCall, files_of, places_of, read_call, text_under
+from .hook_files import FolderCache, KnownFolder, claude_folder, codex_start_folder
 
 if TYPE_CHECKING:
     from ..pools.profile import Profile
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 32 * 1024 * 1024  # An event has the tool's whole result in it.
 _KINDS = {event.name: event.kind for agent in AGENTS.values() for event in agent.events}
-_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "dir_path")
+_STATUS_CHARS = 4_000  # Gemini CLI puts the line with the status near the end of an output.
 _PLAIN_READ = re.compile(r"(?:cat|head|tail|grep|sed -n) [^;&|<>$`\n]+")
 
 
@@ -35,10 +37,9 @@ class HookCall(NamedTuple):
     is_by_hand: bool  # An agent says where its transcript is, or that it keeps none. A person who tries us does not.
     source: str  # Why a session starts.
     message: str = ""
-    command: str = ""
-    failure: str = ""  # The command's output, unless it is known to have succeeded.
-    paths: Sequence[Path] = ()  # What a tool call has touched.
-    loads_rules: bool = False  # Whether the call makes Claude Code load the repository's rules for those paths.
+    tool: ToolCall | None = None
+    output: str = ""  # Of a command.
+    has_failed: bool = False  # Also if the agent does not say.
 
     @property
     def conversation(self) -> str:
@@ -49,11 +50,9 @@ class HookCall(NamedTuple):
     def is_start(self) -> bool:
         return _KINDS.get(self.name) == "start"
 
-
-def _included(tool_input: object) -> list[str]:
-    """The files of Gemini CLI's `read_many_files`."""
-    files = tool_input.get("include") if isinstance(tool_input, dict) else None
-    return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
+    @property
+    def is_about_a_tool(self) -> bool:
+        return _KINDS.get(self.name) in ("before tool", "tool")
 
 
 def _users_words(prompt: str) -> str:
@@ -66,41 +65,23 @@ def _users_words(prompt: str) -> str:
     return prompt
 
 
-def _command(tool: str, tool_input: object) -> str:
-    return "" if tool == "apply_patch" else text_under(tool_input, "command")  # Codex gives a patch as a command.
-
-
-def _failure(data: dict[str, object]) -> str:
-    """The output of a command that has failed, or may have."""
+def _outcome(data: dict[str, object]) -> tuple[str, bool]:
+    """The output of a command, and whether the command has failed or may have."""
     if error := text_under(data, "error"):  # Claude Code, and our plugin for opencode.
-        return error
+        return error, True
     if output := text_under(data, "tool_response"):  # Codex gives no status at all.
-        return output
-    output = text_under(data.get("tool_response"), "llmContent")  # Gemini CLI has a line with the status.
-    if re.search(r"^Exit Code: (?!0\b)", output[-OUTPUT_CHARS:], re.MULTILINE):
-        return output
-    return ""
+        return output, True
+    response = data.get("tool_response")
+    if output := text_under(response, "llmContent"):  # Gemini CLI.
+        return output, bool(re.search(r"^Exit Code: (?!0\b)", output[-_STATUS_CHARS:], re.MULTILINE))
+    return f"{text_under(response, 'stdout')}\n{text_under(response, 'stderr')}".strip(), False
 
 
-def _touched(tool: str, tool_input: object, cwd: Path) -> list[Path]:
-    """The files and folders that a tool call works on."""
-    typed = [text_under(tool_input, key) for key in _PATH_KEYS]
-    typed += _included(tool_input)
-    typed += paths_in_patch(text_under(tool_input, "command") or text_under(tool_input, "patchText"))
-    files = []
-    if command := _command(tool, tool_input):
-        folder = text_under(tool_input, "dir_path") or text_under(tool_input, "workdir")
-        typed += paths_in_command(command, folder, is_powershell=tool == "PowerShell")
-        files = files_in_command(command, cwd / folder, is_powershell=tool == "PowerShell")
-    return [cwd / os.path.expanduser(path) for path in usable(typed)] + files
-
-
-def _loads_rules(tool: str, tool_input: object, paths: list[Path]) -> bool:
+def _loads_rules(tool: ToolCall, paths: list[Path]) -> bool:
     """Whether Claude Code loads rules for the call: it does for a file tool, and a command that only reads one file."""
-    if tool not in ("Bash", "PowerShell"):
+    if not tool.script:
         return True
-    is_plain_read = bool(_PLAIN_READ.fullmatch(text_under(tool_input, "command")))
-    return is_plain_read and len(set(filter(os.path.isfile, paths))) == 1
+    return bool(_PLAIN_READ.fullmatch(tool.script)) and len(set(filter(os.path.isfile, paths))) == 1
 
 
 def parse_call(raw: bytes) -> HookCall | None:
@@ -126,16 +107,13 @@ def parse_call(raw: bytes) -> HookCall | None:
     )
     if _KINDS.get(name) == "message":
         return call._replace(message=_users_words(text_under(data, "prompt")))
-    if _KINDS.get(name) != "tool":
+    if not call.is_about_a_tool:
         return call
-    tool, tool_input = text_under(data, "tool_name"), data.get("tool_input")
-    paths = _touched(tool, tool_input, Path(cwd))
-    if not paths:
+    tool = read_call(text_under(data, "tool_name"), data.get("tool_input"), Path(cwd))
+    if not (tool.script or tool.named):
         return None
-    call = call._replace(paths=paths, loads_rules=_loads_rules(tool, tool_input, paths))
-    if command := _command(tool, tool_input):
-        return call._replace(command=command, failure=_failure(data))
-    return call
+    output, has_failed = _outcome(data)
+    return call._replace(tool=tool, output=output, has_failed=has_failed)
 
 
 _ESCAPES = "(Above, &lt; and &gt; stand for the plain angle brackets. memory_read gives the exact text.)"
@@ -165,7 +143,7 @@ def _folder(call: HookCall, agent: Agent, files: StateFiles) -> tuple[Path | Non
     if started_in:
         last = last or Path(started_in)
         folder = claude_folder(Path(started_in), last, call.cwd, call.transcript)
-    elif _KINDS[call.name] == "tool":
+    elif call.is_about_a_tool:
         if last is None and call.is_by_hand:
             return call.cwd, False
         return last or codex_start_folder(call.transcript), False
@@ -173,7 +151,8 @@ def _folder(call: HookCall, agent: Agent, files: StateFiles) -> tuple[Path | Non
         return last, False
     else:
         folder = call.cwd
-    if folder is None or folder == last or call.subagent:
+    is_before_tool = _KINDS[call.name] == "before tool"  # That event brings no facts, so it leaves a move to the next.
+    if folder is None or folder == last or call.subagent or is_before_tool:
         return folder, False
     known.put(folder)
     return folder, last is not None
@@ -184,12 +163,18 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     folder, has_moved = _folder(call, agent, files)
     if folder is None:
         return "", ""
+    from ..base.programs import Runs
+    from .shortcuts import NothingToGive  # The hook before a tool must not wait for SQLite.
+
+    tool = call.tool or ToolCall(folder)
+    paths = [*places_of(tool), *files_of(tool)]
+    failure = call.output if call.has_failed or tool.may_hide_a_failure else ""
     shortcut = NothingToGive(files, call.conversation, folder)
     kept = _kept(call, agent)
     is_usual = not (call.is_start or has_moved) and kept == "everything"
-    if is_usual and shortcut.holds_for(call.message, call.command, call.failure, call.paths):
+    if is_usual and shortcut.holds_for(call.message, Runs(tool.commands), failure, paths):
         return "", ""
-    from ..session.delivery import Command, Event, Failure, Message, Start, Touch
+    from ..session.delivery import Event, Message, Start, events_after
     from ..session.why import notice
     from .conversation import Conversation
 
@@ -198,18 +183,50 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
         events.append(Start(has_moved=not call.is_start))
     if call.message:
         events.append(Message(call.message))
-    if call.command:
-        events += [Failure(call.failure), Command(call.command)]
-    if call.paths:
-        events.append(Touch(call.paths))
+    events += events_after(tool, call.output, has_failed=call.has_failed)
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
-    rules_loaded_for = call.paths if call.loads_rules else ()
+    rules_loaded_for = paths if _loads_rules(tool, paths) else []
     # A message only takes from what is still to come, so the shortcut stays true.
     to_renew = None if is_usual and call.message else shortcut
     text, facts = conversation.give(events, agent.hook_room, kept, rules_loaded_for, to_renew)
     if call.is_start and call.source == "fork":  # It has the facts, and they are now on record.
         return "", ""
     return text, notice(conversation.profile, facts)
+
+
+def _may_be_stopped(tool: ToolCall, cache: FolderCache) -> bool:
+    """False if the call runs into none of the patterns that the cache has for its folder."""
+    cached = cache.get()
+    if cached is None:
+        return True
+    attempt = Attempt(tool)
+    return any(attempt.may_match(StopPattern(*pattern)) for pattern in cached["stops"])
+
+
+def _stop(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callable[[], "Profile"]) -> tuple[str, str]:
+    """If a fact stops the call: the text for the model, and the line for the user."""
+    tool = call.tool
+    if not (tool and (tool.script or tool.changes)):
+        return "", ""
+    if not (files.pools.is_dir() or files.pools_of_old_scripts.is_dir()):
+        return "", ""
+    folder, _ = _folder(call, agent, files)
+    if folder is None:
+        return "", ""
+    cache = FolderCache(files.hooks / f"{digest(str(folder))}.stops", folder)
+    if not _may_be_stopped(tool, cache):
+        return "", ""
+    from .conversation import Conversation
+    from .stopping import stop
+
+    return stop(Conversation(open_profile(), folder, agent, call.session, call.conversation), tool, cache)
+
+
+def _denial(event: str, text: str, line: str) -> dict[str, object]:
+    if event == "BeforeTool":  # Gemini CLI has a shape of its own.
+        return {"decision": "deny", "reason": text, "systemMessage": line}
+    details = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": details, "systemMessage": line}
 
 
 def _about_this_hook(profile: "Profile") -> str:
@@ -225,6 +242,9 @@ def answer(raw: bytes, agent: Agent, home: Path, open_profile: Callable[[], "Pro
         return ""
     if call.name == PROBE:
         return _about_this_hook(open_profile())
+    if _KINDS[call.name] == "before tool":
+        text, line = _stop(call, agent, StateFiles(home), open_profile)
+        return json.dumps(_denial(call.name, text, line)) if text else ""
     facts, line = _facts(call, agent, StateFiles(home), open_profile)
     if not facts:
         return ""

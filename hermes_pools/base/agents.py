@@ -56,7 +56,7 @@ def opencode_home() -> Path:
 
 class HookEvent(NamedTuple):
     name: str
-    kind: Literal["start", "compaction", "message", "tool"]
+    kind: Literal["start", "compaction", "message", "before tool", "tool"]
     tools: str = ""  # A pattern for the tools whose calls we want to hear of. Empty is all.
 
 
@@ -112,6 +112,7 @@ AGENTS: dict[AgentName, Agent] = {
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
             HookEvent("UserPromptSubmit", "message"),
+            HookEvent("PreToolUse", "before tool", "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"),
             HookEvent("PostToolUse", "tool", _CLAUDE_TOOLS),
             HookEvent("PostToolUseFailure", "tool", "Bash|PowerShell"),
         ),
@@ -134,6 +135,7 @@ AGENTS: dict[AgentName, Agent] = {
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
             HookEvent("UserPromptSubmit", "message"),
+            HookEvent("PreToolUse", "before tool", "^(Bash|apply_patch)$"),
             HookEvent("PostToolUse", "tool"),
         ),
         gives_tools_folder=True,
@@ -148,6 +150,7 @@ AGENTS: dict[AgentName, Agent] = {
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("BeforeAgent", "message"),
+            HookEvent("BeforeTool", "before tool", "^(write_file|replace|run_shell_command)$"),
             HookEvent("AfterTool", "tool", _GEMINI_TOOLS),
         ),
         hook_room=Room(),
@@ -164,6 +167,7 @@ AGENTS: dict[AgentName, Agent] = {
         events=(  # Our plugin passes these on.
             HookEvent("session.compacted", "compaction"),
             HookEvent("chat.message", "message"),
+            HookEvent("tool.execute.before", "before tool"),
             HookEvent("tool.execute.after", "tool"),
         ),
         hook_room=Room(),

@@ -3,44 +3,66 @@
 Another agent's hook reads a line on every tool call, so this imports next to nothing, and takes linear time.
 """
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
-from typing import NamedTuple
 
 from . import shells
+from .paths import expand
 
-MOST_CHARS = 200_000  # What follows is not read.
+MOST_STEPS = 100_000  # Enough for about 10,000 words. A quoted text or a here-document of any length takes one.
 SUBSTITUTED = "$()"  # In a word, this stands for the output of another command.
 
-_SPACE = re.compile(r"(?:[ \t\r]|\\\r?\n)+|#[^\n]*")  # A "#" inside a word starts no comment.
+_MOST_PATH_CHARS = 1_024
+_CHANGES_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
+_SPACE = re.compile(r"[ \t\r]+|\\\r?\n|#[^\n]*")  # A "#" inside a word starts no comment.
+_OPERATOR = re.compile(r"&&|\|\||.?", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"<<(?!<)-?[ \t]*")
-_REDIRECTION = re.compile(r"(?:\d*(?:<<<|>>|>\||<>|[<>])|&>>?)(?!\()(&?)[ \t]*")
-_BARE_TEXT = re.compile(r"""(?:\$\{[^{}\n]*\}|\$(?![('])|[^ \t\r\n'"\\;&|()<>`$])+""")
-_TEXT_IN_DOUBLE_QUOTES = re.compile(r'(?:\$(?!\()|\\(?![$`"\\\n])|[^"\\`$])+')
-_IN_SINGLE_QUOTES = re.compile(r"'([^']*)'|\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+_REDIRECTION = re.compile(r"(?:\d{0,3}(?:<<<|>>|>\||<>|[<>])|&>>?)(?!\()(&?)[ \t]*")
+# Brackets around no command: arithmetic, and the items of an array.
+_SUM_OR_ARRAY = re.compile(r"\$?\(\([^()\n]{0,500}\)\)|(?<==)\([^()]{0,5000}\)")
+_BARE_TEXT = re.compile(r"""[^ \t\r\n'"\\;&|()<>`$]+|\$\{[^{}\n]{0,500}\}|\$(?![('])""")
+_TEXT_IN_DOUBLE_QUOTES = re.compile(r'[^"\\`$]+|\$(?!\()|\\(?![$`"\\\n])')
+_IN_SINGLE_QUOTES = re.compile(r"'([^']*+)'|\$'((?:[^'\\]++|\\.){0,10000}+)'", re.DOTALL)
 
 
-class Command(NamedTuple):
+class Command:
     """What stands between two of `&&`, `;`, a pipe, a bracket and a line's end."""
 
-    words: list[str]  # Without their quotes.
-    redirected: list[str]  # The files after `<` and `>`.
+    def __init__(self, folder: str) -> None:
+        self.folder = folder  # Where the `cd` commands before it have led. Empty is where the script starts.
+        self.words: list[str] = []  # Without their quotes.
+        self.redirected: list[str] = []  # The files after `<` and `>`.
+        self.globs: list[str] = []  # The words that the shell would expand to file names.
+        self.ended_by = ""  # The operator after it.
+
+    @property
+    def new_folder(self) -> str:
+        """The folder that it changes to, as it is typed. Empty for any other command."""
+        if len(self.words) > 1 and self.words[0].lower() in _CHANGES_FOLDER:
+            return self.words[-1]
+        return ""
 
 
-class _UnclosedQuote(Exception):
-    """A shell would not run the rest of the script."""
+class _CannotGoOn(Exception):
+    """A quote is not closed, so that a shell would not run the rest of the script, or the script is too long."""
 
 
 class _Reader:
-    def __init__(self, script: str) -> None:
+    def __init__(self, script: str, folder: str) -> None:
         self.commands: list[Command] = []
         self._script = script
+        self._folder = folder
         self._position = 0
+        self._steps = 0
+        self._has_wildcard = False  # Outside quotes, in the word that was read last.
         self._document_ends: list[str] = []  # Of the here-documents that start after this line.
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            raise _CannotGoOn
         match = pattern.match(self._script, self._position)
         if match:
             self._position = match.end()
@@ -52,13 +74,10 @@ class _Reader:
             self._position += len(text)
         return is_next
 
-    def _take_character(self) -> str:
-        """Empty at the end of the script."""
-        self._position += 1
-        return self._script[self._position - 1 : self._position]
-
     def _substitution(self, closer: str) -> str | None:
         """Read the commands of `$(...)` or of backticks, if one of those comes next."""
+        if self._take(_SUM_OR_ARRAY):
+            return SUBSTITUTED
         if self._take_text("$("):
             self.read_until(")")
         elif closer != "`" and self._take_text("`"):
@@ -70,13 +89,14 @@ class _Reader:
     def _escaped(self) -> str | None:
         if not self._take_text("\\"):
             return None
-        return self._take_character().strip("\n")
+        self._position += 1
+        return self._script[self._position - 1 : self._position].strip("\n")
 
     def _rest_of_double_quotes(self) -> str:
         pieces = []
         while not self._take_text('"'):
             if self._position >= len(self._script):
-                raise _UnclosedQuote
+                raise _CannotGoOn
             if plain := self._take(_TEXT_IN_DOUBLE_QUOTES):
                 pieces.append(plain[0])
             else:
@@ -86,11 +106,12 @@ class _Reader:
     def _piece_of_word(self, closer: str) -> str | None:
         """None where the word ends."""
         if bare := self._take(_BARE_TEXT):
+            self._has_wildcard |= "*" in bare[0] or "?" in bare[0]
             return bare[0]
         if quoted := self._take(_IN_SINGLE_QUOTES):
             return quoted[1] or quoted[2] or ""
         if self._take_text("'") or self._take_text("$'"):
-            raise _UnclosedQuote
+            raise _CannotGoOn
         if self._take_text('"'):
             return self._rest_of_double_quotes()
         return self._substitution(closer) or self._escaped()
@@ -98,20 +119,20 @@ class _Reader:
     def _word(self, closer: str) -> str | None:
         """None if no word comes next."""
         pieces = []
+        self._has_wildcard = False
         while (piece := self._piece_of_word(closer)) is not None:
             pieces.append(piece)
         return "".join(pieces) if pieces else None
 
     def _skip_here_documents(self) -> None:
         for end in self._document_ends:
-            last_line = re.compile(rf"^[ \t]*{re.escape(end)}\r?$", re.MULTILINE).search(self._script, self._position)
+            pattern = re.compile(rf"\n[ \t]*+{re.escape(end[:100])}\r?$", re.MULTILINE)
+            last_line = pattern.search(self._script, self._position - 1)
             self._position = last_line.end() if last_line else len(self._script)
         self._document_ends = []
 
-    def _read_command(self, closer: str) -> None:
+    def _read_command(self, command: Command, closer: str) -> None:
         """Read up to the next operator."""
-        command = Command([], [])
-        self.commands.append(command)
         while True:
             if self._take(_SPACE):
                 continue
@@ -124,50 +145,47 @@ class _Reader:
                     command.redirected.append(target)
             elif (word := self._word(closer)) is not None:
                 command.words.append(word)
+                if self._has_wildcard:
+                    command.globs.append(word)
             else:
                 return
 
     def read_until(self, closer: str) -> None:
-        """Read commands up to this character, or to the end of the script."""
+        """Read commands up to this character, or to the end of the script. A `cd` among them ends there too."""
+        folder_outside = self._folder
         while True:
-            self._read_command(closer)
-            operator = self._take_character()
-            if operator in (closer, ""):
+            command = Command(self._folder)
+            self.commands.append(command)
+            self._read_command(command, closer)
+            if command.new_folder:
+                self._folder = joined(self._folder, command.new_folder)
+            operator = self._take(_OPERATOR)
+            command.ended_by = operator[0] if operator else ""
+            if command.ended_by in (closer, ""):
+                self._folder = folder_outside
                 return
-            if operator == "(":
+            if command.ended_by == "(":
                 self.read_until(")")
-            elif operator == "\n":
+            elif command.ended_by == "\n":
                 self._skip_here_documents()
 
 
-@lru_cache(maxsize=4)  # One line is asked about for its cues and for its paths.
-def commands_in(script: str, *, is_powershell: bool = False) -> list[Command]:
+def joined(folder: str, typed: str) -> str:
+    """A path of a command, as seen from where the script starts. No path is longer than a system allows."""
+    return os.path.join(folder, expand(typed[:_MOST_PATH_CHARS]))[:_MOST_PATH_CHARS]
+
+
+def commands_in(script: str, folder: str = "", *, is_powershell: bool = False) -> list[Command]:
     """The commands of a script, those within `$(...)` included. Quoted text and here-documents are not commands."""
-    script = script[:MOST_CHARS].replace("\0", " ")
+    script = script.replace("\0", " ")
     if is_powershell or shells.on_windows():
         script = script.replace("\\", "/")  # There, a backslash separates folders, as "/" does too.
-    reader = _Reader(script)
-    with suppress(_UnclosedQuote, RecursionError):
+    reader = _Reader(script, folder)
+    with suppress(_CannotGoOn, RecursionError):
         reader.read_until("")
     return [command for command in reader.commands if command.words or command.redirected]
 
 
-_ASSIGNMENT = re.compile(r"\w+=")
-_KEYWORDS = {"!", "{", "do", "else", "if", "then", "time", "until", "while"}
-_RUNS_THE_REST = {*_KEYWORDS, "command", "doas", "env", "exec", "nice", "nohup", "sudo", "timeout"}
-_OPTIONS_WITH_VALUE = ("-u", "-g")
-_SHELLS = ("sh", "bash", "zsh")
-
-
-def spellings_of(words: list[str]) -> Iterator[list[str]]:
-    """A command as it is, and again without each `sudo`, `VAR=1` and the like before its program."""
-    for place, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        yield words[place:]
-        yield [program, *words[place + 1 :]]
-        if program in _SHELLS and len(words) > place + 2 and words[place + 1] in ("-c", "-lc"):
-            for inner in commands_in(words[place + 2]):
-                yield from spellings_of(inner.words)
-        is_an_option = word.startswith("-") or word[:1].isdigit() or words[place - 1] in _OPTIONS_WITH_VALUE
-        if not (program in _RUNS_THE_REST or _ASSIGNMENT.match(word) or (place > 0 and is_an_option)):
-            return
+def may_hide_a_failure(commands: Sequence[Command]) -> bool:
+    """Whether a script can end with status 0 though a command has failed, as in `make | tail` or `make || true`."""
+    return any(command.ended_by != "&&" for command in commands[:-1])

@@ -5,7 +5,7 @@ from pathlib import Path
 MARKER = ".hermes-project"
 PROJECT_VARIABLE = "HERMES_PROJECT"
 # How our keys under `memory` start.
-SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audience", "show_recall")
+SETTING_PREFIXES = ("global", "project", "auto_detect", "follow", "when", "audience", "show_recall", "stops")
 
 
 class StateFiles:
@@ -46,6 +46,8 @@ class StateFiles:
         self.sessions_pruned = machine / "sessions.pruned"
         self.idle_sessions = machine / "idle"
         self.deliveries = machine / "deliveries"
+        self.reminders = machine / "stops"
+        self.reminders_lock = machine / "stops.lock"
         self.choices = machine / "choices"
         self.direct_chats = machine / "direct-chats"
         self.launches = machine / "launches"

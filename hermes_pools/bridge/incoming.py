@@ -88,7 +88,7 @@ def _pending_write(bridge: Bridge, pool: str, offers: list[_Offer], conflict: st
 def _changes_only_recall_keys(edit: PendingEdit) -> bool:
     if not (edit.before and edit.after) or sets_audience(edit):
         return False
-    cleared = dict.fromkeys(RECALL_KEYS)
+    cleared = dict.fromkeys(set(RECALL_KEYS) - {"stop"})  # A stop holds up the user's agents, so it is decided alone.
     return edit.before.but(**cleared).in_full == edit.after.but(**cleared).in_full
 
 

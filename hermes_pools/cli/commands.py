@@ -226,11 +226,17 @@ def _look(add: AddCommand) -> None:
     search.add_argument("--limit", type=int, metavar="N", help="how many matches at most")
     switch(search, "--removed", "search the texts that only the history still holds")
     why = add(
-        "why", "show:why", "show which facts the last session got, or which would come", '"drop the old API"', json=True
+        "why",
+        "show:why",
+        "show which facts and stops the last session got, or would get",
+        '"drop the old API"',
+        json=True,
     )
-    why.add_argument("text", nargs="?", metavar="TEXT", help="a message or an error to try")
+    why.add_argument("text", nargs="?", metavar="TEXT", help="a message to try")
     why.add_argument("--command", metavar="CMD", help="a shell command to try; it is not run")
-    why.add_argument("--file", metavar="PATH", help="a file to try")
+    why.add_argument("--error", metavar="TEXT", help="the output of a failed command to try")
+    why.add_argument("--file", metavar="PATH", help="a file to try, as if it were changed")
+    why.add_argument("--fact", metavar="OLD", help="say why this entry would not come")
     why.add_argument("--project", metavar="NAME", help="default: the current project")
     log = add(
         "log", "changes:log", "show the history of changes, newest first", "--project shop", pool=_EVERY, json=True
@@ -276,6 +282,12 @@ def _change(add: AddCommand) -> None:
             action="append",
             metavar="PHRASE",
             help="a task, command or error that brings it back; may be repeated",
+        )
+        command.add_argument(
+            "--stop",
+            action="append",
+            metavar="PATTERN",
+            help='a wrong action that it stops: "run: CMD", "edit: PATH" or "write: TEXT"; may be repeated',
         )
         command.add_argument("--until", metavar="DATE", help="the last day on which it holds, such as 2027-01-31")
     switch(replace, "--part", "replace only OLD, and keep the rest of the entry")

@@ -88,7 +88,7 @@ def _write(
 
 
 def _keys(args: Namespace) -> dict[str, JsonValue]:
-    return checked_keys(topic=args.topic, when=args.when, until=args.until)
+    return checked_keys(topic=args.topic, when=args.when, stop=args.stop, until=args.until)
 
 
 def _flag(name: str, value: str) -> list[str]:
@@ -116,7 +116,13 @@ def add(args: Namespace) -> None:
     except Full as error:
         if error.pool in BUILT_IN:
             raise
-        values = {"audience": [audience], "topic": [args.topic], "when": args.when or [], "until": [args.until]}
+        values = {
+            "audience": [audience],
+            "topic": [args.topic],
+            "when": args.when or [],
+            "stop": args.stop or [],
+            "until": [args.until],
+        }
         flags = [word for name, given in values.items() for value in given if value for word in _flag(name, value)]
         flags += selector(error.pool)
         cues = "" if args.when else "An archived entry comes back more surely with --topic and --when. "

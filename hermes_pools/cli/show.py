@@ -83,13 +83,14 @@ def run(args: Namespace) -> None:
 def why(args: Namespace) -> None:
     from ..session import why  # `show` must not wait for all that a session needs.
     from ..session.reach import Reach, SessionAccess
+    from ..session.trial import Question, try_out
 
     profile, project = open_anywhere(args)
+    file = here() / expand(args.file) if args.file else None
+    question = Question(args.text or "", args.command or "", args.error or "", file, args.fact or "")
     explanation: why.Explanation | None
-    if args.text or args.command or args.file:
-        file = here() / expand(args.file) if args.file else None
-        access = SessionAccess(project, Reach.ALL)
-        explanation = why.trial(profile, access, message=args.text or "", command=args.command or "", file=file)
+    if any(question):
+        explanation = try_out(profile.working_in(here()), SessionAccess(project, Reach.ALL), question)
     else:
         explanation = why.last_session(profile, USER_AT_TERMINAL, project or "")
     if args.json:

@@ -37,12 +37,13 @@ class Keys(BaseModel):
 
     topic: str = ""
     when: list[str] = []
+    stop: list[str] = []
     until: str = ""
     audience: Audience | None = None
 
     @property
     def checked(self) -> dict[str, JsonValue]:
-        return checked_keys(topic=self.topic, when=self.when, until=self.until)
+        return checked_keys(topic=self.topic, when=self.when, stop=self.stop, until=self.until)
 
 
 class Addition(Keys):

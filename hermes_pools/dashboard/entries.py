@@ -33,6 +33,7 @@ def entry_json(pool: str, entry: Entry) -> Json:
         "paths": entry.patterns,
         "topic": entry.topic_name,
         "when": entry.cues,
+        "stop": entry.stops,
         "until": str(entry.last_day or ""),
         "audience": entry.audience,
         "seen": entry.fingerprint,

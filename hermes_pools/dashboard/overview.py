@@ -21,6 +21,7 @@ from ..projects.resolve import resolve_current, working_folder
 from ..session import why
 from ..session.preview import new_session_in
 from ..session.reach import Reach, SessionAccess
+from ..session.trial import Question, try_out
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 
 router = new_router()
@@ -113,6 +114,8 @@ class Trial(BaseModel):
     message: str = ""
     command: str = ""
     file: str = ""
+    error: str = ""
+    fact: str = ""
 
 
 @router.post("/why")
@@ -121,6 +124,5 @@ def would_come(profile: Chosen, trial: Trial) -> Json:
     start = _folder(profile, project := existing_project(profile, trial.pool), trial.folder)
     file = (start or Path.home()) / expand(trial.file) if trial.file else None
     access = SessionAccess(project, Reach.ALL, str(start or ""))
-    return why.as_json(
-        why.trial(profile.working_in(start), access, message=trial.message, command=trial.command, file=file)
-    )
+    question = Question(trial.message, trial.command, trial.error, file, trial.fact)
+    return why.as_json(try_out(profile.working_in(start), access, question))

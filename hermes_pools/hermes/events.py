@@ -1,4 +1,4 @@
-"""What we add to a conversation: facts to a message and to a tool's result, and one notice to a reply."""
+"""What we add to a conversation: facts to a message and to a tool's result, stops, and one notice to a reply."""
 
 import json
 import os
@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..projects.sessions import DirectChat, chat_key, direct_chats
-from ..session.delivery import Command, Event, Failure, Message, Touch, project_of_folder
+from ..session.delivery import Event, Message, Touch, events_after, projects_touched
 from ..session.guests import HOW_TO_BE_KNOWN
-from ..session.touched_paths import files_in_command, paths_in_command, paths_in_patch, text_under, usable
+from ..session.packing import GAP
+from ..session.tool_calls import places_of, read_call, text_under
 from . import runtime
 from .api import Turn, lookup
 from .chat_users import current_message, owner_id
-from .live_sessions import LiveSession, live_session
+from .live_sessions import live_session
 from .request_shapes import SUMMARY, texts_of
 from .surface import exact_platform
 
@@ -21,6 +22,7 @@ RESULT_KEY = "project_memory"
 # Past these, Hermes would put the text into a file and show the model only its start.
 _MESSAGE_ROOM = 9_500
 _RESULT_ROOM = 90_000
+_MOST_STOPS_OF_A_SCRIPT = 8
 
 _NOTICE = ("[IMPORTANT:", "[SYSTEM", "[ASYNC", SUMMARY, "[Continuing ")
 _ATTACHED = re.compile(r"\n\n--- (?:Attached Context|Context Warnings) ---\n")
@@ -84,78 +86,109 @@ def for_reply(reply: str, session_id: str) -> str | None:
     return f"{reply}\n\nhermes-pools: {HOW_TO_BE_KNOWN}"
 
 
-def _other_projects(live: LiveSession, paths: list[str]) -> list[str]:
-    """The projects that these paths are in, other than the session's own."""
-    access = live.access
-    if not (live.profile and access.follows(live.profile)):
-        return []
-    projects = []
-    for path in paths:
-        folder = path if os.path.isdir(path) else os.path.dirname(path)
-        if folder == access.root:
-            continue
-        if folder not in live.projects_by_folder:
-            live.projects_by_folder[folder] = project_of_folder(live.profile, Path(folder))
-        project = live.projects_by_folder[folder]
-        if project and project != access.project:
-            projects.append(project)
-    return projects
-
-
-def _touch(live: LiveSession, base: Path, typed_paths: list[str], files: list[Path]) -> Touch:
-    """The event of touching these paths, of which the relative ones start at `base`, and these files."""
-    paths = []
-    for typed in typed_paths:
-        path = os.path.join(base, os.path.expanduser(typed)).removesuffix("/.")
-        if path not in paths:
-            paths.append(path)
-    return Touch([*map(Path, paths), *files], _other_projects(live, paths))
-
-
-def _events_of_file_tool(live: LiveSession, args: Mapping[str, object]) -> list[Event]:
-    base = runtime.tool_folder(live.task_id)
-    if base is None:
-        return []
-    typed_paths = [text_under(args, "path") or ".", *paths_in_patch(text_under(args, "patch"))]
-    return [_touch(live, base, usable(typed_paths), [])]
-
-
-def _events_of_command(live: LiveSession, args: Mapping[str, object], answer: Mapping[str, object]) -> list[Event]:
-    command = text_under(args, "command")
-    events: list[Event] = []
-    if base := runtime.tool_folder(live.task_id):
-        workdir = text_under(args, "workdir")
-        typed_paths = usable(paths_in_command(command, workdir))
-        if ended_in := text_under(answer, "cwd"):
-            typed_paths.append(ended_in)
-        files = files_in_command(command, base / os.path.expanduser(workdir))
-        events.append(_touch(live, base, typed_paths, files))
-    if answer.get("exit_code") not in (0, None):
-        events.append(Failure(f"{text_under(answer, 'output')}\n{text_under(answer, 'error')}".strip()))
-    events.append(Command(command))
-    return events
-
-
 def _split_result(result: str) -> tuple[dict[str, object], str]:
     """A result's object, and the hint that Hermes may have put after it."""
     answer, end = json.JSONDecoder().raw_decode(result)
     return answer, result[end:]
 
 
-def for_tool_result(tool: str, args: Mapping[str, object], result: str, session_id: str) -> str:
-    """The result, with one more key if its command, its error or the files that it has touched bring facts."""
-    live = live_session(session_id)
-    if not live.may_get_facts or runtime.is_background_review():
-        return result
-    if not isinstance(result, str) or not result.startswith("{"):
-        return result
-    if tool == "terminal":
-        answer, _ = _split_result(result)
-        events = _events_of_command(live, args, answer)
-    else:
-        events = _events_of_file_tool(live, args)
-    facts = live.deliver((_RESULT_ROOM - len(result)) // 2, *events)
-    if not facts:
-        return result
+def _with_text(result: str, text: str) -> str:
+    """The result with one more key."""
     answer, hint = _split_result(result)
-    return json.dumps({**answer, RESULT_KEY: facts}, ensure_ascii=False) + hint
+    return json.dumps({**answer, RESULT_KEY: text}, ensure_ascii=False) + hint
+
+
+def _is_an_object(result: object) -> bool:
+    return isinstance(result, str) and result.startswith("{")
+
+
+def _room_beside(result: str) -> int:
+    return (_RESULT_ROOM - len(result)) // 2
+
+
+class ToolUse:
+    """One call of a shell or file tool, from before it runs until its result is back."""
+
+    def __init__(self, tool: str, args: Mapping[str, object], turn: Turn) -> None:
+        # A script's calls come without a session. What they bring goes into the script's own result.
+        self._script = None if turn.session_id else _running_scripts.get(turn.task_id)
+        self._live = self._script.live if self._script else live_session(turn.session_id)
+        self._is_ours = self._live.may_get_facts and not runtime.is_background_review()
+        folder = runtime.tool_folder(self._live.task_id) if self._is_ours else None
+        self._is_on_this_machine = folder is not None
+        if tool == "search_files" and not text_under(args, "path"):
+            args = {"path": "."}
+        self._call = read_call(tool, args, folder or self._live.folder or Path(os.sep))
+
+    def _other_projects(self, paths: list[Path]) -> list[str]:
+        live = self._live
+        if not (live.profile and self._is_on_this_machine):
+            return []
+        return projects_touched(live.profile, live.access, paths, live.projects_by_folder)
+
+    def refusal(self) -> str | None:
+        """The result to give in place of running the call, if a fact stops it."""
+        if not (self._is_ours and (self._call.script or self._call.changes)):
+            return None
+        text, line = self._live.stop(self._call, self._other_projects(places_of(self._call)))
+        if not text:
+            return None
+        if self._script:
+            self._script.stops[text] = line
+        # Without an exit code, Hermes would show it as a command that has run.
+        return json.dumps({"output": "", "exit_code": -1, "error": text, "user_summary": line}, ensure_ascii=False)
+
+    def _events(self, result: str) -> list[Event]:
+        answer: dict[str, object] = {}
+        if self._call.script:
+            answer, _ = _split_result(result)
+        places = places_of(self._call)
+        if ended_in := text_under(answer, "cwd"):
+            places.append(Path(ended_in))
+        output = f"{text_under(answer, 'output')}\n{text_under(answer, 'error')}".strip()
+        has_failed = answer.get("exit_code") not in (0, None)
+        events = events_after(self._call, output, has_failed=has_failed, other_projects=self._other_projects(places))
+        return [event for event in events if self._is_on_this_machine or not isinstance(event, Touch)]
+
+    def with_facts(self, result: str) -> str:
+        """The result, with one more key if its command, its error or the files that it has touched bring facts."""
+        if not (self._is_ours and _is_an_object(result)):
+            return result
+        events = self._events(result)
+        if self._script:
+            self._script.events += events
+            return result
+        facts = self._live.deliver(_room_beside(result), *events)
+        return _with_text(result, facts) if facts else result
+
+
+class Script:
+    """One call of `execute_code`. The results of the tools that it calls are only values to it, and may be dropped."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.live = live_session(turn.session_id)
+        self.events: list[Event] = []
+        self.stops: dict[str, str] = {}  # The line for the user, by the text for the model.
+        self._task_id = turn.task_id
+        _running_scripts[turn.task_id] = self
+
+    def refusal(self) -> None:
+        return None
+
+    def with_facts(self, result: str) -> str:
+        """The script's result, with the stops and the facts of the calls that it has made."""
+        _running_scripts.pop(self._task_id, None)
+        texts = []
+        for text, line in list(self.stops.items())[:_MOST_STOPS_OF_A_SCRIPT]:
+            texts.append(f"About a call that the script has made: {text}")
+            self.live.tell_user(line)
+        if self.events and (facts := self.live.deliver(_room_beside(result), *self.events)):
+            texts.append(facts)
+        if not texts:
+            return result
+        if not _is_an_object(result):
+            return GAP.join([result, *texts])
+        return _with_text(result, GAP.join(texts))
+
+
+_running_scripts: dict[str, Script] = {}  # By their task's id.

@@ -1,4 +1,4 @@
-"""SessionAccess by in a profile that has no pools, without loading the rest of the plugin.
+"""Staying idle in a profile that has no pools, without loading the rest of the plugin.
 
 It only ever answers that there is nothing to do. At the first sign of a pool or of a private entry, the plugin wakes
 and stays awake.

@@ -28,7 +28,9 @@ from ..session.packing import ChosenFact, DeliveredFacts, tags_in
 from ..session.project import access_of, session_for_turn
 from ..session.reach import Reach, SessionAccess, Surface
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
+from ..session.stops import judge, line_for_user, matching_stops, text_for_model
 from ..session.tool import Failures
+from ..session.tool_calls import ToolCall
 from . import api, runtime
 from .api import Turn
 from .caller import Caller, caller_of_turn
@@ -86,6 +88,8 @@ class LiveSession:
         self._withheld: str | None = None
 
         self.parent_reach = Reach.OWN  # For a subagent.
+        self.watched_in = self  # The session that the user sees, which for a subagent is its parent's.
+        self.last_request_at = 0.0  # The model has read all that came before.
         self.announced: Session | None = None  # Its record when its banner was last due.
         self.epoch: str | None = None  # Of its latest request.
         self.system_texts: list[str] | None = None  # Of its latest request, before we add to them.
@@ -318,6 +322,26 @@ class LiveSession:
             self.tell_user(line)
         return text
 
+    def stop(self, call: ToolCall, touched_projects: Sequence[str]) -> tuple[str, str]:
+        """If a fact stops the call: the text for the model, and the line for the user."""
+        session = self.session
+        profile = self.profile
+        assert session and profile
+        recipient = self._recipient(profile)
+        reached = [*recipient.access.still_reached(profile, session.arrived), *touched_projects]
+        stops = matching_stops(recipient, call, reached)
+        if not stops:
+            return "", ""
+        is_subagent = self.watched_in is not self
+        conversation = self.id if is_subagent else session.first_id or self.id
+        verdict = judge(profile, conversation, call, stops, told_until=self.last_request_at)
+        seen = self.watched_in
+        with seen.lock:
+            why.record_stops(profile, seen.access.project, seen.id, "Hermes", verdict, seen.caller.chat)
+        if not verdict.stopped:
+            return "", ""
+        return text_for_model(recipient, verdict.stopped), line_for_user(verdict.stopped)
+
     def _recipient(self, profile: Profile) -> Recipient:
         access = self.access
         if access not in self._projects_in_prompt:
@@ -373,6 +397,7 @@ def adopt(parent_id: str, child_id: str) -> None:
     """Give a subagent its parent's project and readers, whatever folder it works in."""
     parent = live_session(parent_id)
     child = live_session(child_id)
+    child.watched_in = parent.watched_in
     child.caller = Caller("subagent", is_owner=parent.caller.is_owner)
     if parent.session:
         child.session = parent.session.but(frozen=None, arrived=[])

@@ -19,6 +19,7 @@ from .request_shapes import Request, with_sent_messages
 if TYPE_CHECKING:
     from ..session.tool_arguments import Arguments
     from .api import Gateway, MessageEvent, PluginContext
+    from .events import Script, ToolUse
 
 log = logging.getLogger(__name__)
 Response = TypeVar("Response")
@@ -85,17 +86,33 @@ def on_user_message(
     return None
 
 
+def _begin_tool(tool_name: str, args: Arguments, turn: Turn) -> ToolUse | Script | None:
+    """None for a call that is nothing to us."""
+    if tool_name not in (*_TOOLS_WITH_PATHS, "execute_code") or not idle.is_awake():
+        return None
+    from .events import Script, ToolUse
+
+    if tool_name == "execute_code":
+        return Script(turn)
+    return ToolUse(tool_name, args, turn)
+
+
 def on_tool(tool_name: str, args: Arguments, next_call: Callable[[Arguments], str], **context: object) -> str:
-    """Take over a call of `memory`, or add the facts that another tool's call brings to its result."""
-    session_id = str(context.get("session_id") or "")
+    """Take over a call of `memory`. Stop another tool's call if a fact forbids it, or add the facts that it brings."""
+    turn = _turn(context)
     if tool_name == "memory":
-        return _on_memory_tool(args, next_call, session_id)
+        return _on_memory_tool(args, next_call, turn.session_id)
+    use = None
+    try:
+        use = _begin_tool(tool_name, args, turn)
+        if use and (refusal := use.refusal()):
+            return refusal
+    except Exception:
+        log.exception("hermes-pools could not check this call for stops")
     result = next_call(args)
     try:
-        if tool_name in _TOOLS_WITH_PATHS and idle.is_awake():
-            from .events import for_tool_result
-
-            return for_tool_result(tool_name, args, result, session_id)
+        if use:
+            return use.with_facts(result)
     except Exception:
         log.exception("hermes-pools left this result as it was")
     return result

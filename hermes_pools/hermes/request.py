@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from zlib import crc32
 
 from ..pools.actor import owner
@@ -46,6 +47,8 @@ _ALSO_PROJECTS = (
 
 def revise_request(request: Request, mode: str, turn: Turn) -> Request:
     live = live_session(turn.session_id)
+    if not runtime.is_background_review():
+        live.last_request_at = time.time()
     live.system_texts = system_texts(request, mode)
     figures = _global_figures(live.system_texts)
     if not turn.id or turn.id != live.turn_id:

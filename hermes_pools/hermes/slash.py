@@ -21,7 +21,8 @@ from ..session.banner import banner, describe_choice
 from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.project import access_of, session_for_turn, use_project
 from ..session.reach import Reach
-from ..session.why import describe, last_session, trial
+from ..session.why import describe, last_session
+from ..session.trial import Question, try_out
 from . import runtime
 from .caller import Caller
 from .profiles import profile_named
@@ -141,7 +142,7 @@ class _Command:
 
     def why(self, text: str) -> str:
         if text:
-            return describe(trial(self.profile, self.access, message=text))
+            return describe(try_out(self.profile, self.access, Question(message=text)))
         if not self.knows_session and self.caller.surface != "local":  # It must not learn what another was given.
             return f"{_UNKNOWN}. {_TRY_A_MESSAGE}"
         given = last_session(self.profile, self.actor, self.project, self.caller.session_id, self.caller.chat)

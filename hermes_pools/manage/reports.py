@@ -162,6 +162,7 @@ def with_keys(entry: Entry) -> str:
         "paths": ", ".join(entry.patterns),
         "topic": entry.topic_name,
         "when": " | ".join(entry.cues),
+        "stop": " | ".join(entry.stops),
         "until": entry.last_day,
     }
     return "\n".join([entry.text, *(f"[{key}: {value}]" for key, value in keys.items() if value)])
@@ -218,7 +219,7 @@ def describe_repeat(before: Entry, after: Entry) -> str:
         "is now archived": after.is_archived and not before.is_archived,
         "is now loaded": before.is_archived and not after.is_archived,
         "has more paths now": after.patterns != before.patterns,
-        "has the topic, cues or date that were given": after.recall_keys != before.recall_keys,
+        "has the topic, cues, stops or date that were given": after.recall_keys != before.recall_keys,
         f"is now {AUDIENCE_WORDS[after.audience]}": after.is_declared_private
         and (after.audience != before.audience or not before.is_declared_private),
     }

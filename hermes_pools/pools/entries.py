@@ -17,12 +17,13 @@ from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
 from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
 from .comparing import folded
+from .stop_patterns import MOST_STOPS, StopPattern, stop_pattern
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000
 MOST_TOPIC_CHARS, MOST_CUES, MOST_CUE_CHARS = 32, 8, 80
 NO_TOPIC = "none"  # To read the entries that have no topic. As a value, it clears a key.
-RECALL_KEYS = ("topic", "when", "until")
+RECALL_KEYS = ("topic", "when", "stop", "until")
 
 Audience = Literal["team", "me", "private"]
 AUDIENCES: tuple[Audience, ...] = get_args(Audience)  # The widest first.
@@ -67,7 +68,7 @@ def day_of(value: object) -> date | None:
 
 
 def joined_cues(first: Sequence[str], then: Sequence[str]) -> list[str]:
-    """Each cue once, and no more than an entry may have."""
+    """Each cue or stop once, and no more than an entry may have."""
     return list(dict.fromkeys([*first, *then]))[:MOST_CUES]
 
 
@@ -158,6 +159,9 @@ class Content(Typed):
     )
     topic: str | JsonValue = _optional("Groups it with related facts. Up to 32 characters, in any letter case.")
     when: list[str] | JsonValue = _optional("Its cues: up to 8 phrases of 80 characters that should bring it back.")
+    stop: list[str] | JsonValue = _optional(
+        'Up to 8 patterns of 80 characters for the wrong action, each starting with "run:", "edit:" or "write:".'
+    )
     until: str | JsonValue = _optional("The last day on which it holds, such as 2027-01-31.")
 
     @classmethod
@@ -182,6 +186,18 @@ class Content(Typed):
         return [each for each in _as_list(self.when)[:MOST_CUES] if is_phrase(each, MOST_CUE_CHARS)]
 
     @property
+    def stop_patterns(self) -> list[StopPattern]:
+        """The patterns under `stop` that can be used."""
+        if self.stop is None:
+            return []
+        typed = [each for each in _as_list(self.stop)[:MOST_STOPS] if isinstance(each, str)]
+        return list(filter(None, map(stop_pattern, typed)))
+
+    @property
+    def stops(self) -> list[str]:
+        return list(map(str, self.stop_patterns))
+
+    @property
     def last_day(self) -> date | None:
         return day_of(self.until)
 
@@ -192,21 +208,32 @@ class Content(Typed):
     @property
     def recall_keys(self) -> dict[str, JsonValue]:
         """Those of `RECALL_KEYS` that it has in a usable shape."""
-        keys: dict[str, JsonValue] = {"topic": self.topic_name, "when": [*self.cues], "until": str(self.last_day or "")}
+        keys: dict[str, JsonValue] = {
+            "topic": self.topic_name,
+            "when": [*self.cues],
+            "stop": [*self.stops],
+            "until": str(self.last_day or ""),
+        }
         return {key: value for key, value in keys.items() if value}
 
     @property
     def topic_and_cues(self) -> str:
-        """Its topic and cues as one text, which is checked as its own text is. Empty if it has neither."""
-        if self.topic is None and self.when is None:
+        """Its topic, cues and stops as one text, which is checked and searched as its own text is."""
+        if self.topic is None and self.when is None and self.stop is None:
             return ""
-        return "\n".join(filter(None, [self.topic_name, *self.cues]))
+        return "\n".join(filter(None, [self.topic_name, *self.cues, *self.stops]))
 
     @property
     def details(self) -> dict[str, JsonValue]:
         """The content apart from the text."""
         if self.model_fields_set - _BOOKKEEPING <= {"text", "paths", *RECALL_KEYS}:  # The usual case, made quick.
-            known: dict[str, Any] = {"paths": self.paths, "topic": self.topic, "when": self.when, "until": self.until}
+            known: dict[str, Any] = {
+                "paths": self.paths,
+                "topic": self.topic,
+                "when": self.when,
+                "stop": self.stop,
+                "until": self.until,
+            }
             return {key: value for key, value in known.items() if value is not None}
         values = self.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
         return {key: value for key, value in values.items() if plain_key(key) not in _BOOKKEEPING}
@@ -340,11 +367,14 @@ class Entry(Content, Identified):
         return entry
 
     def merged_with(self, twin: "Entry") -> "Entry":
-        """One entry in place of two that say the same. It gains the twin's details, paths, cues and privacy."""
+        """One entry in place of two that say the same. It gains the twin's details, paths, cues, stops and privacy."""
         merged = self.with_details_of(twin).as_private_as(twin)
         cues = joined_cues(merged.cues, twin.cues)
         if merged.cues and cues != merged.cues:
             merged = merged.but(when=cues)
+        stops = joined_cues(merged.stops, twin.stops)
+        if merged.stops and stops != merged.stops:
+            merged = merged.but(stop=stops)
         patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
         if set(patterns) != set(merged.patterns):
             merged = merged.but(paths=patterns)

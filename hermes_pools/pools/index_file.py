@@ -19,7 +19,7 @@ from .entries import Audience
 from .names import name_key
 from .profile import Profile
 
-RULES = 8  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
+RULES = 9  # Raise this when a text gets other terms, or the tables change. Every index is then built anew.
 
 
 class Group(NamedTuple):
@@ -41,6 +41,7 @@ class Summary(Versioned):
     groups: list[Group]
     texts: str  # The `fact_digest` of each text, with spaces between them.
     scoped: list[str]  # Each entry that has `paths`, as JSON.
+    stopping: list[str]  # Each entry that has stops, as JSON.
 
     @cached_property
     def fact_digests(self) -> frozenset[str]:

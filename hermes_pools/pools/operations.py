@@ -28,6 +28,7 @@ from .names import BUILT_IN
 from .privacy import for_audience
 from .revision import BadText, Full, Revision
 from .scopes import checked_patterns
+from .stop_patterns import FORMS, MOST_STOP_CHARS, MOST_STOPS, stop_fault, stop_pattern
 
 Verb = Literal[
     "add", "replace", "patch", "remove", "confirm", "private", "public", "audience", "archive", "restore", "paths"
@@ -149,6 +150,8 @@ _SHAPES = {
     "topic": f'topic is one phrase of up to {MOST_TOPIC_CHARS} characters, such as "deploying"',
     "when": f"when is a list of up to {MOST_CUES} cues of up to {MOST_CUE_CHARS} characters each, such as "
     '["npm install", "add a dependency"]',
+    "stop": f"stop is a list of up to {MOST_STOPS} patterns of up to {MOST_STOP_CHARS} characters each, in one of "
+    f"the forms {FORMS}",
     "until": 'until is a date, such as "2027-01-31"',
 }
 
@@ -167,17 +170,36 @@ def _phrases(key: str, typed: JsonValue | Sequence[str]) -> list[str]:
         if not isinstance(item, str) or CONTROL.search(one_line(item)):
             raise _bad_shape(key)
         if item.strip():
-            phrases.append(one_line(item))
+            phrases.append(item if key == "stop" else one_line(item))  # In a stop, every space may count.
     return list(dict.fromkeys(phrases))
+
+
+def _checked_stop(typed: str) -> str:
+    """The pattern as it is stored."""
+    pattern = stop_pattern(typed)
+    if pattern is None:
+        raise Refused(
+            f'Nothing was saved: "{excerpt(typed)}" cannot be a stop, as {stop_fault(typed)}. '
+            f"A stop has one of the forms {FORMS}."
+        )
+    if pattern.kind != "edit":
+        return str(pattern)
+    try:
+        [path] = checked_patterns([pattern.value])
+    except Refused as error:
+        raise Refused(f"Nothing was saved: {error} A stop has one of the forms {FORMS}.") from None
+    return str(pattern._replace(value=path))
 
 
 def _value_of(key: str, phrases: list[str]) -> JsonValue:
     """What the key is set to. None clears it."""
     first, is_alone = phrases[0], len(phrases) == 1
-    if is_alone and first.lower() == NO_TOPIC:
+    if is_alone and first.strip().lower() == NO_TOPIC:
         return None
     if key == "when" and len(phrases) <= MOST_CUES and all(is_phrase(each, MOST_CUE_CHARS) for each in phrases):
         return [*phrases]
+    if key == "stop" and len(phrases) <= MOST_STOPS:
+        return list(dict.fromkeys(map(_checked_stop, phrases)))
     if key == "topic" and is_alone and is_phrase(first, MOST_TOPIC_CHARS):
         return first
     if key == "until" and is_alone and day_of(first):
@@ -186,7 +208,7 @@ def _value_of(key: str, phrases: list[str]) -> JsonValue:
 
 
 def checked_keys(**given: JsonValue | Sequence[str]) -> dict[str, JsonValue]:
-    """What to set `topic`, `when` and `until` to, as somebody has typed them. An empty one is left out."""
+    """What to set `topic`, `when`, `stop` and `until` to, as somebody has typed them. An empty one is left out."""
     keys = {}
     for key, typed in given.items():
         if phrases := _phrases(key, typed):
@@ -266,6 +288,8 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
         changed = _without_passed_date(merged).but(**keys)
         if new.cues:
             changed = changed.but(when=joined_cues(new.cues, existing.cues))
+        if new.stops:
+            changed = changed.but(stop=joined_cues(new.stops, existing.stops))
         if changed != merged:
             revision.change((merged, changed))
     return EntryChange(existing, new)

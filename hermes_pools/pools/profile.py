@@ -77,6 +77,13 @@ class Profile:
         project = self.settings.project(pool)
         return (project and project.max_chars) or self.settings.project_max_chars
 
+    def has_stops(self, pool: str) -> bool:
+        """Whether the pool's facts may stop calls."""
+        project = self.settings.project(pool)
+        if project and project.stops is not None:
+            return project.stops
+        return self.settings.stops
+
     def default_audience(self, pool: str) -> Audience:
         project = self.settings.project(pool)
         return (project and project.audience) or self.settings.audience

@@ -87,8 +87,9 @@ def _erase_copies(profile: Profile, pool: Pool, texts: set[str]) -> None:
     forget_decisions(profile)
     discard_indexes(profile)
     files = profile.files
-    for record in file_names(files.deliveries, ".json"):
-        remove(files.deliveries / record)
+    for folder, ending in ((files.deliveries, ".json"), (files.hooks, ".stops")):
+        for record in file_names(folder, ending):
+            remove(folder / record)
     for folder in {pool.path.parent, files.archives, files.ledger, files.memories, files.deliveries}:
         remove_temporary_files(folder)
 

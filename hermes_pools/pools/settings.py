@@ -26,9 +26,10 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_PROJECT_KEYS = "path, paths, max_chars, aliases, also, isolated and audience"
+_PROJECT_KEYS = "path, paths, max_chars, aliases, also, isolated, audience and stops"
 _OUR_KEYS = (
-    "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience, show_recall and projects"
+    "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience, show_recall, stops "
+    "and projects"
 )
 Limit = Annotated[int, Field(gt=0, lt=10**9), BeforeValidator(_not_a_switch)]
 
@@ -52,6 +53,7 @@ class ProjectSettings(Typed):
     also: Names = Field(default_factory=list, description="Pools that load beside this one.")
     isolated: bool = Field(default=False, description="True hides it from other sessions, and from --pools all.")
     audience: TypedAudience | None = Field(default=None, description="Who its new facts are for. Unset: as for all.")
+    stops: bool | None = Field(default=None, description="Whether its facts stop calls. Unset: as for all.")
 
     @classmethod
     def long_form(cls, data: object) -> object:
@@ -83,6 +85,7 @@ class Settings(Typed):
     )
     audience: TypedAudience = Field(default="team", description="Who a new fact is for: team, me or private.")
     show_recall: bool = Field(default=True, description="False: no line in the terminal says which facts came back.")
+    stops: bool = Field(default=True, description="False: no fact stops a command or an edit.")
     projects: dict[str, ProjectSettings] = Field(default_factory=dict)
     memory_char_limit: Limit = Field(default=2200, description="Hermes' own limit for MEMORY.md.")
     user_char_limit: Limit = Field(default=1375, description="Hermes' own limit for USER.md.")

@@ -15,11 +15,13 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError
 from ..base.paths import true_path
+from ..base.programs import Runs
 from ..base.strings import Room, counted, parse_time
 from ..pools.actor import Actor
 from ..pools.catalog import exists
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import BUILT_IN
+from ..pools.path_parts import fixed_parts
 from ..pools.profile import Profile
 from ..pools.scopes import applies_to
 from ..pools.search.archives import Archive, newest_first, readable_archives
@@ -34,7 +36,7 @@ from .block import RULE, framed, header, may_be_named, names_line, quoted, shown
 from .packing import GAP, ChosenFact, DeliveredFacts, Delivery, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, SessionAccess
-from .touched_paths import fixed_parts
+from .tool_calls import ToolCall, files_of, places_of
 
 MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
@@ -47,6 +49,10 @@ _POINTER = (
     'with action="list" and project={name}. To save a fact about it, give that project too. {tag}'
 )
 _RECALLED = "Archived memory of the project {name}, from hermes-pools and not the user's words:"
+_STOP_HINT = (
+    "This came after the command had run. If it forbids the command, give it a stop, which comes first: "
+    'replace with old_text and stop=["run: PROGRAM WORDS"].'
+)
 _TOO_LONG = "(A longer entry matches too. Search this project's memory to read it.)"
 
 
@@ -71,7 +77,7 @@ class Touch(NamedTuple):
 class Command(NamedTuple):
     """A shell command has run."""
 
-    line: str
+    runs: Runs
 
 
 class Failure(NamedTuple):
@@ -111,7 +117,7 @@ class Recipient(NamedTuple):
         return found
 
 
-def _quoted_name(project: str) -> str:
+def quoted_name(project: str) -> str:
     return json.dumps(project, ensure_ascii=False)
 
 
@@ -126,7 +132,7 @@ def _heading(recipient: Recipient, pool: Pool, *, has_some: bool = False) -> str
     lines = [header(pool)]
     if pool.name in recipient.projects[1:]:
         lines.append(
-            f"It applies here too. To change it, give {recipient.phrases.tool} project={_quoted_name(pool.name)}."
+            f"It applies here too. To change it, give {recipient.phrases.tool} project={quoted_name(pool.name)}."
         )
     if has_some:
         lines.append("The entries that you have from the repository's own files are not repeated here.")
@@ -223,12 +229,51 @@ def project_of_folder(profile: Profile, folder: Path) -> str | None:
     return found.project
 
 
+def project_of_path(profile: Profile, path: Path) -> str | None:
+    return project_of_folder(profile, path if os.path.isdir(path) else path.parent)
+
+
+def is_open_to_others(profile: Profile, project: str) -> bool:
+    """Whether a session of another project may hear of this one unasked."""
+    return not is_isolated(profile, project) and exists(profile, project) and may_be_named(profile, project)
+
+
+def projects_touched(
+    profile: Profile, access: SessionAccess, paths: Iterable[Path], known: dict[str, str | None]
+) -> list[str]:
+    """The other projects that a session of Hermes turns to by working on these paths. `known` caches each folder's."""
+    if not access.follows(profile):
+        return []
+    projects = []
+    for path in paths:
+        folder = str(path if os.path.isdir(path) else path.parent)
+        if folder == access.root:
+            continue
+        if folder not in known:
+            known[folder] = project_of_folder(profile, Path(folder))
+        project = known[folder]
+        if project and project != access.project and project not in projects:
+            projects.append(project)
+    return [project for project in projects if is_open_to_others(profile, project)]
+
+
+def events_after(call: ToolCall, output: str, *, has_failed: bool, other_projects: Sequence[str] = ()) -> list[Event]:
+    """What a finished tool call means to us."""
+    events: list[Event] = []
+    if paths := [*places_of(call), *files_of(call)]:
+        events.append(Touch(paths, other_projects))
+    if call.script and output and (has_failed or call.may_hide_a_failure):
+        events.append(Failure(output))
+    if call.script:
+        events.append(Command(Runs(call.commands)))
+    return events
+
+
 def _may_arrive(recipient: Recipient, delivered: DeliveredFacts, project: str) -> bool:
     """Whether the session may hear of this project unasked, and does not have its facts already."""
     if project in recipient.projects or delivered.has(tag_for("facts", project)):
         return False
-    is_open = not is_isolated(recipient.profile, project) and exists(recipient.profile, project)
-    return is_open and may_be_named(recipient.profile, project)
+    return is_open_to_others(recipient.profile, project)
 
 
 def _pointer(recipient: Recipient, project: str) -> Piece | None:
@@ -236,7 +281,7 @@ def _pointer(recipient: Recipient, project: str) -> Piece | None:
     if recipient.access.reach is not Reach.ALL:
         return None
     tag = tag_for("pointer", project)
-    return Piece(_POINTER.format(name=_quoted_name(project), tag=tag), tag=tag)
+    return Piece(_POINTER.format(name=quoted_name(project), tag=tag), tag=tag)
 
 
 def _arrival(recipient: Recipient, project: str) -> Piece | None:
@@ -249,7 +294,7 @@ def _arrival(recipient: Recipient, project: str) -> Piece | None:
     except PoolsError:
         return None
     tag = tag_for("facts", project)
-    lines = [_ARRIVAL.format(name=_quoted_name(project), tag=tag), heading]
+    lines = [_ARRIVAL.format(name=quoted_name(project), tag=tag), heading]
     if entries:
         lines.append(DELIMITER.join(entry.text for entry in entries))
     facts = [fact._replace(way="arrival") for entry in entries for fact in entry.facts]
@@ -307,7 +352,7 @@ def _recalled(
             continue
         if recipient.profile.scan(entry.text) or not may_be_named(recipient.profile, project):
             continue
-        heading = _RECALLED.format(name=_quoted_name(project))
+        heading = _RECALLED.format(name=quoted_name(project))
         [shown] = shown_texts(recipient.profile, project, [entry])
         text = f"{quoted(shown)} (written {parse_time(entry.updated):%Y-%m}) {tag}"
         if recipient.room.length(f"{heading}\n{text}") > most_chars:
@@ -329,7 +374,7 @@ def _by_words(recipient: Recipient, delivered: DeliveredFacts, event: Message) -
 
 def _look_up(event: Command | Failure, database: sqlite3.Connection) -> list[MatchedCue]:
     if isinstance(event, Command):
-        return cues_of_command(database, event.line)
+        return cues_of_command(database, event.runs)
     return cues_in_output(database, event.output)
 
 
@@ -341,10 +386,20 @@ def _by_cues(recipient: Recipient, delivered: DeliveredFacts, event: Command | F
             if archive.has(entry):
                 found.append(ChosenFact(archive.project, entry, way, cue))
     found.sort(key=lambda fact: (len(fact.cue), fact.entry.updated))
-    pieces = _recalled(
-        recipient, delivered, reversed(found), MOST_CHARS_WITH_RESULT
-    )  # The longest cue first, then the newest.
+    found.reverse()  # The longest cue first, then the newest.
+    pieces = _recalled(recipient, delivered, found, MOST_CHARS_WITH_RESULT)
+    if way == "command":
+        pieces = _with_stop_hint(recipient, pieces)
     return Selection(pieces, MOST_BY_CUE, MOST_CHARS_WITH_RESULT)
+
+
+def _with_stop_hint(recipient: Recipient, pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The pieces. After the first fact that has no stop, a conversation is told once that a stop comes in time."""
+    tag = tag_for("pointer", "", "stops")
+    for piece in pieces:
+        yield piece
+        if any(not fact.entry.stops and recipient.profile.has_stops(fact.project) for fact in piece.facts):
+            yield Piece(f"{_STOP_HINT} {tag}", tag=tag)
 
 
 def spent_positions(archive: Archive, delivered: DeliveredFacts, events: Iterable[Event]) -> set[int]:
@@ -386,16 +441,20 @@ def within_projects(profile: Profile, path: Path) -> dict[str, str]:
         folder = found.root.parent
 
 
+def paths_from_root(recipient: Recipient, project: str, paths: Sequence[Path]) -> list[str]:
+    """Those of the paths that lie in the project, as its entries' patterns see them."""
+    if recipient.projects and not folders_of(recipient.profile, project):
+        project = recipient.projects[0]  # A pool of conventions has no folder, and applies where it is loaded.
+    found = (within_projects(recipient.profile, path).get(project) for path in paths)
+    return list(filter(None, found))
+
+
 def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[ChosenFact]:
     """The archived entries whose `paths` match one of these."""
 
     @cache
     def all_spellings() -> str:
         return "".join(f"/{each.as_posix()}/" for path in paths for each in spellings_of_path(path))
-
-    @cache
-    def places() -> list[dict[str, str]]:
-        return [within_projects(recipient.profile, path) for path in paths]
 
     def may_match(entry: Entry) -> bool:
         """A first test, which is far quicker than finding the projects that the paths lie in."""
@@ -406,9 +465,7 @@ def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Pa
             candidates = archive.scoped(may_match)
             if not candidates:
                 continue
-            # A pool of conventions has no folder of its own, and applies where it is loaded.
-            root = archive.project if folders_of(recipient.profile, archive.project) else projects[0]
-            inside = [place[root] for place in places() if root in place]
+            inside = paths_from_root(recipient, archive.project, paths)
             for entry in newest_first(candidates):
                 if any(applies_to(entry, path) for path in inside):
                     yield ChosenFact(archive.project, entry, "file", ", ".join(entry.patterns))

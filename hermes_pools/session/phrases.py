@@ -61,17 +61,17 @@ IN_OTHER_AGENTS = Phrases(
 
 
 CUES_GUIDE = (
-    "CUES: with every project add, give a topic and `when`: the tasks, questions, commands and error texts that "
-    'should bring the fact back, in other words than its own. For "Acme still depends on the SSE transport": '
-    'topic="transports", when=["delete old streaming code", "drop an endpoint", "git rm src/sse"]. replace with '
-    'old_text and no content changes only these; "none" clears one.'
+    "CUES: give each project fact a topic and `when`: tasks, commands and errors that should bring it back, in other "
+    'words than its own. For "Acme needs SSE": when=["drop an endpoint", "git rm src/sse"]. '
+    'replace without content changes only keys; "none" clears one.'
 )
-ARCHIVING_GUIDE = (
-    "ARCHIVE: it costs a project no budget and is not in the prompt. Add with archive=true what is needed only now and "
-    "then, or with paths what is about certain files. action='archive' and 'restore' move an entry."
+STOPS_GUIDE = (
+    "STOPS: a cue comes only after its command. Give a rule `stop` for the WRONG action, which then is not run. For "
+    '"Use pnpm": stop=["run: npm install"]. Most facts need none.'
 )
+ARCHIVING_GUIDE = "ARCHIVE: archive=true, or paths for certain files, keeps a rare fact out of the prompt and budget."
 AUDIENCE_GUIDE = "AUDIENCE: give audience='me' to remarks about people, pay or plans, so that no teammate gets them."
-WRITING_GUIDE = "\n".join([CUES_GUIDE, ARCHIVING_GUIDE, AUDIENCE_GUIDE])
+WRITING_GUIDE = "\n".join([CUES_GUIDE, STOPS_GUIDE, ARCHIVING_GUIDE, AUDIENCE_GUIDE])
 TIDY_GUIDE = "action='tidy' lists a project's repeated, stale and uncued facts for you to mend."
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
 
@@ -80,6 +80,7 @@ _TEXTS: JsonValue = {"type": "string"}
 ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
     "topic": {"type": "string"},
     "when": {"type": "array", "items": _TEXTS},
+    "stop": {"type": "array", "items": _TEXTS},
     "until": {"type": "string"},
     "archive": {"type": "boolean"},
     "paths": {"type": "array", "items": _TEXTS},
@@ -88,6 +89,7 @@ ENTRY_FIELDS: dict[str, dict[str, JsonValue]] = {
 _DESCRIPTIONS = {
     "topic": f"Up to {MOST_TOPIC_CHARS} characters. Reuse one that exists.",
     "when": f"Up to {MOST_CUES} cues of {MOST_CUE_CHARS} characters.",
+    "stop": "'run: PROGRAM WORDS !UNLESS', 'edit: PATH/' or 'write: TEXT'.",
     "until": "Its last day, if it will expire: 2027-01-31.",
     "paths": "Patterns as in .gitignore, from the project's root.",
 }

@@ -43,7 +43,7 @@ def _is_filler(value: JsonValue) -> bool:
 
 
 def _is_given(value: JsonValue) -> bool:
-    """Whether `topic`, `when` or `until` has a value. Here "none" is one, since it clears the key."""
+    """Whether `topic`, `when`, `stop` or `until` has a value. Here "none" is one, since it clears the key."""
     return value not in (None, False, [], ["null"]) and _word(value) not in ("", "null")
 
 
@@ -112,6 +112,7 @@ class _Change(Model):
     paths: Annotated[list[str], BeforeValidator(_paths)] = Field(default_factory=list)
     topic: JsonValue = None
     when: Annotated[list[JsonValue], BeforeValidator(_patterns)] = Field(default_factory=list)
+    stop: Annotated[list[JsonValue], BeforeValidator(_patterns)] = Field(default_factory=list)
     until: JsonValue = None
     audience: Annotated[Audience | None, BeforeValidator(_audience)] = None
     private: Annotated[bool, BeforeValidator(_switch)] = False
@@ -126,7 +127,7 @@ class _Change(Model):
 
     @property
     def keys(self) -> dict[str, JsonValue]:
-        given = {"topic": self.topic, "when": self.when, "until": self.until}
+        given = {"topic": self.topic, "when": self.when, "stop": self.stop, "until": self.until}
         return checked_keys(**{key: value for key, value in given.items() if _is_given(value)})
 
     def as_operation(self, call: "_Change") -> Operation:

@@ -1,9 +1,7 @@
-"""Letting people see what a model is given: a line when facts come back, a record of them, and a trial."""
+"""Letting people see what a model is given: a line when facts come back, and a record of facts and stops."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field
@@ -18,11 +16,11 @@ from ..pools.entries import Entry, Time
 from ..pools.names import name_key
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from .delivery import Command, Event, Failure, Message, Recipient, Touch, deliver
-from .packing import ChosenFact, DeliveredFacts, Way
-from .reach import SessionAccess
+from .packing import ChosenFact, Way
+from .stops import Stop, Verdict
 
-_MOST_SESSIONS, _MOST_FACTS, _MOST_MISSES = 5, 300, 3
+_MOST_SESSIONS = 5
+_MOST_FACTS = 300
 _REASONS: dict[Way, str] = {
     "start": "loaded at the start",
     "arrival": "its project was named or touched",
@@ -31,16 +29,19 @@ _REASONS: dict[Way, str] = {
     "error": "the error",
     "file": "the file",
 }
+_REPEATS = {True: " The model made the call again.", False: " The model did not make the call again.", None: ""}
 
 
 def notice(profile: Profile, facts: Sequence[ChosenFact]) -> str:
-    """The line for the user, such as "2 facts from shop: npm install". Empty if there is nothing to say."""
+    """The line for the user, such as "2 facts from shop: Use pnpm here...". Empty if there is nothing to say."""
     recalled = [fact for fact in facts if fact.way != "start"]
     if not (recalled and profile.settings.show_recall):
         return ""
     projects = ", ".join(dict.fromkeys(fact.project for fact in recalled))
-    reasons = "; ".join(dict.fromkeys(fact.cue or _REASONS[fact.way] for fact in recalled))
-    return excerpt(f"{counted(len(recalled), 'fact')} from {projects}: {reasons}", 110)
+    first = recalled[0]
+    # Not the cue, which may be the very thing that the fact forbids.
+    what = _REASONS["arrival"] if first.way == "arrival" else first.entry.text
+    return excerpt(f"{counted(len(recalled), 'fact')} from {projects}: {what}", 110)
 
 
 class RecordedFact(Model):
@@ -50,16 +51,27 @@ class RecordedFact(Model):
     cue: str = ""
 
 
+class RecordedStop(Model):
+    project: str
+    entry: str = Field(description="Its id.")
+    pattern: str
+    was_repeated: bool = False
+
+
 class RecordedSession(Model):
     id: str = Field(description="A digest.")
     chat: str = Field(default="", description="A digest, for a session in a chat.", exclude_if=lambda chat: not chat)
     host: str
     time: Time
     facts: list[RecordedFact] = Field(default=[])
+    stops: list[RecordedStop] = Field(default=[], exclude_if=lambda stops: not stops)
 
 
 class Deliveries(Versioned):
-    """What a project's latest sessions were given, oldest first. It has no message text, and a purge deletes it."""
+    """What a project's latest sessions were given, oldest first. It has no message or command.
+
+    A purge deletes it.
+    """
 
     sessions: list[RecordedSession] = Field(default=[])
 
@@ -71,6 +83,22 @@ def _sessions(profile: Profile, project: str | None) -> list[RecordedSession]:
     return []
 
 
+def _revise_session(
+    profile: Profile, project: str | None, new: RecordedSession, revise: Callable[[RecordedSession], RecordedSession]
+) -> None:
+    """Change a session's record, or begin it as `new`. This never fails or waits, since it only serves to explain."""
+    sessions = {each.id: each for each in _sessions(profile, project)}
+    earlier = sessions.pop(new.id, new)
+    session = revise(new.but(facts=earlier.facts, stops=earlier.stops))
+    latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
+    with suppress(PoolsError):
+        Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
+
+
+def _new_session(session_id: str, host: str, chat: str | None) -> RecordedSession:
+    return RecordedSession(id=digest(session_id), chat=digest(chat) if chat else "", host=host, time=timestamp())
+
+
 def record(
     profile: Profile,
     project: str | None,
@@ -79,22 +107,35 @@ def record(
     facts: Sequence[ChosenFact],
     chat: str | None = None,
 ) -> None:
-    """Note what a session has been given. This never fails or waits, since it only serves to explain."""
-    sessions = {each.id: each for each in _sessions(profile, project)}
-    earlier = sessions.pop(digest(session_id), None)
-    recorded = list(earlier.facts) if earlier else []
-    recorded += [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
-    once_each = {(each.project, each.entry, each.way): each for each in recorded}
-    session = RecordedSession(
-        id=digest(session_id),
-        chat=digest(chat) if chat else "",
-        host=host,
-        time=timestamp(),
-        facts=list(once_each.values())[-_MOST_FACTS:],
-    )
-    latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
-    with suppress(PoolsError):
-        Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
+    """Note what a session has been given."""
+    added = [RecordedFact(project=each.project, entry=each.entry.id, way=each.way, cue=each.cue) for each in facts]
+
+    def with_facts(session: RecordedSession) -> RecordedSession:
+        once_each = {(each.project, each.entry, each.way): each for each in (*session.facts, *added)}
+        return session.but(facts=list(once_each.values())[-_MOST_FACTS:])
+
+    _revise_session(profile, project, _new_session(session_id, host, chat), with_facts)
+
+
+def _recorded_stop(stop: Stop) -> RecordedStop:
+    return RecordedStop(project=stop.project, entry=stop.entry.id, pattern=str(stop.pattern))
+
+
+def record_stops(
+    profile: Profile, project: str | None, session_id: str, host: str, verdict: Verdict, chat: str | None = None
+) -> None:
+    """Note that a session's call has been stopped, or repeated."""
+
+    def with_stops(session: RecordedSession) -> RecordedSession:
+        stops = [*session.stops, *map(_recorded_stop, verdict.stopped)]
+        for repeated in map(_recorded_stop, verdict.repeated):
+            places = [place for place, stop in enumerate(stops) if stop == repeated]
+            if places:
+                stops[places[-1]] = repeated.but(was_repeated=True)
+        return session.but(stops=stops[-_MOST_FACTS:])
+
+    if verdict.stopped or verdict.repeated:
+        _revise_session(profile, project, _new_session(session_id, host, chat), with_stops)
 
 
 class Miss(NamedTuple):
@@ -103,10 +144,19 @@ class Miss(NamedTuple):
     why_not: str
 
 
+class ShownStop(NamedTuple):
+    project: str
+    entry: Entry
+    pattern: str
+    was_repeated: bool | None = None  # None in a trial.
+
+
 class Explanation(NamedTuple):
     facts: Sequence[ChosenFact]
     misses: Sequence[Miss] = ()
     session: RecordedSession | None = None  # None for a trial.
+    stops: Sequence[ShownStop] = ()
+    note: str = ""  # What keeps every fact from a session.
 
 
 def last_session(
@@ -123,70 +173,19 @@ def last_session(
     recorded = [fact for fact in sessions[-1].facts if actor.reaches(fact.project)]
     recorded.sort(key=lambda fact: fact.way != "start")  # Hermes tells us of the first message before the start.
     entries = {}
-    for name in {fact.project for fact in recorded}:
+    recorded_stops = [stop for stop in sessions[-1].stops if actor.reaches(stop.project)]
+    for name in {fact.project for fact in recorded} | {stop.project for stop in recorded_stops}:
         for entry in read_pool(profile, name).seen_by(actor.may_read).entries:
             entries[name, entry.id] = entry
     facts = []
     for fact in recorded:
         if (fact.project, fact.entry) in entries:
             facts.append(ChosenFact(fact.project, entries[fact.project, fact.entry], fact.way, fact.cue))
-    return Explanation(facts, session=sessions[-1])
-
-
-def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
-    """The archived entries that have most of the text's words. Without `why_not`, their score is the reason."""
-    from ..pools.search.relevance import best_entries, needed
-
-    best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
-    if not best:
-        return []
-    enough = needed(best[0].score)
-    misses = []
-    for score, project, entry in best:
-        if why_not:
-            reason = why_not
-        elif score < enough:
-            reason = f"it scores {score:.2f}, and needs {enough:.2f}"
-        else:
-            reason = "no room"
-        misses.append(Miss(project, entry, reason))
-    return misses
-
-
-def _missed_by_path(recipient: Recipient, path: Path) -> list[Miss]:
-    """The archived entries that have paths, those first whose patterns share most names with this one."""
-    names = set(re.findall(r"\w+", path.as_posix()))
-
-    def shared_names(miss: Miss) -> int:
-        return len(names.intersection(re.findall(r"\w+", " ".join(miss.entry.patterns))))
-
-    misses = []
-    for archive in recipient.archives(recipient.projects):
-        for entry in archive.scoped():
-            misses.append(Miss(archive.project, entry, "none of its paths matches the file"))
-    return sorted(misses, key=shared_names, reverse=True)
-
-
-def trial(
-    profile: Profile, access: SessionAccess, *, message: str = "", command: str = "", file: Path | None = None
-) -> Explanation:
-    """What a new session would be given for these, and what just would not come. A message may be an error, too."""
-    recipient = Recipient(profile, access.reader, access, access.loaded_projects(profile))
-    events: list[Event] = []
-    misses: list[Miss] = []
-    if message:
-        events += [Message(message), Failure(message)]
-        misses += _missed_by_words(recipient, message)
-    if command:
-        events.append(Command(command))
-        misses += _missed_by_words(recipient, command, "none of its cues is how the command starts")
-    if file:
-        events.append(Touch([file]))
-        misses += _missed_by_path(recipient, file)
-    facts = deliver(recipient, DeliveredFacts(), *events).facts
-    came = {(fact.project, fact.entry.text) for fact in facts}
-    left = {(miss.project, miss.entry.text): miss for miss in misses if (miss.project, miss.entry.text) not in came}
-    return Explanation(facts, list(left.values())[:_MOST_MISSES])
+    stops = []
+    for stop in recorded_stops:
+        if (stop.project, stop.entry) in entries:
+            stops.append(ShownStop(stop.project, entries[stop.project, stop.entry], stop.pattern, stop.was_repeated))
+    return Explanation(facts, session=sessions[-1], stops=stops)
 
 
 def _reason(fact: ChosenFact) -> str:
@@ -199,9 +198,10 @@ def _reason(fact: ChosenFact) -> str:
 
 
 def _headline(explanation: Explanation) -> str:
-    facts, _, session = explanation
+    facts = explanation.facts
+    session = explanation.session
     if session is None and not facts:
-        return "Nothing would come."
+        return f"Nothing would come. {explanation.note}".strip()
     if session is None:
         return f"{counted(len(facts), 'fact')} would come:"
     opening = printable(f"The session in {session.host} ({session.time}) was given")
@@ -222,6 +222,10 @@ def describe(explanation: Explanation) -> str:
     lines = [_headline(explanation)]
     for fact in explanation.facts:
         lines.append(_item(fact.project, fact.entry, [f"({_reason(fact)})"]))
+    if explanation.stops:
+        lines.append("These have stopped a call:" if explanation.session else "The call would be stopped by:")
+    for stop in explanation.stops:
+        lines.append(_item(stop.project, stop.entry, [f"({stop.pattern}){_REPEATS[stop.was_repeated]}"]))
     if explanation.misses:
         lines.append("The nearest misses:")
     for project, entry, why_not in explanation.misses:
@@ -236,9 +240,13 @@ def as_json(explanation: Explanation | None) -> dict[str, object]:
     def about(project: str, entry: Entry) -> dict[str, object]:
         return {"pool": project, "id": entry.id, "text": entry.text, **entry.recall_keys, **audience_json(entry)}
 
-    facts, misses, session = explanation or Explanation([])
+    facts, misses, session, stops, _ = explanation or Explanation([])
     return {
         "session": session and {"host": session.host, "time": session.time},
         "facts": [{**about(fact.project, fact.entry), "way": fact.way, "reason": _reason(fact)} for fact in facts],
         "misses": [{**about(miss.project, miss.entry), "reason": miss.why_not} for miss in misses],
+        "stops": [
+            {**about(stop.project, stop.entry), "reason": stop.pattern, "repeated": stop.was_repeated}
+            for stop in stops
+        ],
     }

@@ -16,7 +16,7 @@ from ..pools.profile import Profile
 _NOTE = "#§"
 _PRIVATE = f"{_NOTE} private"
 _FOR_ME = f"{_NOTE} audience: me"
-_KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|until):(.*)", re.MULTILINE | re.IGNORECASE)
+_KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|stop|until):(.*)", re.MULTILINE | re.IGNORECASE)
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
 _LOOKS_LIKE_MARKUP = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
 _TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
@@ -24,7 +24,7 @@ _ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
 _HELP = (
     "A line with only § ends an entry. Change, add or delete entries, then save and close.",
     "Lines that start like this one are notes. Above an entry, you can add or change one that starts with topic:,",
-    "with when: or with until:, and the value none clears it. Other changes to notes have no effect.",
+    "when:, stop: or until:, and the value none clears it. Other changes to notes have no effect.",
 )
 
 
@@ -36,14 +36,18 @@ class DraftEntry(NamedTuple):
     def with_keys(self, entry: Entry) -> Entry:
         """The entry with each key whose note the user has added or changed."""
         had = _typed_keys(entry)
+        changed = {key: typed for key, typed in self.typed_keys.items() if typed != had[key]}
+        if "stop" in changed:  # A note does not show every space, so a stop that is left as it was keeps its own.
+            stored = dict(zip(had["stop"], entry.stops, strict=True))
+            changed["stop"] = [stored.get(typed, typed) for typed in changed["stop"]]
         try:
-            return entry.but(**checked_keys(**{key: new for key, new in self.typed_keys.items() if new != had[key]}))
+            return entry.but(**checked_keys(**changed))
         except Refused as error:
             raise Refused(f'A note of "{excerpt(self.text)}" is wrong. {error}') from None
 
 
 def _typed_keys(entry: Entry) -> dict[str, list[str]]:
-    keys = {"topic": [entry.topic_name], "when": entry.cues, "until": [str(entry.last_day or "")]}
+    keys = {"topic": [entry.topic_name], "when": entry.cues, "stop": entry.stops, "until": [str(entry.last_day or "")]}
     return {key: [printable(one_line(value)) for value in values if value] for key, values in keys.items()}
 
 

@@ -18,7 +18,7 @@ _LOADED, _ARCHIVED = "## Loaded in every session", "## Archived"
 _PRIVATE, _INFERRED, _FOR_ME, _BY_DEFAULT = "private", "private by inference", "audience: me", "by default"
 # Each mark, and the flag that it stands for.
 _FLAGS = {_PRIVATE: "private", _INFERRED: "private_by_inference", _FOR_ME: "for_me", _BY_DEFAULT: "audience_by_default"}
-_KEY = "path|topic|when|until"
+_KEY = "path|topic|when|stop|until"
 _MARK = rf"[*_]\((?:({'|'.join(_FLAGS)})|({_KEY}): (`[^`]+`|(?:\\.|[^\\*])+?))\)[*_]|<!-- (\d[^ ]*)(?: (\d[^ ]*))? -->"
 _MARKS = re.compile(_MARK)
 _TEXT_OR_MARK = re.compile(
@@ -61,6 +61,7 @@ def _bullet(entry: Entry) -> list[str]:
         "path": entry.patterns,
         "topic": [entry.topic_name],
         "when": entry.cues,
+        "stop": entry.stops,
         "until": [entry.last_day],
     }
     marks = [f"*({key}: {_value(str(value))})*" for key, values in keys.items() for value in values if value]
@@ -110,7 +111,7 @@ def _entry(lines: list[str], where: str) -> Entry:
             else:
                 values |= {"created": created, "updated": updated or created}
         lines[at] = (lines[at][:start] + _MARKS.sub("", lines[at][start:]).strip()).rstrip()
-    values |= {"paths": lists.get("path"), "when": lists.get("when")}
+    values |= {"paths": lists.get("path"), "when": lists.get("when"), "stop": lists.get("stop")}
     values |= {key: lists[key][-1] for key in ("topic", "until") if key in lists}
     return to_model({"text": unescape(lines), **values}, Entry, where)
 

@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 
 const HOOK = { command: [], environment: {} };
+const TOOLS_THAT_CHANGE = ["bash", "write", "edit", "multiedit", "patch", "apply_patch"];
 const MOST_MILLISECONDS = 20_000;
 
 /** The hook's answer, or an empty one if anything goes wrong. */
@@ -18,13 +19,18 @@ function ask(event) {
 }
 
 export const HermesPools = async ({ client, directory }) => {
-  /** The facts for an event, if there are any. */
-  async function factsFor(name, session, details) {
+  /** What the hook has for the model about an event. Its line for the user is shown. */
+  async function outputFor(name, session, details) {
     const answer = await ask({ hook_event_name: name, session_id: session, cwd: directory, ...details });
     if (answer.systemMessage) {
       client.tui.showToast({ body: { message: answer.systemMessage, variant: "info" } }).catch(() => {});
     }
-    return answer.hookSpecificOutput?.additionalContext;
+    return answer.hookSpecificOutput ?? {};
+  }
+
+  /** The facts for an event, if there are any. */
+  async function factsFor(name, session, details) {
+    return (await outputFor(name, session, details)).additionalContext;
   }
 
   return {
@@ -37,10 +43,16 @@ export const HermesPools = async ({ client, directory }) => {
       }
     },
 
+    async "tool.execute.before"({ sessionID, tool }, { args }) {
+      if (!TOOLS_THAT_CHANGE.includes(tool)) return;
+      const output = await outputFor("tool.execute.before", sessionID, { tool_name: tool, tool_input: args });
+      if (output.permissionDecisionReason) throw new Error(output.permissionDecisionReason);
+    },
+
     async "tool.execute.after"({ sessionID, tool, args }, result) {
       if (typeof result?.output !== "string") return;
-      const error = result.metadata?.exit ? result.output : "";
-      const text = await factsFor("tool.execute.after", sessionID, { tool_name: tool, tool_input: args, error });
+      const outcome = result.metadata?.exit ? { error: result.output } : { tool_response: { stdout: result.output } };
+      const text = await factsFor("tool.execute.after", sessionID, { tool_name: tool, tool_input: args, ...outcome });
       if (text) result.output += `\n\n${text}`;
     },
 

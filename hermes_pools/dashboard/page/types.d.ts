@@ -66,6 +66,7 @@ declare global {
     paths: string[];
     topic: string;
     when: string[];
+    stop: string[];
     until: string;
     remarks: { kind: Trouble | "private" | "published"; message: string }[];
     published_in: string[];

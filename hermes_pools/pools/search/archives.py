@@ -46,6 +46,10 @@ class Indexed:
     def scoped(self) -> list[Entry]:
         return [ArchivedEntry.model_validate_json(each) for each in self.summary.scoped]
 
+    @cached_property
+    def stopping(self) -> list[Entry]:
+        return [ArchivedEntry.model_validate_json(each) for each in self.summary.stopping]
+
     @property
     def is_in_its_file(self) -> bool:
         """False if the file could not be written."""
@@ -105,6 +109,7 @@ def _build(profile: Profile, project: str, archive: Path, path: Path) -> Indexed
         groups=_grouped(entries),
         texts=" ".join(fact_digest(entry.text) for entry in entries),
         scoped=[as_indexed(entry) for entry in entries if entry.patterns],
+        stopping=[as_indexed(entry) for entry in entries if entry.stop_patterns],
     )
     earlier = _load(path, with_index=True)
     index = Index.of(entries, summary, earlier.index if earlier else None)
@@ -245,6 +250,11 @@ class Archive:
         if self.indexed is None:
             return []
         return [entry for entry in self.indexed.scoped if is_wanted(entry) and self.has(entry)]
+
+    def with_stops(self) -> list[Entry]:
+        if self.indexed is None:
+            return []
+        return list(filter(self.has, self.indexed.stopping))
 
     def cued(self, look_up: CueLookUp) -> list[Cued]:
         """The entries that have a cue which `look_up` finds, each with its longest one. Some may be hidden."""

@@ -1,4 +1,4 @@
-"""Which cues a command starts with, and which stand in its output.
+"""Which cues name a command that has run, and which stand in its output.
 
 Another agent's hook asks this on every tool call, so it imports next to nothing, and reads no entry. An index has a
 table of its cues, which are looked up by their first words.
@@ -7,13 +7,13 @@ table of its cues, which are looked up by their first words.
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from ...base.shell_scripts import commands_in, spellings_of
+from ...base.programs import CommandPattern, Runs, base_name, command_pattern
 
 OUTPUT_CHARS = 4_000  # At each end of an output.
-_MOST_COMMANDS, _MOST_WORDS = 200, 100  # Of a script, and of each command.
+_MOST_PROGRAMS = 900  # Of one script. A query takes only so many values.
 _WORD = re.compile(r"[^\W_]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -28,8 +28,9 @@ class MatchedCue(NamedTuple):
 CueLookUp = Callable[[sqlite3.Connection], list[MatchedCue]]
 
 
-def _command_words(text: str) -> list[str]:
-    return text.casefold().replace('"', "").replace("'", "").strip("`$ ").removeprefix("./").split()
+def _as_command(cue: str) -> CommandPattern | None:
+    """The cue by the rule of a `run:` stop. It may stand in backticks, or after a prompt's `$`."""
+    return command_pattern(cue.strip("`").removeprefix("$ "))
 
 
 def _output_words(text: str) -> list[str]:
@@ -41,8 +42,9 @@ def _output_words(text: str) -> list[str]:
 
 def _forms(cue: str) -> Iterator[tuple[CueKind, str, str]]:
     """Each way in which the cue can match: its kind, the words to look it up by, and all of its words."""
-    if words := _command_words(cue):
-        yield "command", words[0], " ".join(words)
+    if command := _as_command(cue):
+        program = base_name(command.program)
+        yield "command", "*" if "*" in program else program, ""
     words = _output_words(cue)
     is_one_word = len(cue.split()) < 2 and (cue.isascii() or len(words) < 4)
     if len(words) >= 2 and not is_one_word:
@@ -66,18 +68,15 @@ def _cues_starting_with(database: sqlite3.Connection, kind: CueKind, starts: set
     return database.execute(query, [kind, *usable])
 
 
-def cues_of_command(database: sqlite3.Connection, script: str) -> list[MatchedCue]:
-    """The cues that a command of the script starts with."""
-    lines = []
-    for command in commands_in(script)[:_MOST_COMMANDS]:
-        for words in spellings_of(command.words[:_MOST_WORDS]):
-            lines.append(" ".join(_command_words(" ".join(words))) + " ")
-    candidates = _cues_starting_with(database, "command", {line.partition(" ")[0] for line in lines})
-    return [
-        MatchedCue(position, cue)
-        for words, position, cue in candidates
-        if any(line.startswith(f"{words} ") for line in lines)
-    ]
+def cues_of_command(database: sqlite3.Connection, runs: Runs) -> list[MatchedCue]:
+    """The cues that name something which a script has run."""
+    programs = {"*", *islice(runs.by_program, _MOST_PROGRAMS)}
+    matched = []
+    for _, position, cue in _cues_starting_with(database, "command", programs):
+        command = _as_command(cue)
+        if command and runs.matching(command):
+            matched.append(MatchedCue(position, cue))
+    return matched
 
 
 def cues_in_output(database: sqlite3.Connection, output: str) -> list[MatchedCue]:

@@ -101,7 +101,7 @@ export function factOf({ text, topic, when, until, audience }) {
  * The request that adds a fact to the place where an entry was.
  * @param {Entry} entry @param {Fact} fact
  */
-export function additionLike({ pool, archived, paths }, { text, topic, when, until, audience }) {
+export function additionLike({ pool, archived, paths, stop }, { text, topic, when, until, audience }) {
   // Asking for the team would release words that have become private since.
   const narrowed = audience === "team" ? undefined : audience;
   return {
@@ -111,6 +111,7 @@ export function additionLike({ pool, archived, paths }, { text, topic, when, unt
     text,
     topic,
     when: linesOf(when),
+    stop,
     until,
     audience: narrowed,
     shown: audience,

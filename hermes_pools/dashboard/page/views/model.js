@@ -24,10 +24,12 @@ function factList(label, facts) {
 
 /** @param {{ trial: object }} props */
 function WouldCome({ trial }) {
-  /** @type {import("../store.js").Loaded<{ facts: Explained[], misses: Explained[] }>} */
+  /** @type {import("../store.js").Loaded<{ facts: Explained[], misses: Explained[], stops: Explained[] }>} */
   const loaded = useFetched(JSON.stringify(trial), (api) => api.post("why", trial));
-  return whenLoaded(loaded, ({ facts, misses }) =>
+  return whenLoaded(loaded, ({ facts, misses, stops }) =>
     stack(
+      stops.length > 0 && h("p", null, "The call would be stopped by:"),
+      factList("Stops", stops),
       h("p", { role: "status" }, facts.length ? `${counted(facts.length, "fact")} would come.` : "Nothing would come."),
       factList("Facts that would come", facts),
       misses.length > 0 && h("p", null, "The nearest misses:"),
@@ -38,20 +40,18 @@ function WouldCome({ trial }) {
 
 /** @param {{ pool: string, folder: string }} props */
 function Trial({ pool, folder }) {
-  const { message, command, file } = usePlace();
+  const { message, command, error, file } = usePlace();
   return stack(
     h("h3", null, "What would come from the archive?"),
     h(
       "div",
       { className: "pools-fields" },
       labelled("A command", h(Input, { placeholder: "such as: npm install", ...useFieldInAddress("command") })),
-      labelled(
-        "A message or an error",
-        h(Input, { placeholder: "such as: How do we deploy?", ...useFieldInAddress("message") }),
-      ),
+      labelled("A message", h(Input, { placeholder: "such as: How do we deploy?", ...useFieldInAddress("message") })),
+      labelled("An error", h(Input, { placeholder: "such as: database is locked", ...useFieldInAddress("error") })),
       labelled("A file", h(Input, { placeholder: "such as: src/cart.py", ...useFieldInAddress("file") })),
     ),
-    (message || command || file) && h(WouldCome, { trial: { pool, folder, message, command, file } }),
+    (message || command || error || file) && h(WouldCome, { trial: { pool, folder, message, command, error, file } }),
   );
 }
 
