@@ -184,10 +184,9 @@ READ: dict[str, JsonValue] = {
 }
 WRITE: dict[str, JsonValue] = {
     "name": "memory_write",
-    "description": "Change the memory that the user's coding agents share for this project. Save stable facts that a "
-    "later session will need, such as commands, layout, conventions, decisions and pitfalls, one to an entry. Do not "
-    "save secrets or the progress of a task. The target is this folder's project unless you give another, and has a "
-    f"budget of characters.\n\n{WRITING_GUIDE}\n{TIDY_GUIDE}",
+    "description": "Change this project's memory, which the user's coding agents share. Save stable facts that a later "
+    "session will need, such as commands, conventions, decisions and pitfalls, one to an entry. Save no secrets and "
+    f"no progress of a task.\n\n{WRITING_GUIDE}\n{TIDY_GUIDE}",
     "inputSchema": {
         "type": "object",
         "properties": {

@@ -21,8 +21,8 @@ from ..session.banner import banner, describe_choice
 from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.project import access_of, session_for_turn, use_project
 from ..session.reach import Reach
-from ..session.why import describe, last_session
 from ..session.trial import Question, try_out
+from ..session.why import describe, last_session
 from . import runtime
 from .caller import Caller
 from .profiles import profile_named

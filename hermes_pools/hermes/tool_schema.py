@@ -22,6 +22,13 @@ _READING = (
     "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
     f"words in content; {SEARCH_FIRST} {TIDY_GUIDE}"
 )
+# Shorter than Hermes' own words for these fields, which repeat its description and leave out our actions.
+_FIELD_DESCRIPTIONS = {
+    "action": "Leave it out with operations.",
+    "target": "One of the TARGETS.",
+    "old_text": "A part that only the entry to change has.",
+    "operations": "Several changes, of which all are made or none.",
+}
 _READING_ACTIONS = ["list", "search", "tidy"]
 _ACTIONS_ON_AN_ENTRY = ["archive", "restore", "confirm"]
 
@@ -63,6 +70,11 @@ def _with_choices(field: Schema, choices: list[str]) -> Schema:
     return {**field, "enum": list(dict.fromkeys([*field["enum"], *choices]))}
 
 
+def _undescribed(field: Schema) -> Schema:
+    """A field of a batch's operation. The call's own field of that name describes it."""
+    return {key: value for key, value in field.items() if key != "description"}
+
+
 def _with_entry_fields(fields: Schema, actions: list[str]) -> Schema:
     action = fields.get("action", {"type": "string", "enum": []})
     return {**fields, "action": _with_choices(action, actions), **ENTRY_FIELDS}
@@ -71,19 +83,22 @@ def _with_entry_fields(fields: Schema, actions: list[str]) -> Schema:
 def _extended_parameters(parameters: Schema, offers_others: bool) -> Schema:
     fields = dict(parameters.get("properties", {}))
     target = fields.get("target", {"type": "string", "enum": ["memory", "user"]})
-    fields["target"] = {**_with_choices(target, ["project"]), "description": "One of the TARGETS."}
+    fields["target"] = _with_choices(target, ["project"])
     if offers_others:
         fields["project"] = {"type": "string", "description": "A project's name or alias. It implies target='project'."}
 
     operation = fields.get("operations", {}).get("items", {})
     if "properties" in operation:
-        operation = {**operation, "properties": _with_entry_fields(operation["properties"], _ACTIONS_ON_AN_ENTRY)}
+        inner = {name: _undescribed(field) for name, field in operation["properties"].items()}
+        operation = {**operation, "properties": _with_entry_fields(inner, _ACTIONS_ON_AN_ENTRY)}
         fields["operations"] = {**fields["operations"], "items": operation}
 
     actions = _READING_ACTIONS
     if "old_text" in fields:
         actions = _READING_ACTIONS + _ACTIONS_ON_AN_ENTRY
     fields = _with_entry_fields(fields, actions) | DESCRIBED_ENTRY_FIELDS
+    for name in fields.keys() & _FIELD_DESCRIPTIONS.keys():
+        fields[name] = {**fields[name], "description": _FIELD_DESCRIPTIONS[name]}
     fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})
 
     extended = {**parameters, "properties": fields}

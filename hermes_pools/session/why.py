@@ -246,7 +246,6 @@ def as_json(explanation: Explanation | None) -> dict[str, object]:
         "facts": [{**about(fact.project, fact.entry), "way": fact.way, "reason": _reason(fact)} for fact in facts],
         "misses": [{**about(miss.project, miss.entry), "reason": miss.why_not} for miss in misses],
         "stops": [
-            {**about(stop.project, stop.entry), "reason": stop.pattern, "repeated": stop.was_repeated}
-            for stop in stops
+            {**about(stop.project, stop.entry), "reason": stop.pattern, "repeated": stop.was_repeated} for stop in stops
         ],
     }

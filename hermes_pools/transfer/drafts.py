@@ -24,7 +24,7 @@ _ESCAPE = re.compile(rf"^\\(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
 _HELP = (
     "A line with only § ends an entry. Change, add or delete entries, then save and close.",
     "Lines that start like this one are notes. Above an entry, you can add or change one that starts with topic:,",
-    "when:, stop: or until:, and the value none clears it. Other changes to notes have no effect.",
+    "with when:, stop: or until:, and the value none clears it. Other changes to notes have no effect.",
 )
 
 

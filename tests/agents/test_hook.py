@@ -263,7 +263,7 @@ def test_a_tool_call_with_nothing_to_give_skips_the_heavy_imports(machine, shop)
 @pytest.fixture
 def cached(machine, shop, monkeypatch, mocker):
     """The cache says that README.md brings nothing. Its wait for the file system's clock is left out."""
-    monkeypatch.setattr("hermes_pools.agents.shortcuts.CLOCK_TICK_SECONDS", -1)
+    monkeypatch.setattr("hermes_pools.agents.hook_files.CLOCK_TICK_SECONDS", -1)
     write(machine.memories / "projects/archive/style.json", '[{"text": "Titles are short.", "paths": "*.md"}]')
     touch(machine, shop, "README.md")
     asked = mocker.spy(Conversation, "give")
@@ -291,7 +291,7 @@ def test_a_damaged_cache_hides_no_fact(machine, shop, cached, content):
 
 
 def test_the_cache_hides_no_fact_of_a_project_above_or_after_a_compaction(machine, monkeypatch):
-    monkeypatch.setattr("hermes_pools.agents.shortcuts.CLOCK_TICK_SECONDS", -1)
+    monkeypatch.setattr("hermes_pools.agents.hook_files.CLOCK_TICK_SECONDS", -1)
     root = machine.repository("code/mono", files={"web/src/app.ts": ""})
     for folder in (root, root / "web"):
         machine.pools("init", cwd=folder)

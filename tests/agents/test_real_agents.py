@@ -123,7 +123,7 @@ def test_claude_code_shows_the_line_in_a_terminal(machine, shop):
         terminal.wait_for("❯")
         terminal.pause()
         terminal.type("delete the streaming")
-        terminal.until(lambda: "1factfromshop:deletestreaming" in terminal.text.replace(" ", ""))
+        terminal.until(lambda: "1factfromshop:AcmeneedsSSE." in terminal.text.replace(" ", ""))
 
 
 @pytest.mark.parametrize("name", AGENTS)

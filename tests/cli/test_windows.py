@@ -2,11 +2,12 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
 from hermes_pools.base import shells
-from hermes_pools.session.touched_paths import paths_in_command
+from hermes_pools.session.tool_calls import places_of, read_call
 from tests.agents.callers import hook
 from tests.harness.agents import install_powershell
 from tests.harness.machine import write
@@ -56,7 +57,7 @@ def test_a_word_stays_text_in_powershell(machine, windows):
     ],
 )
 def test_paths_in_a_command_are_read_as_windows_writes_them(windows, command, path):
-    assert paths_in_command(command, "") == [".", path]
+    assert places_of(read_call("Bash", {"command": command}, Path())) == [Path(), Path(path)]
 
 
 @pytest.mark.parametrize("path", [r".\src\billing\tax.py", r"src\billing\tax.py"])

@@ -108,6 +108,21 @@ class Agent:
             "opencode": ("bash", {"command": command, "description": "A command"}),
         }[self.name]
 
+    def writing(self, path, text):
+        """A step that creates a file with the agent's own tool. `may_change_files` has the flags that allow it."""
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch"
+        return {
+            "claude": ("Write", {"file_path": str(path), "content": text}),
+            "codex": ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"}),
+            "gemini": ("write_file", {"file_path": str(path), "content": text}),
+            "opencode": ("write", {"filePath": str(path), "content": text}),
+        }[self.name]
+
+    @property
+    def may_change_files(self):
+        flags = {"claude": ["--allowedTools=Bash,Write"], "codex": ["-s", "danger-full-access"], "gemini": ["--yolo"]}
+        return flags.get(self.name, [])
+
     @property
     def may_run_commands(self):
         return {"claude": ["--allowedTools=Bash,Read"], "gemini": ["--yolo"]}.get(self.name, [])

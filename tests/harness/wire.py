@@ -9,9 +9,11 @@ _ids = count(1)
 def chat_completions(step, stream):
     message, reason = {"role": "assistant", "content": step}, "stop"
     if not isinstance(step, str):
-        function = {"name": step[0], "arguments": json.dumps(step[1])}
-        call = {"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}
-        message, reason = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+        calls = []
+        for index, (name, arguments) in enumerate(step if isinstance(step, list) else [step]):  # A list is one batch.
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            calls.append({"index": index, "id": f"call_{next(_ids)}", "type": "function", "function": function})
+        message, reason = {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
     usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
     head = {"id": "scripted", "created": 0, "model": "scripted", "usage": usage}
     if not stream:

@@ -131,7 +131,7 @@ def test_a_fact_is_saved_with_cues_and_comes_by_message_command_and_error(host, 
     )
     assert saving.block == project_block(saving.requests[-1])
     assert ("without them" in saving.results[1]["dropped"], host.texts("user")) == (True, ["Terse."])
-    assert len(json.dumps(memory_tool_of(saving.requests[0]), separators=(",", ":"))) <= 5_100
+    assert len(json.dumps(memory_tool_of(saving.requests[0]))) <= 5_000
 
     script = host.chat(
         shop,

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from hermes_pools.session.touched_paths import fixed_parts
 
 from hermes_pools.pools.entries import Entry
 from hermes_pools.pools.scopes import applies_to, checked_patterns
-from hermes_pools.session.touched_paths import fixed_parts
 from tests.agents.callers import Tools, touch
 from tests.harness.machine import write
 from tests.harness.team import Team

@@ -298,7 +298,7 @@ def test_a_hook_that_hangs_gives_up(machine):
 def test_the_user_gets_one_line_unless_it_is_turned_off(machine, shop, is_shown):
     machine.pools("config", "show_recall", str(is_shown))
     answer = raw_hook(machine, event(shop, "PostToolUse", tool_input={"command": "npm install x"})).json
-    assert answer.get("systemMessage") == ("1 fact from shop: npm install" if is_shown else None)
+    assert answer.get("systemMessage") == ("1 fact from shop: Use pnpm, never npm." if is_shown else None)
     assert "systemMessage" not in raw_hook(machine, event(shop)).json
 
 

@@ -33,7 +33,7 @@ def test_a_script_is_split_as_a_shell_splits_it(script, commands):
 
 def test_redirected_files_are_no_words():
     [command] = commands_in("sort <in.txt >>'out 1.txt' 2>&1")
-    assert command == (["sort"], ["in.txt", "out 1.txt"])
+    assert (command.words, command.redirected) == (["sort"], ["in.txt", "out 1.txt"])
 
 
 @given(st.lists(st.text(st.characters(exclude_characters="\0")), min_size=1))

@@ -19,7 +19,7 @@ declare global {
   type PlacePart =
     | ("view" | "pool" | "part" | "change")
     | ("page" | "entry" | "filter" | "query" | "topic" | "trouble" | "all")
-    | ("folder" | "message" | "command" | "file");
+    | ("folder" | "message" | "command" | "error" | "file");
 
   type Audience = "team" | "me" | "private";
   interface Paged {
