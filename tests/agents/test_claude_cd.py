@@ -19,7 +19,8 @@ def given(machine):
     def given(name, cwd, session_in, **keys):
         slug = re.sub("[^a-zA-Z0-9]", "-", str(machine.home / "code" / session_in))
         raw = event(machine.home / "code" / cwd, name, transcript_path=f"/claude/projects/{slug}/one.jsonl", **keys)
-        return re.findall(r"A (shop|blog|fact about posts)", raw_hook(machine, raw, CLAUDE_PROJECT_DIR=str(shop)).out)
+        for_model = raw_hook(machine, raw, CLAUDE_PROJECT_DIR=str(shop)).out.partition('"systemMessage"')[0]
+        return re.findall(r"A (shop|blog|fact about posts)", for_model)
 
     assert given("SessionStart", "shop", "shop") == ["shop"]
     return given

@@ -155,7 +155,7 @@ def test_a_terminal_shows_which_facts_came_and_pools_why_explains(host, shop):
     with Terminal(host, HERMES, "chat", "-t", "memory", cwd=shop) as terminal:
         terminal.wait_for("❯")
         terminal.type(f"{ASKING} {script.prompt}")
-        terminal.wait_for("1 fact from shop: the message")
+        terminal.wait_for("1 fact from shop: Stripe webhooks")
         terminal.wait_for("Done.")
         terminal.settle()
         terminal.type("/pools why")

@@ -7,6 +7,8 @@ import time
 import pytest
 
 from hermes_pools.base.databases import in_memory
+from hermes_pools.base.programs import Runs
+from hermes_pools.base.shell_scripts import commands_in
 from hermes_pools.pools.search.cues import add_cue_table, cues_in_output, cues_of_command
 from tests.agents.callers import Tools, event, hook, raw_hook, run, say, share_global, touch
 from tests.harness.machine import PROGRAM, files_in, write
@@ -209,7 +211,7 @@ def test_a_fact_comes_by_message_once_and_with_its_month(machine, shop):
     ],
 )
 def test_a_command_is_read_as_a_shell_would(command, starts):
-    assert bool(cues_of_command(table_of("`npm install`"), command)) == starts
+    assert bool(cues_of_command(table_of("`npm install`"), Runs(commands_in(command)))) == starts
 
 
 @pytest.mark.parametrize(
