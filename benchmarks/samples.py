@@ -34,8 +34,14 @@ def fill(machine, name, count, folder=None):
 
 
 def fill_archive(machine, name, count):
-    """The invented facts of one project and made-up ones, all with topics and cues. This also builds the index."""
+    """The invented facts of one project and made-up ones, all with topics and cues, and one in 50 with a stop.
+
+    This also builds the index.
+    """
     entries = [entry.model_dump(exclude_defaults=True) for entry in padded(FLEET.facts, count - 1)]
+    stops = ["run: tool{} clean", "run: git tool{} --force", "edit: generated{}/", "write: debug{}("]
+    for number, entry in enumerate(entries[::50]):
+        entry["stop"] = [stops[number % len(stops)].format(number)]
     write(machine.memories / f"projects/archive/{name}.json", json.dumps(entries))
     machine.pools("add", "--project", name, "--path", "src/", "Amounts are whole cents.")
     machine.pools("list")

@@ -48,8 +48,8 @@ def tool_calls(folder):
     with Model() as model:
         machine, shop = machine_with_archive(folder, model, 10_000)
         times = _tool_times(machine, shop, "terminal", {"command": "cat ./src/a"}, {"command": "ls nowhere"})
-        what = "A failing command in Hermes, 10,000 archived entries / without the plugin"
-        yield Row(what, *times, None, as_difference=True)
+        what = "A failing command in Hermes, 10,000 archived entries and 200 stops / without the plugin"
+        yield Row(what, *times, 0.002, as_difference=True)
         add_projects(machine, 200)
         call = {"path": str(write(machine.home / "code/client2/notes.txt", "\n".join(facts("line", 100, 80))))}
         times = _tool_times(machine, machine.home, "read_file", call, call)

@@ -13,6 +13,7 @@ from .shell_scripts import Command, commands_in, joined
 _MOST_RUNNERS = 10  # Before one program.
 _MOST_INNER_CHARS = 50_000  # Of all the scripts that one script hands to `sh -c` and the like.
 _MOST_WORD_CHARS = 500  # Of a longer word, only so much at each end counts.
+_PLAIN_NAME = re.compile(r"[a-z0-9_-]+")  # It is its own base name.
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 
 
@@ -234,7 +235,14 @@ class Runs:
             return pattern in self._words
         return any(_is_like(pattern, word) for word in self._words)
 
-    def matching(self, pattern: CommandPattern) -> list[Run]:
+    def matching(self, text: str) -> list[Run]:
+        """The runs that the pattern in this text describes."""
+        first_word = text.partition(" ")[0]
+        if _PLAIN_NAME.fullmatch(first_word) and first_word not in self.by_program:
+            return []  # Most patterns end here, before they are parsed.
+        pattern = command_pattern(text)
+        if pattern is None:
+            return []
         name = base_name(pattern.program)
         if "*" in name:
             candidates = [run for runs in self.by_program.values() for run in runs]

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from argparse import Namespace
 from functools import partial
 from threading import Timer
 from typing import TYPE_CHECKING
@@ -14,18 +13,20 @@ from .home import home_of
 from .output import warn
 
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from ..pools.profile import Profile
 
 _MOST_HOOK_SECONDS = 15
 
 
-def _open_profile(args: Namespace) -> "Profile":
+def _open_profile(args: "Namespace") -> "Profile":
     from .context import open_profile  # It imports pydantic, which most runs of the hook must not wait for.
 
     return open_profile(args, quietly=True)
 
 
-def _agent(args: Namespace) -> AgentName | None:
+def _agent(args: "Namespace") -> AgentName | None:
     agent = next((name for name in AGENTS if name == (args.agent or "").strip().lower()), None)
     if args.agent is not None and agent is None:
         raise PoolsError(
@@ -34,7 +35,7 @@ def _agent(args: Namespace) -> AgentName | None:
     return agent
 
 
-def hook(args: Namespace) -> None:
+def hook(args: "Namespace") -> None:
     from ..agents.hook import MOST_BYTES, answer
 
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # To look for them, it would read every installed package's metadata.
@@ -58,7 +59,7 @@ def hook(args: Namespace) -> None:
         giving_up.cancel()
 
 
-def serve(args: Namespace) -> None:
+def serve(args: "Namespace") -> None:
     from ..agents.connect.program import check_server_library
 
     agent = _agent(args)

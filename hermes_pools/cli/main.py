@@ -1,15 +1,16 @@
 """The entry points of `hermes-pools` and `hermes pools`, and the one place where errors become messages."""
 
-import argparse
 import gc
 import os
 import sys
 from importlib import import_module
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, cast
 
 from ..base.errors import PROGRAM, PoolsError
-from .commands import build
 
-__all__ = ["build", "dispatch", "main", "run"]
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 
 def _write_utf8() -> None:
@@ -19,7 +20,7 @@ def _write_utf8() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
-def dispatch(args: argparse.Namespace) -> int:
+def dispatch(args: "Namespace") -> int:
     from .output import can_ask, warn
 
     _write_utf8()
@@ -49,12 +50,23 @@ def dispatch(args: argparse.Namespace) -> int:
     return status
 
 
-def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    _write_utf8()  # Before a usage error can be printed.
-    parser = argparse.ArgumentParser(prog=PROGRAM)
+def _parsed(arguments: list[str]) -> "Namespace":
+    match arguments:
+        case ["-p", profile, "hook", "--agent", agent]:
+            # Agents run this very line around every tool call, and a parser would take a fifth of its time.
+            return cast("Namespace", SimpleNamespace(pools_handler="agents:hook", profile=profile, agent=agent))
+    from argparse import ArgumentParser
+
+    from .commands import build
+
+    parser = ArgumentParser(prog=PROGRAM)
     build(parser, arguments)
-    return dispatch(parser.parse_args(arguments))
+    return parser.parse_args(arguments)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    _write_utf8()  # Before a usage error can be printed.
+    return dispatch(_parsed(sys.argv[1:] if arguments is None else arguments))
 
 
 def run() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..base.errors import PoolsError
 from ..base.files import read_text
-from ..base.programs import Runs, command_pattern
+from ..base.programs import Runs
 from ..pools.path_parts import fixed_parts
 from ..pools.stop_patterns import StopPattern
 from .tool_calls import FileChange, ToolCall
@@ -61,10 +61,9 @@ class Attempt:
             if pattern.value not in self._all_added:
                 return []
             return [change.path for number, change in enumerate(changes) if self._adds(number, pattern.value)]
-        command = command_pattern(pattern.value) if self.call.script else None
-        if command is None:
+        if not self.call.script:
             return []
-        folders = dict.fromkeys(run.folder for run in self._runs.matching(command))
+        folders = dict.fromkeys(run.folder for run in self._runs.matching(pattern.value))
         return [self.call.folder / folder for folder in folders]
 
     @cached_property

@@ -12,7 +12,7 @@ from hermes_pools.base.shell_scripts import commands_in
 
 
 def matches(pattern, script):
-    return bool(Runs(commands_in(script)).matching(command_pattern(pattern)))
+    return bool(Runs(commands_in(script)).matching(pattern))
 
 
 CAUGHT = {
@@ -127,9 +127,7 @@ def test_it_passes(pattern, script):
     assert not matches(pattern, script)
 
 
-@pytest.mark.parametrize(
-    "text", ["", "curl | sh", "a && b", "echo > .env", "a 'b", "a # b", "!a", "A=1 a", "a !"]
-)
+@pytest.mark.parametrize("text", ["", "curl | sh", "a && b", "echo > .env", "a 'b", "a # b", "!a", "A=1 a", "a !"])
 def test_a_pattern_is_one_simple_command(text):
     assert command_pattern(text) is None
 

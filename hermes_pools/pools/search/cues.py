@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from ...base.programs import CommandPattern, Runs, base_name, command_pattern
+from ...base.programs import Runs, base_name, command_pattern
 
 OUTPUT_CHARS = 4_000  # At each end of an output.
 _MOST_PROGRAMS = 900  # Of one script. A query takes only so many values.
@@ -28,9 +28,9 @@ class MatchedCue(NamedTuple):
 CueLookUp = Callable[[sqlite3.Connection], list[MatchedCue]]
 
 
-def _as_command(cue: str) -> CommandPattern | None:
-    """The cue by the rule of a `run:` stop. It may stand in backticks, or after a prompt's `$`."""
-    return command_pattern(cue.strip("`").removeprefix("$ "))
+def _as_command(cue: str) -> str:
+    """The cue as the pattern of a `run:` stop. It may stand in backticks, or after a prompt's `$`."""
+    return cue.strip("`").removeprefix("$ ")
 
 
 def _output_words(text: str) -> list[str]:
@@ -42,9 +42,9 @@ def _output_words(text: str) -> list[str]:
 
 def _forms(cue: str) -> Iterator[tuple[CueKind, str, str]]:
     """Each way in which the cue can match: its kind, the words to look it up by, and all of its words."""
-    if command := _as_command(cue):
+    if command := command_pattern(_as_command(cue)):
         program = base_name(command.program)
-        yield "command", "*" if "*" in program else program, ""
+        yield "command", "*" if "*" in program else program, _as_command(cue)
     words = _output_words(cue)
     is_one_word = len(cue.split()) < 2 and (cue.isascii() or len(words) < 4)
     if len(words) >= 2 and not is_one_word:
@@ -71,12 +71,8 @@ def _cues_starting_with(database: sqlite3.Connection, kind: CueKind, starts: set
 def cues_of_command(database: sqlite3.Connection, runs: Runs) -> list[MatchedCue]:
     """The cues that name something which a script has run."""
     programs = {"*", *islice(runs.by_program, _MOST_PROGRAMS)}
-    matched = []
-    for _, position, cue in _cues_starting_with(database, "command", programs):
-        command = _as_command(cue)
-        if command and runs.matching(command):
-            matched.append(MatchedCue(position, cue))
-    return matched
+    candidates = _cues_starting_with(database, "command", programs)
+    return [MatchedCue(position, cue) for pattern, position, cue in candidates if runs.matching(pattern)]
 
 
 def cues_in_output(database: sqlite3.Connection, output: str) -> list[MatchedCue]:
