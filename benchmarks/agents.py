@@ -54,5 +54,5 @@ def hook(folder):
         answering("PreToolUse", False, tool_name="Bash", tool_input={"command": f"git add {huge}"}),
         answering("PreToolUse", False, tool_name="Write", tool_input={"file_path": "a.md", "content": huge}),
     )
-    yield Row("Its hook before a command of 10 MB / one second", huge_command, 1, 1)
-    yield Row("The same before a text of 10 MB is written", huge_text, 1, 1)
+    yield Row("Its hook before a command of 10 MB / one second", huge_command, 1_000, 1)
+    yield Row("The same before a text of 10 MB is written", huge_text, 1_000, 1)

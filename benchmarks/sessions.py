@@ -49,7 +49,7 @@ def tool_calls(folder):
         machine, shop = machine_with_archive(folder, model, 10_000)
         times = _tool_times(machine, shop, "terminal", {"command": "cat ./src/a"}, {"command": "ls nowhere"})
         what = "A failing command in Hermes, 10,000 archived entries and 200 stops / without the plugin"
-        yield Row(what, *times, 0.002, as_difference=True)
+        yield Row(what, *times, 2, as_difference=True)
         add_projects(machine, 200)
         call = {"path": str(write(machine.home / "code/client2/notes.txt", "\n".join(facts("line", 100, 80))))}
         times = _tool_times(machine, machine.home, "read_file", call, call)

@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,8 +62,7 @@ class Stop(NamedTuple):
 # Which stops a call runs into.
 
 
-@lru_cache(maxsize=32)
-def _stored_stops(profile: Profile, project: str, _files: tuple[Signature | None, ...]) -> list[Stop]:
+def _read_stops(profile: Profile, project: str) -> list[Stop]:
     """Every stop of the project, whoever may have it. A broken file hides none of the other's."""
     entries = []
     with suppress(Unreadable):
@@ -74,13 +72,21 @@ def _stored_stops(profile: Profile, project: str, _files: tuple[Signature | None
     return [Stop(project, entry, pattern) for entry in entries for pattern in entry.stop_patterns]
 
 
+# By the pool's file: the stops, and the state of the files that they were read from.
+_known_stops: dict[Path, tuple[list[Signature | None], list[Stop]]] = {}
+
+
 def stops_of(profile: Profile, project: str) -> list[Stop]:
     """The project's stops as they are now, unless the user has turned them off."""
     if not profile.has_stops(project):
         return []
     pool = locate(profile, project).path
-    files = (pool, profile.files.archives / pool.name, profile.files.private_texts)
-    return _stored_stops(profile, project, tuple(map(signature, files)))
+    state = [signature(path) for path in (pool, profile.files.archives / pool.name, profile.files.private_texts)]
+    known_state, stops = _known_stops.get(pool, (None, []))
+    if known_state != state:
+        stops = _read_stops(profile, project)
+        _known_stops[pool] = state, stops
+    return stops
 
 
 def _holds_for(recipient: Recipient, stop: Stop) -> bool:

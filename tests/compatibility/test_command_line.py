@@ -13,7 +13,7 @@ from tests.harness.team import BASICS, Member, Team
 # For each command: its shortest line, one with every positional argument, and one for each spelling of each flag.
 LINES = """
 import argparse, json
-from hermes_pools.cli.main import build
+from hermes_pools.cli.commands import build
 
 def flag(action, spelling):
     return [spelling] if action.nargs == 0 else [spelling, "1"]
