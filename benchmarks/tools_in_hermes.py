@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 
 from hermes_cli.middleware import run_llm_execution_middleware, run_tool_execution_middleware
-from hermes_cli.plugins import discover_plugins
+from hermes_cli.plugins import discover_plugins, invoke_hook
 from tools.file_tools import read_file_tool
 from tools.terminal_tool import terminal_tool
 
@@ -30,6 +30,7 @@ def call(arguments):
 def through_plugin(turn, arguments=USUAL):
     """Each call is the first of its turn, so the plugin has to find the folder's project."""
     context = {"session_id": "timed", "turn_id": str(turn), "platform": "cli", "api_mode": "chat_completions"}
+    invoke_hook("pre_llm_call", user_message="Go on.", conversation_history=[], **context)
     run_llm_execution_middleware({"messages": [{"role": "system", "content": "Hi."}]}, lambda sent: sent, **context)
     return partial(run_tool_execution_middleware, TOOL, arguments, call, session_id="timed")
 

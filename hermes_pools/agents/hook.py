@@ -163,7 +163,6 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     folder, has_moved = _folder(call, agent, files)
     if folder is None:
         return "", ""
-    from ..base.programs import Runs
     from .shortcuts import NothingToGive  # The hook before a tool must not wait for SQLite.
 
     tool = call.tool or ToolCall(folder)
@@ -172,7 +171,7 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     shortcut = NothingToGive(files, call.conversation, folder)
     kept = _kept(call, agent)
     is_usual = not (call.is_start or has_moved) and kept == "everything"
-    if is_usual and shortcut.holds_for(call.message, Runs(tool.commands), failure, paths):
+    if is_usual and shortcut.holds_for(call.message, tool.runs, failure, paths):
         return "", ""
     from ..session.delivery import Event, Message, Start, events_after
     from ..session.why import notice

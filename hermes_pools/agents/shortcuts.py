@@ -29,6 +29,13 @@ class CuesToCome(NamedTuple):
             found = [*cues_of_command(database, runs), *cues_in_output(database, failure)]
         return any(position not in self.spent for position, _ in found)
 
+    def may_bring(self, message: str) -> bool:
+        from ..pools.search.ranking import TermIndex  # Most events are tool calls, which need none of this.
+        from ..pools.search.scoring import ENOUGH, scores
+
+        with read_only(Path(self.file)) as database:
+            return any(score >= ENOUGH for score, _ in scores(TermIndex(database), message))
+
 
 class NothingToGive:
     """A cache that can only say that an event brings nothing. In any doubt, the pools are asked.
@@ -69,7 +76,7 @@ class NothingToGive:
                 return False
             tables = [CuesToCome(*each) for each in cached["cues"]]
             if message:
-                return not tables
+                return not any(table.may_bring(message) for table in tables)
             if runs.by_program and any(table.match(runs, failure) for table in tables):
                 return False
             text = "/".join(["", *cached["above"], *filter(None, spellings), ""])

@@ -13,7 +13,7 @@ from .shell_scripts import Command, commands_in, joined
 _MOST_RUNNERS = 10  # Before one program.
 _MOST_INNER_CHARS = 50_000  # Of all the scripts that one script hands to `sh -c` and the like.
 _MOST_WORD_CHARS = 500  # Of a longer word, only so much at each end counts.
-_PLAIN_NAME = re.compile(r"[a-z0-9_-]+")  # It is its own base name.
+_PLAIN_WORDS = re.compile(r"[a-z0-9_-]+(?: [\w./=-]+)*")  # A base name, and words that stand for themselves.
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 
 
@@ -68,6 +68,7 @@ class Run(NamedTuple):
     folder: str  # As in `Command`, and with the program's own `-C`.
 
 
+@lru_cache(maxsize=4096)
 def base_name(program: str) -> str:
     """A program without its folder, its `.exe` and the version that `npx` takes after an `@`."""
     name = program.rpartition("/")[2].lower()
@@ -237,8 +238,8 @@ class Runs:
 
     def matching(self, text: str) -> list[Run]:
         """The runs that the pattern in this text describes."""
-        first_word = text.partition(" ")[0]
-        if _PLAIN_NAME.fullmatch(first_word) and first_word not in self.by_program:
+        program, *words = text.split(" ")
+        if _PLAIN_WORDS.fullmatch(text) and not (program in self.by_program and self._words.issuperset(words)):
             return []  # Most patterns end here, before they are parsed.
         pattern = command_pattern(text)
         if pattern is None:

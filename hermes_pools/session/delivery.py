@@ -265,7 +265,7 @@ def events_after(call: ToolCall, output: str, *, has_failed: bool, other_project
     if call.script and output and (has_failed or call.may_hide_a_failure):
         events.append(Failure(output))
     if call.script:
-        events.append(Command(Runs(call.commands)))
+        events.append(Command(call.runs))
     return events
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ..base.errors import PoolsError
 from ..base.files import read_text
-from ..base.programs import Runs
 from ..pools.path_parts import fixed_parts
 from ..pools.stop_patterns import StopPattern
 from .tool_calls import FileChange, ToolCall
@@ -31,10 +30,6 @@ class Attempt:
     def __init__(self, call: ToolCall) -> None:
         self.call = call
         self._texts_before: dict[int, str] = {}
-
-    @cached_property
-    def _runs(self) -> Runs:
-        return Runs(self.call.commands)
 
     @cached_property
     def _all_added(self) -> str:
@@ -61,9 +56,7 @@ class Attempt:
             if pattern.value not in self._all_added:
                 return []
             return [change.path for number, change in enumerate(changes) if self._adds(number, pattern.value)]
-        if not self.call.script:
-            return []
-        folders = dict.fromkeys(run.folder for run in self._runs.matching(pattern.value))
+        folders = dict.fromkeys(run.folder for run in self.call.runs.matching(pattern.value))
         return [self.call.folder / folder for folder in folders]
 
     @cached_property
@@ -75,6 +68,10 @@ class Attempt:
 
     def may_match(self, pattern: StopPattern) -> bool:
         """A quick test, which is never wrong when it says no."""
+        if pattern.kind == "run":
+            return bool(self.call.script and self.call.runs.matching(pattern.value))
+        if not self.call.changes:
+            return False
         if pattern.kind == "edit":
-            return bool(self.call.changes) and all(part in self._all_paths for part in fixed_parts(pattern.value))
+            return all(part in self._all_paths for part in fixed_parts(pattern.value))
         return bool(self.places(pattern))

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.programs import Runs
 from ..base.shell_scripts import Command, commands_in, joined, may_hide_a_failure
 
 MOST_PATHS = 1_000  # Of one call.
@@ -58,6 +59,7 @@ class ToolCall(NamedTuple):
     folder: Path  # Where its command or its relative paths start.
     script: str = ""
     commands: Sequence[Command] = ()
+    runs: Runs = Runs(())
     changes: Sequence[FileChange] = ()
     named: Sequence[Path] = ()  # The files and folders that a file tool is given, the changed ones too.
 
@@ -101,7 +103,8 @@ def read_call(tool: str, arguments: object, cwd: Path) -> ToolCall:
         folder = text_under(arguments, *_FOLDER_KEYS)
         if _is_usable(folder):
             cwd /= os.path.expanduser(folder)
-        return ToolCall(cwd, script, commands_in(script, is_powershell=tool == "powershell"))
+        commands = commands_in(script, is_powershell=tool == "powershell")
+        return ToolCall(cwd, script, commands, Runs(commands))
 
     changes = []
     for path, added, removed in _changes(tool, arguments):

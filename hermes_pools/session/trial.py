@@ -8,6 +8,8 @@ from ..base.agents import HERMES_INSTRUCTIONS
 from ..pools.entries import Entry
 from ..pools.operations import NoMatch, find
 from ..pools.profile import Profile
+from ..pools.search.relevance import best_entries
+from ..pools.search.scoring import needed
 from ..pools.store import read_pool
 from .banner import MEMORY_IS_OFF
 from .delivery import Event, Failure, Message, Recipient, deliver, events_after, projects_touched
@@ -33,9 +35,7 @@ class Question(NamedTuple):
 
 def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
     """The archived entries that have most of the text's words. Without `why_not`, their score is the reason."""
-    from ..pools.search.relevance import best_entries, needed
-
-    best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
+        best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
     if not best:
         return []
     enough = needed(best[0].score)

@@ -105,7 +105,7 @@ class _Search:
         return {self._match_at(place).entry.text for place in self._literal}
 
     def best_first(self, limit: int | None) -> Iterator[Match]:
-        from .index import ranked
+        from .ranking import ranked
 
         depth = len(self._literal) + (limit or 0) + _SPARE_CANDIDATES
         if self._topic or not self._actor.sees_private:  # Any number of the best may be left out.

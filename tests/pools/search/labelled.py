@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_pools.pools.entries import Entry
-from hermes_pools.pools.search.index import Index, ranked
-from hermes_pools.pools.search.relevance import needed, scores
+from hermes_pools.pools.search.index import Index
+from hermes_pools.pools.search.ranking import ranked
+from hermes_pools.pools.search.scoring import needed, scores
 from hermes_pools.pools.search.similar import MOST_SIMILAR, similar_to
 from hermes_pools.session.delivery import MOST_BY_WORDS
 
