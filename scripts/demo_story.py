@@ -5,7 +5,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from tests.harness.machine import PROGRAM
+from tests.harness.machine import PROGRAM, write
 from tests.harness.model import Model, memory, save, shell
 from tests.harness.team import Member, Team
 
@@ -88,6 +88,21 @@ def by_cue(laptop, shop):
     show(f"The model runs: {line}\nWith the result, it gets:\n\n{script.results[0]['project_memory']}")
 
 
+def by_stop(laptop, shop):
+    step("A rule that is taught once stops the mistake in the next session")
+    rule, built = "Never run make clean: it deletes hand-built files.", write(shop / "hand-built.bin", "precious")
+    write(shop / "Makefile", "clean:\n\trm hand-built.bin\n")
+    session(laptop, shop, memory(action="add", content=rule, stop=["run: make clean"]), saying=rule)
+    show(f'You: {rule}\nmemory(action="add", content="{rule}", stop=["run: make clean"])')
+    line = "make clean && make"
+    script = session(laptop, shop, shell(line), flags=["-t", "memory,terminal"])
+    assert built.exists()
+    assert rule in script.results[0]["error"]
+    show(f"The model tries: {line}\nThe file is still there, and the model gets:\n\n{script.results[0]['error']}")
+    built.unlink()
+    (shop / "Makefile").unlink()
+
+
 def from_home(laptop):
     step("From the home folder, memory follows the conversation")
     question, fact = "How do we publish Trail Notes?", "The api's health check is at /ready."
@@ -127,6 +142,7 @@ def main():
             pools(laptop, laptop.home, *arguments)
         sessions(laptop, shop, notes)
         by_cue(laptop, shop)
+        by_stop(laptop, shop)
         from_home(laptop)
         bridge(team, laptop, shop)
 

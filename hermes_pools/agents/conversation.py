@@ -46,7 +46,7 @@ Kept = Literal["nothing", "tool results", "everything"]
 """What a conversation still holds of what we gave it."""
 
 
-class GivenRecord(Versioned):
+class DeliveryRecord(Versioned):
     """What one conversation has been given, as digests."""
 
     at_start: list[str] = Field(default_factory=list, description="A tag for each fact of the start or a message.")
@@ -54,7 +54,7 @@ class GivenRecord(Versioned):
     last_change: str | None = Field(default=None, description="The id of the newest change at its last start.")
 
 
-def _still_held(record: GivenRecord, kept: Kept) -> DeliveredFacts:
+def _still_held(record: DeliveryRecord, kept: Kept) -> DeliveredFacts:
     """The facts on record that the conversation has not lost."""
     delivered = DeliveredFacts()
     if kept == "everything":
@@ -105,8 +105,8 @@ def _is_outdated(recipient: Recipient, delivered: DeliveredFacts, last_change: s
 
 
 def _deliver_after(
-    record: GivenRecord, recipient: Recipient, events: Sequence[Event], kept: Kept
-) -> tuple[Delivery, GivenRecord]:
+    record: DeliveryRecord, recipient: Recipient, events: Sequence[Event], kept: Kept
+) -> tuple[Delivery, DeliveryRecord]:
     """What the events bring to a conversation with this record, and its record afterwards. This stores nothing."""
     delivered = _still_held(record, kept)
     if Start() in events:
@@ -116,30 +116,30 @@ def _deliver_after(
             delivered = DeliveredFacts()
             events = [Start(takes_back=True)]
         if recipient.projects:  # A start outside a project leaves no trace.
-            record = record.but(last_change=_newest_change(recipient.profile))
+            record = record.with_changes(last_change=_newest_change(recipient.profile))
     with_results = set(delivered.later)
     delivery = deliver(recipient, delivered, *events)
     if any(isinstance(event, Message) for event in events):  # What a message brings lasts as the start does.
         delivered.at_start |= delivered.later - with_results
         delivered.later = with_results
-    return delivery, record.but(at_start=sorted(delivered.at_start), by_path=sorted(delivered.later))
+    return delivery, record.with_changes(at_start=sorted(delivered.at_start), by_path=sorted(delivered.later))
 
 
 def _deliver_once(
     conversation: str, recipient: Recipient, events: Sequence[Event], kept: Kept
-) -> tuple[Delivery, GivenRecord]:
+) -> tuple[Delivery, DeliveryRecord]:
     """Deliver by the conversation's stored record, and store the new one. If that fails, a fact may come twice.
 
     An agent runs the hooks of parallel tool calls side by side. Each does the slow work of loading without the lock,
     and chooses again under the lock if another has given something meanwhile.
     """
     files = recipient.profile.files
-    records = Records(files.hooks, GivenRecord)
+    records = Records(files.hooks, DeliveryRecord)
 
-    def stored() -> GivenRecord:
+    def stored() -> DeliveryRecord:
         with suppress(PoolsError):
-            return records.get(conversation) or GivenRecord()
-        return GivenRecord()
+            return records.get(conversation) or DeliveryRecord()
+        return DeliveryRecord()
 
     before = stored()
     delivery, after = _deliver_after(before, recipient, events, kept)
@@ -235,7 +235,7 @@ class Conversation:
         if self.key and (self.projects or is_resumed):
             delivery, record = _deliver_once(self.key, recipient, events, kept)
         else:
-            record = GivenRecord()
+            record = DeliveryRecord()
             delivery = deliver(recipient, DeliveredFacts(), *events)
         if shortcut and (self.projects or not is_start):  # A start outside a project leaves no trace.
             delivered = _still_held(record, "everything")

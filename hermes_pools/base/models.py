@@ -21,7 +21,7 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
     max_bytes: ClassVar[int] = MAX_BYTES  # The largest file that may hold this model.
 
-    def but(self, **changes: object) -> Self:
+    def with_changes(self, **changes: object) -> Self:
         """A copy with some fields changed."""
         return self.model_copy(update=changes)
 

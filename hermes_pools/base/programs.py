@@ -109,18 +109,18 @@ def _what_it_runs(runner: _Runner, arguments: Sequence[str]) -> tuple[Sequence[s
     return (), ""
 
 
-def _started_by(run: Run) -> tuple[Sequence[str], str]:
+def _started_by(program: str, arguments: Sequence[str]) -> tuple[Sequence[str], str]:
     """As `_what_it_runs`, for any program."""
-    if _ASSIGNMENT.match(run.program):
-        return run.arguments, ""
-    if run.program == "eval":
-        return (), " ".join(run.arguments)
-    if run.program == "find":
-        for place, word in enumerate(run.arguments):
+    if _ASSIGNMENT.match(program):
+        return arguments, ""
+    if program == "eval":
+        return (), " ".join(arguments)
+    if program == "find":
+        for place, word in enumerate(arguments):
             if word in ("-exec", "-execdir"):
-                return run.arguments[place + 1 :], ""
-    if runner := _runner(run.program):
-        return _what_it_runs(runner, run.arguments)
+                return arguments[place + 1 :], ""
+    if runner := _runner(program):
+        return _what_it_runs(runner, arguments)
     return (), ""
 
 
@@ -131,7 +131,15 @@ def _with_option_c(folder: str, arguments: Sequence[str]) -> str:
     return folder
 
 
+def _shortened(word: str) -> str:
+    if len(word) <= 2 * _MOST_WORD_CHARS:
+        return word
+    return word[:_MOST_WORD_CHARS] + word[-_MOST_WORD_CHARS:]
+
+
 class _RunFinder:
+    """Follows commands through their runners. One finder serves one script, whose inner scripts share a limit."""
+
     def __init__(self) -> None:
         self._inner_chars = 0
 
@@ -141,14 +149,16 @@ class _RunFinder:
         for _ in range(_MOST_RUNNERS):
             if not rest:
                 return
-            runners = [*outer_runners, *words[: len(words) - len(rest)]]
-            run = Run(rest[0], rest[1:], runners, _with_option_c(command.folder, rest[1:]))
-            rest, script = _started_by(run)
-            if script:
-                yield run._replace(arguments=[word for word in run.arguments if word != script])
-                yield from self._runs_within(script, run)
-            elif not _ASSIGNMENT.match(run.program):
+            runners = [*outer_runners, *map(_shortened, words[: len(words) - len(rest)])]
+            program, *arguments = rest
+            program = _shortened(program)
+            rest, script = _started_by(program, arguments)
+            own_words = [_shortened(word) for word in arguments if word != script or not script]
+            run = Run(program, own_words, runners, _with_option_c(command.folder, own_words))
+            if not _ASSIGNMENT.match(program):
                 yield run
+            if script:
+                yield from self._runs_within(script, run)
 
     def _runs_within(self, script: str, shell: Run) -> Iterator[Run]:
         script = script[: max(0, _MOST_INNER_CHARS - self._inner_chars)]
@@ -156,12 +166,6 @@ class _RunFinder:
         if len(shell.runners) < 5 * _MOST_RUNNERS:
             for command in commands_in(script, shell.folder):
                 yield from self.runs_of(command, [*shell.runners, shell.program])
-
-
-def _shortened(word: str) -> str:
-    if len(word) <= 2 * _MOST_WORD_CHARS:
-        return word
-    return word[:_MOST_WORD_CHARS] + word[-_MOST_WORD_CHARS:]
 
 
 def _is_like(pattern: str, word: str) -> bool:
@@ -227,7 +231,6 @@ class Runs:
         finder = _RunFinder()
         for command in commands:
             for run in finder.runs_of(command):
-                run = run._replace(program=_shortened(run.program), arguments=list(map(_shortened, run.arguments)))
                 self.by_program.setdefault(base_name(run.program), []).append(run)
                 self._words.update(run.arguments)
 

@@ -50,7 +50,7 @@ def _flagged(base: Committed, plan: Plan, path: str, earlier: Sequence[SeenConfl
         if text not in authors:
             file, entry = published[text]
             authors[text] = authors_of(base, file, [entry.in_full]).get(entry.in_full, "")
-    return [side.but(author=authors[side.text]) for side in sides.values()]
+    return [side.with_changes(author=authors[side.text]) for side in sides.values()]
 
 
 def _on_offer(plan: Plan, path: str) -> set[str]:
@@ -76,7 +76,7 @@ def conflicts_in(base: Committed, plan: Plan, earlier: State, *, is_sent: bool) 
             sides = [*before, *(side for side in sides if side.texts not in known)]
         elif before:
             waiting = _on_offer(plan, path) - {side.text for side in sides}
-            sides += [side.but(is_decided=True) for side in before if side.texts & waiting]
+            sides += [side.with_changes(is_decided=True) for side in before if side.texts & waiting]
         if sides:
             found[path] = sides
     return found
@@ -147,7 +147,7 @@ class _Listing:
         if found is None:
             return None
         path, shared = found
-        entry = as_entry(shared, path).but(id=shared.id).placed(archived=layout.is_archive_file(path))
+        entry = as_entry(shared, path).with_changes(id=shared.id).placed(archived=layout.is_archive_file(path))
         ticket = Ticket(self.state.mark, path, shared.id, "", content_digest(shared))
         return Version(entry, author, is_mine, False, None, ticket)
 
@@ -239,7 +239,7 @@ def _write_for(revision: Revision, kept: Sequence[Version], dropped: Sequence[Ve
     edits = []
     for edit in _edits_for(kept, dropped):
         if edit.before and edit.after and not revision.get(edit.before.text):
-            edit = edit.but(before=None)  # The text that it was to replace is gone already.
+            edit = edit.with_changes(before=None)  # The text that it was to replace is gone already.
         edits.append(edit)
     return PendingWrite(pool=revision.before.name, source="bridge", edits=edits)
 
@@ -259,7 +259,9 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
         dropped=[text_digest(each.entry.text) for each in dropped],
         seen_at=conflict.seen_at,
     )
-    change = Change(source=actor.source, action="resolve").but(remark=Remark(**resolution.model_dump(mode="json")))
+    change = Change(source=actor.source, action="resolve").with_changes(
+        remark=Remark(**resolution.model_dump(mode="json"))
+    )
     with transaction(profile, conflict.pool) as pools:
         revision = pools[conflict.pool]
         write = _write_for(revision, kept, dropped)
@@ -269,7 +271,7 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
             resolved = Resolved(conflict, kept, dropped, pools.commit(change), no_room)
             outdated = dropped
         else:
-            resolved = Resolved(conflict, kept, dropped, pools.commit(change.but(receipts=receipts)), None)
+            resolved = Resolved(conflict, kept, dropped, pools.commit(change.with_changes(receipts=receipts)), None)
             give_verdicts(pools, [write], approved=True)
             outdated = conflict.versions
         for version in outdated:

@@ -18,7 +18,7 @@ from . import layout
 from .files.pool_files import SharedPool
 from .files.snapshots import Committed
 from .git import remote
-from .machine import machine_id, step_aside
+from .machine import machine_id, take_new_id
 from .merging.matching import LocalProject, local_projects, match_files
 from .settings import Bridge, bridged_repository, read_bridges
 from .state import Consent, Holder, State, read_state
@@ -63,7 +63,7 @@ def leave_copied_id(profile: Profile) -> None:
     for bridge in read_bridges(profile).bridge:
         consent = read_state(profile, bridge).consent
         if consent and consent.holder and is_a_copy_of(profile, consent.holder):
-            step_aside(profile, {consent.holder.machine: "the original's"})
+            take_new_id(profile, {consent.holder.machine: "the original's"})
 
 
 USUAL_DEFAULTS = ("main", "master")
@@ -146,20 +146,20 @@ def checked_consent(profile: Profile, bridge: Bridge, state: State, git: Git, *,
             f"Nothing was published: {short_path(bridge.root)} is not the repository that was bridged at that path. "
             f"{remedy} -- otherwise: {command('bridge', 'remove', str(bridge.root))}"
         )
-    consent = consent.but(holder=this_holder(profile))
+    consent = consent.with_changes(holder=this_holder(profile))
     if not pushing:
         return consent
     addresses = _addresses(git, bridge.remote)
     # The owner may name another remote in bridges.toml, or add the first one after `bridge init`.
     if consent.remote != bridge.remote or not consent.addresses:
         is_personal = consent.personal and not consent.addresses  # --personal was about the old remote.
-        return consent.but(remote=bridge.remote, addresses=addresses, personal=is_personal)
+        return consent.with_changes(remote=bridge.remote, addresses=addresses, personal=is_personal)
     if new := [address for address in addresses if address not in consent.addresses]:
         raise PoolsError(
             f'Nothing was published: the remote "{bridge.remote}" now leads to {new[0]}, and this bridge was set up '
             f"for {consent.addresses[0]}. {remedy}"
         )
-    return consent.but(clone=_clone_stamp(bridge))
+    return consent.with_changes(clone=_clone_stamp(bridge))
 
 
 class Scope(NamedTuple):
@@ -208,10 +208,10 @@ def scope_of(profile: Profile, bridge: Bridge, consent: Consent, upstream: Commi
             waiting.append(project)
     # What only `all` lets through is not recorded, so that narrowing --pools takes it back.
     added = [] if bridge.is_hub else [each.pool for each in own if each.pool not in consent.projects]
-    return Scope(consent.but(projects=consent.projects + added, nested=nested), own, waiting, isolated)
+    return Scope(consent.with_changes(projects=consent.projects + added, nested=nested), own, waiting, isolated)
 
 
 def consent_to_all_here(profile: Profile, bridge: Bridge, consent: Consent, upstream: Committed) -> Consent:
     """What `bridge init` records: every project that this repository has now."""
     projects = [project.pool for project in local_projects(profile, bridge, upstream) if project.folders]
-    return consent.but(projects=projects, nested=[])
+    return consent.with_changes(projects=projects, nested=[])

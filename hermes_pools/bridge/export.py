@@ -17,7 +17,7 @@ from .files.pool_files import read_manifest
 from .files.snapshots import Checkout, Committed
 from .git import remote
 from .git.checkout import take_back_export
-from .machine import remember_seal, step_aside
+from .machine import remember_seal, take_new_id
 from .merging.merge import SendMode
 from .old_bridges import converted
 from .plan import Plan
@@ -88,7 +88,9 @@ class _Export:
         reported = tell_findings(report, plan, self.state.reported)
         remember_seal(self.profile, plan.seal)
         save_state(
-            self.profile, self.bridge, plan.while_on_its_way(self.state).but(exported=exported, reported=reported)
+            self.profile,
+            self.bridge,
+            plan.while_on_its_way(self.state).with_changes(exported=exported, reported=reported),
         )
         for path, data in changes.items():
             if data is None:
@@ -114,7 +116,7 @@ def export_files(profile: Profile, actor: Actor, folder: Path, *, dry_run: bool,
         if not dry_run:
             remember_all_private(profile)
             manifest = read_manifest(work.base)
-            if message := step_aside(profile, manifest.seals if manifest else {}):
+            if message := take_new_id(profile, manifest.seals if manifest else {}):
                 report.say(message)
         pools = [read_pool(profile, name) for name in work.scope.pool_names(bridge)]
         plan, is_blocked = plan_within_quality(pools, work.plan, work.base, report, force=force)

@@ -48,7 +48,7 @@ def _file_to_start_from(base: Committed, path: str, file: SharedPool | None, pro
     # The file follows a moved folder once the move itself is upstream.
     folder = min(project.folders)
     if base.has_folder(folder) and not base.has_folder(file.folder):
-        return file.but(folder=folder)
+        return file.with_changes(folder=folder)
     return file
 
 
@@ -65,7 +65,7 @@ def _after_archiving_or_restoring(
     kept = [link for link in known.links if link.upstream_id not in replaced]
     # Forget that we knew these removals, or `correct_links` would take a recent write for putting the entry back.
     heard_of = [version for version in known.removed if version not in removed]
-    return known.but(links=kept + carried, removed=heard_of), remove_versions(file, removed)
+    return known.with_changes(links=kept + carried, removed=heard_of), remove_versions(file, removed)
 
 
 def _after_refused_widenings(inputs: PlanInputs, local: LocalFile, known: PoolState) -> PoolState:
@@ -76,7 +76,7 @@ def _after_refused_widenings(inputs: PlanInputs, local: LocalFile, known: PoolSt
     refused = {link.local_id for link in known.links if not link.upstream_digest and link.local_text in for_team}
     unsent = [version_of(entry) for entry in local.entries if entry.id in refused]
     links = [link for link in known.links if link.local_id not in refused]
-    return known.but(links=links, unsent=known.unsent + unsent)
+    return known.with_changes(links=links, unsent=known.unsent + unsent)
 
 
 def _changes_here(inputs: PlanInputs, local: LocalFile, links: list[SyncLink]) -> LocalChanges:
@@ -101,7 +101,7 @@ def _with_authorship(state: State, path: str, links: Iterable[SyncLink]) -> list
     result = []
     for link in links:
         if link.upstream_text in known and link.published_here != (link.upstream_text in own):
-            link = link.but(published_here=not link.published_here)
+            link = link.with_changes(published_here=not link.published_here)
         result.append(link)
     return result
 
@@ -128,7 +128,7 @@ def _with_proposed_links(earlier: PoolState, merged: Merged, sent_texts: set[str
     sent_ids = {entry.id for entry in merged.pool.entries if entry.in_full in sent_texts}
     new = {link.version: link for link in merged.links if link.upstream_id in sent_ids}
     kept = [link for link in earlier.proposed if link.version not in new]
-    return earlier.but(proposed=[*kept, *new.values()])
+    return earlier.with_changes(proposed=[*kept, *new.values()])
 
 
 def _may_be_offered(inputs: PlanInputs, local: LocalFile, decisions: Decisions, edit: IncomingEdit) -> bool:
@@ -156,7 +156,7 @@ def merge_file(inputs: PlanInputs, memory: LocalMemory, local: LocalFile, decisi
     if upstream.manifest:
         reached.update(upstream.manifest.written_versions(path))
     links, still_proposed = accept_proposed(earlier.links, earlier.proposed, reached)
-    known = earlier.but(links=apply_verdicts(links, memory.verdicts[path].values()))
+    known = earlier.with_changes(links=apply_verdicts(links, memory.verdicts[path].values()))
     known, file = _after_archiving_or_restoring(inputs, memory, local, known, file)
     if local.for_me:
         known = _after_refused_widenings(inputs, local, known)
@@ -172,7 +172,7 @@ def merge_file(inputs: PlanInputs, memory: LocalMemory, local: LocalFile, decisi
     merged = _merge_through_gate(inputs, local, start.file, links)
     merged = merged._replace(links=_with_authorship(state, path, merged.links))
     entries = local.with_audience_marks(merged.pool.entries)
-    planned = upstream.planned(local.label, path, merged.pool.but(entries=entries))
+    planned = upstream.planned(local.label, path, merged.pool.with_changes(entries=entries))
 
     # Work out what to remember.
     missing = {*earlier.absent, *map(version_of, start.absent)}
@@ -187,7 +187,7 @@ def merge_file(inputs: PlanInputs, memory: LocalMemory, local: LocalFile, decisi
         incoming=[edit for edit in merged.incoming if _may_be_offered(inputs, local, decisions, edit)],
         leftovers=local.leftovers(absent),
         before_push=_with_proposed_links(earlier, merged, sent_texts),
-        after_push=after_push.but(proposed=still_proposed, absent=list(map(version_of, absent))),
+        after_push=after_push.with_changes(proposed=still_proposed, absent=list(map(version_of, absent))),
         links_before=known.links,
         taken_back={link.local_text for link in changed} - decisions.called_off,
     )

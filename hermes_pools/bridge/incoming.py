@@ -61,11 +61,11 @@ def _offers(plan: Plan, path: str) -> list[_Offer]:
         new, conflict = None, ""
         if after:
             # With the id that it has upstream, a copy of this pool can later tell what was removed there.
-            new = as_entry(published[upstream_id], path).but(id=upstream_id)
+            new = as_entry(published[upstream_id], path).with_changes(id=upstream_id)
             conflict = published[upstream_id].conflict
         elif before and before.text in for_other_audience:  # It has not been removed.
             new = new_entry(before).declared_for("team" if layout.is_personal(path) else "me")
-        edit = PendingEdit(before=before, archived=layout.is_archive_file(path)).but(after=new)
+        edit = PendingEdit(before=before, archived=layout.is_archive_file(path)).with_changes(after=new)
         offers.append(_Offer(with_ticket(edit, ticket), ticket, conflict))
     return offers
 
@@ -89,7 +89,7 @@ def _changes_only_recall_keys(edit: PendingEdit) -> bool:
     if not (edit.before and edit.after) or sets_audience(edit):
         return False
     cleared = dict.fromkeys(set(RECALL_KEYS) - {"stop"})  # A stop holds up the user's agents, so it is decided alone.
-    return edit.before.but(**cleared).in_full == edit.after.but(**cleared).in_full
+    return edit.before.with_changes(**cleared).in_full == edit.after.with_changes(**cleared).in_full
 
 
 def _pending_writes(bridge: Bridge, plan: Plan, pool: str, paths: list[str]) -> list[PendingWrite]:
@@ -171,9 +171,9 @@ def _as_offered_now(upstream: _UpstreamEntries, reopened: PendingWrite) -> Pendi
     for (path, upstream_id), shared in upstream.items():
         if path in layout.in_both_states(old.path) and content_digest(shared) == old.after:
             # It is new to that file. The text that it replaced is offered for removal, like any that upstream has lost.
-            addition = edit.but(before=None, archived=layout.is_archive_file(path))
+            addition = edit.with_changes(before=None, archived=layout.is_archive_file(path))
             ticket = old._replace(path=path, upstream_id=upstream_id, before="")
-            return reopened.but(edits=[with_ticket(addition, ticket)])
+            return reopened.with_changes(edits=[with_ticket(addition, ticket)])
     return None
 
 
@@ -206,7 +206,7 @@ def _queue(
         with locked(profile):
             for write in new[start : start + _QUEUED_AT_ONCE]:
                 # One that a power cut loses is offered again by the next sync.
-                queue.put(write.id, write.but(author=authors.get(write.id, "")), durable=False)
+                queue.put(write.id, write.with_changes(author=authors.get(write.id, "")), durable=False)
     return waiting
 
 
@@ -241,7 +241,7 @@ def keep_adoptions(profile: Profile, machine: str) -> None:
             for _, write in queue.items([]):
                 _, source_path = _adopted_from(write)
                 if owner_of(source_path) == (name, machine):
-                    queue.put(write.id, write.but(source_note=[]))
+                    queue.put(write.id, write.with_changes(source_note=[]))
 
 
 def _accept(profile: Profile, pool: str, waiting: list[PendingWrite], report: Report) -> tuple[int, str]:
@@ -306,7 +306,7 @@ def offer_entries_of(profile: Profile, upstream: Committed, machine: str, state:
                     edits=[PendingEdit(after=as_entry(entry, path))],
                     note=f"{upstream.where}; machine {machine}",
                     author=authors.get(entry.in_full, ""),
-                ).but(source_note=[state.mark, path])
+                ).with_changes(source_note=[state.mark, path])
                 pending.queue(profile, name).put(write.id, write)
                 waiting.append(write)
     return Adoption(waiting, known, refused)

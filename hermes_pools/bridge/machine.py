@@ -42,7 +42,9 @@ def _current(profile: Profile, stored: Machine | None) -> Machine:
     home = os.path.realpath(profile.home)
     if stored is None or (stored.id and stored.home != home and _is_a_copy(profile, stored)):
         return _new_machine(home)
-    return stored.but(id=stored.id or digest(stored.seed, home)[:8], home=home)  # The first release stored no id.
+    return stored.with_changes(
+        id=stored.id or digest(stored.seed, home)[:8], home=home
+    )  # The first release stored no id.
 
 
 def _update(profile: Profile, revise: Callable[[Machine], Machine]) -> Machine:
@@ -64,10 +66,10 @@ def machine_id(profile: Profile) -> str:
 def remember_seal(profile: Profile, seal: str) -> None:
     """Call this before the seal can reach a repository."""
     if seal and seal not in this_machine(profile).seals:
-        _update(profile, lambda machine: machine.but(seals=[*machine.seals, seal][-_MOST_SEALS:]))
+        _update(profile, lambda machine: machine.with_changes(seals=[*machine.seals, seal][-_MOST_SEALS:]))
 
 
-def step_aside(profile: Profile, seals: Mapping[str, str]) -> str | None:
+def take_new_id(profile: Profile, seals: Mapping[str, str]) -> str | None:
     """Take a new id if a manifest's seals show another writer under this one. Returns what to tell the user."""
     old = this_machine(profile)
     if seals.get(old.id) in (None, *old.seals):

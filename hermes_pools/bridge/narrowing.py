@@ -44,7 +44,9 @@ def with_narrowings(files: Files, links: Sequence[SyncLink], entries: Sequence[E
             continue
         rewordings = [version for version, each in found.items() if text_digest(each.text) != notes[each.id].text]
         known = file.narrowed | {version: notes[shared.id] for version, shared in found.items()}
-        result[path] = remove_versions(file, rewordings).but(narrowed=dict(list(known.items())[-MOST_REMOVALS:]))
+        result[path] = remove_versions(file, rewordings).with_changes(
+            narrowed=dict(list(known.items())[-MOST_REMOVALS:])
+        )
     return result
 
 

@@ -24,7 +24,7 @@ def _consent(profile: Profile, bridge: Bridge, state: State) -> Consent:
     if state.consent:
         return Consent(**state.consent.model_dump(exclude={_SELECTS_BY_TYPE}))
     published = [each.pool for each in state.pools.values() if each.links or each.proposed]
-    return new_consent(profile, bridge, Git(bridge.root), branch_was_chosen=True).but(projects=published)
+    return new_consent(profile, bridge, Git(bridge.root), branch_was_chosen=True).with_changes(projects=published)
 
 
 def converted(profile: Profile, bridge: Bridge) -> Bridge:
@@ -34,8 +34,8 @@ def converted(profile: Profile, bridge: Bridge) -> Bridge:
     with bridge_lock(bridge):
         narrowed = bridge
         if bridge.topics[:1] != [_BY_NAME_ALONE]:
-            narrowed = bridge.but(topics=[_BY_NAME_ALONE, *bridge.topics])
+            narrowed = bridge.with_changes(topics=[_BY_NAME_ALONE, *bridge.topics])
         replace_bridge(profile, bridge, narrowed)  # First, so that a crash in between widens nothing.
         state = read_state(profile, bridge)
-        save_state(profile, bridge, state.but(consent=_consent(profile, bridge, state)))
+        save_state(profile, bridge, state.with_changes(consent=_consent(profile, bridge, state)))
     return narrowed

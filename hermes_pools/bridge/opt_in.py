@@ -75,7 +75,7 @@ def _before_its_move(profile: Profile, repository: Repository) -> Bridge | None:
     vanished = (bridge for bridge in read_bridges(profile).bridge if not (bridge.root / ".git").exists())
 
     def was_here(bridge: Bridge) -> bool:
-        state, moved = read_state(profile, bridge), bridge.but(repository=str(repository.main))
+        state, moved = read_state(profile, bridge), bridge.with_changes(repository=str(repository.main))
         if repository.origin:
             return state.origin == repository.origin
         return state.consent is not None and not is_another_repository(moved, state, Git(repository.root))
@@ -138,14 +138,14 @@ def _consent_with(
     branch_was_chosen = choices.branch is not None or (is_known and earlier is None)
     consent = new_consent(profile, bridge, git, branch_was_chosen=branch_was_chosen)
     if earlier:
-        consent = consent.but(separate_mirrors=earlier.separate_mirrors)
+        consent = consent.with_changes(separate_mirrors=earlier.separate_mirrors)
     if earlier and is_known:
         if choices.branch is None:
-            consent = consent.but(may_start_branch=earlier.may_start_branch)
+            consent = consent.with_changes(may_start_branch=earlier.may_start_branch)
         if earlier.addresses == consent.addresses:
-            consent = consent.but(personal=earlier.personal)
+            consent = consent.with_changes(personal=earlier.personal)
     if choices.personal is not None:
-        consent = consent.but(personal=choices.personal)
+        consent = consent.with_changes(personal=choices.personal)
     return consent_to_all_here(profile, bridge, consent, last_seen_upstream(git, bridge))
 
 
@@ -173,9 +173,9 @@ def propose(profile: Profile, actor: Actor, folder: Path, choices: Choices) -> B
     if not known and is_another_repository(bridge, state, git):
         state = State(upstream=bridge.upstream, objections=state.objections)
     consent = _consent_with(choices, profile, bridge, git, state.consent, is_known=known is not None)
-    state = state.but(origin=repository.origin, consent=consent)
+    state = state.with_changes(origin=repository.origin, consent=consent)
     if request is not None:
-        state = state.but(agents=request)
+        state = state.with_changes(agents=request)
     plan = preview(profile, bridge, repository.root, state)
     authors = other_authors(git, remote.last_seen(git, bridge) or git.commit_id("HEAD"))
     return BridgeProposal(bridge, replaces, known is None, state, plan, authors)
@@ -190,9 +190,11 @@ def opt_in(profile: Profile, actor: Actor, proposal: BridgeProposal) -> None:
     with bridge_lock(bridge):
         stored = read_state(profile, bridge)
         state = stored if stored.id == proposal.state.id else proposal.state  # A sync may have run meanwhile.
-        state = state.but(agents=proposal.state.agents)
+        state = state.with_changes(agents=proposal.state.agents)
         save_state(
-            profile, bridge, state.but(origin=planned.origin, consent=planned.consent, objections=planned.objections)
+            profile,
+            bridge,
+            state.with_changes(origin=planned.origin, consent=planned.consent, objections=planned.objections),
         )
     if runs(profile).get(str(bridge.root)) is None:
         runs(profile).put(str(bridge.root), Run(started=timestamp()))
@@ -320,7 +322,7 @@ def allow(profile: Profile, actor: Actor, folder: Path, typed: str) -> Withheld:
         raise Refused(describe_withheld(found[0]))
     if not found[0].can_be_allowed:
         raise Refused(f"That is no false alarm: {found[0].reason.rstrip('.')}. Change that instead.")
-    replace_bridge(profile, bridge, bridge.but(allowed=[*bridge.allowed, found[0].fingerprint]))
+    replace_bridge(profile, bridge, bridge.with_changes(allowed=[*bridge.allowed, found[0].fingerprint]))
     if found[0].entry_id and not state.is_personal:  # What a team may read, guests may read too.
         pool = read_file_label(found[0].where).pool
         with transaction(profile, pool) as pools:

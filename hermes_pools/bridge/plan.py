@@ -96,4 +96,6 @@ class Plan(NamedTuple):
 
     def while_on_its_way(self, before: State) -> State:
         """The state to save before this can reach upstream, so that the next run knows its own entries."""
-        return before.with_pools(self.proposing).but(consent=self.state.consent, objections=self.state.objections)
+        return before.with_pools(self.proposing).with_changes(
+            consent=self.state.consent, objections=self.state.objections
+        )

@@ -48,7 +48,7 @@ def _after_history(inputs: PlanInputs, memory: LocalMemory) -> State:
     """The state once a sync has taken in what the history says."""
     state, history = inputs.state, memory.history
     still_upstream = inputs.upstream.pools.keys() - memory.projects.keys()
-    return state.but(
+    return state.with_changes(
         handled=history.handled,
         purged=sorted({*state.purged, *history.purged}),
         deleted={path: name for path, name in state.deleted.items() if path in still_upstream},
@@ -74,7 +74,7 @@ def _plan_pool_files(inputs: PlanInputs) -> _PoolFiles:
     planned |= missing_main_files(memory, upstream.pools_after(planned))
     planned |= files_to_delete(inputs)
 
-    state = _after_history(inputs, memory).but(removed_own=own.removed)
+    state = _after_history(inputs, memory).with_changes(removed_own=own.removed)
     state = state.with_pools({path: merge.after_push for path, merge in merges.items()})
     unwanted = unwanted_projects(inputs, state)
     planned |= unwanted.planned
@@ -161,7 +161,7 @@ def _with_versions(inputs: PlanInputs, manifest: Manifest, pools: dict[str, Shar
     seals = dict((inputs.upstream.manifest or Manifest()).seals)
     if seal:
         seals[inputs.machine] = seal
-    return manifest.but(versions=versions, seals=seals)
+    return manifest.with_changes(versions=versions, seals=seals)
 
 
 def _is_unchanged(manifest: Manifest, frame: Snapshot) -> bool:
@@ -221,7 +221,7 @@ def make_plan(
     request: PlanRequest,
 ) -> Plan:
     """Merge this machine's memory with the files in `base`."""
-    state = state.but(consent=scope.consent)
+    state = state.with_changes(consent=scope.consent)
     gate = Gate(profile, bridge, {project.pool for project in scope.own}, state)
     edits = PageEdits(base, gate)
     upstream = Upstream(base, edits.pools)
@@ -242,15 +242,17 @@ def make_plan(
 
     # The manifest, which describes them all. Versions and seals never make a commit by themselves.
     seal = _seal(inputs, files)
-    manifest = pages.manifest.but(mirrors=mirrors.owners, edited_by=_edited_by(pools, upstream.manifest, edits))
+    manifest = pages.manifest.with_changes(
+        mirrors=mirrors.owners, edited_by=_edited_by(pools, upstream.manifest, edits)
+    )
     if changed_files(files, frame) or not _is_unchanged(manifest, frame):
         manifest = _with_versions(inputs, manifest, pools, seal)
     files[layout.MANIFEST] = _encoded(manifest, frame)
 
     # What to remember, and what to tell the user.
-    state = pool_files.state.but(objections=gate.objections)
+    state = pool_files.state.with_changes(objections=gate.objections)
     if request.send_mode is SendMode.ALL:  # Any other plan may never be published.
-        state = state.but(agents=pages.unmet)
+        state = state.with_changes(agents=pages.unmet)
     for_team = {entry.in_full: path for path, pool in team_pools.items() for entry in pool.entries}
     outgoing = _outgoing(upstream, pool_files.planned, for_team)
     withheld = _withheld(gate, for_team)

@@ -129,7 +129,7 @@ def _compact(revision: Revision) -> None:
     for text, entries in alike.items():
         if [entry.text for entry in entries] != [text]:
             first, *others = (revision.get(entry.text) or entry for entry in entries)
-            merged = as_one([first, *others]).but(text=text, updated=max(entry.updated for entry in entries))
+            merged = as_one([first, *others]).with_changes(text=text, updated=max(entry.updated for entry in entries))
             revision.change((first, merged), *((other, None) for other in others))
 
 

@@ -16,9 +16,9 @@ def _with_unsent_removals(profile: Profile, known: PoolState, history: RecentHis
     links = []
     for link in known.links:
         if link.local_text in removed:
-            link = link.but(changed_on_purpose=True)
+            link = link.with_changes(changed_on_purpose=True)
         links.append(link)
-    return known.but(links=links)
+    return known.with_changes(links=links)
 
 
 def restore_pool(profile: Profile, deletion: str, skipped: list[Unreadable]) -> None:
@@ -33,6 +33,6 @@ def restore_pool(profile: Profile, deletion: str, skipped: list[Unreadable]) -> 
             history = RecentHistory(profile, kept.handled)
             pools = {path: _with_unsent_removals(profile, known, history) for path, known in kept.pools.items()}
         deleted = {path: name for path, name in state.deleted.items() if path not in pools}
-        return state.with_pools(pools).but(set_aside=set_aside, deleted=deleted)
+        return state.with_pools(pools).with_changes(set_aside=set_aside, deleted=deleted)
 
     states(profile).rewrite(revise, skipped)

@@ -28,7 +28,7 @@ def _written_anew(settings: Bridges, index: int | None, new: Bridge | None) -> s
         del bridges[index]
     if new:
         bridges.insert(index, new)
-    return _HEADER + tomli_w.dumps(settings.but(bridge=bridges).model_dump())
+    return _HEADER + tomli_w.dumps(settings.with_changes(bridge=bridges).model_dump())
 
 
 def _edited(text: str, settings: Bridges, index: int | None, new: Bridge | None) -> str:

@@ -243,7 +243,7 @@ class State(Versioned):
         """The state for this branch. What was removed stays so on another, so little is forgotten."""
         if upstream == self.upstream:
             return self
-        return self.but(upstream=upstream, ticket=self.mark, unpushed="", last_commit="")
+        return self.with_changes(upstream=upstream, ticket=self.mark, unpushed="", last_commit="")
 
     @property
     def mark(self) -> str:
@@ -270,7 +270,9 @@ class State(Versioned):
 
     def with_pools(self, pools: dict[str, PoolState]) -> "State":
         names = {each.pool for each in pools.values()}
-        return self.but(pools={path: each for path, each in self.pools.items() if each.pool not in names} | pools)
+        return self.with_changes(
+            pools={path: each for path, each in self.pools.items() if each.pool not in names} | pools
+        )
 
 
 def states(profile: Profile) -> Records[State]:
@@ -303,16 +305,16 @@ def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable
 
     def revise(state: State) -> State:
         pools = {
-            path: each.but(pool=renamed(each.project) + each.pool.removeprefix(each.project))
+            path: each.with_changes(pool=renamed(each.project) + each.pool.removeprefix(each.project))
             for path, each in state.pools.items()
         }
-        objections = {text: each.but(project=renamed(each.project)) for text, each in state.objections.items()}
+        objections = {text: each.with_changes(project=renamed(each.project)) for text, each in state.objections.items()}
         consent = state.consent
         if consent:
-            consent = consent.but(
+            consent = consent.with_changes(
                 projects=list(map(renamed, consent.projects)), nested=list(map(renamed, consent.nested))
             )
-        return state.but(pools=pools, objections=objections, consent=consent)
+        return state.with_changes(pools=pools, objections=objections, consent=consent)
 
     states(profile).rewrite(revise, skipped)
 
@@ -329,10 +331,12 @@ def follow_deletion(profile: Profile, name: str, deletion: str, skipped: list[Un
     def revise(state: State) -> State:
         gone = {path: each for path, each in state.pools.items() if name_key(each.project) == name_key(name)}
         if consent := state.consent:
-            state = state.but(consent=consent.but(projects=others(consent.projects), nested=others(consent.nested)))
+            state = state.with_changes(
+                consent=consent.with_changes(projects=others(consent.projects), nested=others(consent.nested))
+            )
         if not gone:
             return state
-        return state.but(
+        return state.with_changes(
             pools={path: each for path, each in state.pools.items() if path not in gone},
             deleted=state.deleted | dict.fromkeys(gone, name),
             set_aside=state.set_aside | {deletion: SetAside(pools=gone, handled=state.handled[-1:])},

@@ -29,7 +29,7 @@ from .git import remote
 from .git.checkout import take_back_export, update_local_branch
 from .git.commit import make_commit
 from .incoming import receive
-from .machine import machine_id, remember_seal, step_aside
+from .machine import machine_id, remember_seal, take_new_id
 from .merging.matching import files_without_project, match_files, register_new_projects
 from .merging.merge import SendMode
 from .narrowing import follow_narrowings
@@ -89,7 +89,7 @@ class _Sync:
         profile, bridge = self.profile, self.bridge
         pools, manifest = read_pools(base) | inherited_pools(base), read_manifest(base)
         pools |= read_personal_pools(base) if consent.personal else {}
-        if message := step_aside(profile, manifest.seals if manifest else {}):
+        if message := take_new_id(profile, manifest.seals if manifest else {}):
             self.report.say(message)
         remember_all_private(profile)
         scope = scope_of(profile, bridge, consent, base)
@@ -129,11 +129,13 @@ class _Sync:
 
     def take_in(self, plan: Plan, base: Committed, seen: str, *, is_sent: bool) -> None:
         """Save the plan's state, and queue its incoming changes. `seen` is upstream's commit by now."""
-        merged = {path: plan.state.pools[path].but(seen=seen) for path in plan.incoming}
+        merged = {path: plan.state.pools[path].with_changes(seen=seen) for path in plan.incoming}
         conflicts = conflicts_in(base, plan, self.state, is_sent=is_sent)
-        state = plan.state.with_pools(merged).but(conflicts=conflicts, last_commit=seen, reported=self.state.reported)
+        state = plan.state.with_pools(merged).with_changes(
+            conflicts=conflicts, last_commit=seen, reported=self.state.reported
+        )
         if is_sent:
-            state = state.but(published_own=self.own_texts(plan))
+            state = state.with_changes(published_own=self.own_texts(plan))
         self.save(state)
         plan = plan._replace(state=state)
         receive(self.profile, self.bridge, base, plan, self.report)
@@ -144,9 +146,9 @@ class _Sync:
         obstacle: tuple[str, str] | None = "your own commit is under way", "The next `git pull --rebase` brings it."
         try:
             if not is_inside_a_commit(self.common):
-                self.save(self.state.but(exported=take_back_export(self.state.exported)))
+                self.save(self.state.with_changes(exported=take_back_export(self.state.exported)))
                 obstacle = update_local_branch(self.git, self.bridge, commit, superseded, only_ours_differs)
-                self.save(self.state.but(unpushed=""))
+                self.save(self.state.with_changes(unpushed=""))
         except PoolsError as error:
             obstacle = str(error), "When that is over, sync again."
         if obstacle and (is_new or superseded):
@@ -155,7 +157,7 @@ class _Sync:
 
     def tell_outcome(self, plan: Plan, base: Committed, commit: str, changes: dict[str, bytes | None]) -> None:
         self.report.extend(self.notes)
-        self.state = self.state.but(reported=tell_findings(self.report, plan, self.state.reported))
+        self.state = self.state.with_changes(reported=tell_findings(self.report, plan, self.state.reported))
         if not changes:
             nothing = f"Nothing to publish: {self.bridge.upstream} has {plan.what_upstream_has}."
             if self.report.status < 2:
@@ -211,7 +213,7 @@ class _Sync:
         self.update_checkout(commit, is_new=commit != parent)
         follow_export(self.bridge.root)
         if tip and commit != parent and not self.options.push:
-            self.save(self.state.but(unpushed=commit))
+            self.save(self.state.with_changes(unpushed=commit))
         return True
 
     def run(self) -> None:

@@ -59,7 +59,7 @@ def unwanted_projects(inputs: PlanInputs, state: State) -> UnwantedProjects:
     # Another project may take a path that is free, and must not be mistaken for the one that had it.
     gone = {project.pool for project in inputs.scope.isolated} - staying
     remembered = {path: each for path, each in state.pools.items() if each.project not in gone}
-    return UnwantedProjects(planned, leftovers, state.but(pools=remembered))
+    return UnwantedProjects(planned, leftovers, state.with_changes(pools=remembered))
 
 
 class CheckedPools(NamedTuple):
@@ -197,9 +197,9 @@ def check_pool_files(
         pool = remove_versions(pool, map(version_of, withdrawn))
         if known := state.pools.get(path):  # If the push fails, the next sync still has to do this.
             label = known.pool
-            state = state.with_pools({path: known.but(removed=pool.removed)})
+            state = state.with_pools({path: known.with_changes(removed=pool.removed)})
         if owner_of(path):  # It has one writer, and so lists no removals.
-            pool = pool.but(removed=[])
+            pool = pool.with_changes(removed=[])
         planned[path] = inputs.upstream.planned(label, path, pool)
     return CheckedPools(planned, incoming, leftovers, state)
 

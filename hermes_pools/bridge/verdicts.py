@@ -49,7 +49,7 @@ def tickets_of(write: PendingWrite) -> list[Ticket]:
 
 
 def with_ticket(edit: PendingEdit, ticket: Ticket) -> PendingEdit:
-    return edit.but(source_note=list(ticket))
+    return edit.with_changes(source_note=list(ticket))
 
 
 def sets_audience(edit: PendingEdit) -> bool:
@@ -100,7 +100,7 @@ def record_verdicts(revision: Revision, outcomes: Sequence[tuple[Ticket, Entry |
     for order, (ticket, entry) in enumerate(outcomes, first):
         verdict = Verdict(ticket=ticket, approved=approved, order=order)
         if entry:
-            verdict = verdict.but(entry=entry.id, updated=entry.updated)
+            verdict = verdict.with_changes(entry=entry.id, updated=entry.updated)
         # There may be thousands, and one that a power cut loses only means that the user is asked again.
         records.put(" ".join([str(order), *ticket]), verdict, durable=False)
 

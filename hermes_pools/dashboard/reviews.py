@@ -160,7 +160,7 @@ def _edit_in_full(edit: Edit) -> Json:
 
 def _change_json(profile: Profile, change: Change, edits: Sequence[Edit], *, is_undone: bool) -> Json:
     return {
-        **change_json(change.but(edits=[])),
+        **change_json(change.with_changes(edits=[])),
         "edits": list(map(_edit_in_full, edits)),
         "pools": change.pools,
         "authors": change.authors,

@@ -65,7 +65,7 @@ def for_message(message: object, history: object, turn: Turn) -> str:
     live.begin_turn(turn, has_global_block=True)
     if not live.may_get_facts:
         return ""
-    live.reread_given(history)
+    live.reread_delivered(history)
     return live.deliver(_MESSAGE_ROOM, Message(own_words(message)))
 
 
@@ -82,7 +82,7 @@ def for_reply(reply: str, session_id: str) -> str | None:
     chat = chats.get(key) or DirectChat()
     if chat.was_told or owner_id(message):
         return None
-    chats.put(key, chat.but(was_told=True))
+    chats.put(key, chat.with_changes(was_told=True))
     return f"{reply}\n\nhermes-pools: {HOW_TO_BE_KNOWN}"
 
 

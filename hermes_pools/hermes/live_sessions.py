@@ -143,7 +143,7 @@ class LiveSession:
         return self.session
 
     def _save_record(self, profile: Profile, session: Session) -> None:
-        session = session.but(id=self.id, is_a_programs=not self.platform)
+        session = session.with_changes(id=self.id, is_a_programs=not self.platform)
         self.session = session
         if session == self._stored or not self.id:
             return
@@ -153,12 +153,12 @@ class LiveSession:
         except PoolsError as error:
             log.warning("%s", error)
             if str(error) not in session.notices:
-                self.session = session.but(notices=[*session.notices, str(error)])
+                self.session = session.with_changes(notices=[*session.notices, str(error)])
 
     def add_notice(self, text: str) -> None:
         """Have the banner and /pools say this."""
         if self.profile and self.session and text not in self.session.notices:
-            self._save_record(self.profile, self.session.but(notices=[*self.session.notices, text]))
+            self._save_record(self.profile, self.session.with_changes(notices=[*self.session.notices, text]))
 
     # Turns, and the project that each has.
 
@@ -250,7 +250,7 @@ class LiveSession:
                 mark_used(profile, session.project)
                 self._record_for_why(profile, facts)
         if snapshot is not session.frozen:
-            self._save_record(profile, session.but(frozen=snapshot))
+            self._save_record(profile, session.with_changes(frozen=snapshot))
         elif session is not self._stored and session != self._stored:
             self._save_record(profile, session)
         return snapshot
@@ -279,7 +279,7 @@ class LiveSession:
         """The old snapshot, unless a new one is due. Privacy outranks the prompt cache."""
         is_guest = self.access.is_guest
         if old == EMPTY_SNAPSHOT:
-            old = EMPTY_SNAPSHOT.but(epoch=epoch, for_group=is_guest)
+            old = EMPTY_SNAPSHOT.with_changes(epoch=epoch, for_group=is_guest)
         if old is None or old.for_group != is_guest:
             return None
         if old.epoch != epoch and not runtime.is_background_review():
@@ -289,11 +289,11 @@ class LiveSession:
         new, _ = self._new_snapshot(profile, epoch)
         if not new.epoch or has_lost_facts(old.text, new.text):
             return None
-        return old.but(withheld=new.withheld, shared=old.shared or new.shared)
+        return old.with_changes(withheld=new.withheld, shared=old.shared or new.shared)
 
     # The facts that come later, with a message or a tool's result.
 
-    def reread_given(self, messages: object) -> None:
+    def reread_delivered(self, messages: object) -> None:
         """Learn from the conversation which of these facts the model still has."""
         self.delivered.later = tags_in(added_texts(messages))
 
@@ -313,7 +313,7 @@ class LiveSession:
             recipient = self._recipient(profile)._replace(room=Room(room), has_anyway=self._has_anyway(events))
             text, facts = deliver(recipient, self.delivered, *events)
             if self.delivered.arrived != session.arrived:
-                self._save_record(profile, session.but(arrived=self.delivered.arrived))
+                self._save_record(profile, session.with_changes(arrived=self.delivered.arrived))
             for project in self.delivered.arrived[len(session.arrived) :]:
                 mark_used(profile, project)
             if facts:
@@ -400,6 +400,6 @@ def adopt(parent_id: str, child_id: str) -> None:
     child.watched_in = parent.watched_in
     child.caller = Caller("subagent", is_owner=parent.caller.is_owner)
     if parent.session:
-        child.session = parent.session.but(frozen=None, arrived=[])
+        child.session = parent.session.with_changes(frozen=None, arrived=[])
         child.parent_reach = parent.access.reach
         child.folder = parent.folder

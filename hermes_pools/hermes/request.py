@@ -62,7 +62,7 @@ def revise_request(request: Request, mode: str, turn: Turn) -> Request:
 
     epoch = _epoch(request, figures)
     if live.epoch not in (None, epoch) and live.delivered.later:  # A compaction may have taken arrived facts away.
-        live.reread_given(conversation(request))
+        live.reread_delivered(conversation(request))
     live.epoch = epoch
     snapshot = live.snapshot(epoch)
     if not is_known_shape(request):

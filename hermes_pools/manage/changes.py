@@ -94,15 +94,21 @@ def _repoint(
                 changed.append(file)
 
     def revise_binding(binding: Binding) -> Binding:
-        return binding.but(pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers)
+        return binding.with_changes(
+            pool=new, answers=sorted({*binding.answers, name_key(new)}) if new else binding.answers
+        )
 
     def revise_session(session: Session) -> Session:
         reason = session.reason if old and new else f"its pool was {'restored' if new else 'deleted'}"
         # Without `blocked`, a running session's next project fact would go to global.
-        return session.but(project=new, reason=reason, frozen=None, blocked=new is None, root="")
+        return session.with_changes(project=new, reason=reason, frozen=None, blocked=new is None, root="")
 
     rewrite(bindings(profile), lambda binding: binding.pool, revise_binding)
-    rewrite(choices(profile), lambda choice: choice.project, lambda choice: choice.but(project=new, deleted=not new))
+    rewrite(
+        choices(profile),
+        lambda choice: choice.project,
+        lambda choice: choice.with_changes(project=new, deleted=not new),
+    )
     rewrite(sessions(profile), lambda session: session.project, revise_session)
     return changed
 
@@ -143,7 +149,7 @@ def _rename(
             set_file(profile, old, None)
             set_file(profile, new, path.name)
             _repoint(profile, old, new, skipped)
-            save(path, pool.part(archived=False).document.but(name=new))
+            save(path, pool.part(archived=False).document.with_changes(name=new))
             forget_decisions(profile)
             move_verdicts(profile, old, new, skipped)
             pending.follow_rename(profile, old, new, skipped)
@@ -203,7 +209,7 @@ def _restore(profile: Profile, change: Change, name: str, source: str, skipped: 
         undone = pools.commit(Change(source=source, action="undo", restored=name, undoes=change.id))
         pool = read_pool(profile, name)
         part = pool.part(archived=False)
-        save(pool.path, kept.document.but(entries=part.entries) if kept else part.document)
+        save(pool.path, kept.document.with_changes(entries=part.entries) if kept else part.document)
         _repoint(profile, None, name, skipped, kept.pointers if kept else [])
         drop_incoming(profile, name, skipped)  # What an empty pool in its place was offered may have been rejected.
         forget_decisions(profile)

@@ -28,7 +28,7 @@ def _model(profile: Profile, project: str | None) -> Settings | ProjectSettings:
     if project is None:
         return profile.settings
     found = profile.settings.project(project) or ProjectSettings()
-    return found.but(paths=found.typed_paths) if found.path else found
+    return found.with_changes(paths=found.typed_paths) if found.path else found
 
 
 def list_settings(profile: Profile, actor: Actor, project: str | None) -> list[Setting]:

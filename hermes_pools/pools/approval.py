@@ -80,7 +80,7 @@ def _approve(pools: Transaction, writes: Sequence[PendingWrite], decided: Decide
         return None
     authors = list(dict.fromkeys(write.author for write in made if write.author))
     change = Change(source=made[0].source, action="approve", authors=authors)
-    return pools.commit(change.but(receipts=receipts))
+    return pools.commit(change.with_changes(receipts=receipts))
 
 
 def _check_room_in_archive(revision: Revision, writes: Sequence[PendingWrite]) -> None:

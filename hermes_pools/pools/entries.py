@@ -67,7 +67,7 @@ def day_of(value: object) -> date | None:
     return None
 
 
-def joined_cues(first: Sequence[str], then: Sequence[str]) -> list[str]:
+def joined_phrases(first: Sequence[str], then: Sequence[str]) -> list[str]:
     """Each cue or stop once, and no more than an entry may have."""
     return list(dict.fromkeys([*first, *then]))[:MOST_CUES]
 
@@ -217,7 +217,7 @@ class Content(Typed):
         return {key: value for key, value in keys.items() if value}
 
     @property
-    def topic_and_cues(self) -> str:
+    def keys_as_text(self) -> str:
         """Its topic, cues and stops as one text, which is checked and searched as its own text is."""
         if self.topic is None and self.when is None and self.stop is None:
             return ""
@@ -298,7 +298,7 @@ class Entry(Content, Identified):
     def __eq__(self, other: object) -> bool:
         """Whether both would be stored alike."""
         if isinstance(other, Entry) and other.held_for != self.held_for:
-            other = other.but(held_for=self.held_for)
+            other = other.with_changes(held_for=self.held_for)
         return super().__eq__(other)
 
     @property
@@ -342,22 +342,22 @@ class Entry(Content, Identified):
 
     def declared_for(self, audience: Audience) -> "Entry":
         """A copy with the audience that somebody has chosen."""
-        return self.but(audience=audience, audience_origin=None if audience == "team" else "choice")
+        return self.with_changes(audience=audience, audience_origin=None if audience == "team" else "choice")
 
     def inferred_for(self, audience: Audience) -> "Entry":
         """A copy with the audience of the words that it has taken over, if that is narrower than its own."""
         if not is_narrower(audience, self.audience):
             return self
-        return self.but(audience=audience, audience_origin="words")
+        return self.with_changes(audience=audience, audience_origin="words")
 
     def by_default_for(self, audience: Audience) -> "Entry":
         """A copy with the audience of the setting, unless it is kept from the team already."""
         if self.private or audience == "team":
             return self
-        return self.but(audience=audience, audience_origin="setting")
+        return self.with_changes(audience=audience, audience_origin="setting")
 
     def with_audience_of(self, other: "Entry") -> "Entry":
-        return self.but(audience=other.audience, audience_origin=other.audience_origin)
+        return self.with_changes(audience=other.audience, audience_origin=other.audience_origin)
 
     def written_in_place_of(self, dropped: Iterable["Entry"]) -> "Entry":
         """A copy that is as private as the entries which the same change drops, since it may be their new wording."""
@@ -369,15 +369,15 @@ class Entry(Content, Identified):
     def merged_with(self, twin: "Entry") -> "Entry":
         """One entry in place of two that say the same. It gains the twin's details, paths, cues, stops and privacy."""
         merged = self.with_details_of(twin).as_private_as(twin)
-        cues = joined_cues(merged.cues, twin.cues)
+        cues = joined_phrases(merged.cues, twin.cues)
         if merged.cues and cues != merged.cues:
-            merged = merged.but(when=cues)
-        stops = joined_cues(merged.stops, twin.stops)
+            merged = merged.with_changes(when=cues)
+        stops = joined_phrases(merged.stops, twin.stops)
         if merged.stops and stops != merged.stops:
-            merged = merged.but(stop=stops)
+            merged = merged.with_changes(stop=stops)
         patterns = list(dict.fromkeys([*merged.patterns, *twin.patterns]))
         if set(patterns) != set(merged.patterns):
-            merged = merged.but(paths=patterns)
+            merged = merged.with_changes(paths=patterns)
         return merged
 
     def placed(self, *, archived: bool) -> "Entry":
@@ -466,7 +466,7 @@ def completed(entries: Sequence[Entry], path: Path) -> list[Entry]:
         if not (entry.id and entry.created and entry.updated) or entry.id in ids:
             wanted = entry.id or id_from_text(entry.text)
             written = entry.created or entry.updated or timestamp(path.stat().st_mtime)
-            entry = entry.but(
+            entry = entry.with_changes(
                 id=free_id(wanted, entry.text, ids),
                 created=written,
                 updated=entry.updated or written,

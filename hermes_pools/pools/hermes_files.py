@@ -62,7 +62,7 @@ def reconcile(recorded: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
         if text in known:
             entries.append(known[text])
         elif place in reworded:
-            entry = recorded[reworded[place]].but(text=text, updated=now)
+            entry = recorded[reworded[place]].with_changes(text=text, updated=now)
             entries.append(entry.written_in_place_of(vanished))
         else:
             date = _date_in(text, now)

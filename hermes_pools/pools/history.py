@@ -62,7 +62,7 @@ class Remark(Model):
 
     @property
     def opposite(self) -> Self:
-        return self.but(stands=not self.stands)
+        return self.with_changes(stands=not self.stands)
 
 
 def receipt_becomes_a_list(change: RawDocument) -> RawDocument:
@@ -215,7 +215,7 @@ def _parse(line: bytes) -> Change | None:
         return None
     if line.endswith(b"}\n"):
         return change
-    return change.but(interrupted=True)
+    return change.with_changes(interrupted=True)
 
 
 def _as_recorded(profile: Profile) -> Iterator[Change]:
@@ -234,9 +234,9 @@ def _with_names(change: Change, names: Mapping[str, str]) -> Change:
         return relabelled(label, names.get(name_key(pool), pool))
 
     if change.remark:
-        change = change.but(remark=change.remark.but(pool=renamed(change.remark.pool)))
-    return change.but(
-        edits=[edit.but(label=renamed(edit.label)) for edit in change.edits],
+        change = change.with_changes(remark=change.remark.with_changes(pool=renamed(change.remark.pool)))
+    return change.with_changes(
+        edits=[edit.with_changes(label=renamed(edit.label)) for edit in change.edits],
         sizes={renamed(label): chars for label, chars in change.sizes.items()},
     )
 
@@ -278,7 +278,7 @@ def _line_without(line: bytes, unwanted: Mapping[str, Collection[int]]) -> bytes
     if change is None or change.id not in unwanted:
         return line
     edits = [edit for place, edit in enumerate(change.edits) if place not in unwanted[change.id]]
-    rest = change.but(edits=edits)
+    rest = change.with_changes(edits=edits)
     if not rest.pools:
         return b""
     return _line(rest)

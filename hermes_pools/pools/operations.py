@@ -21,7 +21,7 @@ from .entries import (
     day_of,
     is_narrower,
     is_phrase,
-    joined_cues,
+    joined_phrases,
     new_entry,
 )
 from .names import BUILT_IN
@@ -219,12 +219,12 @@ def checked_keys(**given: JsonValue | Sequence[str]) -> dict[str, JsonValue]:
 def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
     if not patterns:
         return entry
-    return entry.but(paths=checked_patterns([*entry.patterns, *patterns]))
+    return entry.with_changes(paths=checked_patterns([*entry.patterns, *patterns]))
 
 
 def _without_passed_date(entry: Entry) -> Entry:
     """The entry once somebody has said that it holds today."""
-    return entry.but(until=None) if entry.is_expired else entry
+    return entry.with_changes(until=None) if entry.is_expired else entry
 
 
 def _changed(entry: Entry, operation: Operation) -> Entry | None:
@@ -244,17 +244,17 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             return entry.placed(archived=False)
         case "paths":
             patterns = checked_patterns(operation.paths)
-            return entry.but(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
+            return entry.with_changes(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
         case "confirm":
-            return _without_passed_date(entry).but(updated=timestamp())
+            return _without_passed_date(entry).with_changes(updated=timestamp())
         case "patch":
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
-            return entry.but(text=checked_text(text), updated=timestamp())
+            return entry.with_changes(text=checked_text(text), updated=timestamp())
         case _ if operation.keys and clean(operation.content) in ("", entry.text):
             return entry  # A change of keys alone keeps the date.
         case _:
-            return entry.but(text=checked_text(operation.content), updated=timestamp())
+            return entry.with_changes(text=checked_text(operation.content), updated=timestamp())
 
 
 class EntryChange(NamedTuple):
@@ -278,18 +278,18 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
     if pool not in BUILT_IN:  # Hermes takes two spellings for two entries, and so must we in its pools.
         text = revision.spelling_of(text)
     keys = {} if pool in BUILT_IN else operation.keys
-    new = _with_more_paths(new_entry(text), operation.paths).but(**keys)
+    new = _with_more_paths(new_entry(text), operation.paths).with_changes(**keys)
     new = for_audience(revision.profile, pool, new, operation.audience)
     existing = revision.get(text)
     revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
 
     merged = revision.get(text)
     if existing and merged:  # The new keys win over those that the entry had.
-        changed = _without_passed_date(merged).but(**keys)
+        changed = _without_passed_date(merged).with_changes(**keys)
         if new.cues:
-            changed = changed.but(when=joined_cues(new.cues, existing.cues))
+            changed = changed.with_changes(when=joined_phrases(new.cues, existing.cues))
         if new.stops:
-            changed = changed.but(stop=joined_cues(new.stops, existing.stops))
+            changed = changed.with_changes(stop=joined_phrases(new.stops, existing.stops))
         if changed != merged:
             revision.change((merged, changed))
     return EntryChange(existing, new)
@@ -310,7 +310,7 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
     if changed:
         changed = _with_audience(changed, operation.audience, may_widen=may_widen)
         if revision.before.name not in BUILT_IN:  # Hermes' files have no place for keys.
-            changed = changed.but(**operation.keys)
+            changed = changed.with_changes(**operation.keys)
     if changed != entry:
         revision.change((entry, changed))
     return EntryChange(entry, changed)
@@ -329,7 +329,7 @@ def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
                 settled[entry.text].append(pair.digest)
     for text, digests in settled.items():
         if current := revision.get(text):
-            revision.change((current, current.but(distinct_from=" ".join([*current.settled_pairs, *digests]))))
+            revision.change((current, current.with_changes(distinct_from=" ".join([*current.settled_pairs, *digests]))))
 
 
 @contextmanager

@@ -139,7 +139,7 @@ def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable
     """Move a pool's writes to its new name. A file that cannot be read is left alone."""
     writes = list(queue(profile, old).items(skipped))
     for _, write in writes:
-        queue(profile, new).put(write.id, write.but(pool=new))
+        queue(profile, new).put(write.id, write.with_changes(pool=new))
     if name_key(old) != name_key(new):
         for path, _ in writes:
             remove(path)
@@ -167,7 +167,7 @@ class EntryChange(NamedTuple):
             return None
         new = entry.changed_like(self.before, after.content).as_private_as(after)
         if new.text != entry.text:
-            new = new.but(updated=timestamp())
+            new = new.with_changes(updated=timestamp())
         if self.source is not self.target:
             new = new.placed(archived=self.target.archived)
         return new
@@ -206,7 +206,7 @@ def _with_confirmation(entry: Entry, proposed: Entry) -> Entry:
     """The entry with what a `confirm` has done, which is not part of its content."""
     updated = max(entry.updated, proposed.updated or entry.updated, key=parse_time)
     settled = " ".join(dict.fromkeys([*entry.settled_pairs, *proposed.settled_pairs]))
-    return entry.but(updated=updated, distinct_from=settled or entry.distinct_from)
+    return entry.with_changes(updated=updated, distinct_from=settled or entry.distinct_from)
 
 
 def apply_write(revision: Revision, write: PendingWrite, *, any_size: bool = False) -> None:

@@ -166,7 +166,7 @@ class PrivateTexts:
 
     def holds_back(self, entry: Entry, readers: Audience) -> bool:
         """Whether the entry has words of one that is not for these readers."""
-        return any(is_narrower(self.held_for(text), readers) for text in (entry.text, entry.topic_and_cues))
+        return any(is_narrower(self.held_for(text), readers) for text in (entry.text, entry.keys_as_text))
 
     def evidence(self, text: str) -> set[str]:
         """All that connects the text with private ones, to tell whether a new wording has gained any of it."""
@@ -193,14 +193,14 @@ class PrivateTexts:
             return entry
         entry = self._by_text(entry, pool)
         held_for = self.held_for(entry.text)
-        if keys := entry.topic_and_cues:
+        if keys := entry.keys_as_text:
             note = self.about(keys)
             entry = entry.inferred_for(note.audience if note else self.audience_by_descent(keys, pool))
             held_for = narrowest([held_for, self.held_for(keys)])
         # Another agent may have saved the entry, and keeps it. But `global` and `user` load beside the private one.
         if held_for == "private" and pool not in BUILT_IN:
             held_for = "me"
-        return entry if held_for == entry.held_for else entry.but(held_for=held_for)
+        return entry if held_for == entry.held_for else entry.with_changes(held_for=held_for)
 
 
 _NO_NOTES = PrivateTexts(())
@@ -280,7 +280,7 @@ def _note_of(entry: Entry, pool: str, public: set[str]) -> Note:
     wording = wording_of(entry.text)
     marks = sorted(wording.marks - public)
     hints = sorted(wording.hints - public)
-    return note.but(marks=marks, hints=hints, sentences=sentences_of(entry.text))
+    return note.with_changes(marks=marks, hints=hints, sentences=sentences_of(entry.text))
 
 
 def _in_place_of(earlier: Note | None, new: Note) -> Note:
@@ -290,7 +290,7 @@ def _in_place_of(earlier: Note | None, new: Note) -> Note:
     pools = sorted({*earlier.pools, *new.pools})
     is_weaker = (earlier.is_declared and not new.is_declared) or is_narrower(earlier.audience, new.audience)
     stronger = earlier if is_weaker else new
-    return stronger.but(pools=pools)
+    return stronger.with_changes(pools=pools)
 
 
 class NewNotes:
@@ -355,7 +355,7 @@ class NewNotes:
         for entry in self._stored_entries():
             if new.about(entry.text):
                 continue
-            for text in (entry.text, entry.topic_and_cues):
+            for text in (entry.text, entry.keys_as_text):
                 if new.evidence(text) and not new.about(text) and self._is_public(entry):
                     cleared.append(Note(text=note_key(text)))
         return cleared
@@ -370,14 +370,14 @@ class NewNotes:
         self.add(self._releases(entry))
 
     def _releases(self, entry: Entry) -> list[Note]:
-        texts = (entry.text, entry.topic_and_cues)
+        texts = (entry.text, entry.keys_as_text)
         return [_released(entry, text) for text in texts if self.known.evidence(text) or self.known.about(text)]
 
     def _takes_nothing_over(self, text: str, old: Entry | None) -> bool:
         """Whether all that connects a new wording with private texts was in the old one, and was judged there."""
         gained = self.known.evidence(text)
         if old:
-            for old_text in (old.text, old.topic_and_cues):
+            for old_text in (old.text, old.keys_as_text):
                 if self.known.about(old_text):
                     gained -= self.known.evidence(old_text)
         return not gained
@@ -396,8 +396,8 @@ class NewNotes:
             if old and old.text == entry.text and is_narrower(old.audience, entry.audience):
                 notes += self._releases(entry)  # It has been widened, perhaps by an undo.
                 continue
-            for text in (entry.text, entry.topic_and_cues):
-                is_new = old is None or text not in (old.text, old.topic_and_cues)
+            for text in (entry.text, entry.keys_as_text):
+                is_new = old is None or text not in (old.text, old.keys_as_text)
                 is_unjudged = is_new and self.known.about(text) is None and self.known.evidence(text)
                 if is_unjudged and (is_from_teammate or self._takes_nothing_over(text, old)):
                     notes.append(_released(entry, text))
@@ -409,4 +409,4 @@ def _released(entry: Entry, text: str) -> Note:
     note = Note(text=note_key(text), entry=entry.id if text == entry.text else "")
     if entry.audience_of_descendants == "team":
         return note
-    return note.but(audience=entry.audience, origin="words")
+    return note.with_changes(audience=entry.audience, origin="words")

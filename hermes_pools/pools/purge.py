@@ -54,7 +54,7 @@ def _versions(changes: Sequence[Change], past: Sequence[Entry], entry: Entry) ->
 
 
 def _says(entry: Entry, text: str) -> bool:
-    return text in entry.text or text in entry.topic_and_cues
+    return text in entry.text or text in entry.keys_as_text
 
 
 def _best_matches(past: Sequence[Entry], text: str) -> list[Entry]:

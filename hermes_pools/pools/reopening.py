@@ -39,7 +39,7 @@ def reopen(profile: Profile, decision: str) -> int:
     with locked(profile):
         kept = list(records.items([]))
         for path, write in kept:
-            queue(profile, write.pool).put(write.id, write.but(reopened=True), durable=False)
+            queue(profile, write.pool).put(write.id, write.with_changes(reopened=True), durable=False)
             remove(path)
         with suppress(OSError):
             records.folder.rmdir()

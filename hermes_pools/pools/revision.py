@@ -72,11 +72,11 @@ def check_text(profile: Profile, pool: Pool, text: str, *, scan: bool = True) ->
         )
 
 
-def check_topic_and_cues(profile: Profile, entry: Entry) -> None:
-    if entry.topic_and_cues and (threats := profile.scan(entry.topic_and_cues)):
+def check_keys(profile: Profile, entry: Entry) -> None:
+    if entry.keys_as_text and (threats := profile.scan(entry.keys_as_text)):
         raise BadText(
             entry.text,
-            f"Blocked: Hermes' threat scan flags the topic or a cue ({', '.join(threats)}). Put it in other words.",
+            f"Blocked: Hermes' threat scan flags the topic, a cue or a stop ({', '.join(threats)}). Put it in other words.",
         )
 
 
@@ -202,7 +202,7 @@ class Revision:
         for slot in self._hidden_slots:
             twin = self._slots[slot]
             if twin and fact_key(twin.text) == fact_key(entry.text):
-                return entry.but(id=twin.id).inferred_for(twin.audience)
+                return entry.with_changes(id=twin.id).inferred_for(twin.audience)
         return entry
 
     def spelling_of(self, text: str) -> str:
@@ -242,7 +242,7 @@ class Revision:
         if slot is None:
             slot = self._new_slot()
         while not entry.id or self._ids[entry.is_archived, entry.id]:
-            entry = entry.but(id=free_id(entry.id, entry.text, {entry.id}))
+            entry = entry.with_changes(id=free_id(entry.id, entry.text, {entry.id}))
         self._set(slot, entry)
 
     def add(self, entry: Entry, *, moves_existing: bool = True, in_own_file: bool = False) -> None:
@@ -342,10 +342,10 @@ class Revision:
     def _check_what_the_step_wrote(self, *, scan: bool) -> None:
         for text in self.new_texts:
             check_text(self.profile, self.before, text, scan=scan)
-        earlier = {entry.topic_and_cues for entry in self._replaced_in_step()}
+        earlier = {entry.keys_as_text for entry in self._replaced_in_step()}
         for entry in self._written_in_step():
-            if scan and entry.topic_and_cues not in earlier:
-                check_topic_and_cues(self.profile, entry)
+            if scan and entry.keys_as_text not in earlier:
+                check_keys(self.profile, entry)
 
     def check_room(self, chars_before: int, *, room: int = 0) -> None:
         """Refuse a pool or an archive that has grown too large. `room` is a size that is allowed over the limit."""

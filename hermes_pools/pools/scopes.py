@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MOST_PATTERNS = 20
 _MOST_CHARS = 300
 _MOST_WILDCARDS = 5  # The time that a match can take grows with the power of their number.
+_MOST_FOLDERS = 40  # Of a path, for the same reason.
 
 
 @lru_cache(maxsize=16_384)
@@ -91,6 +92,8 @@ def _usable(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 def applies_to(content: Content, path: str) -> bool:
     """`path` starts at the project's root. That of a folder ends with a slash."""
+    if path.count("/") > _MOST_FOLDERS:
+        return False
     return _compiled(_usable(tuple(content.patterns))).match_file(path)
 
 

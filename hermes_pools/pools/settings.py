@@ -185,7 +185,7 @@ def _without_clashing_aliases(projects: dict[str, ProjectSettings], problems: li
         clashing = [alias for alias in project.aliases if uses[name_key(alias)] > 1]
         for alias in clashing:
             problems.append(_ignored(f'memory.projects.{name}.aliases: "{alias}" also names another project'))
-        result[name] = project.but(aliases=[alias for alias in project.aliases if alias not in clashing])
+        result[name] = project.with_changes(aliases=[alias for alias in project.aliases if alias not in clashing])
     return result
 
 

@@ -13,7 +13,7 @@ from ..base.strings import is_one_plain_line
 MOST_STOPS = 8
 MOST_STOP_CHARS = 80
 FORMS = '"run: npm install", "edit: src/generated/" or "write: console.log("'
-_MOST_WILDCARDS = 4  # The time that a path takes to match grows with the power of their number.
+_MOST_WILDCARDS = 3  # The time that a path takes to match grows with the power of their number.
 _FORM = re.compile(r"\s*(run|edit|write) *: *(\S.*)", re.IGNORECASE)
 
 

@@ -58,7 +58,7 @@ class Part(NamedTuple):
         return self.document.entries
 
     def with_entries(self, entries: Sequence[Entry]) -> "Part":
-        return self._replace(document=self.document.but(entries=list(entries)))
+        return self._replace(document=self.document.with_changes(entries=list(entries)))
 
 
 def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFile | None:
@@ -66,7 +66,7 @@ def _document(path: Path, name: str, model: type[PoolFile] = PoolFile) -> PoolFi
     document = load(path, model)
     if document is None:
         return None
-    return document.but(name=name, entries=completed(document.entries, path))
+    return document.with_changes(name=name, entries=completed(document.entries, path))
 
 
 def stored_archive(project: str, path: Path) -> Part:
@@ -210,7 +210,7 @@ def _built_in(profile: Profile, name: str) -> tuple[Part, PoolFile | None]:
     recorded = record.entries if record else []
     entries = hermes_files.reconcile(recorded, hermes_files.read_texts(path))
     entries = with_privacy(profile, _as_in_other_profiles(profile, name, entries, recorded), name)
-    document = record.but(entries=entries) if record else PoolFile(name=name, entries=entries)
+    document = record.with_changes(entries=entries) if record else PoolFile(name=name, entries=entries)
     return Part(name, False, path, document), record
 
 

@@ -111,7 +111,7 @@ class Transaction(dict[str, Revision]):
                 all_edits += edits[part.label]
                 if edits[part.label]:
                     writes.append(_FileWrite(part, entries))
-        change = change.but(edits=all_edits, sizes={part.label: size(part.entries) for part, _ in writes})
+        change = change.with_changes(edits=all_edits, sizes={part.label: size(part.entries) for part, _ in writes})
         if not change.pools and not change.undoes:
             return change
         with recording(self._profile, change) as part_is_written:

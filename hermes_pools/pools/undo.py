@@ -62,7 +62,7 @@ def _put_back(entries: list[Entry], removals: Sequence[Edit]) -> list[Entry]:
             index += 1
         else:
             index = ids.index(edit.follows) + 1
-        entry = edit.before.but(id=free_id(edit.before.id, edit.before.text, taken_ids))
+        entry = edit.before.with_changes(id=free_id(edit.before.id, edit.before.text, taken_ids))
         stood_there_twice = edit.follows in taken_ids and entries[index - 1].text == entry.text
         if entry.text in texts and not stood_there_twice:
             for place, other in enumerate(entries):
@@ -183,7 +183,7 @@ def revert(entries: Sequence[Entry], edits: Sequence[Edit]) -> list[Entry]:
         if edit.before.text in taken_out:  # It was archived or restored, and keeps what has been done to it since.
             added, current = taken_out[edit.before.text]
             if current != added:
-                edit = edit.but(before=edit.before.changed_like(added, current))
+                edit = edit.with_changes(before=edit.before.changed_like(added, current))
         removals.append(edit)
     result = []
     for archived in (False, True):
@@ -244,7 +244,7 @@ def undo_edits(profile: Profile, change: Change, source: str, on_undo: Callable[
         if name not in BUILT_IN and not exists(profile, name):
             raise UndoThatFirst(f'the pool "{name.removesuffix(DELETED)}" is gone')
     if change.remark:
-        undo = undo.but(remark=change.remark.opposite)
+        undo = undo.with_changes(remark=change.remark.opposite)
 
     with transaction(profile, *change.edited) as pools:
         _check_moves(change, pools)

@@ -57,7 +57,7 @@ def _edit_claim(profile: Profile, pool: str, add: list[str], drop: list[str]) ->
     kept = [folder for folder in (claim.folders if claim else []) if folder not in drop]
     folders = list(dict.fromkeys(kept + add))
     if claim is None or folders != claim.folders:
-        claims(profile).put(name_key(pool), (claim or Claim()).but(folders=folders, awaits=""))
+        claims(profile).put(name_key(pool), (claim or Claim()).with_changes(folders=folders, awaits=""))
 
 
 def bind(
@@ -68,7 +68,7 @@ def bind(
         _note_all_origins(profile)
     records, folder = bindings(profile), str(place.folder)
     known = find_binding(profile, place) or Binding(pool=pool, folder=folder)
-    binding = known.but(
+    binding = known.with_changes(
         pool=pool,
         folder=folder,
         origin=place.origin,

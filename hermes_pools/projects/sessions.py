@@ -100,7 +100,7 @@ def note_sender(profile: Profile, platform: str, chat_id: str, sender: str) -> s
     chat = direct_chats(profile).get(key) or DirectChat()
     if sender not in chat.senders:
         with suppress(PoolsError):  # A session must work on a read-only disk too.
-            direct_chats(profile).put(key, chat.but(senders=[*chat.senders, sender]))
+            direct_chats(profile).put(key, chat.with_changes(senders=[*chat.senders, sender]))
     return {*chat.senders, sender}
 
 
@@ -133,7 +133,7 @@ def forget_text(profile: Profile, texts: Iterable[str], skipped: list[Unreadable
 
     def revise(session: Session) -> Session:
         block = re.sub(r"\W", "", session.frozen.text) if session.frozen else ""
-        return session.but(frozen=None) if block and any(text in block for text in wanted) else session
+        return session.with_changes(frozen=None) if block and any(text in block for text in wanted) else session
 
     sessions(profile).rewrite(revise, skipped)
 

@@ -254,7 +254,7 @@ def projects_touched(
         project = known[folder]
         if project and project != access.project and project not in projects:
             projects.append(project)
-    return [project for project in projects if is_open_to_others(profile, project)]
+    return projects
 
 
 def events_after(call: ToolCall, output: str, *, has_failed: bool, other_projects: Sequence[str] = ()) -> list[Event]:

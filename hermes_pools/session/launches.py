@@ -94,6 +94,6 @@ def launched_project(profile: Profile, session_id: str, client: str, folder: Pat
         for path, launch in _running(profile).items():
             is_free = not (launch.client or launch.resumes)
             if is_free and launch.folder == real and launch.started <= began:
-                save(path, launch.but(client=client))
+                save(path, launch.with_changes(client=client))
                 return launch.project
     return ""

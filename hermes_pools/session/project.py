@@ -40,19 +40,19 @@ def new_session(profile: Profile, found: Resolution) -> Session:
     session = Session(project=None, reason=found.reason, notices=list(found.notices), blocked=found.blocked)
     root = str(found.root or "")
     if found.blocked:
-        session = session.but(root=root)
+        session = session.with_changes(root=root)
     if found.project is None:
         return session
     if threats := profile.scan(found.project):  # The name goes into the prompt, and may come from a stranger's marker.
         notice = f"Hermes' threat scan flags the project's name ({', '.join(threats)}). Rename the project."
-        return session.but(notices=[*session.notices, notice], blocked=True)
-    return session.but(project=found.project, folder=root)
+        return session.with_changes(notices=[*session.notices, notice], blocked=True)
+    return session.with_changes(project=found.project, folder=root)
 
 
 def _switched(old: Session, new: Session) -> Session:
     """The new record, with the old snapshot and arrivals if the project is the same, so that the prompt cache holds."""
     if new.project == old.project and new.is_declined == old.is_declined:
-        return new.but(frozen=old.frozen, arrived=old.arrived)
+        return new.with_changes(frozen=old.frozen, arrived=old.arrived)
     return new
 
 
@@ -77,7 +77,7 @@ def _following_choice(profile: Profile, session: Session, key: str) -> Session:
         return session
     reason = "its pool was deleted" if choice.deleted else "it was set with /pools use"
     chosen = new_session(profile, Resolution(choice.project, reason, blocked=choice.deleted))
-    return _switched(session, chosen.but(chosen=choice.token, environment=session.environment))
+    return _switched(session, chosen.with_changes(chosen=choice.token, environment=session.environment))
 
 
 def _inherited(profile: Profile, session_id: str) -> Session | None:
@@ -91,7 +91,7 @@ def _inherited(profile: Profile, session_id: str) -> Session | None:
             return None
         if session := sessions(profile).get(earlier):
             followed = _following_choice(profile, session, session_key(earlier))
-            return followed.but(frozen=None, first_id=session.first_id or earlier)
+            return followed.with_changes(frozen=None, first_id=session.first_id or earlier)
         session_id = earlier
     return None
 
@@ -134,7 +134,7 @@ def session_for_turn(
     def start(found: Resolution, chosen: str = "") -> Session:
         if claims:
             found = claim(profile, found)
-        return new_session(profile, found).but(environment=requested, chosen=chosen)
+        return new_session(profile, found).with_changes(environment=requested, chosen=chosen)
 
     session = known or _begun_idle(profile, session_id, first_project) or _inherited(profile, session_id)
     folder = session.workspace if session else ""
@@ -156,7 +156,7 @@ def session_for_turn(
     if workspace:
         folder = os.path.realpath(workspace.folder)
     if folder != session.workspace:
-        session = session.but(workspace=folder)
+        session = session.with_changes(workspace=folder)
     return session
 
 

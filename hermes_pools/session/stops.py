@@ -30,7 +30,14 @@ from ..pools.search.archives import readable_archives
 from ..pools.stop_patterns import StopPattern
 from ..pools.store import read_pool
 from .block import may_be_named, quoted, shown_texts
-from .delivery import MOST_CHARS_WITH_RESULT, Recipient, paths_from_root, project_of_path, quoted_name
+from .delivery import (
+    MOST_CHARS_WITH_RESULT,
+    Recipient,
+    is_open_to_others,
+    paths_from_root,
+    project_of_path,
+    quoted_name,
+)
 from .packing import DeliveredFacts, Piece, Selection, pack
 from .stop_matching import Attempt
 from .tool_calls import ToolCall
@@ -100,6 +107,8 @@ def _holds_for(recipient: Recipient, stop: Stop) -> bool:
 def _is_in_scope(recipient: Recipient, stop: Stop, places: Sequence[Path]) -> bool:
     """Whether the stop covers one of these folders or files."""
     if stop.project not in recipient.projects:  # The conversation has only reached it.
+        if not is_open_to_others(recipient.profile, stop.project):
+            return False
         places = [place for place in places if project_of_path(recipient.profile, place) == stop.project]
     if stop.pattern.kind == "edit":
         scope = Content(text="", paths=[stop.pattern.value])

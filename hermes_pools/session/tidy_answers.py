@@ -86,7 +86,7 @@ def worklist(profile: Profile, pool: str, work: Worklist, topics: str) -> Answer
     listed: set[str] = set()
     left = len(work.pairs) + len(work.stale) + len(work.without_cues)
     for part, entries, item in _items(work):
-        if any(profile.scan(entry.text) or profile.scan(entry.topic_and_cues) for entry in entries):
+        if any(profile.scan(entry.text) or profile.scan(entry.keys_as_text) for entry in entries):
             left -= 1
             continue
         texts = {entry.text for entry in entries}

@@ -35,7 +35,7 @@ class Question(NamedTuple):
 
 def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
     """The archived entries that have most of the text's words. Without `why_not`, their score is the reason."""
-        best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
+    best = best_entries(recipient.archives(recipient.projects), text, at_least=0)
     if not best:
         return []
     enough = needed(best[0].score)

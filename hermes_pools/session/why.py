@@ -89,7 +89,7 @@ def _revise_session(
     """Change a session's record, or begin it as `new`. This never fails or waits, since it only serves to explain."""
     sessions = {each.id: each for each in _sessions(profile, project)}
     earlier = sessions.pop(new.id, new)
-    session = revise(new.but(facts=earlier.facts, stops=earlier.stops))
+    session = revise(new.with_changes(facts=earlier.facts, stops=earlier.stops))
     latest = Deliveries(sessions=[*sessions.values(), session][-_MOST_SESSIONS:])
     with suppress(PoolsError):
         Records(profile.files.deliveries, Deliveries).put(name_key(project or ""), latest, durable=False)
@@ -112,7 +112,7 @@ def record(
 
     def with_facts(session: RecordedSession) -> RecordedSession:
         once_each = {(each.project, each.entry, each.way): each for each in (*session.facts, *added)}
-        return session.but(facts=list(once_each.values())[-_MOST_FACTS:])
+        return session.with_changes(facts=list(once_each.values())[-_MOST_FACTS:])
 
     _revise_session(profile, project, _new_session(session_id, host, chat), with_facts)
 
@@ -131,8 +131,8 @@ def record_stops(
         for repeated in map(_recorded_stop, verdict.repeated):
             places = [place for place, stop in enumerate(stops) if stop == repeated]
             if places:
-                stops[places[-1]] = repeated.but(was_repeated=True)
-        return session.but(stops=stops[-_MOST_FACTS:])
+                stops[places[-1]] = repeated.with_changes(was_repeated=True)
+        return session.with_changes(stops=stops[-_MOST_FACTS:])
 
     if verdict.stopped or verdict.repeated:
         _revise_session(profile, project, _new_session(session_id, host, chat), with_stops)

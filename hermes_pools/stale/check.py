@@ -120,9 +120,9 @@ def _mend(revision: Revision, finding: StaleEntry) -> None:
     if text := finding.corrected:
         if revision.get(text):
             raise Refused("Another entry already has the corrected text. Remove this one.")
-        fixed = fixed.but(text=text, updated=timestamp())
+        fixed = fixed.with_changes(text=text, updated=timestamp())
     if patterns := finding.corrected_paths:
-        fixed = fixed.but(paths=checked_patterns(patterns))
+        fixed = fixed.with_changes(paths=checked_patterns(patterns))
     with revision.step():
         revision.change((entry, fixed.placed(archived=entry.is_archived or entry.is_expired)))
 

@@ -41,7 +41,7 @@ class DraftEntry(NamedTuple):
             stored = dict(zip(had["stop"], entry.stops, strict=True))
             changed["stop"] = [stored.get(typed, typed) for typed in changed["stop"]]
         try:
-            return entry.but(**checked_keys(**changed))
+            return entry.with_changes(**checked_keys(**changed))
         except Refused as error:
             raise Refused(f'A note of "{excerpt(self.text)}" is wrong. {error}') from None
 

@@ -20,7 +20,7 @@ from ..pools.names import BUILT_IN
 from ..pools.operations import EntryChange
 from ..pools.privacy import for_audience
 from ..pools.profile import Profile
-from ..pools.revision import Revision, check_text, check_topic_and_cues
+from ..pools.revision import Revision, check_keys, check_text
 from ..pools.store import NoArchive, Pool, catch_up, read_pool
 from ..pools.transaction import transaction
 from ..pools.wording import parts_of
@@ -86,7 +86,7 @@ def revised(entries: Sequence[Entry], texts: Sequence[str]) -> list[Entry]:
         if at in same:
             result.append(entries[same[at]])
             continue
-        entry = entries[earlier[at]].but(text=new[at], updated=now) if at in earlier else new_entry(new[at])
+        entry = entries[earlier[at]].with_changes(text=new[at], updated=now) if at in earlier else new_entry(new[at])
         gained = parts_of(entry.text).words - parts_of(gone[alike[at]] if at in alike else "").words
         result.append(entry.written_in_place_of([*vanished, *(shortened[word] for word in gained & shortened.keys())]))
     return result
@@ -233,7 +233,7 @@ def finish(profile: Profile, actor: Actor, draft: Draft) -> Edited:
     known = set(earlier)
     _check_new_texts(profile, draft.pool, (text for text in texts if text not in known))
     for entry in with_other_keys:
-        check_topic_and_cues(profile, entry)
+        check_keys(profile, entry)
     with transaction(profile, name) as pools:
         if draft.had_file and not _has_file(profile, name):
             raise EditedMeanwhile(f'While you were editing it, "{name}" was renamed or deleted.')

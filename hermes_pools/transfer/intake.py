@@ -11,7 +11,7 @@ from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, newly_narrowed
 from ..pools.profile import Profile
-from ..pools.revision import ArchiveFull, Full, Revision, check_text, check_topic_and_cues
+from ..pools.revision import ArchiveFull, Full, Revision, check_keys, check_text
 from ..pools.scopes import checked_patterns
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
@@ -42,7 +42,7 @@ def _as_new(entry: Entry) -> Entry:
     """The entry with an id of its own, and today's date unless it has one."""
     new = new_entry(entry)
     created = entry.created or entry.updated or new.created
-    return new.but(created=created, updated=entry.updated or created).with_audience_of(entry)
+    return new.with_changes(created=created, updated=entry.updated or created).with_audience_of(entry)
 
 
 def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
@@ -53,7 +53,7 @@ def _screened(profile: Profile, pool: Pool, fact: Fact) -> Considered | None:
         if fact.archived and entry.patterns and pool.name in BUILT_IN:
             raise Refused("It has paths, which only a project's entry can have.")
         checked_patterns(entry.patterns)
-        check_topic_and_cues(profile, entry)
+        check_keys(profile, entry)
     except Refused as error:
         return Considered(entry, "refused", str(error))
     return None
@@ -68,7 +68,7 @@ def _with_repeat(first: Fact, second: Fact) -> Fact:
     if first.bare_text is None or not entry.patterns:
         return first._replace(entry=entry)
     patterns = list(dict.fromkeys([*entry.patterns, *second.entry.patterns])) if second.entry.patterns else None
-    return first._replace(entry=entry.but(paths=patterns), archived=bool(patterns))
+    return first._replace(entry=entry.with_changes(paths=patterns), archived=bool(patterns))
 
 
 def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fact | Considered]:

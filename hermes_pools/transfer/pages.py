@@ -197,7 +197,9 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
         telling = [title for title in named if not plain.issuperset(_words(title))]
         fact = fact_of(passage, telling, private=private, with_titles=not is_one_paragraph)
         topic = None if pool in BUILT_IN else fact.entry.topic
-        facts.append(fact._replace(entry=fact.entry.but(topic=topic, paths=[*scope] or None), archived=bool(scope)))
+        facts.append(
+            fact._replace(entry=fact.entry.with_changes(topic=topic, paths=[*scope] or None), archived=bool(scope))
+        )
     return Found(facts, [path], skipped=skipped)
 
 

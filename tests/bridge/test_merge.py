@@ -39,7 +39,7 @@ class Replica:
         return merged.pool if outcome in ("done", "died after") else upstream
 
     def approve(self, offer):
-        after = offer.after and new_entry(offer.after).but(id=offer.upstream_id)
+        after = offer.after and new_entry(offer.after).with_changes(id=offer.upstream_id)
         ticket = Ticket("", "", offer.upstream_id, content_digest(offer.before), content_digest(offer.after))
         try:
             self.entries = approve(self.entries, with_ticket(PendingEdit(before=offer.before, after=after), ticket))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_pools.agents.conversation import GivenRecord
+from hermes_pools.agents.conversation import DeliveryRecord
 from hermes_pools.agents.visit import Connection
 from hermes_pools.base.documents import to_model
 from hermes_pools.bridge.files.pool_files import Manifest, SharedPool
@@ -40,7 +40,7 @@ MODELS = {
     "*/private.jsonl": Note,
     "*/bridges/*": State,
     "*/connections/*": Connection,
-    "*/hooks/*": GivenRecord,
+    "*/hooks/*": DeliveryRecord,
     "*/sightings/*": SeenReferences,
     "*/searched/*": Searched,
     "*/confirmations/*": Confirmation,

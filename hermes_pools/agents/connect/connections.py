@@ -89,7 +89,7 @@ def _add(file: SettingsFile, by_path: dict[str, ConnectedFile]) -> Rewrite:
         addition.remove(editor)
     for addition in file.additions:
         addition.add(editor)
-    by_path[str(path)] = recorded.but(originals=editor.originals)
+    by_path[str(path)] = recorded.with_changes(originals=editor.originals)
     return Rewrite(path, before, document.content(), editor.changes, editor.notes)
 
 
@@ -97,7 +97,7 @@ def _connect(profile: Profile, program: Program, with_global: bool, agent: Conne
     record = _record(profile, agent)
     by_path = {recorded.path: recorded for recorded in record.files}
     rewrites = [_add(file, by_path) for file in agent.files(program)]
-    record = record.but(shares_global=with_global, program=program.words[0], files=list(by_path.values()))
+    record = record.with_changes(shares_global=with_global, program=program.words[0], files=list(by_path.values()))
     path = connections(profile).path(agent.name)
     rewrite_all([Rewrite(path, read_settings(path), dump(record, path)), *rewrites])
     return rewrites
@@ -151,7 +151,7 @@ def _attempt(
     record = _record(profile, agent)
     stops_sharing = record.shares_global and not with_global
     if stops_sharing:  # First, so that it holds even if the agent's files cannot be changed.
-        connections(profile).put(agent.name, record.but(shares_global=False))
+        connections(profile).put(agent.name, record.with_changes(shares_global=False))
     try:
         rewrites = [each for each in _retrying(change, agent) if each.before != each.after]
     except (PoolsError, OSError) as error:

@@ -47,7 +47,7 @@ def inherited_pools(snapshot: Snapshot) -> dict[str, SharedPool]:
         if name in BUILT_IN:
             pools[machine_file(name, SCRIPTS)] = pool
         else:
-            pools[layout.POOLS + file_name(name)] = pool.but(folder="." if one_project else None)
+            pools[layout.POOLS + file_name(name)] = pool.with_changes(folder="." if one_project else None)
     return pools
 
 
@@ -58,4 +58,4 @@ def is_scripts_file(path: str) -> bool:
 def without(pool: SharedPool, texts: Iterable[str]) -> SharedPool:
     """The pool less these texts. Only words are compared, since the scripts did not keep line breaks."""
     unwanted = {one_line(text) for text in texts}
-    return pool.but(entries=[entry for entry in pool.entries if one_line(entry.text) not in unwanted])
+    return pool.with_changes(entries=[entry for entry in pool.entries if one_line(entry.text) not in unwanted])

@@ -138,10 +138,10 @@ def parse_pool(text: str, where: str) -> SharedPool:
     for entry in pool.entries:
         if entry.text and entry.text not in entries:
             if not entry.id or entry.id in ids:  # Typed or copied by hand.
-                entry = entry.but(id=free_id(id_from_text(entry.text), entry.text, ids))
+                entry = entry.with_changes(id=free_id(id_from_text(entry.text), entry.text, ids))
             ids.add(entry.id)
             entries[entry.text] = entry
-    return pool.but(entries=list(entries.values()))
+    return pool.with_changes(entries=list(entries.values()))
 
 
 def read_pools(snapshot: Snapshot, is_wanted: Callable[[str], bool] = layout.is_pool) -> dict[str, SharedPool]:
@@ -167,7 +167,7 @@ def as_entry(shared: Content, path: str) -> Entry:
     if not layout.is_personal(path):
         return new_entry(shared)
     origin = _with_its_marks(shared).audience_origin or "choice"
-    return new_entry(shared).but(audience="me", audience_origin=origin)
+    return new_entry(shared).with_changes(audience="me", audience_origin=origin)
 
 
 def with_marks(shared: SharedEntry, entry: Entry) -> SharedEntry:

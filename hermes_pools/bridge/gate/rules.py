@@ -162,7 +162,7 @@ class Gate:
         known = private_texts(self.profile)
         if known.holds_back(entry, readers):
             return "it has a name or other words of a private entry"
-        without_recall_keys = entry.but(**dict.fromkeys(entry.recall_keys))
+        without_recall_keys = entry.with_changes(**dict.fromkeys(entry.recall_keys))
         other_keys = without_recall_keys.in_full.removeprefix(entry.text)
         if is_narrower(known.held_for(other_keys), readers):
             return "one of its keys has words of a private entry"

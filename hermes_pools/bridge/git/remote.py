@@ -53,7 +53,7 @@ def starting_point(git: Git, bridge: Bridge, *, may_start: bool, was_there: bool
     if may_start and current != bridge.branch and not is_local:
         upstream = git.upstream_of(current)
         branch = default or (upstream and upstream[0] == bridge.remote and upstream[1])
-        if branch and (commit := fetch(git, bridge.but(branch=branch))):
+        if branch and (commit := fetch(git, bridge.with_changes(branch=branch))):
             return commit
     is_new_hub = bridge.is_hub and not was_there and not git.commit_id("HEAD")
     if is_new_hub and git.ask("ls-remote", bridge.remote) == "":

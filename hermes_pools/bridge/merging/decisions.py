@@ -146,7 +146,7 @@ class Decisions:
             # Without its link, the text that a rejected edit was to replace would be published again.
             is_rejected_edit = link.upstream_text in restored and link.local_text not in ("", link.upstream_text)
             if link.local_text in self.to_publish_again:
-                result.append(link.but(local_digest="", upstream_digest=""))
+                result.append(link.with_changes(local_digest="", upstream_digest=""))
             elif is_rejected_edit or link.upstream_text not in self.called_off:
                 result.append(link)
         return result

@@ -83,10 +83,10 @@ def with_flags(files: Files, flags: Mapping[str, Flag]) -> dict[str, SharedPool]
     def flagged(entry: SharedEntry) -> SharedEntry:
         cause, rival = flags.get(text_digest(entry.text), Flag("", ""))
         if not rival:
-            return entry.but(conflict=cause, rival="")
-        return entry.but(conflict=cause, rival=published[rival].entry.id)
+            return entry.with_changes(conflict=cause, rival="")
+        return entry.with_changes(conflict=cause, rival=published[rival].entry.id)
 
-    return {path: file.but(entries=list(map(flagged, file.entries))) for path, file in files.items()}
+    return {path: file.with_changes(entries=list(map(flagged, file.entries))) for path, file in files.items()}
 
 
 def flags_after_merge(before: Files, after: Files) -> dict[str, Flag]:

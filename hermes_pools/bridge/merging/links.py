@@ -49,7 +49,7 @@ def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[S
         kept = after if verdict.approved else before
         old = result.pop(upstream_id, None)
         if old and old.local_digest == kept:  # The entry may have been edited here since the change was offered.
-            link = old.but(upstream_digest=after)
+            link = old.with_changes(upstream_digest=after)
         else:
             link = SyncLink(
                 upstream_id=upstream_id,
@@ -61,7 +61,7 @@ def apply_verdicts(links: list[SyncLink], verdicts: Iterable[Verdict]) -> list[S
         # The entry may have been given the id of one that was removed here, and that removal has yet to go out.
         other = result.get(upstream_ids.get(link.local_id, ""))
         if other and other.local_id == link.local_id:
-            result[other.upstream_id] = other.but(local_id="")
+            result[other.upstream_id] = other.with_changes(local_id="")
         result[upstream_id] = link
         upstream_ids[link.local_id] = upstream_id
     return list(result.values())
@@ -124,7 +124,7 @@ class _Correction:
                 return agreement(link.upstream_id, entry)
             return link
         if link.local_text in self.texts:
-            return link.but(changed_on_purpose=False) if link.changed_on_purpose else link
+            return link.with_changes(changed_on_purpose=False) if link.changed_on_purpose else link
         on_purpose = link.changed_on_purpose or link.local_text in self.local.removed
         if entry and self.is_removed(entry, link.upstream_id):
             return agreement(link.upstream_id, entry)
@@ -134,7 +134,7 @@ class _Correction:
             return None
         is_only_undone = link.local_text in self.local.unwritten and not on_purpose
         if on_purpose or (entry and not is_only_undone):
-            return link.but(changed_on_purpose=True)
+            return link.with_changes(changed_on_purpose=True)
         if shared := self.upstream.get(link.version):
             self.absent.append(shared)
         return None
@@ -144,11 +144,11 @@ class _Correction:
         if not link.upstream_digest or link.version in self.upstream or link.version in self.removals:
             return link
         if link.local_digest != link.upstream_digest:  # It was rejected here, and stays so if it comes back.
-            return link.but(upstream_digest="") if link.local_digest else link
+            return link.with_changes(upstream_digest="") if link.local_digest else link
         entry = self.by_id.get(link.local_id)
         if link.changed_on_purpose or (entry and entry.is_declared_private):
             self.to_remove.append(link.version)  # Another machine must not publish it again either.
-        return link.but(local_digest="", upstream_digest="", changed_on_purpose=False)
+        return link.with_changes(local_digest="", upstream_digest="", changed_on_purpose=False)
 
     def links_for_removals(self, links: Sequence[SyncLink]) -> Iterator[SyncLink]:
         """New links for entries that have none, and whose counterpart on the other side was removed.
@@ -199,7 +199,7 @@ def after_merge(known: PoolState, entries: Sequence[Entry], merged: Merged) -> P
             return link.local_digest not in ("", content_digest(entry))
         return version_of(entry) in removed
 
-    return known.but(
+    return known.with_changes(
         links=merged.links,
         removed=merged.pool.removed,
         removed_here=removed_here[-MOST_REMOVALS:],
@@ -244,5 +244,5 @@ def carried_over(
         if link.local_digest == link.upstream_digest:
             removed.append(version_of(entry))
         else:
-            carried.append(link.but(local_id=entry.id, local_digest=content_digest(entry), upstream_digest=""))
+            carried.append(link.with_changes(local_id=entry.id, local_digest=content_digest(entry), upstream_digest=""))
     return carried, removed

@@ -39,7 +39,7 @@ def in_personal_terms(entry: Entry) -> Entry:
 def _for_personal_file(edits: Sequence[Edit]) -> list[Edit]:
     """The edits that concern a personal file. Removing a team's entry does not: its text may have gone there."""
     return [
-        edit.but(
+        edit.with_changes(
             before=edit.before and in_personal_terms(edit.before), after=edit.after and in_personal_terms(edit.after)
         )
         for edit in edits
@@ -154,7 +154,7 @@ class RecentHistory:
         for resolution in self._resolutions:
             if all(mark != state.mark for mark, _, _ in resolution.seen_at):
                 continue
-            resolution = resolution.but(pool="")  # It may be renamed between a decision and its undo.
+            resolution = resolution.with_changes(pool="")  # It may be renamed between a decision and its undo.
             if resolution.opposite in unsent:
                 unsent.remove(resolution.opposite)
             else:

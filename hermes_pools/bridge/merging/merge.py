@@ -97,7 +97,7 @@ class _Merge:
         if upstream_id != wanted:
             self.result.pop(wanted, None)
         self.taken_ids.add(upstream_id)
-        self.result[upstream_id] = shared_entry(upstream_id, entry).but(conflict=conflict, rival=rival)
+        self.result[upstream_id] = shared_entry(upstream_id, entry).with_changes(conflict=conflict, rival=rival)
         self.published_texts.add(entry.text)
         self.keep(agreement(upstream_id, entry, published_here=True))
         return upstream_id
@@ -133,7 +133,7 @@ class _Merge:
             if entry is None or self.is_withdrawn(entry, old):
                 continue
             if entry.details != shared.details:
-                self.keep(self.merge_details(entry, shared, old).but(local_id=entry.id))
+                self.keep(self.merge_details(entry, shared, old).with_changes(local_id=entry.id))
                 continue
             if old is None or old.local_digest != content_digest(entry):
                 self.keep(agreement(shared.id, entry))
@@ -143,7 +143,7 @@ class _Merge:
                 if self.send_mode is SendMode.NOTHING:  # The next sync still has to learn of the confirmation.
                     self.keep(old)
                     continue
-                self.result[shared.id] = shared.but(conflict="", rival="")
+                self.result[shared.id] = shared.with_changes(conflict="", rival="")
             self.keep(agreement(shared.id, entry, published_here=old.published_here))
 
     def follow(self, link: SyncLink) -> None:
@@ -164,7 +164,7 @@ class _Merge:
         was_agreed = link.local_digest == link.upstream_digest
         if is_as_linked_here:
             if link.upstream_id in self.linked_upstream_ids:  # The upstream entry is now paired with another local one.
-                link = link.but(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken_ids))
+                link = link.with_changes(upstream_id=free_id(link.upstream_id, link.local_digest, self.taken_ids))
             self.keep(link)
             if changed_there:
                 self.offer(link.upstream_id, entry, shared)
@@ -194,9 +194,9 @@ class _Merge:
         if entry:
             new_id = self.publish_new(entry, conflict, rival)
         if shared and flag:
-            self.result[shared.id] = shared.but(conflict=conflict, rival=new_id)
+            self.result[shared.id] = shared.with_changes(conflict=conflict, rival=new_id)
         if shared and content_digest(shared) == link.upstream_digest:  # It was rejected here, and stays so.
-            self.keep(link.but(local_id="", local_digest=""))
+            self.keep(link.with_changes(local_id="", local_digest=""))
 
     def run(self, links: Sequence[SyncLink]) -> None:
         self.taken_ids.update(link.upstream_id for link in links)
@@ -226,7 +226,7 @@ def merge(
     """Merge a pool's entries with its file, given the links of the last sync."""
     work = _Merge(entries, pool, is_withheld, send_mode)
     work.run(links)
-    merged = pool.but(entries=list(work.result.values()), removed=list(work.removed)[-MOST_REMOVALS:])
+    merged = pool.with_changes(entries=list(work.result.values()), removed=list(work.removed)[-MOST_REMOVALS:])
     return Merged(merged, work.links, work.incoming)
 
 
@@ -283,5 +283,5 @@ def _with_unique_ids(entries: Sequence[SharedEntry]) -> list[SharedEntry]:
     for shared in entries:
         new_id = free_id(shared.id, shared.text, ids)
         ids.add(new_id)
-        unique.append(shared.but(id=new_id))
+        unique.append(shared.with_changes(id=new_id))
     return unique

@@ -59,7 +59,7 @@ def with_removals(
     only_known_here = [version for version in known.removed if version not in listed]
     removed = dict.fromkeys([*only_known_here, *file.removed, *by_hand])
     put_back_by_commit = present - still_removed
-    return file.but(
+    return file.with_changes(
         entries=[entry for entry in file.entries if version_of(entry) not in still_removed],
         removed=[version for version in removed if version not in put_back_by_commit][-MOST_REMOVALS:],
     )
@@ -69,12 +69,12 @@ def remove_versions(file: SharedPool, versions: Iterable[str]) -> SharedPool:
     """The file without the entries that have these versions, and with the versions in its list of removals."""
     removed = dict.fromkeys([*file.removed, *versions])
     entries = [entry for entry in file.entries if version_of(entry) not in removed]
-    return file.but(entries=entries, removed=list(removed)[-MOST_REMOVALS:])
+    return file.with_changes(entries=entries, removed=list(removed)[-MOST_REMOVALS:])
 
 
 def put_back(file: SharedPool, entry: SharedEntry) -> SharedPool:
     """The file with an entry that was removed from it. A removed version never returns, so it gets a new id."""
     taken = {entry.id, *(each.id for each in file.entries)}
     while entry.id in taken or version_of(entry) in file.removed:
-        entry = entry.but(id=free_id(entry.id, entry.text, {entry.id}))
-    return file.but(entries=[*file.entries, entry])
+        entry = entry.with_changes(id=free_id(entry.id, entry.text, {entry.id}))
+    return file.with_changes(entries=[*file.entries, entry])

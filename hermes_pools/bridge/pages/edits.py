@@ -121,10 +121,10 @@ class PageEdits:
 
     def _new_entry(self, edit: BulletEdit, text: str, old: SharedEntry | None) -> SharedEntry | None:
         if old:
-            new = old.but(text=text, conflict="", rival="")
+            new = old.with_changes(text=text, conflict="", rival="")
             if likeness(old.text, text) < REWORDED:
                 # Another fact in the old one's place must not expire on a day that the page does not show.
-                return new.but(until=None)
+                return new.with_changes(until=None)
             return new
         entry = SharedEntry(id=id_from_text(text), text=text)
         file = edit.section.file
@@ -132,7 +132,7 @@ class PageEdits:
             return entry
         # In a rule with paths, it applies where its neighbours do.
         neighbours = (self._entries.get((file, each)) for each in edit.section.bullets)
-        return next((entry.but(paths=each.patterns) for each in neighbours if each), None)
+        return next((entry.with_changes(paths=each.patterns) for each in neighbours if each), None)
 
 
 def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> SharedPool:
@@ -149,11 +149,11 @@ def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> Shared
             wordings[wording(old.text)] -= 1
         if new and is_new_text:
             while new.id in ids or version_of(new) in removed:
-                new = new.but(id=free_id(new.id, new.text, {new.id}))
+                new = new.with_changes(id=free_id(new.id, new.text, {new.id}))
             ids.add(new.id)
             wordings[wording(new.text)] += 1
             if place is None:
                 entries.append(new)
             else:
                 entries[place] = new
-    return remove_versions(pool.but(entries=entries), [version_of(old) for old, _ in replacements if old])
+    return remove_versions(pool.with_changes(entries=entries), [version_of(old) for old, _ in replacements if old])

@@ -91,7 +91,7 @@ def _record(snapshot: Snapshot, manifest: Manifest, old: OldPage) -> PageRecord:
         escaped += "".join(map(_as_escaped, [section.heading, *section.texts]))
     if _loose_digest(escaped) != old.block:
         return PageRecord()
-    return record_of(sections, body_of(sections)).but(stamp="")
+    return record_of(sections, body_of(sections)).with_changes(stamp="")
 
 
 def page_records(snapshot: Snapshot, manifest: Manifest) -> dict[str, PageRecord]:
@@ -104,7 +104,7 @@ def page_records(snapshot: Snapshot, manifest: Manifest) -> dict[str, PageRecord
     else:
         record = _record(snapshot, manifest, old)
     if _loose_digest(page.frame) == old.frame:
-        record = record.but(notes=wording(page.frame))
+        record = record.with_changes(notes=wording(page.frame))
     return manifest.pages | {layout.AGENTS_PAGE: record}
 
 

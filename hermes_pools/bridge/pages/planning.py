@@ -29,7 +29,7 @@ def plan_pages(writer: PageWriter, gate: Gate, agents: dict[str, bool]) -> Pages
     records = dict(sorted(writer.records.items()))
     return Pages(
         files=writer.files,
-        manifest=writer.manifest.but(template=writer.template_digest, pages=records, old_page=None),
+        manifest=writer.manifest.with_changes(template=writer.template_digest, pages=records, old_page=None),
         lost_lines=writer.lost_lines,
         keeps_edits=writer.keeps_edits,
         notices=[*writer.notices, *writer.edits.notices],

@@ -110,7 +110,7 @@ class PageWriter:
             if not is_inherited:
                 old = existing.content
         content = self._content(path, old, page.dated_heading(day), sections)
-        self.records[path] = self.records[path].but(notes=written_around)
+        self.records[path] = self.records[path].with_changes(notes=written_around)
         if new != existing or content != old:
             new = new.with_content(content)
         self.files[path] = "".join(new).encode()
@@ -197,7 +197,7 @@ class PageWriter:
                 new = self.with_facts(path, self._with_notes(text, around, gate))
                 self.files[path] = new.encode()
                 notes = NOTES.read(new, path)
-                self.records[path] = self.records[path].but(notes=wording(notes) if notes else "")
+                self.records[path] = self.records[path].with_changes(notes=wording(notes) if notes else "")
                 if NOTES.put(FACTS.put(new, None, path), None, path).strip():
                     self.keeps_edits.add(path)
         except Unreadable as error:
@@ -227,7 +227,7 @@ class PageWriter:
             front_matter = rules[path].front_matter if path in rules else ""
             if path in rules:
                 content = self._content(path, old, HOW_TO_CHANGE, [rules[path].section])
-                self.records[path] = self.records[path].but(notes=wording(front_matter))
+                self.records[path] = self.records[path].with_changes(notes=wording(front_matter))
                 is_same = content == old and wording(rest) == wording(front_matter)
                 self.files[path] = (text if is_same else FACTS.put(front_matter, content, path)).encode()
             else:

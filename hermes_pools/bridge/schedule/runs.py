@@ -43,7 +43,7 @@ def runs(profile: Profile) -> Records[Run]:
 
 def record_run(profile: Profile, repository: str, error: str = "") -> None:
     run = runs(profile).get(repository) or Run(started=timestamp())
-    runs(profile).put(repository, run.but(error=error, succeeded=run.succeeded if error else timestamp()))
+    runs(profile).put(repository, run.with_changes(error=error, succeeded=run.succeeded if error else timestamp()))
 
 
 def is_overdue(hours: float) -> bool:

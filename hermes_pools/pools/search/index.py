@@ -74,7 +74,7 @@ class Index(TermIndex):
         term_count = 0
         for position, entry in enumerate(entries):
             stored = as_indexed(entry)
-            keys = entry.topic_and_cues
+            keys = entry.keys_as_text
             terms = known_terms.get(stored) or [_joined_terms(entry.text), _joined_terms(keys)]
             term_count += len(" ".join(terms).split())
             literal = "\n".join(map(folded, [entry.text, *keys.split("\n")])).encode()

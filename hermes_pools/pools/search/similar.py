@@ -38,7 +38,7 @@ def _terms(text: str) -> frozenset[str]:
 
 def _words(entry: Entry) -> _Words:
     of_text = _terms(entry.text)
-    return _Words(of_text, of_text | _terms(entry.topic_and_cues))
+    return _Words(of_text, of_text | _terms(entry.keys_as_text))
 
 
 def _squared_weights(entries: int, frequency: Callable[[str], int]) -> Weight:
