@@ -76,7 +76,7 @@ def check_keys(profile: Profile, entry: Entry) -> None:
     if entry.keys_as_text and (threats := profile.scan(entry.keys_as_text)):
         raise BadText(
             entry.text,
-            f"Blocked: Hermes' threat scan flags the topic, a cue or a stop ({', '.join(threats)}). Put it in other words.",
+            f"Blocked: Hermes' threat scan flags its topic, cues or stops ({', '.join(threats)}). Use other words.",
         )
 
 
