@@ -56,6 +56,12 @@ def memory_is_stale(me):
     assert me.pools("check", "--json", cwd=shop, status=None).json["pairs"] == []
 
 
+def rule_is_broken(me):
+    _, after_the_stop = follow(me, "rule-is-broken").out.split("would be stopped by")
+    assert after_the_stop.split("\n")[1] == "  shop: Never run make clean: it deletes hand-built files."
+    assert after_the_stop.endswith("Nothing would come.\n")
+
+
 def chat_or_home(me):
     follow(me, "chat-or-home")
     assert me.pools("status", "--project", "storefront", "--json").json["project"] == "shop"

@@ -11,7 +11,7 @@ from ..bridge.conflicts import Conflict
 from ..manage import approvals, attention, listing
 from ..manage.changes import undo
 from ..manage.readings import readings
-from ..manage.reports import change_json, mark_made, pending_json
+from ..manage.reports import change_json, describe_overflow, mark_made, pending_json
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.history import Change, Edit, with_undos
 from ..pools.names import GLOBAL
@@ -138,6 +138,7 @@ def decide(profile: Chosen, choice: Choice) -> Json:
         "changes": [change.id for change in decided.changes],
         "decisions": decided.kept,
         "narrowed": narrowed_json(*decided.changes),
+        "notes": [describe_overflow(pool, entries) for pool, entries in decided.overflow.items()],
         "budgets": [_budget_json(before, after) for before, after in decided.pools],
         "refused": list(map(str, decided.refused.values())),
         "refusals": [

@@ -219,7 +219,9 @@ def _item(project: str, entry: Entry, notes: Sequence[str]) -> str:
 
 def describe(explanation: Explanation) -> str:
     """The explanation as `why` prints it."""
-    lines = [_headline(explanation)]
+    lines = []
+    if explanation.session or explanation.facts or not explanation.stops:
+        lines.append(_headline(explanation))
     for fact in explanation.facts:
         lines.append(_item(fact.project, fact.entry, [f"({_reason(fact)})"]))
     if explanation.stops:

@@ -44,3 +44,13 @@ def test_triage_and_approval_say_what_they_have_kept_from_the_team(me):
         moved = dashboard.call("triage", {"pool": "global", "targets": {backups: "shop"}, "apply": True})[1]
         approved = dashboard.call("decide", {"ids": dashboard.call("waiting")[1]["ids"], "approve": True})[1]
     assert ["Marrowgate" in why for why in moved["narrowed"] + approved["narrowed"]] == [True, True]
+
+
+def test_an_approval_names_what_a_full_pool_has_archived(me):
+    me.configure(memory={"write_approval": True})
+    with me.profile() as profile:
+        write(profile, agent("tool", "thesis"), "thesis", [Operation("add", "The defence is in June.")])
+    me.configure(memory={"project_max_chars": 10, "when_full": "archive"})
+    with Dashboard(me) as dashboard:
+        approved = dashboard.call("decide", {"ids": dashboard.call("waiting")[1]["ids"], "approve": True})[1]
+    assert ["The defence is in June." in note for note in approved["notes"]] == [True]

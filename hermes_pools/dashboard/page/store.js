@@ -91,7 +91,7 @@ export function useChange({ isForm = false } = {}) {
       const { refusals, entry } = outcome;
       const steps = request.nextSteps?.(outcome);
       const narrowed = (outcome.narrowed ?? []).map((why) => `${why} To give it to the team, edit who gets it.`);
-      const text = [request.describe(outcome), ...narrowed].join(" ");
+      const text = [request.describe(outcome), ...(outcome.notes ?? []), ...narrowed].join(" ");
       announce({ text, undo: undoRequests(outcome), refusals, entry, steps });
       setRefusal(undefined);
       return outcome;

@@ -139,6 +139,7 @@ declare global {
     /** What an add did to the entry that had its text already, as in "is now loaded". */
     repeated?: string;
     narrowed?: string[];
+    notes?: string[];
     refusals?: Refusal[];
     /** Why a sync failed. */
     error?: string;
