@@ -14,6 +14,7 @@ _MOST_RUNNERS = 10  # Before one program.
 _MOST_INNER_CHARS = 50_000  # Of all the scripts that one script hands to `sh -c` and the like.
 _MOST_WORD_CHARS = 500  # Of a longer word, only so much at each end counts.
 _PLAIN_WORDS = re.compile(r"[a-z0-9_-]+(?: [\w./=-]+)*")  # A base name, and words that stand for themselves.
+_OWN_SCRIPT = re.compile(r"[^/~].*/[^./]+")  # In a project's folder, with a name that any program may have.
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 
 
@@ -23,37 +24,50 @@ class _Runner(NamedTuple):
     verbs: str = ""  # If it has any, one of them comes before the other program, as "run" in `uv run`.
     with_value: str = ""  # Its options that take the next word.
     runs_nothing: str = ""  # With these options, it only looks at the program, or runs code that is no command.
-    script: str = ""  # Its options that take a script.
+    script: str = ""  # A pattern for its options that take a script.
+    own_commands: str = ""  # If it has any, it needs no verb: any other word is a program, as in `yarn jest`.
     arguments: int = 0  # Of its own, before the other program.
 
+    def runs_without_verb(self, word: str) -> bool:
+        if self.own_commands:
+            return word not in self.own_commands.split()
+        return not self.verbs
 
-_SHELL = _Runner(with_value="-o -O +o -eo -euo -euxo", runs_nothing="-n", script="-c -lc -ic -lic -ec -xc -euc -exc")
-_POWERSHELL = _Runner(with_value="-ExecutionPolicy", script="-c -Command")
+
+_SHELL = _Runner(with_value="-o -O +o -eo -euo -euxo", runs_nothing="-n", script="-[a-z]*c[a-z]*")
+_POWERSHELL = _Runner(with_value="-ExecutionPolicy", script="-c|-Command")
 _PYTHON = _Runner(with_value="-W -X", runs_nothing="-c")
-_NPX = _Runner(with_value="-p --package -w --workspace", script="-c --call")
-_UV_VALUES = "--with --from --python -p --project --directory --package --extra --group --env-file --index"
+_INTERPRETER = _Runner(runs_nothing="-e -p -c -l --check --eval")
+_SUDO = _Runner(with_value="-u -iu -Eu -Hu -g -h -p -D --user --group", runs_nothing="-l")
+_UV_VALUES = (
+    "--with --with-requirements --with-editable --from --python -p --project --directory --package --extra --group "
+    "--only-group --no-group --env-file --index"
+)
+_PYTHON_TOOL = _Runner("run", "-C -p -e --directory --project")
 _NODE_VALUES = "--filter -F -C --dir --cwd --prefix -w --workspace -p --package"
-_PLAIN = "! { if then elif else while until do exec nohup setsid source . bunx pnpx"
+_NODE_COMMANDS = "add remove rm ls list env install i link patch test init update why view info create"
+_PLAIN = "! { if then elif else while until do exec nohup setsid stdbuf source . bunx pnpx corepack cross-env xvfb-run"
 _RUNNERS = {
     **dict.fromkeys(_PLAIN.split(), _Runner()),
     **dict.fromkeys(["sh", "bash", "zsh", "dash"], _SHELL),
     **dict.fromkeys(["pwsh", "powershell"], _POWERSHELL),
     **dict.fromkeys(["python", "pypy", "py"], _PYTHON),
-    **dict.fromkeys(["poetry", "pipenv", "pipx", "pdm", "hatch", "pixi", "coverage"], _Runner("run", "-C -p -e")),
+    **dict.fromkeys(["poetry", "pipenv", "pipx", "pdm", "hatch", "pixi", "coverage"], _PYTHON_TOOL),
     **dict.fromkeys(["conda", "mamba", "micromamba"], _Runner("run", "-n --name -p --prefix")),
-    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], _Runner("exec dlx x", _NODE_VALUES)),
-    **dict.fromkeys(["sudo", "doas"], _Runner(with_value="-u -g -h -p -D --user --group", runs_nothing="-l")),
-    **dict.fromkeys(["node", "tsx", "ruby", "perl", "php"], _Runner(runs_nothing="-e -p -c -l --check --eval")),
-    "npx": _NPX,
-    "uv": _Runner("run", _UV_VALUES),
+    **dict.fromkeys(["pnpm", "yarn", "bun"], _Runner("exec dlx x run", _NODE_VALUES, own_commands=_NODE_COMMANDS)),
+    **dict.fromkeys(["sudo", "doas"], _SUDO),
+    **dict.fromkeys(["node", "tsx", "ruby", "perl", "php"], _INTERPRETER),
+    **dict.fromkeys(["timeout", "gtimeout"], _Runner(with_value="-s -k --signal --kill-after", arguments=1)),
+    **dict.fromkeys(["bundle", "mise"], _Runner("exec")),
+    "npm": _Runner("exec x", _NODE_VALUES),
+    "npx": _Runner(with_value="-p --package -w --workspace", script="-c|--call"),
+    "uv": _Runner("tool run", _UV_VALUES, runs_nothing="install uninstall upgrade"),
     "uvx": _Runner(with_value=_UV_VALUES),
-    "bundle": _Runner("exec"),
     "command": _Runner(runs_nothing="-v -V"),
+    "dotenv": _Runner(with_value="-e -f"),
     "env": _Runner(with_value="-u -C --unset --chdir"),
     "nice": _Runner(with_value="-n"),
-    "stdbuf": _Runner(),
     "time": _Runner(with_value="-f -o"),
-    "timeout": _Runner(with_value="-s -k --signal --kill-after", arguments=1),
     "watch": _Runner(with_value="-n"),
     "xargs": _Runner(with_value="-I -n -P -L -d -s -a"),
 }
@@ -84,7 +98,7 @@ def _runner(program: str) -> _Runner | None:
 
 def _what_it_runs(runner: _Runner, arguments: Sequence[str]) -> tuple[Sequence[str], str]:
     """The words of the command that a runner starts, or else the script that it is given. Both may be empty."""
-    needs_verb = bool(runner.verbs)
+    has_had_verb = False
     own_arguments = runner.arguments
     place = 0
     while place < len(arguments):
@@ -92,20 +106,20 @@ def _what_it_runs(runner: _Runner, arguments: Sequence[str]) -> tuple[Sequence[s
         place += 1
         if word in runner.runs_nothing.split():
             break
-        if word in runner.script.split():
+        if runner.script and re.fullmatch(runner.script, word[:20]):
             return (), "".join(arguments[place : place + 1])
         if word in runner.with_value.split():
             place += 1
+        elif word in runner.verbs.split():
+            has_had_verb = True
         elif word.startswith("-"):
             continue
-        elif needs_verb and word not in runner.verbs.split():
-            break
-        elif needs_verb:
-            needs_verb = False
         elif own_arguments:
             own_arguments -= 1
-        else:
+        elif has_had_verb or runner.runs_without_verb(word):
             return arguments[place - 1 :], ""
+        else:
+            break
     return (), ""
 
 
@@ -194,7 +208,7 @@ class CommandPattern(NamedTuple):
     def matches(self, run: Run) -> bool:
         if not _is_like(base_name(self.program), base_name(run.program)):
             return False
-        if run.program == "test" and "/" in self.program:  # The shell's own command is not `scripts/test`.
+        if "/" not in run.program and _OWN_SCRIPT.fullmatch(self.program):  # `test -f a` is not `scripts/test`.
             return False
         unread = iter(run.arguments)
         for wanted in self.words:
@@ -203,6 +217,7 @@ class CommandPattern(NamedTuple):
         if not self.lacks:
             return True
         present = {*run.arguments, *run.runners, *map(base_name, run.runners)}
+        present.update(word.partition("=")[0] for word in run.arguments if word.startswith("--"))
         return not any(_is_like(unwanted, word) for unwanted in self.lacks for word in present)
 
 
@@ -213,7 +228,7 @@ def command_pattern(text: str) -> CommandPattern | None:
     if len(commands) != 1 or commands[0].redirected or commands[0].ended_by != ";":
         return None
     program, *others = commands[0].words
-    if not base_name(program) or program.startswith(("!", "-")) or _ASSIGNMENT.match(program):
+    if not base_name(program) or " " in program or program.startswith(("!", "-")) or _ASSIGNMENT.match(program):
         return None
     words = [word for word in others if not word.startswith("!")]
     lacks = [word[1:] for word in others if word.startswith("!")]

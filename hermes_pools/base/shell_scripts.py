@@ -17,11 +17,11 @@ SUBSTITUTED = "$()"  # In a word, this stands for the output of another command.
 _MOST_PATH_CHARS = 1_024
 _CHANGES_FOLDER = ("cd", "chdir", "pushd", "set-location", "push-location")
 _SPACE = re.compile(r"[ \t\r]+|\\\r?\n|#[^\n]*")  # A "#" inside a word starts no comment.
-_OPERATOR = re.compile(r"&&|\|\||.?", re.DOTALL)
-_HERE_DOCUMENT = re.compile(r"<<(?!<)-?[ \t]*")
+_OPERATOR = re.compile(r"&&|\|\||;;|.?", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"<<(?!<)(-?)[ \t]*")
 _REDIRECTION = re.compile(r"(?:\d{0,3}(?:<<<|>>|>\||<>|[<>])|&>>?)(?!\()(&?)[ \t]*")
-# Brackets around no command: arithmetic, and the items of an array.
-_SUM_OR_ARRAY = re.compile(r"\$?\(\([^()\n]{0,500}\)\)|(?<==)\([^()]{0,5000}\)")
+# Brackets around no command: arithmetic, the items of an array, and a test.
+_NO_COMMAND = re.compile(r"\$?\(\([^()\n]{0,500}\)\)|(?<==)\([^()]{0,5000}\)|\[\[ [^\n]{0,500}? \]\]")
 _BARE_TEXT = re.compile(r"""[^ \t\r\n'"\\;&|()<>`$]+|\$\{[^{}\n]{0,500}\}|\$(?![('])""")
 _TEXT_IN_DOUBLE_QUOTES = re.compile(r'[^"\\`$]+|\$(?!\()|\\(?![$`"\\\n])')
 _IN_SINGLE_QUOTES = re.compile(r"'([^']*+)'|\$'((?:[^'\\]++|\\.){0,10000}+)'", re.DOTALL)
@@ -57,7 +57,7 @@ class _Reader:
         self._position = 0
         self._steps = 0
         self._has_wildcard = False  # Outside quotes, in the word that was read last.
-        self._document_ends: list[str] = []  # Of the here-documents that start after this line.
+        self._document_ends: list[str] = []  # A pattern for each here-document that starts after this line.
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         self._steps += 1
@@ -76,8 +76,6 @@ class _Reader:
 
     def _substitution(self, closer: str) -> str | None:
         """Read the commands of `$(...)` or of backticks, if one of those comes next."""
-        if self._take(_SUM_OR_ARRAY):
-            return SUBSTITUTED
         if self._take_text("$("):
             self.read_until(")")
         elif closer != "`" and self._take_text("`"):
@@ -97,7 +95,7 @@ class _Reader:
         while not self._take_text('"'):
             if self._position >= len(self._script):
                 raise _CannotGoOn
-            if plain := self._take(_TEXT_IN_DOUBLE_QUOTES):
+            if plain := self._take(_TEXT_IN_DOUBLE_QUOTES) or self._take(_NO_COMMAND):
                 pieces.append(plain[0])
             else:
                 pieces.append(self._substitution(closer="") or self._escaped() or "")
@@ -105,6 +103,8 @@ class _Reader:
 
     def _piece_of_word(self, closer: str) -> str | None:
         """None where the word ends."""
+        if self._take(_NO_COMMAND):
+            return SUBSTITUTED
         if bare := self._take(_BARE_TEXT):
             self._has_wildcard |= "*" in bare[0] or "?" in bare[0]
             return bare[0]
@@ -126,8 +126,7 @@ class _Reader:
 
     def _skip_here_documents(self) -> None:
         for end in self._document_ends:
-            pattern = re.compile(rf"\n[ \t]*+{re.escape(end[:100])}\r?$", re.MULTILINE)
-            last_line = pattern.search(self._script, self._position - 1)
+            last_line = re.compile(end, re.MULTILINE).search(self._script, self._position - 1)
             self._position = last_line.end() if last_line else len(self._script)
         self._document_ends = []
 
@@ -136,8 +135,10 @@ class _Reader:
         while True:
             if self._take(_SPACE):
                 continue
-            if self._take(_HERE_DOCUMENT):
-                self._document_ends.append(self._word(closer) or "")
+            if document := self._take(_HERE_DOCUMENT):
+                indent = r"\t*+" if document[1] else ""
+                end = re.escape((self._word(closer) or "")[:100])
+                self._document_ends.append(rf"\n{indent}{end}\r?$")
             elif redirection := self._take(_REDIRECTION):
                 target = self._word(closer)
                 is_a_file = not redirection[1] and "<<<" not in redirection[0]  # Unlike that of `2>&1`.
@@ -153,6 +154,7 @@ class _Reader:
     def read_until(self, closer: str) -> None:
         """Read commands up to this character, or to the end of the script. A `cd` among them ends there too."""
         folder_outside = self._folder
+        is_label = False  # Whether the words are those before a ")" in a `case`.
         while True:
             command = Command(self._folder)
             self.commands.append(command)
@@ -161,10 +163,17 @@ class _Reader:
                 self._folder = joined(self._folder, command.new_folder)
             operator = self._take(_OPERATOR)
             command.ended_by = operator[0] if operator else ""
-            if command.ended_by in (closer, ""):
+            is_label = command.words[:1] == ["case"] or (is_label and command.words[:1] != ["esac"])
+            if is_label:
+                command.words.clear()
+            if is_label and command.ended_by == ")":
+                is_label = False
+            elif command.ended_by == ";;":
+                is_label = True
+            elif command.ended_by in (closer, ""):
                 self._folder = folder_outside
                 return
-            if command.ended_by == "(":
+            elif command.ended_by == "(" and not is_label:
                 self.read_until(")")
             elif command.ended_by == "\n":
                 self._skip_here_documents()

@@ -105,14 +105,18 @@ def _check(path: Path) -> Validation:
         raise missing_library("jsonschema") from None
     try:
         kind, data = _read(path)
+        document = None
         if kind != "settings":
-            to_model(data, MODELS[kind], path)
+            document = to_model(data, MODELS[kind], path)
         elif isinstance(data, dict) and (errors := parse_settings(data)[1]):
             return Validation(path, errors, [])
     except PoolsError as error:
         return Validation(path, [str(error)], [])
     stray = best_match(Draft202012Validator(schema(kind)).iter_errors(data)) if data else None
     notes = [f"It loads, but the {kind} schema says of {stray.json_path}: {excerpt(stray.message)}"] if stray else []
+    if isinstance(document, PoolFile):
+        for entry in document.entries:
+            notes += entry.stop_faults
     return Validation(path, [], notes)
 
 

@@ -15,7 +15,7 @@ from ..pools.privacy import newly_narrowed
 from .listing import PoolSummary
 
 NOTHING_WAITS = "Nothing waits for approval."
-KEYS_DROPPED = "Only a project's entry has a topic, cues or a date, so the text was saved without them."
+KEYS_DROPPED = "Only a project's entry has a topic, cues, stops or a date, so the text was saved without them."
 NEW_TOPIC = "That topic is new. The project already has:"
 AUDIENCE_WORDS: dict[Audience, str] = {"team": "not private", "me": "for me", "private": "private"}
 

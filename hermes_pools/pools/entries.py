@@ -15,9 +15,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
-from ..base.strings import digest, one_line, parse_time, timestamp, unix_lines
+from ..base.strings import digest, excerpt, one_line, parse_time, timestamp, unix_lines
 from .comparing import folded
-from .stop_patterns import MOST_STOPS, StopPattern, stop_pattern
+from .stop_patterns import MOST_STOPS, StopPattern, stop_fault, stop_pattern
 
 DELIMITER = "\n§\n"
 MAX_ARCHIVED = 10_000
@@ -192,6 +192,12 @@ class Content(Typed):
             return []
         typed = [each for each in _as_list(self.stop)[:MOST_STOPS] if isinstance(each, str)]
         return list(filter(None, map(stop_pattern, typed)))
+
+    @property
+    def stop_faults(self) -> list[str]:
+        """A sentence for each text under `stop` that is no pattern. It was typed into a file, and so never checked."""
+        typed = [each for each in _as_list(self.stop) if isinstance(each, str)]
+        return [f'"{excerpt(each)}" stops nothing, as {stop_fault(each)}.' for each in typed if stop_fault(each)]
 
     @property
     def stops(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
@@ -146,6 +147,7 @@ def checked_text(text: str) -> str:
     return clean(text)
 
 
+_STOP_FORMS = f"A stop has one of the forms {FORMS}."
 _SHAPES = {
     "topic": f'topic is one phrase of up to {MOST_TOPIC_CHARS} characters, such as "deploying"',
     "when": f"when is a list of up to {MOST_CUES} cues of up to {MOST_CUE_CHARS} characters each, such as "
@@ -178,16 +180,15 @@ def _checked_stop(typed: str) -> str:
     """The pattern as it is stored."""
     pattern = stop_pattern(typed)
     if pattern is None:
-        raise Refused(
-            f'Nothing was saved: "{excerpt(typed)}" cannot be a stop, as {stop_fault(typed)}. '
-            f"A stop has one of the forms {FORMS}."
-        )
+        raise Refused(f'Nothing was saved: "{excerpt(typed)}" cannot be a stop, as {stop_fault(typed)}. {_STOP_FORMS}')
     if pattern.kind != "edit":
         return str(pattern)
+    if pattern.value.startswith(f"{Path.home().as_posix()}/"):
+        raise Refused(f"Nothing was saved: edit: takes a path from the project's root. {_STOP_FORMS}")
     try:
         [path] = checked_patterns([pattern.value])
     except Refused as error:
-        raise Refused(f"Nothing was saved: {error} A stop has one of the forms {FORMS}.") from None
+        raise Refused(f"Nothing was saved: {error} {_STOP_FORMS}") from None
     return str(pattern._replace(value=path))
 
 
@@ -289,7 +290,12 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
         if new.cues:
             changed = changed.with_changes(when=joined_phrases(new.cues, existing.cues))
         if new.stops:
-            changed = changed.with_changes(stop=joined_phrases(new.stops, existing.stops))
+            stops = list(dict.fromkeys([*new.stops, *existing.stops]))
+            if len(stops) > MOST_STOPS:
+                raise Refused(
+                    f"That entry would have over {MOST_STOPS} stops. Use replace to give it all of its stops."
+                )
+            changed = changed.with_changes(stop=stops)
         if changed != merged:
             revision.change((merged, changed))
     return EntryChange(existing, new)

@@ -37,6 +37,8 @@ def stop_fault(text: str) -> str:
         return f"it has more than {MOST_STOP_CHARS} characters"
     if kind == "run" and command_pattern(value) is None:
         return "run: takes one program and its words, with no pipe, redirection, variable or open quote"
+    if kind == "edit" and re.search(r"\{.*,.*\}", value):
+        return "edit: knows no {a,b}, so each needs a pattern of its own"
     if kind == "edit" and len(re.findall(r"\*+", value)) > _MOST_WILDCARDS:
         return f"edit: takes {_MOST_WILDCARDS} wildcards at most"
     return ""

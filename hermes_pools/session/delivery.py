@@ -437,7 +437,8 @@ def within_projects(profile: Profile, path: Path) -> dict[str, str]:
         seen.add(found.project)
         inside = [each.relative_to(found.root) for each in spellings if found.root in each.parents]
         if inside:
-            places[found.project] = inside[0].as_posix() + ("/" if is_folder else "")
+            # A worktree may lie inside its main checkout, and then the path in that one counts.
+            places[found.project] = inside[-1].as_posix() + ("/" if is_folder else "")
         folder = found.root.parent
 
 

@@ -34,6 +34,8 @@ def _shown(entry: Entry) -> Answer:
     shown: Answer = {"old_text": handle(entry), "text": _shortened(entry.text)}
     if entry.is_archived:
         shown["archived"] = True
+    if entry.stops:  # Whoever merges two facts must carry these over.
+        shown["stop"] = [*entry.stops]
     return {**shown, **audience_json(entry)}
 
 
@@ -48,6 +50,8 @@ def similar(profile: Profile, pool: str, pairs: Sequence[Pair]) -> Answer:
     older = [pair.older for pair in pairs]
     facts = []
     for entry, text in zip(older, shown_texts(profile, pool, older), strict=True):
+        if entry.stops and profile.scan(entry.keys_as_text):
+            entry = entry.with_changes(stop=None)
         facts.append({**_shown_with_date(entry), "text": _shortened(text)})
     return {"similar": [*facts], "similar_note": _SIMILAR_NOTE}
 

@@ -189,6 +189,13 @@ def _went_to_archive(what: str, phrases: Phrases) -> str:
     return f"Saved. The project's memory is full, so {what} went to its archive. {phrases.comes_back} Tell the user."
 
 
+def _drops_a_stop(outcome: Outcome) -> bool:
+    """Whether the write has removed an entry with a stop that no loaded or written entry has."""
+    remaining = [*outcome.pool.loaded, *(after for _, after in outcome.touched if after)]
+    kept = {stop for entry in remaining for stop in entry.stops}
+    return any(before and not after and not kept.issuperset(before.stops) for before, after in outcome.touched)
+
+
 def saved(actor: Actor, outcome: Outcome, actions: Sequence[str], phrases: Phrases) -> Answer:
     """The answer to a write that was made."""
     answer: Answer = {"success": True, "done": True, **_pool_summary(actor, outcome.pool)}
@@ -205,6 +212,8 @@ def saved(actor: Actor, outcome: Outcome, actions: Sequence[str], phrases: Phras
         message = f"Applied {len(actions)} operation(s)."
     if outcome.overflow:
         answer["archived_entries"] = [entry.text for entry in outcome.overflow]
+    if _drops_a_stop(outcome):
+        message += " A removed entry had a stop, which is gone. If its rule still stands, give that entry a stop."
     answer["message"] = message
     answer["note"] = "This update is saved and complete. Do not repeat it."
     for action, (_, entry) in zip(actions, outcome.touched, strict=True):

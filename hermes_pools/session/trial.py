@@ -78,14 +78,17 @@ def _nearest_misses(recipient: Recipient, question: Question) -> list[Miss]:
     return misses
 
 
-def _kept_back(recipient: Recipient, entry: Entry) -> str:
+def _kept_back(recipient: Recipient, project: str, entry: Entry) -> str:
     """Why nothing at all would bring the entry. Empty if something might."""
     if recipient.profile.scan(entry.text):
         return "Hermes' threat scan flags it"
-    if not entry.is_archived:
-        return "it is loaded, so a session has it from the start"
     if entry.is_expired:
         return f"it has expired: its last day was {entry.last_day}"
+    if entry.stops and not recipient.profile.has_stops(project):
+        return "stops are turned off in config.yaml, and nothing else brings it here"
+    if not entry.is_archived:
+        stops = ", and none of its stops matches" if entry.stops else ""
+        return f"it is loaded, so a session has it from the start{stops}"
     if recipient.has_anyway(entry):
         return "a file that Hermes loads has it already"
     return ""
@@ -147,8 +150,9 @@ def try_out(profile: Profile, access: SessionAccess, question: Question) -> Expl
     if question.fact:
         misses = [_chosen_miss(recipient, question.fact, misses)]
     came = {(each.project, each.entry.text) for each in facts}
+    came |= {(each.project, each.entry.text) for each in stops}
     left = {}
     for project, entry, why_not in misses:
         if (project, entry.text) not in came:
-            left[project, entry.text] = Miss(project, entry, _kept_back(recipient, entry) or why_not)
+            left[project, entry.text] = Miss(project, entry, _kept_back(recipient, project, entry) or why_not)
     return Explanation(facts, list(left.values())[:_MOST_MISSES], stops=stops)

@@ -101,6 +101,16 @@ def test_a_file_tool_is_stopped_by_what_it_changes_and_adds(machine, shop):
         assert [each for each in RULES if each in text] == ([rule] if rule else []), arguments
 
 
+def test_a_worktree_inside_the_checkout_counts_from_its_own_root(machine):
+    shop = machine.repository("code/shop")
+    write(shop / ".hermes-project", "")
+    teach(machine, shop)
+    worktree = shop / ".claude/worktrees/w"
+    machine.git(shop, "worktree", "add", "-q", worktree)
+    for started_in in (shop, worktree):
+        assert stopped(machine, started_in, "Write", str(started_in), file_path=str(worktree / "src/generated/a"))
+
+
 def test_a_written_text_counts_only_in_the_entrys_paths(machine, shop):
     machine.pools("add", "No prints in the library.", "--path", "lib/", "--stop", "write: print(", cwd=shop)
     texts = [stopped(machine, shop, "Write", file_path=name, content="print(1)") for name in ("lib/a.py", "cli.py")]

@@ -1,6 +1,8 @@
 """The key `stop` goes wherever an entry goes, and passes the same checks as its text."""
 
 import json
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -49,6 +51,8 @@ def test_it_costs_no_budget_archives_nothing_and_is_shown_searched_and_cleared(m
         ["run: " + "x" * 80],
         ["edit: ../x"],
         ["edit: !x"],
+        ["edit: dist/*.{js,css}"],
+        ['run: "npm install"'],
         ["edit: *a*a*a*a*b"],
         ["write: a\nb"],
         ["write: \x1b[2J"],
@@ -60,6 +64,18 @@ def test_a_bad_pattern_is_refused_with_the_three_forms(machine, shop, stops):
     said = machine.pools("add", "Another rule.", *flags(stops), cwd=shop, status=1).err
     assert all(form in said for form in ("run: npm install", "edit: src/generated/", "write: console.log("))
     assert machine.texts("shop") == [RULE]
+
+
+def test_no_stop_is_lost_unsaid(machine, shop):
+    tools = Tools(machine, shop)
+    with mock.patch.object(Path, "home", lambda: Path("/home/me")):  # The test's own is too long for a pattern.
+        assert "project's root" in tools.add("Another.", stop="edit: /home/me/shop/a")["error"]
+    more = [f"run: a{number}" for number in range(6)]
+    assert "over 8 stops" in machine.pools("add", RULE, *flags(more), cwd=shop, status=1).err
+    assert json.dumps(STOPS) in json.dumps(tools.add("Always use pnpm here."))
+    assert "had a stop, which is gone" in tools.write(action="remove", old_text=RULE)["message"]
+    write(machine.memories / "projects/shop.json", json.dumps([{"text": RULE, "stop": ["make clean"]}]))
+    assert '"make clean" stops nothing, as it must start with run:' in machine.pools("validate", status=None).text
 
 
 def test_it_is_scanned_and_is_for_projects_only(machine, shop):

@@ -40,11 +40,12 @@ export function requestTo(entry, verb) {
 }
 
 /** Its audience, topic, cues, date and paths. @param {Entry} entry */
-export function keyLabels({ audience, topic, when, until, paths }) {
+export function keyLabels({ audience, topic, when, stop, until, paths }) {
   return [
     audience !== "team" && badge(audience === "me" ? "for me" : "private", "secondary"),
     topic && badge(`topic: ${topic}`),
     when.length > 0 && h("span", { className: "pools-quiet" }, `cues: ${when.join(" | ")}`),
+    stop.length > 0 && h("span", { className: "pools-quiet" }, `stops: ${stop.join(" | ")}`),
     until && h("span", { className: "pools-quiet" }, `until ${day(until)}`),
     ...paths.map((path) => h("code", null, path)),
   ];
