@@ -1,5 +1,6 @@
 """Converting a bridge that release 0.1.0 set up. It gets consent to what it has published, and to nothing more."""
 
+from ..base.errors import PoolsError
 from ..base.git import Git
 from ..pools.profile import Profile
 from .consent import new_consent
@@ -35,7 +36,11 @@ def converted(profile: Profile, bridge: Bridge) -> Bridge:
         narrowed = bridge
         if bridge.topics[:1] != [_BY_NAME_ALONE]:
             narrowed = bridge.with_changes(topics=[_BY_NAME_ALONE, *bridge.topics])
-        replace_bridge(profile, bridge, narrowed)  # First, so that a crash in between widens nothing.
         state = read_state(profile, bridge)
-        save_state(profile, bridge, state.with_changes(consent=_consent(profile, bridge, state)))
+        consent = _consent(profile, bridge, state)
+        try:
+            replace_bridge(profile, bridge, narrowed)  # First, so that a crash in between widens nothing.
+        except PoolsError:  # A plugin may lack the library for that. Its sync must go on, so each run converts anew.
+            consent = Consent.model_validate({**consent.model_dump(), _SELECTS_BY_TYPE: False})
+        save_state(profile, bridge, state.with_changes(consent=consent))
     return narrowed

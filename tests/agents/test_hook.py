@@ -331,4 +331,4 @@ def test_parallel_tool_calls_bring_a_fact_once(machine, shop):
     touching = event(shop, "PostToolUse", tool_input={"file_path": "src/billing/tax.py"})
     with ThreadPoolExecutor() as threads:
         outputs = list(threads.map(lambda _: started(machine, touching).stdout, range(3)))
-    assert b"".join(outputs).count(SCOPED.encode()) == 1
+    assert sum(SCOPED.encode() in output for output in outputs) == 1

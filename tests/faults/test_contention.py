@@ -12,7 +12,8 @@ from hermes_pools.base import locks
 from hermes_pools.cli.context import open_profile
 from hermes_pools.pools.actor import owner
 from hermes_pools.pools.operations import Operation
-from hermes_pools.pools.transaction import move, write
+from hermes_pools.pools.moves import move
+from hermes_pools.manage.entries import write
 locks.WAIT_SECONDS = 300  # On an overloaded machine, a writer's turn may come later than the usual limit.
 profile, me, count = open_profile(Namespace()), sys.argv[1], int(sys.argv[2])
 """

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from hermes_pools.session.touched_paths import fixed_parts
 
 from hermes_pools.pools.entries import Entry
+from hermes_pools.pools.path_parts import fixed_parts
 from hermes_pools.pools.scopes import applies_to, checked_patterns
 from tests.agents.callers import Tools, touch
 from tests.harness.machine import write

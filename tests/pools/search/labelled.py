@@ -53,7 +53,7 @@ FLEET = OUR_SETS["fleet"]
 def padded(facts, size):
     """The facts, and then made-up ones. A third of their words are the facts' own, so they do get in the way."""
     chance = random.Random(size)
-    own = " ".join(f"{fact.text} {fact.topic_and_cues}" for fact in facts).split()
+    own = " ".join(f"{fact.text} {fact.keys_as_text}" for fact in facts).split()
     syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
     other = ["".join(chance.choices(syllables, k=3)) for _ in range(5_000)]
 
