@@ -185,7 +185,9 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
     events += events_after(tool, call.output, has_failed=call.has_failed)
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = paths if _loads_rules(tool, paths) else []
-    text, facts = conversation.give(events, agent.hook_room, kept, rules_loaded_for, shortcut)
+    # A message only takes from what is still to come, so a current shortcut stays true.
+    to_renew = None if is_usual and call.message and shortcut.current() else shortcut
+    text, facts = conversation.give(events, agent.hook_room, kept, rules_loaded_for, to_renew)
     if call.is_start and call.source == "fork":  # It has the facts, and they are now on record.
         return "", ""
     return text, notice(conversation.profile, facts)

@@ -59,7 +59,7 @@ class NothingToGive:
             path = path.relative_to(self.folder)
         return path.as_posix()
 
-    def _current(self) -> dict[str, Any] | None:
+    def current(self) -> dict[str, Any] | None:
         """What is cached, unless one of the files that it rests on has changed."""
         cached = self._cache.get()
         if cached and all(repr(file_state(file)) == was for file, was, _ in cached["cues"]):
@@ -71,7 +71,7 @@ class NothingToGive:
         if not (message or paths) or not file_names(self._files.archives, ".json"):
             return True
         with suppress(OSError, ValueError, LookupError, TypeError, sqlite3.DatabaseError):
-            cached, spellings = self._current(), list(map(self._spelling, paths))
+            cached, spellings = self.current(), list(map(self._spelling, paths))
             if cached is None or None in spellings:
                 return False
             tables = [CuesToCome(*each) for each in cached["cues"]]
@@ -86,7 +86,7 @@ class NothingToGive:
     def spent(self, file: str) -> list[int]:
         """The spent positions on record for this index file, unless anything has changed since."""
         with suppress(ValueError, LookupError, TypeError):
-            tables = [CuesToCome(*each) for each in (self._current() or {})["cues"]]
+            tables = [CuesToCome(*each) for each in (self.current() or {})["cues"]]
             return [position for table in tables if table.file == file for position in table.spent]
         return []
 

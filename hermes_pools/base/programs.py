@@ -237,6 +237,15 @@ def command_pattern(text: str) -> CommandPattern | None:
     return CommandPattern(program, words, lacks)
 
 
+@lru_cache(maxsize=4096)
+def _plain_words(text: str) -> tuple[str, list[str]] | None:
+    """A pattern's program and words, if it has nothing that needs a closer reading."""
+    if not _PLAIN_WORDS.fullmatch(text):
+        return None
+    program, *words = text.split(" ")
+    return program, words
+
+
 class Runs:
     """All that a script runs, ready to be asked about many patterns."""
 
@@ -256,8 +265,8 @@ class Runs:
 
     def matching(self, text: str) -> list[Run]:
         """The runs that the pattern in this text describes."""
-        program, *words = text.split(" ")
-        if _PLAIN_WORDS.fullmatch(text) and not (program in self.by_program and self._words.issuperset(words)):
+        plain = _plain_words(text)
+        if plain and not (plain[0] in self.by_program and self._words.issuperset(plain[1])):
             return []  # Most patterns end here, before they are parsed.
         pattern = command_pattern(text)
         if pattern is None:

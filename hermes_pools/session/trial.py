@@ -8,6 +8,7 @@ from ..base.agents import HERMES_INSTRUCTIONS
 from ..pools.entries import Entry
 from ..pools.operations import NoMatch, find
 from ..pools.profile import Profile
+from ..pools.search.archives import Archive
 from ..pools.search.relevance import best_entries
 from ..pools.search.scoring import needed
 from ..pools.store import read_pool
@@ -133,6 +134,9 @@ def try_out(profile: Profile, access: SessionAccess, question: Question) -> Expl
         return Explanation([], note=MEMORY_IS_OFF)
     calls = _calls(question, profile.folder or Path.home())
     recipient = _recipient(profile, access, calls)
+    for project in recipient.projects:  # A session passes over a broken file. Whoever asks why must hear of it.
+        read_pool(profile, project)
+        Archive(profile, recipient.reader, project)
     events: list[Event] = []
     stops = []
     if question.message:

@@ -50,3 +50,9 @@ def test_it_says_why_one_chosen_fact_does_not_come(machine, shop):
     assert reason("make ship") == "it is loaded, so a session has it from the start"
     assert reason("Mount") == "none of its words, cues or paths matches"
     assert "No entry matched" in machine.pools("why", "--fact", "zebra", cwd=shop, status=1).err
+
+
+@pytest.mark.parametrize("name", ["shop.json", "archive/shop.json"])
+def test_a_broken_file_is_named(machine, shop, name):
+    write(machine.memories / "projects" / name, "[1,]")
+    assert name in machine.pools("why", "--command", "ls", cwd=shop, status=2).err
