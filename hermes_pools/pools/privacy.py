@@ -122,7 +122,7 @@ class PrivateTexts:
         return self.notes.get(note_key(text)) if self.notes else None
 
     def _find_overlap(self, text: str) -> _Overlap:
-        parts = parts_of(text)
+        parts = parts_of(text, self._by_word)
         shared_words = Counter(note.text for note in _look_up(self._by_word, parts.words))
         repeated = []
         containing = []

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -183,10 +183,19 @@ def _parts_of_joined(joined: str) -> tuple[str, ...]:
     return tuple(parts)
 
 
-def parts_of(text: str) -> Parts:
+def parts_of(text: str, private_words: Container[str] | None = None) -> Parts:
+    """The text's parts. Given the digests of all private words, it leaves out the runs that cannot be private."""
     spaced, dense = _by_script(text)
     words = _stems(spaced)
-    others = _runs(words, 2) + _runs(words, _RUN_OF_WORDS)
+
+    def may_be_private(word: str) -> bool:
+        return private_words is None or _short_digest(word) in private_words
+
+    others = []
+    for is_wanted, group in groupby(words, may_be_private):
+        if is_wanted:
+            stretch = list(group)
+            others += _runs(stretch, 2) + _runs(stretch, _RUN_OF_WORDS)
     for joined in _JOINED_WORDS.findall(spaced):
         others += _parts_of_joined(joined)
     for run in dense:
