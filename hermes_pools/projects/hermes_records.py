@@ -1,7 +1,6 @@
 """What Hermes' own databases and job list say. They are only read, and missing ones say nothing."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +20,10 @@ def _query(path: Path, statement: str, *values: str) -> list[tuple[str, ...]]:
         return []
     import sqlite3
 
+    from ..base.databases import read_foreign
+
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=2)) as database:
-            return database.execute(statement, values).fetchall()
+        return read_foreign(path, lambda database: database.execute(statement, values).fetchall())
     except sqlite3.Error as error:
         if str(error).startswith("no such"):
             return []
