@@ -34,11 +34,12 @@ class Contents:
 
     def agent_says(self, text: str) -> None:
         if text.strip():
-            self._agent_said = text.strip()[-_KEPT_CHARS:]
+            self._agent_said = _encodable(text.strip()[-_KEPT_CHARS:])
 
     def user_says(self, message_id: str, time: float, text: str) -> None:
         if text.strip():
-            self.messages.append(Message(message_id, time, text.strip()[:_KEPT_CHARS], self._agent_said))
+            kept = _encodable(text.strip()[:_KEPT_CHARS])
+            self.messages.append(Message(_encodable(message_id), time, kept, self._agent_said))
             self._agent_said = ""
 
 
@@ -52,6 +53,11 @@ class Transcript(NamedTuple):
     # not a person's conversation, as a subagent's is not.
     folder: Callable[[], str]
     read: Callable[[], Contents]
+
+
+def _encodable(text: str) -> str:
+    """The text without lone surrogates, which JSON allows and UTF-8 does not."""
+    return text.encode(errors="replace").decode()
 
 
 def rows(path: Path, contents: Contents) -> Iterator[Row]:

@@ -1,0 +1,86 @@
+"""Codex's conversations: `sessions/Y/M/D/rollout-TIME-ID.jsonl`, and the same in `archived_sessions`.
+
+Only the events that Codex shows are read. What it sends to the model also has AGENTS.md, skills and hooks' texts.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from .files import checked_folder, first_row, listed, seconds, take_rows
+from .transcript import Contents, Row, Transcript
+
+_ID_CHARS = 36
+_PERSONS_SOURCES = ("cli", "exec", "vscode")
+_OTHER_ROWS = ("response_item", "compacted", "world_state", "token_usage_record")
+# An editor puts the open files and the selection before this heading.
+_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_INIT_PROMPT = "Generate a file named AGENTS.md that serves as"  # /init is stored as if this had been typed.
+
+
+def transcripts(place: Path) -> Iterator[Transcript]:
+    paths = chain(place.glob("sessions/*/*/*/rollout-*.jsonl"), place.glob("archived_sessions/rollout-*.jsonl"))
+    for transcript in listed(paths, _folder, _read):
+        yield transcript._replace(id=transcript.id[-_ID_CHARS:])
+
+
+def _folder(path: Path) -> str:
+    session = first_row(path)["payload"]
+    if session.get("source", "cli") in _PERSONS_SOURCES and session.get("thread_source") in (None, "user"):
+        return checked_folder(session["cwd"])
+    return ""
+
+
+def _read(path: Path) -> Contents:
+    reader = _Reader()
+    return take_rows(path, reader.contents, reader.take)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.contents = Contents()
+        self.thread = ""
+        self.folder = ""
+
+    def take(self, row: Row) -> None:
+        if row["type"] == "session_meta":
+            if not self.thread:  # A fork may go on with a copy of its parent's.
+                self.thread = row["payload"]["id"]
+            self.folder = row["payload"]["cwd"]
+        elif row["type"] == "turn_context":
+            self.folder = row["payload"]["cwd"]
+        elif row["type"] == "event_msg":
+            self._take_event(row["payload"], row["timestamp"])
+        elif row["type"] not in _OTHER_ROWS:
+            self.contents.skipped += 1
+
+    def _take_event(self, event: Row, timestamp: str) -> None:
+        if event["type"] == "item_completed":
+            item = event["item"]
+            if event.get("thread_id", self.thread) != self.thread:  # A review's subagent writes here too.
+                return
+            if item["type"] == "UserMessage":
+                self._user_says(item["id"], timestamp, _text(item))
+            elif item["type"] == "AgentMessage":
+                self.contents.agent_says(_text(item))
+        elif event["type"] == "user_message":  # Older versions have this and the next.
+            self._user_says(self._id_for(event["message"]), timestamp, event["message"])
+        elif event["type"] == "agent_message":
+            self.contents.agent_says(event["message"])
+
+    def _user_says(self, message_id: str, timestamp: str, text: str) -> None:
+        if not text.startswith(_INIT_PROMPT):
+            folder = checked_folder(self.folder)
+            self.contents.user_says(message_id, seconds(timestamp), _REQUEST_HEADING.split(text)[-1])
+            self.contents.folders.add(folder)
+
+    def _id_for(self, text: str) -> str:
+        """An id for a message that has none, from all that the user has said so far. A fork changes only the times."""
+        previous = [message.id for message in self.contents.messages[-1:]]
+        return hashlib.sha256(ascii([self.folder, previous, text]).encode()).hexdigest()[:32]
+
+
+def _text(item: Row) -> str:
+    return "\n".join(part["text"] for part in item["content"] if part["type"] in ("text", "Text"))
