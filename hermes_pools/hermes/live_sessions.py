@@ -36,6 +36,7 @@ from .api import Turn
 from .caller import Caller, caller_of_turn
 from .profiles import current_profile
 from .request_shapes import added_texts
+from .review import Review
 from .surface import (
     IN_A_FOLDER,
     MOVABLE_PLATFORMS,
@@ -94,6 +95,7 @@ class LiveSession:
         self.epoch: str | None = None  # Of its latest request.
         self.system_texts: list[str] | None = None  # Of its latest request, before we add to them.
         self.delivered = DeliveredFacts()  # Read back from the conversation, so it lacks what a compaction has dropped.
+        self.reviews: dict[Turn, Review] = {}  # Its background reviews, which may run beside its own turns.
         self._workspace_hint: str | None = None  # None until a turn has had a folder that the user can change.
         self._was_built_without_memory = False
 

@@ -26,6 +26,7 @@ from .request_shapes import (
     with_revised_system_texts,
     with_system_text,
 )
+from .review import plan_review, with_review_message
 from .surface import is_attended
 from .tool_schema import extended_tool
 
@@ -72,6 +73,10 @@ def revise_request(request: Request, mode: str, turn: Turn) -> Request:
     _show_banner_once(live)
 
     request = _with_snapshot(request, mode, snapshot)
+    if live.session and runtime.is_background_review():
+        if turn not in live.reviews:
+            live.reviews[turn] = plan_review(request, live.session, snapshot)
+        request = with_review_message(request, live.reviews[turn])
     project = live.access.project
     if not (project or snapshot.offers_others):
         return request

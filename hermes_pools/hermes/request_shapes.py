@@ -99,6 +99,36 @@ def conversation(request: Request) -> list[Any]:
     return messages if isinstance(messages, list) else []
 
 
+def _user_texts(message: object) -> list[str]:
+    """The texts of a message in the user's role. A tool's result has none, though some shapes give it that role."""
+    if isinstance(message, dict) and message.get("role") == "user":
+        return texts_of(message.get("content"))
+    return []
+
+
+def unanswered_texts(request: Request) -> list[str]:
+    """The texts in the user's role with which the conversation ends."""
+    texts: list[str] = []
+    for message in reversed(conversation(request)):
+        said = _user_texts(message)
+        if not said:
+            break
+        texts = said + texts
+    return texts
+
+
+def with_revised_user_text(request: Request, words: str, revise: Callable[[str], str]) -> Request:
+    """The request with one text revised: the last in the user's role that has these words."""
+    key = "messages" if request.get("messages") else "input"
+    messages = list(conversation(request))
+    for position, message in reversed(list(enumerate(messages))):
+        for text in reversed(_user_texts(message)):
+            if words in text:
+                messages[position] = {**message, "content": _with_text(message["content"], "", text, revise(text))}
+                return {**request, key: messages}
+    return request
+
+
 def added_texts(messages: object) -> Iterator[str]:
     """The texts of a conversation to which we may have added something: the user's, and the tools' results."""
     if not isinstance(messages, list):
