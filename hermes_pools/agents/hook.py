@@ -167,7 +167,7 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
 
     tool = call.tool or ToolCall(folder)
     paths = [*places_of(tool), *files_of(tool)]
-    failure = call.output if call.has_failed or tool.may_hide_a_failure else ""
+    failure = tool.error_in(call.output, has_failed=call.has_failed)
     shortcut = NothingToGive(files, call.conversation, folder)
     kept = _kept(call, agent)
     is_usual = not (call.is_start or has_moved) and kept == "everything"
@@ -182,7 +182,7 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
         events.append(Start(has_moved=not call.is_start))
     if call.message:
         events.append(Message(call.message))
-    events += events_after(tool, call.output, has_failed=call.has_failed)
+    events += events_after(tool, failure)
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = paths if _loads_rules(tool, paths) else []
     # A message only takes from what is still to come, so a current shortcut stays true.

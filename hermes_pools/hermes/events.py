@@ -146,8 +146,8 @@ class ToolUse:
         if ended_in := text_under(answer, "cwd"):
             places.append(Path(ended_in))
         output = f"{text_under(answer, 'output')}\n{text_under(answer, 'error')}".strip()
-        has_failed = answer.get("exit_code") not in (0, None)
-        events = events_after(self._call, output, has_failed=has_failed, other_projects=self._other_projects(places))
+        error = self._call.error_in(output, has_failed=answer.get("exit_code") not in (0, None))
+        events = events_after(self._call, error, self._other_projects(places))
         return [event for event in events if self._is_on_this_machine or not isinstance(event, Touch)]
 
     def with_facts(self, result: str) -> str:

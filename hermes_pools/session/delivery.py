@@ -257,13 +257,13 @@ def projects_touched(
     return projects
 
 
-def events_after(call: ToolCall, output: str, *, has_failed: bool, other_projects: Sequence[str] = ()) -> list[Event]:
+def events_after(call: ToolCall, error: str = "", other_projects: Sequence[str] = ()) -> list[Event]:
     """What a finished tool call means to us."""
     events: list[Event] = []
     if paths := [*places_of(call), *files_of(call)]:
         events.append(Touch(paths, other_projects))
-    if call.script and output and (has_failed or call.may_hide_a_failure):
-        events.append(Failure(output))
+    if error:
+        events.append(Failure(error))
     if call.script:
         events.append(Command(call.runs))
     return events

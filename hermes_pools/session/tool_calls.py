@@ -63,9 +63,11 @@ class ToolCall(NamedTuple):
     changes: Sequence[FileChange] = ()
     named: Sequence[Path] = ()  # The files and folders that a file tool is given, the changed ones too.
 
-    @property
-    def may_hide_a_failure(self) -> bool:
-        return may_hide_a_failure(self.commands)
+    def error_in(self, output: str, *, has_failed: bool) -> str:
+        """The output, if it counts as an error: that of a command which has failed, or may hide a failure."""
+        if self.script and (has_failed or may_hide_a_failure(self.commands)):
+            return output
+        return ""
 
 
 def _is_usable(path: str) -> bool:

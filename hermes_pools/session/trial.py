@@ -145,7 +145,7 @@ def try_out(profile: Profile, access: SessionAccess, question: Question) -> Expl
         others = projects_touched(profile, access, places_of(call), {})
         for stop in matching_stops(recipient, call, others):
             stops.append(ShownStop(stop.project, stop.entry, str(stop.pattern)))
-        events += events_after(call, "", has_failed=False, other_projects=others)
+        events += events_after(call, other_projects=others)
     if question.error:
         events.append(Failure(question.error))
     facts = deliver(recipient, DeliveredFacts(), *events).facts
