@@ -182,7 +182,7 @@ def _facts(call: HookCall, agent: Agent, files: StateFiles, open_profile: Callab
         events.append(Start(has_moved=not call.is_start))
     if call.message:
         events.append(Message(call.message))
-    events += events_after(tool, failure)
+    events += events_after(tool, paths, failure)
     conversation = Conversation(open_profile(), folder, agent, call.session, call.conversation)
     rules_loaded_for = paths if _loads_rules(tool, paths) else []
     # A message only takes from what is still to come, so a current shortcut stays true.

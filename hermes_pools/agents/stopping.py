@@ -23,7 +23,8 @@ def _renew(cache: FolderCache, conversation: Conversation) -> None:
 
 def stop(conversation: Conversation, call: ToolCall, cache: FolderCache) -> tuple[str, str]:
     """If a fact stops the call: the text for the model, and the line for the user."""
-    _renew(cache, conversation)
+    if cache.get() is None:
+        _renew(cache, conversation)
     profile = conversation.profile
     recipient = conversation.recipient(conversation.agent.hook_room)
     verdict = judge(profile, conversation.key, call, matching_stops(recipient, call))

@@ -4,13 +4,14 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from ..projects.sessions import DirectChat, chat_key, direct_chats
 from ..session.delivery import Event, Message, Touch, events_after, projects_touched
 from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.packing import GAP
-from ..session.tool_calls import places_of, read_call, text_under
+from ..session.tool_calls import files_of, places_of, read_call, text_under
 from . import runtime
 from .api import Turn, lookup
 from .chat_users import current_message, owner_id
@@ -120,6 +121,10 @@ class ToolUse:
             args = {"path": "."}
         self._call = read_call(tool, args, folder or self._live.folder or Path(os.sep))
 
+    @cached_property
+    def _places(self) -> list[Path]:
+        return places_of(self._call)
+
     def _other_projects(self, paths: list[Path]) -> list[str]:
         live = self._live
         if not (live.profile and self._is_on_this_machine):
@@ -130,7 +135,7 @@ class ToolUse:
         """The result to give in place of running the call, if a fact stops it."""
         if not (self._is_ours and (self._call.script or self._call.changes)):
             return None
-        text, line = self._live.stop(self._call, self._other_projects(places_of(self._call)))
+        text, line = self._live.stop(self._call, self._other_projects(self._places))
         if not text:
             return None
         if self._script:
@@ -142,12 +147,13 @@ class ToolUse:
         answer: dict[str, object] = {}
         if self._call.script:
             answer, _ = _split_result(result)
-        places = places_of(self._call)
+        places = list(self._places)
         if ended_in := text_under(answer, "cwd"):
             places.append(Path(ended_in))
         output = f"{text_under(answer, 'output')}\n{text_under(answer, 'error')}".strip()
         error = self._call.error_in(output, has_failed=answer.get("exit_code") not in (0, None))
-        events = events_after(self._call, error, self._other_projects(places))
+        paths = [*self._places, *files_of(self._call)]
+        events = events_after(self._call, paths, error, self._other_projects(places))
         return [event for event in events if self._is_on_this_machine or not isinstance(event, Touch)]
 
     def with_facts(self, result: str) -> str:

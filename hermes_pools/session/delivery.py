@@ -36,7 +36,7 @@ from .block import RULE, framed, header, may_be_named, names_line, quoted, shown
 from .packing import GAP, ChosenFact, DeliveredFacts, Delivery, Piece, Selection, Way, pack, tag_for
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, SessionAccess
-from .tool_calls import ToolCall, files_of, places_of
+from .tool_calls import ToolCall
 
 MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
@@ -257,10 +257,12 @@ def projects_touched(
     return projects
 
 
-def events_after(call: ToolCall, error: str = "", other_projects: Sequence[str] = ()) -> list[Event]:
-    """What a finished tool call means to us."""
+def events_after(
+    call: ToolCall, paths: Sequence[Path], error: str = "", other_projects: Sequence[str] = ()
+) -> list[Event]:
+    """What a finished tool call means to us. `paths` are its places and its files."""
     events: list[Event] = []
-    if paths := [*places_of(call), *files_of(call)]:
+    if paths:
         events.append(Touch(paths, other_projects))
     if error:
         events.append(Failure(error))

@@ -142,10 +142,11 @@ def try_out(profile: Profile, access: SessionAccess, question: Question) -> Expl
     if question.message:
         events.append(Message(question.message))
     for call in calls:
-        others = projects_touched(profile, access, places_of(call), {})
+        places = places_of(call)
+        others = projects_touched(profile, access, places, {})
         for stop in matching_stops(recipient, call, others):
             stops.append(ShownStop(stop.project, stop.entry, str(stop.pattern)))
-        events += events_after(call, other_projects=others)
+        events += events_after(call, [*places, *files_of(call)], other_projects=others)
     if question.error:
         events.append(Failure(question.error))
     facts = deliver(recipient, DeliveredFacts(), *events).facts
