@@ -28,12 +28,11 @@ from ..session.delivery import (
     current_facts,
     deliver,
     patterns_to_come,
-    spellings_of_path,
     spent_positions,
     tags_that_hold,
-    within_projects,
 )
 from ..session.packing import DeliveredFacts, Delivery
+from ..session.path_projects import spellings_of_path, within_projects
 from ..session.phrases import IN_OTHER_AGENTS
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from .shortcuts import CuesToCome, NothingToGive

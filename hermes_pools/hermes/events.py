@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ..projects.sessions import DirectChat, chat_key, direct_chats
-from ..session.delivery import Event, Message, Touch, events_after, projects_touched
+from ..session.delivery import Event, Message, Touch, events_after
 from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.packing import GAP
+from ..session.path_projects import projects_touched
 from ..session.tool_calls import files_of, places_of, read_call, text_under
 from . import runtime
 from .api import Turn, lookup

@@ -5,7 +5,6 @@ its room. To add a kind of event, give it a class here, and list its selections 
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,11 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
-from ..base.paths import true_path
 from ..base.programs import Runs
 from ..base.strings import Room, counted, parse_time
 from ..pools.actor import Actor
-from ..pools.catalog import exists
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import BUILT_IN
 from ..pools.path_parts import fixed_parts
@@ -27,13 +24,11 @@ from ..pools.scopes import applies_to
 from ..pools.search.archives import Archive, newest_first, readable_archives
 from ..pools.search.cues import MatchedCue, cues_in_output, cues_of_command
 from ..pools.store import Pool, read_pool
-from ..projects.bindings import folders_of, is_isolated
 from ..projects.mentions import current_mentions
-from ..projects.repository import worktree_around
-from ..projects.resolve import resolve
 from ..stale.engine import why_stale, with_note
 from .block import RULE, framed, header, may_be_named, names_line, quoted, shown_texts, topics_line, unloaded_block
 from .packing import GAP, ChosenFact, DeliveredFacts, Delivery, Piece, Selection, Way, pack, tag_for
+from .path_projects import is_open_to_others, paths_from_root, spellings_of_path
 from .phrases import IN_HERMES, Phrases
 from .reach import Reach, SessionAccess
 from .tool_calls import ToolCall
@@ -221,42 +216,6 @@ def system_text(
 # Another project's facts, once the conversation has turned to it.
 
 
-def project_of_folder(profile: Profile, folder: Path) -> str | None:
-    """The project that a folder lies in. A marker that nobody has used yet may be a stranger's, and gives none."""
-    found = resolve(profile, folder)
-    if found.unrecorded and found.unrecorded.is_first_use:
-        return None
-    return found.project
-
-
-def project_of_path(profile: Profile, path: Path) -> str | None:
-    return project_of_folder(profile, path if os.path.isdir(path) else path.parent)
-
-
-def is_open_to_others(profile: Profile, project: str) -> bool:
-    """Whether a session of another project may hear of this one unasked."""
-    return not is_isolated(profile, project) and exists(profile, project) and may_be_named(profile, project)
-
-
-def projects_touched(
-    profile: Profile, access: SessionAccess, paths: Iterable[Path], known: dict[str, str | None]
-) -> list[str]:
-    """The other projects that a session of Hermes turns to by working on these paths. `known` caches each folder's."""
-    if not access.follows(profile):
-        return []
-    projects = []
-    for path in paths:
-        folder = str(path if os.path.isdir(path) else path.parent)
-        if folder == access.root:
-            continue
-        if folder not in known:
-            known[folder] = project_of_folder(profile, Path(folder))
-        project = known[folder]
-        if project and project != access.project and project not in projects:
-            projects.append(project)
-    return projects
-
-
 def events_after(
     call: ToolCall, paths: Sequence[Path], error: str = "", other_projects: Sequence[str] = ()
 ) -> list[Event]:
@@ -416,42 +375,6 @@ def spent_positions(archive: Archive, delivered: DeliveredFacts, events: Iterabl
     return spent
 
 
-def spellings_of_path(path: Path) -> list[Path]:
-    """The real path and, in a worktree, the same path in the main checkout."""
-    path = true_path(path)
-    worktree = worktree_around(path if os.path.isdir(path) else path.parent)
-    if worktree:
-        return [path, worktree.in_main(path)]
-    return [path]
-
-
-def within_projects(profile: Profile, path: Path) -> dict[str, str]:
-    """The path as seen from the root of each project that it lies in. In a monorepo there are several."""
-    spellings = spellings_of_path(path)
-    is_folder = os.path.isdir(spellings[0])
-    folder = spellings[0] if is_folder else spellings[0].parent
-    places: dict[str, str] = {}
-    seen = set()
-    while True:
-        found = resolve(profile, folder)
-        if not found.project or not found.root or found.project in seen:
-            return places
-        seen.add(found.project)
-        inside = [each.relative_to(found.root) for each in spellings if found.root in each.parents]
-        if inside:
-            # A worktree may lie inside its main checkout, and then the path in that one counts.
-            places[found.project] = inside[-1].as_posix() + ("/" if is_folder else "")
-        folder = found.root.parent
-
-
-def paths_from_root(recipient: Recipient, project: str, paths: Sequence[Path]) -> list[str]:
-    """Those of the paths that lie in the project, as its entries' patterns see them."""
-    if recipient.projects and not folders_of(recipient.profile, project):
-        project = recipient.projects[0]  # A pool of conventions has no folder, and applies where it is loaded.
-    found = (within_projects(recipient.profile, path).get(project) for path in paths)
-    return list(filter(None, found))
-
-
 def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Path]) -> Iterator[ChosenFact]:
     """The archived entries whose `paths` match one of these."""
 
@@ -468,7 +391,7 @@ def _scoped_to(recipient: Recipient, projects: Sequence[str], paths: Sequence[Pa
             candidates = archive.scoped(may_match)
             if not candidates:
                 continue
-            inside = paths_from_root(recipient, archive.project, paths)
+            inside = paths_from_root(recipient.profile, recipient.projects, archive.project, paths)
             for entry in newest_first(candidates):
                 if any(applies_to(entry, path) for path in inside):
                     yield ChosenFact(archive.project, entry, "file", ", ".join(entry.patterns))

@@ -30,15 +30,9 @@ from ..pools.search.archives import readable_archives
 from ..pools.stop_patterns import StopPattern
 from ..pools.store import read_pool
 from .block import may_be_named, quoted, shown_texts
-from .delivery import (
-    MOST_CHARS_WITH_RESULT,
-    Recipient,
-    is_open_to_others,
-    paths_from_root,
-    project_of_path,
-    quoted_name,
-)
+from .delivery import MOST_CHARS_WITH_RESULT, Recipient, quoted_name
 from .packing import DeliveredFacts, Piece, Selection, pack
+from .path_projects import is_open_to_others, paths_from_root, project_of_path
 from .stop_matching import Attempt
 from .tool_calls import ToolCall
 
@@ -116,7 +110,8 @@ def _is_in_scope(recipient: Recipient, stop: Stop, places: Sequence[Path]) -> bo
         scope = stop.entry
     else:
         return bool(places)
-    return any(applies_to(scope, path) for path in paths_from_root(recipient, stop.project, places))
+    inside = paths_from_root(recipient.profile, recipient.projects, stop.project, places)
+    return any(applies_to(scope, path) for path in inside)
 
 
 def matching_stops(recipient: Recipient, call: ToolCall, reached: Sequence[str] = ()) -> list[Stop]:
