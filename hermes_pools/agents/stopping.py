@@ -2,7 +2,7 @@
 
 from ..pools.catalog import locate
 from ..session import why
-from ..session.stops import judge, line_for_user, matching_stops, stops_of, text_for_model
+from ..session.stops import Verdict, stop_call, stops_of
 from ..session.tool_calls import ToolCall
 from .conversation import Conversation
 from .hook_files import FolderCache
@@ -25,11 +25,10 @@ def stop(conversation: Conversation, call: ToolCall, cache: FolderCache) -> tupl
     """If a fact stops the call: the text for the model, and the line for the user."""
     if cache.get() is None:
         _renew(cache, conversation)
-    profile = conversation.profile
-    recipient = conversation.recipient(conversation.agent.hook_room)
-    verdict = judge(profile, conversation.key, call, matching_stops(recipient, call))
-    if conversation.session and conversation.projects:
-        why.record_stops(profile, conversation.projects[0], conversation.session, conversation.agent.title, verdict)
-    if not verdict.stopped:
-        return "", ""
-    return text_for_model(recipient, verdict.stopped), line_for_user(verdict.stopped)
+
+    def record(verdict: Verdict) -> None:
+        if conversation.session and conversation.projects:
+            project = conversation.projects[0]
+            why.record_stops(conversation.profile, project, conversation.session, conversation.agent.title, verdict)
+
+    return stop_call(conversation.recipient(conversation.agent.hook_room), conversation.key, call, record)

@@ -28,7 +28,7 @@ from ..session.packing import ChosenFact, DeliveredFacts, tags_in
 from ..session.project import access_of, session_for_turn
 from ..session.reach import Reach, SessionAccess, Surface
 from ..session.repeats import pages_at_start, pages_on_touch, stands_in
-from ..session.stops import judge, line_for_user, matching_stops, text_for_model
+from ..session.stops import Verdict, stop_call
 from ..session.tool import Failures
 from ..session.tool_calls import ToolCall
 from . import api, runtime
@@ -331,18 +331,15 @@ class LiveSession:
         assert session and profile
         recipient = self._recipient(profile)
         reached = [*recipient.access.still_reached(profile, session.arrived), *touched_projects]
-        stops = matching_stops(recipient, call, reached)
-        if not stops:
-            return "", ""
         is_subagent = self.watched_in is not self
         conversation = self.id if is_subagent else session.first_id or self.id
-        verdict = judge(profile, conversation, call, stops, told_until=self.last_request_at)
         seen = self.watched_in
-        with seen.lock:
-            why.record_stops(profile, seen.access.project, seen.id, "Hermes", verdict, seen.caller.chat)
-        if not verdict.stopped:
-            return "", ""
-        return text_for_model(recipient, verdict.stopped), line_for_user(verdict.stopped)
+
+        def record(verdict: Verdict) -> None:
+            with seen.lock:
+                why.record_stops(profile, seen.access.project, seen.id, "Hermes", verdict, seen.caller.chat)
+
+        return stop_call(recipient, conversation, call, record, reached, told_until=self.last_request_at)
 
     def _recipient(self, profile: Profile) -> Recipient:
         access = self.access

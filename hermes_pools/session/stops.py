@@ -5,7 +5,7 @@ A stop is a reminder in time. It approves nothing, and if it cannot be recorded,
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -190,15 +190,11 @@ def _remove_old_records(folder: Path) -> None:
             remove(path)
 
 
-def judge(
-    profile: Profile, conversation: str, call: ToolCall, stops: Sequence[Stop], told_until: float = math.inf
-) -> Verdict:
+def _judge(profile: Profile, conversation: str, call: ToolCall, stops: Sequence[Stop], told_until: float) -> Verdict:
     """Whether the stops that a call runs into do stop it.
 
     The model knows of a stop only once it has had a request since. `told_until` is the time of its last one.
     """
-    if not stops:
-        return Verdict()
     records = Records(profile.files.reminders, Reminders)
     try:
         with file_lock(profile.files.reminders_lock, _LOCK_SECONDS):
@@ -214,7 +210,7 @@ def judge(
 # What the model and the user are told.
 
 
-def line_for_user(stops: Sequence[Stop]) -> str:
+def _line_for_user(stops: Sequence[Stop]) -> str:
     """Such as "Not run, by a rule of shop: Never run make clean"."""
     first = stops[0]
     line = f"Not run, by a rule of {excerpt(first.project)}: {excerpt(first.entry.text, _RULE_CHARS)}"
@@ -236,8 +232,30 @@ def _pieces(recipient: Recipient, stops: Sequence[Stop]) -> Iterator[Piece]:
         yield Piece(heading, f"{quoted(shown)} {matched}", instead=pointer)
 
 
-def text_for_model(recipient: Recipient, stops: Sequence[Stop]) -> str:
+def _text_for_model(recipient: Recipient, stops: Sequence[Stop]) -> str:
     """What the model gets in place of the call's result. A host may show its start to the user."""
     selection = Selection(_pieces(recipient, stops), most_chars=2 * MOST_CHARS_WITH_RESULT, cut=_LEFT_OUT)
     rules = pack(selection, recipient.room, DeliveredFacts()).text
     return f"Not run, by a rule of {excerpt(stops[0].project)}.\n{rules}\n{_WHAT_NEXT}"
+
+
+# All of it, for any host.
+
+
+def stop_call(
+    recipient: Recipient,
+    conversation: str,
+    call: ToolCall,
+    record: Callable[[Verdict], None],
+    reached: Sequence[str] = (),
+    told_until: float = math.inf,
+) -> tuple[str, str]:
+    """If a fact stops the call: the text for the model, and the line for the user. `record` notes it for `why`."""
+    stops = matching_stops(recipient, call, reached)
+    if not stops:
+        return "", ""
+    verdict = _judge(recipient.profile, conversation, call, stops, told_until)
+    record(verdict)
+    if not verdict.stopped:
+        return "", ""
+    return _text_for_model(recipient, verdict.stopped), _line_for_user(verdict.stopped)
