@@ -292,7 +292,9 @@ def test_the_model_is_told_when_a_text_that_hermes_writes_takes_a_private_entrys
 
 def test_a_global_text_that_waits_in_hermes_own_queue_has_its_audience_once_it_is_written(host):
     host.configure(memory={"write_approval": True})
-    host.chat(host.project("shop"), memory(action="add", target="memory", content=RAISE, audience="me"))
+    script = host.model.script(memory(action="add", target="memory", content=RAISE, audience="me"))
+    host.hermes("-z", script.prompt, "-t", "memory", cwd=host.project("shop"))  # `chat` would ask, and wait a minute.
+    assert script.results[0]["staged"]
     assert audiences(host, "global") == {}
     host.write_global(RAISE)
     assert audiences(host, "global") == {RAISE: "me"}
