@@ -10,7 +10,7 @@ from .files import checked_folder, listed, seconds, take_rows
 from .transcript import Contents, Row, Transcript, rows
 
 _START_ROWS = 100
-_NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
+_NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 # Older versions give no source, and `sdk` is `claude -p` or an editor.
 _PERSONS_SOURCES = (None, "typed", "queued", "sdk")
 _INSERTED = re.compile(r'<(system-reminder|pasted_content id="\w+")>.*?(</\1>|\Z)', re.DOTALL)
@@ -41,7 +41,13 @@ def _take(contents: Contents, row: Row) -> None:
     if any(row.get(mark) for mark in _NOT_SPOKEN):
         return
     if kind == "assistant":
-        contents.agent_says("\n".join(_texts(row["message"]["content"])))
+        if row["message"].get("model") != "<synthetic>":
+            contents.agent_says("\n".join(_texts(row["message"]["content"])))
+    elif kind == "attachment" and row["attachment"]["type"] == "environment":
+        # A fork gives its own folder to each row that it copies. Only this one still says where they were written.
+        written_in = row["attachment"]["snapshot"]["workingDirectory"]
+        if written_in != row["cwd"]:
+            contents.folders.add(checked_folder(written_in))
     elif kind in ("user", "attachment"):
         if text := _typed(row):
             folder = checked_folder(row["cwd"])
@@ -67,7 +73,7 @@ def _typed(row: Row) -> str:
 
 def _is_persons(prompt: Row) -> bool:
     origin = prompt.get("origin") or {"kind": "human"}
-    if origin["kind"] != "human" or prompt.get("isMeta") or prompt.get("rowSource") == "harness":
+    if origin["kind"] != "human" or prompt.get("isMeta") or prompt.get("rowSource") in ("harness", "hook"):
         return False
     return prompt.get("promptSource") in _PERSONS_SOURCES
 

@@ -9,15 +9,19 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from .files import checked_folder, first_row, listed, seconds, take_rows
-from .transcript import Contents, Row, Transcript
+from .files import checked_folder, listed, seconds, take_rows
+from .transcript import Contents, Row, Transcript, rows
 
 _ID_CHARS = 36
 _PERSONS_SOURCES = ("cli", "exec", "vscode")
-_OTHER_ROWS = ("response_item", "compacted", "world_state", "token_usage_record")
+_OTHER_ROWS = re.compile(
+    "response_item|compacted|world_state|token_usage_record|dynamic_tools_updated|retained_context"
+    "|security_risk_score|realtime_item|inter_agent_communication(_metadata)?"
+)
 # An editor puts the open files and the selection before this heading.
 _REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_INIT_PROMPT = "Generate a file named AGENTS.md that serves as"  # /init is stored as if this had been typed.
+# What /init and a form send is stored as if it had been typed.
+_PROGRAMS_TEXTS = ("Generate a file named AGENTS.md that serves as", "<send_user_message_question_reply>")
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
@@ -27,7 +31,7 @@ def transcripts(place: Path) -> Iterator[Transcript]:
 
 
 def _folder(path: Path) -> str:
-    session = first_row(path)["payload"]
+    session = next(rows(path, Contents()), {})["payload"]
     if session.get("source", "cli") in _PERSONS_SOURCES and session.get("thread_source") in (None, "user"):
         return checked_folder(session["cwd"])
     return ""
@@ -43,6 +47,7 @@ class _Reader:
         self.contents = Contents()
         self.thread = ""
         self.folder = ""
+        self.turn = ""
 
     def take(self, row: Row) -> None:
         if row["type"] == "session_meta":
@@ -53,10 +58,13 @@ class _Reader:
             self.folder = row["payload"]["cwd"]
         elif row["type"] == "event_msg":
             self._take_event(row["payload"], row["timestamp"])
-        elif row["type"] not in _OTHER_ROWS:
+        elif not _OTHER_ROWS.fullmatch(row["type"]):
             self.contents.skipped += 1
 
     def _take_event(self, event: Row, timestamp: str) -> None:
+        self.turn = str(event.get("turn_id", self.turn))
+        if self.turn.startswith("external-import"):  # Another agent's conversation, with its tools' output as prose.
+            return
         if event["type"] == "item_completed":
             item = event["item"]
             if event.get("thread_id", self.thread) != self.thread:  # A review's subagent writes here too.
@@ -71,15 +79,15 @@ class _Reader:
             self.contents.agent_says(event["message"])
 
     def _user_says(self, message_id: str, timestamp: str, text: str) -> None:
-        if not text.startswith(_INIT_PROMPT):
+        if not text.startswith(_PROGRAMS_TEXTS):
             folder = checked_folder(self.folder)
             self.contents.user_says(message_id, seconds(timestamp), _REQUEST_HEADING.split(text)[-1])
             self.contents.folders.add(folder)
 
     def _id_for(self, text: str) -> str:
-        """An id for a message that has none, from all that the user has said so far. A fork changes only the times."""
+        """An id for a message that has none. It leaves out the time, which a fork changes."""
         previous = [message.id for message in self.contents.messages[-1:]]
-        return hashlib.sha256(ascii([self.folder, previous, text]).encode()).hexdigest()[:32]
+        return hashlib.sha256(ascii([self.folder, self.turn, previous, text]).encode()).hexdigest()[:32]
 
 
 def _text(item: Row) -> str:

@@ -45,10 +45,6 @@ def take_rows(path: Path, contents: Contents, take: Callable[[Row], None]) -> Co
     return contents
 
 
-def first_row(path: Path) -> Row:
-    return next(rows(path, Contents()), {})
-
-
 def checked_folder(value: Any) -> str:
     """A folder that a row names. A relative one would be taken for a part of the current project."""
     if not os.path.isabs(value) or b"\0" in value.encode():

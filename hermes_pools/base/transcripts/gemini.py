@@ -6,15 +6,23 @@ what follows: the model itself answers it.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from .files import checked_folder, first_row, listed, seconds, take_rows
-from .transcript import Contents, Row, Transcript
+from .files import checked_folder, listed, seconds, take_rows
+from .transcript import Contents, Row, Transcript, rows
 
 _MOST_PATH_BYTES = 4096
 # Gemini escapes each `<` in a hook's text.
 _CONTEXT = re.compile(r"<(hook_context|session_context)>.*?(</\1>|\Z)", re.DOTALL)
-_NUDGES = ("Please continue.", "System: ")
+# The model answers the first two. It seems to answer the others if the prompt after them is too long to read.
+_PROGRAMS_TEXTS = (
+    "Please continue.",
+    "System: ",
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
@@ -22,8 +30,10 @@ def transcripts(place: Path) -> Iterator[Transcript]:
 
 
 def _folder(path: Path) -> str:
-    header = first_row(path)
+    header, first = islice(rows(path, Contents()), 2)
     if "sessionId" not in header or header.get("kind", "main") != "main":
+        return ""
+    if first.get("id", "").startswith("import-"):  # From a file, which may be anyone's and of any project.
         return ""
     with (path.parent.parent / ".project_root").open("rb") as file:
         return checked_folder(file.read(_MOST_PATH_BYTES).decode().rstrip("\r\n"))
@@ -43,12 +53,14 @@ class _Reader:
     def take(self, row: Row) -> None:
         if "$rewindTo" in row:
             self.unanswered = None
-            del self.contents.messages[self.messages_before[row["$rewindTo"]] :]
-        elif row.keys() & {"$set", "$patch", "sessionId"}:  # These only trim or restate what the model is sent.
+            self.contents.rewind(self.messages_before[row["$rewindTo"]])
+        elif row.keys() & {"$set", "$patch", "sessionId"}:  # A patch also removes real prompts, as on resuming.
             return
         elif row["type"] in ("user", "gemini"):
             self._take_turn(row)
-        elif row["type"] not in ("info", "warning", "error"):
+        elif row["type"] in ("info", "warning", "error"):
+            self.messages_before.setdefault(row["id"], len(self.contents.messages))
+        else:
             self.contents.skipped += 1
 
     def _take_turn(self, row: Row) -> None:
@@ -71,7 +83,7 @@ class _Reader:
             last_said = [message.text for message in self.contents.messages[-1:]]
             if text.startswith("/") or text in last_said:  # A turn that a hook forces shows the last prompt again.
                 return ""
-        if text.startswith(_NUDGES):
+        if text.startswith(_PROGRAMS_TEXTS):
             return ""
         return text
 

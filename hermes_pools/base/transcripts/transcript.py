@@ -42,6 +42,11 @@ class Contents:
             self.messages.append(Message(_encodable(message_id), time, kept, self._agent_said))
             self._agent_said = ""
 
+    def rewind(self, count: int) -> None:
+        """Forget all that was said after the first `count` messages."""
+        del self.messages[count:]
+        self._agent_said = ""
+
 
 class Transcript(NamedTuple):
     """A stored conversation, as a glance shows it. Neither of its functions raises, whatever the file holds."""
