@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue
 from ..base.errors import Refused
 from ..manage.entries import Outcome, write
 from ..manage.publishing import published_if_moved
-from ..manage.reports import describe_repeat, why_narrowed
+from ..manage.reports import KEYS_DROPPED, describe_repeat, why_narrowed
 from ..manage.tidy import similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.comparing import fact_digest
@@ -182,8 +182,12 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
         raise OutOfDate()
     moved = move_one(profile, USER_AT_DASHBOARD, origin, wanted.text, target, exact=True)
     arrived = next((edit.after for edit in moved.change.edits if edit.pool == target and edit.after), None)
+    notes = []
+    if moved.has_dropped_keys:
+        notes.append(KEYS_DROPPED)
     return {
         "changes": [moved.change.id],
+        "notes": notes,
         "overflowed": bool(moved.archived),
         "narrowed": narrowed_json(moved.change),
         **one_entry_json(profile, target, arrived),

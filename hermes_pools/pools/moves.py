@@ -1,11 +1,11 @@
-"""Moving entries from one pool to others, with their dates, keys and audiences."""
+"""Moving entries from one pool to others, with their dates and audiences and, into a project, their keys."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused
 from .actor import Actor
-from .entries import Entry
+from .entries import RECALL_KEYS, Entry
 from .history import Change
 from .names import BUILT_IN
 from .operations import OutOfDate, pick
@@ -21,14 +21,15 @@ class Moved(NamedTuple):
     change: Change
     refused: dict[str, PoolsError]  # By the key in `targets`.
     archived: set[str]  # The keys of `targets` whose entries are archived in their new pool.
+    has_dropped_keys: bool  # Whether an entry has lost its topic, cues, stops or date on its way to `global` or `user`.
 
 
 def _arrive(entry: Entry, target: Revision, *, is_triage: bool) -> None:
     """Give the target a moved entry. Sessions scan it when they load it."""
     has_paths = entry.is_archived and bool(entry.patterns)
-    # `global` and `user` have no archive. An entry with paths stays archived, so that the step refuses it.
+    # `global` and `user` have no archive and no keys. An entry with paths stays archived, so the step refuses it.
     if target.before.name in BUILT_IN and not has_paths:
-        entry = entry.placed(archived=False)
+        entry = entry.placed(archived=False).with_changes(**dict.fromkeys(RECALL_KEYS))
     with target.step(overflow=is_triage, scan=False):
         target.add(entry, moves_existing=not (is_triage or entry.is_archived))
 
@@ -53,6 +54,7 @@ def move(
         raise Refused(f'That entry is already in "{origin}". Name another pool.')
     refused: dict[str, PoolsError] = {}
     archived = set()
+    has_dropped_keys = False
     with transaction(profile, origin, *targets.values(), dry_run=dry_run) as pools:
         source = pools[origin]
         for old_text, target in targets.items():
@@ -67,10 +69,12 @@ def move(
             source.change((entry, None))
             if pools[target].get(entry.text, archived=False) is None:
                 archived.add(old_text)
+            if target in BUILT_IN and entry.recall_keys:
+                has_dropped_keys = True
         change = pools.commit(Change(source=actor.source, action="triage" if is_triage else "move"))
     before = {name: revision.before for name, revision in pools.items()}
     after = {name: revision.after for name, revision in pools.items()}
-    return Moved(before, after, change, refused, archived)
+    return Moved(before, after, change, refused, archived, has_dropped_keys)
 
 
 def move_one(profile: Profile, actor: Actor, origin: str, old_text: str, target: str, *, exact: bool = False) -> Moved:
