@@ -82,7 +82,15 @@ def _only_marked_tests_start_hermes(request, tmp_path):
 @pytest.fixture(autouse=True)
 def _away_from_the_real_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("HERMES_HOME", "HERMES_PROJECT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"):
+    for name in (
+        "HERMES_HOME",
+        "HERMES_PROJECT",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -15,12 +15,11 @@ from ..base.paths import true_path
 from ..pools.profile import Profile
 from ..projects.resolve import working_folder
 from ..session.delivery import Start
-from ..session.tool import FailuresWithoutTurns
 from ..session.tool_answers import Answer, failure
-from ..session.tool_arguments import Arguments, reading_action
+from ..session.tool_arguments import Arguments, is_learning, reading_action
 from .conversation import Conversation
 from .protocol import Client, Json, serve
-from .tools import READ, WRITE, AgentCall, answered
+from .tools import READ, WRITE, AgentCall, ServerState, answered
 
 _USAGE = (
     "memory_read lists and searches this project's memory. memory_write saves a fact that a later session will need."
@@ -37,6 +36,8 @@ def _as_memory_call(arguments: Arguments) -> Arguments:
     action = reading_action(arguments)
     if not action and words:
         action = "search"
+    if is_learning(arguments):
+        raise Refused('action="learn" saves facts, so it belongs to memory_write. Call that.')
     if action == "search" and not words:
         raise Refused("A search needs the words to look for, in query.")
     call = {key: arguments.get(key) for key in ("target", "project", "topic")}
@@ -80,7 +81,7 @@ class MemoryServer:
     def __init__(self, agent: AgentName | None, open_profile: Callable[[], Profile]) -> None:
         self.agent = agent
         self.open_profile = open_profile
-        self.failures = FailuresWithoutTurns()
+        self.state = ServerState()
         self._one_at_a_time = anyio.Lock()
 
     def _instructions(self) -> str:
@@ -107,7 +108,7 @@ class MemoryServer:
             folder = _session_folder(roots, is_claude=is_claude)
         else:
             folder = working_folder()
-        call = AgentCall(self.open_profile(), folder, self.agent, self._source(client), self.failures)
+        call = AgentCall(self.open_profile(), folder, self.agent, self._source(client), self.state)
         if tool == READ["name"]:
             return call.read(_as_memory_call(arguments))
         return call.write(arguments)

@@ -1,22 +1,27 @@
 """`memory_read` and `memory_write`: what another agent's model is told about them, and carrying out its calls."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from ..base.agents import AgentName
+from ..base.agents import AGENTS, AgentName
 from ..base.errors import PoolsError, Refused, Unreadable, command
+from ..learning.learner import Learner
 from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..session import tool_answers, tool_arguments
 from ..session.phrases import (
+    AFTER_FIELD,
     DESCRIBED_ENTRY_FIELDS,
     ENTRY_FIELDS,
     IN_OTHER_AGENTS,
+    LEARN_GUIDE,
     SEARCH_FIRST,
     TIDY_GUIDE,
+    UNFINISHED_GUIDE,
     WRITING_GUIDE,
 )
 from ..session.tool import FailuresWithoutTurns, MemoryTool
@@ -40,6 +45,15 @@ def answered(call: Callable[[], Answer]) -> Answer:
         return tool_answers.failure(str(error))
 
 
+class ServerState:
+    """What a server keeps between calls."""
+
+    def __init__(self) -> None:
+        self.started = time.time()
+        self.failures = FailuresWithoutTurns()
+        self.has_read_past = False
+
+
 class AgentCall:
     """One call. The folder's pools are found for each, since a server outlasts `init`, `link` and `connect`."""
 
@@ -49,7 +63,7 @@ class AgentCall:
         folder: Path | None,
         agent: AgentName | None,
         source: str,
-        failures: FailuresWithoutTurns,
+        state: ServerState,
     ) -> None:
         if not profile.settings.memory_enabled:
             raise Refused(
@@ -57,14 +71,15 @@ class AgentCall:
             )
         self.profile = profile
         self.agent = agent
-        self.failures = failures
+        self.state = state
         self._visit = partial(visit, profile, folder, agent, source)
         self.visit = self._visit()
 
     @property
     def tool(self) -> MemoryTool:
         has_project = bool(self.visit.projects)
-        return MemoryTool(self.visit.profile, self.visit.actor, self.failures, has_project, IN_OTHER_AGENTS)
+        actor = self.visit.actor._replace(has_read_past=self.state.has_read_past)
+        return MemoryTool(self.visit.profile, actor, self.state.failures, has_project, IN_OTHER_AGENTS)
 
     def _own_project(self) -> str:
         """The folder's project. Without one, the call is refused."""
@@ -136,15 +151,35 @@ class AgentCall:
             )
         self.visit = self._visit()
 
+    def _pool_to_write(self, arguments: Arguments) -> str:
+        if self._one_pool(arguments) == self.visit.found.project and self.visit.found.unrecorded:
+            self._claim_the_pool()
+        return self._one_pool(arguments)  # Another folder may have taken the name meanwhile.
+
+    def _learner(self, agent: AgentName) -> Learner:
+        return Learner(agent, AGENTS[agent].hook_room, serving_since=self.state.started)
+
+    def _learn(self, arguments: Arguments) -> Answer:
+        if self.agent is None:
+            raise Refused(
+                "We do not know where this client keeps its conversations, so nothing was read. The user can learn "
+                f"from those of Hermes, Claude Code, Codex, Gemini CLI and opencode with `{command('learn')}`."
+            )
+        project = self._pool_to_write(arguments)
+        answer = self.tool.learn(project, self._own_project(), arguments, self._learner(self.agent))
+        self.state.has_read_past |= "after" in answer
+        return answer
+
     def write(self, arguments: Arguments) -> Answer:
+        if tool_arguments.is_learning(arguments):
+            return self._learn(arguments)
         if tool_arguments.reading_action(arguments):
             return self.read(arguments)
-        pool = self._one_pool(arguments)
         operations = tool_arguments.operations(arguments)
-        if pool == self.visit.found.project and self.visit.found.unrecorded:
-            self._claim_the_pool()
-            pool = self._one_pool(arguments)  # Another folder may have taken the name meanwhile.
-        self.failures.begin_write()
+        pool = self._pool_to_write(arguments)
+        if self.agent and not self.state.has_read_past:
+            self.state.has_read_past = self._learner(self.agent).may_have_read_past(self.profile)
+        self.state.failures.begin_write()
         return self.tool.write(pool, operations)
 
 
@@ -184,14 +219,15 @@ READ: dict[str, JsonValue] = {
 }
 WRITE: dict[str, JsonValue] = {
     "name": "memory_write",
-    "description": "Change this project's memory, which the user's coding agents share. Save stable facts that a later "
-    "session will need, such as commands, conventions, decisions and pitfalls, one to an entry. Save no secrets and "
-    f"no progress of a task.\n\n{WRITING_GUIDE}\n{TIDY_GUIDE}",
+    "description": "Change this project's memory, which the user's agents share. Save what a later session will need: "
+    f"commands, conventions, decisions and pitfalls, one to an entry, and no secrets. {UNFINISHED_GUIDE}\n\n"
+    f"{WRITING_GUIDE}\n{LEARN_GUIDE}",
     "inputSchema": {
         "type": "object",
         "properties": {
             **_CHANGE,
-            "action": {"type": "string", "enum": [*VERBS, "tidy"]},
+            "action": {"type": "string", "enum": [*VERBS, "tidy", "learn"], "description": TIDY_GUIDE},
+            "after": AFTER_FIELD,
             **DESCRIBED_ENTRY_FIELDS,
             "operations": _BATCH,
             **_WHERE,

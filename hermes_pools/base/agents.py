@@ -1,17 +1,20 @@
 """One description of each coding agent that we know: its files, its events and its limits.
 
-`connect`, `hook`, `mcp`, `import`, `doctor` and the bridge all go by it.
+`connect`, `hook`, `mcp`, `import`, `learn`, `doctor` and the bridge all go by it.
 """
 
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .paths import expand
 from .strings import Room, utf8_bytes, utf16_units
+
+if TYPE_CHECKING:
+    from .transcripts.transcript import Transcript
 
 AgentName = Literal["claude", "codex", "gemini", "opencode"]  # Also the name of its program.
 
@@ -54,6 +57,34 @@ def opencode_home() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
 
 
+# A reader is imported only when it is used, since every run of the hook loads this file.
+
+
+def _claude_transcripts() -> Iterable["Transcript"]:
+    from .transcripts import claude
+
+    return claude.transcripts(claude_home() / "projects")
+
+
+def _codex_transcripts() -> Iterable["Transcript"]:
+    from .transcripts import codex
+
+    return codex.transcripts(codex_home())
+
+
+def _gemini_transcripts() -> Iterable["Transcript"]:
+    from .transcripts import gemini
+
+    return gemini.transcripts(gemini_home() / "tmp")
+
+
+def _opencode_transcripts() -> Iterable["Transcript"]:
+    from .transcripts import opencode
+
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return opencode.transcripts(data / "opencode" / "opencode.db")
+
+
 class HookEvent(NamedTuple):
     name: str
     kind: Literal["start", "compaction", "message", "before tool", "tool"]
@@ -87,6 +118,7 @@ class Agent(NamedTuple):
     name: AgentName | None  # None for one that does not say which it is.
     title: str
     home: Callable[[], Path]
+    transcripts: Callable[[], Iterable["Transcript"]] = tuple  # Its past conversations.
     events: tuple[HookEvent, ...] = ()
     # Past its room, an agent cuts a text anywhere, or shows only its start.
     hook_room: Room = Room(10_000, utf8_bytes)
@@ -108,6 +140,7 @@ AGENTS: dict[AgentName, Agent] = {
         "claude",
         "Claude Code",
         claude_home,
+        _claude_transcripts,
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
@@ -131,6 +164,7 @@ AGENTS: dict[AgentName, Agent] = {
         "codex",
         "Codex",
         codex_home,
+        _codex_transcripts,
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("SubagentStart", "start"),
@@ -147,6 +181,7 @@ AGENTS: dict[AgentName, Agent] = {
         "gemini",
         "Gemini CLI",
         gemini_home,
+        _gemini_transcripts,
         events=(
             HookEvent("SessionStart", "start"),
             HookEvent("BeforeAgent", "message"),
@@ -164,6 +199,7 @@ AGENTS: dict[AgentName, Agent] = {
         "opencode",
         "opencode",
         opencode_home,
+        _opencode_transcripts,
         events=(  # Our plugin passes these on.
             HookEvent("session.compacted", "compaction"),
             HookEvent("chat.message", "message"),

@@ -25,6 +25,7 @@ class StateFiles:
         self.origins = self.ledger / "origins"
         self.pending = self.ledger / "pending"
         self.decisions = self.ledger / "decisions"
+        self.rejected = self.ledger / "rejected.txt"
         self.write_lock = self.ledger / "write.lock"
         self.global_limit_lock = self.ledger / "limit.lock"
 
@@ -34,6 +35,8 @@ class StateFiles:
         self.indexes = machine / "search"
         self.drafts = machine / "drafts"
         self.stale = machine / "stale"
+        self.learning = machine / "learning.json"
+        self.learning_lock = machine / "learning.lock"
 
         self.bindings = machine / "bindings"
         self.bindings_lock = machine / "bindings.lock"

@@ -152,7 +152,7 @@ _AUDIENCE: dict[str, Any] = {
 }
 # The headings of the help, each with its commands.
 _TASKS = {
-    "start here": "setup init triage connect",
+    "start here": "setup init triage learn connect",
     "find and check facts": "list show search why check status",
     "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
@@ -329,6 +329,12 @@ def _change(add: AddCommand) -> None:
     triage = add("triage", "triage:run", "move facts out of global memory, to their projects", "--apply", json=True)
     triage.add_argument("--project", metavar="NAME", help="look for other projects' facts in this one, not in global")
     switch(triage, "--apply", "make the sure moves without asking")
+    learn = add("learn", "learn:run", "have Hermes' model save facts from your past conversations", "--yes", json=True)
+    learn.add_argument("--project", metavar="NAME", help="default: the current project")
+    switch(learn, "--yes", "do not ask; this also lets Hermes read the other agents' conversations")
+    mode = learn.add_mutually_exclusive_group()
+    switch(mode, "--again", "also read what was read before")
+    switch(mode, "--share", "list the learnt facts, and give them to the team")
     undo = add("undo", "changes:undo", "take back the last change, or a chosen one", "3fa4b2c1", pool=_EVERY)
     undo.add_argument("id", nargs="?", metavar="ID", help="a change's id, from the log")
     rename = add("rename", "folders:rename", "rename a project's pool", "shop storefront")

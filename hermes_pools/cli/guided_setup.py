@@ -9,11 +9,13 @@ from ..base.errors import PROGRAM, PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted
 from ..doctor import first_steps
+from ..learning.overview import unread_at_a_glance
 from ..manage import settings, setup
+from ..pools.catalog import project_names
 from ..pools.entries import tokens_for
 from ..pools.profile import Profile
 from ..pools.settings import DEFAULT_BUDGET, ROOMY_BUDGET
-from . import connect, folders, importing, triage
+from . import connect, folders, importing, learn, triage
 from .commands import build
 from .context import USER_AT_TERMINAL, open_profile
 from .output import can_ask, confirm, say, warn
@@ -68,6 +70,19 @@ class _Steps:
                 with _only_warning_of_failure():
                     importing.run(self._parsed("import", each.source, f"--project={each.project}"))
 
+    def learn(self) -> None:
+        counts = {name: unread_at_a_glance(self._profile, name) for name in project_names(self._profile)}
+        found = {name: count for name, count in counts.items() if count}
+        if not found:
+            return
+        say("", "Hermes' model can save what you have already said:")
+        say(*(f'  {counted(count, "conversation")} in "{name}"' for name, count in found.items()))
+        if len(found) == 1 or confirm("Look at each, and decide?"):
+            for name in found:
+                say("")
+                with _only_warning_of_failure():
+                    learn.run(self._parsed("learn", f"--project={name}"))
+
     def connect(self) -> None:
         for agent in unconnected(self._profile):
             say("")
@@ -89,6 +104,7 @@ def _say_commands(title: str) -> None:
         f"{command('init', '--scan')} ~/code": "make the repositories in a folder into projects",
         command("triage"): "move their facts out of global memory",
         command("import", "claude"): "in a project: take in what another agent remembers",
+        command("learn"): "in a project: save what you have said in past conversations",
         command("connect"): "give your other coding agents the same memory",
     }
     say(title, *(f"  {line:34}{purpose}" for line, purpose in commands.items()))
@@ -105,7 +121,7 @@ def offer_all(args: Namespace) -> None:
         return
     guided = _Steps(args)
     try:
-        for step in (guided.budget, guided.scan, guided.triage, guided.bring_in, guided.connect):
+        for step in (guided.budget, guided.scan, guided.triage, guided.bring_in, guided.learn, guided.connect):
             with _only_warning_of_failure():
                 step()
     finally:

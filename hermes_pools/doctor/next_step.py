@@ -9,6 +9,7 @@ from ..agents.connect.connections import unconnected
 from ..base.errors import PoolsError, command
 from ..base.paths import real_path
 from ..base.strings import counted
+from ..learning.overview import WORTH_LEARNING, unread_at_a_glance
 from ..manage import attention, setup
 from ..pools.actor import Actor
 from ..pools.catalog import project_names, selector
@@ -100,6 +101,9 @@ def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
     yield from map(Step, status(profile, actor, here).problems)
     if to_move:
         yield Step(first_steps.describe_facts_to_triage(to_move), command("triage"))
+    if here.project and unread_at_a_glance(profile, here.project, most=WORTH_LEARNING) == WORTH_LEARNING:
+        reason = f"This project has {WORTH_LEARNING} or more past conversations that nothing was learnt from yet."
+        yield Step(reason, command("learn"))
     yield from _loading_the_archive(profile, here.project)
     yield from _not_in_use(profile, actor, here.project)
     if here.project is None:

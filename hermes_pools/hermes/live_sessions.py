@@ -162,6 +162,11 @@ class LiveSession:
         if self.profile and self.session and text not in self.session.notices:
             self._save_record(self.profile, self.session.with_changes(notices=[*self.session.notices, text]))
 
+    def note_page_read(self) -> None:
+        """Record that the model has read past conversations. That lasts through a resume and a compaction."""
+        if self.profile and self.session:
+            self._save_record(self.profile, self.session.with_changes(has_read_past=True))
+
     # Turns, and the project that each has.
 
     def begin_turn(self, turn: Turn, *, has_global_block: bool) -> None:
@@ -226,6 +231,9 @@ class LiveSession:
             reason = "the session's own record cannot be read"
             self.session = Session(project=None, reason=reason, notices=[str(error)], blocked=True)
             self._stored = self.session
+        is_owners_own = self.caller.is_owner and self.surface not in ("cron", "subagent")
+        if not is_owners_own and self.session.is_learnable is not False:
+            self.session = self.session.with_changes(is_learnable=False)
         self.folder = self._working_folder(self.session)
         self.profile = profile.working_in(self.folder)
 

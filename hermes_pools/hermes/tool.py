@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.locks import file_lock
+from ..learning.learner import Learner
 from ..manage.entries import may_have_to_wait
 from ..manage.reports import KEYS_DROPPED, describe_edits
 from ..pools.actor import UserAnswer, agent
@@ -104,6 +105,7 @@ class MemoryCall:
 
         source = "review" if runtime.is_background_review() else "tool"
         model = agent(source, self.project, is_unattended=runtime.is_unattended_review(), ask=_ask_user)
+        model = model._replace(has_read_past=bool(session and session.has_read_past))
         self.actor = self.live.access.restrict(self.profile, model, arrived)
         self.tool = MemoryTool(
             self.profile,
@@ -117,6 +119,8 @@ class MemoryCall:
         try:
             if self.is_extended and tool_arguments.reading_action(self.args) == "search":
                 return self._objection() or self.tool.search(self._pools_to_search(), self.args)
+            if self.is_extended and tool_arguments.is_learning(self.args):
+                return self._objection() or self._learn()
             target = self._target()
             if target.kind == "project":
                 return self._objection() or self.tool.call(target.project, self.args)
@@ -130,6 +134,15 @@ class MemoryCall:
         if _has_reached_hermes(_parsed(result)):
             return None
         return result or tool_answers.failure("Blocked.")
+
+    def _learn(self) -> Answer:
+        named = {self._project_for(target.project) for target in tool_arguments.targets(self.args)}
+        if len(named) > 1:
+            raise Refused(ONE_TARGET)
+        answer = self.tool.learn(named.pop(), self.project, self.args, Learner("hermes", session_id=self.live.id))
+        if "after" in answer:
+            self.live.note_page_read()
+        return answer
 
     def _pools_to_search(self) -> list[str]:
         """The named project alone. Otherwise all that are loaded, and one of Hermes' own if that is the target."""
@@ -187,8 +200,8 @@ class MemoryCall:
         """Carry out a call that is not for a project, or leave it to Hermes."""
         if self.project and target not in SHARED_TARGETS:
             raise Refused(f"Invalid target '{target}'. Use 'project', 'memory' or 'user'.")
-        if self.actor.is_guest and withheld_state(self.profile, self.live.access):
-            return self._for_guest(target)
+        if self.actor.has_read_past or (self.actor.is_guest and withheld_state(self.profile, self.live.access)):
+            return self._in_place_of_hermes(target)
         if target not in SHARED_TARGETS or not self.live.enabled:
             return self.next_call(self.args)
         if self.is_extended:
@@ -204,8 +217,11 @@ class MemoryCall:
             return {**answer, "dropped": KEYS_DROPPED}
         return result
 
-    def _for_guest(self, target: str) -> Result:
-        """Carry out a call for `memory` or `user` ourselves, since Hermes would match and list every entry."""
+    def _in_place_of_hermes(self, target: str) -> Result:
+        """Carry out a call for `memory` or `user` ourselves.
+
+        Hermes would match and list every entry for a guest, and would not keep a learnt fact from the team.
+        """
         if target not in SHARED_TARGETS:
             raise Refused("Give one target for the whole call: 'memory' or 'user'.")
         if not self.profile.section("memory").get(_SWITCHES[target], True):

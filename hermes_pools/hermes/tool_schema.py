@@ -5,22 +5,39 @@ from functools import lru_cache
 from typing import Any
 
 from ..projects.sessions import PromptSnapshot
-from ..session.phrases import DESCRIBED_ENTRY_FIELDS, ENTRY_FIELDS, SEARCH_FIRST, TIDY_GUIDE, WRITING_GUIDE
+from ..session.phrases import (
+    AFTER_FIELD,
+    DESCRIBED_ENTRY_FIELDS,
+    ENTRY_FIELDS,
+    LEARN_GUIDE,
+    SEARCH_FIRST,
+    TIDY_GUIDE,
+    UNFINISHED_GUIDE,
+    WRITING_GUIDE,
+)
 
 Schema = dict[str, Any]
 
 # Later versions of Hermes rule out the very facts that a project pool is for.
 _ONLY_GLOBAL = re.compile(r"^WHEN: only for facts that apply to EVERY session.*$", re.MULTILINE)
-_WHEN = "WHEN: save stable facts that a later session will need. Procedures belong in a skill."
+_WHEN = "WHEN: save stable facts that a later session will need."
 # Hermes says that an add which does not fit is rejected. With `when_full: archive`, a project's is not.
 _HERMES_IF_FULL = re.compile(r"^IF FULL: .*$", re.MULTILINE)
 _IF_FULL = (
     "IF FULL: a project add goes to its archive. Any other write is refused; retry as one batch that also frees room."
 )
+# Hermes says to skip unfinished work, and takes five sentences to describe a batch.
+_HERMES_SKIP = re.compile(r"^SKIP: .*$", re.MULTILINE)
+_SKIP = f"SKIP: what is obvious, easy to look up or finished. Procedures belong in a skill. {UNFINISHED_GUIDE}"
+_HERMES_HOW = re.compile(r"^HOW: .*$", re.MULTILINE)
+_HOW = (
+    "HOW: put all changes to one target into ONE call, as operations. Only the final size has to fit, so one call can "
+    "free room and add. Do not repeat a call that has succeeded."
+)
 _HERMES_TARGETS = re.compile(r"^TARGETS: .*\n*", re.MULTILINE)
 _READING = (
     "action='list' shows a target's entries or, with topic, that topic's archived ones. action='search' looks for the "
-    f"words in content; {SEARCH_FIRST} {TIDY_GUIDE}"
+    f"words in content; {SEARCH_FIRST} {TIDY_GUIDE} {LEARN_GUIDE}"
 )
 # Shorter than Hermes' own words for these fields, which repeat its description and leave out our actions.
 _FIELD_DESCRIPTIONS = {
@@ -29,7 +46,7 @@ _FIELD_DESCRIPTIONS = {
     "old_text": "A part that only the entry to change has.",
     "operations": "Several changes, of which all are made or none.",
 }
-_READING_ACTIONS = ["list", "search", "tidy"]
+_READING_ACTIONS = ["list", "search", "tidy", "learn"]
 _ACTIONS_ON_AN_ENTRY = ["archive", "restore", "confirm"]
 
 
@@ -57,10 +74,12 @@ def _targets(project: str | None, offers_others: bool) -> str:
 @lru_cache(maxsize=64)
 def _extended_description(description: str, project: str | None, offers_others: bool, archives_when_full: bool) -> str:
     kept = _ONLY_GLOBAL.sub(_WHEN, description)
+    kept = _HERMES_HOW.sub(_HOW, kept)
+    kept = _HERMES_SKIP.sub("", kept)
     if archives_when_full:
         kept = _HERMES_IF_FULL.sub(_IF_FULL, kept)
     kept = _HERMES_TARGETS.sub("", kept).rstrip()
-    return f"{kept}\n\n{_targets(project, offers_others)}\n{WRITING_GUIDE}\n{_READING}".lstrip()
+    return f"{kept}\n\n{_SKIP}\n\n{_targets(project, offers_others)}\n{WRITING_GUIDE}\n{_READING}".lstrip()
 
 
 def _with_choices(field: Schema, choices: list[str]) -> Schema:
@@ -96,7 +115,7 @@ def _extended_parameters(parameters: Schema, offers_others: bool) -> Schema:
     actions = _READING_ACTIONS
     if "old_text" in fields:
         actions = _READING_ACTIONS + _ACTIONS_ON_AN_ENTRY
-    fields = _with_entry_fields(fields, actions) | DESCRIBED_ENTRY_FIELDS
+    fields = _with_entry_fields(fields, actions) | DESCRIBED_ENTRY_FIELDS | {"after": AFTER_FIELD}
     for name in fields.keys() & _FIELD_DESCRIPTIONS.keys():
         fields[name] = {**fields[name], "description": _FIELD_DESCRIPTIONS[name]}
     fields.setdefault("content", {"type": "string", "description": "For action='search': the words to look for."})

@@ -20,6 +20,7 @@ from ..pools.revision import Revision
 from ..pools.search.archives import Topic, by_size, readable_archives
 from ..pools.store import Pool, read_pool
 from ..pools.transaction import transaction
+from ..pools.unwanted import note_rejection
 from ..projects.bindings import folders_of
 from ..stale.engine import confirm_missing, watch, without_note
 
@@ -132,6 +133,7 @@ def _write_if_approved(profile: Profile, actor: Actor, name: str, operations: Se
         case None:
             return None
         case "deny":
+            note_rejection(profile, proposed)
             raise Denied("The user refused this write, so it was not saved.")
         case "wait":
             if proposed.edits:
@@ -173,7 +175,7 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     actor.check_reach(name)
     if any(operation.action == "public" for operation in operations):
         actor.check_may_manage()
-    operations = [_as_meant(profile, name, operation) for operation in operations]
+    operations = [_as_meant(profile, name, each)._replace(is_learnt=actor.has_read_past) for each in operations]
     may_narrow = actor.needs_approval and any(operation.audience for operation in operations)
     outcome = None
     if may_have_to_wait(profile, actor) or may_narrow:

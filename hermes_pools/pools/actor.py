@@ -32,6 +32,7 @@ class Actor(NamedTuple):
     may_manage: bool = True  # To decide pending writes, undo, purge, and change projects, bridges and settings.
     needs_approval: bool = False  # Whether memory.write_approval applies, as it does to a model.
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
+    has_read_past: bool = False  # It has read past conversations, which the user has not seen it quote.
     audience: Audience = "private"  # Narrower entries do not exist for them: not to read, match or change.
     ask: Callable[["PendingWrite"], UserAnswer] = _leave_waiting  # Asks the user on the spot, where that is possible.
 

@@ -16,6 +16,7 @@ from .reopening import KEPT_SECONDS, forget_decisions, keep_decided
 from .revision import ArchiveFull, Revision
 from .store import Pool
 from .transaction import Transaction, transaction
+from .unwanted import note_rejection
 
 Decision = Literal["approve", "archive", "reject"]  # "archive" approves, and archives the texts that this loads.
 _NOTHING_TO_ARCHIVE = "A removal has no text to archive. Approve it or reject it."
@@ -153,6 +154,9 @@ def _decide_in_pool(
                 keep_as = approval.id if approval else os.urandom(4).hex()
             forget_decisions(profile, older_than=KEPT_SECONDS)
             sender.on_decided(pools, done, approve)
+            if not approve:
+                for write in done:
+                    note_rejection(profile, write)
             _take_out_of_queue(profile, done, keep_as)
             if keep_as:
                 decided.kept.append(keep_as)

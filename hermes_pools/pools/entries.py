@@ -115,7 +115,7 @@ class _Flags(Typed):
 
 AUDIENCE_KEYS = frozenset({"audience", "audience_origin", *_Flags.model_fields})
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from", "held_for"}
+_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from", "held_for", "learnt"}
 _USUAL_KEYS = frozenset({"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from"})
 
 
@@ -289,6 +289,7 @@ class Entry(Content, Identified):
     # Worked out on reading, and never stored: see privacy.py.
     held_for: SkipJsonSchema[Audience] = Field(default="team", exclude=True)
 
+    learnt: bool | JsonValue = _optional("True if a model wrote it after reading past conversations.")
     distinct_from: str | JsonValue = _optional(
         "A digest for each similar entry that this one is confirmed not to repeat, with spaces between them."
     )
@@ -342,6 +343,12 @@ class Entry(Content, Identified):
         return self.private and self.audience_origin == "choice"
 
     @property
+    def awaits_sharing(self) -> bool:
+        """Whether it is kept from the team only because it was learnt from past conversations."""
+        is_for_me_by_default = self.audience == "me" and self.audience_origin == "setting"
+        return self.learnt is True and is_for_me_by_default and self.held_for == "team"
+
+    @property
     def fingerprint(self) -> str:
         """A digest of all that a person who looks at the entry would see, apart from its dates."""
         return digest(self.id, self.in_full, self.audience)[:16]
@@ -361,6 +368,10 @@ class Entry(Content, Identified):
         if self.private or audience == "team":
             return self
         return self.with_changes(audience=audience, audience_origin="setting")
+
+    def as_learnt(self) -> "Entry":
+        """A copy that no team gets before the user has seen it."""
+        return self.by_default_for("me").with_changes(learnt=True)
 
     def with_audience_of(self, other: "Entry") -> "Entry":
         return self.with_changes(audience=other.audience, audience_origin=other.audience_origin)

@@ -47,6 +47,8 @@ class Operation(NamedTuple):
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
     keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
+    is_learnt: bool = False  # Its writer has read past conversations, so a new text is for `me`.
+    may_overflow: bool = False  # An "add" that does not fit is archived, whatever `when_full` says.
 
     @property
     def releases(self) -> bool:
@@ -282,6 +284,8 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
     new = _with_more_paths(new_entry(text), operation.paths).with_changes(**keys)
     new = for_audience(revision.profile, pool, new, operation.audience)
     existing = revision.get(text)
+    if operation.is_learnt and not existing:
+        new = new.as_learnt()
     revision.add(new.placed(archived=operation.archive or bool(operation.paths)))
 
     merged = revision.get(text)
@@ -315,6 +319,8 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
     changed = _changed(entry, operation)
     if changed:
         changed = _with_audience(changed, operation.audience, may_widen=may_widen)
+        if operation.is_learnt and changed.text != entry.text:
+            changed = changed.as_learnt()
         if revision.before.name not in BUILT_IN:  # Hermes' files have no place for keys.
             changed = changed.with_changes(**operation.keys)
     if changed != entry:
@@ -365,7 +371,7 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
     numbers: dict[str, int] = {}  # For each text, the number of the first operation that has written it.
     is_batch = len(operations) > 1
     try:
-        with revision.step():
+        with revision.step(overflow=any(operation.may_overflow for operation in operations)):
             for number, operation in enumerate(operations, 1):
                 with naming_operation(number, operation.action, len(operations)):
                     before, after = _apply_one(revision, operation, may_widen=may_widen)

@@ -9,7 +9,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, file_names, read_text, remove, remov
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from . import history, pending
-from .comparing import text_digest
+from .comparing import fact_digest, text_digest
 from .entries import Content, Entry, clean
 from .history import Change
 from .names import BUILT_IN
@@ -127,7 +127,7 @@ def erase(profile: Profile, name: str, old_text: str, source: str) -> set[str]:
             versions = _best_matches(past, text)
         texts = {each.text for each in versions}
         if texts:
-            digests = set(map(text_digest, texts)).union(*map(sentences_of, texts))
+            digests = {*map(text_digest, texts), *map(fact_digest, texts)}.union(*map(sentences_of, texts))
             pools.commit(Change(source=source, action="purge", purged=name, purged_texts=sorted(digests)))
         _erase_past(profile, texts, ids)
         _erase_copies(profile, pools[name].before, texts)

@@ -26,7 +26,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-_PROJECT_KEYS = "path, paths, max_chars, aliases, also, isolated, audience and stops"
+_PROJECT_KEYS = "path, paths, max_chars, aliases, also, isolated, audience, stops and learn_from_agents"
 _OUR_KEYS = (
     "global_max_chars, project_max_chars, auto_detect_projects, follow, when_full, audience, show_recall, stops "
     "and projects"
@@ -54,6 +54,9 @@ class ProjectSettings(Typed):
     isolated: bool = Field(default=False, description="True hides it from other sessions, and from --pools all.")
     audience: TypedAudience | None = Field(default=None, description="Who its new facts are for. Unset: as for all.")
     stops: bool | None = Field(default=None, description="Whether its facts stop calls. Unset: as for all.")
+    learn_from_agents: bool | None = Field(
+        default=None, description="Whether Hermes may read the other agents' conversations. Unset: `learn` asks."
+    )
 
     @classmethod
     def long_form(cls, data: object) -> object:

@@ -54,6 +54,11 @@ def session_ids(profile: Profile) -> list[str]:
     return [str(row[0]) for row in _query(profile.files.hermes_sessions, "SELECT id FROM sessions")]
 
 
+def has_replies(profile: Profile, session_id: str) -> bool:
+    statement = "SELECT 1 FROM messages WHERE session_id = ? AND role = 'assistant' LIMIT 1"
+    return bool(_query(profile.files.hermes_sessions, statement, session_id))
+
+
 def session_start(profile: Profile, session_id: str) -> float | None:
     rows = _query(profile.files.hermes_sessions, "SELECT started_at FROM sessions WHERE id = ?", session_id)
     return float(rows[0][0]) if rows and rows[0][0] else None

@@ -60,6 +60,10 @@ class Session(Versioned):
     is_a_programs: bool = Field(default=False, description="Whether a program may resume it without Hermes' records.")
     folder: str = Field(default="", description="The project's root, if a folder has led to it.")
     arrived: list[str] = Field(default_factory=list, description="The other projects whose facts it was given.")
+    is_learnable: bool | None = Field(
+        default=None, description="Whether every turn was the owner's, in one project. Unset if we missed some."
+    )
+    has_read_past: bool = Field(default=False, description="Whether it has read a page of past conversations.")
     frozen: PromptSnapshot | None = None
 
     @property

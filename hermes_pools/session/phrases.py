@@ -73,6 +73,9 @@ ARCHIVING_GUIDE = "ARCHIVE: archive=true, or paths for certain files, keeps a ra
 AUDIENCE_GUIDE = "AUDIENCE: give audience='me' to remarks about people, pay or plans, so that no teammate gets them."
 WRITING_GUIDE = "\n".join([CUES_GUIDE, STOPS_GUIDE, ARCHIVING_GUIDE, AUDIENCE_GUIDE])
 TIDY_GUIDE = "action='tidy' lists a project's repeated, stale and uncued facts for you to mend."
+LEARN_GUIDE = "action='learn' reads the user's past conversations page by page, when they ask for that."
+UNFINISHED_GUIDE = "Save unfinished work that the user will come back to with `until` and audience='me'."
+AFTER_FIELD: JsonValue = {"type": "string", "description": "For learn: the token of the page that you have read."}
 SEARCH_FIRST = "use it before you say that you do not know something about a project."
 
 _TEXTS: JsonValue = {"type": "string"}

@@ -10,7 +10,7 @@ from ..base.state_files import PROJECT_VARIABLE
 from ..pools.actor import Actor, NotAllowed
 from ..pools.profile import Profile
 from ..projects.claim import claim
-from ..projects.hermes_records import continued_session, session_folder
+from ..projects.hermes_records import continued_session, has_replies, session_folder
 from ..projects.resolve import Resolution, resolve, resolve_name
 from ..projects.selection import named_project
 from ..projects.sessions import EMPTY_SNAPSHOT, Session, UserChoice, choices, idle_folder, session_key, sessions
@@ -80,6 +80,24 @@ def _following_choice(profile: Profile, session: Session, key: str) -> Session:
     return _switched(session, chosen.with_changes(chosen=choice.token, environment=session.environment))
 
 
+def _with_past(session: Session, earlier: Session) -> Session:
+    """The record with what its earlier turns mean for learning."""
+    has_moved = session.project is None and earlier.workspace not in ("", session.workspace)
+    has_changed = has_moved or (session.project, session.is_declined) != (earlier.project, earlier.is_declined)
+    is_learnable = False if has_changed else earlier.is_learnable
+    if (session.is_learnable, session.has_read_past) == (is_learnable, earlier.has_read_past):
+        return session
+    return session.with_changes(is_learnable=is_learnable, has_read_past=earlier.has_read_past)
+
+
+def _is_first_turn(profile: Profile, session_id: str) -> bool:
+    """Whether a session that has no record is new, and was not begun without us."""
+    try:
+        return not has_replies(profile, session_id)
+    except PoolsError:
+        return False
+
+
 def _inherited(profile: Profile, session_id: str) -> Session | None:
     """The record of the session that this one continues under a new id."""
     for _ in range(_MOST_ANCESTORS):
@@ -90,7 +108,7 @@ def _inherited(profile: Profile, session_id: str) -> Session | None:
         if earlier is None:
             return None
         if session := sessions(profile).get(earlier):
-            followed = _following_choice(profile, session, session_key(earlier))
+            followed = _with_past(_following_choice(profile, session, session_key(earlier)), session)
             return followed.with_changes(frozen=None, first_id=session.first_id or earlier)
         session_id = earlier
     return None
@@ -137,6 +155,7 @@ def session_for_turn(
         return new_session(profile, found).with_changes(environment=requested, chosen=chosen)
 
     session = known or _begun_idle(profile, session_id, first_project) or _inherited(profile, session_id)
+    earlier = session
     folder = session.workspace if session else ""
     if workspace and str(workspace.folder) == folder:
         workspace = None  # It has not moved, so the disk need not be asked.
@@ -157,6 +176,10 @@ def session_for_turn(
         folder = os.path.realpath(workspace.folder)
     if folder != session.workspace:
         session = session.with_changes(workspace=folder)
+    if earlier:
+        return _with_past(session, earlier)
+    if claims and _is_first_turn(profile, session_id):
+        return session.with_changes(is_learnable=True)
     return session
 
 

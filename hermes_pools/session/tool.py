@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused, Unreadable
 from ..base.strings import excerpt
+from ..learning.learner import Learner
 from ..manage import entries, tidy
 from ..manage.entries import Denied, Outcome
 from ..manage.reports import KEYS_DROPPED, describe_overflow
@@ -180,6 +181,17 @@ class MemoryTool(NamedTuple):
         topics = entries.topics_of(self.profile, self.actor, pool)
         return tidy_answers.worklist(self.profile, pool, work, named_topics(self.profile, topics))
 
+    def learn(self, project: str, own_project: str | None, arguments: Arguments, learner: Learner) -> Answer:
+        """Save the facts of a page of past conversations, and answer with the next page."""
+        from ..learning.turning import turn_page  # Few sessions learn, and the others should not wait for all this.
+        from .learning_answers import turned_page
+
+        token, facts = tool_arguments.token_and_facts(arguments)
+        if own_project not in (None, project):
+            raise NotAllowed("A session reads only its own project's past conversations. Leave project out.")
+        turned = turn_page(self.profile, self.actor, project, learner, token, facts)
+        return turned_page(project, turned, self.phrases)
+
     def write(self, pool: str, operations: Sequence[Operation], *, was_named: bool = False) -> Answer:
         """Save the operations, and say what has become of them. `was_named` says that the call gave `project`."""
         operations = self.failures.with_audiences(operations)
@@ -205,6 +217,8 @@ class MemoryTool(NamedTuple):
         answer |= tidy_answers.similar(self.profile, pool, tidy.still_similar(outcome, similar))
         if pool in BUILT_IN and any(any(operation.keys.values()) for operation in operations):
             answer["dropped"] = KEYS_DROPPED
+        if any(entry.awaits_sharing for entry in written) and pool not in BUILT_IN:
+            answer["sharing"] = tool_answers.kept_from_team(pool)
         if not was_named:
             answer |= self.hint(pool, operations)
         return answer

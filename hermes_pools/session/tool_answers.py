@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from ..base.errors import PoolsError
+from ..base.errors import PoolsError, command
 from ..base.strings import excerpt
 from ..manage.entries import Outcome
 from ..manage.reports import (
@@ -17,6 +17,7 @@ from ..manage.reports import (
     release_command,
 )
 from ..pools.actor import Actor
+from ..pools.catalog import selector
 from ..pools.entries import DELIMITER, Entry
 from ..pools.names import GLOBAL, USER
 from ..pools.operations import Operation
@@ -145,6 +146,12 @@ def _audience_note(actor: Actor, pool: str, entry: Entry) -> str:
     if not actor.may_read(entry):
         note += " So you cannot list, change or remove it."
     return f"{note} Only the user can give it to the team: {release_command(pool, entry.id)}"
+
+
+def kept_from_team(pool: str) -> str:
+    """The note on facts that a conversation saves once it has read a page."""
+    share = command("learn", "--share", *selector(pool))
+    return f'What this conversation saves is for "me", since it has read past conversations. The user can run: {share}'
 
 
 def with_audience_notes(answer: Answer, actor: Actor, outcome: Outcome) -> Answer:

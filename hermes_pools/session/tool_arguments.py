@@ -156,7 +156,7 @@ class _Change(Model):
                 return Operation(verb, self.text, self.old_text, audience, paths=self.paths, keys=keys)
         raise Refused(
             f"Unknown action '{self.action}'. Use add, replace, patch, remove, archive, restore or confirm, "
-            "or list, search or tidy by itself."
+            "or list, search, tidy or learn by itself."
         )
 
 
@@ -263,6 +263,24 @@ def reading_action(arguments: Arguments) -> str:
     if action in ("list", "search", "tidy") and not batch_of(arguments):
         return action
     return ""
+
+
+def is_learning(arguments: Arguments) -> bool:
+    return _word(arguments.get("action")) == "learn"
+
+
+def token_and_facts(arguments: Arguments) -> tuple[str, list[Operation]]:
+    """What a call with action="learn" gives: the token of the page that it has read, if any, and that page's facts."""
+    if any(target.kind in SHARED_TARGETS for target in targets(arguments)):
+        raise Refused("Nothing was done: learn is for a project's memory. Leave target out.")
+    token = ""
+    if not _is_filler(arguments.get("after")):
+        token = _word(arguments["after"])
+    if batch_of(arguments):
+        return token, operations(arguments)
+    if _parsed(arguments).text.strip():
+        raise Refused("Nothing was done: with learn, give each fact as an add in operations, and leave content out.")
+    return token, []
 
 
 def question(arguments: Arguments) -> str:

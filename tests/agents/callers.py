@@ -11,9 +11,8 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import Implementation, ListRootsResult, Root
 
-from hermes_pools.agents.tools import AgentCall, answered
+from hermes_pools.agents.tools import AgentCall, ServerState, answered
 from hermes_pools.agents.visit import Connection, connections
-from hermes_pools.session.tool import FailuresWithoutTurns
 from tests.harness.machine import PROGRAM
 
 
@@ -52,12 +51,12 @@ class Tools:
     """The server's two tools without the protocol, which takes a second to start."""
 
     def __init__(self, machine, folder, agent="claude"):
-        self.machine, self.folder, self.agent, self.failures = machine, folder, agent, FailuresWithoutTurns()
+        self.machine, self.folder, self.agent, self.state = machine, folder, agent, ServerState()
 
     def _call(self, method, given):
         def attempt():
             with self.machine.profile() as profile:
-                return method(AgentCall(profile, self.folder, self.agent, self.agent, self.failures), given)
+                return method(AgentCall(profile, self.folder, self.agent, self.agent, self.state), given)
 
         return answered(attempt)
 

@@ -127,7 +127,7 @@ def _codex_files(program: Program) -> list[SettingsFile]:
         "command": command,
         "args": arguments,
         "env": program.environment,
-        "env_vars": [PROJECT_VARIABLE],  # Codex strips the rest of the environment.
+        "env_vars": [PROJECT_VARIABLE, "CODEX_HOME"],  # Codex strips the rest of the environment.
         "enabled_tools": TOOLS,
         "default_tools_approval_mode": "approve",
         "omit_tools_from": ["deferred"],

@@ -1,0 +1,1 @@
+"""Learning from past conversations: which ones are a project's, the pages that a model reads, and what it saves."""
