@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.harness.machine import PROGRAM, ROOT, Machine, write
+from tests.harness.transcripts import claude_conversation
 
 GUIDES = ROOT / "docs/guides"
 SHIP, REFUNDS = "In the shop project, deploy with make ship.", "Refunds are signed off by two people."
@@ -37,6 +38,14 @@ def me(tmp_path):
     machine.repository("code/platform", files={"apps/web/index.ts": ""})
     machine.repository("code/vaultco")
     return machine
+
+
+def already_said(me):
+    claude_conversation(me.home / ".claude/projects", me.home / "code/shop", "one", [("Never touch executor/.", "Fine.")])
+    shown = follow(me, "already-said").out
+    assert "Claude Code  1 conversation, 22 characters" in shown
+    assert "Nothing was sent" in shown
+    assert "0 learnt facts" in shown
 
 
 def memory_is_full(me):
