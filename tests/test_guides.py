@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from tests.harness import transcripts
 from tests.harness.machine import PROGRAM, ROOT, Machine, write
-from tests.harness.transcripts import claude_conversation
 
 GUIDES = ROOT / "docs/guides"
 SHIP, REFUNDS = "In the shop project, deploy with make ship.", "Refunds are signed off by two people."
@@ -41,7 +41,7 @@ def me(tmp_path):
 
 
 def already_said(me):
-    claude_conversation(me.home / ".claude/projects", me.home / "code/shop", "one", [("Never touch executor/.", "Fine.")])
+    transcripts.claude(me.home, me.home / "code/shop", "one", [("Never touch executor/.", "Fine.")])
     shown = follow(me, "already-said").out
     assert "Claude Code  1 conversation, 22 characters" in shown
     assert "Nothing was sent" in shown

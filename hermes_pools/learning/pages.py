@@ -25,7 +25,7 @@ def _as_shown(profile: Profile, message: Message) -> dict[str, JsonValue] | None
 
     Secrets are masked before a text is cut, since a cut could part one from the words that give it away.
     """
-    text = masked(unix_lines(message.text))
+    text = masked(unix_lines(message.text), answering=message.agent_said[-MOST_AGENT_CHARS:])
     if len(text) > MOST_MESSAGE_CHARS:
         text = text[:MOST_MESSAGE_CHARS] + "…"
     if profile.scan(text):

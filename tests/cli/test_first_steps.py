@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.harness import transcripts
 from tests.harness.machine import HERMES, HERMES_PYTHON, PROGRAM, files_in, write
 from tests.harness.team import Member
 from tests.harness.terminal import Terminal
@@ -178,3 +179,15 @@ def test_inside_hermes_a_missing_library_ends_only_its_step(host):
         assert terminal.finish() == 0
     assert host.project_at(shop) == "shop"
     assert not (host.state / "launcher").exists()
+
+
+def test_past_conversations_are_offered_and_not_sent_unasked(machine):
+    transcripts.codex(machine.home, machine.project("shop"), "one", [("Use pnpm.", "Fine.")])
+    with Terminal(machine, PROGRAM, "setup") as terminal:
+        while "Learn from them?" not in terminal.text[terminal.seen :]:
+            terminal.until(lambda: terminal.text[terminal.seen :].endswith("] "))
+            if "Learn from them?" not in terminal.text:
+                terminal.answer("] ", "")
+        assert '1 conversation in "shop"' in terminal.text
+        terminal.answer("Learn from them?", "")
+        terminal.wait_for("Nothing was sent")

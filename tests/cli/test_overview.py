@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.harness import transcripts
 from tests.harness.machine import HERMES, PROGRAM, write
 from tests.harness.team import Member
 from tests.harness.terminal import Terminal
@@ -156,3 +157,10 @@ def test_inside_hermes_it_is_the_same(host):
         assert terminal.finish() == 0
     assert FACT in terminal.text
     assert terminal.text.endswith("Next: hermes pools connect claude codex\n")
+
+
+def test_ten_unread_conversations_are_worth_learning_from(user, shop):
+    for number in range(10):
+        assert "learn" not in str(step(user, shop))
+        transcripts.codex(user.home, shop, str(number), [("Use pnpm.", "Fine.")])
+    assert "hermes-pools learn" in str(step(user, shop))

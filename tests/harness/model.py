@@ -51,6 +51,16 @@ def _last_result(request):
     return json.JSONDecoder().raw_decode(_text(content))[0]
 
 
+def turn_page(*facts, tool=memory):
+    """A step that answers the last page of past conversations with these facts."""
+
+    def step(request):
+        token = re.findall(r'after\\*": ?\\*"([0-9a-f]{12})', json.dumps(request))[-1]
+        return tool(action="learn", after=token, operations=[{"action": "add", "content": each} for each in facts])
+
+    return step
+
+
 class Script:
     """One turn. Send `prompt` as the user's message; a step that is a function is called with the request."""
 
@@ -148,6 +158,7 @@ class Model(ThreadingHTTPServer):
         self.scripts, self._numbering = [], threading.Lock()
         self.page_text = ""
         self.review = None  # The script for Hermes' background review, which writes its own prompt.
+        self.learner = None  # The script for the runs of `learn`, which does so too.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def script(self, *steps):
@@ -164,11 +175,13 @@ class Model(ThreadingHTTPServer):
         messages = request.get("messages") or request.get("contents") or request["input"]
         said = json.dumps([message for message in messages if message.get("role") == "user"])
         numbers = re.findall(r"Follow script-(\d+)\.", said)
+        if self.learner and request.get("tools") and "Learn from this project's past" in said:
+            return self.learner.next_step(request)
         if not numbers or not request.get("tools"):  # Hermes asks for a title or a summary.
             return "A short summary."
         if "Review the conversation above" in text:
             return self.review.next_step(request) if self.review else "Nothing to save."
-        return self.scripts[int(numbers[-1])].next_step(request)
+        return self.scripts[max(map(int, numbers))].next_step(request)  # A page of `learn` quotes earlier ones.
 
     def __deepcopy__(self, _):
         """A copy of a machine talks to the same model."""

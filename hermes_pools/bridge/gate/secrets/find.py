@@ -10,6 +10,7 @@ from .sentences import find_labelled_values
 from .values import Shape, shape_of
 
 _KINDS = {Sense.PASSWORD: "password", Sense.PIN: "PIN", Sense.KEY: "key or token"}
+_LONGEST_ANSWER = 300
 _TABLE = r"(?m)^(?P<head>\|.*)\n\|[ :|-]+\r?\n(?P<rows>(?:\|.*\n?)+)"
 
 
@@ -45,9 +46,16 @@ def find_secrets(text: str) -> Iterator[Secret]:
         yield from map(Secret._make, find(text))
 
 
-def masked(text: str) -> str:
+def masked(text: str, answering: str = "") -> str:
+    """The text without its secrets. The question that it is `answering` may be all that gives one away."""
+    spans = [(start, end) for _, start, end in find_secrets(text)]
+    if answering:
+        label = answering.rstrip(" ?？:：") + ": "
+        for _, start, end in find_secrets(label + text[:_LONGEST_ANSWER]):
+            if start == len(label):
+                spans.append((0, end - start))
     parts, at = [], 0
-    for _, start, end in sorted(find_secrets(text), key=lambda secret: secret.start):
+    for start, end in sorted(spans):
         if start >= at:
             parts += [text[at:start], "****"]
         at = max(at, end)
