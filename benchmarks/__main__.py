@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agents, archive, at_size, commands, dashboard, importing, sessions, stale
+from . import agents, archive, at_size, commands, dashboard, importing, learning, sessions, stale
 
 GROUPS = (
     sessions.whole_session,
@@ -20,6 +20,7 @@ GROUPS = (
     commands.large_repository,
     stale.stale_facts,
     importing.importing,
+    learning.learning,
     dashboard.dashboard,
 )
 

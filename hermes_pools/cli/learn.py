@@ -62,7 +62,7 @@ def _say_unread(profile: Profile, project: str, found: Sequence[Unread]) -> None
         tokens = tokens_for(sum(each.chars for each in found))
         say(
             f"What you said in them, with the end of each reply before it, will go to {_model(profile)}: about "
-            f"{tokens:,} tokens of text. Secrets that are recognised are masked."
+            f"{tokens:,} tokens, besides Hermes' own prompt. Secrets that are recognised are masked."
         )
 
 

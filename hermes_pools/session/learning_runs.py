@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from ..base.errors import PoolsError, command
+from ..base.errors import PoolsError, Refused, command
 from ..base.installation import environment_for, profile_flags, required_program
 from ..base.process import Result
 from ..base.state_files import PROJECT_VARIABLE
@@ -85,7 +85,7 @@ def read_all(
         result = _run_hermes(profile, project, look)
         before, left = left, wanted & _unread_marks(profile, actor, project, programs)
         if left == before:
-            raise PoolsError(
+            raise Refused(
                 f"Hermes read no further, and ended with: {result.complaint}\n"
                 f"Check that `hermes chat` answers and its model can call tools. Then run {command('learn')} again."
             )

@@ -47,18 +47,18 @@ def test_without_a_terminal_it_only_shows(machine):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "error"),
+    ("arguments", "error"),
     [
-        (["--project", "global"], 1, "Only a project"),
-        (["--project", "nosuch"], 1, "nosuch"),
-        (["--again", "--share"], 2, "not allowed with"),
-        (["--yes"], 1, "hermes-pools setup"),
+        (["--project", "global"], "Only a project"),
+        (["--project", "nosuch"], "nosuch"),
+        (["--again", "--share"], "not allowed with"),
+        (["--yes"], "hermes-pools setup"),
     ],
 )
-def test_what_cannot_run_says_why_and_changes_no_setting(machine, arguments, status, error):
+def test_what_cannot_run_says_why_and_changes_no_setting(machine, arguments, error):
     shop = machine.project("shop")
     talk(machine, shop, "one", RULE)
-    assert error in machine.pools("learn", *arguments, cwd=shop, status=status).err
+    assert error in machine.pools("learn", *arguments, cwd=shop, status=2).err
     assert not (machine.hermes_home / "config.yaml").exists()
 
 
@@ -121,7 +121,7 @@ def test_an_interruption_keeps_what_is_saved_and_the_next_run_goes_on(host):
     with Terminal(host, PROGRAM, "learn", "--yes", cwd=shop) as terminal:
         terminal.wait_for("of 6 messages, and saved 1 fact.")
         terminal.process.send_signal(signal.SIGINT)
-        assert terminal.finish() == 130
+        assert terminal.finish() == 2
     released.set()
     assert RULE in terminal.text
 

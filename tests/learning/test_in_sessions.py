@@ -33,7 +33,7 @@ def test_hermes_learns_from_what_it_was_told_before_there_was_a_project(host):
     host.pools("init", cwd=shop)
     host.pools("init", cwd=blog)
     host.pools("add", "Quinces ripen in the cellar.", "--archive", "--when", "quinces", cwd=shop)
-    recalled = host.chat(shop, saying="Where are the quinces?")
+    recalled = host.chat(shop, saying="Where do the quinces ripen?")
     host.chat(blog, saying="Named with --project.", HERMES_PROJECT="shop")
     host.chat(shop, saying="Without a project.", HERMES_PROJECT="none")
     changed = host.chat(shop, saying="Before a change.")
@@ -43,7 +43,7 @@ def test_hermes_learns_from_what_it_was_told_before_there_was_a_project(host):
     learning = host.chat(shop, LEARN, memory(action="learn", project="blog"), turn_page(RULE), save("Also this."))
     page, other, last, _ = learning.results
     assert recalled.seen("cellar")
-    assert starts_on(page) == {RULE, "Where are the quinces?", "Named with --project."}
+    assert starts_on(page) == {RULE, "Where do the quinces ripen?", "Named with --project."}
     assert "cellar" not in json.dumps(page)
     assert (other["success"], last["done"]) == (False, True)
     assert "unfinished work" in memory_tool_of(learning.requests[0])["description"]

@@ -110,7 +110,15 @@ def test_secrets_are_masked_also_where_a_text_is_cut_and_threats_are_left_out(ma
 
 
 def test_a_secret_that_answers_the_agents_question_is_masked(machine, shop, tools):
-    talk(machine, shop, "a", "Log in to staging.", "Kx7mQ2vL9p", "Never ask me that.", reply="What is the database password?")
+    talk(
+        machine,
+        shop,
+        "a",
+        "Log in to staging.",
+        "Kx7mQ2vL9p",
+        "Never ask me that.",
+        reply="What is the database password?",
+    )
     assert offered(tools) == ["Log in to staging.", "****", "Never ask me that."]
 
 
