@@ -62,6 +62,7 @@ class Past:
         self.progress = progress
         self.folders = dict(progress.folders)  # It gains those that are looked up.
         self.skipped: Counter[str] = Counter()  # The rows that were not understood, by program.
+        self._stored: dict[str, list[Conversation]] = {}
         self._projects: dict[str, str | None] = {}
 
     def _is_projects_folder(self, folder: str) -> bool:
@@ -101,10 +102,17 @@ class Past:
                 return False
         return self._is_projects_folder(self._folder_of(conversation))
 
+    def stored(self, program: str) -> list[Conversation]:
+        if program not in self._stored:
+            self._stored[program] = stored_conversations(self.profile, program)
+        return self._stored[program]
+
     def unfinished(self, programs: Sequence[str]) -> Iterator[Conversation]:
         """The conversations that may have unread messages, the newest first. This reads only how each begins."""
-        stored = [each for program in programs for each in stored_conversations(self.profile, program)]
-        for conversation in sorted(stored, key=lambda each: (each.transcript.changed, each.key), reverse=True):
+        stored = [each for program in programs for each in self.stored(program)]
+        for conversation in sorted(
+            stored, key=lambda each: (each.transcript.changed, each.transcript.id), reverse=True
+        ):
             if not conversation.transcript.id:  # It stands for a database that cannot be read.
                 self.skipped[conversation.program] += 1
             elif self.progress.finished.get(conversation.key) == conversation.state:

@@ -111,7 +111,8 @@ def turn_page(
         page, without_news = fill_page(past, earlier, learner.room)
         progress = progress.with_changes(folders=past.folders, finished=progress.finished | without_news)
         if page.marks:
-            readers = sorted({*progress.readers, *learner.possible_keys(profile)})
+            own = [each.key for each in past.stored(learner.program) if learner.may_be(each)]
+            readers = sorted({*progress.readers, *own})
             progress = progress.with_page(page.token, page.record).with_changes(readers=readers)
         if progress != stored:
             save_progress(profile, progress)
