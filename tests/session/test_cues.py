@@ -233,7 +233,7 @@ def test_an_error_has_a_cue_of_two_words_near_either_end(cue, output, stands):
 
 def table_of(cue):
     database = in_memory()
-    add_cue_table(database, [[cue]])
+    add_cue_table(database, [[cue]], earlier_rows=[])
     return database
 
 

@@ -51,11 +51,18 @@ def _forms(cue: str) -> Iterator[tuple[CueKind, str, str]]:
         yield "error", " ".join(words[:2]), " ".join(words)
 
 
-def add_cue_table(database: sqlite3.Connection, cues_of_each_entry: Iterable[Sequence[str]]) -> None:
+def add_cue_table(
+    database: sqlite3.Connection, cues_of_each_entry: Iterable[Sequence[str]], earlier_rows: Iterable[Sequence[str]]
+) -> None:
+    """`earlier_rows` have the cue, kind, start and words from an earlier table. To read a cue as a command is slow."""
+    known_forms: dict[str, list[Sequence[str]]] = {}
+    for cue, *form in earlier_rows:
+        known_forms.setdefault(cue, []).append(form)
     rows = []
     for position, cues in enumerate(cues_of_each_entry):
         for cue in cues:
-            rows += [(*form, position, cue) for form in _forms(cue)]
+            forms = known_forms.get(cue) or _forms(cue)
+            rows += [(*form, position, cue) for form in forms]
     database.execute("CREATE TABLE cues (kind, start, words, position, cue)")
     database.executemany("INSERT INTO cues VALUES (?, ?, ?, ?, ?)", rows)
     database.execute("CREATE INDEX cues_by_start ON cues (kind, start)")

@@ -67,7 +67,9 @@ class Index(TermIndex):
         An `earlier` index saves work. The database is new all the same, so that no removed text lingers in it.
         """
         known_terms = {}
+        known_cues = []
         if earlier:
+            known_cues = earlier._rows("SELECT DISTINCT cue, kind, start, words FROM cues")
             for stored, *terms in earlier._rows("SELECT entry, terms, cue_terms FROM entries"):
                 known_terms[stored] = terms
         rows = []
@@ -90,7 +92,7 @@ class Index(TermIndex):
             if summary:
                 database.execute("CREATE TABLE summary (json)")
                 database.execute("INSERT INTO summary VALUES (?)", [summary.model_dump_json()])
-                add_cue_table(database, (entry.cues for entry in entries))
+                add_cue_table(database, (entry.cues for entry in entries), known_cues)
         database.executescript(_FULL_TEXT)
         return cls(database)
 
