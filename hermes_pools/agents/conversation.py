@@ -19,6 +19,7 @@ from ..pools.catalog import archive_path
 from ..pools.entries import Entry
 from ..pools.history import changes
 from ..pools.profile import Profile
+from ..projects.instruction_files import pages_at_start, pages_on_touch, stands_in
 from ..session import why
 from ..session.delivery import (
     Event,
@@ -34,7 +35,6 @@ from ..session.delivery import (
 from ..session.packing import DeliveredFacts, Delivery
 from ..session.path_projects import spellings_of_path, within_projects
 from ..session.phrases import IN_OTHER_AGENTS
-from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from .shortcuts import CuesToCome, NothingToGive
 from .visit import visit
 

@@ -25,7 +25,6 @@ class StateFiles:
         self.origins = self.ledger / "origins"
         self.pending = self.ledger / "pending"
         self.decisions = self.ledger / "decisions"
-        self.rejected = self.ledger / "rejected.txt"
         self.write_lock = self.ledger / "write.lock"
         self.global_limit_lock = self.ledger / "limit.lock"
 

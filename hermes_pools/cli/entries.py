@@ -221,4 +221,6 @@ def move(args: Namespace) -> None:
     target = existing_pool(profile, args.to)
     moved = move_one(profile, USER_AT_TERMINAL, origin, args.old, target)
     say(f"Moved from {moved.after[origin].title} to {_place(moved.after[target], archived=bool(moved.archived))}")
+    if moved.has_dropped_keys:
+        say(KEYS_DROPPED)
     say(*describe_narrowed_by(moved.change), *publishing_notes(profile, USER_AT_TERMINAL, moved))

@@ -18,6 +18,7 @@ from ..pools.entries import Entry
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import as_hermes_reads, observe_built_in
+from ..projects.instruction_files import pages_at_start, pages_on_touch, stands_in
 from ..projects.resolve import working_folder
 from ..projects.sessions import EMPTY_SNAPSHOT, PromptSnapshot, Session, mark_used, prune_when_due, sessions
 from ..session import why
@@ -27,7 +28,6 @@ from ..session.guests import has_lost_facts, shared_memory, withheld_state
 from ..session.packing import ChosenFact, DeliveredFacts, tags_in
 from ..session.project import access_of, session_for_turn
 from ..session.reach import Reach, SessionAccess, Surface
-from ..session.repeats import pages_at_start, pages_on_touch, stands_in
 from ..session.stops import Verdict, stop_call
 from ..session.tool import Failures
 from ..session.tool_calls import ToolCall

@@ -3,13 +3,14 @@
 import os
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ConfigDict, Field
 
 from ..base.documents import Records
 from ..base.errors import Refused, Unreadable
-from ..base.files import file_names, remove
+from ..base.files import MAX_ARCHIVE_BYTES, file_names, read_bytes, remove, write_bytes
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest, excerpt, parse_time, timestamp
 from .entries import Content, Entry, Time
@@ -85,6 +86,11 @@ def queue(profile: Profile, pool: str) -> Records[PendingWrite]:
     return Records(profile.files.pending / _folder_name(pool), PendingWrite)
 
 
+def rejections(profile: Profile, pool: str) -> Path:
+    """The file with a digest of each text that the user has rejected for this pool."""
+    return queue(profile, pool).folder / "rejected.txt"
+
+
 def count(profile: Profile, pool: str) -> int:
     return len(file_names(queue(profile, pool).folder, ".json"))
 
@@ -143,6 +149,9 @@ def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable
     if name_key(old) != name_key(new):
         for path, _ in writes:
             remove(path)
+        if rejections(profile, old).exists():
+            write_bytes(rejections(profile, new), read_bytes(rejections(profile, old), MAX_ARCHIVE_BYTES) or b"")
+            remove(rejections(profile, old))
 
 
 class Outdated(Refused):

@@ -6,7 +6,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, open_private, read_text, write_all, 
 from .comparing import fact_digest, text_digest
 from .entries import clean
 from .history import changes, with_undos
-from .pending import PendingWrite
+from .pending import PendingWrite, rejections
 from .profile import Profile
 
 
@@ -14,7 +14,7 @@ def note_rejection(profile: Profile, write: PendingWrite) -> None:
     """Keep a digest of each text that the write would have brought. The history has no line for a rejection."""
     old = {edit.before.text for edit in write.edits if edit.before}
     new = {edit.after.text for edit in write.edits if edit.after} - old
-    path = profile.files.rejected
+    path = rejections(profile, write.pool)
     with writing(path):
         descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
         try:
@@ -27,7 +27,7 @@ class Unwanted:
     """Use it as `text in Unwanted(...)`, for a text that the pool does not have. It reads the whole history once."""
 
     def __init__(self, profile: Profile, pool: str) -> None:
-        self._digests = set((read_text(profile.files.rejected, MAX_ARCHIVE_BYTES) or "").split())
+        self._digests = set((read_text(rejections(profile, pool), MAX_ARCHIVE_BYTES) or "").split())
         for change, undone_by in with_undos(changes(profile)):
             self._digests.update(change.purged_texts)
             if change.undoes or undone_by:  # An undo makes it as if a change had never been.

@@ -7,12 +7,12 @@ from ..base.agents import HERMES_INSTRUCTIONS
 from ..manage.attention import NOT_SET_UP, is_set_up
 from ..pools.actor import Actor
 from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..projects.instruction_files import pages_at_start, stands_in
 from ..projects.resolve import resolve, resolve_name
 from ..projects.selection import as_if_claimed
 from .banner import MEMORY_IS_OFF, describe_choice
 from .delivery import system_text
 from .project import access_of, new_session
-from .repeats import pages_at_start, stands_in
 
 
 class Preview(NamedTuple):

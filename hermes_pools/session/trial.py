@@ -12,12 +12,12 @@ from ..pools.search.archives import Archive
 from ..pools.search.relevance import best_entries
 from ..pools.search.scoring import needed
 from ..pools.store import read_pool
+from ..projects.instruction_files import pages_at_start, pages_on_touch, stands_in
 from .banner import MEMORY_IS_OFF
 from .delivery import Event, Failure, Message, Recipient, deliver, events_after
 from .packing import DeliveredFacts
 from .path_projects import projects_touched
 from .reach import SessionAccess
-from .repeats import pages_at_start, pages_on_touch, stands_in
 from .stops import matching_stops
 from .tool_calls import ToolCall, files_of, places_of, read_call
 from .why import Explanation, Miss, ShownStop

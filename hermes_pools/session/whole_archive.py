@@ -1,11 +1,9 @@
 """Loading a project's whole archive: which entries are worth a place in the prompt, and the budget that they need."""
 
 from collections import Counter
-from collections.abc import Callable
 from math import ceil
 from typing import Literal, NamedTuple
 
-from ..base.agents import HERMES_INSTRUCTIONS
 from ..pools.actor import Actor
 from ..pools.entries import Entry, size
 from ..pools.history import Change
@@ -15,8 +13,7 @@ from ..pools.revision import Full
 from ..pools.settings import DEFAULT_BUDGET, ROOMY_BUDGET
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
-from ..projects.bindings import folders_of
-from .repeats import pages_at_start, stands_in
+from ..projects.instruction_files import hermes_reads_anyway
 
 MOST_CHARS = 9_000  # With its heading, this still fits what Claude Code and Codex take from a hook.
 
@@ -30,18 +27,9 @@ class Restored(NamedTuple):
     chars_of_all: int  # The pool's size if the entries that found no room were loaded too.
 
 
-def _hermes_reads_anyway(profile: Profile, project: str) -> Callable[[Entry], bool]:
-    """A test of whether Hermes gets an entry from the project's own files, in whichever of its folders it starts."""
-    tests = []
-    for folder in folders_of(profile, project):
-        if folder.is_dir():
-            tests.append(stands_in(pages_at_start(HERMES_INSTRUCTIONS, folder).copy))
-    return lambda entry: bool(tests) and all(is_in_files(entry) for is_in_files in tests)
-
-
 def _worth_loading(profile: Profile, pool: Pool) -> tuple[list[Entry], Counter[Reason]]:
     """The archived entries that belong in the prompt if there is room, and a count of the others."""
-    is_read_anyway = _hermes_reads_anyway(profile, pool.name)
+    is_read_anyway = hermes_reads_anyway(profile, pool.name)
     entries = []
     left: Counter[Reason] = Counter()
     for entry in pool.archived:

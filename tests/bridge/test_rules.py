@@ -8,7 +8,7 @@ from hermes_pools.bridge import layout
 from hermes_pools.bridge.files import markdown
 from hermes_pools.bridge.pages.content import claude_glob
 from hermes_pools.pools.entries import Entry
-from hermes_pools.session.repeats import pages_at_start, stands_in
+from hermes_pools.projects.instruction_files import pages_at_start, stands_in
 from tests.bridge.test_machines import FACT
 from tests.harness.machine import write
 from tests.harness.team import Team

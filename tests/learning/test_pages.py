@@ -277,6 +277,8 @@ def test_what_the_user_has_taken_out_or_has_already_is_left_out(machine, shop, t
     tools.add("Rejected once.")
     machine.pools("reject", "all", cwd=shop)
     machine.configure(memory={"write_approval": False})
+    machine.pools("rename", "shop", "store")
+    machine.pools("rename", "store", "shop")
 
     talk(machine, shop, "one", RULE)
     respelt = [text.lower().removesuffix(".") for text in [*texts, "Rejected once."]]

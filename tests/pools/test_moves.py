@@ -24,7 +24,8 @@ def keys_in(host, pool):
 @pytest.mark.parametrize(("target", "kept"), [("global", {}), ("user", {}), ("blog", KEYS)])
 def test_only_a_project_takes_the_keys_and_undo_brings_them_back(host, shop, target, kept):
     host.project("blog")
-    host.pools("move", "make clean", "--to", target, cwd=shop)
+    moved = host.pools("move", "make clean", "--to", target, cwd=shop)
+    assert ("saved without them" in moved.out) == (not kept)
     assert keys_in(host, target) == kept
     host.pools("undo", cwd=shop)
     assert keys_in(host, "shop") == KEYS

@@ -8,18 +8,21 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from ..base.agents import InstructionFiles
+from ..base.agents import HERMES_INSTRUCTIONS, InstructionFiles
 from ..base.errors import PoolsError
 from ..base.files import read_bytes, read_text
 from ..base.paths import true_path
 from ..base.strings import unix_lines
-from ..pools.entries import Entry
+from ..pools.entries import Content
+from ..pools.names import BUILT_IN
+from ..pools.profile import Profile
 from ..pools.scopes import matches_as_in_gitignore
-from ..projects.repository import repository_of
 from ..text.instructions import MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
+from .bindings import folders_of
+from .repository import repository_of
 
 _MARKUP = re.compile(r"(?<![`\\])<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
 _QUOTING = re.compile(r"[`\\]")  # With these, a bridge keeps a word from being taken for markup.
@@ -29,7 +32,7 @@ _KEY_WITH_SUBJECT = re.compile(r"^(?:title|name|description):(.*)|^## (?:\S*/)?(
 Words = tuple[str, ...]
 
 
-def _words(text: str) -> Words:
+def words_of_line(text: str) -> Words:
     words = (word.strip(_EDGES) for word in _QUOTING.sub("", html.unescape(text)).split())
     return tuple(word for word in words if word)
 
@@ -42,7 +45,7 @@ def _subjects(text: str) -> Iterator[str]:
         yield name_as_words(subject)
 
 
-def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Entry], bool]:
+def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Content], bool]:
     """A test of whether an entry is made of whole lines of the pages, as a bullet with its headings is.
 
     The pages are read when the test is first used.
@@ -54,12 +57,12 @@ def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Entry], bool]:
         for page in map(unix_lines, pages()):
             shown = _MARKUP.sub("", page).replace(NO_CONFLICT_MARK, "")
             for line in (*shown.split("\n"), *_subjects(page)):
-                if words := _words(line):
+                if words := words_of_line(line):
                     lines[words[0]].add(words)
         return lines
 
-    def is_made_of_lines(entry: Entry) -> bool:
-        words = _words(entry.text)
+    def is_made_of_lines(entry: Content) -> bool:
+        words = words_of_line(entry.text)
         line_starts = {0}  # The places in the entry up to which it is made of whole lines.
         for place, word in enumerate(words):
             if place not in line_starts:
@@ -170,3 +173,13 @@ def pages_on_touch(host: InstructionFiles, folder: Path, touched: Sequence[Path]
         for each in filter(Path.is_dir, between):
             pages += _pages(_files([each], host.on_touch)[:1], includes_within, host.most_bytes_on_touch)
     return pages
+
+
+def hermes_reads_anyway(profile: Profile, project: str, roots: Iterable[Path] = ()) -> Callable[[Content], bool]:
+    """A test of whether Hermes gets an entry from the project's own files, in whichever of its folders it starts.
+
+    `roots` stand in for the folders of a project that has none on record yet.
+    """
+    folders = [] if project in BUILT_IN else folders_of(profile, project) or roots
+    tests = [stands_in(partial(pages_at_start, HERMES_INSTRUCTIONS, folder)) for folder in folders if folder.is_dir()]
+    return lambda entry: bool(tests) and all(is_in_files(entry) for is_in_files in tests)
