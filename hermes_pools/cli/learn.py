@@ -101,8 +101,9 @@ def _say_learnt(profile: Profile, project: str, learnt: Sequence[Change]) -> Non
     say(f'Saved {counted(len(facts), "fact")} in "{project}".', *map(describe_entry, facts))
     if archived := sum(entry.is_archived for entry in facts):
         say(f"{archived:,} of them went to the archive.")
-    if facts:
+    if any(entry.awaits_sharing for entry in facts):
         say(f"No teammate gets them until you run: {command('learn', '--share', *selector(project))}")
+    if facts:
         say("To take them back, page by page:", *(f"  {command('undo', change.id)}" for change in reversed(learnt)))
     if pending.count(profile, project):
         say(f"To see what waits for your approval: {command('pending', *selector(project))}")
@@ -111,6 +112,10 @@ def _say_learnt(profile: Profile, project: str, learnt: Sequence[Change]) -> Non
 def _learn(args: Namespace, found: Sequence[Unread]) -> None:
     profile, project = open_for_writing(args)
     profile = _allow_other_agents(args, profile, project, found)
+    programs = programs_read_by(profile, HERMES, project)
+    if not any(each.marks for each in found if each.program in programs):
+        say("Nothing was sent: Hermes has no unread conversations of its own.")
+        return
     if args.again:
         overview.read_again(profile, USER_AT_TERMINAL, project)
     before = learning_runs.newest_change(profile)
@@ -121,9 +126,7 @@ def _learn(args: Namespace, found: Sequence[Unread]) -> None:
 
     warn("Hermes is reading. Ctrl+C stops it, and the next run goes on from there.")
     try:
-        learning_runs.read_all(
-            profile, USER_AT_TERMINAL, project, programs_read_by(profile, HERMES, project), say_progress
-        )
+        learning_runs.read_all(profile, USER_AT_TERMINAL, project, programs, say_progress)
     finally:
         learnt = learning_runs.learnt_since(profile, project, before)
         if args.json:

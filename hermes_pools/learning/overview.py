@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import PoolsError
+from ..base.transcripts.transcript import Message
 from ..manage import entries
 from ..manage.entries import Outcome
 from ..pools.actor import Actor
@@ -42,20 +43,24 @@ def unread(profile: Profile, actor: Actor, project: str, *, again: bool = False)
     """What each program has unread. With `again`, as if nothing had been read. This opens each conversation."""
     actor.check_is_owner()
     past = Past(profile, project, Progress() if again else read_progress(profile))
-    seen = past.progress.read
+    read = past.progress.read
     found = []
+    without_news = {}
     for program in programs_to_offer(profile, project):
         conversations = []
-        marks: set[str] = set()
-        chars = 0
+        messages: dict[str, Message] = {}  # By their marks, since a fork has copies.
         for conversation in past.unfinished([program]):
-            new = [message for message in past.messages(conversation) if conversation.mark_of(message) not in seen]
-            if new:
+            marked = {conversation.mark_of(message): message for message in past.messages(conversation)}
+            new = {mark: message for mark, message in marked.items() if mark not in read}
+            if not new:
+                without_news[conversation.key] = conversation.state
+            elif new.keys() - messages.keys():
                 conversations.append(conversation.key)
-                marks.update(map(conversation.mark_of, new))
-                seen.update(map(conversation.mark_of, new))
-                chars += chars_of(new)
-        found.append(Unread(program, conversations, marks, chars, past.skipped[program]))
+            messages |= new
+        found.append(Unread(program, conversations, set(messages), chars_of(messages.values()), past.skipped[program]))
+    if without_news and not again:  # Or else a glance would go on counting them.
+        with suppress(PoolsError), locked_progress(profile) as progress:
+            save_progress(profile, progress.with_changes(finished=progress.finished | without_news))
     return found
 
 

@@ -1,7 +1,7 @@
 """Filling a page with unread messages, and what is kept off it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from ..base.strings import CONTROL, Room, digest, unix_lines
 from ..base.transcripts.transcript import Message
-from ..bridge.gate.secrets.find import masked
+from ..bridge.gate.secrets.find import secrets_in_answer
 from ..pools.profile import Profile
 from .conversations import TITLES, Conversation, Past
 from .progress import OfferedPage
@@ -17,25 +17,42 @@ from .progress import OfferedPage
 MOST_PAGE_CHARS = 12_000
 MOST_MESSAGE_CHARS = 2_000
 MOST_AGENT_CHARS = 200
+_LOOKED_BACK = 20  # So many messages that were read before a page are searched for secrets that it may repeat.
 _RESERVED = 1_800  # For the rest of the answer that has the page.
 
 
-def _as_shown(profile: Profile, message: Message) -> dict[str, JsonValue] | None:
-    """The message as a page has it. None if Hermes' threat scan flags it.
+class _Screen:
+    """Turns one conversation's messages into what a page has of them."""
 
-    Secrets are masked before a text is cut, since a cut could part one from the words that give it away.
-    """
-    text = masked(unix_lines(message.text), answering=message.agent_said[-MOST_AGENT_CHARS:])
-    if len(text) > MOST_MESSAGE_CHARS:
-        text = text[:MOST_MESSAGE_CHARS] + "…"
-    if profile.scan(text):
-        return None
-    shown: dict[str, JsonValue] = {}
-    agent_said = masked(unix_lines(message.agent_said))[-MOST_AGENT_CHARS:]
-    if agent_said and not profile.scan(agent_said):
-        shown["agent_said"] = CONTROL.sub(" ", agent_said)
-    shown["user_said"] = CONTROL.sub(" ", text)
-    return shown
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._secrets: set[str] = set()  # A later message may repeat one without the words that gave it away.
+
+    def note_secrets(self, message: Message) -> None:
+        self._secrets |= secrets_in_answer(message.agent_said, message.text)
+
+    def _masked(self, text: str) -> str:
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, "****")
+        return unix_lines(text)
+
+    def _harmless(self, text: str) -> str:
+        """The text without control characters. Empty if Hermes' threat scan flags it, with them or without."""
+        plain = CONTROL.sub(" ", text)
+        return "" if any(map(self._profile.scan, {text, plain})) else plain
+
+    def shown(self, message: Message) -> dict[str, JsonValue] | None:
+        """None for a message that is left out. A text is masked before it is cut, which could hide what a value is."""
+        self.note_secrets(message)
+        text = self._masked(message.text)
+        if len(text) > MOST_MESSAGE_CHARS:
+            text = text[:MOST_MESSAGE_CHARS] + "…"
+        text = self._harmless(text)
+        if not text:
+            return None
+        if agent_said := self._harmless(self._masked(message.agent_said)[-MOST_AGENT_CHARS:]):
+            return {"agent_said": agent_said, "user_said": text}
+        return {"user_said": text}
 
 
 @dataclass
@@ -83,11 +100,15 @@ def fill_page(past: Past, conversations: Iterable[Conversation], room: Room) -> 
     without_news: dict[str, str] = {}
     seen = past.progress.read
     for conversation in conversations:
+        messages = past.messages(conversation)
+        screen = _Screen(past.profile)
+        for message in [each for each in messages if conversation.mark_of(each) in seen][-_LOOKED_BACK:]:
+            screen.note_secrets(message)
         has_news = False
-        for message in past.messages(conversation):
+        for message in messages:
             mark = conversation.mark_of(message)
             has_news = has_news or mark in page.marks  # A fork of it is on this page, which is not yet read.
-            shown = None if mark in seen else _as_shown(past.profile, message)
+            shown = None if mark in seen else screen.shown(message)
             if shown is None:
                 continue
             if not page.add(conversation, message, shown):
@@ -101,6 +122,6 @@ def fill_page(past: Past, conversations: Iterable[Conversation], room: Room) -> 
     return page, without_news
 
 
-def chars_of(messages: Sequence[Message]) -> int:
+def chars_of(messages: Iterable[Message]) -> int:
     """About how much text the pages with these messages have."""
     return sum(len(each.text[:MOST_MESSAGE_CHARS]) + len(each.agent_said[-MOST_AGENT_CHARS:]) for each in messages)

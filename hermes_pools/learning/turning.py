@@ -11,8 +11,9 @@ from ..base.errors import Refused
 from ..base.strings import digest
 from ..manage import entries
 from ..manage.entries import Outcome
-from ..pools.actor import Actor, NotAllowed
+from ..pools.actor import Actor, NotAllowed, leave_waiting
 from ..pools.comparing import fact_digest
+from ..pools.entries import Entry
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import read_pool
@@ -33,33 +34,39 @@ class Turned(NamedTuple):
     skipped_rows: int = 0
 
 
-def _stored_facts(profile: Profile, actor: Actor, project: str) -> set[str]:
-    return {fact_digest(entry.text) for entry in read_pool(profile, project).entries if actor.may_read(entry)}
+def _stored_facts(profile: Profile, actor: Actor, project: str) -> dict[str, Entry]:
+    """By their digests."""
+    return {fact_digest(entry.text): entry for entry in read_pool(profile, project).entries if actor.may_read(entry)}
 
 
 def _after_a_kill(profile: Profile, project: str, progress: Progress) -> Progress:
     """The record with each page marked as read whose facts were saved by a process that then died."""
     for token, page in progress.pages.items():
         if page.saving and page.project == project:
-            if _stored_facts(profile, Actor(SOURCE), project).issuperset(page.saving):
+            if _stored_facts(profile, Actor(SOURCE), project).keys() >= set(page.saving):
                 progress = progress.with_page_read(token, page.read_by)
             else:
                 progress = progress.with_page(token, page.with_changes(saving=[], read_by=""))
     return progress
 
 
-def _wanted(profile: Profile, actor: Actor, project: str, adds: Sequence[Operation]) -> list[Operation]:
-    """The adds whose facts the pool lacks, and the user has not taken out of it."""
+def _sort_out(
+    profile: Profile, actor: Actor, project: str, adds: Sequence[Operation]
+) -> tuple[list[Operation], list[Operation]]:
+    """The adds of new facts that the user has not taken out, and those that give a known fact its first stop."""
     if not adds:
-        return []
+        return [], []
     known = _stored_facts(profile, actor, project)
     unwanted = Unwanted(profile, project)
-    wanted = []
+    new: dict[str, Operation] = {}
+    stopping = []
     for add in adds:
-        if fact_digest(add.content) not in known and add.content not in unwanted:
-            known.add(fact_digest(add.content))
-            wanted.append(add._replace(may_overflow=True))
-    return wanted
+        entry = known.get(fact_digest(add.content))
+        if entry is None and add.content not in unwanted:
+            new.setdefault(fact_digest(add.content), add._replace(may_overflow=True))
+        elif entry and add.keys.get("stop") and not entry.stops:
+            stopping.append(Operation("replace", old_text=entry.id, keys={"stop": add.keys["stop"]}))
+    return list(new.values()), stopping
 
 
 def _finish_page(
@@ -77,11 +84,16 @@ def _finish_page(
             )
         return progress, None
 
+    # With approval on, a page waits. A question that nobody is there to answer would count as a no.
+    writer = actor._replace(source=SOURCE, has_read_past=True, ask=leave_waiting)
+    new, stopping = _sort_out(profile, actor, project, adds)
     outcome = None
-    if wanted := _wanted(profile, actor, project, adds):
-        saving = [fact_digest(add.content) for add in wanted]
+    if stopping:  # Apart from the new facts, since a stop for the team waits for approval.
+        entries.write(profile, writer, project, stopping)
+    if new:
+        saving = [fact_digest(add.content) for add in new]
         save_progress(profile, progress.with_page(token, page.with_changes(saving=saving, read_by=call)))
-        outcome = entries.write(profile, actor._replace(source=SOURCE, has_read_past=True), project, wanted)
+        outcome = entries.write(profile, writer, project, new)
     progress = progress.with_page_read(token, call)
     save_progress(profile, progress)
     return progress, outcome

@@ -20,7 +20,6 @@ from ..pools.revision import Revision
 from ..pools.search.archives import Topic, by_size, readable_archives
 from ..pools.store import Pool, read_pool
 from ..pools.transaction import transaction
-from ..pools.unwanted import note_rejection
 from ..projects.bindings import folders_of
 from ..stale.engine import confirm_missing, watch, without_note
 
@@ -98,6 +97,14 @@ def _withdraws_a_published_text(profile: Profile, name: str, touched: Sequence[E
     return False
 
 
+def _gives_the_team_new_keys(change: EntryChange) -> bool:
+    """Whether an entry for the team gains a topic, cues, stops or paths. They may quote a past conversation."""
+    old, new = change
+    if old is None or new is None or new.private:
+        return False
+    return new.keys_as_text != old.keys_as_text or new.patterns != old.patterns
+
+
 def _users_answer(
     profile: Profile,
     actor: Actor,
@@ -114,6 +121,8 @@ def _users_answer(
     if profile.asks_for_approval:
         return actor.ask(proposed) if proposed.edits else "wait"
     if _withdraws_a_published_text(profile, proposed.pool, touched):
+        return "wait"
+    if actor.has_read_past and any(map(_gives_the_team_new_keys, touched)):
         return "wait"
     return None
 
@@ -133,7 +142,6 @@ def _write_if_approved(profile: Profile, actor: Actor, name: str, operations: Se
         case None:
             return None
         case "deny":
-            note_rejection(profile, proposed)
             raise Denied("The user refused this write, so it was not saved.")
         case "wait":
             if proposed.edits:
@@ -178,7 +186,7 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     operations = [_as_meant(profile, name, each)._replace(is_learnt=actor.has_read_past) for each in operations]
     may_narrow = actor.needs_approval and any(operation.audience for operation in operations)
     outcome = None
-    if may_have_to_wait(profile, actor) or may_narrow:
+    if may_have_to_wait(profile, actor) or may_narrow or actor.has_read_past:
         outcome = _write_if_approved(profile, actor, name, operations)
     if outcome is None:
         outcome = _write_now(profile, actor, name, operations)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 UserAnswer = Literal["allow", "deny", "wait"]
 
 
-def _leave_waiting(_: "PendingWrite") -> UserAnswer:
+def leave_waiting(_: "PendingWrite") -> UserAnswer:
     return "wait"
 
 
@@ -34,7 +34,7 @@ class Actor(NamedTuple):
     is_unattended: bool = False  # Nobody is watching, so anything but an addition waits for approval.
     has_read_past: bool = False  # It has read past conversations, which the user has not seen it quote.
     audience: Audience = "private"  # Narrower entries do not exist for them: not to read, match or change.
-    ask: Callable[["PendingWrite"], UserAnswer] = _leave_waiting  # Asks the user on the spot, where that is possible.
+    ask: Callable[["PendingWrite"], UserAnswer] = leave_waiting  # Asks the user on the spot, where that is possible.
 
     def reaches(self, pool: str) -> bool:
         key = name_key(pool.removesuffix(DELETED))
@@ -82,7 +82,7 @@ def agent(
     project: str | None,
     *,
     is_unattended: bool = False,
-    ask: Callable[["PendingWrite"], UserAnswer] = _leave_waiting,
+    ask: Callable[["PendingWrite"], UserAnswer] = leave_waiting,
 ) -> Actor:
     """A model in a session, which has its project's pool and the two that all sessions share."""
     reach = _pools_of_a_session(project)

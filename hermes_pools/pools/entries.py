@@ -381,6 +381,8 @@ class Entry(Content, Identified):
         entry = self
         for old in dropped:
             entry = entry.inferred_for(old.audience_of_descendants).by_default_for(old.audience)
+            if old.awaits_sharing:
+                entry = entry.as_learnt()
         return entry
 
     def merged_with(self, twin: "Entry") -> "Entry":

@@ -43,7 +43,7 @@ def turned_page(project: str, turned: Turned, phrases: Phrases) -> Answer:
         answer["unreadable_rows"] = turned.skipped_rows
     if not turned.page.marks:
         lines.append("No past conversation is left to read. Tell the user what you have saved, if anything.")
-        if turned.outcome:
+        if turned.outcome and any(entry.awaits_sharing for entry in turned.outcome.written):
             lines.append(kept_from_team(project))
         return {**answer, "done": True, "message": " ".join(lines)}
     return {

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from hermes_pools.learning.overview import unread_at_a_glance
 from tests.harness import databases
 from tests.harness.machine import PROGRAM, files_in, write
 from tests.harness.model import Script, memory, memory_tool_of, turn_page
@@ -88,6 +89,26 @@ def test_it_reads_every_agents_past_in_several_runs_and_then_only_what_is_new(ho
     learner(host, LEARN, turn_page(RULE, "Deploy on Thursdays."), turn_page())
     again = host.pools("learn", "--again", "--yes", "--json", cwd=shop).json
     assert [entry["text"] for entry in again["saved"]] == [RULE]
+
+
+def test_with_approval_on_the_facts_wait_and_nobody_is_asked(host):
+    shop = host.project("shop")
+    host.configure(memory={"write_approval": True})
+    talk(host, shop, "one", RULE)
+    learner(host, LEARN, turn_page(RULE))
+    assert "hermes-pools pending" in host.pools("learn", "--yes", cwd=shop).out
+    assert [write["source"] for write in host.waiting()] == ["learn"]
+
+
+def test_conversations_that_have_nothing_to_offer_stop_being_counted(machine):
+    shop, blog = machine.project("shop"), machine.project("blog")
+    talk(machine, shop, "moved", "In the shop.", agent="codex")
+    talk(machine, blog, "moved", "In the blog.", agent="codex")
+    with machine.profile() as profile:
+        assert unread_at_a_glance(profile, "shop") == 1
+    assert "no unread conversations" in machine.pools("learn", cwd=shop).out
+    with machine.profile() as profile:
+        assert unread_at_a_glance(profile, "shop") == 0
 
 
 def test_a_run_that_reads_nothing_ends_it(host):

@@ -10,7 +10,7 @@ from .sentences import find_labelled_values
 from .values import Shape, shape_of
 
 _KINDS = {Sense.PASSWORD: "password", Sense.PIN: "PIN", Sense.KEY: "key or token"}
-_LONGEST_ANSWER = 300
+_LABEL_CHARS, _FIRST_WORDS = 40, 3
 _TABLE = r"(?m)^(?P<head>\|.*)\n\|[ :|-]+\r?\n(?P<rows>(?:\|.*\n?)+)"
 
 
@@ -46,16 +46,18 @@ def find_secrets(text: str) -> Iterator[Secret]:
         yield from map(Secret._make, find(text))
 
 
-def masked(text: str, answering: str = "") -> str:
-    """The text without its secrets. The question that it is `answering` may be all that gives one away."""
-    spans = [(start, end) for _, start, end in find_secrets(text)]
-    if answering:
-        label = answering.rstrip(" ?？:：") + ": "
-        for _, start, end in find_secrets(label + text[:_LONGEST_ANSWER]):
-            if start == len(label):
-                spans.append((0, end - start))
+def secrets_in_answer(question: str, answer: str) -> set[str]:
+    """The secret values of both texts. The question may be all that gives one away, as in "Which password?"."""
+    label = question.rstrip(" ?？:：") + ": "
+    texts = [question, answer]
+    # Each of the first words is tried, since the value may follow "it's" or "use".
+    texts += [label[-_LABEL_CHARS:] + word for word in answer.split(maxsplit=_FIRST_WORDS)[:_FIRST_WORDS]]
+    return {text[start:end] for text in texts for _, start, end in find_secrets(text)}
+
+
+def masked(text: str) -> str:
     parts, at = [], 0
-    for start, end in sorted(spans):
+    for _, start, end in sorted(find_secrets(text), key=lambda secret: secret.start):
         if start >= at:
             parts += [text[at:start], "****"]
         at = max(at, end)
