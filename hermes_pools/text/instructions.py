@@ -84,6 +84,20 @@ def without_code(text: str) -> str:
     return _NOT_PROSE.sub(" ", text)
 
 
+_SHOUTED_RULE = re.compile(r"\b(?:NEVER|MUST|ALWAYS|DO NOT|DON['’]T)\b")
+_PLAIN_RULE = re.compile(
+    r"\b(?:IMPORTANT|CRITICAL|(?i:never|must|always|do not|don['’]ts?|avoid|forbidden|prohibited|not allowed"
+    r"|nie|niemals|jamais|nunca|никогда|нельзя))\b|禁止|必须|必須|不要|不得|必ず|금지|반드시"
+)
+NO_RULE = 2
+
+
+def rule_rank(text: str) -> int:
+    """0 for a rule or a prohibition in capitals, 1 for any other, and NO_RULE for the rest."""
+    prose = without_code(text)
+    return 0 if _SHOUTED_RULE.search(prose) else 1 if _PLAIN_RULE.search(prose) else NO_RULE
+
+
 def includes_of(body: str, path: Path) -> Iterator[Path]:
     """The real path of each page that `body` includes with "@". It may be missing, or lie anywhere."""
     for name in _INCLUDE.findall(without_code(body)) if "@" in body else ():

@@ -1,7 +1,7 @@
 """Facts from a file of any kind: our Markdown export, a pool file, Hermes' `§` format, or anyone's Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..base.documents import parse_json, to_model
@@ -13,7 +13,7 @@ from ..pools.entries import Entry, PoolFile
 from ..pools.names import USER, name_key
 from . import drafts, export
 from .export import ExportedPool
-from .pages import Fact, Found, InstructionReader, check_length, is_personal_file, page_facts
+from .pages import Fact, Found, InstructionReader, check_length, is_ignored_by_git, is_personal_file, page_facts
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{]|\[\s*\]\s*$)')
 
@@ -53,7 +53,7 @@ def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> F
         for entries, is_archived in ((loaded, False), (archived, True)):
             marked = (entry.declared_for("private") if is_personal else entry for entry in entries)
             facts += [Fact(entry, is_archived, was_loaded=not is_archived) for entry in marked]
-    return Found(facts, [path], notes)
+    return Found(facts, [path], notes, files=[path])
 
 
 def _is_in_hermes_format(text: str, path: Path) -> bool:
@@ -65,7 +65,9 @@ def _is_in_hermes_format(text: str, path: Path) -> bool:
     return any(line.strip() == "§" and not is_code for line, is_code in zip(lines, fenced(lines), strict=True))
 
 
-def file_facts(text: str, path: Path, pool: str, root: Path) -> Found:
+def file_facts(
+    text: str, path: Path, pool: str, root: Path, is_ignored: Callable[[Path], bool] = is_ignored_by_git
+) -> Found:
     """`root` is the folder that includes may not leave."""
     if not text.strip():
         raise PoolsError(
@@ -77,7 +79,8 @@ def file_facts(text: str, path: Path, pool: str, root: Path) -> Found:
     if signature := export.SIGNATURE.search(text):
         head = text[: signature.start()]
         found = _from_sections(export.parse(text[len(head) :], path, head.count("\n") + 1), path, pool)
-        return found._replace(facts=[*page_facts(head, path, pool).facts, *found.facts])
+        added = [fact._replace(file=None) for fact in page_facts(head, path, pool).facts]
+        return found._replace(facts=[*added, *found.facts])
     if _is_in_hermes_format(text, path):
         is_personal = is_personal_file(path) and pool != USER
         parts = drafts.parse(drafts.trimmed(text))
@@ -86,5 +89,6 @@ def file_facts(text: str, path: Path, pool: str, root: Path) -> Found:
             for part in parts
         )
         is_draft = drafts.is_draft(text)
-        return Found([Fact(entry, bare_text=entry.text, was_loaded=is_draft) for entry in entries], [path])
-    return InstructionReader(pool, root).page(path, text)
+        facts = [Fact(entry, bare_text=entry.text, was_loaded=is_draft) for entry in entries]
+        return Found(facts, [path], files=[path])
+    return InstructionReader(pool, root, is_ignored).page(path, text)

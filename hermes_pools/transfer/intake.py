@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ..base.errors import Refused
 from ..pools.actor import Actor
 from ..pools.comparing import fact_key
-from ..pools.entries import DELIMITER, MAX_ARCHIVED, Audience, Entry, new_entry
+from ..pools.entries import MAX_ARCHIVED, Audience, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, newly_narrowed
@@ -15,7 +15,8 @@ from ..pools.revision import ArchiveFull, Full, Revision, check_keys, check_text
 from ..pools.scopes import checked_patterns
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
-from .pages import NO_RULE, Fact, rule_rank
+from .pages import Fact
+from .ranking import past_half
 
 Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room"]
 _HALF_STAYS_FREE = "Rules load first, and half of the budget stays free for what will be learnt."
@@ -100,23 +101,6 @@ def _too_many(pool: str, count: int) -> Refused:
     )
 
 
-def _past_half(revision: Revision, facts: Sequence[Fact]) -> set[str]:
-    """The texts to archive so that half of a project's budget stays free for what will be learnt.
-
-    Rules get the room first, and the short ones before the long. Nothing is loaded that ranks below an archived rule.
-    """
-    ranks = {fact.entry.text: rule_rank(fact.entry.text) for fact in facts if not (fact.archived or fact.was_loaded)}
-    room = revision.before.limit // 2 - revision.chars + (0 if revision.chars else len(DELIMITER))
-    left_over, lowest_rank = set(), NO_RULE
-    for text in sorted(ranks, key=lambda text: (ranks[text], len(text) if ranks[text] < NO_RULE else 0)):
-        if len(DELIMITER + text) <= room and ranks[text] <= lowest_rank:
-            room -= len(DELIMITER + text)
-        else:
-            left_over.add(text)
-            lowest_rank = min(lowest_rank, ranks[text])
-    return left_over
-
-
 def _place(revision: Revision, fact: Fact, *, archive: bool, is_past_half: bool) -> Considered:
     is_for_archive = archive or (fact.archived and revision.before.name not in BUILT_IN)
     entry = _as_new(fact.entry).placed(archived=is_for_archive or is_past_half)
@@ -136,10 +120,10 @@ def _place(revision: Revision, fact: Fact, *, archive: bool, is_past_half: bool)
 
 def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archive: bool) -> list[Considered]:
     facts = [each for each in candidates if isinstance(each, Fact)]
-    past_half = set() if archive or revision.before.name in BUILT_IN else _past_half(revision, facts)
+    left_over = set() if archive or revision.before.name in BUILT_IN else past_half(revision, facts)
     try:
         return [
-            _place(revision, each, archive=archive, is_past_half=each.entry.text in past_half)
+            _place(revision, each, archive=archive, is_past_half=each.entry.text in left_over)
             if isinstance(each, Fact)
             else each
             for each in candidates

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -23,12 +23,13 @@ from ..pools.scopes import as_pattern
 from ..projects.repository import repository_of
 from ..text.instructions import (
     MOST_INCLUDE_LEVELS,
+    NO_RULE,
     InstructionPage,
     heading_as_topic,
     includes_of,
     name_as_words,
     page_of,
-    without_code,
+    rule_rank,
 )
 from ..text.outline import BARE_HEADING, Passage, passages
 
@@ -41,6 +42,7 @@ class Fact(NamedTuple):
     archived: bool = False
     bare_text: str | None = None  # Without its headings. None for a stored entry, which must match to the letter.
     was_loaded: bool = False  # It was loaded in the pool that it comes from, and so may fill the budget again.
+    file: Path | None = None  # The Markdown page that it stands in. None for a copy of a stored entry.
 
 
 class Skipped(NamedTuple):
@@ -53,6 +55,8 @@ class Found(NamedTuple):
     places: list[Path]  # The files or folders that were read.
     notes: Sequence[str] = ()  # What the user may have to see to.
     skipped: Sequence[Skipped] = ()  # The passages that are not facts.
+    files: Sequence[Path] = ()  # Every file that was read or looked for, includes too.
+    unread: Sequence[Path] = ()  # Those of them that are missing or empty, or were passed over.
 
 
 def combined(parts: Iterable[Found]) -> Found:
@@ -62,6 +66,8 @@ def combined(parts: Iterable[Found]) -> Found:
         [place for part in parts for place in part.places],
         [note for part in parts for note in part.notes],
         [each for part in parts for each in part.skipped],
+        [file for part in parts for file in part.files],
+        [file for part in parts for file in part.unread],
     )
 
 
@@ -84,20 +90,6 @@ def check_length(text: str, path: Path) -> None:
     """Markdown is slow to parse, so it has a limit of its own."""
     if text.count("\n") > MAX_LINES:
         raise unreadable(path, f"it has more lines than the limit of {MAX_LINES:,}", "Split it")
-
-
-_SHOUTED_RULE = re.compile(r"\b(?:NEVER|MUST|ALWAYS|DO NOT|DON['’]T)\b")
-_PLAIN_RULE = re.compile(
-    r"\b(?:IMPORTANT|CRITICAL|(?i:never|must|always|do not|don['’]ts?|avoid|forbidden|prohibited|not allowed"
-    r"|nie|niemals|jamais|nunca|никогда|нельзя))\b|禁止|必须|必須|不要|不得|必ず|금지|반드시"
-)
-NO_RULE = 2
-
-
-def rule_rank(text: str) -> int:
-    """0 for a rule or a prohibition in capitals, 1 for any other, and NO_RULE for the rest."""
-    prose = without_code(text)
-    return 0 if _SHOUTED_RULE.search(prose) else 1 if _PLAIN_RULE.search(prose) else NO_RULE
 
 
 _LONGEST_TITLE, _LONGEST_SUBJECT = 120, 60
@@ -167,6 +159,8 @@ def _subject(page: InstructionPage, path: Path) -> str:
 
 def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope: Sequence[str] = ()) -> Found:
     """The page's own facts, without those that it includes."""
+    if not text.strip():
+        return Found([], [path], files=[path], unread=[path])
     check_length(text, path)
     page = page_of(text)
     types = types_of(text) if page.front_matter else set()
@@ -197,10 +191,9 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
         telling = [title for title in named if not plain.issuperset(_words(title))]
         fact = fact_of(passage, telling, private=private, with_titles=not is_one_paragraph)
         topic = None if pool in BUILT_IN else fact.entry.topic
-        facts.append(
-            fact._replace(entry=fact.entry.with_changes(topic=topic, paths=[*scope] or None), archived=bool(scope))
-        )
-    return Found(facts, [path], skipped=skipped)
+        entry = fact.entry.with_changes(topic=topic, paths=[*scope] or None)
+        facts.append(fact._replace(entry=entry, archived=bool(scope), file=path))
+    return Found(facts, [path], skipped=skipped, files=[path])
 
 
 def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:
@@ -220,10 +213,16 @@ def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:
 
 
 class InstructionReader:
-    """Reads pages with what they include, each page once, and none outside `root`."""
+    """Reads pages with what they include, each page once, and none outside `root`.
 
-    def __init__(self, pool: str, root: Path) -> None:
-        self._pool, self._root, self._seen = pool, root, set[tuple[Path, bool, tuple[str, ...]]]()
+    The facts of a page that `is_ignored` are private. A caller that needs only the texts can spare asking git.
+    """
+
+    def __init__(self, pool: str, root: Path, is_ignored: Callable[[Path], bool] = is_ignored_by_git) -> None:
+        self._pool = pool
+        self._root = root
+        self._is_ignored = is_ignored
+        self._seen: set[tuple[Path, bool, tuple[str, ...]]] = set()
 
     def page(self, path: Path, text: str, *, private: bool = False) -> Found:
         path = true_path(path.parent) / path.name
@@ -240,12 +239,12 @@ class InstructionReader:
                 if level == MOST_INCLUDE_LEVELS or len(self._seen) > MAX_FILES:
                     raise Unreadable(f"{short_path(included)} is one include too many. Import it by itself.")
                 its_text = self._text(included)
-                is_personal = private or is_personal_file(included) or is_ignored_by_git(included)
+                is_personal = private or is_personal_file(included) or self._is_ignored(included)
                 parts.append(
                     self._with_includes(included, its_text, is_personal, page_of(its_text).scope or scope, level + 1)
                 )
             except Unreadable as error:
-                parts.append(_passed_over(error))
+                parts.append(_passed_over(included, error))
         return combined(parts)
 
     def _text(self, path: Path) -> str:
@@ -269,14 +268,14 @@ class InstructionReader:
         parts = []
         for path in (path for path in files if path.suffix.lower() in (".md", ".mdc")):
             try:
-                parts.append(self.page(path, self._text(path), private=is_ignored_by_git(path)))
+                parts.append(self.page(path, self._text(path), private=self._is_ignored(path)))
             except Unreadable as error:
-                parts.append(_passed_over(error))
+                parts.append(_passed_over(path, error))
         return combined(parts)._replace(places=[folder])
 
 
-def _passed_over(error: Unreadable) -> Found:
-    return Found([], [], [f"Passed over one file. {error}"])
+def _passed_over(path: Path, error: Unreadable) -> Found:
+    return Found([], [], [f"Passed over one file. {error}"], files=[path], unread=[path])
 
 
 def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> list[Fact]:
@@ -299,7 +298,7 @@ def read_memory_folder(folder: Path, pool: str) -> Found:
         try:
             pages[name] = page_facts(read_source(folder / name) or "", folder / name, pool)
         except Unreadable as error:
-            pages[name] = _passed_over(error)
+            pages[name] = _passed_over(folder / name, error)
     index = pages.pop(INDEX)
     own = _own_facts_of_index(index.facts, {name: page.facts for name, page in pages.items()})
     return combined([index._replace(facts=own), *pages.values()])._replace(places=[folder])
