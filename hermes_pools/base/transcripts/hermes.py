@@ -120,6 +120,8 @@ def _read(lineage: list[_Session], database: sqlite3.Connection) -> Contents:
         if text.startswith(_KANBAN_PROMPT):
             return Contents()
         typed = _typed(text)
+        if not typed:
+            continue
         key = ids.user_says(typed)
         if is_own and key not in known:
             known.add(key)

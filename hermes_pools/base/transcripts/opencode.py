@@ -1,16 +1,27 @@
 """opencode's conversations, in opencode.db. Only the tables `session`, `message` and `part` are read."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ..errors import Unreadable
+from ..files import read_text
 from .tables import as_text, as_time, contents_of, json_object, listed, message_id, one_row
 from .transcript import Contents, Row, Transcript
 
 _MILLISECONDS = 1000
 _QUOTED_ARGUMENT = re.compile(r'"((?:\\"|[^"])*+)"')  # How `opencode run` stores an argument that has spaces.
+# What opencode leaves unmarked: an editor's attachment, a picture that a compaction has dropped, /init, and a skill.
+_NOT_TYPED = re.compile(
+    r"\A\[(/|\w+:/).*\]\n|\A\[Attached \S+/|\ACreate or update `AGENTS.md` for this repository\.\n"
+    r"|\APlease analyze this codebase and create an AGENTS\.md|\nBase directory for this skill: "
+)
+_FRONT_MATTER = re.compile(r"\A---\n.*?^---$", re.DOTALL | re.MULTILINE)
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|!`[^`]+`")
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
@@ -24,7 +35,7 @@ def _list(place: Path, database: sqlite3.Connection) -> list[Transcript]:
     )
     found = []
     for session_id, directory, updated, parts in sessions.fetchall():
-        read = partial(contents_of, place, partial(_read, session_id))
+        read = partial(contents_of, place, partial(_read, session_id, _folder(directory)))
         found.append(Transcript(session_id, as_time(updated, _MILLISECONDS), parts, partial(_folder, directory), read))
     return found
 
@@ -36,30 +47,57 @@ def _folder(directory: object) -> str:
     return ""
 
 
-def _read(session_id: str, database: sqlite3.Connection) -> Contents:
+def _read(session_id: str, folder: str, database: sqlite3.Connection) -> Contents:
     contents = Contents()
+    commands = _commands(folder)
+    latest = ""
+    repeatable = ""
     keys = database.execute("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id", (session_id,))
     for (key,) in keys.fetchall():
         match _data(database, "message", key):
             case {"role": "assistant", "summary": True}:
-                pass
-            case {"role": "assistant", **message}:
-                contents.agent_says(_text(database, key, contents))
-                match message:
-                    case {"path": {"cwd": cwd}} if _folder(cwd):
-                        contents.folders.add(_folder(cwd))
+                repeatable = latest  # After a compaction, opencode may send it again as a new message.
+            case {"role": "assistant"}:
+                contents.agent_says("\n".join(_texts(database, key, contents)))
+                repeatable = ""
             case {"role": "user", "time": {"created": created}} if time := as_time(created, _MILLISECONDS):
-                text = _text(database, key, contents)
-                if quoted := _QUOTED_ARGUMENT.fullmatch(text):
-                    text = quoted[1].replace('\\"', '"')
-                # A fork gives its copy another key, and keeps the time.
-                contents.user_says(message_id(created, text), time, text)
+                text = _typed(_texts(database, key, contents), commands)
+                if text and text != repeatable:
+                    latest = text
+                    # A fork gives its copy another key, and keeps the time.
+                    contents.user_says(message_id(created, text), time, text)
             case _:
                 contents.skipped += 1
     return contents
 
 
-def _text(database: sqlite3.Connection, message_key: object, contents: Contents) -> str:
+def _commands(folder: str) -> list[list[str]]:
+    """The fixed pieces of text of each command that the user has written, for this folder or for all."""
+    settings = [Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"]
+    if folder:
+        settings += [each / ".opencode" for each in (Path(folder), *Path(folder).parents)]
+    commands = []
+    for place in settings:
+        with suppress(OSError):
+            for path in place.glob("command*/**/*.md"):
+                with suppress(Unreadable):
+                    template = _FRONT_MATTER.sub("", read_text(path) or "")
+                    commands.append([piece.strip() for piece in _PLACEHOLDER.split(template)])
+    return [pieces for pieces in commands if any(pieces)]
+
+
+def _typed(texts: list[str], commands: list[list[str]]) -> str:
+    """What the user has typed of a message. A command's expansion is stored as if it had been typed."""
+    text = "\n".join(each for each in texts if not _NOT_TYPED.search(each))
+    for pieces in commands:
+        if text.startswith(pieces[0]) and all(piece in text for piece in pieces):
+            return ""
+    if quoted := _QUOTED_ARGUMENT.fullmatch(text):
+        return quoted[1].replace('\\"', '"')
+    return text
+
+
+def _texts(database: sqlite3.Connection, message_key: object, contents: Contents) -> list[str]:
     """A message's own words. Files, and what opencode or a plugin has added, are in other parts."""
     texts = []
     keys = database.execute("SELECT id FROM part WHERE message_id = ? ORDER BY id", (message_key,))
@@ -72,7 +110,7 @@ def _text(database: sqlite3.Connection, message_key: object, contents: Contents)
                 pass
             case _:
                 contents.skipped += 1
-    return "\n".join(texts)
+    return texts
 
 
 def _data(database: sqlite3.Connection, table: str, key: object) -> Row:
