@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,10 +95,36 @@ def linked_worktrees(common: Path) -> dict[Path, Path]:
     return {folder: _resolve(folder, link).parent for folder in folders if (link := _read(folder / "gitdir"))}
 
 
+def _first_block(table: Path) -> bytes:
+    """The start of a reftable. It is sorted by name, so HEAD comes before all of refs/."""
+    if os.path.isfile(table):
+        with suppress(OSError), table.open("rb") as file:
+            return file.read(4096)
+    return b""
+
+
+# HEAD's record in a reftable: a byte for its kind, its name, a number, and for a branch the name's length.
+_HEAD_RECORD = re.compile(rb"\0(?:[ !]HEAD|#HEAD[\x80-\xff]*[\0-\x7f](?P<length>[\0-\x7f]))")
+
+
+def _head(git_folder: Path) -> str:
+    """What HEAD says, as in "ref: refs/heads/main". With reftable, the file of that name is a dummy."""
+    tables = git_folder / "reftable"
+    for name in reversed(_read(tables / "tables.list").split()):  # The newest table that has HEAD counts.
+        block = _first_block(tables / name)
+        if record := _HEAD_RECORD.search(block):
+            if record["length"] is None:
+                return "detached"
+            branch = block[record.end() : record.end() + ord(record["length"])]
+            return f"ref: {os.fsdecode(branch)}"
+    return _read(git_folder / "HEAD")
+
+
 def main_worktree(common: Path) -> Path | None:
     """The worktree of a bare repository that has its default branch, or else the first that still exists."""
+    default = _head(common)
     found = [
-        (_read(folder / "HEAD") != _read(common / "HEAD"), checkout)
+        (_head(folder) != default, checkout)
         for folder, checkout in linked_worktrees(common).items()
         if _git_folder_of(checkout) == folder
     ]

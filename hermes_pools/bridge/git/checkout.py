@@ -20,20 +20,18 @@ OnlyOursDiffers = Callable[[Git, str, str, str], bool]
 
 INDEX_WAIT_SECONDS = 5.0
 _PULL = "The next `git pull --rebase` there brings it"
-_UNDER_WAY = {
-    "rebase-merge": "a rebase",
-    "rebase-apply": "a rebase",
-    "MERGE_HEAD": "a merge",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
-    "BISECT_LOG": "a bisection",
-}
+# What shows that an operation is under way. References need not be files; of the others, git has no command to tell.
+_REFERENCES_UNDER_WAY = {"MERGE_HEAD": "a merge", "CHERRY_PICK_HEAD": "a cherry-pick", "REVERT_HEAD": "a revert"}
+_FILES_UNDER_WAY = {"rebase-merge": "a rebase", "rebase-apply": "a rebase", "BISECT_LOG": "a bisection"}
 
 
 def _wait_until_idle(git: Git) -> None:
     folder = Path(git.run("rev-parse", "--absolute-git-dir").text)
-    for name, what in _UNDER_WAY.items():
+    for name, what in _FILES_UNDER_WAY.items():
         if (folder / name).exists():
+            raise PoolsError(f"{what} is under way")
+    for name, what in _REFERENCES_UNDER_WAY.items():
+        if git.commit_id(name):
             raise PoolsError(f"{what} is under way")
     deadline = time.monotonic() + INDEX_WAIT_SECONDS
     while (folder / "index.lock").exists():

@@ -60,6 +60,20 @@ def _prepare(git: Git, scratch: Git, tree: str, changes: dict[str, bytes | None]
     scratch.run("update-index", "--assume-unchanged", "-z", "--stdin", stdin=differing)
 
 
+def _scratch_worktree(folder: Path, common: Path, base: str) -> Git:
+    """An empty worktree at `base`. One from `git worktree add` would stay in the user's list after a kill."""
+    git_folder, tree = folder / "git", folder / "tree"
+    write_bytes(tree / ".git", os.fsencode(f"gitdir: {git_folder}\n"))
+    write_bytes(git_folder / "commondir", os.fsencode(f"{common}\n"))
+    # Git knows its folder by this file. With reftable the real HEAD is elsewhere, so git is asked to set it.
+    write_bytes(git_folder / "HEAD", f"{base}\n".encode())
+    (git_folder / "reftable").mkdir()
+    # The user's safe.directory names the repository and not this folder, which git accepts if GIT_DIR names it.
+    scratch = Git(tree, {"GIT_DIR": str(git_folder), "GIT_LFS_SKIP_SMUDGE": "1"})
+    scratch.run("update-ref", "--no-deref", "HEAD", base)
+    return scratch
+
+
 def _commit_through_hooks(
     git: Git, common: Path, hooks: Path, base: str, tree: str, changes: dict[str, bytes | None]
 ) -> str:
@@ -72,13 +86,7 @@ def _commit_through_hooks(
     with temporary:
         folder = Path(temporary.name)
         with writing(folder):
-            for name, text in (
-                ("git/HEAD", base),
-                ("git/commondir", common),
-                ("tree/.git", f"gitdir: {folder / 'git'}"),
-            ):
-                write_bytes(folder / name, os.fsencode(f"{text}\n"))
-            scratch = Git(folder / "tree", {"GIT_LFS_SKIP_SMUDGE": "1"})
+            scratch = _scratch_worktree(folder, common, base)
             _prepare(git, scratch, tree, changes)
         settings = (f"core.hooksPath={hooks}", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
         result = scratch.attempt(
