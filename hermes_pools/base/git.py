@@ -33,9 +33,14 @@ def nul_separated(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
+class RepositoryRefused(PoolsError):
+    """Git will not work in this repository at all, as when it distrusts the owner or does not know the format."""
+
+
 class Git:
     def __init__(self, root: Path, extra: Mapping[str, str] | None = None) -> None:
         self.root = root
+        self._is_accepted = False
         self._environment = {
             **{key: value for key, value in os.environ.items() if key not in _INHERITED},
             **({} if process.is_attended() else _NO_QUESTIONS),
@@ -45,10 +50,27 @@ class Git:
             **(extra or {}),
         }
 
-    def attempt(self, *arguments: str, stdin: bytes = b"") -> Result:
+    def _call(self, *arguments: str, stdin: bytes = b"") -> Result:
         return process.run(
             ["git", *arguments], seconds=SECONDS, folder=self.root, environment=self._environment, stdin=stdin
         )
+
+    def check_accepts_repository(self) -> None:
+        if self._is_accepted:
+            return
+        result = self._call("rev-parse", "--git-dir")
+        if result.status:
+            raise RepositoryRefused(
+                f"Git refuses to work in {short_path(self.root)}: {result.complaint}\nPut that right, then try again."
+            )
+        self._is_accepted = True
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> Result:
+        """A call that may fail. Callers read a failure as "no", which is wrong if git refuses every call here."""
+        result = self._call(*arguments, stdin=stdin)
+        if result.status:
+            self.check_accepts_repository()
+        return result
 
     def run(self, *arguments: str, stdin: bytes = b"") -> Result:
         result = self.attempt(*arguments, stdin=stdin)

@@ -12,6 +12,7 @@ from ..base.documents import Records
 from ..base.errors import Unreadable
 from ..base.file_times import Signature, signature
 from ..base.files import MAX_ARCHIVE_BYTES
+from ..base.git import Git
 from ..base.locks import file_lock
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest
@@ -294,7 +295,9 @@ def save_state(profile: Profile, bridge: Bridge, state: State) -> State:
 
 def bridge_lock(bridge: Bridge) -> AbstractContextManager[None]:
     """The lock for one export or sync. It lies in the repository, so that it holds across worktrees and profiles."""
-    return file_lock(bridged_repository(bridge).common / "hermes-pools" / "sync.lock", LOCK_SECONDS)
+    repository = bridged_repository(bridge)
+    Git(repository.root).check_accepts_repository()  # A lock file of ours could shut out the repository's owner.
+    return file_lock(repository.common / "hermes-pools" / "sync.lock", LOCK_SECONDS)
 
 
 def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable]) -> None:

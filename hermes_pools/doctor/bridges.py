@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base.errors import PoolsError, command
 from ..base.files import file_names
-from ..base.git import Git
+from ..base.git import Git, RepositoryRefused
 from ..base.paths import real_path, short_path
 from ..base.strings import counted, excerpt, hours_since
 from ..bridge import layout
@@ -24,6 +24,7 @@ from ..projects.hermes_records import cron_jobs
 from .findings import Finding, or_else
 
 _SYNC_REMEDY = f"Run in that repository: {command('bridge', 'sync')}"
+_UNCOUNTED = "Until then, its unpushed commits cannot be counted."
 _NO_BRIDGES = Finding("skipped", "No repository is bridged")
 _SCHEDULE_REMEDY = f"Run: {command('bridge', 'schedule')}"
 
@@ -166,7 +167,10 @@ class BridgeChecks:
 def _unpushed_in(folder: Path, allowed: int = 0) -> Finding:
     if not os.path.lexists(folder / ".git"):
         return Finding("warning", f"{short_path(folder)} is not a git repository", "Correct the path in bridges.toml.")
-    number = int(Git(folder).ask("rev-list", "--count", "HEAD", "--not", "--remotes") or 0)
+    try:
+        number = int(Git(folder).ask("rev-list", "--count", "HEAD", "--not", "--remotes") or 0)
+    except RepositoryRefused as error:
+        return Finding("warning", str(error), _UNCOUNTED)
     message = f"{short_path(folder)} has {counted(number, 'unpushed commit')}"
     return Finding("warning", message, "Push them: git push") if number > allowed else Finding("ok", message)
 
@@ -183,10 +187,14 @@ def watched(profile: Profile) -> list[Finding]:
 
 def submodules(roots: Iterable[Path]) -> list[Finding]:
     listing = ("submodule", "--quiet", "foreach", "--recursive", "git rev-parse --show-toplevel")
-    folders = [
-        Path(line)
-        for root in roots
-        if (root / ".gitmodules").exists()
-        for line in (Git(root).ask(*listing) or "").splitlines()
-    ]
-    return or_else((_unpushed_in(folder) for folder in folders), Finding("skipped", "No submodules"))
+    findings = []
+    for root in roots:
+        if not (root / ".gitmodules").exists():
+            continue
+        try:
+            folders = Git(root).run(*listing).text.splitlines()
+        except PoolsError as error:
+            findings.append(Finding("warning", str(error), _UNCOUNTED))
+        else:
+            findings.extend(_unpushed_in(Path(folder)) for folder in folders)
+    return or_else(findings, Finding("skipped", "No submodules"))

@@ -9,7 +9,7 @@ from ...base.agents import claude_home, claude_slug, claude_state_file, is_claud
 from ...base.documents import parse_json, read_json
 from ...base.errors import Unreadable
 from ...base.files import MAX_ARCHIVE_BYTES, file_names, read_text
-from ...base.git import Git
+from ...base.git import Git, RepositoryRefused
 from ...base.paths import expand, is_same_folder
 from ...base.strings import is_one_plain_line, unix_lines
 from ...projects.repository import repository_of
@@ -114,7 +114,7 @@ def auto_memory(root: Path) -> Path | None:
 def keeps_notes_in(root: Path, memory: Path) -> bool:
     """Whether Claude Code, working in this repository or plain folder, writes its notes to `memory`."""
     moved = None
-    with suppress(Unreadable):  # Another project's broken settings move nothing.
+    with suppress(Unreadable, RepositoryRefused):  # Another project's broken settings or repository move nothing.
         if _moved_by(root / _LOCAL_SETTINGS):  # Most have no such key, and then git need not be asked.
             moved = _moved_for(root)
     if moved := moved or moved_for_all_projects():
