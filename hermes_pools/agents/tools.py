@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from ..base.agents import AGENTS, AgentName
+from ..base.agents import AGENTS, AgentName, described
 from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..learning.learner import Learner
 from ..pools.profile import Profile
 from ..projects.claim import claim
+from ..projects.instruction_files import pages_at_start, stands_in
 from ..session import tool_answers, tool_arguments
 from ..session.phrases import (
     AFTER_FIELD,
@@ -79,7 +80,19 @@ class AgentCall:
     def tool(self) -> MemoryTool:
         has_project = bool(self.visit.projects)
         actor = self.visit.actor._replace(has_read_past=self.state.has_read_past)
-        return MemoryTool(self.visit.profile, actor, self.state.failures, has_project, IN_OTHER_AGENTS)
+        return MemoryTool(
+            self.visit.profile,
+            actor,
+            self.state.failures,
+            has_project,
+            IN_OTHER_AGENTS,
+            has_anyway=stands_in(self._pages),
+        )
+
+    def _pages(self) -> list[str]:
+        """The files that the agent has loaded by itself."""
+        folder = self.visit.profile.folder
+        return pages_at_start(described(self.agent).instruction_files, folder) if folder else []
 
     def _own_project(self) -> str:
         """The folder's project. Without one, the call is refused."""

@@ -34,6 +34,7 @@ class StateFiles:
         self.indexes = machine / "search"
         self.drafts = machine / "drafts"
         self.stale = machine / "stale"
+        self.sources = machine / "sources"
         self.learning = machine / "learning.json"
         self.learning_lock = machine / "learning.lock"
 

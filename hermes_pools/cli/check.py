@@ -28,6 +28,7 @@ def _finding_json(finding: StaleEntry, fixes: Fixes) -> dict[str, object]:
             {"kind": each.kind, "name": each.name, "renamed_to": renamed_to} for each, renamed_to in finding.stale
         ],
         "expired": finding.entry.is_expired,
+        "lost_by": finding.lost_by or None,
         "corrected": finding.corrected,
         "corrected_paths": finding.corrected_paths,
         "not_fixed": fixes.refused.get((finding.pool, finding.entry.text)),
@@ -48,7 +49,21 @@ def _say_json(reports: list[CheckedProject], fixes: Fixes, pairs: dict[str, list
     fixed = [_finding_json(finding, fixes) for finding in fixes.made]
     similar = [_pair_json(project, pair) for project in pairs for pair in pairs[project]]
     change = fixes.change and fixes.change.id
-    say_json({"projects": projects, "findings": findings, "pairs": similar, "fixed": fixed, "change": change})
+    changed = [
+        {"project": report.project, "source": source.agent or source.path, "gained": gained, "lost": lost}
+        for report in reports
+        for source, gained, lost in report.changed_sources
+    ]
+    say_json(
+        {
+            "projects": projects,
+            "findings": findings,
+            "sources": changed,
+            "pairs": similar,
+            "fixed": fixed,
+            "change": change,
+        }
+    )
 
 
 def _say_entry(entry: Entry) -> None:
@@ -59,7 +74,7 @@ def _say_report(report: CheckedProject, fixes: Fixes) -> None:
     if report.error:
         warn(f"{report.project}: could not be checked. {report.error}")
     elif report.skipped and report.findings:
-        say(f"{report.project}: only its dates were checked, as {report.skipped}.")
+        say(f"{report.project}: only its dates and sources were checked, as {report.skipped}.")
     elif report.skipped:
         say(f"{report.project}: not checked, as {report.skipped}.")
     elif not report.findings:
@@ -68,13 +83,15 @@ def _say_report(report: CheckedProject, fixes: Fixes) -> None:
         say(f"{report.project}: {len(report.findings):,} of {counted(report.checked, 'entry')} may be out of date.")
     for finding in report.findings:
         _say_entry(finding.entry)
-        say(*(hanging("      ", reason) for reason in reasons(finding.entry, finding.stale)))
+        say(*(hanging("      ", reason) for reason in reasons(finding.entry, finding.stale, finding.lost_by)))
         if finding.corrected:
             say(hanging("      Corrected: ", finding.corrected))
         if finding.corrected_paths:
             say(hanging("      Corrected paths: ", ", ".join(finding.corrected_paths)))
         if refusal := fixes.refused.get((finding.pool, finding.entry.text)):
             say(f"      Not fixed: {refusal}")
+    for changed in report.changed_sources:
+        say(f"{changed.message} To bring the pool in step: {changed.source.import_command(report.project)}")
 
 
 def _say_pairs(project: str, pairs: list[Pair]) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 from ..base.errors import PoolsError, command
 from ..base.paths import expand, short_path
 from ..base.strings import counted, excerpt, hanging
-from ..manage.reports import AUDIENCE_WORDS, audience_json, describe_narrowed, with_audience
+from ..manage.reports import AUDIENCE_WORDS, audience_json, describe_narrowed, describe_repeat, with_audience
 from ..pools.catalog import selector
 from ..pools.entries import Entry
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_write
+from ..transfer.in_step import Removal
 from ..transfer.intake import Considered, Intake, take_in
 from ..transfer.pages import Found, Skipped
 from ..transfer.sources import find_facts
@@ -22,6 +23,9 @@ _ADDING_CUES = (
     "An archived fact comes back far more surely with cues. To have the model add them after the import, tell Hermes "
     'or a connected agent in this project: "tidy this project\'s memory"'
 )
+
+
+_TAKEN_OUT = "You have removed or reworded it, or a part of it. To have it again, add it."
 
 
 def _describe(entry: Entry) -> str:
@@ -37,32 +41,66 @@ def _title(fact: Considered) -> str:
     return f"Archived. {fact.why}" if fact.why else "Archived:"
 
 
+def _removal_title(removal: Removal) -> str:
+    if removal.why == "replaced":
+        return "Replaced by a larger entry that has them:"
+    if removal.waits:
+        return "Gone from the source, but published, so their removal waits for your approval:"
+    return "Removed, since the source has lost them:"
+
+
+def _effect(fact: Considered) -> str:
+    """What a duplicate does to the entry that has its text. Empty if nothing."""
+    if fact.before is None:
+        return ""
+    return f"It {describe_repeat(fact.before, fact.entry) or 'now follows this source'}."
+
+
+def _changes_to_known(intake: Intake) -> list[str]:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for removal in intake.removals:
+        groups[_removal_title(removal)].append(hanging("  - ", removal.entry.text))
+    for fact in intake.considered:
+        if fact.before:
+            groups[f"Already in the pool. {_effect(fact)}"].append(f"  = {excerpt(fact.entry.text)}")
+    return [line for title, lines in groups.items() for line in (title, *lines)]
+
+
+def _skipped(found: Found, intake: Intake) -> list[Skipped]:
+    taken_out = [Skipped(excerpt(fact.entry.text), _TAKEN_OUT) for fact in intake.having("taken_out")]
+    return [*taken_out, *found.skipped]
+
+
 def _listing(found: Found, intake: Intake) -> list[str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for fact in (*intake.having("loaded"), *intake.having("archived")):
         groups[_title(fact)].append(_describe(fact.entry))
-    repeats = [Skipped(excerpt(fact.entry.text), "The pool has it already.") for fact in intake.having("duplicate")]
-    for text, why in (*repeats, *found.skipped):
+    for fact in intake.having("duplicate"):
+        if not fact.before:
+            groups["Skipped. The pool has it already."].append(f"  - {excerpt(fact.entry.text)}")
+    for text, why in _skipped(found, intake):
         groups[f"Skipped. {why}"].append(f"  - {text}")
-    return [line for title, lines in groups.items() for line in (title, *lines)]
+    return [line for title, lines in groups.items() for line in (title, *lines)] + _changes_to_known(intake)
 
 
 def _say_how_to_add_cues(intake: Intake) -> None:
-    if any(not fact.entry.cues for fact in intake.having("archived")):
+    if any(not (fact.entry.cues or fact.is_read_anyway) for fact in intake.having("archived")):
         say(_ADDING_CUES)
 
 
 def _summary(intake: Intake, verb: str) -> list[str]:
-    new, archived, known = intake.having("loaded", "archived"), intake.having("archived"), intake.having("duplicate")
-    what = f"{verb} {counted(len(new), 'fact')}" if new else "Nothing to import"
+    new, archived = intake.having("loaded", "archived"), intake.having("archived")
+    what = f"{verb} {counted(len(new), 'fact')}" if intake.changes_anything else "Nothing to import"
     lines = [f"{what} into {intake.after.title}"]
     if archived:
-        overflow = sum(bool(fact.why) for fact in archived)
+        overflow = sum(fact.lacks_room for fact in archived)
         lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))
     audiences = Counter(fact.entry.audience for fact in new if fact.entry.private)
     lines += [f"  {number:,} {AUDIENCE_WORDS[audience]}" for audience, number in audiences.items()]
-    if known:
+    if known := [fact for fact in intake.having("duplicate") if not fact.before]:
         lines.append(f"  {counted(len(known), 'duplicate')} skipped")
+    if removed := [removal for removal in intake.removals if not removal.waits]:
+        lines.append(f"  {len(removed):,} removed")
     return lines
 
 
@@ -77,22 +115,24 @@ def _name_what_is_left_out(intake: Intake) -> None:
 def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object]:
     entries = [
         {
-            "text": entry.text,
-            "private": entry.private,
-            "paths": entry.patterns,
-            "fate": fate,
-            "why": why,
-            **entry.recall_keys,
-            **audience_json(entry),
+            "text": fact.entry.text,
+            "private": fact.entry.private,
+            "paths": fact.entry.patterns,
+            "fate": fact.fate,
+            "why": fact.why or _effect(fact),
+            **fact.entry.recall_keys,
+            **audience_json(fact.entry),
         }
-        for entry, fate, why in intake.considered
+        for fact in intake.considered
+        if fact.fate != "taken_out"
     ]
     before, after = intake.before, intake.after
     return {
         "read": list(map(str, found.places)),
         "pool": {"name": after.name, "limit": after.limit, "before": before.budget.chars, "after": after.budget.chars},
         "entries": entries,
-        "skipped": [each._asdict() for each in found.skipped],
+        "skipped": [each._asdict() for each in _skipped(found, intake)],
+        "removed": [{"text": entry.text, "why": why, "waits": waits} for entry, why, waits in intake.removals],
         "notes": list(found.notes),
         "applied": applied,
         "change": intake.change and intake.change.id,
@@ -104,12 +144,11 @@ def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
     if args.json:
         say_json(_as_json(found, intake, applied=False))
         return False
-    new = intake.having("loaded", "archived")
     say(
         f"From {', '.join(map(short_path, found.places))}:", *_listing(found, intake), *_summary(intake, "Would import")
     )
     _name_what_is_left_out(intake)
-    if new and not can_ask():
+    if intake.changes_anything and not can_ask():
         flags = [
             *([] if args.project is None else selector(intake.after.name)),
             *(["--archive"] if args.archive else []),
@@ -118,7 +157,7 @@ def _preview(args: Namespace, found: Found, intake: Intake) -> bool:
         ]
         say(f"Nothing has changed yet. To import them: {command('import', args.source, *flags, '--apply')}")
     _say_how_to_add_cues(intake)
-    return bool(new) and confirm("Import them?")
+    return intake.changes_anything and confirm("Import them?")
 
 
 def run(args: Namespace) -> int:
@@ -129,25 +168,27 @@ def run(args: Namespace) -> int:
             raise
         raise PoolsError(f"{error}\nAn import goes into one pool. Of a full export, import each in turn.") from None
     earlier = Path(expand(args.earlier)) if args.earlier else None
-    found = find_facts(profile, USER_AT_TERMINAL, args.source, pool, working_folder(), earlier)
+    found, source = find_facts(profile, USER_AT_TERMINAL, args.source, pool, earlier)
     warn(*found.notes)
     note_skipped_scan(profile)
     if not args.apply:
-        planned = take_in(
-            profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, audience=args.audience, apply=False
-        )
+        planned = take_in(profile, USER_AT_TERMINAL, pool, found, source, archive=args.archive, audience=args.audience)
         if not _preview(args, found, planned):
             return 0
     profile, claimed, _ = pool_to_write(open_profile(args, quietly=True), args.project, working_folder())
     if claimed != pool:
         raise PoolsError(f'Nothing was imported: this folder\'s pool has just become "{claimed}". Run it again.')
     intake = take_in(
-        profile, USER_AT_TERMINAL, pool, found.facts, archive=args.archive, audience=args.audience, apply=True
+        profile, USER_AT_TERMINAL, pool, found, source, archive=args.archive, audience=args.audience, apply=True
     )
     if args.json:
         say_json(_as_json(found, intake, applied=True))
     else:
-        say(*_summary(intake, "Imported"), *(f'Skipped "{text}". {why}' for text, why in found.skipped))
+        say(*_summary(intake, "Imported"), *(f'Skipped "{text}". {why}' for text, why in _skipped(found, intake)))
+        if args.apply:  # There was no preview.
+            say(*_changes_to_known(intake))
+        if any(removal.waits for removal in intake.removals):
+            say(f"To decide the removals that wait: {command('pending', *selector(pool))}")
         say(*(describe_narrowed(pool, entry) for entry in intake.narrowed))
         if intake.change:
             say(f"To take it all back: {command('undo', intake.change.id)}")

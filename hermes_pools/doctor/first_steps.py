@@ -1,6 +1,5 @@
 """What `init --scan`, `triage` and `import` would find for someone who is starting out. Nothing here writes."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +11,12 @@ from ..base.strings import counted
 from ..pools.actor import Actor
 from ..pools.catalog import project_names
 from ..pools.profile import Profile
-from ..projects.resolve import resolve, working_folder
+from ..projects.resolve import resolve
 from ..transfer.intake import take_in
 from ..transfer.sources import find_facts
 from ..triage import proposals
 
 _HOLD_NO_PROJECTS = ("Library", "AppData")
-_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 def _folders_in(folder: Path) -> list[Path]:
@@ -64,26 +62,18 @@ class Importable(NamedTuple):
     new_facts: int
 
 
-def _importable(profile: Profile, actor: Actor, project: str, titles: dict[str, str]) -> Iterator[Importable]:
-    for source, title in titles.items():
-        with suppress(PoolsError):  # Mostly, the source has nothing.
-            facts = find_facts(profile, actor, source, project, working_folder()).facts
-            planned = take_in(profile, actor, project, facts, archive=False, audience=None, apply=False)
-            if new := planned.having("loaded", "archived"):
-                yield Importable(project, source, title, len(new))
-
-
 def memories_to_import(profile: Profile, actor: Actor, project: str) -> list[Importable]:
-    """What other agents remember of the project, and its pool lacks."""
-    titles: dict[str, str] = {name: agent.title for name, agent in AGENTS.items() if agent.own_memory}
-    return list(_importable(profile, actor, project, titles))
+    """What other agents remember of the project, and its pool lacks. Instruction files are read without an import."""
+    found = []
+    for name, agent in AGENTS.items():
+        if not agent.own_memory:
+            continue
+        with suppress(PoolsError):  # Mostly, the agent has nothing.
+            planned = take_in(profile, actor, project, *find_facts(profile, actor, name, project))
+            if new := planned.having("loaded", "archived"):
+                found.append(Importable(project, name, agent.title, len(new)))
+    return found
 
 
 def all_to_import(profile: Profile, actor: Actor) -> list[Importable]:
-    """The other agents' memories of every project, and the instruction files of the one that the user is in."""
-    projects, folder = project_names(profile), working_folder()
-    found = [each for project in projects for each in memories_to_import(profile, actor, project)]
-    here = folder and resolve(profile, folder)
-    if here and here.root and here.project in projects:
-        found += _importable(profile, actor, here.project, {str(here.root / name): name for name in _INSTRUCTION_FILES})
-    return found
+    return [each for project in project_names(profile) for each in memories_to_import(profile, actor, project)]

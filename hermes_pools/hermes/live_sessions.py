@@ -268,7 +268,7 @@ class LiveSession:
     def _new_snapshot(self, profile: Profile, epoch: str) -> tuple[PromptSnapshot, Sequence[ChosenFact]]:
         """What a new session would get now, and the project's facts in it."""
         access = self.access
-        block, offers_others, is_complete = system_text(profile, access, self._has_anyway())
+        block, offers_others, is_complete = system_text(profile, access, self.has_anyway())
         shared = None
         if self.withheld():
             shared = shared_memory(profile, access)
@@ -320,7 +320,7 @@ class LiveSession:
             profile = self.profile
             assert session and profile
             self.delivered.arrived = list(session.arrived)
-            recipient = self._recipient(profile)._replace(room=Room(room), has_anyway=self._has_anyway(events))
+            recipient = self._recipient(profile)._replace(room=Room(room), has_anyway=self.has_anyway(events))
             text, facts = deliver(recipient, self.delivered, *events)
             if self.delivered.arrived != session.arrived:
                 self._save_record(profile, session.with_changes(arrived=self.delivered.arrived))
@@ -369,7 +369,7 @@ class LiveSession:
                 texts += pages_on_touch(HERMES_INSTRUCTIONS, self.folder, event.paths)
         return texts
 
-    def _has_anyway(self, events: Sequence[Event] = ()) -> Callable[[Entry], bool]:
+    def has_anyway(self, events: Sequence[Event] = ()) -> Callable[[Entry], bool]:
         return stands_in(lambda: self._instruction_texts(events))
 
     def _record_for_why(self, profile: Profile, facts: Sequence[ChosenFact]) -> None:

@@ -113,6 +113,7 @@ class MemoryCall:
             self.live.failures,
             in_project=self.project is not None,
             tell_user=self.live.tell_user,
+            has_anyway=self.live.has_anyway(),
         )
 
     def run(self) -> Result:

@@ -17,7 +17,7 @@ from ..pools.entries import Entry
 from ..pools.operations import Operation
 from ..pools.profile import Profile
 from ..pools.store import read_pool
-from ..pools.unwanted import Unwanted
+from ..pools.unwanted import PastTexts
 from .conversations import Past, programs_read_by
 from .learner import Learner
 from .pages import Page, fill_page
@@ -57,12 +57,12 @@ def _sort_out(
     if not adds:
         return [], []
     known = _stored_facts(profile, actor, project)
-    unwanted = Unwanted(profile, project)
+    past = PastTexts(profile, project)
     new: dict[str, Operation] = {}
     stopping = []
     for add in adds:
         entry = known.get(fact_digest(add.content))
-        if entry is None and add.content not in unwanted:
+        if entry is None and not past.is_unwanted(add.content):
             new.setdefault(fact_digest(add.content), add._replace(may_overflow=True))
         elif entry and add.keys.get("stop") and not entry.stops:
             stopping.append(Operation("replace", old_text=entry.id, keys={"stop": add.keys["stop"]}))

@@ -19,12 +19,24 @@ from ..pools.entries import Entry
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..stale.engine import why_stale
+from ..transfer.tracking import changed_sources
 from .readings import Reading, reading, readings
 from .reports import AUDIENCE_WORDS
 from .setup import is_listed, plugin_folder
 
 ConcernKind = Literal[
-    "broken", "setup", "held", "bridge", "conflict", "waiting", "full", "blocked", "stale", "folder", "settings"
+    "broken",
+    "setup",
+    "held",
+    "bridge",
+    "conflict",
+    "waiting",
+    "full",
+    "blocked",
+    "source",
+    "stale",
+    "folder",
+    "settings",
 ]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
 Trouble = Literal["blocked", "stale", "held", "conflict"]  # The concerns that are about single entries.
@@ -110,6 +122,8 @@ def _of_pool(read: Reading, bridges: Sequence[Bridged], waiting: int) -> Iterato
     if count := len(conflicts(read, bridges)):
         message = f"{counted(count, 'fact')} in conflict with another machine's change."
         yield Concern("conflict", name, message, command("conflicts", *selector(name)), count)
+    for changed in changed_sources(read.profile, name, read.entries):
+        yield Concern("source", name, changed.message, changed.source.import_command(name), changed.lost)
     for trouble, message in _TROUBLES.items():
         if count := len(troubled(read, bridges, trouble)):
             yield Concern(trouble, name, message.format(counted(count, "entry")), _remedy(trouble, name), count)

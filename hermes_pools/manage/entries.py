@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import Refused
+from ..base.errors import Refused, Unreadable
 from ..base.paths import is_same_folder
 from ..pools import pending
 from ..pools.actor import Actor, UserAnswer
@@ -21,7 +22,7 @@ from ..pools.search.archives import Topic, by_size, readable_archives
 from ..pools.store import Pool, read_pool
 from ..pools.transaction import transaction
 from ..projects.bindings import folders_of
-from ..stale.engine import confirm_missing, watch, without_note
+from ..stale.engine import confirm_missing, sources_that_lost, watch, without_note
 
 
 class Denied(Refused):
@@ -67,6 +68,13 @@ def _as_meant(profile: Profile, name: str, operation: Operation) -> Operation:
         old_text=without_note(operation.old_text),
         paths=[_from_project_root(profile, name, path) for path in operation.paths],
     )
+
+
+def _knowing_what_is_lost(profile: Profile, name: str, operations: Sequence[Operation]) -> list[Operation]:
+    lost = {}
+    with suppress(Unreadable):  # The write says so, if the file is in its way.
+        lost = sources_that_lost(profile, name, read_pool(profile, name).entries)
+    return [operation._replace(lost_texts=lost) for operation in operations]
 
 
 def _history_line(actor: Actor, operations: Sequence[Operation]) -> Change:
@@ -184,6 +192,8 @@ def write(profile: Profile, actor: Actor, name: str, operations: Sequence[Operat
     if any(operation.action == "public" for operation in operations):
         actor.check_may_manage()
     operations = [_as_meant(profile, name, each)._replace(is_learnt=actor.has_read_past) for each in operations]
+    if any(operation.action == "confirm" for operation in operations):
+        operations = _knowing_what_is_lost(profile, name, operations)
     may_narrow = actor.needs_approval and any(operation.audience for operation in operations)
     outcome = None
     if may_have_to_wait(profile, actor) or may_narrow or actor.has_read_past:

@@ -66,7 +66,7 @@ class Reading:
     @cached_property
     def _may_go_stale(self) -> tuple[list[Entry], Named]:
         named = named_in(self.entries)
-        return [entry for entry in self.entries if entry.text in named or entry.is_expired], named
+        return [entry for entry in self.entries if entry.text in named or entry.is_expired or entry.imported], named
 
     def stale(self) -> list[Entry]:
         """This is not kept, since it also depends on the project's working tree."""

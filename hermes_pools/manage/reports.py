@@ -136,7 +136,11 @@ def mark_made(edit: Edit) -> str | None:
     before, after = edit.before, edit.after
     if not (before and after and before.in_full == after.in_full):
         return None
-    return "confirmed" if before.audience == after.audience else AUDIENCE_WORDS[after.audience]
+    if before.audience != after.audience:
+        return AUDIENCE_WORDS[after.audience]
+    if before.imported != after.imported and before.updated == after.updated:
+        return "follows its source"
+    return "confirmed"
 
 
 def _edit_lines(edit: Edit, *, named: bool) -> list[str]:
@@ -218,7 +222,8 @@ def describe_repeat(before: Entry, after: Entry) -> str:
     effects = {
         "is now archived": after.is_archived and not before.is_archived,
         "is now loaded": before.is_archived and not after.is_archived,
-        "has more paths now": after.patterns != before.patterns,
+        "has more paths now": set(after.patterns) > set(before.patterns),
+        "has other paths now": not set(after.patterns) >= set(before.patterns),
         "has the topic, cues, stops or date that were given": after.recall_keys != before.recall_keys,
         f"is now {AUDIENCE_WORDS[after.audience]}": after.is_declared_private
         and (after.audience != before.audience or not before.is_declared_private),

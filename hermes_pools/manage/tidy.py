@@ -16,6 +16,7 @@ from ..pools.profile import Profile
 from ..pools.search.archives import newest_first, readable_archives
 from ..pools.search.similar import MOST_SIMILAR, Pair, open_pairs, similar_to
 from ..pools.store import Pool, read_pool
+from ..projects.instruction_files import hermes_reads_anyway
 from ..stale.engine import why_stale
 from .entries import Outcome
 
@@ -68,6 +69,8 @@ def worklist(profile: Profile, actor: Actor, name: str) -> Worklist:
     reasons = why_stale(profile, name, free)
     stale = sorted((entry for entry in free if entry.id in reasons), key=lambda entry: not entry.is_expired)
     uncued = newest_first(entry for entry in free if entry.is_archived and not (entry.cues and entry.topic_name))
+    is_read_anyway = hermes_reads_anyway(profile, name)
+    uncued = [entry for entry in uncued if not is_read_anyway(entry)]
     # An entry with paths or cues comes back already, so it goes last.
     uncued.sort(key=lambda entry: (bool(entry.patterns), bool(entry.cues)))
     return Worklist(pairs, [(entry, reasons[entry.id]) for entry in stale], uncued, len(entries) - len(free))

@@ -16,7 +16,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
 from ..base.strings import digest, excerpt, one_line, parse_time, timestamp, unix_lines
-from .comparing import folded
+from .comparing import fact_digest, folded
 from .stop_patterns import MOST_STOPS, StopPattern, stop_fault, stop_pattern
 
 DELIMITER = "\n§\n"
@@ -115,8 +115,20 @@ class _Flags(Typed):
 
 AUDIENCE_KEYS = frozenset({"audience", "audience_origin", *_Flags.model_fields})
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
-_BOOKKEEPING = AUDIENCE_KEYS | {"id", "created", "updated", "conflict", "rival", "distinct_from", "held_for", "learnt"}
-_USUAL_KEYS = frozenset({"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from"})
+_BOOKKEEPING = AUDIENCE_KEYS | {
+    "id",
+    "created",
+    "updated",
+    "conflict",
+    "rival",
+    "distinct_from",
+    "held_for",
+    "learnt",
+    "imported",
+}
+_USUAL_KEYS = frozenset(
+    {"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from", "learnt", "imported"}
+)
 
 
 def _with_one_audience(typed: dict[str, object]) -> dict[str, object]:
@@ -290,6 +302,9 @@ class Entry(Content, Identified):
     held_for: SkipJsonSchema[Audience] = Field(default="team", exclude=True)
 
     learnt: bool | JsonValue = _optional("True if a model wrote it after reading past conversations.")
+    imported: str | JsonValue = _optional(
+        "A mark for each source of `import` that has this text, with spaces between them. It names no file."
+    )
     distinct_from: str | JsonValue = _optional(
         "A digest for each similar entry that this one is confirmed not to repeat, with spaces between them."
     )
@@ -316,6 +331,21 @@ class Entry(Content, Identified):
     @property
     def settled_pairs(self) -> list[str]:
         return self.distinct_from.split() if isinstance(self.distinct_from, str) else []
+
+    @property
+    def source_marks(self) -> dict[str, str]:
+        """By the id of each of its sources, a digest of the paths and audience that this has asked for.
+
+        A mark also has the digest of the text. So an entry that has been reworded has no source any more.
+        """
+        if not isinstance(self.imported, str):
+            return {}
+        marks = re.findall(r"(\w+):(\w+):(\w+)", self.imported)
+        return {source: asked for source, text, asked in marks if text == fact_digest(self.text)}
+
+    def with_source_mark(self, source: str, asked: str) -> "Entry":
+        marks = self.source_marks | {source: asked}
+        return self.with_changes(imported=" ".join(f"{key}:{fact_digest(self.text)}:{marks[key]}" for key in marks))
 
     @property
     def is_retired(self) -> bool:

@@ -26,6 +26,7 @@ class Moved(NamedTuple):
 
 def _arrive(entry: Entry, target: Revision, *, is_triage: bool) -> None:
     """Give the target a moved entry. Sessions scan it when they load it."""
+    entry = entry.with_changes(imported=None)  # A source belongs to the pool that it was imported into.
     has_paths = entry.is_archived and bool(entry.patterns)
     # `global` and `user` have no archive and no keys. An entry with paths stays archived, so the step refuses it.
     if target.before.name in BUILT_IN and not has_paths:

@@ -1,7 +1,7 @@
 """What a person or a model can do to entries, all or none, and how they say which entry they mean."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -48,6 +48,7 @@ class Operation(NamedTuple):
     keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
     is_learnt: bool = False  # Its writer has read past conversations, so a new text is for `me`.
+    lost_texts: Container[str] = ()  # What their sources have lost. "confirm" makes such an entry the user's own.
     may_overflow: bool = False  # An "add" that does not fit is archived, whatever `when_full` says.
 
     @property
@@ -249,6 +250,8 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
             patterns = checked_patterns(operation.paths)
             return entry.with_changes(paths=patterns or None).placed(archived=entry.is_archived or bool(patterns))
         case "confirm":
+            if entry.text in operation.lost_texts:
+                entry = entry.with_changes(imported=None)
             return _without_passed_date(entry).with_changes(updated=timestamp())
         case "patch":
             checked_text(operation.content)

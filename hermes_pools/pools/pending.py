@@ -215,6 +215,8 @@ def _with_confirmation(entry: Entry, proposed: Entry) -> Entry:
     """The entry with what a `confirm` has done, which is not part of its content."""
     updated = max(entry.updated, proposed.updated or entry.updated, key=parse_time)
     settled = " ".join(dict.fromkeys([*entry.settled_pairs, *proposed.settled_pairs]))
+    if proposed.imported is None:  # Its source had lost it.
+        entry = entry.with_changes(imported=None)
     return entry.with_changes(updated=updated, distinct_from=settled or entry.distinct_from)
 
 

@@ -1,13 +1,19 @@
-"""The texts that the user has removed, rejected or purged, which must not come back unasked."""
+"""The texts that a pool has had. What the user has removed, rejected or purged must not come back unasked."""
 
 import os
+from collections.abc import Sequence
+from typing import Literal
 
 from ..base.files import MAX_ARCHIVE_BYTES, open_private, read_text, write_all, writing
 from .comparing import fact_digest, text_digest
 from .entries import clean
-from .history import changes, with_undos
+from .history import Change, Edit, changes, with_undos
 from .pending import PendingWrite, rejections
 from .profile import Profile
+from .wording import sentences_in
+
+IMPORT = "import"  # The action of an import, and the source of a removal that it has left waiting.
+_Fate = Literal["imported", "written", "lost", "taken out"]
 
 
 def note_rejection(profile: Profile, write: PendingWrite) -> None:
@@ -23,17 +29,40 @@ def note_rejection(profile: Profile, write: PendingWrite) -> None:
             os.close(descriptor)
 
 
-class Unwanted:
-    """Use it as `text in Unwanted(...)`, for a text that the pool does not have. It reads the whole history once."""
+class PastTexts:
+    """What the history says of the texts that a pool has had. A change that was undone counts as never made."""
 
     def __init__(self, profile: Profile, pool: str) -> None:
-        self._digests = set((read_text(rejections(profile, pool), MAX_ARCHIVE_BYTES) or "").split())
+        self._rejected = set((read_text(rejections(profile, pool), MAX_ARCHIVE_BYTES) or "").split())
+        self._purged: set[str] = set()
+        self._fates: dict[str, _Fate] = {}  # The last of each text, by its digest.
+        self.taken_out: list[str] = []  # The texts that were removed or reworded, other than by an import.
         for change, undone_by in with_undos(changes(profile)):
-            self._digests.update(change.purged_texts)
-            if change.undoes or undone_by:  # An undo makes it as if a change had never been.
-                continue
-            dropped = [edit.before for edit in change.edits if edit.before and edit.pool == pool]
-            self._digests.update(fact_digest(entry.text) for entry in dropped)
+            self._purged.update(change.purged_texts)
+            if not (change.undoes or undone_by or change.interrupted):
+                self._note(change, [edit for edit in change.edits if edit.pool == pool])
 
-    def __contains__(self, text: str) -> bool:
-        return fact_digest(text) in self._digests or text_digest(clean(text)) in self._digests
+    def _note(self, change: Change, edits: Sequence[Edit]) -> None:
+        """The newest change comes first, and has the last word."""
+        is_import = IMPORT in (change.action, change.source)
+        before = {edit.before.text for edit in edits if edit.before}
+        after = {edit.after.text for edit in edits if edit.after}
+        for text in after - before:
+            self._fates.setdefault(fact_digest(text), "imported" if is_import else "written")
+        for text in before - after:
+            if self._fates.setdefault(fact_digest(text), "lost" if is_import else "taken out") == "taken out":
+                self.taken_out.append(text)
+
+    def was_imported(self, text: str) -> bool:
+        return self._fates.get(fact_digest(text)) == "imported"
+
+    def was_written(self, text: str) -> bool:
+        """Whether it came by another way than an import, such as `add` or a bridge."""
+        return self._fates.get(fact_digest(text)) == "written"
+
+    def is_unwanted(self, text: str) -> bool:
+        """Whether the user has removed, reworded or rejected this text, or has purged any sentence of it."""
+        key = fact_digest(text)
+        if key in self._rejected or self._fates.get(key) == "taken out":
+            return True
+        return bool(self._purged) and not self._purged.isdisjoint({key, text_digest(clean(text)), *sentences_in(text)})

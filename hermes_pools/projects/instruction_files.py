@@ -23,6 +23,7 @@ from ..pools.scopes import matches_as_in_gitignore
 from ..text.instructions import MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
 from .bindings import folders_of
 from .repository import repository_of
+from .resolve import resolve
 
 _MARKUP = re.compile(r"(?<![`\\])<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
 _QUOTING = re.compile(r"[`\\]")  # With these, a bridge keeps a word from being taken for markup.
@@ -175,11 +176,11 @@ def pages_on_touch(host: InstructionFiles, folder: Path, touched: Sequence[Path]
     return pages
 
 
-def hermes_reads_anyway(profile: Profile, project: str, roots: Iterable[Path] = ()) -> Callable[[Content], bool]:
-    """A test of whether Hermes gets an entry from the project's own files, in whichever of its folders it starts.
-
-    `roots` stand in for the folders of a project that has none on record yet.
-    """
-    folders = [] if project in BUILT_IN else folders_of(profile, project) or roots
+def hermes_reads_anyway(profile: Profile, project: str) -> Callable[[Content], bool]:
+    """A test of whether Hermes gets an entry from the project's own files, in whichever of its folders it starts."""
+    folders = [] if project in BUILT_IN else folders_of(profile, project)
+    if not folders and profile.folder:  # The project may be one that its folder has yet to claim.
+        here = resolve(profile, profile.folder)
+        folders = [here.root] if here.root and here.project == project else []
     tests = [stands_in(partial(pages_at_start, HERMES_INSTRUCTIONS, folder)) for folder in folders if folder.is_dir()]
     return lambda entry: bool(tests) and all(is_in_files(entry) for is_in_files in tests)

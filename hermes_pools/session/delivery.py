@@ -131,7 +131,8 @@ def _heading(recipient: Recipient, pool: Pool, *, has_some: bool = False) -> str
         )
     if has_some:
         lines.append("The entries that you have from the repository's own files are not repeated here.")
-    for archive in recipient.archives([pool.name]):
+    for whole in recipient.archives([pool.name]):
+        archive = whole.without(recipient.has_anyway)
         if archive.count:
             lines.append(
                 f"{counted(archive.count, 'more entry')} archived; {recipient.phrases.archive_search} finds them."

@@ -29,6 +29,7 @@ from ..pools.scopes import applies_to
 from ..pools.search.archives import readable_archives
 from ..pools.stop_patterns import StopPattern
 from ..pools.store import read_pool
+from ..stale.engine import sources_that_lost
 from .block import may_be_named, quoted, shown_texts
 from .delivery import MOST_CHARS_WITH_RESULT, Recipient, quoted_name
 from .packing import DeliveredFacts, Piece, Selection, pack
@@ -94,6 +95,8 @@ def _holds_for(recipient: Recipient, stop: Stop) -> bool:
     """Whether the conversation may be given the stop's fact."""
     profile, entry = recipient.profile, stop.entry
     if entry.is_expired or not recipient.reader.may_read(entry):
+        return False
+    if sources_that_lost(profile, stop.project, [entry]):
         return False
     return may_be_named(profile, stop.project) and not profile.scan(f"{entry.text}\n{stop.pattern}")
 

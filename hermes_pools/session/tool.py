@@ -126,6 +126,7 @@ class MemoryTool(NamedTuple):
     in_project: bool
     phrases: Phrases = IN_HERMES
     tell_user: Callable[[str], None] = lambda _: None  # Shows a line, where the host lets us.
+    has_anyway: Callable[[Entry], bool] = lambda _: False  # Whether the host gives an entry without us.
 
     def call(self, pool: str, arguments: Arguments) -> Answer:
         """Do to the pool what the call's action says. Every expected error becomes an answer."""
@@ -160,14 +161,16 @@ class MemoryTool(NamedTuple):
     def list_entries(self, name: str, topic: str = "") -> Answer:
         self.actor.check_reach(name)
         if topic and name not in BUILT_IN:
-            return tool_answers.topic_listing(Archive(self.profile, self.actor, name), topic, self.phrases)
+            return tool_answers.topic_listing(
+                Archive(self.profile, self.actor, name), topic, self.phrases, self.has_anyway
+            )
         try:
             pool = read_pool(self.profile, name)
         except Unreadable:
             if name not in BUILT_IN or not self.actor.sees_private:
                 raise
             pool = as_hermes_reads(self.profile, name)  # A fault in our record of the audiences must not stop Hermes.
-        return tool_answers.listing(self.profile, self.actor, pool, self.phrases)
+        return tool_answers.listing(self.profile, self.actor, pool, self.phrases, self.has_anyway)
 
     def search(self, pools: Sequence[str], arguments: Arguments) -> Answer:
         self.actor.check_reach(*pools)

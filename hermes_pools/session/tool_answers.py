@@ -1,6 +1,6 @@
 """Tool results, in the form that Hermes' own memory tool gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import JsonValue
 
@@ -78,23 +78,26 @@ def _entries(profile: Profile, pool: str, entries: Sequence[Entry]) -> Answer:
     return answer
 
 
-def listing(profile: Profile, actor: Actor, pool: Pool, phrases: Phrases) -> Answer:
+def listing(
+    profile: Profile, actor: Actor, pool: Pool, phrases: Phrases, has_anyway: Callable[[Entry], bool]
+) -> Answer:
     """A pool's loaded entries, and what its archive has."""
     answer: Answer = {"success": True, **_pool_summary(actor, pool)}
     answer |= _entries(profile, pool.name, pool.seen_by(actor.may_read).loaded)
     for archive in readable_archives(profile, actor, [pool.name]):
         if archive.count:
             answer["archived_count"] = archive.count
-            answer["topics"] = named_topics(profile, archive.topics)
+            answer["topics"] = named_topics(profile, archive.without(has_anyway).topics)
             answer["note"] = (
                 f"{phrases.search} finds archived entries, and {phrases.read_topic} reads those of one topic."
             )
     return answer
 
 
-def topic_listing(archive: Archive, topic: str, phrases: Phrases) -> Answer:
-    """The newest of a topic's archived entries, as many as fit."""
-    entries = archive.in_topic(topic)
+def topic_listing(archive: Archive, topic: str, phrases: Phrases, has_anyway: Callable[[Entry], bool]) -> Answer:
+    """The newest of a topic's archived entries that the model lacks, as many as fit."""
+    of_topic = archive.in_topic(topic)
+    entries = [entry for entry in of_topic if not has_anyway(entry)]
     room = MOST_TOPIC_LISTING_CHARS
     fitting = []
     for entry in entries:
@@ -104,7 +107,9 @@ def topic_listing(archive: Archive, topic: str, phrases: Phrases) -> Answer:
 
     answer: Answer = {"success": True, **address(archive.project), "topic": excerpt(topic)}
     answer |= _entries(archive.profile, archive.project, fitting)
-    if not entries:
+    if len(entries) < len(of_topic):
+        answer["message"] = "The entries that you have from the repository's own files are not repeated here."
+    if not of_topic:
         answer["message"] = "No archived entry has that topic."
         if topics := named_topics(archive.profile, archive.topics):
             answer["topics"] = topics

@@ -13,6 +13,7 @@ from ..pools.search.relevance import best_entries
 from ..pools.search.scoring import needed
 from ..pools.store import read_pool
 from ..projects.instruction_files import pages_at_start, pages_on_touch, stands_in
+from ..stale.engine import sources_that_lost
 from .banner import MEMORY_IS_OFF
 from .delivery import Event, Failure, Message, Recipient, deliver, events_after
 from .packing import DeliveredFacts
@@ -86,6 +87,8 @@ def _kept_back(recipient: Recipient, project: str, entry: Entry) -> str:
         return "Hermes' threat scan flags it"
     if entry.is_expired:
         return f"it has expired: its last day was {entry.last_day}"
+    if entry.stops and (lost := sources_that_lost(recipient.profile, project, [entry])):
+        return f"its stops are off, since it is gone from {lost[entry.text]}"
     if entry.stops and not recipient.profile.has_stops(project):
         return "stops are turned off in config.yaml, and nothing else brings it here"
     if not entry.is_archived:

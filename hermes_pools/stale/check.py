@@ -16,6 +16,7 @@ from ..pools.scopes import checked_patterns
 from ..pools.store import read_pool
 from ..pools.transaction import transaction
 from ..projects.bindings import folders_of
+from ..transfer.tracking import ChangedSource, changed_sources
 from .checkouts import Item, ProjectTree, trees_of
 from .engine import Named, Stale, find_stale, named_in, unconfirmed
 from .survey import Survey, survey
@@ -27,6 +28,7 @@ class StaleEntry(NamedTuple):
     pool: str
     entry: Entry
     stale: list[Stale]
+    lost_by: str = ""  # The source that it was imported from, if that no longer has it.
 
     def _with_new_names(self, pattern: str) -> str:
         """One of the entry's patterns, or its text if `pattern` is empty, with each renamed path under its new name."""
@@ -55,6 +57,7 @@ class CheckedProject(NamedTuple):
     project: str
     checked: int = 0  # How many entries.
     findings: Sequence[StaleEntry] = ()
+    changed_sources: Sequence[ChangedSource] = ()
     skipped: str = ""  # Why there is no repository to check it against. Its dates are checked all the same.
     error: str = ""
 
@@ -88,10 +91,13 @@ def _check(profile: Profile, project: str) -> CheckedProject:
     entries = [entry for entry in read_pool(profile, project).entries if not entry.is_retired]
     named = named_in(entries) if trees else {}
     surveys = [_survey(profile, tree, entries, named) for tree in trees] if named else []
-    findings = [StaleEntry(project, entry, stale) for entry, stale in find_stale(profile, entries, named, surveys)]
+    findings = [StaleEntry(project, *found) for found in find_stale(profile, project, entries, named, surveys)]
+    changed = list(changed_sources(profile, project, read_pool(profile, project).entries))
     if not trees:
-        return CheckedProject(project, findings=findings, skipped=_why_unchecked(profile, project))
-    return CheckedProject(project, len(entries), findings)
+        return CheckedProject(
+            project, findings=findings, changed_sources=changed, skipped=_why_unchecked(profile, project)
+        )
+    return CheckedProject(project, len(entries), findings, changed)
 
 
 def check(profile: Profile, actor: Actor, projects: Sequence[str]) -> list[CheckedProject]:

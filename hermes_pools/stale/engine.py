@@ -1,4 +1,4 @@
-"""Which entries have expired, or name something that their project has lost.
+"""Which entries have expired, are gone from their source, or name something that their project has lost.
 
 Sessions, `check`, `doctor` and the tab all ask here. The rule is in `find_stale`, which asks witnesses what a working
 tree has and had. The witness in this file runs no git: it records the things that entries name while they exist, and so
@@ -196,21 +196,38 @@ def named_in(entries: Iterable[Entry]) -> Named:
 
 
 def find_stale(
-    profile: Profile, entries: Iterable[Entry], named: Named, witnesses: Sequence[Witness]
-) -> Iterator[tuple[Entry, list[Stale]]]:
-    """Each entry that has expired or names something lost. A loss does not count once the user has confirmed it."""
+    profile: Profile, project: str, entries: Sequence[Entry], named: Named, witnesses: Sequence[Witness]
+) -> Iterator[tuple[Entry, list[Stale], str]]:
+    """Each entry that may be out of date, with what it names that is gone, and the source that has lost it, if any.
+
+    A loss does not count once the user has confirmed the entry.
+    """
+    lost = sources_that_lost(profile, project, entries)
     for entry in entries:
         by_pattern = groupby(named.get(entry.text, ()), key=lambda reference: reference.pattern)
         stale = [each for pattern, some in by_pattern for each in _stale_in(pattern or entry.text, [*some], witnesses)]
         still_open = set(unconfirmed(profile, entry, [each.reference for each in stale]))
         stale = [each for each in stale if each.reference in still_open]
-        if stale or entry.is_expired:
-            yield entry, stale
+        if stale or entry.is_expired or entry.text in lost:
+            yield entry, stale, lost.get(entry.text, "")
 
 
-def reasons(entry: Entry, stale: Iterable[Stale]) -> list[str]:
-    expiry = [f"it expired after {entry.last_day}"] if entry.is_expired else []
-    return list(dict.fromkeys([*expiry, *(each.reason for each in stale)]))
+def sources_that_lost(profile: Profile, project: str, entries: Sequence[Entry]) -> dict[str, str]:
+    """The name of the source that has lost an imported entry, by the entry's text."""
+    if not any(entry.imported for entry in entries):
+        return {}
+    from ..transfer.tracking import lost_by_sources  # Many pools have no imported entry.
+
+    return {text: source.plain_name for text, source in lost_by_sources(profile, project, entries).items()}
+
+
+def reasons(entry: Entry, stale: Iterable[Stale], lost_by: str = "") -> list[str]:
+    found = []
+    if entry.is_expired:
+        found.append(f"it expired after {entry.last_day}")
+    if lost_by:
+        found.append(f"it is gone from {lost_by}")
+    return list(dict.fromkeys([*found, *(each.reason for each in stale)]))
 
 
 def with_note(text: str, why: Sequence[str]) -> str:
@@ -220,7 +237,7 @@ def with_note(text: str, why: Sequence[str]) -> str:
 def without_note(text: str) -> str:
     """A model copies an entry as it saw it, to pick it or to write it anew."""
     before, _, note = text.rstrip().rpartition(_NOTE)
-    return before if before and re.fullmatch(r"(?:.* is gone|it expired after [\d-]+)\]", note) else text
+    return before if before and re.fullmatch(r"(?:.* is gone(?: from .*)?|it expired after [\d-]+)\]", note) else text
 
 
 class _Watched:
@@ -297,7 +314,8 @@ def why_stale(
         return {}
     named = named_in(entries) if named is None else named
     watched = _watched(profile, project) if named else []
-    found = {entry.id: reasons(entry, stale) for entry, stale in find_stale(profile, entries, named, watched)}
+    findings = find_stale(profile, project, entries, named, watched)
+    found = {entry.id: reasons(entry, stale, lost_by) for entry, stale, lost_by in findings}
     _learn(watched, named)
     return found
 

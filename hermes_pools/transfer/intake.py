@@ -1,9 +1,10 @@
 """Putting what was found into a pool and its archive, as one change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ..base.errors import Refused
+from ..base.strings import digest
 from ..pools.actor import Actor
 from ..pools.comparing import fact_key
 from ..pools.entries import MAX_ARCHIVED, Audience, Entry, new_entry
@@ -15,28 +16,48 @@ from ..pools.revision import ArchiveFull, Full, Revision, check_keys, check_text
 from ..pools.scopes import checked_patterns
 from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
-from .pages import Fact
+from ..pools.unwanted import IMPORT
+from ..projects.instruction_files import hermes_reads_anyway
+from .in_step import InStep, Removal, renew_waiting_removals
+from .pages import Fact, Found
 from .ranking import past_half
+from .source_records import Source, sources
 
-Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room"]
+Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room", "taken_out"]
 _HALF_STAYS_FREE = "Rules load first, and half of the budget stays free for what will be learnt."
+_NO_ROOM = "It does not fit the budget."
+_READ_ANYWAY = "Hermes loads their file anyway."
 
 
 class Considered(NamedTuple):
     entry: Entry
     fate: Fate
     why: str = ""  # For one that is refused, or archived though nobody asked.
+    before: Entry | None = None  # For a duplicate that has changed the pool's entry, which is then `entry`.
+
+    @property
+    def lacks_room(self) -> bool:
+        return self.why in (_HALF_STAYS_FREE, _NO_ROOM)
+
+    @property
+    def is_read_anyway(self) -> bool:
+        return self.why == _READ_ANYWAY
 
 
 class Intake(NamedTuple):
     before: Pool
     after: Pool
     considered: list[Considered]
+    removals: Sequence[Removal] = ()
     change: Change | None = None  # None for a preview, and if nothing was new.
     narrowed: Sequence[Entry] = ()  # The new entries that are kept from the team because of their words.
 
     def having(self, *fates: Fate) -> list[Considered]:
         return [fact for fact in self.considered if fact.fate in fates]
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.removals or self.having("loaded", "archived")) or any(each.before for each in self.considered)
 
 
 def _as_new(entry: Entry) -> Entry:
@@ -72,26 +93,34 @@ def _with_repeat(first: Fact, second: Fact) -> Fact:
     return first._replace(entry=entry.with_changes(paths=patterns), archived=bool(patterns))
 
 
-def _candidates(profile: Profile, pool: Pool, facts: Sequence[Fact]) -> list[Fact | Considered]:
-    """Each fact that is new and allowed, and the fate of each of the others."""
-    held = {entry.text for entry in pool.entries}
-    held_loosely = set(map(fact_key, held))
-    first: dict[str, int] = {}
-    sorted_out: list[Fact | Considered] = []
-    for fact in (fact for fact in facts if fact.entry.text):
-        entry, bare_text = fact.entry, fact.bare_text
-        key = entry.text if bare_text is None else fact_key(entry.text)
-        is_held = key in held if bare_text is None else not held_loosely.isdisjoint((key, fact_key(bare_text)))
-        if key in first and isinstance(earlier := sorted_out[first[key]], Fact):
-            sorted_out[first[key]] = _with_repeat(earlier, fact)
-        if is_held or key in first:
-            sorted_out.append(Considered(entry, "duplicate"))
-        else:
-            first[key] = len(sorted_out)
-            sorted_out.append(fact)
-    if len(first) > MAX_ARCHIVED + pool.limit:  # Not even entries of one character would fit, so spare the scan.
-        raise _too_many(pool.name, len(first))
-    return [(_screened(profile, pool, each) or each) if isinstance(each, Fact) else each for each in sorted_out]
+def _each_once(facts: Sequence[Fact]) -> tuple[list[Fact], list[Considered]]:
+    """The facts without repeats, and the repeats."""
+    first: dict[str, Fact] = {}
+    repeats = []
+    for fact in facts:
+        key = fact.entry.text if fact.bare_text is None else fact_key(fact.entry.text)
+        if key in first:
+            first[key] = _with_repeat(first[key], fact)
+            repeats.append(Considered(fact.entry, "duplicate"))
+        elif key:
+            first[key] = fact
+    return list(first.values()), repeats
+
+
+def _finder(entries: Sequence[Entry]) -> Callable[[Fact], Entry | None]:
+    """A function that finds the entry which has a fact already, be it without the fact's headings."""
+    by_text = {entry.text: entry for entry in entries}
+    by_key = {fact_key(entry.text): entry for entry in entries}
+
+    def find(fact: Fact) -> Entry | None:
+        if fact.bare_text is None:
+            return by_text.get(fact.entry.text)
+        if with_headings := by_key.get(fact_key(fact.entry.text)):
+            return with_headings
+        without = by_key.get(fact_key(fact.bare_text))
+        return None if without and without.source_marks else without  # A source's own may be about to go.
+
+    return find
 
 
 def _too_many(pool: str, count: int) -> Refused:
@@ -101,35 +130,123 @@ def _too_many(pool: str, count: int) -> Refused:
     )
 
 
-def _place(revision: Revision, fact: Fact, *, archive: bool, is_past_half: bool) -> Considered:
-    is_for_archive = archive or (fact.archived and revision.before.name not in BUILT_IN)
-    entry = _as_new(fact.entry).placed(archived=is_for_archive or is_past_half)
-    if revision.get(entry.text):  # Someone has added it since it was screened.
-        return Considered(entry, "duplicate")
-    try:
-        with revision.step(overflow=True, scan=False):
-            revision.add(entry)
-    except Full:
-        return Considered(entry, "no_room")
-    if revision.get(entry.text, archived=False):
-        return Considered(entry, "loaded")
-    if is_for_archive:
-        return Considered(entry, "archived")
-    return Considered(entry, "archived", _HALF_STAYS_FREE if is_past_half else "It does not fit the budget.")
+class _Import:
+    """One import into one pool. It decides what it can before the lock is taken, since that may take seconds."""
 
+    def __init__(self, profile: Profile, pool: Pool, found: Found, source: Source | None, *, archive: bool) -> None:
+        self.profile = profile
+        self.source = source
+        self.archive = archive
+        self.has_archive = pool.name not in BUILT_IN
+        self.in_step = InStep(profile, pool, source, found) if source else None
+        self.is_read_anyway = hermes_reads_anyway(profile, pool.name) if source else lambda _: False
+        self.facts, self.repeats = _each_once(found.facts)
 
-def _place_all(revision: Revision, candidates: list[Fact | Considered], *, archive: bool) -> list[Considered]:
-    facts = [each for each in candidates if isinstance(each, Fact)]
-    left_over = set() if archive or revision.before.name in BUILT_IN else past_half(revision, facts)
-    try:
-        return [
-            _place(revision, each, archive=archive, is_past_half=each.entry.text in left_over)
-            if isinstance(each, Fact)
-            else each
-            for each in candidates
-        ]
-    except ArchiveFull:
-        raise _too_many(revision.before.name, len(facts)) from None
+        find = _finder(pool.entries)
+        self.known = {fact.entry.text: entry for fact in self.facts if (entry := find(fact))}
+        unknown = [fact for fact in self.facts if fact.entry.text not in self.known]
+        if len(unknown) > MAX_ARCHIVED + pool.limit:  # Not even entries of one character would fit, so spare the scan.
+            raise _too_many(pool.name, len(unknown))
+        self.fates: dict[str, Considered] = {}  # By each fact's text.
+        for fact in unknown:
+            if self.in_step and self.in_step.is_unwanted(fact.entry.text):
+                self.fates[fact.entry.text] = Considered(fact.entry, "taken_out")
+            elif refusal := _screened(profile, pool, fact):
+                self.fates[fact.entry.text] = refusal
+        self.new = {fact.entry.text: fact for fact in unknown if fact.entry.text not in self.fates}
+        self.leaving = self.in_step.removals(set(self.new)) if self.in_step else []
+
+    def _marked(self, entry: Entry, fact: Fact) -> Entry:
+        if self.source is None:
+            return entry
+        asked = digest(fact.entry.audience, str(fact.archived), *fact.entry.patterns)[:6]
+        return entry.with_source_mark(self.source.id, asked)
+
+    def _with_what_is_asked(self, entry: Entry, fact: Fact) -> Entry:
+        """The pool's entry of a fact, with the paths and the audience that the fact has, as after an `add`."""
+        is_own = self.source is not None and self.source.id in entry.source_marks
+        if is_own and self._marked(entry, fact) == entry:  # Nothing new is asked, so what the user has done stays.
+            return entry
+        changed = entry.as_private_as(fact.entry)
+        if self.has_archive and (fact.entry.patterns or is_own):
+            others = [] if is_own and len(entry.source_marks) == 1 else entry.patterns
+            changed = changed.with_changes(paths=checked_patterns([*others, *fact.entry.patterns]) or None)
+        if self.in_step and fact_key(entry.text) == fact_key(fact.entry.text) and self.in_step.may_adopt(entry):
+            changed = self._marked(changed, fact)
+            if self.has_archive and (fact.archived or (not is_own and self.is_read_anyway(entry))):
+                changed = changed.placed(archived=True)
+        return changed
+
+    def _update(self, revision: Revision, fact: Fact) -> Considered:
+        entry = revision.get(self.known[fact.entry.text].text)
+        if entry is None:  # Somebody has just removed it.
+            return Considered(fact.entry, "taken_out")
+        try:
+            changed = self._with_what_is_asked(entry, fact)
+        except Refused as error:
+            return Considered(fact.entry, "refused", str(error))
+        if self.archive:
+            changed = changed.placed(archived=True)
+        if changed == entry:
+            return Considered(fact.entry, "duplicate")
+        with revision.step(scan=False):
+            revision.change((entry, changed))
+        return Considered(changed, "duplicate", before=entry)
+
+    def _remove(self, revision: Revision) -> list[Removal]:
+        """Remove what the source has lost. An entry's cues, stops and privacy pass to the fact that has its lines."""
+        removals = []
+        for removal, heir in self.leaving:
+            entry = revision.get(removal.entry.text)
+            if entry is None:
+                continue
+            removals.append(removal)
+            if not removal.waits:
+                revision.change((entry, None))
+            keys = entry.with_changes(paths=None, until=None) if removal.why == "lost" else entry
+            if heir and (fact := self.new.get(heir.entry.text)):
+                self.new[heir.entry.text] = fact._replace(
+                    entry=fact.entry.merged_with(keys).by_default_for(keys.audience)
+                )
+            elif heir and removal.why == "replaced" and (stored := revision.get(heir.entry.text)):
+                revision.change((stored, stored.merged_with(keys)))
+        return removals
+
+    def _add(self, revision: Revision, fact: Fact, asked: Fact, why_archived: str) -> Considered:
+        """`asked` is the fact as the source has it, before it has taken over another entry's keys."""
+        is_for_archive = self.archive or (fact.archived and self.has_archive)
+        entry = self._marked(_as_new(fact.entry), asked).placed(archived=is_for_archive or bool(why_archived))
+        if revision.get(entry.text):  # Someone has added it since it was screened.
+            return Considered(entry, "duplicate")
+        try:
+            with revision.step(overflow=True, scan=False):
+                revision.add(entry)
+        except Full:
+            return Considered(entry, "no_room")
+        if revision.get(entry.text, archived=False):
+            return Considered(entry, "loaded")
+        return Considered(entry, "archived", "" if is_for_archive else why_archived or _NO_ROOM)
+
+    def _why_archived(self, revision: Revision) -> dict[str, str]:
+        """By the text of each new fact that goes to the archive though nobody has asked for that."""
+        if self.archive or not self.has_archive:
+            return {}
+        reasons = {text: _READ_ANYWAY for text, fact in self.new.items() if self.is_read_anyway(fact.entry)}
+        others = [fact for text, fact in self.new.items() if text not in reasons]
+        return reasons | dict.fromkeys(past_half(revision, others), _HALF_STAYS_FREE)
+
+    def make(self, revision: Revision) -> tuple[list[Considered], list[Removal]]:
+        """Change the revision. What goes or is archived frees its room first."""
+        removals = self._remove(revision)
+        for fact in self.facts:
+            if fact.entry.text in self.known:
+                self.fates[fact.entry.text] = self._update(revision, fact)
+        reasons = self._why_archived(revision)
+        for fact in self.facts:
+            text = fact.entry.text
+            if text in self.new:
+                self.fates[text] = self._add(revision, self.new[text], fact, reasons.get(text, ""))
+        return [*(self.fates[fact.entry.text] for fact in self.facts), *self.repeats], removals
 
 
 def _as_stored(revision: Revision, fact: Considered) -> Considered:
@@ -141,25 +258,34 @@ def take_in(
     profile: Profile,
     actor: Actor,
     name: str,
-    facts: Sequence[Fact],
+    found: Found,
+    source: Source | None,
     *,
-    archive: bool,
-    audience: Audience | None,
-    apply: bool,
+    archive: bool = False,
+    audience: Audience | None = None,
+    apply: bool = False,
 ) -> Intake:
-    """Decide on each fact and, with `apply`, save the new ones. Without it, nothing is written.
+    """Bring the pool in step with what was found. Without `apply`, nothing is written.
 
-    `audience` widens no fact that its source has marked.
+    `audience` widens no fact that its source has marked, and holds for later imports of that source too.
     """
     actor.check_may_manage(name)
-    facts = [fact._replace(entry=for_audience(profile, name, fact.entry, audience)) for fact in facts]
     if archive and name in BUILT_IN:
         raise NoArchive(name)
-    # The scan of thousands of facts takes seconds, which other writers should not have to wait for.
-    candidates = _candidates(profile, read_pool(profile, name), facts)
+    if source:
+        audience = audience or source.audience
+    facts = [fact._replace(entry=for_audience(profile, name, fact.entry, audience)) for fact in found.facts]
+    work = _Import(profile, read_pool(profile, name), found._replace(facts=facts), source, archive=archive)
     with transaction(profile, name, dry_run=not apply) as pools:
-        considered = _place_all(pools[name], candidates, archive=archive)
-        change = pools.commit(Change(source=actor.source, action="import"))
+        try:
+            considered, removals = work.make(pools[name])
+        except ArchiveFull:
+            raise _too_many(name, len(work.new)) from None
+        if source and apply:
+            source = source.in_step_with(found).with_changes(audience=audience)
+            sources(profile).put(source.id, source)
+            renew_waiting_removals(profile, name, source, removals)
+        change = pools.commit(Change(source=actor.source, action=IMPORT))
     stored = [_as_stored(pools[name], each) for each in considered]
     narrowed = newly_narrowed((each.entry for each in considered), (each.entry for each in stored))
-    return Intake(pools[name].before, pools[name].after, stored, change if change.edits else None, narrowed)
+    return Intake(pools[name].before, pools[name].after, stored, removals, change if change.edits else None, narrowed)

@@ -17,6 +17,7 @@ from ..pools.actor import Actor
 from ..pools.catalog import selector
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
+from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 from ..projects.repository import linked_worktrees, repository_of
 from ..projects.resolve import resolve
@@ -33,14 +34,19 @@ from .pages import (
     read_memory_folder,
     source_text,
 )
+from .source_records import Source, sources_of
 
 
 class Territory:
-    """The folders of the project that is imported into. `earlier` is its former folder, given with --from."""
+    """The folders of the project that a source is imported into."""
 
-    def __init__(self, profile: Profile, pool: str, working_folder: Path | None, earlier: Path | None) -> None:
-        self.profile, self.pool, self.earlier = profile, pool, earlier
-        self.here = resolve(profile, working_folder) if working_folder else None
+    def __init__(self, profile: Profile, pool: str, source: Source, is_ignored: Callable[[Path], bool]) -> None:
+        self.profile = profile
+        self.pool = pool
+        self.source = source
+        self.is_ignored = is_ignored
+        self.earlier = Path(source.earlier) if source.earlier else None  # Its former folder.
+        self.here = resolve(profile, profile.folder) if profile.folder else None
         self._answers: dict[Path, bool] = {}
 
     def has(self, folder: Path) -> bool:
@@ -102,7 +108,8 @@ def _read_claude(territory: Territory) -> Found:
             shared[memory] = f"Claude Code uses {short_path(memory)} for {others}. To take it all the same: {take}"
         elif memory:
             ours.append(memory)
-    found = combined(read_memory_folder(each, territory.pool) for each in dict.fromkeys(ours) if each not in shared)
+    name = territory.source.pool_name
+    found = combined(read_memory_folder(each, name) for each in dict.fromkeys(ours) if each not in shared)
     return found._replace(notes=[*shared.values(), *found.notes])
 
 
@@ -181,8 +188,8 @@ def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Fo
                 Skipped(excerpt(said), "It has a broken character. Mend that in the file, and import again.")
             )
         else:
-            facts.append(fact)
-    return Found(facts, [path], notes if facts else [*notes, *_ways_in(text, source, territory)], skipped)
+            facts.append(fact._replace(file=path))
+    return Found(facts, [path], notes if facts else [*notes, *_ways_in(text, source, territory)], skipped, [path])
 
 
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
@@ -205,7 +212,7 @@ def _read_gemini(territory: Territory) -> Found:
         owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
         if owner and territory.has(Path(owner)):
             ours.append(memory)
-    found = combined(read_memory_folder(memory, territory.pool) for memory in ours)
+    found = combined(read_memory_folder(memory, territory.source.pool_name) for memory in ours)
     # Nobody has chosen these one by one, so the names in them must not make later entries private.
     facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
     return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE] if facts else found.notes)
@@ -254,30 +261,75 @@ def _from_path(path: Path, territory: Territory) -> Found:
         return _from_agent("codex", path, partial(_codex_facts, text, path, str(path)), territory)
     if territory.earlier:
         raise PoolsError("--from goes only with another agent's own memory. Leave it out.")
-    pool, root = territory.pool, _root_around(path, territory)
+    pool, root = territory.source.pool_name, _root_around(path, territory)
     if data is not None:
-        found = file_facts(source_text(data, path), path, pool, root)
+        found = file_facts(source_text(data, path), path, pool, root, territory.is_ignored)
     elif not path.is_dir():
         raise PoolsError(f"There is no file {short_path(path)}. Give a file, or one of claude, codex and gemini.")
     elif (path / INDEX).is_file() and path.name != "memories":  # Hermes' and Codex's cover all projects.
         found = read_memory_folder(path, pool)
     else:
-        found = InstructionReader(pool, root).folder(path)
+        found = InstructionReader(pool, root, territory.is_ignored).folder(path)
     if not found.facts:
         nothing = (
             f"Found no facts in {short_path(path)}. Check that it is the right file: headings, front matter, "
             "comments, markup and generated blocks do not count."
         )
         raise PoolsError("\n".join([nothing, *found.notes]))
-    return _kept_from_the_team(found, path) if is_ignored_by_git(path) else found
+    return _kept_from_the_team(found, path) if territory.is_ignored(path) else found
+
+
+def _read(territory: Territory) -> Found:
+    if agent := territory.source.agent:
+        return _from_agent(agent, _own_memory(agent), _READERS[agent], territory)
+    return _from_path(Path(territory.source.path), territory)
+
+
+def read_again(profile: Profile, pool: str, source: Source) -> Found:
+    """What a known source has now. This does not ask git, and so cannot say which facts are private."""
+    return _read(Territory(profile, pool, source, lambda _: False))
+
+
+def _is_same_source(known: Source, new: Source) -> bool:
+    """Whether both are one source. A project's file stays the same one in a worktree, and when the project moves."""
+    if (known.agent, known.path) == (new.agent, new.path):
+        return True
+    if not new.inside or known.inside != new.inside:
+        return False
+    if not os.path.isdir(known.path.removesuffix(known.inside)):
+        return True
+    places = []
+    for path in (Path(known.path), Path(new.path)):
+        repository = repository_of(path.parent)
+        places.append(repository.in_main(path) if repository else path)
+    return places[0] == places[1]
+
+
+def _source_named(profile: Profile, pool: str, typed: str, earlier: Path | None) -> Source:
+    """The source that the user means, with what is on record of it if the pool has entries from it."""
+    agent = next((name for name in _READERS if name == typed.lower()), None)
+    source = Source(agent=agent, earlier=str(earlier or ""), pool_name=pool)
+    if agent is None:
+        given = Path(typed if os.path.lexists(typed) else expand(typed))
+        path = true_path(given) if given.is_dir() else true_path(given.parent) / given.name
+        roots = [] if pool in BUILT_IN else map(true_path, Territory(profile, pool, source, is_ignored_by_git).roots())
+        root = max(filter(path.is_relative_to, roots), default=None)
+        source = source.with_changes(path=str(path), inside=str(path.relative_to(root)) if root else "")
+    for known in sources_of(profile, read_pool(profile, pool).entries):
+        if _is_same_source(known, source):
+            return known.with_changes(path=source.path, inside=source.inside, earlier=source.earlier or known.earlier)
+    return source
 
 
 def find_facts(
-    profile: Profile, actor: Actor, source: str, pool: str, working_folder: Path | None, earlier: Path | None = None
-) -> Found:
-    """What an agent or a file has for this pool. This only reads."""
+    profile: Profile, actor: Actor, typed: str, pool: str, earlier: Path | None = None
+) -> tuple[Found, Source | None]:
+    """What an agent or a file has for this pool, and the source to remember. This only reads.
+
+    A file of stored entries, such as an export, is copied once and is no source. Neither is a pipe.
+    """
     actor.check_is_owner()
-    territory = Territory(profile, pool, working_folder, earlier)
-    if agent := next((name for name in _READERS if name == source.lower()), None):
-        return _from_agent(agent, _own_memory(agent), _READERS[agent], territory)
-    return _from_path(Path(source if os.path.lexists(source) else expand(source)), territory)
+    source = _source_named(profile, pool, typed, earlier)
+    found = _read(Territory(profile, pool, source, is_ignored_by_git))
+    is_source = any(fact.file and fact.file.is_file() for fact in found.facts)
+    return found, source if is_source else None

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .index import Index
 
 _MOST_IN_MEMORY = 16
+_MOST_COMPARED = 2_000  # To compare a larger archive with a reader's files would delay every start.
 
 
 class Indexed:
@@ -200,6 +201,14 @@ class Archive:
         self.reader = reader
         self.project = project
         self.indexed = current(profile, project)
+        self._has_anyway: Callable[[Entry], bool] | None = None
+
+    def without(self, has_anyway: Callable[[Entry], bool]) -> "Archive":
+        """The archive without the entries that the reader has from a file, and so need not be told of."""
+        lacking = Archive(self.profile, self.reader, self.project)
+        if lacking.indexed and sum(group.entries for group in lacking.indexed.summary.groups) <= _MOST_COMPARED:
+            lacking._has_anyway = has_anyway
+        return lacking
 
     @cached_property
     def index(self) -> "Index | None":
@@ -215,6 +224,8 @@ class Archive:
         return set()
 
     def _exists(self, entry: Entry) -> bool:
+        if self._has_anyway and self._has_anyway(entry):
+            return False
         return self.reader.may_read(entry) and entry.text not in self._loaded_texts
 
     def has(self, entry: Entry) -> bool:
@@ -226,7 +237,8 @@ class Archive:
         if self.indexed is None:
             return []
         summary = self.indexed.summary
-        if any(fact_digest(text) in summary.fact_digests for text in self._loaded_texts) and self.index:
+        has_loaded_twin = any(fact_digest(text) in summary.fact_digests for text in self._loaded_texts)
+        if (has_loaded_twin or self._has_anyway) and self.index:
             return _grouped(filter(self._exists, map(self.index.entry, range(self.index.size))))
         return [group for group in summary.groups if not is_narrower(group.readers, self.reader.audience)]
 

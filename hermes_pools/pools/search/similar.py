@@ -105,9 +105,11 @@ def _heading_terms(entry: Entry) -> frozenset[str]:
 def _similar_positions(entries: Sequence[Entry]) -> Iterator[tuple[float, int, int]]:
     """The score, and the positions of an earlier and a later entry. Each entry is the later one of two at most.
 
-    Two imported bullets must share more than their headings.
+    Facts from one source are no pair. A teammate's imported bullets, which have no source here, must share more than
+    their headings.
     """
     words, headings = list(map(_words, entries)), list(map(_heading_terms, entries))
+    sources = [set(entry.source_marks) for entry in entries]
     frequencies = Counter(term for each in words for term in each.with_cues)
     weight = _squared_weights(len(words), lambda term: frequencies[term] - 1)  # An entry does not count itself.
     holders: dict[str, list[int]] = defaultdict(list)
@@ -117,6 +119,8 @@ def _similar_positions(entries: Sequence[Entry]) -> Iterator[tuple[float, int, i
             votes.update(holders[term][-_HOLDERS_OF_A_WORD:])
         scored = []
         for earlier, _ in votes.most_common(_CANDIDATES):
+            if not sources[position].isdisjoint(sources[earlier]):
+                continue
             shared_headings = headings[position] & headings[earlier]
             if (new & words[earlier].with_cues) - shared_headings:
                 scored.append((_similarity(new, words[earlier], weight), earlier))
