@@ -185,8 +185,6 @@ class _Import:
             changed = self._with_what_is_asked(entry, fact)
         except Refused as error:
             return Considered(fact.entry, "refused", str(error))
-        if self.archive:
-            changed = changed.placed(archived=True)
         if changed == entry:
             return Considered(fact.entry, "duplicate")
         with revision.step(scan=False):

@@ -6,8 +6,9 @@ from tests.harness.machine import write
 class Shop:
     """A project, and the commands that these tests run in its folder."""
 
-    def __init__(self, machine):
-        self.machine, self.folder = machine, machine.project("shop")
+    def __init__(self, machine, claimed=True):
+        self.machine = machine
+        self.folder = machine.project("shop") if claimed else machine.folder("code/shop", marker="")
 
     def do(self, *arguments, **options):
         return self.machine.pools(*arguments, **{"cwd": self.folder, **options})

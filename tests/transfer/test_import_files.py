@@ -118,7 +118,7 @@ def test_a_preview_writes_and_claims_nothing(machine):
     assert "hermes-pools import CLAUDE.md --apply" in said
     assert files_in(machine.home) == before
     machine.pools("import", "CLAUDE.md", "--apply", cwd=folder)
-    assert machine.texts("new") == list(FACTS)
+    assert machine.archived("new") == list(FACTS)
     assert (folder / "CLAUDE.md").read_text() == PAGE
 
 

@@ -38,8 +38,8 @@ def files(shop, contents):
 
 
 def test_rules_load_first_half_of_the_budget_stays_free_and_the_rest_has_topics(shop):
-    files(shop, {"CLAUDE.md": CLAUDE_MD})
-    answer = shop.do("import", "CLAUDE.md", "--apply", "--json").json
+    files(shop, {"GEMINI.md": CLAUDE_MD})
+    answer = shop.do("import", "GEMINI.md", "--apply", "--json").json
     assert {"Git: NEVER push to main.", "Git: Always rebase before a merge."} < set(shop.texts())
     assert 1_150 < answer["pool"]["after"] <= 1_250
     assert {entry["topic"] for entry in shop.entries("archive")} == {"Layout"}
@@ -48,8 +48,12 @@ def test_rules_load_first_half_of_the_budget_stays_free_and_the_rest_has_topics(
 
 def test_bullets_are_not_similar_by_their_headings_alone(shop):
     bullets = ["Use pnpm.", "Run on Fridays.", "Ask Priya.", "Avoid pnpm."]
-    files(shop, {"CLAUDE.md": "## Warehouse barcode scanner firmware\n" + "".join(f"- {each}\n" for each in bullets)})
-    shop.do("import", "CLAUDE.md", "--apply")
+    files(shop, {"GEMINI.md": "## Warehouse barcode scanner firmware\n" + "".join(f"- {each}\n" for each in bullets)})
+    shop.do("import", "GEMINI.md", "--apply")
+    assert shop.do("check", "--json").json["pairs"] == []
+    copy = shop.file(shop.do("show", "--json").out, "copy.json")  # Like a teammate's, these have no source.
+    shop.do("undo")
+    shop.do("import", copy, "--apply")
     for host in ("kestrel", "merlin"):  # Here the words before the colon are the subject, and no heading.
         shop.do("add", f"Staging bastion gateway: {host}", "--topic", "Staging")
     pairs = shop.do("check", "--json").json["pairs"]
@@ -58,8 +62,8 @@ def test_bullets_are_not_similar_by_their_headings_alone(shop):
 
 
 def test_the_preview_says_what_is_loaded_archived_and_skipped_and_why(shop):
-    files(shop, {"CLAUDE.md": CLAUDE_MD})
-    shown = shop.do("import", "CLAUDE.md").out
+    files(shop, {"GEMINI.md": CLAUDE_MD})
+    shown = shop.do("import", "GEMINI.md").out
     loaded, archived, skipped = (shown.index(each) for each in ("Loaded in", "half of the budget", "Skipped."))
     assert loaded < shown.index("NEVER push") < archived < shown.index("part59") < skipped < shown.index("[Build]")
     assert shown.rstrip().endswith('"tidy this project\'s memory"')
@@ -124,6 +128,7 @@ def test_facts_of_a_personal_file_stay_private_whichever_file_includes_the_other
 def test_a_rule_keeps_its_scope(shop, source, name, front_matter, paths, encoding, line_end):
     page = f"---\n{front_matter}\n---\n{CENTS}\n" if front_matter else f"{CENTS}\n"
     write(shop.folder / (source + name)).write_bytes(page.replace("\n", line_end).encode(encoding))
+    write(shop.folder / "AGENTS.md", "Hermes loads this file, and so none of the others.")
     entry = preview(shop, source)[CENTS]
     assert (entry["paths"], entry["fate"]) == (paths, "archived" if paths else "loaded")
 

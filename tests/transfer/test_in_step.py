@@ -301,7 +301,8 @@ CONDITIONS = "Skip the review only if all of these hold:\n\n- The change is a ty
 
 
 @pytest.mark.slow
-def test_the_entries_of_an_earlier_release_are_adopted_or_replaced(shop, release_0_3):
+def test_the_entries_of_an_earlier_release_are_adopted_or_replaced(machine, release_0_3):
+    shop = Shop(machine, claimed=False)
     source = shop.file(f"{CONDITIONS}## Tools\n\n{page(YARN, SHIP, TABS)}")
     release_0_3.run(shop.machine, "import", source, "--apply", cwd=shop.folder)
     release_0_3.run(shop.machine, "replace", "typo", "--when", "skip review", cwd=shop.folder)
@@ -319,7 +320,8 @@ def test_the_entries_of_an_earlier_release_are_adopted_or_replaced(shop, release
 
 
 @pytest.mark.slow
-def test_a_larger_entry_does_not_bring_back_a_piece_that_the_user_has_removed(shop, release_0_3):
+def test_a_larger_entry_does_not_bring_back_a_piece_that_the_user_has_removed(machine, release_0_3):
+    shop = Shop(machine, claimed=False)
     source = shop.file(CONDITIONS)
     release_0_3.run(shop.machine, "import", source, "--apply", cwd=shop.folder)
     release_0_3.run(shop.machine, "remove", "typo", cwd=shop.folder)

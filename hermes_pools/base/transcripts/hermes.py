@@ -4,6 +4,7 @@ Hermes stores much with the role "user" that nobody has typed. It marks some of 
 is in square brackets, or follows a heading in them.
 """
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -19,9 +20,11 @@ _UNATTENDED_SOURCES = {"cron", "subagent", "batch", "curator", "kanban", "tool",
 _KANBAN_PROMPT = "work kanban task "  # Before 0.22, only this tells a worker's session from a person's.
 _LIST_OF_PARTS = "\0json:"
 
-# Where something of Hermes' begins, whose end cannot be told. A tag of one word, such as "[bug]", is the user's.
+# Where something of Hermes' begins, whose end cannot be told. A link, or a tag such as "[bug]", is the user's.
 _ADDITION = re.compile(
-    r"^(\[(/|[A-Z][\w-]*[ :]|screenshot\])|--- (Attached Context|Context Warnings) ---|<memory-context>)", re.MULTILINE
+    r"^(\[(?![^\]\n]{1,200}\]\()(/|[A-Z][\w-]*[ :]|screenshot\])"
+    r"|--- (Attached Context|Context Warnings) ---|<memory-context>)",
+    re.MULTILINE,
 )
 # The notes that end with their bracket, and that the user's words follow.
 _LEADING_NOTES = re.compile(
@@ -99,7 +102,7 @@ def _folder(lineage: list[_Session]) -> str:
     if not all(session.sources <= _LOCAL_SOURCES for session in lineage):
         return ""
     for session in lineage:
-        if session.folder.startswith("/") and "\0" not in session.folder:
+        if os.path.isabs(session.folder) and "\0" not in session.folder:
             return session.folder
     return ""
 
