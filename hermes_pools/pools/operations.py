@@ -25,6 +25,7 @@ from .entries import (
     joined_phrases,
     new_entry,
 )
+from .expiry import without_inherited_date, without_passed_date
 from .names import BUILT_IN
 from .privacy import for_audience
 from .revision import BadText, Full, Revision
@@ -226,11 +227,6 @@ def _with_more_paths(entry: Entry, patterns: Sequence[str]) -> Entry:
     return entry.with_changes(paths=checked_patterns([*entry.patterns, *patterns]))
 
 
-def _without_passed_date(entry: Entry) -> Entry:
-    """The entry once somebody has said that it holds today."""
-    return entry.with_changes(until=None) if entry.is_expired else entry
-
-
 def _changed(entry: Entry, operation: Operation) -> Entry | None:
     """What the operation's action makes of the entry. None if it removes it."""
     match operation.action:
@@ -252,7 +248,7 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
         case "confirm":
             if entry.text in operation.lost_texts:
                 entry = entry.with_changes(imported=None)
-            return _without_passed_date(entry).with_changes(updated=timestamp())
+            return without_passed_date(entry).with_changes(updated=timestamp())
         case "patch":
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
@@ -293,7 +289,7 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
 
     merged = revision.get(text)
     if existing and merged:  # The new keys win over those that the entry had.
-        changed = _without_passed_date(merged).with_changes(**keys)
+        changed = without_passed_date(merged).with_changes(**keys)
         if new.cues:
             changed = changed.with_changes(when=joined_phrases(new.cues, existing.cues))
         if new.stops:
@@ -321,6 +317,7 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
     entry = pick(revision, operation.old_text, seen=operation.seen, archived_first=archived_first)
     changed = _changed(entry, operation)
     if changed:
+        changed = without_inherited_date(changed, entry)
         changed = _with_audience(changed, operation.audience, may_widen=may_widen)
         if operation.is_learnt and changed.text != entry.text:
             changed = changed.as_learnt()
@@ -328,6 +325,9 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
             changed = changed.with_changes(**operation.keys)
     if changed != entry:
         revision.change((entry, changed))
+    merged = changed and revision.get(changed.text)
+    if changed and merged and merged.is_expired and not changed.is_expired:  # An expired entry had the new text.
+        revision.change((merged, merged.with_changes(until=changed.until)))
     return EntryChange(entry, changed)
 
 

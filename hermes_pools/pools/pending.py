@@ -14,6 +14,7 @@ from ..base.files import MAX_ARCHIVE_BYTES, file_names, read_bytes, remove, writ
 from ..base.models import Model, RawDocument, Versioned
 from ..base.strings import digest, excerpt, parse_time, timestamp
 from .entries import Content, Entry, Time
+from .expiry import without_inherited_date
 from .history import edits_between
 from .names import label_of, name_key
 from .profile import Profile
@@ -175,6 +176,8 @@ class EntryChange(NamedTuple):
         if after is None:
             return None
         new = entry.changed_like(self.before, after.content).as_private_as(after)
+        if not self.target.source_note:  # A teammate's text has the date that it has for them.
+            new = without_inherited_date(new, entry)
         if new.text != entry.text:
             new = new.with_changes(updated=timestamp())
         if self.source is not self.target:

@@ -14,6 +14,7 @@ from ..manage.reports import KEYS_DROPPED, describe_overflow
 from ..pools.actor import Actor, NotAllowed
 from ..pools.catalog import find_project
 from ..pools.entries import Audience, Entry, clean, narrowest
+from ..pools.expiry import without_passed_date
 from ..pools.names import BUILT_IN, name_fault
 from ..pools.operations import Ambiguous, EntryChange, NoMatch, Operation, best_matches, find
 from ..pools.profile import Profile
@@ -306,7 +307,7 @@ class MemoryTool(NamedTuple):
                 continue
             keys = dict(fact.keys)
             with suppress(Refused):  # A text that was to replace an entry gets that entry's topic and cues.
-                keys = find(readable, fact.old_text).recall_keys | keys
+                keys = without_passed_date(find(readable, fact.old_text)).recall_keys | keys
             adds.append(fact._replace(action="add", old_text="", archive=True, keys=keys))
         return adds
 

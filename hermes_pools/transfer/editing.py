@@ -15,6 +15,7 @@ from ..pools.actor import Actor
 from ..pools.catalog import locate
 from ..pools.comparing import pair_rewordings
 from ..pools.entries import AUDIENCES, Entry, new_entry
+from ..pools.expiry import without_inherited_date
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.operations import EntryChange
@@ -155,7 +156,16 @@ def _as_edited(draft: Draft, base: Sequence[Entry]) -> list[Entry]:
     entries = revised(base, list(parts))
     if draft.pool.name in BUILT_IN:
         return entries
-    return [part.with_keys(entry) for entry, part in zip(entries, parts.values(), strict=True)]
+    kept = {entry.text for entry in entries}
+    replaced = [entry for entry in base if entry.is_expired and entry.text not in kept]
+    known = {entry.text for entry in base}
+    edited = []
+    for entry, part in zip(entries, parts.values(), strict=True):
+        entry = part.with_keys(entry)
+        if entry.text not in known:  # The old text's note of its date may still stand above it.
+            entry = without_inherited_date(entry, *replaced)
+        edited.append(entry)
+    return edited
 
 
 def _conflict(base: Entry, stored: Entry | None) -> EditedMeanwhile:

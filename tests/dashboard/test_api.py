@@ -30,7 +30,11 @@ def test_pools_answers_as_the_command_does_and_bad_requests_change_nothing(me):
             answer = dashboard.call(route, body)
             assert (answer[0], words in answer[1]["detail"]) == (status, True), (route, answer)
         assert dashboard.call("change", {**picked, "action": "purge"})[0] == 422
-    assert files_in(me.memories).items() - before.items() <= {("USER.md.lock", b"")}
+        assert files_in(me.memories).items() - before.items() <= {("USER.md.lock", b"")}
+
+        expired = dashboard.call("change", {**picked, "action": "replace", "until": "2020-01-31"})[1]["entry"]
+        renewal = {**picked, "seen": expired["seen"], "action": "replace", "text": "Lint first."}
+        assert (expired["until"], dashboard.call("change", renewal)[1]["entry"]["until"]) == ("2020-01-31", "")
 
 
 def test_triage_and_approval_say_what_they_have_kept_from_the_team(me):
