@@ -8,7 +8,7 @@ from ..base.errors import command
 from ..base.paths import short_path
 from ..base.strings import excerpt, hanging, printable
 from ..manage.listing import PoolSummary, list_pools
-from ..manage.reports import entry_json, expiry_json, pool_json, with_audience
+from ..manage.reports import describe_found, entry_json, expiry_json, pool_json
 from ..pools.names import BUILT_IN
 from ..pools.search.find import Match, search
 from ..projects.resolve import Resolution, resolve_current, working_folder
@@ -116,8 +116,7 @@ def run_search(args: Namespace) -> int:
     else:
         for match in matches:
             where = f"{match.pool} (archived): " if match.entry.is_archived else f"{match.pool}: "
-            expiry = f" [expired after {match.entry.last_day}]" if match.entry.is_expired else ""
-            say(hanging(where, with_audience(match.entry, match.entry.text) + expiry))
+            say(hanging(where, describe_found(match.entry)))
             if match.removed_by:
                 say(f"  to bring it back: {command('undo', match.removed_by)}")
     warn(*errors)

@@ -9,7 +9,13 @@ from ..base.installation import has_named_profiles
 from ..base.paths import real_path, short_path
 from ..base.strings import counted, excerpt, hanging, one_line, printable
 from ..manage import approvals, changes, folders, listing
-from ..manage.reports import describe_decided, describe_entry, describe_undone, describe_waiting, with_audience
+from ..manage.reports import (
+    describe_decided,
+    describe_entry,
+    describe_found,
+    describe_undone,
+    describe_waiting,
+)
 from ..pools.actor import NotAllowed, OnlyForAdmins, group_member, owner, person_in_session
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile
@@ -131,7 +137,7 @@ class _Command:
         matches, errors = search(self.profile, self.actor, text, None)
         lines = []
         for match in matches[:_MOST_MATCHES]:
-            lines.append(hanging(f"{match.pool}: ", with_audience(match.entry, match.entry.text)))
+            lines.append(hanging(f"{match.pool}: ", describe_found(match.entry)))
         if not matches:
             lines.append(f'Nothing has "{excerpt(text)}" in it.')
         if len(matches) > _MOST_MATCHES:

@@ -25,6 +25,14 @@ def with_audience(entry: Content, text: str) -> str:
     return f"[{AUDIENCE_WORDS[entry.audience]}] {text}" if isinstance(entry, Entry) and entry.private else text
 
 
+def describe_found(entry: Entry) -> str:
+    """An entry's text as a search shows it to a person."""
+    text = with_audience(entry, entry.text)
+    if entry.is_expired:
+        return f"{text} [expired after {entry.last_day}]"
+    return text
+
+
 def audience_json(entry: Entry | None) -> dict[str, Audience]:
     """The JSON key `audience`, which an entry for the team does not get."""
     return {"audience": entry.audience} if entry and entry.private else {}

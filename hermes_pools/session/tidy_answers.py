@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ..base.strings import counted
-from ..manage.reports import audience_json
+from ..manage.reports import audience_json, expiry_json
 from ..manage.tidy import Worklist
 from ..pools.entries import Entry
 from ..pools.profile import Profile
@@ -36,7 +36,7 @@ def _shown(entry: Entry) -> Answer:
         shown["archived"] = True
     if entry.stops:  # Whoever merges two facts must carry these over.
         shown["stop"] = [*entry.stops]
-    return {**shown, **audience_json(entry)}
+    return {**shown, **audience_json(entry), **expiry_json(entry)}
 
 
 def _shown_with_date(entry: Entry) -> Answer:
