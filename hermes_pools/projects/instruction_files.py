@@ -20,7 +20,7 @@ from ..pools.entries import Content
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.scopes import matches_as_in_gitignore
-from ..text.instructions import MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
+from ..text.instructions import LAST_DAY, MOST_INCLUDE_LEVELS, NO_CONFLICT_MARK, includes_of, name_as_words, page_of
 from .bindings import folders_of
 from .repository import repository_of
 from .resolve import resolve
@@ -57,7 +57,8 @@ def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Content], bool]:
         lines = defaultdict(set)
         for page in map(unix_lines, pages()):
             shown = _MARKUP.sub("", page).replace(NO_CONFLICT_MARK, "")
-            for line in (*shown.split("\n"), *_subjects(page)):
+            undated = LAST_DAY.sub("", shown)
+            for line in {*shown.split("\n"), *undated.split("\n"), *_subjects(page)}:
                 if words := words_of_line(line):
                     lines[words[0]].add(words)
         return lines

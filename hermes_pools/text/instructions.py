@@ -10,6 +10,8 @@ from ..base.strings import excerpt, one_line
 
 # A bridge puts this after a fact's line that looks like git's conflict marker. It is no part of the fact.
 NO_CONFLICT_MARK = "# CONFLICT_MARKER_FORENSIC_OK"
+# And this after a fact that has a last day.
+LAST_DAY = re.compile(r"\s?\(holds\s+until\s+(\d{4}-\d\d-\d\d)\)")
 # Only keys make front matter. A page may also start with a horizontal rule.
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
 _SCOPE = re.compile(r"^(?:paths|globs|applyTo)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE)

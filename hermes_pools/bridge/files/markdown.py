@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -93,6 +94,15 @@ def bullet(text: str) -> str:
         else:
             safe.append(quoted(line))
     return "- " + re.sub(r"\n(?=[^\n])", "\n  ", "\n".join(safe))
+
+
+def dated(text: str, last_day: date | None) -> str:
+    """An entry's text with its last day, if it has one. A page may be read long after it was written."""
+    if last_day is None:
+        return text
+    if "\n" in text:  # Nothing may follow the end of a code block on its line.
+        return f"{text}\n(holds until {last_day})"
+    return f"{text} (holds until {last_day})"
 
 
 def unquoted(text: str, original: str) -> str:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from ...base.errors import Refused
@@ -43,12 +44,26 @@ def project_title(path: str, pool: SharedPool) -> str:
     return markdown.quoted(f"Project: {title_of(path, pool)}")
 
 
-def sections_of(pools: dict[str, SharedPool]) -> list[Section]:
+def _earliest_today() -> date:
+    """Today in the last time zone. By its own date, each machine of a team would write another page."""
+    return (datetime.now(UTC) - timedelta(hours=12)).date()
+
+
+def _current_texts(entries: Iterable[SharedEntry]) -> list[str]:
+    """The texts as a page has them: each with its last day, and none that has expired."""
+    today = _earliest_today()
+    current = (entry for entry in entries if entry.last_day is None or entry.last_day >= today)
+    return [markdown.dated(entry.text, entry.last_day) for entry in current]
+
+
+def sections_of(
+    pools: dict[str, SharedPool], texts_of: Callable[[list[SharedEntry]], list[str]] = _current_texts
+) -> list[Section]:
     """All that is loaded at the start of a session."""
     of_machines: dict[str, list[str]] = {kind: [] for kind in _MACHINE_TITLES}
     projects = []
     for path, pool in sorted(pools.items()):
-        texts = [entry.text for entry in pool.entries]
+        texts = texts_of(pool.entries)
         if owner := owner_of(path):
             of_machines[owner[0]] += texts
         elif not layout.is_archive_file(path):
@@ -151,12 +166,13 @@ def path_rules(pools: dict[str, SharedPool]) -> dict[str, PathRule]:
         if not layout.is_archive_file(file) or pool is None or pool.folder is None:
             continue
         for entry in archive.entries:
-            if not (patterns := _patterns(entry)):
+            patterns, texts = _patterns(entry), _current_texts([entry])
+            if not patterns or not texts:
                 continue
             path = layout.path_rule(file, entry.patterns)
             if path not in rules:
                 globs = (json.dumps(claude_glob(each, pool.folder), ensure_ascii=False) for each in patterns)
                 front_matter = "---\npaths:\n" + "".join(f"  - {glob}\n" for glob in globs) + "---\n"
                 rules[path] = PathRule(front_matter, Section(project_title(file, pool), file, []))
-            rules[path].section.texts.append(entry.text)
+            rules[path].section.texts.extend(texts)
     return rules

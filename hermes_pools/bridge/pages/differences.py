@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...pools.comparing import pair_rewordings
-from ..files.markdown import PagePart, parts_of, unquoted, wording
+from ..files.markdown import PagePart, dated, parts_of, unquoted, wording
 from ..files.pool_files import PageRecord, RecordedSection, SharedEntry, SharedPool
 
 Entries = Mapping[tuple[str, str], SharedEntry]  # By the pool file and the wording.
@@ -34,10 +34,12 @@ class BulletEdit(NamedTuple):
 
 
 def entries_by_wording(pools: Mapping[str, SharedPool]) -> Entries:
+    """Each entry by the wording of its text and, if it has a last day, also by that of its bullet."""
     entries = {}
     for file, pool in pools.items():
         for entry in pool.entries:
             entries[file, wording(entry.text)] = entry
+            entries[file, wording(dated(entry.text, entry.last_day))] = entry
     return entries
 
 
@@ -49,7 +51,7 @@ def _paired(section: RecordedSection, gone: list[str], new: list[PagePart], entr
         old_texts = {}
         for place, before in enumerate(gone):
             if entry := entries.get((section.file, before)):
-                old_texts[place] = entry.text
+                old_texts[place] = dated(entry.text, entry.last_day)
         pairs = pair_rewordings(old_texts, {place: part.text for place, part in enumerate(new)})
     for new_place, old_place in pairs.items():
         yield BulletEdit(section, gone[old_place], new[new_place])

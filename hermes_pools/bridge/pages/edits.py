@@ -8,7 +8,9 @@ from functools import cached_property
 from ...base.errors import Unreadable
 from ...base.strings import excerpt
 from ...pools.comparing import REWORDED, likeness
-from ...pools.entries import clean, free_id, id_from_text
+from ...pools.entries import clean, day_of, free_id, id_from_text
+from ...pools.expiry import without_inherited_date
+from ...text.instructions import LAST_DAY
 from .. import layout
 from ..files import markdown
 from ..files.authors import authors_of, edit_key
@@ -55,6 +57,27 @@ def _may_be_edited(page: RecordedPage) -> bool:
     written = page.record.bullets
     has_repeats = len(set(written)) < len(written)
     return has_repeats or bullet_wordings(page.content) != set(written)
+
+
+def _text_and_last_day(typed: str, old_text: str) -> tuple[str, str | None]:
+    """A bullet's text without the mark of its last day, and that day. A mark that the old text had is only text."""
+    for mark in LAST_DAY.finditer(typed):
+        if day_of(mark[1]) and mark[0].strip() not in old_text:
+            return clean(typed[: mark.start()] + typed[mark.end() :]), mark[1]
+    return clean(typed), None
+
+
+def _edited(old: SharedEntry, before: str | None, text: str, until: str | None) -> SharedEntry:
+    """The entry once its bullet, whose wording was `before`, has this text and this last day."""
+    if wording(text) == wording(old.text):
+        return old.with_changes(until=until)
+    new = old.with_changes(text=text, conflict="", rival="")
+    showed_a_day = before != wording(old.text)
+    if until != old.until and (until or showed_a_day):
+        return new.with_changes(until=until)
+    if likeness(old.text, text) < REWORDED:  # It is another fact in the old one's place.
+        return new.with_changes(until=None)
+    return without_inherited_date(new, old)
 
 
 class PageEdits:
@@ -109,9 +132,16 @@ class PageEdits:
         old = self._entries.get((file, edit.before or ""))
         new = None
         if edit.after:
-            text = page.entry_text(edit.after.text, old.text if old else "")
-            new = self._new_entry(edit, clean(text), old)
-            if new is None or self._gate.stops_edit(page.path, new.text):
+            old_text = old.text if old else ""
+            text, until = _text_and_last_day(page.entry_text(edit.after.text, old_text), old_text)
+            same = self._entries.get((file, wording(text)))
+            if old is None and same and same.last_day:  # An expired fact that somebody types again holds again.
+                old = same
+            if old:
+                new = _edited(old, edit.before, text, until)
+            else:
+                new = self._new_entry(edit, text, until)
+            if new is None or not text or self._gate.stops_edit(page.path, new.text):
                 return False
             self.taken_in.add(edit.after.wording)
         self._replacements[file].append((old, new))
@@ -119,14 +149,8 @@ class PageEdits:
             self.authors[edit_key(file, entry.in_full, is_there=new is not None)] = author
         return True
 
-    def _new_entry(self, edit: BulletEdit, text: str, old: SharedEntry | None) -> SharedEntry | None:
-        if old:
-            new = old.with_changes(text=text, conflict="", rival="")
-            if likeness(old.text, text) < REWORDED:
-                # Another fact in the old one's place must not expire on a day that the page does not show.
-                return new.with_changes(until=None)
-            return new
-        entry = SharedEntry(id=id_from_text(text), text=text)
+    def _new_entry(self, edit: BulletEdit, text: str, until: str | None) -> SharedEntry | None:
+        entry = SharedEntry(id=id_from_text(text), text=text, until=until)
         file = edit.section.file
         if not layout.is_archive_file(file):
             return entry
@@ -140,7 +164,14 @@ def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> Shared
     entries, removed = list(pool.entries), set(pool.removed)
     places = {version_of(entry): at for at, entry in enumerate(entries)}
     ids, wordings = {entry.id for entry in entries}, Counter(wording(entry.text) for entry in entries)
+    replaced = []
     for old, new in replacements:
+        if old and new and old.text == new.text:  # Only its last day has changed, so it stays the same version.
+            if version_of(old) in places:
+                entries[places[version_of(old)]] = new
+            continue
+        if old:
+            replaced.append(version_of(old))
         is_new_text = new is not None and not wordings[wording(new.text)]
         place = places.pop(version_of(old), None) if old else None
         if old and place is not None:
@@ -156,4 +187,4 @@ def _replacing(pool: SharedPool, replacements: Sequence[_Replacement]) -> Shared
                 entries.append(new)
             else:
                 entries[place] = new
-    return remove_versions(pool.with_changes(entries=entries), [version_of(old) for old, _ in replacements if old])
+    return remove_versions(pool.with_changes(entries=entries), replaced)

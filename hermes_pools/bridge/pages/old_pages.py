@@ -84,7 +84,7 @@ def _record(snapshot: Snapshot, manifest: Manifest, old: OldPage) -> PageRecord:
     pools = read_pools(snapshot)
     sections = []
     escaped = ""
-    for section in sections_of(pools):
+    for section in sections_of(pools, lambda entries: [entry.text for entry in entries]):  # They had no dates.
         if section.file:  # Its title did not name the project's folder.
             section = section._replace(title=project_title(section.file, pools[section.file]))
         sections.append(section)
