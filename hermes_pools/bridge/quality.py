@@ -100,11 +100,9 @@ def score(pools: Sequence[Pool]) -> Quality:
     return Quality([*sizes, *_age_findings(pools), *_duplicate_findings(pools)])
 
 
-def blocks_additions(pools: Sequence[Pool]) -> bool:
-    """Whether the score stops a sync from adding. A file that is missing or empty is no reason to hold other facts."""
-    if any(pool.budget.chars > pool.limit for pool in pools):
-        return score(pools).verdict == "block"
-    return score([pool for pool in pools if pool.loaded]).verdict == "block"
+def is_damaged(pools: Sequence[Pool]) -> bool:
+    """Whether a sync heeds the score. Every other deduction can come from a memory that is small, full, old or new."""
+    return any(pool.budget.chars > pool.limit for pool in pools)
 
 
 def tidied(text: str) -> str:

@@ -163,9 +163,12 @@ def plan_within_quality(
     pools: Sequence[Pool], make: Callable[[SendMode], Plan], base: Snapshot, report: Report, *, force: bool
 ) -> tuple[Plan, bool]:
     """The plan, and whether the score has blocked its additions. With nothing to add, nothing is blocked."""
-    plan, score = make(SendMode.ALL), quality.score(pools)
+    plan = make(SendMode.ALL)
+    if not quality.is_damaged(pools):
+        return plan, False
+    score = quality.score(pools)
     details = f"See why with: {command('bridge', 'quality')}"
-    if score.verdict == "block" and not force and quality.blocks_additions(pools) and plan.adds_to(base):
+    if score.verdict == "block" and not force and plan.adds_to(base):
         report.fail(f"Blocked: the quality score is {score.score}, so nothing is added. {details}, or pass --force.")
         return make(SendMode.REMOVALS), True
     if score.verdict != "pass":

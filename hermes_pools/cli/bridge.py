@@ -11,7 +11,7 @@ from ..bridge.export import export_files
 from ..bridge.gate.secrets.find import masked
 from ..bridge.labels import read_file_label
 from ..bridge.overview import score_at
-from ..bridge.quality import describe_compaction, fullness
+from ..bridge.quality import describe_compaction, fullness, is_damaged
 from ..bridge.report import Report, conflicts, describe_leftover, describe_withheld, waiting_for_consent
 from ..bridge.settings import Bridge
 from ..bridge.sync import Options, sync_at
@@ -162,4 +162,6 @@ def run_quality(args: Namespace) -> int:
         say(f"Quality: {result.score}/100, {result.verdict}", *(f"  {pool.name}: {fullness(pool)}" for pool in pools))
         for each in result.findings:
             say(f"{each.points or '':>4}  {each.message}", f"      {each.remedy}")
+        if result.verdict != "pass" and not is_damaged(pools):
+            say("No pool is over its limit, so this score does not hold up a sync.")
     return {"pass": 0, "warn": 1, "block": 2}[result.verdict]

@@ -1,9 +1,10 @@
 import json
+import re
 from datetime import date, timedelta
 
 import pytest
 
-from tests.harness.machine import files_in, write
+from tests.harness.machine import ROOT, files_in, write
 from tests.harness.team import BASICS
 
 
@@ -51,6 +52,36 @@ def test_the_score(one, memory, project, expected):
     one.write_global(*memory or []) if memory is not None else (one.memories / "MEMORY.md").unlink()
     write(one.memories / "projects/shop.json", json.dumps(project))
     assert quality(one) == expected
+
+
+def test_the_manual_has_each_deduction(one):
+    causes = {
+        "is missing": (None, []),
+        "is empty": ([], []),
+        "under 200": (["x" * 199], []),
+        "over its limit": (["x" * 2201], []),
+        "over 90% full": (["x" * 1990], []),
+        "over 90 days": ([BASICS], stale(1)),
+        "Three or more": ([BASICS, "a", "b", "c"], ["a", "b", "c"]),
+    }
+    rows = re.findall(r"(?m)^\| (.+) \| (-\d+)", (ROOT / "docs/bridge.md").read_text())
+    assert len(rows) == (ROOT / "hermes_pools/bridge/quality.py").read_text().count("Deduction(-") + 1  # One has two.
+    for (finding, points), (words, (memory, project)) in zip(rows, causes.items(), strict=True):
+        one.write_global(*memory or [])
+        if memory is None:
+            (one.memories / "MEMORY.md").unlink()
+        write(one.memories / "projects/shop.json", json.dumps(project))
+        assert (words in finding, quality(one)[0]) == (True, 100 + int(points))
+
+
+@pytest.mark.parametrize("memory", [["Uses zsh."], []])
+def test_a_small_well_used_old_or_new_memory_is_synced_without_a_word(team, one, memory):
+    one.write_global(*memory)
+    write(one.memories / "projects/shop.json", json.dumps([*stale(10), "y" * 2300]))
+    assert quality(one)[1] == "block"
+    assert "does not hold up a sync" in one.bridge("quality", status=2).out
+    assert "quality" not in one.sync().text
+    assert "yyy" in team.published()
 
 
 def test_only_exported_pools_count_and_in_characters(one):

@@ -194,8 +194,10 @@ def test_triage_says_that_a_moved_fact_will_be_published(one):
 
 
 def test_a_low_quality_score_is_mentioned_once_until_it_changes(one):
-    (one.memories / "MEMORY.md").unlink()
+    one.write_global("Uses zsh.")
+    one.write_global("Likes tea.", file="USER.md")
     one.bridge("init", "--pools", "all")
+    one.configure(memory={"project_max_chars": 5})
     assert ["quality score" in one.sync().out for _ in range(2)] == [True, False]
 
 
