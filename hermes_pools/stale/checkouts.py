@@ -32,6 +32,11 @@ def _is_hollow(path: str, depth: int = 8) -> bool:
         return False
 
 
+def _is_not_the_machines(path: str) -> bool:
+    """Whether an absolute path leads nowhere, unlike /etc/hosts. Two slashes would make Windows ask a server."""
+    return not path.startswith("//") and not os.path.lexists(path)
+
+
 def and_folders_above(path: str) -> Iterator[str]:
     """For "a/b/c": "a/b/c", "a/b" and "a"."""
     while path:
@@ -91,6 +96,8 @@ class ProjectTree:
     def item(self, reference: Reference) -> Item | None:
         """None for what lies outside the project's folder."""
         place = self.contents.place_of(reference)
+        if place is None and reference.may_start_at_root and _is_not_the_machines(reference.name):
+            place = self.contents.place_of(reference._replace(name=reference.name[1:]))
         if place is None:
             return None
         place = unicodedata.normalize("NFC", place)

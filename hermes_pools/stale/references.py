@@ -18,6 +18,7 @@ class Reference(NamedTuple):
     folder: str = ""  # Where a command runs, if it says so, as in `make -C docs html`.
     is_bare_name: bool = False  # A path without a folder, as in "tax.py".
     pattern: str = ""  # If it comes from an entry's `paths`: the pattern, which `start` and `end` then refer to.
+    may_start_at_root: bool = False  # As "/src/tax/" may mean the project's folder. "/docs" is as likely a route.
 
 
 _MOST_PATH_CHARS = 300
@@ -28,6 +29,7 @@ _ADDRESS = re.compile(r"://|^www\.|^[\w.-]+@[\w-]+\.")
 _PLACE_IN_FILE = re.compile(r"(?<!^[A-Za-z]):|^[A-Za-z]:(?![/\\])|#|\(\d+\)?$")  # As in tax.py:12, but not C:\shop.
 _WILDCARD = re.compile(r"[*?{]")
 _FILE_NAME = re.compile(r"\.[A-Za-z][\w-]*$|^(?:[A-Z][a-z]+file|GNUmakefile|README|LICENSE|CHANGELOG|CODEOWNERS)$")
+_FROM_ROOT = re.compile(r"/(?:[^/]+/|[^/]*\.\w+$|[A-Z][a-z]+file$)")
 _CALLED_A_FOLDER = re.compile(r"""[`"']? (?:folder|directory|dir)\b""")
 
 
@@ -61,7 +63,9 @@ def _path(text: str, start: int, end: int) -> Iterator[Reference]:
     name = word.replace("\\ ", " ").replace("\\", "/")
     if (is_called_a_folder or "/" in name or _FILE_NAME.search(name)) and any(map(str.isalpha, name)):
         start += skipped
-        yield Reference("path", name.rstrip("/"), start, start + len(word.rstrip("/\\")), is_bare_name="/" not in name)
+        end = start + len(word.rstrip("/\\"))
+        from_root = bool(_FROM_ROOT.match(name)) or (is_called_a_folder and name.startswith("/"))
+        yield Reference("path", name.rstrip("/"), start, end, is_bare_name="/" not in name, may_start_at_root=from_root)
 
 
 def _changes_of_script(word: str) -> list[int]:
@@ -185,16 +189,39 @@ _TELLS_OF_THE_PAST = re.compile(
 )
 
 
-def claimed_in(text: str) -> list[Reference]:
-    """The references that the text takes to exist, unlike the one in "setup.py was removed"."""
-    references = references_in(text)
-    if references and _TELLS_OF_THE_PAST.search(text):
-        claims = bytearray(len(text))
+_EXAMPLE = re.compile(
+    r"""
+    (?: (?<![\w./-]) (?: e\.g\b\.? | for[ ](?:example|instance)\b | such[ ]as\b | examples?\**: )
+      | \blike(?=[ ](?:`|\S+[./]\w))  # Only right before a name.
+      | 例如 | 比如 | 例えば | 例[:：] ) ,?
+    # The rest of its clause. A comma before a plain word ends that, and one in a list of names does not.
+    (?: [^.!?;,\n)）。] | [.!?;](?!\s) | ,(?![ ](?!and[ ]|or[ ])[a-z]+[ ]) )*+
+    # After a colon, the code block or the list below.
+    (?: (?:(?<=[:：])|(?<=:\*\*)) \s*+ (?: ```(?s:.*?)(?:```|\Z) | (?:[ ]*(?:[-*+]|\d+\.)[ ].*\n?)+ ) )?
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def _unclaimed_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the text gives an example, or tells of the past."""
+    for example in _EXAMPLE.finditer(text):
+        yield example.span()
+    if _TELLS_OF_THE_PAST.search(text):
         for sentence in _SENTENCE.finditer(text):
-            if not _TELLS_OF_THE_PAST.search(sentence[0]):
-                claims[sentence.start() : sentence.end()] = b"\1" * len(sentence[0])
-        return [each for each in references if claims[each.start]]
-    return references
+            if _TELLS_OF_THE_PAST.search(sentence[0]):
+                yield sentence.span()
+
+
+def claimed_in(text: str) -> list[Reference]:
+    """The references that the text takes to exist, unlike those in "setup.py was removed" and "such as a.py"."""
+    references = references_in(text)
+    if not references:
+        return []
+    is_unclaimed = bytearray(len(text))
+    for start, end in _unclaimed_spans(text):
+        is_unclaimed[start:end] = b"\1" * (end - start)
+    return [each for each in references if not is_unclaimed[each.start]]
 
 
 def reference_of_pattern(pattern: str) -> Reference | None:

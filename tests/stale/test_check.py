@@ -30,6 +30,39 @@ def test_it_flags_what_was_there_and_is_gone_and_nothing_else(shop):
     assert "the make target ship is gone" in shop.pools("check", status=1).out
 
 
+def test_a_path_may_start_at_the_projects_root(shop):
+    shop.commit({"src/glaze/a.py": "a", "etc/passwd": "b", "health/a.py": "c"})
+    stale = ["Glazes are in `/src/glaze/`.", "Avoid /legacy/", "Rates: /src/tax.py:3"]
+    shop.add(*stale, "Users are in /etc/passwd.", "GET /health answers 200.", "Logs: /srv/shop/log/", "/src/cart.py")
+    shop.rename("src/tax.py", "lib/vat.py")
+    shop.remove("src/glaze", "legacy", "etc", "health")
+    assert len(shop.notes()) == len(stale)
+    assert shop.check() == {stale[0]: None, stale[1]: None, stale[2]: "Rates: /lib/vat.py:3"}
+
+
+def test_what_is_only_an_example_is_not_flagged(shop):
+    shop.remove("src/tax.py", "legacy")
+    examples = [
+        "Name modules by a noun, e.g. `src/cart.py`, `src/tax.py` or legacy/.",
+        "Keep names short, such as tax.py.",
+        "Use names like `src/tax.py`.",
+        "For example, write src/tax.py first.",
+        "Give whole paths.\n**Example:**\n\n```sh\ncat a.py\ncat src/tax.py\n```",
+        "Examples:\n- src/cart.py\n- /src/tax.py",
+        "模块名要短，例如 src/tax.py。",
+    ]
+    stale = [
+        "Old code (e.g. a.py) is in legacy/.",
+        "Helpers, such as a.py, live in legacy/.",
+        "Be brief, for example in names. Rates are in src/tax.py.",
+        "See src/tax.py for an example.",
+        "It looks like the bug is in src/tax.py.",
+        "Run:\n```sh\npython src/tax.py\n```",
+    ]
+    shop.add(*examples, *stale)
+    assert shop.check() == dict.fromkeys(stale)
+
+
 def test_fix_corrects_pool_and_archive_as_one_change(shop, machine):
     shop.add("Rates are in src/tax.py:12.", "Carts: src/cart.py")
     shop.pools("add", "--private", "Zebulon owns legacy/one.py")
