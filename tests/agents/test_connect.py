@@ -63,6 +63,24 @@ def test_repeating_changes_nothing_and_remove_gives_the_original_bytes(machine, 
     assert settings(machine) == before
 
 
+def test_antigravitys_files_are_no_sign_of_gemini_cli(machine):
+    for name in ("GEMINI.md", "antigravity-cli/settings.json", "config/mcp_config.json"):
+        write(machine.home / ".gemini" / name, "{}")
+    assert "Found none" in machine.pools("connect", status=None).text
+    write(machine.home / ".gemini/projects.json", "{}")
+    assert "Gemini CLI is now connected" in machine.pools("connect").out
+
+
+@pytest.mark.parametrize("quotes", ['"""', "'''"])
+def test_dots_in_a_long_string_of_codexs_settings_are_text(machine, quotes):
+    text = f"developer_instructions = {quotes}\n{'Be brief. ' * 40}\n[{'a.' * 40}b]\n{quotes}\n"
+    config = write(machine.home / ".codex/config.toml", text)
+    machine.pools("connect")
+    assert "hermes-pools" in tomllib.loads(config.read_text())["mcp_servers"]
+    machine.pools("connect", "--remove")
+    assert config.read_text() == text
+
+
 def test_the_users_earlier_values_come_back_and_their_later_ones_stay(machine):
     config = write(machine.home / ".codex/config.toml", "mcp_optional_startup_grace_ms = 1_500 # slow\n")
     allowed = '{"permissions": {"allow": ["mcp__hermes-pools__memory_read"]}, "hooks": { }}'

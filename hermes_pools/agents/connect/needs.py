@@ -176,6 +176,7 @@ def _codex_obstacles(folder: Path) -> Iterator[str]:
 
 _GEMINI_STEP = "Gemini CLI starts servers only in a folder that you trust. Trust a project's folder when it asks."
 _GEMINI_CONDITION = "in the folders that you trust"
+_GEMINI_OWN_FILES = ("settings.json", "projects.json")  # Antigravity shares the folder, and GEMINI.md.
 
 
 def _gemini_files(program: Program) -> list[SettingsFile]:
@@ -257,6 +258,7 @@ class Connector(NamedTuple):
     hook_shell: Callable[[], HookShell] = system_shell
     users_step: str = ""  # What the user has to do in the agent after `connect`.
     condition: str = ""  # Ends the sentence "It gets memory". We cannot check it.
+    own_files: tuple[str, ...] = (".",)  # In its home. Any of them shows that it is installed.
 
     @property
     def title(self) -> str:
@@ -264,13 +266,21 @@ class Connector(NamedTuple):
 
     @property
     def is_installed(self) -> bool:
-        return bool(which(self.name)) or AGENTS[self.name].home().is_dir()
+        home = AGENTS[self.name].home()
+        return bool(which(self.name)) or any((home / name).exists() for name in self.own_files)
 
 
 CONNECTORS = (
     Connector("claude", _claude_files, _claude_obstacles, _claude_hook_shell),
     Connector("codex", _codex_files, _codex_obstacles, users_step=_CODEX_STEP, condition=_CODEX_CONDITION),
-    Connector("gemini", _gemini_files, _gemini_obstacles, users_step=_GEMINI_STEP, condition=_GEMINI_CONDITION),
+    Connector(
+        "gemini",
+        _gemini_files,
+        _gemini_obstacles,
+        users_step=_GEMINI_STEP,
+        condition=_GEMINI_CONDITION,
+        own_files=_GEMINI_OWN_FILES,
+    ),
     Connector("opencode", _opencode_files, _opencode_obstacles),
 )
 
