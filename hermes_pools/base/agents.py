@@ -6,6 +6,7 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -36,12 +37,21 @@ def claude_slug(folder: Path) -> str:
     return re.sub("[^a-zA-Z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", str(folder))
 
 
+def claude_slugs(folder: Path) -> list[str]:
+    """The folder's slug, and the other that it may have.
+
+    The Finder stores the "é" of "café" as two characters, and on macOS Claude Code makes one of them first.
+    """
+    composed = Path(unicodedata.normalize("NFC", str(folder)))
+    return list(dict.fromkeys([claude_slug(composed), claude_slug(folder)]))
+
+
 def is_claude_slug(name: str, folder: Path) -> bool:
     """Whether Claude Code keeps its transcripts and memory of `folder` under this name. A long one ends in a hash."""
-    slug = claude_slug(folder)
-    if len(slug) <= _SLUG_CHARS:
-        return name == slug
-    return name.startswith(slug[:_SLUG_CHARS])
+    for slug in claude_slugs(folder):
+        if name == slug or (len(slug) > _SLUG_CHARS and name.startswith(slug[:_SLUG_CHARS])):
+            return True
+    return False
 
 
 def codex_home() -> Path:

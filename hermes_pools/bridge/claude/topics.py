@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ...base.agents import claude_home, claude_slug, claude_state_file, is_claude_slug
+from ...base.agents import claude_home, claude_slugs, claude_state_file, is_claude_slug
 from ...base.documents import parse_json, read_json
 from ...base.errors import Unreadable
 from ...base.files import MAX_ARCHIVE_BYTES, file_names, read_text
@@ -122,7 +122,8 @@ def keeps_notes_in(root: Path, memory: Path) -> bool:
     projects = claude_home() / "projects"
     if memory.parent.parent == projects and is_claude_slug(memory.parent.name, root):
         return True
-    return is_same_folder(projects / claude_slug(root) / "memory", memory)  # As on a disk that ignores letter case.
+    # As on a disk that ignores letter case.
+    return any(is_same_folder(projects / slug / "memory", memory) for slug in claude_slugs(root))
 
 
 def folders_claude_ran_in() -> list[Path]:
@@ -142,13 +143,15 @@ def _has_memory_of_its_own(folder: Path) -> bool:
 
 def namesakes(memory: Path, folder: Path) -> list[Path]:
     """The other folders that share `memory` with this one because of their name, as shop-api and shop_api do."""
-    slug, found = claude_slug(folder), []
+    slugs = claude_slugs(folder)
+    slug = memory.parent.name if memory.parent.name in slugs else slugs[0]
+    found = []
     open_ends = [Path(folder.anchor)] if memory.parent.parent == claude_home() / "projects" else []
     while open_ends:
         with suppress(OSError):
             for child in open_ends.pop().iterdir():
-                if claude_slug(child) == slug and child.is_dir():
+                if slug in claude_slugs(child) and child.is_dir():
                     found.append(child)
-                elif slug.startswith(f"{claude_slug(child)}-"):
+                elif any(slug.startswith(f"{start}-") for start in claude_slugs(child)):
                     open_ends.append(child)
-    return [each for each in found if each != folder and _has_memory_of_its_own(each)]
+    return [each for each in found if not is_same_folder(each, folder) and _has_memory_of_its_own(each)]
