@@ -14,10 +14,20 @@ NO_CONFLICT_MARK = "# CONFLICT_MARKER_FORENSIC_OK"
 LAST_DAY = re.compile(r"\s?\(holds\s+until\s+(\d{4}-\d\d-\d\d)\)")
 # Only keys make front matter. A page may also start with a horizontal rule.
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*+[\w\"'-]+[ \t]*:(?:.*\n)+?)---[ \t]*(?:\n|$)")
-_SCOPE = re.compile(r"^(?:paths|globs|applyTo)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE)
+_SCOPE = re.compile(
+    r"^(?:paths|globs|applyTo|fileMatchPattern)[ \t]*:(.*(?:\n(?:[ \t]|-|\]).*)*)", re.MULTILINE | re.IGNORECASE
+)
 _PATTERN = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _EVERY_FILE = {"*", "**", "**/*", "**/*.*"}
+# The keys with which Cursor, Windsurf and Kiro say when a rule applies, and what each value means.
+_ALWAYS, _FOR_FILES, _ON_REQUEST = "always", "for files", "on request"
+_MODES = {
+    "alwaysApply": {"true": _ALWAYS, "false": _FOR_FILES},
+    "trigger": {"always_on": _ALWAYS, "glob": _FOR_FILES, "manual": _ON_REQUEST, "model_decision": _ON_REQUEST},
+    "inclusion": {"always": _ALWAYS, "filematch": _FOR_FILES, "manual": _ON_REQUEST, "auto": _ON_REQUEST},
+}
+_NO_PATTERN = re.compile(r"true|false|\{?[\w\"]+: .*", re.IGNORECASE)  # A switch or a mapping.
 _MOST_PATTERNS = 100  # More than an entry may have. It only bounds what braces expand to.
 
 
@@ -41,20 +51,57 @@ class InstructionPage(NamedTuple):
 
     def value(self, key: str) -> str:
         """Empty unless the value stands on the key's own line."""
-        found = re.search(rf"^{key}:[ \t]*([^\s>|].*)", self.front_matter, re.MULTILINE)
+        found = re.search(rf"^{key}[ \t]*:[ \t]*([^\s>|].*)", self.front_matter, re.MULTILINE | re.IGNORECASE)
         return found[1].strip().strip("\"'") if found else ""
+
+    def _modes(self) -> dict[str, str | None]:
+        """When the rule applies, by each key that says so. None for a value that is unknown."""
+        modes = {}
+        for key, meanings in _MODES.items():
+            if value := self.value(key).partition("#")[0].strip(" \t\"'"):
+                modes[key] = meanings.get(value.lower())
+        return modes
+
+    def _listed_files(self) -> list[str]:
+        listed = "\n".join(_SCOPE.findall(self.front_matter))
+        lines = [re.sub(r"^- +|(?:^|\s)#.*|^[|>][+-]?$", "", line.strip()) for line in listed.split("\n")]
+        listed = "\n".join(lines).strip()
+        if listed.startswith("[") and listed.endswith("]"):
+            listed = listed[1:-1]
+        items = (item.strip(" \t\"'") for item in _PATTERN.findall(listed))
+        return [item for item in items if item not in ("", "null", "~")]
+
+    def _patterns(self) -> list[str]:
+        return _without_choices([item for item in self._listed_files() if not _NO_PATTERN.fullmatch(item)])
 
     @property
     def scope(self) -> list[str]:
-        """The files that a rule of Claude Code, Cursor or Copilot is for. Empty if it is for all."""
-        listed = "\n".join(_SCOPE.findall(self.front_matter))
-        lines = [re.sub(r"^- +|(?:^|\s)#.*", "", line.strip()) for line in listed.split("\n")]
-        if (listed := "\n".join(lines).strip()).startswith("[") and listed.endswith("]"):
-            listed = listed[1:-1]
-        items = (item.strip(" \t\"'") for item in _PATTERN.findall(listed))
-        patterns = _without_choices([item for item in items if item not in ("", "null", "~")])
-        is_for_all = self.value("alwaysApply").lower() == "true" or not _EVERY_FILE.isdisjoint(patterns)
-        return [] if is_for_all else patterns
+        """The files that a rule is for. Empty if it is for all, or names none."""
+        patterns = self._patterns()
+        if _ALWAYS in self._modes().values() or not _EVERY_FILE.isdisjoint(patterns):
+            return []
+        return patterns
+
+    def is_conditional(self, name: str) -> bool:
+        """Whether its agent loads the rule of this file name only for some files, or when it is asked for."""
+        modes = self._modes().values()
+        if _ALWAYS in modes:
+            return False
+        if _ON_REQUEST in modes:
+            return True
+        if not _EVERY_FILE.isdisjoint(self._patterns()):
+            return False
+        # Cursor and Copilot load a rule by themselves only if its front matter says when.
+        needs_a_key = bool(self.front_matter) and name.lower().endswith((".mdc", ".instructions.md"))
+        return bool(modes or self._listed_files()) or needs_a_key
+
+    @property
+    def unusable_values(self) -> list[str]:
+        """Each setting of the front matter that says nothing which we know, as in "trigger: sometimes"."""
+        unusable = [f"{key}: {self.value(key)}" for key, mode in self._modes().items() if mode is None]
+        if any(map(_NO_PATTERN.fullmatch, self._listed_files())):
+            unusable += [one_line(found[0]) for found in _SCOPE.finditer(self.front_matter)]
+        return unusable
 
 
 def page_of(text: str) -> InstructionPage:
@@ -86,18 +133,11 @@ def without_code(text: str) -> str:
     return _NOT_PROSE.sub(" ", text)
 
 
-_SHOUTED_RULE = re.compile(r"\b(?:NEVER|MUST|ALWAYS|DO NOT|DON['’]T)\b")
-_PLAIN_RULE = re.compile(
+SHOUTED_RULE = re.compile(r"\b(?:NEVER|MUST|ALWAYS|DO NOT|DON['’]T)\b")
+RULE_WORD = re.compile(
     r"\b(?:IMPORTANT|CRITICAL|(?i:never|must|always|do not|don['’]ts?|avoid|forbidden|prohibited|not allowed"
     r"|nie|niemals|jamais|nunca|никогда|нельзя))\b|禁止|必须|必須|不要|不得|必ず|금지|반드시"
 )
-NO_RULE = 2
-
-
-def rule_rank(text: str) -> int:
-    """0 for a rule or a prohibition in capitals, 1 for any other, and NO_RULE for the rest."""
-    prose = without_code(text)
-    return 0 if _SHOUTED_RULE.search(prose) else 1 if _PLAIN_RULE.search(prose) else NO_RULE
 
 
 def includes_of(body: str, path: Path) -> Iterator[Path]:

@@ -1,21 +1,35 @@
 """Facts from a file of any kind: our Markdown export, a pool file, Hermes' `§` format, or anyone's Markdown."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..base.documents import parse_json, to_model
-from ..base.errors import PoolsError, command
+from ..base.errors import PoolsError, Unreadable, command
 from ..base.paths import short_path
 from ..base.strings import excerpt
 from ..bridge.files.markdown import fenced
-from ..pools.entries import Entry, PoolFile
+from ..pools.entries import NO_TOPIC, Entry, PoolFile
 from ..pools.names import USER, name_key
+from ..pools.stop_patterns import MOST_STOPS, stop_pattern
 from . import drafts, export
 from .export import ExportedPool
-from .pages import Fact, Found, InstructionReader, check_length, is_ignored_by_git, is_personal_file, page_facts
+from .pages import (
+    Fact,
+    Found,
+    InstructionReader,
+    check_length,
+    is_ignored_by_git,
+    is_personal_file,
+    page_facts,
+    unusable_value,
+)
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{]|\[\s*\]\s*$)')
+_KEY_OF_A_MESSAGE = re.compile(r'"(?:role|messages|sessionId)"\s*:')
+# A draft shows these, but only the audiences that it writes itself are read back.
+_IGNORED_NOTE = re.compile(r"^[ \t]*#§ *((?:paths:|audience:(?! me$)).*)", re.MULTILINE | re.IGNORECASE)
 
 
 def _section(data: object, path: Path) -> ExportedPool:
@@ -31,10 +45,38 @@ def _section(data: object, path: Path) -> ExportedPool:
 
 
 def _json_sections(text: str, path: Path) -> list[ExportedPool]:
-    data = parse_json(text, path)
-    if isinstance(data, dict) and isinstance(data.get("pools"), list):
-        return [_section(each, path) for each in data["pools"]]
-    return [_section(data, path)]
+    try:
+        data = parse_json(text, path)
+        if isinstance(data, dict) and isinstance(data.get("pools"), list):
+            return [_section(each, path) for each in data["pools"]]
+        return [_section(data, path)]
+    except Unreadable:
+        is_transcript = path.suffix.lower() == ".jsonl" or (_KEY_OF_A_MESSAGE.search(text) and '"entries"' not in text)
+        if not is_transcript:
+            raise
+        raise PoolsError(
+            f"{short_path(path)} looks like the transcript of a conversation, and no list of facts. "
+            f"To get facts from this project's past conversations, run: {command('learn')}"
+        ) from None
+
+
+def _unusable_keys(entry: Entry) -> Iterator[str]:
+    """Each key of the entry, with those of its values that have no effect."""
+    usable = {"paths": entry.patterns, "when": entry.cues}
+    for key, value in entry.details.items():
+        values = value if isinstance(value, list) else [value]
+        if key in usable:
+            unusable = [each for each in values if each not in usable[key]]
+        elif key == "stop":
+            unusable = [each for each in values[:MOST_STOPS] if not (isinstance(each, str) and stop_pattern(each))]
+            unusable += values[MOST_STOPS:]
+        elif key in ("topic", "until", "audience_note") and key not in entry.recall_keys:
+            unusable = [value]
+        else:
+            continue
+        for each in unusable:
+            if each not in ("", NO_TOPIC):
+                yield f"{key.removesuffix('_note')}: {json.dumps(each, ensure_ascii=False)}"
 
 
 def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> Found:
@@ -53,6 +95,8 @@ def _from_sections(sections: Sequence[ExportedPool], path: Path, pool: str) -> F
         for entries, is_archived in ((loaded, False), (archived, True)):
             marked = (entry.declared_for("private") if is_personal else entry for entry in entries)
             facts += [Fact(entry, is_archived, was_loaded=not is_archived) for entry in marked]
+    for fact in facts:
+        notes += [unusable_value(path, each, f'"{excerpt(fact.entry.text)}"') for each in _unusable_keys(fact.entry)]
     return Found(facts, [path], notes, files=[path])
 
 
@@ -73,7 +117,7 @@ def file_facts(
         raise PoolsError(
             f"{short_path(path)} is empty, so there is nothing to import. Check that it is the right file."
         )
-    if path.suffix.lower() == ".json" or _JSON_START.match(text):
+    if path.suffix.lower() in (".json", ".jsonl") or _JSON_START.match(text):
         return _from_sections(_json_sections(text, path), path, pool)
     check_length(text, path)
     if signature := export.SIGNATURE.search(text):
@@ -90,5 +134,6 @@ def file_facts(
         )
         is_draft = drafts.is_draft(text)
         facts = [Fact(entry, bare_text=entry.text, was_loaded=is_draft) for entry in entries]
-        return Found(facts, [path], files=[path])
+        notes = [unusable_value(path, each, "A note") for each in _IGNORED_NOTE.findall(drafts.trimmed(text))]
+        return Found(facts, [path], notes, files=[path])
     return InstructionReader(pool, root, is_ignored).page(path, text)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -17,21 +17,21 @@ from ..base.git import Git
 from ..base.paths import short_path, true_path
 from ..base.strings import excerpt, unix_lines
 from ..bridge.claude.topics import INDEX, topic_files, types_of
+from ..bridge.files.markdown import fenced
 from ..pools.entries import MOST_TOPIC_CHARS, Entry
 from ..pools.names import BUILT_IN
 from ..pools.scopes import as_pattern
 from ..projects.repository import repository_of
 from ..text.instructions import (
     MOST_INCLUDE_LEVELS,
-    NO_RULE,
+    RULE_WORD,
     InstructionPage,
     heading_as_topic,
     includes_of,
     name_as_words,
     page_of,
-    rule_rank,
 )
-from ..text.outline import BARE_HEADING, Passage, passages
+from ..text.outline import BARE_HEADING, Passage, introduces, passages
 
 MAX_LINES = 200_000
 MAX_FILES = 500
@@ -43,6 +43,7 @@ class Fact(NamedTuple):
     bare_text: str | None = None  # Without its headings. None for a stored entry, which must match to the letter.
     was_loaded: bool = False  # It was loaded in the pool that it comes from, and so may fill the budget again.
     file: Path | None = None  # The Markdown page that it stands in. None for a copy of a stored entry.
+    passage: Passage | None = None  # What it was made of, if it was cut from a page.
 
 
 class Skipped(NamedTuple):
@@ -92,26 +93,21 @@ def check_length(text: str, path: Path) -> None:
         raise unreadable(path, f"it has more lines than the limit of {MAX_LINES:,}", "Split it")
 
 
-_LONGEST_TITLE, _LONGEST_SUBJECT = 120, 60
+_LONGEST_SUBJECT = 60
 # A heading of these words alone names the file, and says nothing about the facts in it.
 _FILE_WORDS = frozenset(
     "added agent agents auto claude code codex context copilot for gemini guide guidelines index instructions local md "
     "memories memory notes project repository the".split()
 )
-_PERSONAL_TITLE = re.compile(
-    r"\b(?:(?:user|personal|my)(?:'s)? (?:preferences?|prefs|profile|notes|setup)|about (?:me|the user))\b"
-    r"|^(?:user|personal|private|preferences)$",
-    re.IGNORECASE,
-)
 _PERSONAL_FILE = re.compile(r"user\.md|user_.*\.md|.*\.(?:local|override)\.mdc?", re.IGNORECASE)
-_BLOCK_START = re.compile(r"```|~~~|\||\d+[.)] |>|    |\t")
+_BLOCK_START = re.compile(r"```|~~~|\||\d+[.)] |- |>|    |\t")
 _LINK_FIRST = re.compile(r"[*_]*(?:\[[^\[\]\n]*\]\(<?(?:\./)?[^/:()\n]+\.md[#>)]|\[\[)")
 _FILE_NAME = re.compile(r"(?<![\w%.-])[\w%.-]+\.md\b")
 
 
 _FOR_THEIR_FOLDER = re.compile(r"(?:agents|claude|gemini|\.?hermes)(?:\.local|\.override)?\.md|\.cursorrules", re.I)
 _FOR_A_PROJECT = re.compile(r"(?:readme|contributing|memory|copilot-instructions)\.md", re.IGNORECASE)
-_AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex")
+_AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex", ".kiro", ".windsurf")
 
 
 def is_ignored_by_git(path: Path) -> bool:
@@ -133,14 +129,13 @@ def is_personal_file(path: Path) -> bool:
 
 def fact_of(passage: Passage, titles: Sequence[str], *, private: bool = False, with_titles: bool = True) -> Fact:
     """The passage after these titles, as in "Tests > Database: Reset it first.". The first title is its topic."""
-    labels = [*(heading.title for heading in passage.headings), passage.lead_in]
-    private = private or any(_PERSONAL_TITLE.search(label.strip("*_: ")) for label in labels)
-    context = " > ".join(excerpt(title.rstrip(":： "), _LONGEST_TITLE) for title in titles if with_titles)
+    private = private or passage.is_personal
+    context = " > ".join(title.rstrip(":： ") for title in titles if with_titles)
     opening = " ".join(filter(None, [context and f"{context}:", passage.lead_in]))
     gap = "\n" if _BLOCK_START.match(passage.text) else " "
     topic = heading_as_topic(titles[0], MOST_TOPIC_CHARS) if titles else ""
     entry = Entry(text=opening + gap + passage.text, topic=topic or None)
-    return Fact(entry.declared_for("private" if private else "team"), bare_text=passage.text)
+    return Fact(entry.declared_for("private" if private else "team"), bare_text=passage.text, passage=passage)
 
 
 def _words(text: str) -> set[str]:
@@ -149,7 +144,7 @@ def _words(text: str) -> set[str]:
 
 def _subject(page: InstructionPage, path: Path) -> str:
     """What a rule or a topic file without a title is about. Empty for any other file."""
-    is_one_of_many = page.front_matter or path.parent.name in ("memory", "rules", "instructions")
+    is_one_of_many = page.front_matter or path.parent.name in ("memory", "rules", "instructions", "steering")
     if not is_one_of_many or _FOR_THEIR_FOLDER.fullmatch(path.name) or _FOR_A_PROJECT.fullmatch(path.name):
         return ""
     given = (page.value(key) for key in ("title", "name", "description"))
@@ -157,17 +152,42 @@ def _subject(page: InstructionPage, path: Path) -> str:
     return subject.rstrip(".") if " " in subject else name_as_words(subject)
 
 
-def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope: Sequence[str] = ()) -> Found:
-    """The page's own facts, without those that it includes."""
+def _is_fact(passage: Passage) -> bool:
+    """Whether it says something. A heading with nothing under it does if it is a rule."""
+    if passage.why_no_fact == BARE_HEADING:
+        return bool(RULE_WORD.search(passage.text))
+    return not passage.why_no_fact
+
+
+def _is_preface(passage: Passage, page: Sequence[Passage]) -> bool:
+    """Whether it is the paragraph between a title such as "CLAUDE.md" and the first section: one about the file."""
+    if len(passage.headings) != 1 or passage.is_list or not passage.is_first or len(page[-1].headings) < 2:
+        return False
+    return passage.headings[0].title.lower().endswith(".md")
+
+
+def page_facts(
+    text: str,
+    path: Path,
+    pool: str,
+    *,
+    private: bool = False,
+    scope: Sequence[str] = (),
+    archived: bool = False,
+    is_in_memory: bool = False,
+) -> Found:
+    """The page's own facts, without those that it includes. `is_in_memory` says that it is among an agent's notes."""
     if not text.strip():
         return Found([], [path], files=[path], unread=[path])
     check_length(text, path)
     page = page_of(text)
     types = types_of(text) if page.front_matter else set()
     private = private or "user" in types or (not types and is_personal_file(path))
+    is_about_a_project = bool(_FOR_THEIR_FOLDER.fullmatch(path.name) or _FOR_A_PROJECT.fullmatch(path.name))
+    is_note = (is_in_memory or bool(types) or path.parent.name == "memory") and not is_about_a_project
     kept, skipped = [], []
-    for passage in passages(page.body):
-        if not passage.why_no_fact or (passage.why_no_fact == BARE_HEADING and rule_rank(passage.text) < NO_RULE):
+    for passage in passages(page.body, is_note=is_note):
+        if _is_fact(passage):
             kept.append(passage)
         else:
             skipped.append(Skipped(excerpt(passage.text), passage.why_no_fact))
@@ -179,7 +199,8 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
         or _FOR_A_PROJECT.fullmatch(path.name)
         or _words(pool) <= _words(min(titles).title)
     )
-    is_one_paragraph = len(kept) == 1 and not (kept[0].is_item or kept[0].headings)  # It will say what it is about.
+    # A page that is one text will say what it is about.
+    is_one_paragraph = len(kept) == 1 and not (kept[0].is_list or kept[0].headings or _BLOCK_START.match(kept[0].text))
     subject = "" if titles else _subject(page, path)
     plain = _FILE_WORDS | _words(pool)
     facts = []
@@ -189,11 +210,19 @@ def page_facts(text: str, path: Path, pool: str, *, private: bool = False, scope
             headings = headings[1:]
         named = dict.fromkeys([subject, *(heading.title for heading in headings)])
         telling = [title for title in named if not plain.issuperset(_words(title))]
+        if _is_preface(passage, kept):
+            passage = passage._replace(is_aside=True)
         fact = fact_of(passage, telling, private=private, with_titles=not is_one_paragraph)
         topic = None if pool in BUILT_IN else fact.entry.topic
         entry = fact.entry.with_changes(topic=topic, paths=[*scope] or None)
-        facts.append(fact._replace(entry=entry, archived=bool(scope), file=path))
-    return Found(facts, [path], skipped=skipped, files=[path])
+        facts.append(fact._replace(entry=entry, archived=archived or bool(scope), file=path))
+    notes = [unusable_value(path, setting, "The rule") for setting in page.unusable_values]
+    return Found(facts, [path], notes, skipped, files=[path])
+
+
+def unusable_value(path: Path, setting: str, owner: str) -> str:
+    """The note about a key whose value has no effect here."""
+    return f"{owner} in {short_path(path)} has a value that cannot be used ({excerpt(setting)}). It has no effect."
 
 
 def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:
@@ -222,27 +251,29 @@ class InstructionReader:
         self._pool = pool
         self._root = root
         self._is_ignored = is_ignored
-        self._seen: set[tuple[Path, bool, tuple[str, ...]]] = set()
+        self._seen: set[tuple[Path, bool, tuple[str, ...], bool]] = set()
 
     def page(self, path: Path, text: str, *, private: bool = False) -> Found:
         path = true_path(path.parent) / path.name
         scope = _scope(page_of(text), path, self._root)
-        return self._with_includes(path, text, private or is_personal_file(path), scope, 0)
+        return self._with_includes(path, text, private or is_personal_file(path), scope, False, 0)
 
-    def _with_includes(self, path: Path, text: str, private: bool, scope: list[str], level: int) -> Found:
-        if (key := (true_path(path), private, tuple(scope))) in self._seen:
+    def _with_includes(
+        self, path: Path, text: str, private: bool, scope: list[str], archived: bool, level: int
+    ) -> Found:
+        archived = archived or page_of(text).is_conditional(path.name)
+        if (key := (true_path(path), private, tuple(scope), archived)) in self._seen:
             return Found([], [])
         self._seen.add(key)
-        parts = [page_facts(text, path, self._pool, private=private, scope=scope)]
+        parts = [page_facts(text, path, self._pool, private=private, scope=scope, archived=archived)]
         for included in dict.fromkeys(includes_of(page_of(text).body, path)):
             try:
                 if level == MOST_INCLUDE_LEVELS or len(self._seen) > MAX_FILES:
                     raise Unreadable(f"{short_path(included)} is one include too many. Import it by itself.")
                 its_text = self._text(included)
                 is_personal = private or is_personal_file(included) or self._is_ignored(included)
-                parts.append(
-                    self._with_includes(included, its_text, is_personal, page_of(its_text).scope or scope, level + 1)
-                )
+                its_scope = page_of(its_text).scope or scope
+                parts.append(self._with_includes(included, its_text, is_personal, its_scope, archived, level + 1))
             except Unreadable as error:
                 parts.append(_passed_over(included, error))
         return combined(parts)
@@ -278,27 +309,52 @@ def _passed_over(path: Path, error: Unreadable) -> Found:
     return Found([], [], [f"Passed over one file. {error}"], files=[path], unread=[path])
 
 
-def _own_facts_of_index(index: list[Fact], topics: dict[str, list[Fact]]) -> list[Fact]:
-    """Leave out the lines that only point to a topic. A line that names a personal topic is private too."""
-    personal = {name for name, facts in topics.items() if any(fact.entry.private for fact in facts)}
+def _without_pointers(index: str, topics: Collection[str]) -> str:
+    """The index with a horizontal rule in place of each line that only points to a topic, and of what hangs on it."""
+    lines = index.split("\n")
+    kept = []
+    pointer_margin = None
+    for line, is_code in zip(lines, fenced(lines), strict=True):
+        margin = len(line) - len(line.lstrip())
+        if pointer_margin is not None and margin > pointer_margin:
+            continue
+        said = re.sub(r"^\s*(?:[-*+•]|\d+[.)])\s+", "", line)
+        first = _FILE_NAME.match(said.lstrip("*`"))
+        is_pointer = _LINK_FIRST.match(said) or (first and first[0] in topics)
+        if is_pointer and not is_code:
+            pointer_margin = margin
+            kept.append("\n***\n")
+        else:
+            pointer_margin = None
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _own_facts_of_index(index: list[Fact], topics: dict[str, Found]) -> list[Fact]:
+    """Leave out the lines that only introduced pointers. A fact that names a personal topic is private too."""
+    personal = {name for name, page in topics.items() if any(fact.entry.private for fact in page.facts)}
     own = []
     for fact in index:
-        line = fact.bare_text or ""
-        first = _FILE_NAME.match(line.lstrip("*`"))
-        if not _LINK_FIRST.match(line) and not (first and first[0] in topics):
-            is_personal = not personal.isdisjoint(map(unquote, _FILE_NAME.findall(line)))
-            own.append(fact._replace(entry=fact.entry.declared_for("private")) if is_personal else fact)
+        text = fact.bare_text or ""
+        if not personal.isdisjoint(map(unquote, _FILE_NAME.findall(text))):
+            fact = fact._replace(entry=fact.entry.declared_for("private"))
+        if "\n" in text or not introduces(text):
+            own.append(fact)
     return own
 
 
 def read_memory_folder(folder: Path, pool: str) -> Found:
     """An agent's folder with an index and topic files. A file that cannot be read does not keep the others out."""
     pages: dict[str, Found] = {}
-    for name in (INDEX, *topic_files(folder)):
+    topics = topic_files(folder)
+    for name in (INDEX, *topics):
         try:
-            pages[name] = page_facts(read_source(folder / name) or "", folder / name, pool)
+            text = read_source(folder / name) or ""
+            if name == INDEX:
+                text = _without_pointers(text, topics)
+            pages[name] = page_facts(text, folder / name, pool, is_in_memory=True)
         except Unreadable as error:
             pages[name] = _passed_over(folder / name, error)
     index = pages.pop(INDEX)
-    own = _own_facts_of_index(index.facts, {name: page.facts for name, page in pages.items()})
+    own = _own_facts_of_index(index.facts, pages)
     return combined([index._replace(facts=own), *pages.values()])._replace(places=[folder])

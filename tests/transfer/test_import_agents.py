@@ -90,6 +90,36 @@ def test_claude_names_an_emoji_like_two_signs_so_their_folders_share_a_memory(ma
     assert "for ~/code/shop--app too" in machine.pools("import", "claude", cwd=ours, status=2).err
 
 
+@pytest.mark.parametrize("as_claude_spells_it", ["caf\xe9", "cafe\u0301"])
+def test_claude_memory_of_a_folder_that_the_finder_has_named(machine, as_claude_spells_it):
+    folder = machine.folder("code/cafe\u0301", marker='{"name": "shop"}')
+    claude_memory(machine.home / ".claude", folder.with_name(as_claude_spells_it), {"MEMORY.md": "- Use pnpm."})
+    assert "Use pnpm." in machine.pools("import", "claude", cwd=folder).out
+    machine.project(re.sub("[^a-z]", "_", as_claude_spells_it))
+    assert "_ too" in machine.pools("import", "claude", cwd=folder, status=2).err
+
+
+def test_a_note_is_one_entry_and_a_long_one_is_a_few(shop):
+    note = "# Kiln\n\nFire on Mondays.\n\n## Cones\n\n- Six for mugs.\n- Ten for tiles.\n\nAsk Noor first.\n"
+    steps = "".join(f"- Shelf {number} takes the glaze of batch {number}.\n" for number in range(60))
+    files = {
+        "MEMORY.md": "Topics:\n- [Kiln](kiln.md) - firing,\n  and cones\n- shelves.md: where\n- Port 5433 is in use.\n",
+        "kiln.md": f"---\nname: kiln\ntype: project\n---\n{note}",
+        "mixed.md": "Clay comes on Fridays.\n\n## User preferences\n\nLikes tea.\n",
+        "shelves.md": steps,
+    }
+    claude_memory(shop.machine.home / ".claude", shop.folder, files)
+    found = shop.found("claude")
+    shelves = [text for text in found if text.startswith("shelves:")]
+    assert [len(shelves), sum(text.count("- Shelf") for text in shelves)] == [2, 60]
+    assert {text: private for text, private in found.items() if text not in shelves} == {
+        "Port 5433 is in use.": False,
+        "Kiln: Fire on Mondays.\n**Cones**\n- Six for mugs.\n- Ten for tiles.\nAsk Noor first.": False,
+        "mixed: Clay comes on Fridays.": False,
+        "mixed > User preferences: Likes tea.": True,
+    }
+
+
 def test_claude_memory_of_a_whole_monorepo_is_taken_only_by_its_path(machine):
     root = machine.repository("code/mono", files={"api/.hermes-project": ""})
     memory = claude_memory(machine.home / ".claude", root, {"MEMORY.md": "- Of any package."})

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -64,8 +65,7 @@ FACTS = {
     "Tests: Run `make test` first.\n- It needs Postgres.": False,
     "Tests: Reset the database:\n\n```sh\n# not a heading\n<!-- kept -->\nmake reset\n```": False,
     "Tests > Browser: Never use `<!--` in a 性能 fixture.": False,
-    "Release: Before a tag: Update the changelog.": False,
-    "Release: Before a tag: Ask ops@example.invalid.": False,
+    "Release: Before a tag:\n- Update the changelog.\n- Ask ops@example.invalid.": False,
     "Release:\n1. Tag.\n2. Push.": False,
     "Release: Deploy with:\n```\nmake ship\n```": False,
     "User preferences: Answer in short sentences.": True,
@@ -97,7 +97,7 @@ def test_each_format_reads_the_same_however_it_was_saved(shop, form):
         ("-\tone\n\t- nested\n-   two\n    more", ["one\n- nested", "two\nmore"]),
         ("- Build:\n```\nmake\n```\n- next", ["Build:\n```\nmake\n```", "next"]),
         ("Ports:\n\n| a | b |\n|---|---|\n| 1 | 2 |", ["Ports:\n| a | b |\n|---|---|\n| 1 | 2 |"]),
-        ("**Tests**\n- a\n- b\n\n---\n\n- c", ["**Tests** a", "**Tests** b", "c"]),
+        ("**Tests**\n- a\n- b\n\n---\n\n- c", ["**Tests**\n- a\n- b", "c"]),
         ("---\n- a rule is not front matter\n---", ["a rule is not front matter"]),
         ("[Docs](https://example.invalid) explain it.", ["[Docs](https://example.invalid) explain it."]),
         ("a <!-- never closed\n\nb", ["a <!-- never closed", "b"]),
@@ -114,7 +114,7 @@ def test_a_preview_writes_and_claims_nothing(machine):
     write(folder / "CLAUDE.md", PAGE)
     before = files_in(machine.home)
     said = machine.pools("import", "CLAUDE.md", cwd=folder).out
-    assert "Would import 8 facts into new" in said
+    assert "Would import 7 facts into new" in said
     assert "hermes-pools import CLAUDE.md --apply" in said
     assert files_in(machine.home) == before
     machine.pools("import", "CLAUDE.md", "--apply", cwd=folder)
@@ -193,6 +193,9 @@ def test_a_pool_file_in_each_of_its_forms(shop, name, data, loaded, archived):
         ("- one\n- café".encode("cp1252"), "line 2 is in an unknown encoding"),
         ('{"entries": ["a",', "broken JSON"),
         ('{"scripts": {}}', "entries: Field required"),
+        ('{"type": "user", "message": {"role": "user"}}\n{"type": "assistant"}\n', "hermes-pools learn"),
+        ('{"sessionId": "a1", "messages": []}', "hermes-pools learn"),
+        ('{"entries": [{"text": "a", "role": "x"},', "broken JSON"),
         (lambda: b"a" * (33 << 20), "32 MiB"),
         (lambda: "- a\n" * 200_001, "more lines than the limit"),
     ],
@@ -201,6 +204,27 @@ def test_a_bad_file_gets_a_clear_error(shop, content, cause):
     source = shop.folder / "gone.md" if content is None else shop.file(content() if callable(content) else content)
     assert cause in shop.do("import", source, "--apply", status=2).err
     assert shop.texts() == []
+
+
+def test_a_transcript_points_to_learn(shop):
+    assert "hermes-pools learn" in shop.do("import", shop.file('{"type": "summary"}\n', "a1.jsonl"), status=2).err
+
+
+def test_each_value_that_has_no_effect_is_named(shop):
+    keys = {"until": "next May", "topic": 7, "when": ["deploy", 3], "stop": "yarn", "paths": True, "audience": "pals"}
+    usable = {"text": "b", "until": "2999-01-31", "topic": "Tax", "when": "vat", "stop": ["run: yarn"], "mine": 1}
+    export = "<!-- hermes-pools export, format 1. -->\n# shop\n- a *(until: `soon`)*\n"
+    sources = {
+        json.dumps([{"text": "a", **keys}, usable]): [
+            *('until: "next May"', "topic: 7", "when: 3", 'stop: "yarn"', "paths: true", 'audience: "pals"')
+        ],
+        export: ['until: "soon"'],
+        "#§ audience: me\na\n§\n#§ audience: pals\n#§ paths: src/\nb\n": ["audience: pals", "paths: src/"],
+        "---\ntrigger: sometimes\nglobs: true\n---\na\n": ["trigger: sometimes", "globs: true"],
+    }
+    for content, values in sources.items():
+        notes = shop.do("import", shop.file(content), "--json").json["notes"]
+        assert sorted(re.search(r"used \((.*)\)", note)[1] for note in notes) == sorted(values)
 
 
 @pytest.mark.slow

@@ -79,7 +79,7 @@ def test_a_list_stays_with_the_sentence_that_governs_it(shop):
 def test_a_fact_keeps_the_subject_of_its_file(shop):
     page = "---\nname: Invoice wording\ntype: project\n---\n## Form\n\n- No greeting\n- No slogan\n"
     files(shop, {"memory/wording.md": page})
-    assert "Invoice wording > Form: No greeting" in preview(shop, "memory/wording.md")
+    assert "Invoice wording > Form:\n- No greeting\n- No slogan" in preview(shop, "memory/wording.md")
 
 
 def test_includes_are_followed_within_the_project_and_a_circle_ends(shop):
@@ -131,6 +131,31 @@ def test_a_rule_keeps_its_scope(shop, source, name, front_matter, paths, encodin
     write(shop.folder / "AGENTS.md", "Hermes loads this file, and so none of the others.")
     entry = preview(shop, source)[CENTS]
     assert (entry["paths"], entry["fate"]) == (paths, "archived" if paths else "loaded")
+
+
+@pytest.mark.parametrize(
+    ("name", "front_matter", "paths", "fate"),
+    [
+        (".cursor/rules/deep/a.mdc", "description: Money\nglobs:\nalwaysApply: false", [], "archived"),
+        (".cursor/rules/deep/a.mdc", "description: Money", [], "archived"),
+        (".cursor/rules/deep/a.mdc", "alwaysApply: True # for now", [], "loaded"),
+        (".windsurf/rules/a.md", "trigger: manual", [], "archived"),
+        (".windsurf/rules/a.md", "trigger: model_decision\ndescription: Money", [], "archived"),
+        (".windsurf/rules/a.md", "trigger: glob\nglobs: *.ts", ["*.ts"], "archived"),
+        (".windsurf/rules/a.md", "trigger: always_on\nglobs: *.ts", [], "loaded"),
+        (".kiro/steering/a.md", "inclusion: fileMatch\nfileMatchPattern: ['a/**', 'b/']", ["a/**", "b/"], "archived"),
+        ("kiosk/.kiro/steering/a.md", "inclusion: fileMatch\nfileMatchPattern: '*.ts'", ["/kiosk/**/*.ts"], "archived"),
+        (".kiro/steering/a.md", 'inclusion: "manual"', [], "archived"),
+        (".kiro/steering/a.md", "inclusion: always", [], "loaded"),
+        (".github/instructions/a.instructions.md", "description: Money", [], "archived"),
+        (".claude/rules/a.md", "description: Money", [], "loaded"),
+    ],
+)
+def test_a_rule_that_its_agent_does_not_always_load_is_archived_with_its_includes(
+    shop, name, front_matter, paths, fate
+):
+    files(shop, {name: f"---\n{front_matter}\n---\n{CENTS}\n\n@{shop.folder}/more.md\n", "more.md": "Round up."})
+    assert [(entry["paths"], entry["fate"]) for entry in preview(shop, name).values()] == [(paths, fate)] * 2
 
 
 def test_only_a_reader_that_loads_the_source_goes_without_its_facts(shop):
