@@ -390,12 +390,19 @@ def _packed(items: Iterable[str], longest: int) -> list[list[str]]:
     return parts
 
 
+def _is_footer(group: _Group, section: _Section) -> bool:
+    """Whether it is a line such as "Last updated: May" that ends its section, below a horizontal rule."""
+    if len(section.blocks) < 3 or section.blocks[-2].kind != "rule" or group[0] is not section.blocks[-1]:
+        return False
+    return group[0].kind == "prose" and bool(_LABEL.match(group[0].text)) and not is_sentence(group[0].text)
+
+
 def _section_passages(section: _Section, *, is_note: bool) -> Iterator[Passage]:
     has_personal_title = any(_is_personal_title(heading.title) for heading in section.headings)
     has_long_examples = section.has_long_examples()
     for at, group in enumerate(_groups(section, is_note=is_note)):
         is_personal = has_personal_title or _is_personal(group)
-        is_aside = has_long_examples and at > 0 and _is_example(group)
+        is_aside = (has_long_examples and at > 0 and _is_example(group)) or _is_footer(group, section)
         for part, passage in enumerate(_cut(group, section.headings, is_note=is_note)):
             is_first = at == 0 and (part == 0 or bool(group[0].items))
             why_no_fact = MARKUP if _is_markup(passage.text) else ""

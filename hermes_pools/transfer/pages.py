@@ -31,7 +31,7 @@ from ..text.instructions import (
     name_as_words,
     page_of,
 )
-from ..text.outline import BARE_HEADING, Passage, introduces, passages
+from ..text.outline import BARE_HEADING, Passage, introduces, is_sentence, passages
 
 MAX_LINES = 200_000
 MAX_FILES = 500
@@ -160,10 +160,12 @@ def _is_fact(passage: Passage) -> bool:
 
 
 def _is_preface(passage: Passage, page: Sequence[Passage]) -> bool:
-    """Whether it is the paragraph between a title such as "CLAUDE.md" and the first section: one about the file."""
+    """Whether it is a word about the file before its first section: a subtitle, or a paragraph under "CLAUDE.md"."""
     if len(passage.headings) != 1 or passage.is_list or not passage.is_first or len(page[-1].headings) < 2:
         return False
-    return passage.headings[0].title.lower().endswith(".md")
+    is_subtitle = passage.headings[0].level == 1 and not any(map(is_sentence, passage.text.split("\n")))
+    is_short_subtitle = is_subtitle and len(passage.text) <= _LONGEST_SUBJECT
+    return is_short_subtitle or passage.headings[0].title.lower().endswith(".md")
 
 
 def page_facts(

@@ -85,7 +85,8 @@ def _rank(fact: Fact) -> Rank:
     rank = _rank_by_words(prose)
     if "\n" not in passage.text and introduces(passage.text):  # What it announces is in another section.
         return Rank.REFERENCE
-    if passage.is_aside or _is_reference(passage.text):
+    is_one_name = " " not in passage.text and _letters(passage.text) <= _LONGEST_LABEL and rank == Rank.PHRASE
+    if passage.is_aside or (is_one_name and passage.headings) or _is_reference(passage.text):
         # "Never run:" before a command is a rule. "Avoid:" before some code only labels an example.
         is_rule = rank <= Rank.RULE and _letters(RULE_WORD.sub("", prose)) > 0
         if not is_rule:

@@ -129,9 +129,21 @@ make wipe
 ```
 
 - Use `pnpm`.
+
+### Web
+
+- Flask
+
+---
+
+Last updated: May
 """
     assert loaded(shop, page) == ["Tools > Database: Never run:\n```\nmake wipe\n```", "Tools > Database: Use `pnpm`."]
-    assert len(fates(shop, page)) == 9
+    assert len(fates(shop, page)) == 11
+
+
+def test_a_subtitle_is_not_loaded(shop):
+    assert loaded(shop, "# Shop\n\n> Draft 3\n\n## Money\n\nAmounts are cents.") == ["Money: Amounts are cents."]
 
 
 def test_a_rule_too_long_for_the_budget_keeps_nothing_else_out(shop):
