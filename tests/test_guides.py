@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from hermes_pools.base.agents import claude_slug
 from tests.harness import transcripts
 from tests.harness.machine import PROGRAM, ROOT, Machine, write
 
@@ -96,9 +97,10 @@ def client_work(me):
 
 def other_agents(me):
     write(me.home / ".claude/settings.json", "{}")
+    write(me.home / ".claude/projects" / claude_slug(me.home / "code/shop") / "memory/tests.md", "Run make check.\n")
     follow(me, "other-agents")
     assert "hermes-pools" in (me.home / ".claude.json").read_text()
-    assert me.texts("shop") == ["Tests: Run them with make check."]
+    assert me.texts("shop") == ["Run make check."]
 
 
 def team(me):

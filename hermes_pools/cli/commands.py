@@ -152,12 +152,12 @@ _AUDIENCE: dict[str, Any] = {
 }
 # The headings of the help, each with its commands.
 _TASKS = {
-    "start here": "setup init triage learn connect",
+    "start here": "setup init triage connect",
     "find and check facts": "list show search why check status",
     "change facts": "add replace remove edit move audience private confirm",
     "make room": "archive restore",
     "review and take back": "pending approve reject conflicts resolve log undo",
-    "share and bring in": "bridge import",
+    "share and bring in": "bridge import learn",
     "manage projects": "chat link unlink rename delete config",
     "when something is wrong": "doctor validate",
     "run by other agents": "mcp hook",

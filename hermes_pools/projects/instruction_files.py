@@ -25,7 +25,7 @@ from .bindings import folders_of
 from .repository import repository_of
 from .resolve import resolve
 
-_MARKUP = re.compile(r"(?<![`\\])<!--.*?(?:-->|$)|</?(?:summary|details|h\d)\b[^<>]*>", re.DOTALL)
+_MARKUP = re.compile(r"(?<![`\\])<!--.*?(?:-->|$)|</?(?:summary|details|h\d|b|i|em|strong|code)\b[^<>]*>", re.DOTALL)
 _QUOTING = re.compile(r"[`\\]")  # With these, a bridge keeps a word from being taken for markup.
 _EDGES = "#*_>:：.+-•◦▪●\"'"  # What `import` adds or takes away at the edges of a line.
 _KEY_WITH_SUBJECT = re.compile(r"^(?:title|name|description):(.*)|^## (?:\S*/)?([^/\s.]+)\S*\.mdc?$", re.MULTILINE)
@@ -64,7 +64,7 @@ def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Content], bool]:
         return lines
 
     def is_made_of_lines(entry: Content) -> bool:
-        words = words_of_line(entry.text)
+        words = words_of_line(_MARKUP.sub("", entry.text))
         line_starts = {0}  # The places in the entry up to which it is made of whole lines.
         for place, word in enumerate(words):
             if place not in line_starts:

@@ -24,7 +24,7 @@ from .ranking import past_half
 from .source_records import Source, sources
 
 Fate = Literal["loaded", "archived", "duplicate", "refused", "no_room", "taken_out"]
-_HALF_STAYS_FREE = "Rules load first, and half of the budget stays free for what will be learnt."
+_HALF_STAYS_FREE = "Rules load first, examples do not load, and half of the budget stays free for what will be learnt."
 _NO_ROOM = "It does not fit the budget."
 _READ_ANYWAY = "Hermes loads their file anyway."
 

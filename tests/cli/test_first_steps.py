@@ -110,7 +110,9 @@ def test_each_folder_of_projects_is_a_question_of_its_own(machine):
 
 def test_several_sources_are_listed_first_and_each_is_then_decided(newcomer):
     newcomer.pools("init", "--scan", "code", "--yes")
-    write(newcomer.repo / "AGENTS.md", "- Never edit a merged migration.\n")
+    write(newcomer.repo / "AGENTS.md", "- The agents read this file anyway.\n")
+    write(newcomer.home / ".gemini/tmp/shop/.project_root", str(newcomer.repo))
+    write(newcomer.home / ".gemini/tmp/shop/memory/MEMORY.md", "- Never edit a merged migration.\n")
     newcomer.write_global(GENERAL)
     answers = (
         (WHEN_FULL, ""),
@@ -121,7 +123,8 @@ def test_several_sources_are_listed_first_and_each_is_then_decided(newcomer):
         (CONNECT, ""),
     )
     said = set_up(newcomer, *answers, cwd=newcomer.repo)
-    assert '  1 fact for "shop-web" from Claude Code\n  1 fact for "shop-web" from AGENTS.md\n' in said
+    assert '  1 fact for "shop-web" from Claude Code\n  1 fact for "shop-web" from Gemini CLI\n' in said
+    assert "AGENTS.md" not in said
     assert newcomer.texts("shop-web") == ["Never edit a merged migration."]
 
 

@@ -29,12 +29,14 @@ import pytest
 from hermes_pools.cli.commands import build
 from tests.agents.callers import Tools
 from tests.faults.sizes import HISTORIES
+from tests.harness import transcripts
 from tests.harness.team import BASICS, Hub, Team
 
 # Each step with its weight, and the commands that it runs.
 STEPS = {
     "add": (14, ["add"]),
     "add_as_an_agent": (2, ["mcp"]),
+    "learn": (1, ["learn"]),
     "replace": (4, ["replace"]),
     "remove": (5, ["remove"]),
     "edit": (1, ["edit"]),
@@ -184,6 +186,19 @@ class World:
         text, audience = self.new_text(), self.chance.choice(["team", "me"])
         if self.machine.repo and Tools(self.machine, self.machine.repo).add(text, audience=audience)["success"]:
             self.note_new(text, "shop", audience)
+
+    def learn(self):
+        if not self.machine.repo:
+            return
+        text, tools = self.new_text(), Tools(self.machine, self.machine.repo)
+        transcripts.claude(self.machine.home, self.machine.repo, str(next(self.numbers)), [("A rule.", "Fine.")])
+        token = tools.write(action="learn").get("after")
+        if tools.write(action="learn", after=token, operations=[{"action": "add", "content": text}])["success"]:
+            self.note_new(text, "shop", "me")
+        if self.chance.random() < 0.5:
+            shared = self.do("learn", "--share", "--yes", "--json", cwd=self.machine.repo)
+            for fact in shared.json["facts"] if shared.out else ():
+                self.release(fact["text"])
 
     def replace(self):
         for entry in self.pick():
@@ -445,9 +460,10 @@ class World:
         _, (first, second) = self.shared_fact(self.team)
         text = self.open_fact()
         for machine in (first, second):
-            (machine.home / "notes.md").write_text(f"- {text}\n")
+            source = machine.home / f"notes-{next(self.numbers)}.md"
+            source.write_text(f"- {text}\n")
             pool = machine.project_at(machine.repo)
-            self.play_step(machine, "do", "import", machine.home / "notes.md", "--apply", "--project", pool)
+            self.play_step(machine, "do", "import", source, "--apply", "--project", pool)
         change = second.pools("log", "--json").json["changes"][0]["id"]
         self.sync_in(self.team, first, second)
         self.play_step(second, "do", "undo", change)

@@ -247,7 +247,7 @@ def test_a_schema_of_batches_alone_can_list_and_an_overflow_in_any_words_points_
     session = gateway.local("a", shop)
     parameters = memory_tool_of(session.request())["parameters"]
     assert "required" not in parameters
-    assert parameters["properties"]["action"]["enum"] == ["list", "search", "tidy"]
+    assert parameters["properties"]["action"]["enum"] == ["list", "search", "tidy", "learn"]
     assert "A shop fact." in str(
         session.memory({"success": False, "error": "Invalid target 'project'."}, action="list")
     )

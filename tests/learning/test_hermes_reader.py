@@ -122,6 +122,7 @@ def test_a_message_has_one_id_through_compaction_retry_branch_and_undo(host, in_
     ("stored", "typed"),
     [
         ("[bug] Use tabs.\n[ ] and spaces", "[bug] Use tabs.\n[ ] and spaces"),
+        ("[The docs](https://example.com) win.", "[The docs](https://example.com) win."),
         ('[Replying to: "Theirs"]\n\nMine.', "Mine."),
         ('[Replying to: "Theirs"]\n\nTheirs\n[and] theirs"]\n\nMine.', None),
         ("[The user sent an image~ I see:\nA cat.]\n[If you need a closer look, use a tool]\n\nMine.", "Mine."),
