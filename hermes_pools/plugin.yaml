@@ -1,5 +1,5 @@
 name: hermes-pools
-version: 0.3.0
+version: 0.4.0
 description: A memory for each project, with its own budget and an archive, shared with your other coding agents and machines.
 kind: standalone
 license: MIT

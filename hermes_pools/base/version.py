@@ -1,3 +1,3 @@
 """The release. plugin.yaml and CHANGELOG.md repeat it, and a test keeps the three in step."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
