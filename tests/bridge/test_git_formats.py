@@ -88,3 +88,20 @@ def test_a_bare_clones_main_worktree_is_the_one_with_the_default_branch(member):
     member.commit(store / "trunk", {".hermes-project": '{"name": "from-trunk"}'})
 
     assert "from-trunk" in member.pools("status", cwd=store / "a-feature", status=None).out
+
+
+def test_a_session_in_a_worktree_gets_the_project_and_a_note_on_what_is_gone(host):
+    use_reftable(host, "sha256")
+    shop = host.repository("shop", files={"src/tax.py": "RATE = 19\n", "src/cart.py": "ITEMS = []\n"})
+    host.pools("init", "--no-marker", cwd=shop)
+    for fact in ("Rates are in src/tax.py.", "Never reorder items when editing src/cart.py."):
+        host.pools("add", fact, cwd=shop)
+    host.git(shop, "worktree", "add", "-q", "../side")
+    side = host.home / "side"
+    host.pools("check", cwd=side)
+    host.git(side, "rm", "-q", "src/tax.py")
+
+    lines = host.chat(side).block.splitlines()
+    assert "Never reorder items when editing src/cart.py." in lines
+    [noted] = [line for line in lines if "out of date" in line]
+    assert "src/tax.py" in noted
