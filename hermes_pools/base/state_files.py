@@ -71,6 +71,8 @@ class StateFiles:
         self.schedule = machine / "schedule.json"
         self.scheduled_runs = machine / "runs"
         self.scheduled_script = machine / "sync.cmd"
+        self.cron_script = machine / "sync.sh"
+        self.launchd_log = machine / "sync.log"
 
 
 def root_and_name(home: Path) -> tuple[Path, str]:

@@ -142,6 +142,9 @@ def run_schedule(args: Namespace) -> None:
         _say_how_to_remove_windows_job(done.to_run)
     elif done.to_run:
         say("To create the Task Scheduler job, run this in the Command Prompt (cmd.exe):", done.to_run)
+    elif done.launchd_log:
+        say(f"A launchd agent now syncs every bridged repository daily at {done.at}.")
+        say(f"What it has to say goes to {short_path(done.launchd_log)}.")
     else:
         say(f"Your crontab now syncs every bridged repository daily at {done.at}.")
     for rival in done.rivals:

@@ -421,7 +421,7 @@ def _bridge(add: AddCommand) -> None:
     )
     schedule.add_argument("--at", metavar="HH:MM", help="the time of day (default: 04:00)")
     schedule.add_argument("--deliver", metavar="TARGET", help="where Hermes sends a message when something is wrong")
-    switch(schedule, "--system", "use your crontab, which needs no gateway")
+    switch(schedule, "--system", "use cron, or launchd on macOS, which need no gateway")
     switch(schedule, "--remove", "remove the job")
 
 

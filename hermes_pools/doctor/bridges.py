@@ -1,7 +1,6 @@
 """Checks of the bridges: what each has published, what it has not pushed, and that the daily sync runs."""
 
 import os
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -11,13 +10,15 @@ from ..base.errors import PoolsError, command
 from ..base.files import file_names
 from ..base.git import Git, RepositoryRefused
 from ..base.paths import real_path, short_path
+from ..base.shells import on_windows
 from ..base.strings import counted, excerpt, hours_since
 from ..bridge import layout
 from ..bridge.claude.topics import INDEX, auto_memory, select_topics
 from ..bridge.drift import Drift, find_drift
 from ..bridge.report import conflicts, describe_leftover, waiting_for_consent
-from ..bridge.schedule.runs import is_overdue, overdue_hours, read_schedule, runs
-from ..bridge.schedule.scheduling import gateway_is_running, has_crontab_line, our_jobs, rival_jobs
+from ..bridge.schedule import crontab, daily_job, launchd
+from ..bridge.schedule.runs import Schedule, is_overdue, overdue_hours, read_schedule, runs
+from ..bridge.schedule.scheduling import gateway_is_running, our_jobs, rival_jobs, use_system
 from ..bridge.settings import Bridge, bridged_repository, read_bridges
 from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
@@ -39,21 +40,50 @@ def gateway(profile: Profile) -> Iterator[Finding]:
         yield Finding("skipped", "The gateway is not running, and no sync depends on it")
 
 
+def _system_job_problem(profile: Profile, planned: Schedule) -> Finding | None:
+    """What is wrong with the crontab line or the launchd agent. --fix brings back none that the user has stopped."""
+    remedy = f"{_SCHEDULE_REMEDY} --system"
+    if launchd.on_macos() and launchd.agent_file(profile).exists():
+        if launchd.is_loaded(profile):
+            return None
+        return Finding("warning", "The sync's launchd agent is not loaded", remedy)
+    line = crontab.active_line(profile)
+    if line is None and launchd.on_macos():
+        return Finding("warning", "The sync's launchd agent is gone", remedy)
+    if line is None:
+        return Finding("warning", "The sync is gone from your crontab", remedy)
+    if launchd.on_macos():
+        message = "Cron runs the sync without your keychain, and skips it while this Mac is asleep"
+    elif not crontab.runs_script(profile, line):
+        message = "Cron runs the sync without your PATH, which git's hooks may need"
+    elif not profile.files.cron_script.exists():
+        message = "The script that your crontab runs is gone"
+    else:
+        return None
+    if not line.startswith(daily_job.cron_expression(planned.at)):  # A repair would undo the user's own choice of time.
+        return Finding("warning", message, f"{remedy} --at HH:MM")
+
+    def schedule_again() -> None:
+        use_system(profile, planned.at, planned)
+
+    return Finding("warning", message, remedy, schedule_again)
+
+
 def jobs(profile: Profile) -> Iterator[Finding]:
     all_jobs, sync_jobs, planned = cron_jobs(profile), our_jobs(profile), read_schedule(profile)
     problems = []
     for job in sync_jobs:
         if not job.enabled or job.state == "paused":
-            problems.append(("The sync job is paused", f"Run: hermes cron resume {job.id}"))
+            problems.append(Finding("warning", "The sync job is paused", f"Run: hermes cron resume {job.id}"))
         elif job.last_status not in ("", "ok"):
-            problems.append((f"The sync job failed: {excerpt(job.last_error, 200)}", _SYNC_REMEDY))
+            problems.append(Finding("warning", f"The sync job failed: {excerpt(job.last_error, 200)}", _SYNC_REMEDY))
     if planned and planned.kind == "hermes" and not sync_jobs:
-        problems.append(("The sync job is gone from Hermes", _SCHEDULE_REMEDY))
-    if planned and planned.kind == "system" and sys.platform != "win32" and not has_crontab_line(profile):
-        problems.append(("The sync is gone from your crontab", f"{_SCHEDULE_REMEDY} --system"))
+        problems.append(Finding("warning", "The sync job is gone from Hermes", _SCHEDULE_REMEDY))
+    if planned and planned.kind == "system" and not on_windows() and (problem := _system_job_problem(profile, planned)):
+        problems.append(problem)
     for rival in rival_jobs(profile) if read_bridges(profile).bridge else []:
-        problems.append(("A job seems to run the old bridge scripts", f"Stop {rival}."))
-    yield from (Finding("warning", *problem) for problem in problems)
+        problems.append(Finding("warning", "A job seems to run the old bridge scripts", f"Stop {rival}."))
+    yield from problems
     if not problems:
         message = f"{counted(len(all_jobs), 'Hermes job')}, {sum(job.enabled for job in all_jobs)} active"
         yield Finding("ok" if all_jobs or planned else "skipped", message)

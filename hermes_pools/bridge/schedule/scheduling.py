@@ -1,44 +1,26 @@
-"""Scheduling the daily sync as just one of these: a cron job of Hermes, a line in the crontab, or a Windows task."""
+"""Scheduling the daily sync as just one of these: a job of Hermes, a crontab line, a launchd agent, a Windows task."""
 
-import os
 import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from shutil import which
 from typing import NamedTuple
 
 from ...base import process, shells
 from ...base.documents import read_json
 from ...base.errors import PoolsError
 from ...base.files import read_text, remove, write_bytes
-from ...base.installation import environment_for, hermes_program, own_command, profile_flags
+from ...base.installation import environment_for, hermes_program, profile_flags
 from ...base.locks import file_lock
 from ...base.state_files import root_and_name
-from ...base.strings import digest, excerpt, is_one_plain_line, timestamp
+from ...base.strings import excerpt, timestamp
 from ...pools.actor import Actor
 from ...pools.profile import Profile
 from ...projects.hermes_records import CronJob, cron_jobs
 from ..settings import read_bridges
+from . import crontab, daily_job, launchd
 from .runs import Schedule, read_schedule, save_schedule
-
-
-def _sync_command(profile: Profile) -> list[str]:
-    return [*own_command(profile.home), "bridge", "sync", "--all", "--fix", "--quiet"]
-
-
-def _daily(at: str) -> str:
-    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", at.strip())
-    if not match:
-        raise PoolsError(f'--at takes a time of day such as 04:00 or 16:30, not "{excerpt(at)}".')
-    return f"{int(match[2])} {int(match[1])} * * *"
-
-
-def _job_environment(profile: Profile) -> dict[str, str]:
-    kept = {key: os.environ[key] for key in ("HOME", "CLAUDE_CONFIG_DIR") if os.environ.get(key)}
-    return {**kept, "HERMES_HOME": str(profile.home)}
-
 
 JOB_NAME = "hermes-pools bridge sync"
 SCRIPT = "hermes-pools-sync.py"
@@ -76,12 +58,12 @@ def _set_hermes_job(profile: Profile, at: str, deliver: str | None) -> str:
     """Create the job or replace it, and return where it delivers its messages."""
     old = our_jobs(profile)
     deliver = deliver or (old[0].deliver if old else "") or "local"
-    command = _sync_command(profile)
-    environment = {**_job_environment(profile), "PATH": os.environ.get("PATH", os.defpath)}
+    command = daily_job.sync_command(profile)
+    environment = daily_job.environment(profile)
     script = _SCRIPT_TEXT.format(shown=excerpt(shells.to_paste(command), 500), command=command, environment=environment)
     write_bytes(profile.home / "scripts" / SCRIPT, script.encode())
     flags = ("--name", JOB_NAME, "--no-agent", "--script", SCRIPT, f"--deliver={deliver}")
-    _hermes_cron(profile, "create", _daily(at), *flags)
+    _hermes_cron(profile, "create", daily_job.cron_expression(at), *flags)
     for job in old:
         _hermes_cron(profile, "remove", job.id)
     return deliver
@@ -95,53 +77,11 @@ def _remove_hermes_job(profile: Profile) -> bool:
     return bool(jobs)
 
 
-def _tag(profile: Profile) -> str:
-    return f"hermes-pools-{digest(str(profile.home))[:8]}"
-
-
-def _read_crontab() -> list[str]:
-    if not which("crontab"):
-        return []
-    result = process.run(["crontab", "-l"], seconds=20)
-    # Taking a failed read for an empty table would erase the user's other jobs.
-    if result.status and not re.search("no crontab|no such file", result.complaint, re.IGNORECASE):
-        raise PoolsError(f"Cannot read your crontab: {result.complaint}\nPut that right, then try again.")
-    return result.text.split("\n") if result.text and not result.status else []
-
-
-def has_crontab_line(profile: Profile) -> bool:
-    return any(line.endswith(_tag(profile)) and not line.startswith("#") for line in _read_crontab())
-
-
-def _crontab_line(profile: Profile, at: str) -> str:
-    tools = [tool for tool in (which("git"), hermes_program()) if tool]
-    path = os.pathsep.join(dict.fromkeys([*map(os.path.dirname, tools), "/usr/local/bin", "/usr/bin", "/bin"]))
-    settings = [f"{key}={value}" for key, value in {**_job_environment(profile), "PATH": path}.items()]
-    words = ["env", *settings, *_sync_command(profile)]
-    if not all(map(is_one_plain_line, words)):
-        raise PoolsError("A crontab cannot hold a path with a control character. Rename that folder.")
-    # Cron ends the command at a bare %, and some crons leave the backslash for the shell to remove.
-    line = " ".join("\\%".join(shells.quote(part, "posix") for part in word.split("%")) for word in words)
-    return f"{_daily(at)} /usr/bin/{line} # {_tag(profile)}"
-
-
-def _set_crontab_line(profile: Profile, line: str | None) -> bool:
-    """Replace or remove our line, and say whether there was one."""
-    before = _read_crontab()
-    others = [each for each in before if not each.endswith(_tag(profile))]
-    after = [*others, line] if line else others
-    if after != before:
-        result = process.run(["crontab", "-"], seconds=20, stdin=os.fsencode("".join(f"{each}\n" for each in after)))
-        if result.status:
-            raise PoolsError(f"Cannot write your crontab: {result.complaint}\nPut that right, then try again.")
-    return others != before
-
-
 def _prepare_task(profile: Profile, at: str) -> str:
     """Write the script that the task runs, since a task has no variables. Returns the command that creates the task."""
     script = profile.files.scheduled_script
-    write_bytes(script, shells.batch_file(_job_environment(profile), _sync_command(profile)).encode())
-    creating = f"schtasks /Create /F /SC DAILY /ST {at.strip().zfill(5)} /TN {_tag(profile)}"
+    write_bytes(script, shells.batch_file(daily_job.homes(profile), daily_job.sync_command(profile)).encode())
+    creating = f"schtasks /Create /F /SC DAILY /ST {at.strip().zfill(5)} /TN {daily_job.label(profile)}"
     action = f'"{script}"'  # The scheduler splits it into words once more.
     return f"{creating} /TR {shells.quote(action, 'cmd')}"
 
@@ -149,7 +89,7 @@ def _prepare_task(profile: Profile, at: str) -> str:
 def _drop_task(profile: Profile) -> str:
     """Remove the task's script. Returns the command that deletes the task."""
     remove(profile.files.scheduled_script)
-    return f"schtasks /Delete /F /TN {_tag(profile)}"
+    return f"schtasks /Delete /F /TN {daily_job.label(profile)}"
 
 
 _OLD_SCRIPTS = re.compile(
@@ -170,7 +110,7 @@ def rival_jobs(profile: Profile) -> list[str]:
         if job not in ours and job.enabled and _OLD_SCRIPTS.search(said):
             found.append(f'the Hermes job "{excerpt(job.name)}" (hermes cron pause {excerpt(job.id)})')
     with suppress(PoolsError):
-        for line in _read_crontab():
+        for line in crontab.read_lines():
             if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line):
                 found.append(f'the crontab line "{excerpt(line)}" (crontab -e)')
     return found
@@ -210,41 +150,68 @@ class Scheduled(NamedTuple):
     to_run: str = ""  # A Task Scheduler command, which on Windows is left to the user.
     rivals: Sequence[str] = ()
     has_bridges: bool = True
+    launchd_log: Path | None = None  # Set if a launchd agent runs the sync.
+
+
+def _has_launchd_agent(profile: Profile) -> bool:
+    return launchd.on_macos() and launchd.agent_file(profile).exists()
+
+
+def _remove_crontab_line(profile: Profile, *, is_expected: bool) -> bool:
+    """Say whether there was one. Some users may not use cron at all, which matters only if a line is expected."""
+    try:
+        crontab.read_lines()
+    except PoolsError:
+        if is_expected:
+            raise
+        return False
+    return crontab.uninstall(profile)
 
 
 def _leave_system(profile: Profile, known: Schedule | None) -> tuple[bool, str]:
-    """Remove our crontab line. Returns whether there was one, and what the user has to run on Windows."""
+    """Remove our crontab line and launchd agent. Returns whether there was one, and what to run on Windows."""
     was_system = known is not None and known.kind == "system"
     to_run = _drop_task(profile) if was_system and shells.on_windows() else ""
+    had_line = _remove_crontab_line(profile, is_expected=was_system and not _has_launchd_agent(profile))
+    had_agent = launchd.on_macos() and launchd.uninstall(profile)
+    return had_line or had_agent, to_run
+
+
+def _use_launchd(profile: Profile, at: str, known: Schedule | None) -> None:
+    was_in_crontab = known is not None and known.kind == "system" and not _has_launchd_agent(profile)
+    launchd.install(profile, at)
     try:
-        return _set_crontab_line(profile, None), to_run
+        _remove_crontab_line(profile, is_expected=was_in_crontab)
     except PoolsError:
-        if was_system:
-            raise
-        return False, to_run  # Some users may not use cron at all.
+        launchd.uninstall(profile)  # Or else the sync would run twice.
+        raise
 
 
-def _use_system(profile: Profile, at: str) -> Scheduled:
-    to_run = _prepare_task(profile, at) if shells.on_windows() else ""
-    if not to_run:
-        if not which("crontab"):
-            raise PoolsError("There is no `crontab` program. Install cron, or leave out --system to use Hermes' own.")
-        _set_crontab_line(profile, _crontab_line(profile, at))
+def use_system(profile: Profile, at: str, known: Schedule | None) -> Scheduled:
+    """Give the sync to the system's scheduler, in place of whatever ran it. `known` is the schedule on record."""
+    if shells.on_windows():
+        done = Scheduled(at, to_run=_prepare_task(profile, at))
+    elif launchd.on_macos():
+        _use_launchd(profile, at, known)
+        done = Scheduled(at, launchd_log=profile.files.launchd_log)
+    else:
+        crontab.install(profile, at)
+        done = Scheduled(at)
     _remove_hermes_job(profile)
-    return Scheduled(at, to_run=to_run)
+    return done
 
 
 def schedule(profile: Profile, actor: Actor, at: str | None, deliver: str | None, *, system: bool) -> Scheduled:
     actor.check_is_owner()
     known = read_schedule(profile)
     at = (at or (known.at if known else "04:00")).strip()
-    _daily(at)
+    daily_job.hour_and_minute(at)
     if system and deliver:
         raise PoolsError(
-            "--deliver is for Hermes' own job. With --system, cron mails the output; leave one of them out."
+            "--deliver is for Hermes' own job. With --system, Hermes sends no message; leave one of them out."
         )
     if system:
-        done = _use_system(profile, at)
+        done = use_system(profile, at, known)
     else:
         deliver = _set_hermes_job(profile, at, deliver)
         _, to_run = _leave_system(profile, known)
