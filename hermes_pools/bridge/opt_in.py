@@ -224,7 +224,7 @@ def contact_warnings(plan: Plan) -> Iterator[str]:
     ]
     for where, text in texts:
         if kinds := find_contacts(text):
-            yield f"{where} has {' and '.join(kinds)}. To keep it back, mark it private or add it to the deny list."
+            yield f"{where} has {' and '.join(kinds)}. To keep it back, change its audience or add it to the deny list."
 
 
 def _teams_branch(git: Git, bridge: Bridge) -> str | None:

@@ -64,8 +64,8 @@ def describe_withheld(withheld: Withheld) -> str:
     if withheld.still_in:
         return f"Not withdrawn: {what} -- {reason}, but {withheld.still_in} has the same text. Remove it there too."
     if withheld.kind == "inferred":
-        release = command("private", "--off", withheld.entry_id, *selector(read_file_label(withheld.where).pool))
-        return f"Held back {what} -- {reason}. To make it public: {release}"
+        release = command("audience", "team", withheld.entry_id, *selector(read_file_label(withheld.where).pool))
+        return f"Held back {what} -- {reason}. To give it to the team: {release}"
     allow = command("bridge", "allow", withheld.fingerprint[:8])
     return f"Held back {what} -- {reason}." + (f" If that is wrong: {allow}" if withheld.can_be_allowed else "")
 

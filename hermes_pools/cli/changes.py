@@ -64,7 +64,9 @@ def pending(args: Namespace) -> None:
 
 def _where_writes_wait(profile: Profile, verb: str) -> list[str]:
     pools = approvals.pools_waiting(profile, USER_AT_TERMINAL)
-    lines = [f"  {counted(number, 'write')}: {command(verb, 'all', *selector(pool))}" for pool, number in pools.items()]
+    lines = [
+        f"  {counted(number, 'change')}: {command(verb, 'all', *selector(pool))}" for pool, number in pools.items()
+    ]
     return (
         ["Other pools have some waiting:", *lines, f"For all of them: {command(verb, 'all', '--all-pools')}"]
         if pools

@@ -267,7 +267,7 @@ def _change(add: AddCommand) -> None:
     new.add_argument("text", metavar="TEXT")
     whom = new.add_mutually_exclusive_group()
     whom.add_argument("--audience", **_AUDIENCE)
-    switch(whom, "--private", "no bridge exports it")
+    switch(whom, "--private", "short for --audience private")
     switch(new, "--archive", "put it into the archive, where it costs no budget")
     new.add_argument(
         "--path", action="append", metavar="PATTERN", help="archive it, and recall it for these files; may be repeated"
@@ -322,8 +322,8 @@ def _change(add: AddCommand) -> None:
     audience = add("audience", "entries:audience", "say who entries are for", 'me "asked for a raise"', pool=_CURRENT)
     audience.add_argument("audience", **_AUDIENCE)
     audience.add_argument("old", nargs="+", metavar="OLD", help=_OLD)
-    private = on_entry("private", "keep an entry out of every bridge", '"staging host" --global')
-    switch(private, "--off", "let it be exported again")
+    private = on_entry("private", "short for `audience private`", '"staging host" --global')
+    switch(private, "--off", "short for `audience team`")
     move = on_entry("move", "move an entry to another pool", '"make ship" --global --to shop')
     move.add_argument("--to", metavar="NAME", required=True, help='a project, "global" or "user"')
     triage = add("triage", "triage:run", "move facts out of global memory, to their projects", "--apply", json=True)
@@ -348,12 +348,12 @@ def _review(add: AddCommand) -> None:
     add(
         "pending",
         "changes:pending",
-        "show the writes that wait for approval",
+        "show the changes that wait for approval",
         "--project shop",
         pool=_EVERY,
         json=True,
     )
-    for name, summary in (("approve", "make a write that waits"), ("reject", "drop a write that waits")):
+    for name, summary in (("approve", "make a change that waits"), ("reject", "drop a change that waits")):
         command = add(name, f"changes:{name}", summary, "all", pool='for "all", the current project')
         command.add_argument("id", metavar="ID", help='its id, or "all" for those of one pool')
         switch(command, "--all-pools", 'with "all": those of every pool')
@@ -396,7 +396,7 @@ def _bridge(add: AddCommand) -> None:
     switch(export, "--force", force)
     drift = add("drift", "bridge:run_drift", "show what the upstream branch lacks", "--json", json=True)
     switch(drift, "--fix", "run the sync")
-    quality = add("quality", "bridge:run_quality", "score the pools that this repository exports", "--fix", json=True)
+    quality = add("quality", "bridge:run_quality", "score the pools that this repository publishes", "--fix", json=True)
     switch(quality, "--fix", "compact whitespace and exact duplicates first")
     sync = add("sync", "bridge:sync", "merge with the upstream branch, commit and push", "--all --quiet")
     switch(sync, "--fix", "compact first")

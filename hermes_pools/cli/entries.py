@@ -175,9 +175,10 @@ def confirm(args: Namespace) -> None:
 
 
 def private(args: Namespace) -> None:
-    done = "No longer private in" if args.off else "Now private in"
-    _write(args, [Operation("public" if args.off else "private", old_text=args.old)], done)
-    if not args.off:
+    if args.off:
+        _write(args, [Operation("public", old_text=args.old)], 'Now for "team" in')
+    else:
+        _write(args, [Operation("private", old_text=args.old)], 'Now for "private" in')
         say(_WITHDRAWAL)
 
 

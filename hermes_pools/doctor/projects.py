@@ -49,7 +49,7 @@ def folders(profile: Profile) -> Iterator[Finding]:
 def approvals(profile: Profile) -> Iterator[Finding]:
     pools = dict.fromkeys(write.pool for write in pending.waiting(profile))
     for name in pools:
-        message = f'{counted(pending.count(profile, name), "write")} for "{name}" waiting for approval'
+        message = f'{counted(pending.count(profile, name), "change")} for "{name}" waiting for approval'
         yield Finding("warning", message, f"Run: {command('pending', *selector(name))}")
     if not pools:
         yield Finding("ok", "Nothing waits for approval")

@@ -204,5 +204,5 @@ def attach(ctx: PluginContext) -> None:
     # Registering a slash command makes Hermes import its terminal library, which a one-shot run never needs.
     is_one_shot = "-z" in sys.argv[1:] or "--oneshot" in sys.argv[1:]
     if not is_one_shot or hasattr(ctx, "session_surface"):
-        summary = "Memory budgets, this session's project, and held writes"
+        summary = "Memory budgets, this session's project, and waiting changes"
         ctx.register_command("pools", on_slash_command, summary, "[list|show|search|why|use|init|undo|pending]")

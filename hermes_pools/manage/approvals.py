@@ -65,7 +65,9 @@ def decide(profile: Profile, actor: Actor, typed_ids: Iterable[str], pool: str |
     ids = {typed.strip().lower() for typed in typed_ids}
     writes = [write for write in waiting(profile, actor, pool) if write.id in ids]
     if unknown := ids - {write.id for write in writes}:
-        raise NotWaiting(f'No waiting write has the id "{excerpt(min(unknown))}". Look at what is pending for the ids.')
+        raise NotWaiting(
+            f'No waiting change has the id "{excerpt(min(unknown))}". Look at what is pending for the ids.'
+        )
     return decide_all(profile, writes, "approve" if approve else "reject", actor.source, BRIDGE)
 
 

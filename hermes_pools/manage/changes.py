@@ -165,7 +165,7 @@ def _delete(profile: Profile, name: str, source: str, skipped: list[Unreadable],
         pools[name].read_archive()
         if number := pending.count(profile, name):
             raise Refused(
-                f'"{name}" has {counted(number, "write")} waiting.',
+                f'"{name}" has {counted(number, "change")} waiting.',
                 f"Approve or reject first: {command('pending', '--project', name)}",
                 see="waiting",
                 pool=name,

@@ -17,7 +17,7 @@ from .listing import PoolSummary
 NOTHING_WAITS = "Nothing waits for approval."
 KEYS_DROPPED = "Only a project's entry has a topic, cues, stops or a date, so the text was saved without them."
 NEW_TOPIC = "That topic is new. The project already has:"
-AUDIENCE_WORDS: dict[Audience, str] = {"team": "not private", "me": "for me", "private": "private"}
+AUDIENCE_WORDS: dict[Audience, str] = {"team": "for the team", "me": "for me", "private": "private"}
 
 
 def with_audience(entry: Content, text: str) -> str:
@@ -73,7 +73,7 @@ def narrowed_by(change: Change) -> list[tuple[str, Entry]]:
 
 def describe_narrowed(pool: str, entry: Entry) -> str:
     """What the writer of a narrowed text is told on the command line."""
-    return f"{why_narrowed(entry)} To make it public: {release_command(pool, entry.id)}"
+    return f"{why_narrowed(entry)} To give it to the team: {release_command(pool, entry.id)}"
 
 
 def describe_narrowed_by(change: Change) -> list[str]:
@@ -132,7 +132,7 @@ def describe_decided(decided: Decided) -> str:
     done = Counter(write.pool for write in decided.writes if write.id not in decided.refused)
     verb = "Rejected" if decided.decision == "reject" else "Approved"
     pools = dict.fromkeys(write.pool for write in decided.writes)
-    lines = [f'{verb} {counted(done[pool], "write")} for "{pool}".' for pool in pools]
+    lines = [f'{verb} {counted(done[pool], "change")} for "{pool}".' for pool in pools]
     lines += [describe_overflow(pool, entries) for pool, entries in decided.overflow.items()]
     lines += [printable(f"{write_id} still waits. {error}") for write_id, error in decided.refused.items()]
     lines += [printable(line) for change in decided.changes for line in describe_narrowed_by(change)]

@@ -33,7 +33,7 @@ class Sender(NamedTuple):
 
 class NoLongerWaits(Refused):
     def __init__(self) -> None:
-        super().__init__("That write was decided meanwhile.", "Look at what still waits.", see="waiting")
+        super().__init__("That change was decided meanwhile.", "Look at what still waits.", see="waiting")
 
 
 class Decided:

@@ -158,7 +158,7 @@ def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable
 class Outdated(Refused):
     def __init__(self, text: str) -> None:
         super().__init__(
-            f'The entry "{excerpt(text)}" has changed or gone since this write was held, '
+            f'The entry "{excerpt(text)}" has changed or gone while this change waited, '
             "so it was not applied. Reject it, and make the change again if you still want it."
         )
 

@@ -147,7 +147,7 @@ def places_with(profile: Profile, text: str) -> Iterator[str]:
         yield f'the history of "{name}"'
     for write in pending.waiting(profile):
         if any(text in each.in_full for each in _contents(write)):
-            yield f"the waiting write {write.id}"
+            yield f"the waiting change {write.id}"
     files = profile.files
     for file in [*files.memories.glob("*.bak.*"), *files.replaced.glob("*"), *files.drafts.glob("*")]:
         with suppress(Unreadable):

@@ -34,7 +34,7 @@ class Banner(NamedTuple):
         for name, reason in self.companions:
             lines.append(printable(f'"{name}" loads too, because {reason}.'))
         if self.waiting:
-            lines.append(f"{counted(self.waiting, 'write')} waiting for approval: {pending_command}")
+            lines.append(f"{counted(self.waiting, 'change')} waiting for approval: {pending_command}")
         for problem in self.problems:
             lines.append(f"! {printable(problem)}")
         return lines

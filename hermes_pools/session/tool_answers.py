@@ -236,7 +236,7 @@ def saved(actor: Actor, outcome: Outcome, actions: Sequence[str], phrases: Phras
 
 def staged(pool: Pool, write_id: str, phrases: Phrases) -> Answer:
     """The answer to a write that waits for approval."""
-    message = f"Not saved yet: the write waits for the user's approval, {phrases.pending}. Do not repeat it."
+    message = f"Not saved yet: the change waits for the user's approval, {phrases.pending}. Do not repeat it."
     return {"success": True, "staged": True, "pending_id": write_id, **address(pool.name), "message": message}
 
 

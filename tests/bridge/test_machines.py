@@ -34,7 +34,7 @@ def test_a_fresh_machine_gets_the_memory_but_only_after_approval(team, one, mode
     fresh.do("approve", "all")
     after = fresh.chat(fresh.repo)
 
-    assert "1 write waiting for approval" in before.output.out
+    assert "1 change waiting for approval" in before.output.out
     assert FACT not in json.dumps(before.requests)
     assert after.block.endswith(FACT)
     assert fresh.in_repo("status", "--porcelain") == ""

@@ -309,7 +309,7 @@ def test_only_the_user_makes_an_inferred_entry_public(team, one):
     model_calls(one, {"action": "replace", "old_text": "Ping", "content": "Always ping quillon-7 first."})
     one.bridge("allow", "Always ping", status=1)
     assert_held(team, one)
-    one.do(*said.partition("To make it public: hermes-pools ")[2].partition("\n")[0].split())
+    one.do(*said.partition("To give it to the team: hermes-pools ")[2].partition("\n")[0].split())
     one.sync()
     assert "Always ping quillon-7 first." in team.published()
     assert not team.ever_had(PRIVATE)

@@ -22,7 +22,7 @@ def test_pools_answers_as_the_command_does_and_bad_requests_change_nothing(me):
             ("change", {**picked, "action": "paths", "paths": ["../x"]}, 409, "cannot be a path"),
             ("change", {**picked, "action": "remove", "seen": "old"}, 409, "changed or gone"),
             ("move", {"pool": "shop", "text": entry["text"][:10], "to": "thesis"}, 409, "changed or gone"),
-            ("decide", {"ids": ["0000"], "approve": True}, 400, "No waiting write"),
+            ("decide", {"ids": ["0000"], "approve": True}, 400, "No waiting change"),
             ("undo", {"id": ""}, 400, "has no change"),
             ("block?pool=global", None, 400, "reserved"),
         ]

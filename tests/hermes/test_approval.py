@@ -29,7 +29,7 @@ def test_a_held_write_remembers_its_pool_and_is_checked_again(host):
     assert len(host.texts("shop")) == 2
     assert not (host.hermes_home / "pending").exists()
     assert "  - The port is 8080, behind the proxy.\n  + The port is 9090." in host.pools("pending", cwd=blog).out
-    assert "3 writes waiting for approval: /pools pending" in host.chat(shop).output.out
+    assert "3 changes waiting for approval: /pools pending" in host.chat(shop).output.out
 
     assert "Nothing waits" in host.pools("approve", "all", cwd=blog).out
     host.pools("approve", added, cwd=blog)

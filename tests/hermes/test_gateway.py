@@ -62,10 +62,10 @@ def test_in_a_group_only_admins_decide_and_other_projects_stay_unseen(host):
         gateway.turn(MEMBER, save("From a member."))
         for words in ("use secret-client", "use none", "pending", "approve all", "reject all"):
             gateway.say(f"/pools {words}", MEMBER, "group_allow_admin_from")
-        assert "1 write waiting" in gateway.say("/pools", MEMBER, "PROJECT MEMORY: shop")
+        assert "1 change waiting" in gateway.say("/pools", MEMBER, "PROJECT MEMORY: shop")
         gateway.say("/pools pending", TOPIC, "+ From a member.")
-        gateway.say(f"/pools approve {elsewhere}", TOPIC, "No waiting write")
-        gateway.say("/pools approve all", TOPIC, "Approved 1 write")
+        gateway.say(f"/pools approve {elsewhere}", TOPIC, "No waiting change")
+        gateway.say("/pools approve all", TOPIC, "Approved 1 change")
         in_group = str(gateway.replies()[first:])
 
     assert not any(word in in_group for word in ("secret-client", "confidential", "~/code"))

@@ -80,7 +80,7 @@ def test_a_pool_with_writes_waiting_is_not_deleted(machine):
     machine.project("shop")
     with machine.profile() as profile:
         hold(profile, PendingWrite(pool="shop", source="tool", edits=[PendingEdit(after=new_entry("Waiting."))]))
-    assert "1 write waiting" in machine.pools("delete", "shop", status=1).err
+    assert "1 change waiting" in machine.pools("delete", "shop", status=1).err
     machine.pools("rename", "shop", "store")
     machine.pools("approve", "all", "--project", "store")
     assert machine.texts("store") == ["Waiting."]

@@ -6,7 +6,7 @@ import { AUDIENCES } from "../words.js";
 const MARKS = new Map([
   ["private", "Made private"],
   ["for me", "Kept for me"],
-  ["not private", "Made public"],
+  ["for the team", "Made public"],
   ["confirmed", "Confirmed"],
 ]);
 
