@@ -12,7 +12,7 @@ from ..pools.catalog import selector
 from ..pools.entries import Entry
 from ..projects.resolve import working_folder
 from ..projects.selection import NoProject, pool_to_write
-from ..transfer.in_step import Removal
+from ..transfer.in_step import Leaving
 from ..transfer.intake import Considered, Intake, take_in
 from ..transfer.pages import Found, Skipped
 from ..transfer.sources import find_facts
@@ -41,7 +41,7 @@ def _title(fact: Considered) -> str:
     return f"Archived. {fact.why}" if fact.why else "Archived:"
 
 
-def _removal_title(removal: Removal) -> str:
+def _removal_title(removal: Leaving) -> str:
     if removal.why == "replaced":
         return "Replaced by a larger entry that has them:"
     if removal.waits:
@@ -132,7 +132,7 @@ def _as_json(found: Found, intake: Intake, *, applied: bool) -> dict[str, object
         "pool": {"name": after.name, "limit": after.limit, "before": before.budget.chars, "after": after.budget.chars},
         "entries": entries,
         "skipped": [each._asdict() for each in _skipped(found, intake)],
-        "removed": [{"text": entry.text, "why": why, "waits": waits} for entry, why, waits in intake.removals],
+        "removed": [{"text": entry.text, "why": why, "waits": waits} for entry, why, waits, _ in intake.removals],
         "notes": list(found.notes),
         "applied": applied,
         "change": intake.change and intake.change.id,

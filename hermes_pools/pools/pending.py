@@ -72,6 +72,9 @@ class PendingWrite(Versioned):
         exclude_if=lambda note: not note,
         description="Only its sender knows what it means.",
     )
+    part_of: str = Field(
+        default="", exclude_if=lambda change: not change, description="The change whose undo drops this write."
+    )
     reopened: bool = Field(
         default=False,
         exclude_if=lambda reopened: not reopened,
@@ -140,6 +143,12 @@ def hold(profile: Profile, write: PendingWrite) -> PendingWrite:
             return other
     queue(profile, write.pool).put(write.id, write)
     return write
+
+
+def drop_parts_of(profile: Profile, pool: str, change_id: str) -> None:
+    for write in waiting(profile, pool, []):
+        if write.part_of == change_id:
+            queue(profile, pool).delete(write.id)
 
 
 def follow_rename(profile: Profile, old: str, new: str, skipped: list[Unreadable]) -> None:

@@ -9,6 +9,7 @@ from .catalog import exists
 from .entries import Entry, free_id
 from .history import Change, Edit, changes, with_undos
 from .names import BUILT_IN, DELETED
+from .pending import drop_parts_of
 from .profile import Profile
 from .reopening import drop_redone
 from .revision import Full, Revision
@@ -254,7 +255,8 @@ def undo_edits(profile: Profile, change: Change, source: str, on_undo: Callable[
         for name in change.edited:
             on_undo(pools[name], change)
         undo = pools.commit(undo)
-        if change.undoes:
-            for name in change.edited:
+        for name in change.edited:
+            drop_parts_of(profile, name, change.id)
+            if change.undoes:
                 drop_redone(profile, name, pools[name].after.entries)
     return undo

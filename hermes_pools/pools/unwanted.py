@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..base.files import MAX_ARCHIVE_BYTES, open_private, read_text, write_all, writing
 from .comparing import fact_digest, text_digest
-from .entries import clean
+from .entries import Entry, clean
 from .history import Change, Edit, changes, with_undos
 from .pending import PendingWrite, rejections
 from .profile import Profile
@@ -36,7 +36,7 @@ class PastTexts:
         self._rejected = set((read_text(rejections(profile, pool), MAX_ARCHIVE_BYTES) or "").split())
         self._purged: set[str] = set()
         self._fates: dict[str, _Fate] = {}  # The last of each text, by its digest.
-        self.taken_out: list[str] = []  # The texts that were removed or reworded, other than by an import.
+        self.taken_out: list[Entry] = []  # The entries that were removed or reworded, other than by an import.
         for change, undone_by in with_undos(changes(profile)):
             self._purged.update(change.purged_texts)
             if not (change.undoes or undone_by or change.interrupted):
@@ -45,13 +45,13 @@ class PastTexts:
     def _note(self, change: Change, edits: Sequence[Edit]) -> None:
         """The newest change comes first, and has the last word."""
         is_import = IMPORT in (change.action, change.source)
-        before = {edit.before.text for edit in edits if edit.before}
+        before = {edit.before.text: edit.before for edit in edits if edit.before}
         after = {edit.after.text for edit in edits if edit.after}
-        for text in after - before:
+        for text in after - before.keys():
             self._fates.setdefault(fact_digest(text), "imported" if is_import else "written")
-        for text in before - after:
+        for text in before.keys() - after:
             if self._fates.setdefault(fact_digest(text), "lost" if is_import else "taken out") == "taken out":
-                self.taken_out.append(text)
+                self.taken_out.append(before[text])
 
     def was_imported(self, text: str) -> bool:
         return self._fates.get(fact_digest(text)) == "imported"

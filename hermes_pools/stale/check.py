@@ -86,7 +86,8 @@ def _survey(profile: Profile, tree: ProjectTree, entries: Sequence[Entry], named
 
 def _check(profile: Profile, project: str) -> CheckedProject:
     if project in BUILT_IN:
-        return CheckedProject(project, skipped=_NO_FOLDER)
+        changed = list(changed_sources(profile, project, read_pool(profile, project).entries))
+        return CheckedProject(project, changed_sources=changed, skipped=_NO_FOLDER)
     trees = trees_of(profile, project)
     entries = [entry for entry in read_pool(profile, project).entries if not entry.is_retired]
     named = named_in(entries) if trees else {}

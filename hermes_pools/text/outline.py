@@ -354,6 +354,23 @@ def _governs_list(lead_in: str) -> bool:
     return len(lead_in) <= _LONGEST_PHRASE or not is_sentence(lead_in) or bool(_POINTS_AHEAD.search(lead_in[-200:]))
 
 
+def _joined_items(items: Sequence[str]) -> list[str]:
+    """The items, with those that were meant to be nested: after "Never do these:", or a "**Why:**" after its rule."""
+    groups: list[list[str]] = []
+    for item in items:
+        group = groups[-1] if groups else [""]
+        is_announced = "\n" not in group[0] and introduces(group[0]) and not introduces(item.partition("\n")[0])
+        is_reason = item.startswith("**") and _LABEL.match(item) and not _LABEL.match(group[0]) and len(group) <= 2
+        has_room = sum(map(len, group)) + len(item) <= _LONGEST_WHOLE
+        if groups and (is_announced or is_reason) and (has_room or len(group) == 1):
+            group.append(item)
+        elif is_announced:
+            groups.append([group[0], item])
+        else:
+            groups.append([item])
+    return ["\n- ".join(group) for group in groups]
+
+
 def _cut(group: _Group, headings: tuple[Heading, ...], *, is_note: bool) -> list[Passage]:
     """The group as one passage. Only a long list, or one of bullets that stand alone, is cut into its items."""
     whole = Passage(headings, _text(group), is_list=bool(group[0].items))
@@ -372,7 +389,7 @@ def _cut(group: _Group, headings: tuple[Heading, ...], *, is_note: bool) -> list
         lead_in = ""
     if len(lead_in) > _LONGEST_SECTION:  # Too long to repeat with each item.
         return [whole]
-    texts = list(the_list.items)
+    texts = list(the_list.items) if is_note else _joined_items(the_list.items)
     if is_note:
         texts = [_list_of(the_list.kind, part).text for part in _packed(texts, _LONGEST_NOTE - len(lead_in))]
     if rest:
@@ -431,6 +448,14 @@ def _as_one_section(blocks: list[_Block]) -> list[_Block]:
     return [*opening, _Block("prose", "\n".join(lines))]
 
 
+def _announces_subsections(section: _Section, following: _Section) -> bool:
+    """Whether it ends with a line such as "Never do any of these:", and a subsection follows."""
+    if not section.blocks or len(following.headings) <= len(section.headings) or all(map(_is_break, following.blocks)):
+        return False
+    last = section.blocks[-1]
+    return last.kind == "prose" and len(last.text) <= _LONGEST_TITLE and last.text.rstrip("*_").endswith((":", "："))
+
+
 def passages(text: str, *, is_note: bool = False) -> list[Passage]:
     """The page's passages in order, and then its generated blocks. One that is not a fact has `why_no_fact`.
 
@@ -441,10 +466,15 @@ def passages(text: str, *, is_note: bool = False) -> list[Passage]:
     if is_note:
         blocks = _as_one_section(blocks)
     found: list[Passage] = []
+    announcements: dict[tuple[Heading, ...], str] = {}  # What each section has said of its subsections.
     for section, following in pairwise([*_sections(blocks), _Section((), [])]):
         headings = section.headings
+        above = [announcements.get(headings[:depth], "") for depth in range(len(headings))]
+        if _announces_subsections(section, following):
+            announcements[headings] = one_line(section.blocks.pop().text)
         if headings and not section.blocks and len(following.headings) <= len(headings):
             is_personal = any(_is_personal_title(heading.title) for heading in headings)
             found.append(Passage(headings[:-1], headings[-1].title, is_personal=is_personal, why_no_fact=BARE_HEADING))
-        found += _section_passages(section, is_note=is_note)
+        for passage in _section_passages(section, is_note=is_note):
+            found.append(passage._replace(lead_in=" ".join(filter(None, [*above, passage.lead_in]))))
     return [*found, *(Passage((), marker, why_no_fact=GENERATED) for marker in markers)]

@@ -24,10 +24,13 @@ from .tracking import digests_now, texts_waiting_for_removal
 _END_OF_OPENING = re.compile(r"[:：.。!]")
 
 
-class Removal(NamedTuple):
+class Leaving(NamedTuple):
+    """An entry that is removed since the source has lost it, or a larger entry replaces it. Or it is kept, unmarked."""
+
     entry: Entry
-    why: Literal["lost", "replaced"]  # By the source, or by a larger entry that has all of it.
+    why: Literal["lost", "replaced", "kept"]
     waits: bool = False  # For approval, since a bridge has published it.
+    heir: Fact | None = None  # The fact that has its lines, and takes over its keys.
 
 
 def _lines(text: str) -> list[Words]:
@@ -92,10 +95,16 @@ class InStep:
 
     @cached_property
     def _holding_unwanted(self) -> set[str]:
-        """The texts of the facts that would bring back a smaller entry which the user has taken out."""
+        """The texts of the facts that would bring back the lines of an entry which the user has taken out."""
         stored = {fact_digest(entry.text) for entry in self._pool.entries}
-        taken_out = [text for text in self._past.taken_out if fact_digest(text) not in stored]
-        return {fact.entry.text for fact in map(self._larger_fact, taken_out) if fact}
+        holding = set()
+        for entry in self._past.taken_out:
+            if fact_digest(entry.text) in stored or fact_digest(entry.text) in self._digests:
+                continue
+            is_own = self._source.id in entry.source_marks  # Then its heading may have changed, too.
+            if fact := self._holders.of(entry.text) if is_own else self._larger_fact(entry.text):
+                holding.add(fact.entry.text)
+        return holding
 
     def is_unwanted(self, text: str) -> bool:
         """Whether the user has removed, reworded, rejected or purged a fact that the pool lacks.
@@ -106,20 +115,26 @@ class InStep:
             return True
         return self._past.is_unwanted(text) or text in self._holding_unwanted
 
-    def removals(self, new_texts: set[str]) -> list[tuple[Removal, Fact | None]]:
-        """The entries that go, each with the fact that takes over its keys, if any."""
+    def leaving(self, new_texts: set[str]) -> list[Leaving]:
+        """The entries that no longer follow the source. `new_texts` are those of the facts that will be added."""
         kept = self._source.in_step_with(self._found).digests
-        stored = {entry.text for entry in self._pool.entries}
-        found: list[tuple[Removal, Fact | None]] = []
+        in_pool = new_texts | {entry.text for entry in self._pool.entries}
+        found = []
         for entry in self._pool.entries:
             if self._source.id in entry.source_marks:
-                if fact_digest(entry.text) not in kept and fact_digest(entry.text) not in self._in_other_sources:
-                    waits = has_published(self._profile, self._pool.name, entry.text)
-                    found.append((Removal(entry, "lost", waits), self._holders.of(entry.text)))
+                if fact_digest(entry.text) in kept or fact_digest(entry.text) in self._in_other_sources:
+                    continue
+                heir = self._holders.of(entry.text)
+                if heir and heir.entry.text not in in_pool:  # The file has its lines, in a fact that stays out.
+                    found.append(Leaving(entry, "kept"))
+                else:
+                    found.append(
+                        Leaving(entry, "lost", has_published(self._profile, self._pool.name, entry.text), heir)
+                    )
             elif not entry.source_marks and self._past.was_imported(entry.text):
                 larger = self._larger_fact(entry.text)
-                if larger and (larger.entry.text in new_texts or larger.entry.text in stored):
-                    found.append((Removal(entry, "replaced"), larger))
+                if larger and larger.entry.text in in_pool:
+                    found.append(Leaving(entry, "replaced", heir=larger))
         return found
 
     @cached_property
@@ -128,15 +143,17 @@ class InStep:
         return {digest for each in others for digest in digests_now(self._profile, self._pool.name, each) or ()}
 
 
-def renew_waiting_removals(profile: Profile, pool: str, source: Source, removals: Sequence[Removal]) -> None:
+def renew_waiting_removals(
+    profile: Profile, pool: str, source: Source, removals: Sequence[Leaving], change: str
+) -> None:
     """Let these removals wait, and drop those of texts that the source has regained. The caller holds the lock."""
     waiting = texts_waiting_for_removal(profile, pool)
     for text, write_id in waiting.items():
         if fact_digest(text) in source.digests:
             pending.queue(profile, pool).delete(write_id)
-    for entry, _, waits in removals:
+    for entry, _, waits, _ in removals:
         if waits and entry.text not in waiting:
             edit = PendingEdit(before=entry.content, archived=entry.is_archived)
             note = f"gone from {source.plain_name}; to keep it for good, reject this and confirm the fact"
-            write = PendingWrite(pool=pool, source=IMPORT, edits=[edit], note=note)
+            write = PendingWrite(pool=pool, source=IMPORT, edits=[edit], note=note, part_of=change)
             pending.queue(profile, pool).put(write.id, write)

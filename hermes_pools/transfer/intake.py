@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ..base.errors import Refused
 from ..base.strings import digest
 from ..pools.actor import Actor
-from ..pools.comparing import fact_key
+from ..pools.comparing import fact_key, pair_rewordings
 from ..pools.entries import MAX_ARCHIVED, Audience, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
@@ -18,7 +18,7 @@ from ..pools.store import NoArchive, Pool, read_pool
 from ..pools.transaction import transaction
 from ..pools.unwanted import IMPORT
 from ..projects.instruction_files import hermes_reads_anyway
-from .in_step import InStep, Removal, renew_waiting_removals
+from .in_step import InStep, Leaving, renew_waiting_removals
 from .pages import Fact, Found
 from .ranking import past_half
 from .source_records import Source, sources
@@ -48,7 +48,7 @@ class Intake(NamedTuple):
     before: Pool
     after: Pool
     considered: list[Considered]
-    removals: Sequence[Removal] = ()
+    removals: Sequence[Leaving] = ()
     change: Change | None = None  # None for a preview, and if nothing was new.
     narrowed: Sequence[Entry] = ()  # The new entries that are kept from the team because of their words.
 
@@ -154,7 +154,7 @@ class _Import:
             elif refusal := _screened(profile, pool, fact):
                 self.fates[fact.entry.text] = refusal
         self.new = {fact.entry.text: fact for fact in unknown if fact.entry.text not in self.fates}
-        self.leaving = self.in_step.removals(set(self.new)) if self.in_step else []
+        self.leaving = self.in_step.leaving(set(self.new)) if self.in_step else []
 
     def _marked(self, entry: Entry, fact: Fact) -> Entry:
         if self.source is None:
@@ -175,6 +175,8 @@ class _Import:
             changed = self._marked(changed, fact)
             if self.has_archive and (fact.archived or (not is_own and self.is_read_anyway(entry))):
                 changed = changed.placed(archived=True)
+            elif is_own and entry.patterns and not (changed.patterns or self.archive or self.is_read_anyway(entry)):
+                changed = changed.placed(archived=False)  # The rule is now for all files.
         return changed
 
     def _update(self, revision: Revision, fact: Fact) -> Considered:
@@ -187,27 +189,50 @@ class _Import:
             return Considered(fact.entry, "refused", str(error))
         if changed == entry:
             return Considered(fact.entry, "duplicate")
-        with revision.step(scan=False):
+        try:
+            with revision.step(scan=False):
+                revision.change((entry, changed))
+        except Full:
+            changed = changed.placed(archived=True)
             revision.change((entry, changed))
         return Considered(changed, "duplicate", before=entry)
 
-    def _remove(self, revision: Revision) -> list[Removal]:
-        """Remove what the source has lost. An entry's cues, stops and privacy pass to the fact that has its lines."""
+    def _hand_on(self, revision: Revision, entry: Entry, leaving: Leaving) -> None:
+        """Give an entry's cues, stops and privacy to the fact that has its lines now."""
+        assert leaving.heir
+        text = leaving.heir.entry.text
+        if leaving.why == "replaced" and (stored := revision.get(text)):
+            revision.change((stored, stored.merged_with(entry)))
+        if fact := self.new.get(text):
+            if leaving.why == "lost":  # Its paths were the source's, and it stays where the user has put it.
+                fact = fact._replace(archived=fact.archived or (entry.is_archived and not entry.patterns))
+                entry = entry.with_changes(paths=None)
+            self.new[text] = fact._replace(entry=fact.entry.merged_with(entry).by_default_for(entry.audience))
+
+    def _keep_rewordings_private(self, lost: Sequence[Entry]) -> None:
+        """Give each new fact that rewords a lost entry the audience of that entry."""
+        private = [entry for entry in lost if entry.private]
+        texts = list(self.new) if private else []
+        pairs = pair_rewordings({at: entry.text for at, entry in enumerate(private)}, dict(enumerate(texts)))
+        for new, old in pairs.items():
+            fact = self.new[texts[new]]
+            self.new[texts[new]] = fact._replace(entry=fact.entry.written_in_place_of([private[old]]))
+
+    def _remove(self, revision: Revision) -> list[Leaving]:
         removals = []
-        for removal, heir in self.leaving:
-            entry = revision.get(removal.entry.text)
+        for leaving in self.leaving:
+            entry = revision.get(leaving.entry.text)
             if entry is None:
                 continue
-            removals.append(removal)
-            if not removal.waits:
+            if leaving.why == "kept":
+                revision.change((entry, entry.with_changes(imported=None)))
+                continue
+            removals.append(leaving)
+            if not leaving.waits:
                 revision.change((entry, None))
-            keys = entry.with_changes(paths=None, until=None) if removal.why == "lost" else entry
-            if heir and (fact := self.new.get(heir.entry.text)):
-                self.new[heir.entry.text] = fact._replace(
-                    entry=fact.entry.merged_with(keys).by_default_for(keys.audience)
-                )
-            elif heir and removal.why == "replaced" and (stored := revision.get(heir.entry.text)):
-                revision.change((stored, stored.merged_with(keys)))
+            if leaving.heir:
+                self._hand_on(revision, entry, leaving)
+        self._keep_rewordings_private([each.entry for each in removals])
         return removals
 
     def _add(self, revision: Revision, fact: Fact, asked: Fact, why_archived: str) -> Considered:
@@ -233,7 +258,7 @@ class _Import:
         others = [fact for text, fact in self.new.items() if text not in reasons]
         return reasons | dict.fromkeys(past_half(revision, others), _HALF_STAYS_FREE)
 
-    def make(self, revision: Revision) -> tuple[list[Considered], list[Removal]]:
+    def make(self, revision: Revision) -> tuple[list[Considered], list[Leaving]]:
         """Change the revision. What goes or is archived frees its room first."""
         removals = self._remove(revision)
         for fact in self.facts:
@@ -265,13 +290,14 @@ def take_in(
 ) -> Intake:
     """Bring the pool in step with what was found. Without `apply`, nothing is written.
 
-    `audience` widens no fact that its source has marked, and holds for later imports of that source too.
+    `audience` widens no fact that its source has marked. It and `archive` hold for its later imports too.
     """
     actor.check_may_manage(name)
     if archive and name in BUILT_IN:
         raise NoArchive(name)
     if source:
         audience = audience or source.audience
+        archive = archive or source.archive
     facts = [fact._replace(entry=for_audience(profile, name, fact.entry, audience)) for fact in found.facts]
     work = _Import(profile, read_pool(profile, name), found._replace(facts=facts), source, archive=archive)
     with transaction(profile, name, dry_run=not apply) as pools:
@@ -279,11 +305,12 @@ def take_in(
             considered, removals = work.make(pools[name])
         except ArchiveFull:
             raise _too_many(name, len(work.new)) from None
+        change = Change(source=actor.source, action=IMPORT)
         if source and apply:
-            source = source.in_step_with(found).with_changes(audience=audience)
+            source = source.in_step_with(found).with_changes(audience=audience, archive=archive)
             sources(profile).put(source.id, source)
-            renew_waiting_removals(profile, name, source, removals)
-        change = pools.commit(Change(source=actor.source, action=IMPORT))
+            renew_waiting_removals(profile, name, source, removals, change.id)
+        change = pools.commit(change)
     stored = [_as_stored(pools[name], each) for each in considered]
     narrowed = newly_narrowed((each.entry for each in considered), (each.entry for each in stored))
     return Intake(pools[name].before, pools[name].after, stored, removals, change if change.edits else None, narrowed)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from urllib.parse import unquote
 from ..base.agents import AGENTS
 from ..base.errors import PoolsError, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, decode, read_bytes, unreadable
-from ..base.git import Git
+from ..base.git import Git, RepositoryRefused
 from ..base.paths import short_path, true_path
 from ..base.strings import excerpt, unix_lines
 from ..bridge.claude.topics import INDEX, topic_files, types_of
@@ -58,6 +57,7 @@ class Found(NamedTuple):
     skipped: Sequence[Skipped] = ()  # The passages that are not facts.
     files: Sequence[Path] = ()  # Every file that was read or looked for, includes too.
     unread: Sequence[Path] = ()  # Those of them that are missing or empty, or were passed over.
+    passed_over: Sequence[Fact] = ()  # What Codex's memory has, but for other projects too.
 
 
 def combined(parts: Iterable[Found]) -> Found:
@@ -113,9 +113,13 @@ _AGENTS_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex", ".kiro"
 def is_ignored_by_git(path: Path) -> bool:
     """Whether git ignores the file or, if that is a symbolic link, the one that it leads to."""
     for spelling in dict.fromkeys([true_path(path.parent) / path.name, true_path(path)]):
-        with suppress(PoolsError):
+        try:
             if repository_of(spelling.parent) and Git(spelling.parent).ignored([spelling.name]):
                 return True
+        except RepositoryRefused:  # To go on would give an ignored file's facts to the team.
+            raise
+        except PoolsError:
+            continue
     return False
 
 

@@ -39,6 +39,7 @@ class Source(Versioned):
     earlier: str = Field(default="", description="What was given with --from.")
     pool_name: str = Field(description="The pool's name at the first import. A heading that repeats it is left out.")
     audience: Audience | None = Field(default=None, description="What was given with --audience.")
+    archive: bool = Field(default=False, description="Whether --archive was given.")
     files: dict[str, str] = Field(default={}, description="The digests of each file's facts, with spaces between them.")
 
     @property
@@ -65,6 +66,10 @@ class Source(Versioned):
         kept: dict[str, set[str]] = {}
         for fact in found.facts:
             if fact.file:
+                kept.setdefault(self._name_of(fact.file), set()).add(fact_digest(fact.entry.text))
+        imported = self.digests if found.passed_over else set()
+        for fact in found.passed_over:
+            if fact.file and fact_digest(fact.entry.text) in imported:
                 kept.setdefault(self._name_of(fact.file), set()).add(fact_digest(fact.entry.text))
         unread = set(map(self._name_of, found.unread))
         for name, digests in self.files.items():

@@ -34,7 +34,7 @@ from .pages import (
     read_memory_folder,
     source_text,
 )
-from .source_records import Source, sources_of
+from .source_records import Source, sources, sources_of
 
 
 class Territory:
@@ -163,7 +163,9 @@ def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Fo
     """`source` is what the user has typed for the file."""
     check_length(text, path)
     facts, notes, skipped = [], [], []
+    passed_over = []
     is_ours: dict[tuple[Heading, ...], bool] = {}
+    is_also_others: dict[tuple[Heading, ...], bool] = {}
     for passage in passages(text):
         headings = passage.headings
         if lines := _APPLIES_TO.findall(passage.text):
@@ -171,25 +173,37 @@ def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Fo
             # A folder that is gone is mostly one of Codex's own worktrees, and no sign of another project.
             is_shared = any(os.path.isdir(folder) and not territory.has(folder) for folder in folders)
             is_named = any(map(territory.has, folders))
-            is_ours[headings] = is_named and not is_shared
+            is_ours[headings] = is_named
+            is_also_others[headings] = is_shared
             if is_named and is_shared:
                 title = excerpt(" > ".join(_titles(passage)))
                 notes.append(f'Passed over "{title}": it is also about a folder outside this project.')
         sections = (headings[:depth] for depth in range(len(headings), -1, -1))
-        if not next((is_ours[section] for section in sections if section in is_ours), False):
+        section = next((each for each in sections if each in is_ours), None)
+        if section is None or not is_ours[section]:
             continue
         said = _TASK_REFERENCE.sub("", _SECTION_KEY.sub("", passage.text) if lines else passage.text).strip()
         is_bookkeeping = any(heading.title.lower() in _BOOKKEEPING for heading in headings)
         if not said or is_bookkeeping or passage.why_no_fact or _SECTION_KEY.fullmatch(said):
             continue
         fact = fact_of(passage._replace(text=said), _titles(passage))
-        if "\N{REPLACEMENT CHARACTER}" in fact.entry.text:
+        if is_also_others[section]:
+            passed_over.append(fact._replace(file=path))
+        elif "\N{REPLACEMENT CHARACTER}" in fact.entry.text:
             skipped.append(
                 Skipped(excerpt(said), "It has a broken character. Mend that in the file, and import again.")
             )
         else:
             facts.append(fact._replace(file=path))
-    return Found(facts, [path], notes if facts else [*notes, *_ways_in(text, source, territory)], skipped, [path])
+    return Found(
+        facts,
+        [path],
+        notes if facts else [*notes, *_ways_in(text, source, territory)],
+        skipped,
+        [path],
+        (),
+        passed_over,
+    )
 
 
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
@@ -318,6 +332,10 @@ def _source_named(profile: Profile, pool: str, typed: str, earlier: Path | None)
     for known in sources_of(profile, read_pool(profile, pool).entries):
         if _is_same_source(known, source):
             return known.with_changes(path=source.path, inside=source.inside, earlier=source.earlier or known.earlier)
+    # The pool may have nothing of it left, and its next facts must still not get a wider audience.
+    for _, known in sources(profile).items([]):
+        if known.audience and known.pool_name == pool and _is_same_source(known, source):
+            return source.with_changes(id=known.id, audience=known.audience)
     return source
 
 

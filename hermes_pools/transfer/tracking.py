@@ -39,6 +39,8 @@ def _look_again(profile: Profile, pool: str, source: Source) -> Look | None:
     if not any(fact.file for fact in found.facts):
         return None
     paths = [*found.places, *found.files, sources(profile).path(source.id)]
+    if not source.agent:  # A new file changes the folder that it lies in.
+        paths += {each for file in found.files for each in file.parents if each.is_relative_to(source.path)}
     look = Look(
         watched={str(path): signature(path) for path in paths},
         digests=" ".join(source.in_step_with(found).digests),

@@ -138,8 +138,11 @@ make wipe
 
 Last updated: May
 """
-    assert loaded(shop, page) == ["Tools > Database: Never run:\n```\nmake wipe\n```", "Tools > Database: Use `pnpm`."]
-    assert len(fates(shop, page)) == 11
+    assert loaded(shop, page) == [
+        "Tools > Database: We use these: Never run:\n```\nmake wipe\n```",
+        "Tools > Database: We use these: Use `pnpm`.",
+    ]
+    assert len(fates(shop, page)) == 10
 
 
 def test_a_subtitle_is_not_loaded(shop):

@@ -353,3 +353,96 @@ def test_after_any_edits_the_pool_has_the_source_without_what_the_user_removed(t
         if to_remove in shop.texts():
             shop.do("remove", to_remove)
             removed.add(to_remove)
+
+
+def test_a_sources_audience_outlasts_its_last_entry_and_its_place_holds_for_new_facts(shop):
+    bring(shop, YARN, flags=["--audience", "me"])
+    shop.do("remove", "yarn")
+    bring(shop, YARN, SHIP, flags=["--archive"])
+    bring(shop, YARN, SHIP, TABS)
+    assert [(each["text"], each["audience"]) for each in shop.entries("archive")] == [(SHIP, "me"), (TABS, "me")]
+
+
+def test_a_fact_that_the_source_rewords_keeps_its_audience_and_no_other_gets_it(shop):
+    bring(shop, "Bob is on sick leave until May.", SHIP)
+    shop.do("audience", "me", "Bob")
+    bring(shop, "Bob is on medical leave until June.", SHIP, TABS)
+    assert [each["private"] for each in shop.entries()] == [False, True, False]
+
+
+def test_a_fact_stays_while_the_file_has_it_within_one_that_is_left_out(shop):
+    bring(shop, "Use yarn", "Use tabs", heading="## Tools\n\n")
+    shop.do("remove", "tabs")
+    bring(shop, "Use yarn", "Use tabs", "Use make", heading="## Tools\n\n")
+    assert (shop.texts(), checked(shop)["findings"]) == (["Tools: Use yarn"], [])
+
+
+def test_a_new_heading_brings_back_nothing_that_was_removed_reworded_or_archived(shop):
+    bring(shop, YARN, SHIP, TABS, heading="## Tools\n\n")
+    shop.do("replace", "yarn", PNPM)
+    shop.do("remove", "ship")
+    shop.do("archive", "tabs")
+    bring(shop, YARN, SHIP, TABS, heading="## Tooling\n\n")
+    assert (shop.texts(), shop.texts("archive")) == ([PNPM], [f"Tooling: {TABS}"])
+
+
+def test_a_codex_memory_that_is_now_about_another_folder_too_loses_nothing(shop):
+    def remember(*folders):
+        first = f"# Task Group: Tools\napplies_to: cwd={' and '.join(map(str, folders))}\n\n- {YARN}\n"
+        second = f"# Task Group: Site\napplies_to: cwd={shop.folder}\n\n- {SHIP}\n"
+        shop.file(f"{first}\n{second}", ".codex/memories/MEMORY.md")
+        shop.do("import", "codex", "--apply")
+
+    remember(shop.folder)
+    remember(shop.folder, shop.machine.project("blog"))
+    assert (len(shop.texts()), checked(shop)["findings"]) == (2, [])
+
+
+def test_undoing_an_import_drops_the_removals_that_it_left_waiting(team):
+    ana = team.member("ana")
+    for fact in (YARN, PNPM):
+        ana.do("import", write(ana.home / "notes.md", page(fact)), "--apply")
+        ana.sync()
+    assert len(ana.waiting()) == 1
+    ana.do("undo")
+    assert (ana.waiting(), YARN in ana.facts(), PNPM in ana.facts()) == ([], True, False)
+
+
+def test_a_rule_that_is_now_for_all_files_is_loaded(shop):
+    bring(shop, YARN, heading="---\nglobs: api/\n---\n")
+    bring(shop, YARN, heading="---\nalwaysApply: true\n---\n")
+    assert shop.texts() == [YARN]
+
+
+def test_check_names_a_changed_source_of_global_memory_and_a_new_file_in_a_subfolder(shop):
+    bring(shop, YARN, flags=["--global"])
+    shop.file(page(PNPM))
+    assert "has gained 1 fact and lost 1 fact" in shop.do("check", "--project", "global").out
+
+    rules = shop.file(page(SHIP), "rules/web/site.md").parents[1]
+    shop.do("import", rules, "--apply")
+    with mock.patch("hermes_pools.transfer.tracking.CLOCK_TICK_SECONDS", -1):  # So that this look is kept.
+        assert checked(shop)["sources"] == []
+    shop.file(page(TABS), "rules/web/style.md")
+    assert [each["gained"] for each in checked(shop)["sources"]] == [1]
+
+
+def test_nothing_is_imported_while_git_cannot_say_what_it_ignores(machine):
+    folder = machine.repository("code/shop", files={".hermes-project": "", ".gitignore": "mine.md\n"})
+    write(folder / "mine.md", page(YARN))
+    refused = machine.pools("import", "mine.md", "--apply", cwd=folder, status=2, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+    assert "dubious ownership" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("text", "together"),
+    [
+        ("# Rules\n\nNever do any of these:\n\n## Git\n\n- Force-push to main.\n- Skip a hook.\n", ("Never", "Skip")),
+        ("# 規則\n\n以下は禁止です：\n\n## Git\n\n- mainへ直接プッシュする。\n", ("禁止", "プッシュ")),
+        ("## Style\n\n- **Never do these:**\n- Commit a secret.\n- Skip a hook.\n", ("Never", "Skip")),
+        ("- Keep every migration.\n- **Why:** Replicas replay them.\n- Use tabs.\n", ("migration", "Replicas")),
+    ],
+)
+def test_a_line_is_not_parted_from_what_gives_it_its_sense(shop, text, together):
+    [holder] = [each for each in shop.found(shop.file(text)) if together[1] in each]
+    assert (together[0] in holder, "tabs" in holder) == (True, False)
