@@ -261,8 +261,9 @@ class World:
         undo, *earlier = self.machine.pools("log", "--json", "--limit", "0").json["changes"]
         action = next(change["action"] for change in earlier if change["id"] == undo["undoes"])
         for edit in undo["edits"]:
-            # Undoing an approval is a rejection, which takes nothing from anybody else.
-            self.let_go(edit["before"], [self.machine] if action == "approve" else None)
+            # Undoing an approval is a rejection. It takes from others only what the laptop has passed on to the hub.
+            rejecting = [self.machine, self.server] if self.machine is self.laptop else [self.machine]
+            self.let_go(edit["before"], rejecting if action == "approve" else None)
             if edit["after"]:
                 self.asked_back.add(edit["after"])
             if edit["after"] and action in ("audience", "private", "public"):
