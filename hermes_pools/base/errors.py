@@ -1,10 +1,14 @@
 """Expected failures. Each message names the cause and the next step."""
 
+from contextvars import ContextVar
+
 from .shells import to_paste
 
 # Loaded from Hermes' plugins folder, the package has another name, and comes without the `hermes-pools` program.
 IS_PLUGIN_FOLDER = not __name__.startswith("hermes_pools.")
 PROGRAM = "hermes pools" if IS_PLUGIN_FOLDER else "hermes-pools"
+# The profile that suggested commands must name, if any. See `suggest_commands_for`.
+SUGGESTED_PROFILE = ContextVar("suggested_profile", default="")
 
 
 class PoolsError(Exception):
@@ -35,6 +39,15 @@ class Unreadable(PoolsError):
     """A file that must be left alone until a person has mended it."""
 
 
+def command_of(program: str, *words: str | int) -> str:
+    """A command line that the user can paste, for the profile that they are working on."""
+    flags = []
+    if profile := SUGGESTED_PROFILE.get():
+        flags = ["-p", profile]
+    return to_paste([program, *flags, *map(str, words)])
+
+
 def command(*words: str | int) -> str:
-    """A command line that the user can paste."""
-    return f"{PROGRAM} {to_paste([str(word) for word in words])}"
+    """One of our own commands, to paste."""
+    program, *subcommand = PROGRAM.split()
+    return command_of(program, *subcommand, *words)

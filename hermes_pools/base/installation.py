@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .errors import IS_PLUGIN_FOLDER, PoolsError
+from .errors import IS_PLUGIN_FOLDER, SUGGESTED_PROFILE, PoolsError
 from .files import file_names, read_bytes, read_text
 from .paths import expand
 from .shell_scripts import commands_in
@@ -52,17 +52,31 @@ def _root() -> Path:
     return Path.home() / f".hermes{suffix}"
 
 
+def _active_profile(root: Path) -> str:
+    """The one that `hermes profile use` has chosen."""
+    return (read_text(root / "active_profile") or "").strip().lower() or "default"
+
+
 def find_home(profile: str | None) -> Path:
     """The home that `hermes` would use with the same flags and environment."""
     root, chosen = _root(), _home_in_environment()
     if profile is None and chosen and chosen != root:
         return chosen
-    name = (profile or read_text(root / "active_profile") or "").strip().lower() or "default"
+    name = (profile or _active_profile(root)).strip().lower() or "default"
     if name == "default":
         return root
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name) or not (root / "profiles" / name).is_dir():
         raise PoolsError(f'There is no Hermes profile "{excerpt(name)}". See them with: hermes profile list')
     return root / "profiles" / name
+
+
+def suggest_commands_for(home: Path) -> None:
+    """Let the commands in this task's messages name the home's profile, unless it is the default one and active."""
+    root, name = root_and_name(home)
+    with suppress(PoolsError):
+        if name == _active_profile(root) == "default":
+            name = ""
+    SUGGESTED_PROFILE.set(name)
 
 
 def profile_flags(home: Path) -> list[str]:

@@ -18,7 +18,7 @@ from ..bridge.sync import Options, sync_at
 from ..manage.reports import archived_json, describe_waiting, difference
 from ..pools.catalog import selector
 from ..pools.profile import Profile
-from .context import NO_BRIDGES, USER_AT_TERMINAL, here, note_skipped_scan, open_profile
+from .context import USER_AT_TERMINAL, here, no_bridges, note_skipped_scan, open_profile
 from .output import say, say_json, warn
 
 
@@ -42,7 +42,7 @@ def sync(args: Namespace) -> int:
         for bridge, report in sync_at(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
     ]
     if not statuses and not args.quiet:
-        say(NO_BRIDGES)
+        say(no_bridges())
     return max(statuses, default=0)
 
 

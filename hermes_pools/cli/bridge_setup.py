@@ -12,7 +12,7 @@ from ..bridge.overview import BridgeSummary, summarise_bridges
 from ..bridge.report import describe_leftover, describe_withheld
 from ..bridge.schedule import scheduling
 from ..pools.profile import SCAN_SKIPPED
-from .context import NO_BRIDGES, USER_AT_TERMINAL, here, open_profile
+from .context import USER_AT_TERMINAL, here, no_bridges, open_profile
 from .output import can_ask, confirm, say, say_json
 
 
@@ -84,7 +84,7 @@ def list_bridges(args: Namespace) -> None:
         say_json({"bridges": list(map(_as_json, summaries))})
         return
     if not summaries:
-        say(NO_BRIDGES)
+        say(no_bridges())
     for bridge, address, projects, waiting, last_success, problem, is_personal in summaries:
         facts = {
             "Publishes": ", ".join(bridge.pools) + ("; facts for `me` too" if is_personal else ""),

@@ -15,7 +15,10 @@ from .home import home_of
 from .output import warn
 
 USER_AT_TERMINAL = owner("cli")
-NO_BRIDGES = f"No repository is bridged. Run this in one: {command('bridge', 'init')}"
+
+
+def no_bridges() -> str:
+    return f"No repository is bridged. Run this in one: {command('bridge', 'init')}"
 
 
 def open_profile(args: Namespace, *, quietly: bool = False) -> Profile:

@@ -127,4 +127,4 @@ def offer_all(args: Namespace) -> None:
     finally:
         say("")
         _say_commands("You can take each of these steps at any time:")
-    say(f"To see a project's memory and what to do next, run this in it: {PROGRAM}")
+    say(f"To see a project's memory and what to do next, run this in it: {command()}")

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..base.installation import find_home
+from ..base.installation import find_home, suggest_commands_for
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -14,5 +14,8 @@ def home_of(args: "Namespace") -> Path:
     if "hermes_cli.main" in sys.modules:  # Hermes has taken -p for itself, and acted on it.
         from ..hermes import runtime
 
-        return runtime.home()
-    return find_home(getattr(args, "profile", None))
+        home = runtime.home()
+    else:
+        home = find_home(getattr(args, "profile", None))
+    suggest_commands_for(home)
+    return home

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextvars import copy_context
 from importlib import import_module
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, cast
@@ -30,7 +31,8 @@ def dispatch(args: "Namespace") -> int:
         return 2
     module, _, function = handler.partition(":")
     try:
-        status: int = getattr(import_module(f".{module}", __package__), function)(args) or 0
+        handle = getattr(import_module(f".{module}", __package__), function)
+        status: int = copy_context().run(handle, args) or 0  # The profile that it chooses ends with it.
         sys.stdout.flush()
     except PoolsError as error:
         warn(str(error))

@@ -11,6 +11,7 @@ from fastapi.routing import APIRoute
 
 from ..base.errors import PoolsError, Refused
 from ..base.files import read_bytes
+from ..base.installation import suggest_commands_for
 from ..base.yaml_files import read_config
 from ..hermes.profiles import home_named, scan
 from ..pools.actor import owner
@@ -61,6 +62,8 @@ class _Route(APIRoute):
 
         async def answer(request: Request) -> Response:
             try:
+                # Not in `_chosen_profile`, which runs in a thread of its own.
+                suggest_commands_for(home_named(request.query_params.get("profile", "").strip()))
                 return await handle(request)
             except (PoolsError, OSError) as error:
                 outdated = isinstance(error, OutOfDate)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ..base.errors import PROGRAM
+from ..base.errors import command
 from ..base.paths import expand, short_path
 from ..bridge.overview import Bridged
 from ..bridge.sync import Options, sync_at
@@ -56,7 +56,7 @@ def overview(profile: Chosen) -> Json:
         for row in summaries
     ]
     when_full = profile.settings.when_full
-    return {"pools": rows, "waiting": sum(waiting.values()), "when_full": when_full, "program": PROGRAM}
+    return {"pools": rows, "waiting": sum(waiting.values()), "when_full": when_full, "program": command()}
 
 
 @router.get("/attention")

@@ -18,7 +18,7 @@ from ..agents.visit import Connection, connections
 from ..base import process, shells
 from ..base.agents import PROBE
 from ..base.errors import PoolsError, command
-from ..base.installation import hermes_program
+from ..base.installation import hermes_program, suggest_commands_for
 from ..base.paths import short_path
 from ..pools.profile import Profile
 from ..text.settings_document import Document
@@ -130,7 +130,8 @@ def _connected(profile: Profile) -> list[Connector]:
 
 
 def connected_agents(profile: Profile) -> list[Finding]:
-    with ThreadPoolExecutor() as threads:  # Each server takes about a second to start.
+    # Each server takes about a second to start.
+    with ThreadPoolExecutor(initializer=suggest_commands_for, initargs=(profile.home,)) as threads:
         findings = [each for found in threads.map(partial(_findings, profile), _connected(profile)) for each in found]
     return findings or [Finding("skipped", "No other agent is connected")]
 

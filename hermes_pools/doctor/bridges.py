@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from ..base.errors import PoolsError, command
+from ..base.errors import PoolsError, command, command_of
 from ..base.files import file_names
 from ..base.git import Git, RepositoryRefused
 from ..base.paths import real_path, short_path
@@ -24,17 +24,20 @@ from ..pools.profile import Profile
 from ..projects.hermes_records import cron_jobs
 from .findings import Finding, or_else
 
-_SYNC_REMEDY = f"Run in that repository: {command('bridge', 'sync')}"
 _UNCOUNTED = "Until then, its unpushed commits cannot be counted."
 _NO_BRIDGES = Finding("skipped", "No repository is bridged")
-_SCHEDULE_REMEDY = f"Run: {command('bridge', 'schedule')}"
+
+
+def _sync_remedy() -> str:
+    return f"Run in that repository: {command('bridge', 'sync')}"
 
 
 def gateway(profile: Profile) -> Iterator[Finding]:
     if gateway_is_running(profile.home):
         yield Finding("ok", "The gateway is running")
     elif our_jobs(profile):
-        remedy = f"Run `hermes gateway start`, or do without it: {command('bridge', 'schedule', '--system')}"
+        start = command_of("hermes", "gateway", "start")
+        remedy = f"Run `{start}`, or do without it: {command('bridge', 'schedule', '--system')}"
         yield Finding("critical", "The gateway is down, so the daily sync does not run", remedy)
     else:
         yield Finding("skipped", "The gateway is not running, and no sync depends on it")
@@ -42,7 +45,7 @@ def gateway(profile: Profile) -> Iterator[Finding]:
 
 def _system_job_problem(profile: Profile, planned: Schedule) -> Finding | None:
     """What is wrong with the crontab line or the launchd agent. --fix brings back none that the user has stopped."""
-    remedy = f"{_SCHEDULE_REMEDY} --system"
+    remedy = f"Run: {command('bridge', 'schedule', '--system')}"
     if launchd.on_macos() and launchd.agent_file(profile).exists():
         if launchd.is_loaded(profile):
             return None
@@ -74,11 +77,12 @@ def jobs(profile: Profile) -> Iterator[Finding]:
     problems = []
     for job in sync_jobs:
         if not job.enabled or job.state == "paused":
-            problems.append(Finding("warning", "The sync job is paused", f"Run: hermes cron resume {job.id}"))
+            resume = command_of("hermes", "cron", "resume", job.id)
+            problems.append(Finding("warning", "The sync job is paused", f"Run: {resume}"))
         elif job.last_status not in ("", "ok"):
-            problems.append(Finding("warning", f"The sync job failed: {excerpt(job.last_error, 200)}", _SYNC_REMEDY))
+            problems.append(Finding("warning", f"The sync job failed: {excerpt(job.last_error, 200)}", _sync_remedy()))
     if planned and planned.kind == "hermes" and not sync_jobs:
-        problems.append(Finding("warning", "The sync job is gone from Hermes", _SCHEDULE_REMEDY))
+        problems.append(Finding("warning", "The sync job is gone from Hermes", f"Run: {command('bridge', 'schedule')}"))
     if planned and planned.kind == "system" and not on_windows() and (problem := _system_job_problem(profile, planned)):
         problems.append(problem)
     for rival in rival_jobs(profile) if read_bridges(profile).bridge else []:
@@ -102,7 +106,7 @@ def cron_output(profile: Profile) -> Iterator[Finding]:
         hours = hours_since(planned.since) if planned else 0
         message = "No cron job has run yet"
     if is_overdue(hours):
-        yield Finding("warning", message, "See whether jobs fire: hermes cron status")
+        yield Finding("warning", message, f"See whether jobs fire: {command_of('hermes', 'cron', 'status')}")
     else:
         yield Finding("ok" if times else "skipped", message)
 
@@ -117,9 +121,9 @@ def last_sync(profile: Profile, bridge: Bridge) -> Iterator[Finding]:
         f"the last sync succeeded {hours_since(succeeded):.0f} hours ago" if succeeded else "no sync has succeeded yet"
     )
     if run and run.error:
-        yield Finding("warning", f"the last sync failed: {run.error}", _SYNC_REMEDY)
+        yield Finding("warning", f"the last sync failed: {run.error}", _sync_remedy())
     elif overdue_hours(planned, run):
-        yield Finding("warning", message, _SYNC_REMEDY)
+        yield Finding("warning", message, _sync_remedy())
     else:
         yield Finding("ok" if succeeded else "skipped", message)
 
@@ -159,7 +163,7 @@ class BridgeChecks:
         found = self._drift(bridge)
         number = counted(len(found.entries) + len(found.files), "change")
         if found.found:
-            yield Finding("warning", f"{bridge.upstream} lacks {number}", _SYNC_REMEDY)
+            yield Finding("warning", f"{bridge.upstream} lacks {number}", _sync_remedy())
         else:
             yield Finding("ok", "no drift")
         for leftover in found.plan.exposed:
@@ -177,7 +181,7 @@ class BridgeChecks:
             yield Finding("ok", f"{counted(number, 'topic')} mirrored")
         else:
             is_any_selected = bool(select_topics(source, bridge.topics))
-            remedy = _SYNC_REMEDY if is_any_selected else "Add patterns to `topics` in bridges.toml."
+            remedy = _sync_remedy() if is_any_selected else "Add patterns to `topics` in bridges.toml."
             yield Finding("warning", "none of Claude Code's topic files is mirrored", remedy)
 
     def snapshot(self, bridge: Bridge) -> Iterator[Finding]:
@@ -189,7 +193,7 @@ class BridgeChecks:
         if any(each.where == INDEX for each in found.plan.withheld):
             yield Finding("warning", "the auto-memory snapshot is held back", f"See why: {command('bridge', 'drift')}")
         elif any(layout.is_mirror(path) and not path.startswith(layout.TOPICS) for path in found.files):
-            yield Finding("warning", "the auto-memory snapshot is behind its source", _SYNC_REMEDY)
+            yield Finding("warning", "the auto-memory snapshot is behind its source", _sync_remedy())
         else:
             yield Finding("ok", "the auto-memory snapshot is current")
 

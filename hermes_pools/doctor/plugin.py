@@ -7,16 +7,19 @@ from functools import partial
 from pathlib import Path
 
 from ..base import process
-from ..base.errors import command
+from ..base.errors import command, command_of
 from ..base.installation import environment_for, hermes_program, profile_flags
 from ..base.paths import short_path
 from ..base.version import __version__
 from ..bridge.settings import read_bridges
 from ..manage import setup
-from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..pools.profile import Profile, turns_in_codex
 from .findings import Finding, Status, or_else
 
-_SETUP = "Run: hermes-pools setup"  # Never `hermes pools`, which exists only while Hermes loads the plugin.
+
+def _run_setup() -> str:
+    """Never with `hermes pools`, which exists only while Hermes loads the plugin."""
+    return f"Run: {command_of('hermes-pools', 'setup')}"
 
 
 def plugin(profile: Profile) -> Iterator[Finding]:
@@ -24,9 +27,11 @@ def plugin(profile: Profile) -> Iterator[Finding]:
     if program is None:
         yield Finding("skipped", "There is no `hermes` program on the PATH")
     elif setup.is_listed(profile, "disabled"):  # The user has chosen that, so --fix leaves it.
-        yield Finding("critical", "The plugin is disabled in config.yaml", _SETUP)
+        yield Finding("critical", "The plugin is disabled in config.yaml", _run_setup())
     elif not setup.is_listed(profile, "enabled"):
-        yield Finding("critical", "The plugin is not enabled in config.yaml", _SETUP, partial(setup.set_up, profile))
+        yield Finding(
+            "critical", "The plugin is not enabled in config.yaml", _run_setup(), partial(setup.set_up, profile)
+        )
     else:
         result = process.run(
             [program, *profile_flags(profile.home), "pools", "--version"],
@@ -38,15 +43,17 @@ def plugin(profile: Profile) -> Iterator[Finding]:
             yield Finding(
                 "critical",
                 "Project memory is off: with plugins.isolation set to host, a plugin cannot take part in a request",
-                "Run: hermes config set plugins.isolation in_process",
+                f"Run: {command_of('hermes', 'config', 'set', 'plugins.isolation', 'in_process')}",
             )
         elif not is_loaded:
-            remedy = f"{_SETUP}. It needs Hermes 0.17 or later; `hermes logs` may say more."
+            remedy = f"{_run_setup()}. It needs Hermes 0.17 or later; `hermes logs` may say more."
             yield Finding(
                 "critical", "The plugin is enabled, but Hermes does not load it", remedy, partial(setup.set_up, profile)
             )
         elif not result.text.endswith(__version__):
-            yield Finding("warning", f"Hermes loads {result.text.splitlines()[-1]}, and this is {__version__}", _SETUP)
+            yield Finding(
+                "warning", f"Hermes loads {result.text.splitlines()[-1]}, and this is {__version__}", _run_setup()
+            )
         else:
             yield Finding("ok", "The plugin is enabled, and Hermes loads it")
 
@@ -59,7 +66,7 @@ def copy(profile: Profile) -> Iterator[Finding]:
         yield Finding("ok", "The installed copy matches this program")
     else:
         yield Finding(
-            "warning", f"{short_path(folder)} differs from this program", _SETUP, partial(setup.install, profile)
+            "warning", f"{short_path(folder)} differs from this program", _run_setup(), partial(setup.install, profile)
         )
 
 
@@ -90,13 +97,16 @@ def threat_scan(profile: Profile) -> Iterator[Finding]:
         yield Finding(
             "warning",
             f"The threat scan of {short_path(program)} was not found, so the commands and other agents go without it",
-            "Put the `hermes` of Hermes' own Python environment first on the PATH, or use: hermes pools connect",
+            "Put the `hermes` of Hermes' own Python environment first on the PATH, or use: "
+            + command_of("hermes", "pools", "connect"),
         )
 
 
 def provider(profile: Profile) -> Iterator[Finding]:
     if profile.runs_turns_in_codex:
-        yield Finding("warning", TURNS_IN_CODEX, f"Or take codex_app_server out of {short_path(profile.files.config)}.")
+        yield Finding(
+            "warning", turns_in_codex(), f"Or take codex_app_server out of {short_path(profile.files.config)}."
+        )
     else:
         yield Finding("ok", "Hermes makes its own requests, so they can carry project memory")
 

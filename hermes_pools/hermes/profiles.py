@@ -6,7 +6,7 @@ from functools import cache
 from importlib import util
 from pathlib import Path
 
-from ..base.installation import find_home, source_file
+from ..base.installation import find_home, source_file, suggest_commands_for
 from ..base.state_files import root_and_name
 from ..pools.profile import Profile
 from . import runtime
@@ -55,10 +55,11 @@ def scan(text: str) -> list[str] | None:
 
 def current_profile(known: Profile | None = None) -> Profile:
     """The profile that Hermes is in. `known` is reused while Hermes hands out the same parsed config."""
-    config = runtime.config()
+    home, config = runtime.home(), runtime.config()
+    suggest_commands_for(home)
     if known and known.config is config:
         return known
-    return Profile(runtime.home(), config, scan)
+    return Profile(home, config, scan)
 
 
 def home_named(name: str) -> Path:
@@ -83,4 +84,5 @@ def profile_named(name: str) -> Profile:
         return current_profile()
     from ..base.yaml_files import read_config  # Its library is slow to import.
 
+    suggest_commands_for(home)
     return Profile(home, read_config(home / "config.yaml"), scan)

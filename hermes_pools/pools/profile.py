@@ -14,10 +14,13 @@ from .settings import parse_settings
 Scan = Callable[[str], list[str] | None]
 """The names of the threat patterns that a text matches, or None if no scan is at hand."""
 SCAN_SKIPPED = "Hermes' threat scan was skipped, as no Hermes was found. Sessions still scan what they load."
-TURNS_IN_CODEX = (
-    "Hermes hands OpenAI's models to Codex (codex_app_server in config.yaml), so they get no project memory from "
-    f"Hermes. To give it to Codex itself, run: {command('connect', 'codex')}"
-)
+
+
+def turns_in_codex() -> str:
+    return (
+        "Hermes hands OpenAI's models to Codex (codex_app_server in config.yaml), so they get no project memory from "
+        f"Hermes. To give it to Codex itself, run: {command('connect', 'codex')}"
+    )
 
 
 class Profile:

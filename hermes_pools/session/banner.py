@@ -12,7 +12,7 @@ from ..pools.actor import Actor
 from ..pools.catalog import selector
 from ..pools.entries import Budget
 from ..pools.names import GLOBAL
-from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..pools.profile import Profile, turns_in_codex
 from ..pools.search.archives import Archive
 from ..pools.store import as_hermes_reads, catch_up, read_pool
 from ..projects.resolve import Resolution
@@ -112,7 +112,7 @@ def banner(profile: Profile, actor: Actor, access: SessionAccess, notices: Seque
     if not profile.settings.memory_enabled:
         problems.append(MEMORY_IS_OFF)
     if project and profile.runs_turns_in_codex:
-        problems.append(TURNS_IN_CODEX)
+        problems.append(turns_in_codex())
     problems += schedule_warnings(profile)
     if actor.is_guest and problems:  # They name folders and other projects.
         problems = [f"Something needs the owner's attention: {command('status')}"]

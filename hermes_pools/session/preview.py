@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..base.agents import HERMES_INSTRUCTIONS
 from ..manage.attention import NOT_SET_UP, is_set_up
 from ..pools.actor import Actor
-from ..pools.profile import TURNS_IN_CODEX, Profile
+from ..pools.profile import Profile, turns_in_codex
 from ..projects.instruction_files import pages_at_start, stands_in
 from ..projects.resolve import resolve, resolve_name
 from ..projects.selection import as_if_claimed
@@ -43,5 +43,5 @@ def new_session_in(profile: Profile, actor: Actor, project: str, folder: Path | 
         notes.append(describe_choice(session.project, session.reason))
     notes += session.notices
     if profile.runs_turns_in_codex:
-        notes.append(TURNS_IN_CODEX)
+        notes.append(turns_in_codex())
     return Preview(block.text, session.project, notes)

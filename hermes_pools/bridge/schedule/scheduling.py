@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base import process, shells
 from ...base.documents import read_json
-from ...base.errors import PoolsError
+from ...base.errors import PoolsError, command_of
 from ...base.files import read_text, remove, write_bytes
 from ...base.installation import environment_for, hermes_program, profile_flags
 from ...base.locks import file_lock
@@ -108,7 +108,8 @@ def rival_jobs(profile: Profile) -> list[str]:
             with suppress(PoolsError, ValueError):
                 said += read_text(profile.home / "scripts" / job.script) or ""
         if job not in ours and job.enabled and _OLD_SCRIPTS.search(said):
-            found.append(f'the Hermes job "{excerpt(job.name)}" (hermes cron pause {excerpt(job.id)})')
+            pause = command_of("hermes", "cron", "pause", excerpt(job.id))
+            found.append(f'the Hermes job "{excerpt(job.name)}" ({pause})')
     with suppress(PoolsError):
         for line in crontab.read_lines():
             if _OLD_SCRIPTS.search(line) and not re.search("^#|# hermes-pools-", line):

@@ -1,5 +1,5 @@
 // What the page's address says after the "#": the view, and its pool, page, filter and query.
-import { useEffect, useMemo, useState, useSyncExternalStore } from "./sdk.js";
+import { fetchJSON, useEffect, useMemo, useState, useSyncExternalStore } from "./sdk.js";
 
 const TYPING_PAUSE_MILLISECONDS = 200;
 // Hermes' menu changes the address without an event of its own, but always during a click.
@@ -26,11 +26,23 @@ export function amend(changes) {
   goTo({ ...placeOf(location.hash), ...changes });
 }
 
-/** Hermes often drops the profile from the address, and a reload would then show another. @param {string} profile */
-export function keepProfileInAddress(profile) {
+/** @type {Promise<string | undefined>} The profile that the dashboard was started with. */
+const ownProfile = fetchJSON("/api/profiles/active").then(
+  ({ current }) => current,
+  () => "default",
+);
+
+/**
+ * Hermes often drops the profile from the address, and a reload would then show the one that is active by now. The
+ * empty name stands for the dashboard's own, and spares the page the fresh start that Hermes gives it for any other.
+ * @param {string} profile
+ */
+export async function keepProfileInAddress(profile) {
+  const name = profile === "default" && profile === (await ownProfile) ? "" : profile;
   const address = new URL(location.href);
-  if ((address.searchParams.get("profile") ?? "default") === profile) return;
-  address.searchParams.set("profile", profile);
+  const named = address.searchParams.get("profile");
+  if (named === name || named === profile) return;
+  address.searchParams.set("profile", name);
   history.replaceState(history.state, "", address);
 }
 

@@ -78,7 +78,7 @@ export class Api {
       this.onSwitch(chosen);
       throw new ApiError(`The dashboard has switched to the profile "${profileOf(chosen)}", so nothing was changed.`);
     }
-    keepProfileInAddress(this.profile);
+    await keepProfileInAddress(this.profile);
     const parameters = new URLSearchParams({ ...query, profile: this.profile });
     try {
       return await fetchJSON(`/api/plugins/hermes-pools/${route}?${parameters}`, options);
