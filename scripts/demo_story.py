@@ -6,9 +6,10 @@ import textwrap
 from pathlib import Path
 
 from tests.harness.machine import PROGRAM, write
-from tests.harness.model import Model, memory, save, shell
+from tests.harness.model import Model, memory, shell
 from tests.harness.team import Member, Team
 
+WITH_TERMINAL = ["-t", "memory,terminal"]
 FULL_MEMORY = [
     "The laptop runs Debian with zsh and tmux. Python comes from uv, Node from fnm, and containers run rootless "
     "under Podman. Dotfiles are kept in a bare repository and linked with stow.",
@@ -52,55 +53,58 @@ def pools(machine, folder, *arguments, status=0):
     show(machine.run(PROGRAM, *arguments, cwd=folder, status=status).out)
 
 
-def session(machine, folder, *steps, **options):
+def yes_or_no(is_true):
+    if is_true:
+        return "yes"
+    return "no"
+
+
+def session(machine, folder, *steps, saying="", **options):
+    """One turn, with the lines in which Hermes shows the budgets and each finished call."""
     print(f"\n{str(folder).replace(str(machine.home), '~')}$ hermes")
-    script = machine.chat(folder, *steps, **options)
-    show("\n".join(line for line in script.output.out.splitlines() if line.startswith(("MEMORY (", "PROJECT MEM"))))
+    script = machine.chat(folder, *steps, saying=saying, **options)
+    if saying:
+        show(f"You: {saying}")
+    for line in script.output.out.splitlines():
+        is_call = line.lstrip().startswith("┊") and "preparing" not in line
+        if is_call or line.startswith(("MEMORY (", "PROJECT MEMORY")):
+            show(line.strip())
     return script
 
 
-def sessions(laptop, shop, notes):
-    step("The model saves a fact in one project")
-    fact = "Deploy with `make ship`."
-    script = session(laptop, shop, save(fact))
-    show(f'memory(action="add", target="project", content="{fact}")\n-> {script.results[0]["message"]}')
-    step("The next session there sees it, and one in another project does not")
-    for folder, expected in ((shop, True), (notes, False)):
-        script = session(laptop, folder)
-        assert (fact in script.system) == expected
-        show(f"The prompt has the fact: {'yes' if fact in script.system else 'no'}")
+def tell_it_once(laptop, shop, notes):
+    """The README's exchange. Each session shows what Hermes itself has printed."""
+    for folder in (shop, notes):
+        write(folder / "Makefile", "clean:\n\trm built.bin\n")
+        write(folder / "built.bin")
+    step("You teach a rule in one project")
+    rule = "Never run make clean: it deletes hand-built files."
+    saving = memory(action="add", target="project", content=rule, stop=["run: make clean"])
+    session(laptop, shop, saving, saying=rule)
+    for title, folder in (("A later session is stopped by it", shop), ("Another project knows nothing of it", notes)):
+        step(title)
+        script = session(laptop, folder, shell("make clean"), saying="Rebuild from scratch.", flags=WITH_TERMINAL)
+        if error := script.results[0].get("error"):
+            show(f"The model gets:\n{textwrap.indent(error, '  ')}")
+        show(f"The prompt has the rule: {yes_or_no(rule in script.system)}")
+        show(f"built.bin is still there: {yes_or_no((folder / 'built.bin').exists())}")
     pools(laptop, shop, "list")
 
 
 def by_cue(laptop, shop):
     step("An archived fact costs no room in the prompt, and comes back by its cues")
     fact = "Acme still depends on the SSE transport until their contract ends."
-    pools(laptop, shop, "add", "--archive", fact, "--when", "remove the old streaming code", "--when", "git rm")
+    pools(laptop, shop, "add", "--archive", fact, "--when", "remove the old streaming code", "--when", "git mv")
     request = "Delete the old streaming code."
     script = session(laptop, shop, saying=request)
     assert fact in script.said
     assert fact not in script.system
-    show(f"You: {request}\nWith your message, the model gets:{script.said.partition(script.prompt)[2]}")
-    line = "git rm --dry-run README.md"
-    script = session(laptop, shop, shell(line), flags=["-t", "memory,terminal"])
+    show(f"With your message, the model gets:{script.said.partition(script.prompt)[2]}")
+    line = "git mv --dry-run README.md old-streaming.md"
+    script = session(laptop, shop, shell(line), flags=WITH_TERMINAL)
     assert fact not in script.system + script.said
     assert fact in script.results[0]["project_memory"]
-    show(f"The model runs: {line}\nWith the result, it gets:\n\n{script.results[0]['project_memory']}")
-
-
-def by_stop(laptop, shop):
-    step("A rule that is taught once stops the mistake in the next session")
-    rule, built = "Never run make clean: it deletes hand-built files.", write(shop / "hand-built.bin", "precious")
-    write(shop / "Makefile", "clean:\n\trm hand-built.bin\n")
-    session(laptop, shop, memory(action="add", content=rule, stop=["run: make clean"]), saying=rule)
-    show(f'You: {rule}\nmemory(action="add", content="{rule}", stop=["run: make clean"])')
-    line = "make clean && make"
-    script = session(laptop, shop, shell(line), flags=["-t", "memory,terminal"])
-    assert built.exists()
-    assert rule in script.results[0]["error"]
-    show(f"The model tries: {line}\nThe file is still there, and the model gets:\n\n{script.results[0]['error']}")
-    built.unlink()
-    (shop / "Makefile").unlink()
+    show(f"With the result, the model gets:\n\n{script.results[0]['project_memory']}")
 
 
 def from_home(laptop):
@@ -108,10 +112,9 @@ def from_home(laptop):
     question, fact = "How do we publish Trail Notes?", "The api's health check is at /ready."
     script = session(laptop, laptop.home, memory(action="add", project="api", content=fact), saying=question)
     assert "pages branch" in script.said
-    assert "make ship" not in script.system + script.said
-    show(f"You: {question}\nWith your message, the model gets:{script.said.partition(script.prompt)[2]}")
-    show(f'memory(action="add", project="api", content="{fact}")\n-> {script.results[0]["message"]}')
-    assert fact in laptop.texts("api")
+    assert "make clean" not in script.system + script.said
+    show(f"With your message, the model gets:{script.said.partition(script.prompt)[2]}")
+    pools(laptop, laptop.home, "show", "api")
 
 
 def bridge(team, laptop, shop):
@@ -140,9 +143,8 @@ def main():
         step("The first two minutes: install, register the projects, empty the full global memory")
         for arguments in (["setup"], ["init", "--scan", "code", "--yes"], ["triage", "--apply"]):
             pools(laptop, laptop.home, *arguments)
-        sessions(laptop, shop, notes)
+        tell_it_once(laptop, shop, notes)
         by_cue(laptop, shop)
-        by_stop(laptop, shop)
         from_home(laptop)
         bridge(team, laptop, shop)
 

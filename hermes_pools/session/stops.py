@@ -236,10 +236,10 @@ def _pieces(recipient: Recipient, stops: Sequence[Stop]) -> Iterator[Piece]:
 
 
 def _text_for_model(recipient: Recipient, stops: Sequence[Stop]) -> str:
-    """What the model gets in place of the call's result. A host may show its start to the user."""
+    """What the model gets in place of the call's result. A host may show its start to the user, on one line."""
     selection = Selection(_pieces(recipient, stops), most_chars=2 * MOST_CHARS_WITH_RESULT, cut=_LEFT_OUT)
     rules = pack(selection, recipient.room, DeliveredFacts()).text
-    return f"Not run, by a rule of {excerpt(stops[0].project)}.\n{rules}\n{_WHAT_NEXT}"
+    return f"Not run, by a rule of {excerpt(stops[0].project)}. {rules}\n{_WHAT_NEXT}"
 
 
 # All of it, for any host.
