@@ -81,8 +81,10 @@ def _hook_faults(profile: Profile, words: list[str], variables: dict[str, str]) 
 def _faults(profile: Profile, agent: Connector, record: Connection) -> Iterator[str]:
     recorded = [file for file, _ in recorded_files(agent, record)]
     if any(file.plugin for file in agent.files(ANY_PROGRAM)):
-        plugin = next((Plugin.of(read_settings(file.path)) for file in recorded if file.plugin), None)
-        if plugin:
+        content = next((read_settings(file.path) for file in recorded if file.plugin), None)
+        if plugin := Plugin.of(content):
+            if content != plugin.content:
+                yield "its plugin is not that of this release"
             yield from _hook_faults(profile, plugin.command, plugin.environment)
         else:
             yield "it lacks our plugin, which brings archived facts"
