@@ -13,9 +13,11 @@ from ..pools.catalog import exists
 from ..pools.comparing import text_digest
 from ..pools.entries import Entry
 from ..pools.history import Change, Remark
+from ..pools.operations import mark_distinct
 from ..pools.pending import PendingEdit, PendingWrite
 from ..pools.profile import Profile
 from ..pools.revision import Full, Revision
+from ..pools.search.similar import Pair
 from ..pools.store import Pool, read_pool
 from ..pools.transaction import transaction
 from . import layout
@@ -248,7 +250,8 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
     """Decide a conflict, as one change that can be undone. The next sync tells the other machines."""
     conflict = next((each for each in all_conflicts(profile, actor) if each.id == typed_id.strip().lower()), None)
     if conflict is None:
-        raise PoolsError(f'No open conflict has the id "{excerpt(typed_id)}".', f"See the ids: {command('conflicts')}")
+        remedy = f"See the ids: {command('conflicts')}"
+        raise PoolsError(f'No open conflict has the id "{excerpt(typed_id)}".', remedy, see="history")
     mine, theirs = conflict.mine, conflict.theirs
     chosen = {"mine": [mine], "theirs": [theirs], "both": [mine, theirs]}[keep]
     kept = [each for each in conflict.versions if each in chosen]
@@ -271,6 +274,8 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
             resolved = Resolved(conflict, kept, dropped, pools.commit(change), no_room)
             outdated = dropped
         else:
+            if len(kept) == 2:  # Or they would be offered as a possible repeat next.
+                mark_distinct(revision, kept[0].entry.text, [Pair(kept[0].entry, kept[1].entry).digest])
             resolved = Resolved(conflict, kept, dropped, pools.commit(change.with_changes(receipts=receipts)), None)
             give_verdicts(pools, [write], approved=True)
             outdated = conflict.versions

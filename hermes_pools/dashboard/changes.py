@@ -8,13 +8,14 @@ from ..base.errors import Refused
 from ..manage.entries import Outcome, write
 from ..manage.publishing import published_if_moved
 from ..manage.reports import KEYS_DROPPED, describe_repeat, why_narrowed
-from ..manage.tidy import similar_to_adds
+from ..manage.tidy import Shown, settle_pair, similar_to_adds
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.comparing import fact_digest
 from ..pools.entries import Audience
 from ..pools.moves import move_one
 from ..pools.operations import Operation, OutOfDate, checked_keys
 from ..pools.profile import Profile
+from ..pools.scopes import checked_patterns
 from ..pools.store import read_pool
 from ..stale.check import check, fix
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
@@ -100,22 +101,28 @@ class EntryChange(Picked, Keys):
     text: str = ""
     paths: list[str] = []
     archive: bool = False  # For a new text that does not fit.
+    whole: bool = False  # The entry also gets these paths, and is loaded unless `archive` is set.
 
 
 @router.post("/change")
 def change_entry(profile: Chosen, change: EntryChange) -> Json:
+    keys = change.checked
+    is_archived_after = None
+    if change.whole or change.archive:
+        is_archived_after = change.archive
+    if change.whole:
+        keys["paths"] = [*checked_patterns(change.paths)] or None
     operation = Operation(
         change.action,
         change.text,
         change.id,
         change.audience,
+        is_archived_after=is_archived_after,
         paths=change.paths,
-        keys=change.checked,
+        keys=keys,
         seen=change.seen,
     )
-    archiving = [Operation("archive", old_text=change.id, seen=change.seen)] if change.archive else []
-    pool = existing_pool(profile, change.pool)
-    return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, pool, [*archiving, operation]))
+    return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
 
 
 class Settlement(BaseModel):
@@ -125,11 +132,11 @@ class Settlement(BaseModel):
 
 
 @router.post("/settle")
-def settle_pair(profile: Chosen, pair: Settlement) -> Json:
-    """Confirming what is kept also makes sure that it is still there."""
-    operations = [Operation("confirm", old_text=each.id, seen=each.seen) for each in pair.keep]
-    operations += [Operation("remove", old_text=each.id, seen=each.seen) for each in pair.remove]
-    return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, pair.pool), operations))
+def settle(profile: Chosen, pair: Settlement) -> Json:
+    keep = [Shown(each.id, each.seen) for each in pair.keep]
+    remove = [Shown(each.id, each.seen) for each in pair.remove]
+    change = settle_pair(profile, USER_AT_DASHBOARD, existing_project(profile, pair.pool), keep, remove)
+    return {"changes": [change.id] if change.edits else []}
 
 
 class Correction(Picked):

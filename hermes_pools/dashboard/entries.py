@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..bridge.conflicts import Conflict, Version
 from ..manage import attention
 from ..manage.attention import Trouble
 from ..manage.readings import Reading, reading
@@ -110,12 +109,14 @@ def find_entries(profile: Chosen, text: str) -> Json:
 @router.get("/removed")
 def find_removed(profile: Chosen, text: str) -> Json:
     matches, _ = search(profile, USER_AT_DASHBOARD, text, None, removed=True, limit=PAGE_SIZE)
-    return {
-        "entries": [
-            {**entry_json(pool, entry), "change": change, "has_pool": pool in BUILT_IN or exists(profile, pool)}
-            for pool, entry, change in matches
-        ]
-    }
+    found = []
+    for pool, entry, change in matches:
+        has_pool = pool in BUILT_IN or exists(profile, pool)
+        successor = None  # The entry that has its id now.
+        if has_pool:
+            successor = one_entry(profile, pool, entry.id)["entry"]
+        found.append({**entry_json(pool, entry), "change": change, "has_pool": has_pool, "successor": successor})
+    return {"entries": found}
 
 
 @router.get("/corrections")
@@ -136,42 +137,19 @@ def narrowed_json(*changes: Change) -> list[str]:
     return [why_narrowed(entry) for change in changes for _, entry in narrowed_by(change)]
 
 
-def author_name(version: Version) -> str:
-    return "you" if version.is_mine else version.author or "another machine"
-
-
-def _entries_of(pair: Conflict | Pair) -> list[Entry]:
-    return [each.entry for each in pair.versions] if isinstance(pair, Conflict) else [pair.older, pair.newer]
-
-
-def _pair_json(pair: Conflict | Pair, shown: Mapping[str, Json]) -> Json:
+def _pair_json(pair: Pair, shown: Mapping[str, Json]) -> Json:
     """`shown` has each entry's JSON, by its text."""
-    entries = _entries_of(pair)
-    sides = sides_json(entries[0], entries[1] if len(entries) > 1 else None)
-    return {
-        "entries": [{**shown[entry.text], "side": side} for entry, side in zip(entries, sides, strict=False)],
-        "authors": list(map(author_name, pair.versions)) if isinstance(pair, Conflict) else [],
-        "conflict": pair.cause if isinstance(pair, Conflict) else "",
-    }
+    sides = sides_json(pair.older, pair.newer)
+    return {"entries": [{**shown[entry.text], "side": side} for entry, side in zip(pair, sides, strict=True)]}
 
 
 @router.get("/pairs")
 def pairs(profile: Chosen, pool: str, offset: Offset = 0) -> Json:
-    """The conflicts of which the pool has every text, and then the similar entries."""
-    read, conflicts = _read(profile, pool), dict[frozenset[str], Conflict]()
-    found = attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD))
-    for conflict in found:
-        if all(each.is_here for each in conflict.versions):
-            conflicts[frozenset(each.entry.text for each in conflict.versions)] = conflict
-    elsewhere = [each for conflict in found for each in conflict.versions if not each.is_here]
-    similar = [pair for pair in read.pairs if frozenset(entry.text for entry in pair) not in conflicts]
-    both: list[Conflict | Pair] = [*conflicts.values(), *similar]
-    page, where = page_of(both, offset)
-    entries = [entry for pair in page for entry in _entries_of(pair)]
+    """The similar entries, apart from those that are in conflict with each other."""
+    read = _read(profile, pool)
+    conflicts = attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD))
+    rivals = [{version.entry.text for version in conflict.versions} for conflict in conflicts]
+    page, where = page_of([pair for pair in read.pairs if {pair.older.text, pair.newer.text} not in rivals], offset)
+    entries = [entry for pair in page for entry in pair]
     shown = {each["text"]: each for each in with_remarks(profile, read.name, entries)}
-    return {
-        "pairs": [_pair_json(pair, shown) for pair in page],
-        "has_waiting_conflict": any(each.write for each in elsewhere),
-        "has_rejected_conflict": any(not each.write for each in elsewhere),
-        **where,
-    }
+    return {"pairs": [_pair_json(pair, shown) for pair in page], **where}

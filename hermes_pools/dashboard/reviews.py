@@ -7,23 +7,24 @@ from pydantic import BaseModel
 
 from ..base.errors import PoolsError, Unreadable
 from ..base.strings import excerpt
-from ..bridge.conflicts import Conflict
+from ..bridge.conflicts import Conflict, Keep, Version, resolve
 from ..manage import approvals, attention, listing
 from ..manage.changes import undo
-from ..manage.readings import readings
+from ..manage.readings import reading, readings
 from ..manage.reports import change_json, describe_overflow, mark_made, pending_json
 from ..pools.catalog import existing_pool, existing_project
+from ..pools.comparing import folded
 from ..pools.history import Change, Edit, with_undos
 from ..pools.names import GLOBAL
 from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
-from ..pools.reopening import can_reopen
+from ..pools.reopening import can_reopen, rejections
 from ..pools.store import Pool
 from ..projects.selection import pool_in_history
 from ..triage.proposals import move_to_projects, preview
 from .context import PAGE_SIZE, USER_AT_DASHBOARD, Chosen, Json, Offset, new_router, page_of, refusal_json
 from .differences import sides_json
-from .entries import author_name, narrowed_json
+from .entries import narrowed_json
 
 router = new_router()
 _MOST_EDITS = 12  # Of one change in the list of changes. An import may have thousands.
@@ -75,15 +76,49 @@ def _conflicts_by_text(profile: Profile, writes: Sequence[PendingWrite]) -> dict
     return found
 
 
+def _author(version: Version | None) -> str | None:
+    if version is None:
+        return None
+    if version.is_mine:
+        return "you"
+    return version.author or "another machine"
+
+
 def _conflict_json(conflict: Conflict) -> Json:
-    """A conflict with a removal has only the second side."""
-    *others, version = conflict.versions
-    rival = next(iter(others), None)
+    """Each list has mine, and then theirs. The side that has removed the entry is null."""
+    versions = conflict.mine, conflict.theirs
+    mine, theirs = (version.entry if version else None for version in versions)
     return {
+        "id": conflict.id,
         "cause": conflict.cause,
-        "sides": sides_json(rival and rival.entry, version.entry),
-        "authors": [rival and author_name(rival), author_name(version)],
+        "sides": sides_json(mine, theirs),
+        "authors": list(map(_author, versions)),
     }
+
+
+@router.get("/conflicts")
+def list_conflicts(profile: Chosen, pool: str, entry: str = "") -> Json:
+    """The open conflicts of a pool, or only those of its entry with this id."""
+    read = reading(profile, USER_AT_DASHBOARD, existing_pool(profile, pool))
+    found = []
+    for conflict in attention.conflicts(read, attention.readable_bridges(profile, USER_AT_DASHBOARD)):
+        if not entry or any(version.is_here and version.entry.id == entry for version in conflict.versions):
+            found.append(_conflict_json(conflict))
+    return {"conflicts": found}
+
+
+class Resolution(BaseModel):
+    id: str
+    keep: Keep
+
+
+@router.post("/resolve")
+def resolve_conflict(profile: Chosen, wanted: Resolution) -> Json:
+    resolved = resolve(profile, USER_AT_DASHBOARD, wanted.id, wanted.keep)
+    notes = []
+    if resolved.no_room:
+        notes.append(f"Your pool is unchanged, and the kept text waits after that sync. {resolved.no_room.fact}")
+    return {"changes": [resolved.change.id], "notes": notes, "narrowed": narrowed_json(resolved.change)}
 
 
 def _waiting_json(write: PendingWrite, conflicts: dict[tuple[str, str], Conflict]) -> Json:
@@ -99,17 +134,45 @@ def _waiting_json(write: PendingWrite, conflicts: dict[tuple[str, str], Conflict
     }
 
 
+def _has_words(write: PendingWrite, words: str) -> bool:
+    """Whether each of the words is in the write's texts, keys, author or note."""
+    parts = [write.author, write.note]
+    for edit in write.edits:
+        parts += [side.in_full for side in (edit.before, edit.after) if side]
+    searched = folded(" ".join(parts))
+    return all(word in searched for word in folded(words).split())
+
+
+def _rejections_json(profile: Profile, pool: str | None) -> list[Json]:
+    found = []
+    for decision, writes in rejections(profile).items():
+        first = writes[0]
+        if pool in (None, first.pool):
+            text = _text_of(first)
+            found.append({"id": decision, "pool": first.pool, "text": text, "count": len(writes)})
+    return sorted(found, key=lambda each: (each["pool"], each["text"]))
+
+
+def _text_of(write: PendingWrite) -> str:
+    sides = (edit.after or edit.before for edit in write.edits)
+    return next((side.text for side in sides if side), "")
+
+
 @router.get("/waiting")
-def waiting(profile: Chosen, offset: Offset = 0, pool: str = "") -> Json:
-    """One page of the waiting changes, and the ids of all."""
+def waiting(profile: Chosen, offset: Offset = 0, pool: str = "", words: str = "") -> Json:
+    """One page of the waiting changes that have these words, the ids of all, and the rejections that can be undone."""
     unreadable: list[Unreadable] = []
-    writes = approvals.waiting(profile, USER_AT_DASHBOARD, existing_pool(profile, pool) if pool else None, unreadable)
+    name = existing_pool(profile, pool) if pool else None
+    writes = approvals.waiting(profile, USER_AT_DASHBOARD, name, unreadable)
+    if words:
+        writes = [write for write in writes if _has_words(write, words)]
     page, where = page_of(writes, offset)
     conflicts = _conflicts_by_text(profile, page)
     return {
         "waiting": [_waiting_json(write, conflicts) for write in page],
         "ids": [write.id for write in writes],
         "errors": list(map(str, unreadable)),
+        "rejections": _rejections_json(profile, name),
         **where,
     }
 
@@ -132,8 +195,7 @@ def decide(profile: Chosen, choice: Choice) -> Json:
     )
     if decided.refused and not decided.writes:
         raise PoolsError("No waiting write is among the chosen ones. They were decided meanwhile.", see="waiting")
-    sides = ((write.id, edit.after or edit.before) for write in decided.writes for edit in write.edits)
-    texts = {key: side.text for key, side in sides if side}
+    texts = {write.id: _text_of(write) for write in decided.writes}
     return {
         "changes": [change.id for change in decided.changes],
         "decisions": decided.kept,

@@ -148,6 +148,8 @@ def mark_made(edit: Edit) -> str | None:
         return AUDIENCE_WORDS[after.audience]
     if before.imported != after.imported and before.updated == after.updated:
         return "follows its source"
+    if before.distinct_from != after.distinct_from and before.updated == after.updated:
+        return "no repeat"
     return "confirmed"
 
 

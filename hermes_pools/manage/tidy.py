@@ -1,7 +1,8 @@
-"""Candidates for keeping a project's memory true. The model or the user decides; nothing here changes an entry."""
+"""Candidates for keeping a project's memory true, for the model or the user to decide."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import NamedTuple
 
 from ..base.errors import PoolsError, Refused
@@ -10,12 +11,14 @@ from ..pools import pending
 from ..pools.actor import Actor
 from ..pools.comparing import fact_key
 from ..pools.entries import DELIMITER, Entry, clean
+from ..pools.history import Change
 from ..pools.names import BUILT_IN
-from ..pools.operations import Operation
+from ..pools.operations import Operation, mark_distinct, pick
 from ..pools.profile import Profile
 from ..pools.search.archives import newest_first, readable_archives
 from ..pools.search.similar import MOST_SIMILAR, Pair, open_pairs, similar_to
 from ..pools.store import Pool, read_pool
+from ..pools.transaction import transaction
 from ..projects.instruction_files import hermes_reads_anyway
 from ..stale.engine import why_stale
 from .entries import Outcome
@@ -59,6 +62,26 @@ def _pool_to_tidy(profile: Profile, actor: Actor, name: str) -> Pool:
 
 def pairs_to_tidy(profile: Profile, actor: Actor, name: str) -> list[Pair]:
     return open_pairs(_pool_to_tidy(profile, actor, name).entries)
+
+
+class Shown(NamedTuple):
+    """An entry as somebody has seen it."""
+
+    id: str
+    fingerprint: str
+
+
+def settle_pair(profile: Profile, actor: Actor, name: str, keep: Sequence[Shown], remove: Sequence[Shown]) -> Change:
+    """Remove one of two similar entries, or record that both hold. No date changes, and no other pair."""
+    actor.check_is_owner()
+    with transaction(profile, name) as pools:
+        revision = pools[name]
+        kept = [pick(revision, each.id, seen=each.fingerprint) for each in keep]
+        for each in remove:
+            revision.change((pick(revision, each.id, seen=each.fingerprint), None))
+        for one, other in combinations(kept, 2):
+            mark_distinct(revision, other.text, [Pair(one, other).digest])
+        return pools.commit(Change(source=actor.source, action="remove" if remove else "keep"))
 
 
 def worklist(profile: Profile, actor: Actor, name: str) -> Worklist:

@@ -1,6 +1,5 @@
 """Approving and rejecting pending writes."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -12,7 +11,7 @@ from .entries import MAX_ARCHIVED, Entry
 from .history import Change
 from .pending import PendingWrite
 from .profile import Profile
-from .reopening import KEPT_SECONDS, forget_decisions, keep_decided
+from .reopening import KEPT_SECONDS, forget_decisions, keep_decided, new_rejection_id
 from .revision import ArchiveFull, Revision
 from .store import Pool
 from .transaction import Transaction, transaction
@@ -151,7 +150,7 @@ def _decide_in_pool(
         if done and not dry_run:
             keep_as = None
             if keep:
-                keep_as = approval.id if approval else os.urandom(4).hex()
+                keep_as = approval.id if approval else new_rejection_id()
             forget_decisions(profile, older_than=KEPT_SECONDS)
             sender.on_decided(pools, done, approve)
             if not approve:

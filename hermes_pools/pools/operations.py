@@ -1,5 +1,6 @@
 """What a person or a model can do to entries, all or none, and how they say which entry they mean."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -45,6 +46,7 @@ class Operation(NamedTuple):
     old_text: str = ""
     audience: Audience | None = None  # Of an entry that is there already, an "add" can only narrow it.
     archive: bool = False  # For "add".
+    is_archived_after: bool | None = None  # For an operation that keeps the entry. None leaves it where it is.
     paths: Sequence[str] = ()  # "add" and "archive" add these to an entry's own, and "paths" replaces them.
     keys: Mapping[str, JsonValue] = {}  # From `checked_keys`, for an operation that keeps the entry.
     seen: str = ""  # If set, `old_text` is an id, and that entry must still have this fingerprint.
@@ -152,18 +154,20 @@ def checked_text(text: str) -> str:
 
 
 _STOP_FORMS = f"A stop has one of the forms {FORMS}."
-_SHAPES = {
-    "topic": f'topic is one phrase of up to {MOST_TOPIC_CHARS} characters, such as "deploying"',
-    "when": f"when is a list of up to {MOST_CUES} cues of up to {MOST_CUE_CHARS} characters each, such as "
-    '["npm install", "add a dependency"]',
-    "stop": f"stop is a list of up to {MOST_STOPS} patterns of up to {MOST_STOP_CHARS} characters each, in one of "
-    f"the forms {FORMS}",
-    "until": 'until is a date, such as "2027-01-31"',
+_SHAPES = {  # For each key: its rule, and how a value is written.
+    "topic": (f"a topic is one phrase of up to {MOST_TOPIC_CHARS} characters", '"deploying"'),
+    "when": (
+        f"an entry has up to {MOST_CUES} cues of up to {MOST_CUE_CHARS} characters each",
+        '["npm install", "add a dependency"]',
+    ),
+    "stop": (f"an entry has up to {MOST_STOPS} stops of up to {MOST_STOP_CHARS} characters each", f"a list of {FORMS}"),
+    "until": ("the last day must be a date", '"2027-01-31"'),
 }
 
 
 def _bad_shape(key: str) -> Refused:
-    return Refused(f'Nothing was saved: {_SHAPES[key]}. Give it in that shape, or "{NO_TOPIC}" to clear it.')
+    rule, example = _SHAPES[key]
+    return Refused(f"Nothing was saved: {rule}.", f'Give {key} as in {example}, or as "{NO_TOPIC}" to clear it.')
 
 
 def _phrases(key: str, typed: JsonValue | Sequence[str]) -> list[str]:
@@ -248,7 +252,9 @@ def _changed(entry: Entry, operation: Operation) -> Entry | None:
         case "confirm":
             if entry.text in operation.lost_texts:
                 entry = entry.with_changes(imported=None)
-            return without_passed_date(entry).with_changes(updated=timestamp())
+            # A confirmation counts from the new date. An undo ends it only if the old date is an earlier one.
+            confirmed_at = max(time.time(), parse_time(entry.updated).timestamp() + 1)
+            return without_passed_date(entry).with_changes(updated=timestamp(confirmed_at))
         case "patch":
             checked_text(operation.content)
             text = _patched(entry.text, unix_lines(operation.old_text), operation.content)
@@ -295,9 +301,8 @@ def _add(revision: Revision, operation: Operation) -> EntryChange:
         if new.stops:
             stops = list(dict.fromkeys([*new.stops, *existing.stops]))
             if len(stops) > MOST_STOPS:
-                raise Refused(
-                    f"That entry would have over {MOST_STOPS} stops. Use replace to give it all of its stops."
-                )
+                remedy = "Use replace to give it all of its stops."
+                raise Refused(f"That entry would have over {MOST_STOPS} stops.", remedy)
             changed = changed.with_changes(stop=stops)
         if changed != merged:
             revision.change((merged, changed))
@@ -323,12 +328,21 @@ def _apply_one(revision: Revision, operation: Operation, *, may_widen: bool) -> 
             changed = changed.as_learnt()
         if revision.before.name not in BUILT_IN:  # Hermes' files have no place for keys.
             changed = changed.with_changes(**operation.keys)
+        if operation.is_archived_after is not None:
+            changed = changed.placed(archived=operation.is_archived_after)
     if changed != entry:
         revision.change((entry, changed))
     merged = changed and revision.get(changed.text)
     if changed and merged and merged.is_expired and not changed.is_expired:  # An expired entry had the new text.
         revision.change((merged, merged.with_changes(until=changed.until)))
     return EntryChange(entry, changed)
+
+
+def mark_distinct(revision: Revision, text: str, digests: Sequence[str]) -> None:
+    """Record on the entry with this text that the pairs with these digests are no repeats."""
+    if entry := revision.get(text):
+        settled = dict.fromkeys([*entry.settled_pairs, *digests])
+        revision.change((entry, entry.with_changes(distinct_from=" ".join(settled))))
 
 
 def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
@@ -343,8 +357,7 @@ def _settle_pairs(revision: Revision, confirmed: Sequence[Entry]) -> None:
             if entry.text in dates and dates[entry.text] >= other_date:
                 settled[entry.text].append(pair.digest)
     for text, digests in settled.items():
-        if current := revision.get(text):
-            revision.change((current, current.with_changes(distinct_from=" ".join([*current.settled_pairs, *digests]))))
+        mark_distinct(revision, text, digests)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Keeping the writes of a decision for a week, so that it can be taken back and they wait again."""
 
 import math
+import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,10 +17,27 @@ from .profile import Profile
 from .store import locked
 
 KEPT_SECONDS = 7 * DAY
+_REJECTION = re.compile(r"rejection-[0-9a-f]{8}")
+
+
+def new_rejection_id() -> str:
+    return f"rejection-{os.urandom(4).hex()}"
 
 
 def _kept_writes(profile: Profile, decision: str) -> Records[PendingWrite]:
+    """A rejection is in no history, so its folder has its id for a name."""
+    if _REJECTION.fullmatch(decision):
+        return Records(profile.files.decisions / decision, PendingWrite)
     return Records(profile.files.decisions / digest(decision), PendingWrite)
+
+
+def rejections(profile: Profile) -> dict[str, list[PendingWrite]]:
+    """The writes of each rejection that can still be taken back, by its id."""
+    found = {}
+    for name in filter(_REJECTION.fullmatch, file_names(profile.files.decisions, "")):
+        if writes := [write for _, write in _kept_writes(profile, name).items([])]:
+            found[name] = writes
+    return found
 
 
 def keep_decided(profile: Profile, decision: str, write: PendingWrite) -> None:

@@ -73,12 +73,12 @@ def test_similar_facts_show_while_typing_and_pairs_are_settled_side_by_side(dash
     expect(sides.filter(has_text=SHIP).locator("mark")).to_have_text("main")
     assert sides.first.bounding_box()["y"] == sides.last.bounding_box()["y"]
     press(sides.filter(has_text=newer), "Keep only this")
-    expect(page.get_by_text("No two entries here look alike")).to_be_visible()
+    expect(page.get_by_text("No repeats were found")).to_be_visible()
     expect(notice(page)).to_contain_text("The next sync removes it for everyone who uses ~/shop")
     assert (SHIP in me.facts(), newer in me.facts()) == (False, True)
     undo_at_once(page)
     press(page, "Keep both")
-    expect(page.get_by_text("No two entries here look alike")).to_be_visible()
+    expect(page.get_by_text("No repeats were found")).to_be_visible()
     assert {SHIP, newer} <= set(me.facts())
 
 

@@ -59,6 +59,7 @@ def test_drafts_survive_a_restart_with_a_new_token_and_the_form_starts_afresh_af
     with page.expect_event("load"):  # Hermes reloads the page to get the new token.
         press(page, "Save")
 
+    expect(notice(page)).to_contain_text("your last change was not made")
     expect(page.get_by_label("Text", exact=True)).to_have_value("Chapter three is due in May.")
     press(page, "Save")
     done(page, "Saved")

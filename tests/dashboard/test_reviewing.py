@@ -148,39 +148,72 @@ def test_an_approval_that_is_undone_in_the_history_waits_again_unless_a_purge_ca
         assert len(me.waiting()) == (not purges)
 
 
-def test_a_conflict_shows_both_texts_and_their_authors_and_is_flagged_until_it_is_settled(team, me, dashboard):
+@pytest.mark.parametrize(
+    ("place", "button", "kept"),
+    [
+        ("view=waiting", "Take theirs", ["7000"]),
+        ("pool=shop&part=tidy", "Keep both", ["9000", "7000"]),
+        ("pool=shop", "Keep mine", ["9000"]),
+    ],
+)
+def test_a_conflict_is_one_decision_wherever_it_is_shown(team, me, dashboard, place, button, kept):
     mine, theirs = PORT.replace("8080", "9000"), PORT.replace("8080", "7000")
     teammate_edits(team, lambda entries: entries[0].update(text=theirs))
     me.do("replace", "8080", mine)
     me.sync(status=None)
-    page = dashboard.open("#view=waiting")
-    sides = page.locator(".pools-pair .pools-side")
-    expect(sides).to_have_text([f"By you{mine}", f"By Test <test@example.invalid>{theirs}"])
+    page = dashboard.open(f"#{place}")
+    conflict = page.get_by_role("group", name="Conflict")
+    sides = conflict.locator(".pools-side")
+    expect(sides).to_have_text([f"Mine, by you{mine}", f"Theirs, by Test <test@example.invalid>{theirs}"])
     expect(sides.locator("mark")).to_have_text(["9000", "7000"])
-    press(page, "Approve")
-    done(page, "Approved")
+    expect(conflict.get_by_role("button")).to_have_text(["Keep mine", "Take theirs", "Keep both"])
+    press(conflict, button)
+    expect(conflict).to_have_count(0)
+    undo_at_once(page)
+    assert me.facts() == [mine]
 
     go(page, "")
-    page.get_by_role("link", name="Compare").click()
-    expect(item(page, "In conflict")).to_contain_text("By you")
-    press(page.locator(".pools-pair > div").filter(has_text=theirs), "Keep only this")
-    done(page, "Kept in shop")
-    go(page, "")
+    press(page.get_by_role("region", name="Needs attention"), button)
+    done(page, "The next sync tells the others")
     expect(page.get_by_text("Nothing needs your attention")).to_be_visible()
-    me.sync(status=None)
-    assert (me.facts(), team.files_with("9000")) == ([theirs], [])
+    go(page, "pool=shop&part=tidy")
+    expect(page.get_by_text("No repeats were found")).to_be_visible()
+    me.sync()
+    assert me.facts() == [PORT.replace("8080", port) for port in kept]
+    assert {port for port in ("9000", "7000") if team.files_with(port)} == set(kept)
 
 
-def test_a_conflict_whose_other_side_is_rejected_still_needs_attention(team, me, dashboard):
-    teammate_edits(team, lambda entries: entries[0].update(text=PORT.replace("8080", "7000")))
+def test_a_conflict_with_a_removal_has_no_second_text_to_keep(team, me, dashboard):
+    teammate_edits(team, lambda entries: entries.clear())
     me.do("replace", "8080", PORT.replace("8080", "9000"))
     me.sync(status=None)
+    page = dashboard.open("#pool=shop&part=tidy")
+    conflict = page.get_by_role("group", name="Conflict")
+    expect(conflict).to_contain_text("Theirs: removed")
+    expect(conflict.get_by_role("button")).to_have_text(["Keep mine", "Take theirs"])
+    press(conflict, "Take theirs")
+    done(page, "Kept the removal")
+    assert me.facts() == []
+
+
+def test_a_filter_narrows_the_choice_and_each_rejection_can_be_taken_back(team, me, dashboard):
+    teammate_adds(team, me, 60)
     page = dashboard.open("#view=waiting")
-    press(page, "Reject")
-    done(page, "Rejected")
-    go(page, "")
-    page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_text("A conflict is still open")).to_be_visible()
+    item(page, "Supplier 001").get_by_role("checkbox").check()
+    page.get_by_label("Filter by words or author").fill("SHIPS 05 test@")
+    press(page, "Choose all 11")
+    press(chosen(page), "Reject 11")
+    expect(page.get_by_text("No waiting change has those words")).to_be_visible()
+    page.get_by_label("Filter by words or author").fill("")
+    expect(chosen(page)).to_contain_text("1 change chosen")
+    press(item(page, "Supplier 002"), "Reject")
+    done(page, "Rejected 1 change")
+    page.reload()
+    page.get_by_text("Rejected lately (2)").click()
+    press(page.get_by_role("listitem").filter(has_text="and 10 more"), "Let it wait again")
+    done(page, "Waiting again: 11 changes")
+    expect(page.get_by_text("Rejected lately (1)")).to_be_visible()
+    assert len(me.waiting()) == 59
 
 
 def test_a_change_of_paths_shows_the_old_ones_too(team, me, dashboard):

@@ -63,7 +63,7 @@ def test_an_entry_can_be_added_and_changed_in_every_way_and_each_change_undone(d
     done(page, "Saved")
 
     press(item(page, "Uses Rust"), "Make private")
-    expect(item(page, "Uses Rust")).to_contain_text("Make public")
+    expect(item(page, "Uses Rust")).to_contain_text("Give to the team")
     assert "[private] Uses Rust." in me.pools("show", "ledgerd").out
     undo_at_once(page)
     for label in ("Remove", "Archive"):

@@ -8,6 +8,18 @@ const NO_PROFILE =
   "The dashboard does not say which profile it has chosen, so nothing is shown or changed here. " +
   "Reload the page, or use the commands in a terminal.";
 
+const RELOADED =
+  "The page had to reload, as it does after a restart of the dashboard, so your last change was not made. " +
+  "What you typed is still here. Try again.";
+const UNSENT = "hermes-pools.unsent"; // In the window's storage, from a press until its request is sent.
+
+/** What to say if a reload came between a press and its request. @returns {Notice | null} */
+export function noticeOfUnsentChange() {
+  if (!sessionStorage.getItem(UNSENT)) return null;
+  sessionStorage.removeItem(UNSENT);
+  return { text: RELOADED, undo: [] };
+}
+
 export class ApiError extends Error {
   /** @param {string} message @param {Partial<Refusal>} details */
   constructor(message, details = {}) {
@@ -73,7 +85,7 @@ export class Api {
    * @returns {Promise<Answer>}
    */
   async request(route, query, options) {
-    const chosen = await chosenConfig();
+    const chosen = await chosenConfig().finally(() => sessionStorage.removeItem(UNSENT));
     if (chosen !== this.config) {
       this.onSwitch(chosen);
       throw new ApiError(`The dashboard has switched to the profile "${profileOf(chosen)}", so nothing was changed.`);
@@ -91,5 +103,11 @@ export class Api {
   post(route, body) {
     const headers = { "Content-Type": "application/json" };
     return this.request(route, {}, { method: "POST", headers, body: JSON.stringify(body) });
+  }
+
+  /** If its token is out of date, Hermes reloads the page and never answers. @param {string} route @param {object} body */
+  change(route, body) {
+    sessionStorage.setItem(UNSENT, route);
+    return this.post(route, body);
   }
 }

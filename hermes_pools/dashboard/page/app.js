@@ -1,6 +1,6 @@
 // The tab: its navigation, the view that the address names, and the notice below both.
 import { goTo, usePlace, viewKey } from "./address.js";
-import { Api, chosenConfig } from "./api.js";
+import { Api, chosenConfig, noticeOfUnsentChange } from "./api.js";
 import { quiet, Tabs } from "./parts/controls.js";
 import { NoticeBar } from "./parts/notice.js";
 import { Loading, whenLoaded } from "./parts/states.js";
@@ -72,11 +72,11 @@ function useRemainingHeight() {
 function Connected({ config, onSwitch }) {
   const api = useMemo(() => new Api(config, onSwitch), [config, onSwitch]);
   const [revision, setRevision] = useState(0);
-  const [notice, announce] = useState(/** @type {Notice | null} */ (null));
+  const [notice, announce] = useState(noticeOfUnsentChange);
   const reload = () => setRevision((old) => old + 1);
   const place = usePlace();
   const scroller = useRef(/** @type {HTMLDivElement | null} */ (null));
-  useEffect(() => announce(null), [viewKey(place)]);
+  useEffect(() => () => announce(null), [viewKey(place)]);
   useLayoutEffect(() => void scroller.current?.scrollTo(0, 0), [viewKey(place), place.page]);
   useEffect(() => {
     addEventListener("focus", reload); // An agent may have written while the user was in another window.

@@ -84,16 +84,16 @@ export function useChange({ isForm = false } = {}) {
     if (isUnderWay.current) return null;
     isUnderWay.current = true;
     setBusy(true);
+    setRefusal(undefined);
     keepKeyboardPlace();
     try {
       /** @type {Outcome} */
-      const outcome = await api.post(request.route, request.body);
+      const outcome = await api.change(request.route, request.body);
       const { refusals, entry } = outcome;
       const steps = request.nextSteps?.(outcome);
       const narrowed = (outcome.narrowed ?? []).map((why) => `${why} To give it to the team, edit who gets it.`);
       const text = [request.describe(outcome), ...(outcome.notes ?? []), ...narrowed].join(" ");
       announce({ text, undo: undoRequests(outcome), refusals, entry, steps });
-      setRefusal(undefined);
       return outcome;
     } catch (error) {
       const refused = { ...refusalIn(error), text: request.about };

@@ -85,8 +85,13 @@ declare global {
   }
   interface Pair {
     entries: (Entry & { side: Side })[];
-    authors: string[];
-    conflict: string;
+  }
+  /** Each list has mine, and then theirs. */
+  interface Conflict {
+    id: string;
+    cause: string;
+    sides: Edit["sides"];
+    authors: (string | null)[];
   }
   interface Waiting {
     id: string;
@@ -96,7 +101,7 @@ declare global {
     note: string;
     author: string;
     differences: Edit[];
-    conflict: { cause: string; sides: Edit["sides"]; authors: (string | null)[] } | null;
+    conflict: Conflict | null;
   }
   interface Change {
     id: string;
@@ -181,11 +186,12 @@ declare global {
     steps?: Step[];
   }
 
-  /** A fact as it is typed, with one cue on each line. */
+  /** A fact as it is typed, with one cue or stop on each line. */
   interface Fact {
     text: string;
     topic: string;
     when: string;
+    stop: string;
     until: string;
     audience?: Audience;
   }

@@ -6,15 +6,20 @@ import { AUDIENCES } from "../words.js";
 const MARKS = new Map([
   ["private", "Made private"],
   ["for me", "Kept for me"],
-  ["for the team", "Made public"],
-  ["confirmed", "Confirmed"],
+  ["for the team", "Given to the team"],
+  ["no repeat", "Kept as no repeat"],
+]);
+
+const KEY_NAMES = new Map([
+  ["when", "cues"],
+  ["stop", "stops"],
 ]);
 
 /** A line for each key, such as "topic: deploying". @param {Side} side */
 function keyLines({ keys, audience }) {
   const lines = Object.entries(keys).map(([key, value]) => {
     const values = [value].flat().map((each) => (typeof each === "string" ? each : JSON.stringify(each)));
-    return `${key === "when" ? "cues" : key}: ${values.join(" | ")}`;
+    return `${KEY_NAMES.get(key) ?? key}: ${values.join(" | ")}`;
   });
   return audience && audience !== "team" ? [...lines, `for ${AUDIENCES[audience]}`] : lines;
 }

@@ -1,6 +1,6 @@
 // Changing one entry in place: what it says, its paths, or its pool.
 import { h, useContext, useRef } from "../sdk.js";
-import { OverviewContext, useChange, usePool, useRoute } from "../store.js";
+import { ConnectionContext, OverviewContext, useChange, usePool, useRoute } from "../store.js";
 import { quoted, whereItIs, whoGetsIt } from "../words.js";
 import { Budget, sizeWith } from "./budget.js";
 import { action, Choice, entryText, named, quiet, row, stack, submit, warning } from "./controls.js";
@@ -36,11 +36,11 @@ function withAudienceToShow(draft, now) {
   const { entry, fact } = draft;
   const typed = fact.audience ?? entry.audience;
   const audience = draft.choseAudience ? typed : narrower(typed, (now ?? entry).audience);
-  return { ...draft, fact: { ...fact, audience } };
+  return { ...draft, fact: { ...factOf(entry), ...fact, audience } };
 }
 
 /**
- * Asks for what the user has changed and for the audience that is shown, on the entry as it was opened or as it is now.
+ * Asks for what the form shows, on the entry as it was opened or as it is now.
  * @param {Draft} draft @param {Entry} onto @returns {ChangeRequest}
  */
 function requestFor(draft, onto = draft.entry, archive = false) {
@@ -55,9 +55,9 @@ function requestFor(draft, onto = draft.entry, archive = false) {
     field === "paths"
       ? { action: "paths", paths: linesOf(paths) }
       : {
-          action: fact.text === entry.text ? "audience" : "replace",
+          action: fact.text === text ? "audience" : "replace",
           text: fact.text,
-          ...changedKeys(factOf(entry), fact),
+          ...changedKeys(factOf(onto), fact),
           ...audienceChange(onto, fact.audience ?? entry.audience),
         };
   return {
@@ -107,8 +107,17 @@ function Fields({ draft: { entry, field, fact, paths, target }, autoFocus, onCha
   );
 }
 
-/** @param {{ draft: Draft, autoFocus: boolean, update: (change: (draft: Draft) => Draft | null) => void }} props */
-export function EntryEditor({ draft: kept, autoFocus, update }) {
+/** @param {Draft} draft */
+function hasTyping({ entry, fact, paths }) {
+  return JSON.stringify(fact) !== JSON.stringify(factOf(entry)) || paths !== entry.paths.join("\n");
+}
+
+/**
+ * @param {{ draft: Draft, autoFocus: boolean, update: (change: (draft: Draft) => Draft | null) => void,
+ *   onOpen: (draft: Draft) => void }} props
+ */
+export function EntryEditor({ draft: kept, autoFocus, update, onOpen }) {
+  const { announce } = useContext(ConnectionContext);
   const { make, isBusy, refusal, forgetRefusal } = useChange({ isForm: true });
   const fields = useRef(/** @type {HTMLFormElement | null} */ (null));
   const { entry, field, target } = kept;
@@ -120,7 +129,15 @@ export function EntryEditor({ draft: kept, autoFocus, update }) {
   const textNow = (now ?? entry).text;
   const publishing = usePublishing(entry.pool, target ? { [textNow]: target } : {});
   const pool = usePool(entry.pool);
-  const close = () => update(() => null);
+  function close() {
+    update(() => null);
+    if (!hasTyping(kept)) return;
+    const reopen = () => {
+      onOpen(kept);
+      announce(null);
+    };
+    announce({ text: `Not saved: your edit of ${quoted(entry.text)}`, undo: [], steps: [["Go on editing", reopen]] });
+  }
   /** @param {Partial<Draft>} changes */
   function onChange(changes) {
     if (!refusal?.out_of_date) forgetRefusal(); // That one shows the other text, which the user may be working in.

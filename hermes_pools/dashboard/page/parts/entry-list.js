@@ -37,7 +37,9 @@ function Item({ isLinked, draft, update, ...rowProps }) {
   return h(
     "li",
     { ref: item, tabIndex: -1, "aria-current": isLinked || undefined },
-    draft ? h(EntryEditor, { draft, autoFocus: wasOpenedHere.current, update }) : h(EntryRow, { ...rowProps, onOpen }),
+    draft
+      ? h(EntryEditor, { draft, autoFocus: wasOpenedHere.current, update, onOpen })
+      : h(EntryRow, { ...rowProps, onOpen }),
   );
 }
 
@@ -64,7 +66,7 @@ export function EntryList({ entries, pool = "", archived, linked, corrections })
       isLinked: entry.id === linked,
       correction: corrections?.get(entry.seen),
       draft: drafts.find(isOfEntry),
-      onOpen: (draft) => setDrafts((old) => [...old, draft]),
+      onOpen: (draft) => setDrafts((old) => [...old.filter((each) => !isOfEntry(each)), draft]),
       update: (change) =>
         setDrafts((old) => old.flatMap((draft) => (isOfEntry(draft) ? (change(draft) ?? []) : draft))),
     });

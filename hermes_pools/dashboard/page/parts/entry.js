@@ -3,6 +3,7 @@ import { placeOfEntry } from "../address.js";
 import { h } from "../sdk.js";
 import { useChange, usePool } from "../store.js";
 import { day, quoted } from "../words.js";
+import { Conflicts } from "./conflict.js";
 import { action, badge, entryText, link, row } from "./controls.js";
 import { factOf } from "./fields.js";
 
@@ -11,7 +12,7 @@ const DONE = {
   archive: "Archived in",
   restore: "Restored in",
   private: "Made private in",
-  public: "No longer private in",
+  public: "Given to the team in",
   confirm: "Confirmed in",
 };
 const PLAIN = { ghost: true, outlined: false };
@@ -29,7 +30,7 @@ export function lossForTeam({ published_in: repositories }) {
 }
 
 /** @param {Entry} entry @param {keyof typeof DONE} verb @returns {ChangeRequest} */
-export function requestTo(entry, verb) {
+function requestTo(entry, verb) {
   const { pool, id, seen, text } = entry;
   return {
     route: "change",
@@ -76,7 +77,8 @@ export function EntryRow({ entry, namesPool, correction, onOpen }) {
     "div",
     { className: "pools-stack pools-tight" },
     entryText(text),
-    remarkLines(remarks),
+    remarkLines(remarks.filter(({ kind }) => kind !== "conflict")),
+    remarks.some(({ kind }) => kind === "conflict") && h(Conflicts, { pool, entry: id }),
     row(
       namesPool && link(pool, placeOfEntry(entry)),
       archived && namesPool && badge("archived"),
@@ -86,13 +88,12 @@ export function EntryRow({ entry, namesPool, correction, onOpen }) {
         "span",
         { className: "pools-actions" },
         correction && action("Correct it", correct, PLAIN),
-        remarks.some(({ kind }) => kind === "conflict") && link("Compare", { pool, part: "tidy" }),
         remarks.some(({ kind }) => kind === "stale") && changing("Still true", "confirm"),
         opening("Edit", "fact"),
         isInProject && (archived ? changing("Restore", "restore") : changing("Archive", "archive")),
         isInProject && opening("Paths", "paths"),
         opening("Move", "target"),
-        entry.private ? changing("Make public", "public") : changing("Make private", "private"),
+        entry.private ? changing("Give to the team", "public") : changing("Make private", "private"),
         changing("Remove", "remove"),
       ),
     ),

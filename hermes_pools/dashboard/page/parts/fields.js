@@ -1,4 +1,4 @@
-// Typing a fact: its text, and its topic, cues, date and audience.
+// Typing a fact: its text, and its topic, cues, stops, date and audience.
 import { h, Input } from "../sdk.js";
 import { AUDIENCES } from "../words.js";
 import { Choice } from "./controls.js";
@@ -49,13 +49,16 @@ export function RecallFields({ fact, onChange }) {
     const type = (/** @type {Typing} */ event) => onChange({ [key]: event.target.value });
     return h(Input, { value: fact[key], onChange: type, ...more });
   };
-  const hint = "What should bring it back, one phrase a line, such as: npm install";
+  /** @param {"when" | "stop"} key @param {string} label @param {string} hint */
+  const lines = (key, label, hint) =>
+    labelled(label, h(TextArea, { label, hint, value: fact[key], onChange: (typed) => onChange({ [key]: typed }) }));
   return h(
     "div",
     { className: "pools-fields" },
     labelled("Topic", input("topic", { placeholder: "such as: deploying" })),
-    labelled("Cues", h(TextArea, { label: "Cues", hint, value: fact.when, onChange: (when) => onChange({ when }) })),
     labelled("Holds until", input("until", { type: "date" })),
+    lines("when", "Cues", "What should bring it back, one phrase a line, such as: npm install"),
+    lines("stop", "Stops", "The wrong action, one a line: run: npm install, edit: dist/ or write: console.log("),
   );
 }
 
@@ -72,14 +75,15 @@ export function narrower(one, other) {
 }
 
 /**
- * What a request says about the topic, the cues and the date, where two facts differ. "none" clears a key.
+ * What a request says about the topic, cues, stops and date, where two facts differ. "none" clears a key.
  * @param {Fact} old @param {Fact} fact
  */
 export function changedKeys(old, fact) {
-  const cues = linesOf(fact.when);
+  const listOf = (/** @type {string} */ typed) => (typed.trim() ? linesOf(typed) : ["none"]);
   return {
     ...(fact.topic !== old.topic && { topic: fact.topic.trim() || "none" }),
-    ...(fact.when !== old.when && { when: cues.length ? cues : ["none"] }),
+    ...(fact.when !== old.when && { when: listOf(fact.when) }),
+    ...(fact.stop !== old.stop && { stop: listOf(fact.stop) }),
     ...(fact.until !== old.until && { until: fact.until || "none" }),
   };
 }
@@ -93,15 +97,25 @@ export function audienceChange(entry, audience) {
 }
 
 /** @param {Entry} entry @returns {Fact} */
-export function factOf({ text, topic, when, until, audience }) {
-  return { text, topic, when: when.join("\n"), until, audience };
+export function factOf({ text, topic, when, stop, until, audience }) {
+  return { text, topic, when: when.join("\n"), stop: stop.join("\n"), until, audience };
+}
+
+/**
+ * The request that puts a fact in an entry's place. Nothing stays of the entry's keys, paths or being archived.
+ * @param {Entry} entry @param {Fact} fact @param {{ archived: boolean, paths: string[], audience: Audience }} rest
+ */
+export function replacementOf(entry, fact, { archived, paths, audience }) {
+  const { pool, id, seen } = entry;
+  const changes = { ...changedKeys(factOf(entry), fact), ...audienceChange(entry, audience) };
+  return { pool, id, seen, action: "replace", whole: true, text: fact.text, archive: archived, paths, ...changes };
 }
 
 /**
  * The request that adds a fact to the place where an entry was.
  * @param {Entry} entry @param {Fact} fact
  */
-export function additionLike({ pool, archived, paths, stop }, { text, topic, when, until, audience }) {
+export function additionLike({ pool, archived, paths }, { text, topic, when, stop, until, audience }) {
   // Asking for the team would release words that have become private since.
   const narrowed = audience === "team" ? undefined : audience;
   return {
@@ -111,7 +125,7 @@ export function additionLike({ pool, archived, paths, stop }, { text, topic, whe
     text,
     topic,
     when: linesOf(when),
-    stop,
+    stop: linesOf(stop),
     until,
     audience: narrowed,
     shown: audience,

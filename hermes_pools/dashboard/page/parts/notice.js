@@ -41,7 +41,7 @@ export function useUndo() {
     let reopened = 0;
     try {
       for (const { route, id } of requests) {
-        reopened += (await api.post(route, { id })).reopened ?? 0;
+        reopened += (await api.change(route, { id })).reopened ?? 0;
         left.shift();
       }
       announce({ text: reopened ? `Undone. Waiting again: ${counted(reopened, "change")}.` : "Undone.", undo: [] });

@@ -1,6 +1,6 @@
 // What stands in for content that is on its way or is not there, and refusals with their next steps.
 import { goTo, viewKey } from "../address.js";
-import { h, React, useContext } from "../sdk.js";
+import { h, React, useContext, useEffect, useRef } from "../sdk.js";
 import { ConnectionContext } from "../store.js";
 import { quoted } from "../words.js";
 import { action, row } from "./controls.js";
@@ -37,16 +37,23 @@ function placeToMend({ see, pool, too_big: isTooBig, out_of_date: isOutOfDate })
   }
 }
 
-/** @param {{ refusal: Refusal, steps?: Step[], children?: Child }} props `steps` are those that only the caller knows. */
+/**
+ * `steps` are those that only the caller knows. In a form, it scrolls into view.
+ * @param {{ refusal: Refusal, steps?: Step[], children?: Child }} props
+ */
 export function Refused({ refusal, steps = [], children }) {
   const { reload } = useContext(ConnectionContext);
+  const box = useRef(/** @type {HTMLDivElement | null} */ (null));
+  useEffect(() => {
+    if (box.current?.closest("form")) box.current.scrollIntoView({ block: "nearest" });
+  }, [refusal.message]);
   const [label, place] = placeToMend(refusal) ?? [];
   /** @type {Step[]} */
   const all = [...steps];
   if (label && place) all.push([label, viewKey(place) === viewKey() ? () => showList(reload) : () => goTo(place)]);
   return h(
     "div",
-    { className: "pools-problem", role: "alert" },
+    { ref: box, className: "pools-problem", role: "alert" },
     h("p", null, refusal.text && `${quoted(refusal.text)}: `, refusal.message),
     children,
     all.length > 0 && row(buttons(all)),

@@ -1,5 +1,6 @@
 // What needs attention, each with the step that puts it right.
 import { amend, usePlace } from "../address.js";
+import { Conflicts } from "../parts/conflict.js";
 import { action, link, quiet, row, submit } from "../parts/controls.js";
 import { labelled } from "../parts/fields.js";
 import { Refused, whenLoaded } from "../parts/states.js";
@@ -60,7 +61,7 @@ function NextStep({ concern: { kind, pool, repository } }) {
     case "waiting":
       return link("Review", { view: "waiting", pool: name });
     case "conflict":
-      return link("Compare", { pool: name, part: "tidy" });
+      return h(Conflicts, { pool: name });
     case "full":
       return name === "global" ? link("Move project facts out", { view: "triage" }) : link("Make room", { pool: name });
     case "held":

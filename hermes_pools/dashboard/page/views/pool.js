@@ -6,7 +6,7 @@ import { EntryList } from "../parts/entry-list.js";
 import { NewEntry, useNewFact } from "../parts/new-entry.js";
 import { Bridges, isolation, whereItLoads } from "../parts/pool-facts.js";
 import { empty, Loading, whenLoaded } from "../parts/states.js";
-import { h } from "../sdk.js";
+import { h, useRef } from "../sdk.js";
 import { useFetched, usePool, useRoute } from "../store.js";
 import { number } from "../words.js";
 import { ModelView } from "./model.js";
@@ -68,7 +68,9 @@ function Entries({ pool, archived }) {
   const entries = loaded.data?.entries ?? [];
   let nothing = archived ? EMPTY_ARCHIVE : NO_ENTRIES;
   if (about || topic) nothing = "No entry is like that now.";
-  const hasLeft = linked && loaded.isCurrent && !entries.some(({ id }) => id === linked);
+  const lastFound = useRef(""); // If the entry leaves while the user looks on, the link was still a good one.
+  if (entries.some(({ id }) => id === linked)) lastFound.current = linked;
+  const hasLeft = linked && loaded.isCurrent && lastFound.current !== linked;
   return stack(
     about
       ? row(h("p", null, about), link("Show all", { pool: pool.name }))

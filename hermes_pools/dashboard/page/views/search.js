@@ -3,13 +3,13 @@ import { useFieldInAddress, usePlace } from "../address.js";
 import { action, entryText, link, list, listItem, PAGE_SIZE, quiet, row, stack } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { keyLabels } from "../parts/entry.js";
-import { additionLike, factOf } from "../parts/fields.js";
+import { additionLike, factOf, narrower, replacementOf } from "../parts/fields.js";
 import { empty, failures, whenLoaded } from "../parts/states.js";
 import { h, Input } from "../sdk.js";
 import { useChange, useFetched, useRoute } from "../store.js";
 import { counted, quoted, whereItIs, whoGetsIt } from "../words.js";
 
-/** @typedef {Entry & { change: string, has_pool: boolean }} RemovedEntry */
+/** @typedef {Entry & { change: string, has_pool: boolean, successor: Entry | null }} RemovedEntry */
 
 /** @param {number} count */
 function summary(count) {
@@ -19,20 +19,31 @@ function summary(count) {
   return h("p", { className: "pools-quiet", role: "status" }, text);
 }
 
+/** A fact that was replaced comes back in its successor's place. @param {RemovedEntry} entry @returns {ChangeRequest} */
+function requestToBringBack(entry) {
+  const { successor, text } = entry;
+  /** @param {Outcome} outcome */
+  const where = (outcome) => `${whereItIs(outcome.entry ?? entry)}: ${quoted(text)}${whoGetsIt(outcome.entry)}`;
+  if (!successor) {
+    const body = additionLike(entry, factOf(entry));
+    return { route: "add", body, about: text, describe: (outcome) => `Added to ${where(outcome)}` };
+  }
+  const audience = narrower(entry.audience, successor.audience);
+  const body = replacementOf(successor, factOf(entry), { ...entry, audience });
+  return { route: "change", body, about: text, describe: (outcome) => `Back in ${where(outcome)}` };
+}
+
 /** @param {{ entry: RemovedEntry }} props */
 function RemovedRow({ entry }) {
   const { make } = useChange();
-  /** @param {Outcome} outcome */
-  const describe = (outcome) =>
-    `Added to ${whereItIs(outcome.entry ?? entry)}: ${quoted(entry.text)}${whoGetsIt(outcome.entry)}`;
-  const request = { route: "add", body: additionLike(entry, factOf(entry)), about: entry.text, describe };
   return listItem(
     entryText(entry.text),
+    entry.successor && quiet(`Bringing it back replaces what the entry says now: ${entry.successor.text}`),
     row(
       quiet(`Was in ${whereItIs(entry)}`),
       ...keyLabels(entry),
       link("See the change", { view: "history", change: entry.change }),
-      entry.has_pool && action("Bring it back", () => make(request)),
+      entry.has_pool && action("Bring it back", () => make(requestToBringBack(entry))),
     ),
   );
 }

@@ -1,22 +1,22 @@
-// A project's conflicts and similar entries, side by side.
+// A project's conflicts, its similar entries side by side, and those that may be out of date.
 import { placeOfEntry } from "../address.js";
-import { action, link, list, listItem, Pages, quiet, row, stack, useOffset, warning } from "../parts/controls.js";
+import { Conflicts } from "../parts/conflict.js";
+import { action, link, list, listItem, Pages, quiet, row, stack, useOffset } from "../parts/controls.js";
 import { Version } from "../parts/edits.js";
-import { lossForTeam, requestTo } from "../parts/entry.js";
+import { EntryList } from "../parts/entry-list.js";
+import { lossForTeam } from "../parts/entry.js";
 import { empty, whenLoaded } from "../parts/states.js";
 import { h } from "../sdk.js";
 import { useChange, useRoute } from "../store.js";
-import { day, quoted } from "../words.js";
-
-const REJECTED = "A conflict is still open, with a text that this pool lacks. See it with: hermes-pools conflicts";
+import { day, number, quoted } from "../words.js";
 
 /** @param {Entry} entry */
 function picked({ id, seen }) {
   return { id, seen };
 }
 
-/** A conflict with a removal has only one entry. @param {{ pool: string, pair: Pair }} props */
-function PairRow({ pool, pair: { entries, authors, conflict } }) {
+/** @param {{ pool: string, pair: Pair }} props */
+function PairRow({ pool, pair: { entries } }) {
   const { make } = useChange();
   /** @param {Entry[]} keep */
   function settle(keep) {
@@ -27,41 +27,48 @@ function PairRow({ pool, pair: { entries, authors, conflict } }) {
       kept + remove.map((entry) => ` Removed: ${quoted(entry.text)}${lossForTeam(entry)}`).join("");
     return make({ route: "settle", body, describe });
   }
-  const isPair = entries.length > 1;
   const columns = entries.map((entry, index) => {
-    const label = [authors[index] && `By ${authors[index]}`, day(entry.updated), entry.archived && "archived"];
-    const other = entries[1 - index]?.side;
+    const label = [day(entry.updated), entry.archived && "archived"];
+    const other = entries[1 - index].side;
     return h(
       "div",
       { key: entry.id, className: "pools-stack pools-tight" },
       h(Version, { tag: "span", label: label.filter(Boolean).join(" · "), side: entry.side, other }),
-      row(isPair && action("Keep only this", () => settle([entry])), link("Open it", placeOfEntry(entry))),
+      row(
+        action("Keep only this", () => settle([entry])),
+        link("Open it", placeOfEntry(entry)),
+      ),
     );
   });
   return listItem(
-    conflict ? warning(`In conflict: it was ${conflict}.`) : quiet("One may repeat or reverse the other."),
+    quiet("One may repeat or reverse the other."),
     h("div", { className: "pools-pair" }, columns),
-    row(
-      action(isPair ? "Keep both" : "Keep it", () => settle(entries)),
-      !isPair && action("Remove it", () => make(requestTo(entries[0], "remove"))),
-    ),
+    row(action("Keep both", () => settle(entries))),
   );
 }
 
 /** @param {{ pool: string }} props */
+function OutOfDate({ pool }) {
+  /** @type {import("../store.js").Loaded<Paged & { entries: Entry[] }>} */
+  const loaded = useRoute("entries", { pool, trouble: "stale" });
+  const entries = loaded.data?.entries ?? [];
+  /** @param {Paged} page */
+  const heading = ({ total }) =>
+    total > 0 &&
+    row(h("h3", null, "Expired or out of date"), link(`See all ${number(total)}`, { pool, trouble: "stale" }));
+  return stack(whenLoaded(loaded, heading), h(EntryList, { pool, entries }));
+}
+
+/** @param {{ pool: string }} props */
 export function TidyView({ pool }) {
-  /** @type {import("../store.js").Loaded<Paged & { pairs: Pair[], has_waiting_conflict: boolean, has_rejected_conflict: boolean }>} */
+  /** @type {import("../store.js").Loaded<Paged & { pairs: Pair[] }>} */
   const loaded = useRoute("pairs", { pool, offset: String(useOffset()) });
-  return whenLoaded(
-    loaded,
-    ({ pairs, has_waiting_conflict: waits, has_rejected_conflict: rejected, offset, total }) => {
+  return stack(
+    h(Conflicts, { pool }),
+    whenLoaded(loaded, ({ pairs, offset, total }) => {
       const items = pairs.map((pair) => h(PairRow, { key: pair.entries.map(({ id }) => id).join(), pool, pair }));
-      return stack(
-        waits && warning("A conflict waits for your approval. ", link("Review it", { view: "waiting", pool })),
-        rejected && warning(REJECTED),
-        list("Pairs", items) || empty("No two entries here look alike."),
-        h(Pages, { offset, total }),
-      );
-    },
+      return stack(list("Pairs", items) || empty("No repeats were found here."), h(Pages, { offset, total }));
+    }),
+    h(OutOfDate, { pool }),
   );
 }

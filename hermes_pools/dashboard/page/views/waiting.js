@@ -1,7 +1,8 @@
 // The changes that wait for approval, to decide one by one or together.
-import { goTo, usePlace } from "../address.js";
+import { goTo, useFieldInAddress, usePlace } from "../address.js";
 import { useKept } from "../kept.js";
 import { Shifts } from "../parts/budget.js";
+import { ConflictChoice } from "../parts/conflict.js";
 import {
   action,
   link,
@@ -15,15 +16,17 @@ import {
   useOffset,
   warning,
 } from "../parts/controls.js";
-import { Edits, Version } from "../parts/edits.js";
+import { Edits } from "../parts/edits.js";
+import { useUndo } from "../parts/notice.js";
 import { PoolChoice } from "../parts/pool-facts.js";
 import { empty, failures, whenLoaded } from "../parts/states.js";
-import { h } from "../sdk.js";
+import { h, Input } from "../sdk.js";
 import { useChange, useFetched, usePool, useRoute } from "../store.js";
-import { counted, moment, number, sourceName } from "../words.js";
+import { counted, moment, number, quoted, sourceName } from "../words.js";
 
 /** @typedef {"Approve" | "Archive" | "Reject"} Decision */
-/** @typedef {Paged & { waiting: Waiting[], ids: string[], errors: string[] }} Queue */
+/** @typedef {{ id: string, pool: string, text: string, count: number }} Rejection */
+/** @typedef {Paged & { waiting: Waiting[], ids: string[], errors: string[], rejections: Rejection[] }} Queue */
 
 const NOTHING = "Nothing waits for approval. A teammate's changes show up here after a sync.";
 const ARCHIVING = "The changes are approved, and their new texts go to the archive.";
@@ -78,35 +81,27 @@ function useDecision() {
   return { decide, isBusy };
 }
 
-/** @param {{ conflict: NonNullable<Waiting["conflict"]> }} props */
-function Conflict({ conflict: { cause, sides, authors } }) {
-  const versions = sides.map(
-    (side, index) => side && h(Version, { tag: "span", label: `By ${authors[index]}`, side, other: sides[1 - index] }),
-  );
-  return stack(warning(`In conflict: it was ${cause}.`), h("div", { className: "pools-pair" }, ...versions));
-}
-
 /** @param {{ write: Waiting, isChosen: boolean, onChoose: (isChosen: boolean) => void }} props */
 function WaitingChange({ write, isChosen, onChoose }) {
   const { decide } = useDecision();
   const { id, pool, differences, conflict } = write;
   const loadsText = differences.some(({ sides: [, after], archived }) => after && !archived);
   const canArchive = usePool(pool)?.kind === "project" && loadsText;
-  const isJustTheConflict = conflict && differences.length === 1 && !differences[0].sides[0];
+  const isJustTheConflict = conflict && differences.length === 1;
   return listItem(
     row(
       h(Switch, { label: `From ${write.author || sourceName(write.source)}`, checked: isChosen, onChange: onChoose }),
       link(pool, { pool }),
       quiet([moment(write.time), write.note].filter(Boolean).join(" · ")),
     ),
-    conflict && h(Conflict, { conflict }),
     !isJustTheConflict && h(Edits, { edits: differences }),
-    row(
-      action("Approve", () => decide([id], "Approve"), { outlined: false }),
-      canArchive && action("Archive", () => decide([id], "Archive")),
-      action("Reject", () => decide([id], "Reject")),
-      isJustTheConflict && conflict.sides[0] && quiet("Approving keeps both. You can then choose one under Tidy."),
-    ),
+    conflict
+      ? h(ConflictChoice, { conflict })
+      : row(
+          action("Approve", () => decide([id], "Approve"), { outlined: false }),
+          canArchive && action("Archive", () => decide([id], "Archive")),
+          action("Reject", () => decide([id], "Reject")),
+        ),
   );
 }
 
@@ -168,10 +163,10 @@ function Review({ queue: { waiting, ids, offset, total } }) {
   const [ticked, setChosen] = useChosen();
   const chosen = new Set(ids).intersection(new Set(ticked)); // What no longer waits, or is filtered out, does not count.
   const onPage = waiting.map(({ id }) => id);
-  const isOfOnePool = Boolean(usePlace().pool);
-  /** The ticks in other pools stay. @param {Iterable<string>} wanted */
+  const { pool, filter } = usePlace();
+  /** The ticks that are filtered out stay. @param {Iterable<string>} wanted */
   const choose = (wanted) =>
-    setChosen((old) => [...(isOfOnePool ? new Set(old).difference(new Set(ids)) : []), ...wanted]);
+    setChosen((old) => [...(pool || filter ? new Set(old).difference(new Set(ids)) : []), ...wanted]);
   const items = waiting.map((write) => {
     /** @param {boolean} isChosen */
     const onChoose = (isChosen) => {
@@ -192,21 +187,39 @@ function Review({ queue: { waiting, ids, offset, total } }) {
   );
 }
 
+/** The history has no rejections, so they are taken back here. @param {{ rejections: Rejection[] }} props */
+function Rejected({ rejections }) {
+  const undo = useUndo();
+  if (!rejections.length) return null;
+  const items = rejections.map(({ id, pool, text, count }) => {
+    const title = `Rejected in ${pool}: ${quoted(text)}${count > 1 ? ` and ${number(count - 1)} more` : ""}`;
+    const reopen = () => undo(title, [{ route: "reopen", id }]);
+    return h("li", { key: id, className: "pools-row" }, title, action("Let it wait again", reopen));
+  });
+  const summary = h("summary", null, `Rejected lately (${number(rejections.length)})`);
+  return h("details", null, summary, h("ul", { className: "pools-stack pools-tight" }, items));
+}
+
 export function WaitingView() {
-  const { pool = "" } = usePlace();
+  const { pool = "", filter = "" } = usePlace();
   /** @type {import("../store.js").Loaded<Queue>} */
-  const loaded = useRoute("waiting", { pool, offset: String(useOffset()) });
+  const loaded = useRoute("waiting", { pool, words: filter, offset: String(useOffset()) });
+  const label = "Filter by words or author";
+  let nothing = pool ? `Nothing waits in ${pool}.` : NOTHING;
+  if (filter) nothing = "No waiting change has those words.";
   return stack(
     h(PoolChoice, {
       label: "Waiting in",
       value: pool,
       only: (each) => each.waiting > 0,
-      onChange: (name) => goTo({ view: "waiting", pool: name }),
+      onChange: (name) => goTo({ view: "waiting", pool: name, filter }),
     }),
+    h(Input, { type: "search", "aria-label": label, placeholder: label, ...useFieldInAddress("filter") }),
     whenLoaded(loaded, (queue) =>
       stack(
         failures(queue.errors),
-        queue.total ? h(Review, { queue }) : empty(pool ? `Nothing waits in ${pool}.` : NOTHING),
+        h(Rejected, { rejections: queue.rejections }),
+        queue.total ? h(Review, { queue }) : empty(nothing),
       ),
     ),
   );
