@@ -22,7 +22,7 @@ from ..pools.search.archives import Topic, by_size, readable_archives
 from ..pools.store import Pool, read_pool
 from ..pools.transaction import transaction
 from ..projects.bindings import folders_of
-from ..stale.engine import confirm_missing, sources_that_lost, watch, without_note
+from ..stale.engine import confirm_missing, forget_undone_confirmations, sources_that_lost, watch, without_note
 
 
 class Denied(Refused):
@@ -176,7 +176,9 @@ def _write_now(profile: Profile, actor: Actor, name: str, operations: Sequence[O
 def _watch_what_they_name(profile: Profile, name: str, operations: Sequence[Operation], outcome: Outcome) -> None:
     """Note the files and commands that the written entries name, so that a session can tell when one has gone."""
     written, confirmed = [], []
-    for operation, (_, entry) in zip(operations, outcome.touched, strict=True):
+    for operation, (before, entry) in zip(operations, outcome.touched, strict=True):
+        if outcome.change and before and entry and before.updated != entry.updated:
+            forget_undone_confirmations(profile, before)
         if entry and (operation.content or operation.paths):
             written.append(entry)
         # A confirmation counts from the date that the entry gets, so one that waits for approval can be recorded now.

@@ -92,6 +92,14 @@ def record_confirmation(profile: Profile, entry: Entry, missing: Iterable[Refere
         confirmations(profile).put(entry.id, Confirmation(missing=new | _confirmed(profile, entry)))
 
 
+def forget_undone_confirmations(profile: Profile, entry: Entry) -> None:
+    """They would count again once the entry has a newer date. `entry` still has its old one."""
+    record = get_if_readable(confirmations(profile), entry.id)
+    standing = _confirmed(profile, entry)
+    if record and record.missing != standing:
+        confirmations(profile).put(entry.id, Confirmation(missing=standing))
+
+
 _NOTE = " [may be out of date: "
 _MOST_REASONS = 2
 _OPENING_QUOTES = ("`", '"', "'", "“", "「")

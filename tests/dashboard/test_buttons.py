@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.harness.machine import write
 
-from .page import done, go, item, notice, press, undo_at_once
+from .page import done, go, item, look_again, notice, press, undo_at_once
 
 OLD = "Print the thesis on cream paper at the campus bindery."
 NEW = "Print the thesis on white paper at the campus bindery."
@@ -128,17 +128,23 @@ def test_on_a_phone_a_refusal_is_in_view_in_the_pages_words_and_escape_has_a_way
 
 
 def test_undo_brings_a_warning_back_and_a_restored_entry_is_not_said_to_be_lost(dashboard, me):
-    pool_file = me.memories / "projects/shop.json"
     page = dashboard.open("#pool=shop")
-    for updated in (None, "2999-01-01T00:00:00Z"):  # The second is from a machine whose clock is ahead.
-        if updated:
-            content = json.loads(pool_file.read_text())
-            content["entries"][1]["updated"] = updated
-            write(pool_file, json.dumps(content))
+
+    def confirm_and_undo():
         press(item(page, "sample orders"), "Still true")
         expect(item(page, "sample orders")).not_to_contain_text("is gone")
         undo_at_once(page)
         expect(item(page, "sample orders")).to_contain_text("scripts/seed.py is gone")
+
+    confirm_and_undo()
+    me.do("replace", "sample orders", "Reload the sample orders with scripts/seed.py.")
+    look_again(page)
+    expect(item(page, "Reload the sample")).to_contain_text("scripts/seed.py is gone")
+    pool_file = me.memories / "projects/shop.json"
+    content = json.loads(pool_file.read_text())
+    content["entries"][1]["updated"] = "2999-01-01T00:00:00Z"  # As from a machine whose clock is ahead.
+    write(pool_file, json.dumps(content))
+    confirm_and_undo()
 
     go(page, "view=search&query=webhooks")
     item(page, "webhooks").get_by_role("link", name="shop").click()
