@@ -154,8 +154,11 @@ def survey(profile: Profile, tree: ProjectTree, items: set[Item], open_items: se
     gone -= _build_outputs(git, tree, places)
     old_paths = {path for item in gone for path in places.get(item, ())}
     now = present_paths(history, old_paths, tree.holds)
+    # A confirmation may be undone, and then sessions must still know of the loss.
+    confirmed_losses = {item.digest for item in items - open_items - present}.intersection(stored.gone.split())
     record = SeenReferences(
-        seen=joined_digests(item.digest for item in seen), gone=joined_digests(item.digest for item in gone)
+        seen=joined_digests(item.digest for item in seen),
+        gone=joined_digests({item.digest for item in gone} | confirmed_losses),
     )
     if record != stored:
         put_if_possible(seen_references(profile), tree.key, record)
