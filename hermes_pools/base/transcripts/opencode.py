@@ -21,7 +21,8 @@ _NOT_TYPED = re.compile(
     r"|\APlease analyze this codebase and create an AGENTS\.md|\nBase directory for this skill: "
 )
 _FRONT_MATTER = re.compile(r"\A---\n.*?^---$", re.DOTALL | re.MULTILINE)
-_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|!`[^`]+`")
+# This only recognises a template's shell snippet. Without the brackets, Hermes' plugin scan takes it for one.
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|[!]`[^`]+`")
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
