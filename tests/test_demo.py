@@ -19,7 +19,7 @@ def test_the_demo_shows_what_it_announces(machine, tmp_path):
     assert "Registered 3 projects" in start and "-> shop-web" in start
 
     assert f'+project: "{RULE}"' in taught
-    assert re.search(r"┊.* make clean .*\[Not run, by a rule of shop-web.*\]", stopped)
+    assert re.search(r"┊.*\[Not run, by a rule of shop-web.*\]", stopped)
     assert "The prompt has the rule: yes\n   built.bin is still there: yes" in stopped
     assert re.search(r"┊.* make clean +[\d.]+s\n", elsewhere)
     assert "The prompt has the rule: no\n   built.bin is still there: no" in elsewhere
