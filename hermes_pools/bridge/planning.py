@@ -48,8 +48,12 @@ def _after_history(inputs: PlanInputs, memory: LocalMemory) -> State:
     """The state once a sync has taken in what the history says."""
     state, history = inputs.state, memory.history
     still_upstream = inputs.upstream.pools.keys() - memory.projects.keys()
+    skipped = {
+        path: history.with_unsent_removals(known) for path, known in state.pools.items() if path not in memory.files
+    }
     return state.with_changes(
         handled=history.handled,
+        pools=state.pools | skipped,
         purged=sorted({*state.purged, *history.purged}),
         deleted={path: name for path, name in state.deleted.items() if path in still_upstream},
         resolutions=unsent(history.resolutions(state), inputs.request.send_mode),

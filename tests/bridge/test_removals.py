@@ -284,3 +284,17 @@ def test_a_removal_holds_for_an_entry_that_had_another_id_upstream(team, one):
     restore_home()
     one.sync()
     assert "is 8080" not in team.published()
+
+
+@pytest.mark.parametrize("steps", [["remove"], ["archive", "remove"]])
+def test_a_removal_is_remembered_while_syncs_skip_its_project(team, steps):
+    member = team.member("one")
+    member.do("add", "Deploy with make ship.")
+    member.sync()
+    member.bridge("init", "--pools", "global")
+    for step in steps:
+        member.do(step, "make ship")
+        member.sync()
+    member.bridge("init", "--pools", "global,project")
+    assert "no removal is on record" not in member.sync().text
+    assert ("make ship" in team.published(), member.waiting()) == (False, [])

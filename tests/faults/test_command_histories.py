@@ -158,6 +158,11 @@ class World:
         for machine in machines or self.machines:
             self.may_lose[machine].add(text)
 
+    def wordings_of(self, entry):
+        """The entry's text on each machine that has it."""
+        stored = (each for memory in self.memory.values() for each in memory.values())
+        return {entry["text"], *(each["text"] for each in stored if each["id"] == entry["id"])}
+
     def note_removal(self, text):
         self.let_go(text)
         self.removed[self.machine].add(text)
@@ -211,6 +216,9 @@ class World:
             command = self.chance.choice(["remove", "remove --purge"])
             if self.on_entry(entry, command):
                 self.note_removal(entry["text"])
+                if "purge" in command:  # It also erases a rewording that waits here.
+                    for text in self.wordings_of(entry):
+                        self.let_go(text)
                 if "purge" in command and sum(text == entry["text"] for _, text in self.memory[self.machine]) == 1:
                     self.taken_back[self.machine][entry["text"]] = "purged"
 
@@ -242,7 +250,8 @@ class World:
                 self.taken_back[self.machine][entry["text"]] = audience
                 others = [each for each in self.machines if each is not self.machine]
                 mine_keep_it = audience == "me" and self.machine is not self.mate
-                self.let_go(entry["text"], [self.mate] if mine_keep_it else others)
+                for text in self.wordings_of(entry):
+                    self.let_go(text, [self.mate] if mine_keep_it else others)
 
     def archive_or_restore(self):
         for entry in self.pick():

@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from ...pools.comparing import text_digest
 from ...pools.entries import Entry, size
 from ...pools.history import Change, Edit, changes
-from ...pools.names import BUILT_IN
+from ...pools.names import BUILT_IN, label_of
 from ...pools.profile import Profile
 from ...pools.store import OUTSIDE, Part, unrecorded_edits
-from ..state import Resolution, State, version_of
+from ..labels import read_file_label
+from ..state import PoolState, Resolution, State, version_of
 
 _MOST_HANDLED = 5000
 
@@ -168,6 +169,17 @@ class RecentHistory:
             added = [edit for edit in edits if not edit.before]
             found.add(_for_personal_file(edits) if for_me else edits, removals_count=len(added) < len(part.entries))
         return found
+
+    def with_unsent_removals(self, known: PoolState) -> PoolState:
+        """The state of a file that syncs skip for now, with its removals marked in its links for a later one."""
+        label = read_file_label(known.pool)
+        removed = self._by_file[label_of(label.pool, archived=label.archived), label.for_me].removed | self.purged
+        links = []
+        for link in known.links:
+            if link.local_text in removed:
+                link = link.with_changes(changed_on_purpose=True)
+            links.append(link)
+        return known.with_changes(links=links)
 
     @cached_property
     def _past(self) -> set[tuple[str, str]]:
