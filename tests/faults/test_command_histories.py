@@ -130,6 +130,9 @@ class World:
         was, now = ({text for _, text in memory} for memory in (before, self.memory[machine]))
         lost, returned = was - now - self.may_lose[machine], (now - was) & self.removed[machine] - self.asked_back
         assert not lost, f"this machine has lost {lost}"
+        if returned:  # To remove one text of a conflict decides it. If another machine disagrees, that text is back.
+            conflicts = self.machine.pools("conflicts", "--json", status=None).out
+            returned = {text for text in returned if json.dumps(text) not in conflicts}
         assert not returned, f"{returned} has returned"
 
     def new_text(self):
@@ -262,7 +265,13 @@ class World:
             self.on_entry(entry, "confirm")
 
     def decide(self):
-        self.do(self.chance.choice(["approve", "approve", "approve", "reject"]), "all", "--all-pools")
+        decision = self.chance.choice(["approve", "approve", "approve", "reject"])
+        widened = [
+            text for text in self.taken_back[self.machine] if decision == "approve" and self.widening_waits(text)
+        ]
+        self.do(decision, "all", "--all-pools")
+        for text in widened:
+            self.release(text)
 
     def undo(self):
         if self.do("undo").status:
