@@ -23,6 +23,8 @@ from . import quality
 from .consent import Scope, checked_consent, consent_to_all_here, scope_of
 from .files.snapshots import last_seen_upstream
 from .gate.rules import Gate
+from .labels import FileLabel
+from .merging.local_changes import in_personal_terms
 from .old_bridges import converted
 from .quality import Quality, compact
 from .schedule.runs import Run, runs
@@ -134,7 +136,8 @@ def hubs_that_synced(profile: Profile, actor: Actor, project: str) -> list[Bridg
 
 
 class Held(NamedTuple):
-    message: str
+    repository: str
+    reason: str
     is_alarm: bool  # Whether it is news to the user, and not the effect of their own setting.
 
 
@@ -150,16 +153,19 @@ def held_back(
         published = {link.upstream_digest for file in state.files_of(pool).values() for link in file.links}
         published.update(state.published_own.get(pool, ()))  # Global and user entries have no links, and no keys.
         for entry in entries:
-            if not entry.private and gate.stops_entry(pool, entry, published=content_digest(entry) in published):
-                why = gate.withheld[pool, entry.in_full]
-                held = Held(f"Held back from {short_path(bridge.root)}: {why.reason}.", why.is_alarm)
-                reasons.setdefault(entry.id, []).append(held)
+            label = pool
+            if state.is_personal and entry.audience == "me":
+                label = str(FileLabel(pool, entry.is_archived, for_me=True))
+                entry = in_personal_terms(entry)
+            if not entry.private and gate.stops_entry(label, entry, published=content_digest(entry) in published):
+                why = gate.withheld[label, entry.in_full]
+                reasons.setdefault(entry.id, []).append(Held(short_path(bridge.root), why.reason, why.is_alarm))
     return reasons
 
 
 def published_in(bridges: Sequence[Bridged], pool: str, entries: Sequence[Entry]) -> dict[str, list[str]]:
-    """By each entry's id, the repositories that had its text for the team at their last sync."""
-    texts = {short_path(each.bridge.root): each.state.texts_for_team(pool) for each in bridges if pool in each.pools}
+    """By each entry's id, the repositories that had its text at their last sync."""
+    texts = {short_path(each.bridge.root): each.state.published_texts(pool) for each in bridges if pool in each.pools}
     return {entry.id: [place for place in texts if text_digest(entry.text) in texts[place]] for entry in entries}
 
 

@@ -264,9 +264,9 @@ class State(Versioned):
     def files_of(self, pool: str) -> dict[str, PoolState]:
         return {path: each for path, each in self.pools.items() if each.project == pool}
 
-    def texts_for_team(self, pool: str) -> set[str]:
-        """The digests of the pool's texts that upstream had for the team at the last sync."""
-        files = (each for path, each in self.files_of(pool).items() if not layout.is_personal(path))
+    def published_texts(self, pool: str) -> set[str]:
+        """The digests of the pool's texts that upstream had at the last sync."""
+        files = self.files_of(pool).values()
         return {link.upstream_text for each in files for link in each.links}.union(self.published_own.get(pool, ()))
 
     def with_pools(self, pools: dict[str, PoolState]) -> "State":

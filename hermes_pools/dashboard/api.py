@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from . import changes, entries, overview, reviews
+from . import changes, entries, overview, project, reviews
 
 router = APIRouter()
-for part in (overview, entries, changes, reviews):
+for part in (overview, project, entries, changes, reviews):
     router.include_router(part.router)

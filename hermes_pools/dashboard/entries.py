@@ -12,7 +12,7 @@ from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.search.archives import Topic, by_size
-from ..pools.search.find import search
+from ..pools.search.find import Match, search
 from ..pools.search.similar import Pair
 from ..pools.store import NoArchive, catch_up
 from ..stale.check import check
@@ -42,8 +42,8 @@ def entry_json(pool: str, entry: Entry) -> Json:
 def with_remarks(profile: Profile, pool: str, entries: Sequence[Entry]) -> list[Json]:
     found = attention.remarks(profile, USER_AT_DASHBOARD, pool, entries)
     return [
-        {**entry_json(pool, entry), "remarks": [each._asdict() for each in remarks], "published_in": published_in}
-        for entry, (remarks, published_in) in zip(entries, found, strict=True)
+        {**entry_json(pool, entry), **about._asdict(), "remarks": [each._asdict() for each in about.remarks]}
+        for entry, about in zip(entries, found, strict=True)
     ]
 
 
@@ -106,17 +106,19 @@ def find_entries(profile: Chosen, text: str) -> Json:
     return {"entries": [shown[match.pool, match.entry.text] for match in matches], "errors": errors}
 
 
+def _removed_json(profile: Profile, match: Match) -> Json:
+    return {
+        **entry_json(match.pool, match.entry),
+        "change": match.removed_by,
+        "has_pool": match.pool in BUILT_IN or exists(profile, match.pool),
+        "successor": match.successor and entry_json(match.pool, match.successor),
+    }
+
+
 @router.get("/removed")
 def find_removed(profile: Chosen, text: str) -> Json:
     matches, _ = search(profile, USER_AT_DASHBOARD, text, None, removed=True, limit=PAGE_SIZE)
-    found = []
-    for pool, entry, change in matches:
-        has_pool = pool in BUILT_IN or exists(profile, pool)
-        successor = None  # The entry that has its id now.
-        if has_pool:
-            successor = one_entry(profile, pool, entry.id)["entry"]
-        found.append({**entry_json(pool, entry), "change": change, "has_pool": has_pool, "successor": successor})
-    return {"entries": found}
+    return {"entries": [_removed_json(profile, match) for match in matches]}
 
 
 @router.get("/corrections")

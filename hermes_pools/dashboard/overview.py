@@ -5,11 +5,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..base.errors import command
-from ..base.paths import expand, short_path
+from ..base.paths import expand, real_path, short_path
 from ..bridge.overview import Bridged
 from ..bridge.sync import Options, sync_at
 from ..manage import attention, listing, setup
-from ..manage.folders import link_typed_folder
+from ..manage.folders import link_typed_folder, take_back_link
 from ..manage.readings import readings
 from ..manage.reports import pool_json
 from ..pools import pending
@@ -19,9 +19,8 @@ from ..pools.profile import Profile
 from ..projects.bindings import folders_of, is_isolated
 from ..projects.resolve import resolve_current, working_folder
 from ..session import why
-from ..session.preview import new_session_in
-from ..session.reach import Reach, SessionAccess
-from ..session.trial import Question, try_out
+from ..session.preview import new_session_in, try_in
+from ..session.trial import Question
 from .context import USER_AT_DASHBOARD, Chosen, Json, new_router
 
 router = new_router()
@@ -36,7 +35,7 @@ def pools(profile: Chosen) -> Json:
 
 def _bridge_json(each: Bridged) -> Json:
     where = {"repository": short_path(each.bridge.root), "upstream": each.bridge.upstream}
-    return {**where, "synced": each.run.succeeded, "error": each.run.error}
+    return {**where, "personal": each.state.is_personal, "synced": each.run.succeeded, "error": each.run.error}
 
 
 @router.get("/overview")
@@ -61,7 +60,8 @@ def overview(profile: Chosen) -> Json:
 
 @router.get("/attention")
 def needs_attention(profile: Chosen) -> Json:
-    return {"concerns": [concern._asdict() for concern in attention.concerns(profile, USER_AT_DASHBOARD)]}
+    concerns = attention.concerns(profile, USER_AT_DASHBOARD) + attention.repeats(profile, USER_AT_DASHBOARD)
+    return {"concerns": [concern._asdict() for concern in concerns]}
 
 
 @router.post("/setup")
@@ -78,7 +78,18 @@ class NewPlace(BaseModel):
 @router.post("/link")
 def link_folder(profile: Chosen, place: NewPlace) -> Json:
     linked = link_typed_folder(profile, USER_AT_DASHBOARD, place.folder, place.pool)
-    return {"changes": [], "folder": short_path(linked.root), "overruled_by": linked.overruled_by}
+    links = [str(linked.root)] if linked.is_new else []
+    return {"changes": [], "links": links, "folder": short_path(linked.root), "overruled_by": linked.overruled_by}
+
+
+class NewLink(BaseModel):
+    id: str  # Its folder.
+
+
+@router.post("/undo-link")
+def undo_link(profile: Chosen, link: NewLink) -> Json:
+    take_back_link(profile, USER_AT_DASHBOARD, link.id)
+    return {"changes": []}
 
 
 class BridgedFolder(BaseModel):
@@ -87,8 +98,10 @@ class BridgedFolder(BaseModel):
 
 @router.post("/sync")
 def sync_again(profile: Chosen, bridged: BridgedFolder) -> Json:
-    [(_, report)] = sync_at(profile, USER_AT_DASHBOARD, bridged.folder, Options())
-    return {"changes": [], "error": report.urgent[-1] if report.status == 2 else ""}
+    [(_, report)] = sync_at(profile, USER_AT_DASHBOARD, real_path(bridged.folder), Options())
+    if report.status == 2:
+        return {"changes": [], "error": report.urgent[-1]}
+    return {"changes": [], "error": "", "notes": report.lines_with_reasons[-1:]}
 
 
 def _folder(profile: Profile, project: str, chosen: str) -> Path | None:
@@ -116,6 +129,7 @@ class Trial(BaseModel):
     file: str = ""
     error: str = ""
     fact: str = ""
+    written: str = ""
 
 
 @router.post("/why")
@@ -123,6 +137,5 @@ def would_come(profile: Chosen, trial: Trial) -> Json:
     """The same as `why --json`. A file's path starts in the project's folder."""
     start = _folder(profile, project := existing_project(profile, trial.pool), trial.folder)
     file = (start or Path.home()) / expand(trial.file) if trial.file else None
-    access = SessionAccess(project, Reach.ALL, str(start or ""))
-    question = Question(trial.message, trial.command, trial.error, file, trial.fact)
-    return why.as_json(try_out(profile.working_in(start), access, question))
+    question = Question(trial.message, trial.command, trial.error, file, trial.fact, trial.written)
+    return why.as_json(try_in(profile, USER_AT_DASHBOARD, project, start, question))

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..projects.sessions import DirectChat, chat_key, direct_chats
-from ..session.delivery import Event, Message, Touch, events_after
+from ..session.delivery import MESSAGE_ROOM, Event, Message, Touch, events_after
 from ..session.guests import HOW_TO_BE_KNOWN
 from ..session.packing import GAP
 from ..session.path_projects import projects_touched
@@ -21,8 +21,7 @@ from .request_shapes import SUMMARY, texts_of
 from .surface import exact_platform
 
 RESULT_KEY = "project_memory"
-# Past these, Hermes would put the text into a file and show the model only its start.
-_MESSAGE_ROOM = 9_500
+# Past this, Hermes would put the text into a file and show the model only its start.
 _RESULT_ROOM = 90_000
 _MOST_STOPS_OF_A_SCRIPT = 8
 
@@ -68,7 +67,7 @@ def for_message(message: object, history: object, turn: Turn) -> str:
     if not live.may_get_facts:
         return ""
     live.reread_delivered(history)
-    return live.deliver(_MESSAGE_ROOM, Message(own_words(message)))
+    return live.deliver(MESSAGE_ROOM, Message(own_words(message)))
 
 
 def for_reply(reply: str, session_id: str) -> str | None:

@@ -10,7 +10,7 @@ from ..base.errors import PoolsError, command
 from ..base.paths import short_path
 from ..base.strings import counted
 from ..bridge.conflicts import Conflict, open_conflicts
-from ..bridge.overview import Bridged, bridged, held_back, published_in
+from ..bridge.overview import Bridged, bridged, held_back, published_in, publishing
 from ..bridge.schedule.runs import sync_troubles
 from ..pools import pending
 from ..pools.actor import Actor
@@ -37,6 +37,7 @@ ConcernKind = Literal[
     "stale",
     "folder",
     "settings",
+    "repeats",
 ]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
 Trouble = Literal["blocked", "stale", "held", "conflict"]  # The concerns that are about single entries.
@@ -159,6 +160,17 @@ def concerns(profile: Profile, actor: Actor, only: Sequence[str] | None = None) 
     return sorted(found, key=lambda concern: (_MOST_URGENT_FIRST.index(concern.kind), -concern.size))
 
 
+def repeats(profile: Profile, actor: Actor) -> list[Concern]:
+    """The projects with similar entries, the most first. It is apart from `concerns`, since it compares every entry."""
+    found = []
+    for read in readings(profile, actor):
+        with suppress(PoolsError):  # `concerns` reports a pool that cannot be read.
+            if count := len(read.pairs):
+                message = f"{counted(count, 'pair')} of entries may say the same."
+                found.append(Concern("repeats", read.name, message, size=count))
+    return sorted(found, key=lambda concern: -concern.size)
+
+
 class Remark(NamedTuple):
     kind: Trouble | Literal["private", "published"]
     message: str
@@ -167,14 +179,16 @@ class Remark(NamedTuple):
 class Remarks(NamedTuple):
     remarks: list[Remark]
     published_in: list[str]  # The repositories in which a team has the entry's text.
+    goes_to: list[str]  # The repositories that get the entry, personal ones too.
 
 
 def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry]) -> list[Remarks]:
-    """For each of a pool's entries: its troubles, why it is private, and whether it is published even so."""
+    """For each of a pool's entries: its troubles, why it is private, and where it is published."""
     bridges = readable_bridges(profile, actor)
     stale, held = why_stale(profile, pool, entries), held_back(profile, bridges, pool, entries)
     causes = _causes_of_conflicts(reading(profile, actor, pool), bridges)
     published = published_in(bridges, pool, entries)
+    personal = {short_path(each.bridge.root) for each in bridges if each.state.is_personal}
 
     def of(entry: Entry) -> Iterator[Remark]:
         if threats := profile.threats_in(pool, entry.text):
@@ -183,12 +197,20 @@ def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry])
             yield Remark("stale", f"May be out of date: {'; '.join(stale[entry.id])}.")
         if entry.text in causes:
             yield Remark("conflict", f"In conflict: it was {causes[entry.text]}.")
-        yield from (Remark("held", each.message) for each in held.get(entry.id, ()))
+        for each in held.get(entry.id, ()):
+            yield Remark("held", f"Held back from {each.repository}: {each.reason}.")
         if entry.is_inferred:
             why = "since it has words of a private entry or came from a personal note"
             yield Remark("private", f"{AUDIENCE_WORDS[entry.audience].capitalize()}, {why}.")
-        if entry.private and (places := ", ".join(published[entry.id])):
+        allowed = publishing(bridges, pool, entry)
+        if places := ", ".join(place for place in published[entry.id] if place not in allowed):
             fate = "The next sync withdraws it for everyone" if entry.is_declared_private else "It stays there"
             yield Remark("published", f"Still published in {places}. {fate}, and git's history keeps it.")
 
-    return [Remarks(list(of(entry)), published[entry.id]) for entry in entries]
+    found = []
+    for entry in entries:
+        holding = {each.repository for each in held.get(entry.id, ())}
+        goes_to = [place for place in publishing(bridges, pool, entry) if place not in holding]
+        with_a_team = [place for place in published[entry.id] if place not in personal]
+        found.append(Remarks(list(of(entry)), with_a_team, goes_to))
+    return found

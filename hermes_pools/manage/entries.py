@@ -79,6 +79,8 @@ def _knowing_what_is_lost(profile: Profile, name: str, operations: Sequence[Oper
 
 def _history_line(actor: Actor, operations: Sequence[Operation]) -> Change:
     actions = {operation.action for operation in operations}
+    if actions == {"audience"} and any(operation.keys for operation in operations):
+        actions = {"replace"}
     if len(operations) == 1 or actions in ({"archive"}, {"restore"}, {"audience"}):
         return Change(source=actor.source, action=actions.pop())
     return Change(source=actor.source, action="batch")

@@ -90,6 +90,10 @@ def registered_pool(profile: Profile, folder: Path) -> str | None:
     return known.pool if known else None
 
 
+def _takes_in_home(folder: Path) -> bool:
+    return real_path(Path.home()).is_relative_to(folder)
+
+
 class Registered(NamedTuple):
     pool: str
     shared_with: list[Path]  # Other folders that use the same pool.
@@ -110,8 +114,7 @@ def init(
     namesake = find_project(profile, name_from(default_name(place_of(folder))))
     if namesake and not is_from_elsewhere(profile, namesake):
         namesake = None
-    takes_in_home = real_path(Path.home()).is_relative_to(folder)
-    return Registered(pool, others, (folder / MARKER).exists(), takes_in_home, namesake)
+    return Registered(pool, others, (folder / MARKER).exists(), _takes_in_home(folder), namesake)
 
 
 def init_without_folder(profile: Profile, actor: Actor, name: str, *, must_be_new: bool = False) -> str:
@@ -127,15 +130,17 @@ class Linked(NamedTuple):
     pool: str
     root: Path
     overruled_by: str = ""  # Why the folder itself has another project even so.
+    is_new: bool = False  # The folder did not use the pool before.
 
 
 def link(profile: Profile, actor: Actor, folder: Path, typed: str) -> Linked:
     """Let the project root of this folder use a pool that exists."""
     actor.check_is_owner()
     pool = existing_project(profile, typed)
+    is_new = resolve(profile, folder).project != pool
     root = claim.link(profile, folder, pool)
     found = resolve(profile, folder)
-    return Linked(pool, root, "" if found.project == pool else found.reason)
+    return Linked(pool, root, "" if found.project == pool else found.reason, is_new)
 
 
 def link_typed_folder(profile: Profile, actor: Actor, typed_folder: str, typed_pool: str) -> Linked:
@@ -148,7 +153,15 @@ def link_typed_folder(profile: Profile, actor: Actor, typed_folder: str, typed_p
     current = resolve(profile, folder).project
     if current and current != pool and exists(profile, current):
         raise Refused(f'{short_path(folder)} belongs to the project "{current}". Give another folder.')
+    root = claim.root_to_link(profile, folder)
+    if _takes_in_home(root):
+        raise Refused(f"{short_path(root)} would take in every folder of your home. Give the project's own folder.")
     return link(profile, actor, folder, pool)
+
+
+def take_back_link(profile: Profile, actor: Actor, typed_root: str) -> None:
+    actor.check_is_owner()
+    claim.take_back_link(profile, real_path(typed_root))
 
 
 class Unlinked(NamedTuple):

@@ -190,7 +190,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
     return pool
 
 
-def _root_to_link(profile: Profile, start: Path) -> Path:
+def root_to_link(profile: Profile, start: Path) -> Path:
     """The folder that `link` binds: the nearest root in this repository, but never a project that merely holds it."""
     repository = repository_of(start)
     for folder in (start, *start.parents):
@@ -204,7 +204,7 @@ def _root_to_link(profile: Profile, start: Path) -> Path:
 
 def link(profile: Profile, start: Path, pool: str) -> Path:
     """Let this folder's project root use a pool that exists, and return that root."""
-    root = _root_to_link(profile, start)
+    root = root_to_link(profile, start)
     marker = _marker_in(root)
     with binding_lock(profile):
         bind(profile, place_of(root), pool, request=marker.request if marker else "", registered=True)
@@ -227,6 +227,22 @@ def unlink(profile: Profile, start: Path) -> tuple[str, Path]:
     with binding_lock(profile):
         bind(profile, place, None, request=marker.request if marker else "", registered=True)
     return found.project, found.root
+
+
+def take_back_link(profile: Profile, root: Path) -> None:
+    """Undo the `link` of a folder that had no project: it is unknown again, or unlinked if it has had one before."""
+    place, records = place_of(root), bindings(profile)
+    with binding_lock(profile):
+        known = records.get(place.keys[0])
+        if known is None or known.pool is None:
+            raise Refused(f"{short_path(root)} is no longer linked, so there is nothing to undo.")
+        if known.former:
+            bind(profile, place, None)
+            return
+        for key in place.keys:
+            if records.get(key) == known:
+                records.delete(key)
+        _edit_claim(profile, known.pool, [], [known.folder])
 
 
 def is_unlinked(profile: Profile, folder: Path) -> bool:

@@ -33,6 +33,7 @@ from .phrases import IN_HERMES, Phrases
 from .reach import Reach, SessionAccess
 from .tool_calls import ToolCall
 
+MESSAGE_ROOM = 9_500  # Past this, Hermes would put what we add to a message into a file.
 MOST_ARRIVALS = 3
 MOST_BY_WORDS, MOST_CHARS_BY_WORDS = 3, 800
 MOST_BY_CUE, MOST_BY_PATH, MOST_CHARS_WITH_RESULT = 3, 10, 4000

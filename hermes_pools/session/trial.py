@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.agents import HERMES_INSTRUCTIONS
+from ..base.strings import Room
 from ..pools.entries import Entry
 from ..pools.operations import NoMatch, find
 from ..pools.profile import Profile
@@ -15,8 +16,8 @@ from ..pools.store import read_pool
 from ..projects.instruction_files import pages_at_start, pages_on_touch, stands_in
 from ..stale.engine import sources_that_lost
 from .banner import MEMORY_IS_OFF
-from .delivery import Event, Failure, Message, Recipient, deliver, events_after
-from .packing import DeliveredFacts
+from .delivery import MESSAGE_ROOM, Failure, Message, Recipient, deliver, events_after
+from .packing import ChosenFact, DeliveredFacts
 from .path_projects import projects_touched
 from .reach import SessionAccess
 from .stops import matching_stops
@@ -34,6 +35,7 @@ class Question(NamedTuple):
     error: str = ""  # The output of a command that has failed.
     file: Path | None = None
     fact: str = ""  # A part of the one entry to explain, in place of the nearest misses.
+    written: str = ""  # What an edit adds to the file.
 
 
 def _missed_by_words(recipient: Recipient, text: str, why_not: str = "") -> list[Miss]:
@@ -117,7 +119,7 @@ def _calls(question: Question, folder: Path) -> list[ToolCall]:
     if question.command:
         calls.append(read_call("terminal", {"command": question.command}, folder))
     if question.file:
-        calls.append(read_call("patch", {"path": str(question.file)}, folder))
+        calls.append(read_call("patch", {"path": str(question.file), "new_string": question.written}, folder))
     return calls
 
 
@@ -141,19 +143,21 @@ def try_out(profile: Profile, access: SessionAccess, question: Question) -> Expl
     for project in recipient.projects:  # A session passes over a broken file. Whoever asks why must hear of it.
         read_pool(profile, project)
         Archive(profile, recipient.reader, project)
-    events: list[Event] = []
+    delivered = DeliveredFacts()
+    facts: list[ChosenFact] = []
     stops = []
-    if question.message:
-        events.append(Message(question.message))
+    if question.message:  # It comes before any call has made Hermes read a folder's instructions.
+        at_start = _recipient(profile, access, [])._replace(room=Room(MESSAGE_ROOM))
+        facts += deliver(at_start, delivered, Message(question.message)).facts
     for call in calls:
         places = places_of(call)
         others = projects_touched(profile, access, places, {})
-        for stop in matching_stops(recipient, call, others):
+        for stop in matching_stops(recipient, call, [*delivered.arrived, *others]):
             stops.append(ShownStop(stop.project, stop.entry, str(stop.pattern)))
-        events += events_after(call, [*places, *files_of(call)], other_projects=others)
+        events = events_after(call, [*places, *files_of(call)], other_projects=others)
+        facts += deliver(recipient, delivered, *events).facts
     if question.error:
-        events.append(Failure(question.error))
-    facts = deliver(recipient, DeliveredFacts(), *events).facts
+        facts += deliver(recipient, delivered, Failure(question.error)).facts
 
     misses = _nearest_misses(recipient, question)
     if question.fact:

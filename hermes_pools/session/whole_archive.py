@@ -1,10 +1,15 @@
 """Loading a project's whole archive: which entries are worth a place in the prompt, and the budget that they need."""
 
 from collections import Counter
+from contextlib import suppress
 from math import ceil
 from typing import Literal, NamedTuple
 
+from ..base.errors import Unreadable, command
+from ..base.strings import counted
+from ..manage.publishing import teams_that_get
 from ..pools.actor import Actor
+from ..pools.catalog import selector
 from ..pools.entries import Entry, size
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
@@ -18,6 +23,12 @@ from ..projects.instruction_files import hermes_reads_anyway
 MOST_CHARS = 9_000  # With its heading, this still fits what Claude Code and Codex take from a hook.
 
 Reason = Literal["expired", "paths", "in a file", "no room"]  # Why an entry stays in the archive.
+_REASONS: dict[Reason, str] = {
+    "expired": "past the last day",
+    "paths": "with paths, for when those files are touched",
+    "in a file": "from a file that Hermes reads anyway",
+    "no room": "for which there is no room",
+}
 
 
 class Restored(NamedTuple):
@@ -25,6 +36,7 @@ class Restored(NamedTuple):
     entries: list[Entry]
     left: Counter[Reason]
     chars_of_all: int  # The pool's size if the entries that found no room were loaded too.
+    change: Change
 
 
 def _worth_loading(profile: Profile, pool: Pool) -> tuple[list[Entry], Counter[Reason]]:
@@ -44,12 +56,12 @@ def _worth_loading(profile: Profile, pool: Pool) -> tuple[list[Entry], Counter[R
     return entries, left
 
 
-def restore_all(profile: Profile, actor: Actor, project: str) -> Restored:
+def restore_all(profile: Profile, actor: Actor, project: str, *, dry_run: bool = False) -> Restored:
     """Load as much of the archive as fits, in one change. Earlier entries get room first."""
     actor.check_is_owner()
     if project in BUILT_IN:
         raise NoArchive(project)
-    with transaction(profile, project) as pools:
+    with transaction(profile, project, dry_run=dry_run) as pools:
         revision = pools[project]
         wanted, left = _worth_loading(profile, revision.before)
         chars_of_all = size([*revision.before.loaded, *wanted])
@@ -64,8 +76,31 @@ def restore_all(profile: Profile, actor: Actor, project: str) -> Restored:
                 left["no room"] += 1
             else:
                 restored.append(loaded)
-        pools.commit(Change(source=actor.source, action="restore"))
-    return Restored(revision.after, restored, left, chars_of_all)
+        change = pools.commit(Change(source=actor.source, action="restore"))
+    return Restored(revision.after, restored, left, chars_of_all, change)
+
+
+def describe_effects(profile: Profile, actor: Actor, restored: Restored) -> list[str]:
+    """Lines that say what stays in the archive, and which teams the change reaches."""
+    project = restored.pool.name
+    lines = []
+    if restored.left:
+        lines.append("Still in the archive:")
+    for reason, words in _REASONS.items():
+        if count := restored.left[reason]:
+            lines.append(f"  {counted(count, 'entry')} {words}")
+    if restored.left["no room"]:
+        raise_budget = command("config", "max_chars", budget_for(restored.chars_of_all), *selector(project))
+        lines.append(
+            f"To make room for all {restored.chars_of_all:,} chars, run this and restore again: {raise_budget}"
+        )
+    with suppress(Unreadable):  # No sync can run until that file is mended.
+        if repositories := teams_that_get(profile, actor, project, restored.entries):
+            lines.append(
+                f"This affects the team: the next sync of {', '.join(repositories)} offers them the same change. "
+                "For a teammate whose budget is too small, it waits until they make room."
+            )
+    return lines
 
 
 def chars_if_worth_offering(profile: Profile, project: str) -> int | None:

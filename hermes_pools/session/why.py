@@ -240,7 +240,8 @@ def describe(explanation: Explanation) -> str:
 
 def as_json(explanation: Explanation | None) -> dict[str, object]:
     def about(project: str, entry: Entry) -> dict[str, object]:
-        return {"pool": project, "id": entry.id, "text": entry.text, **entry.recall_keys, **audience_json(entry)}
+        place = {"pool": project, "archived": entry.is_archived, "id": entry.id}
+        return {**place, "text": entry.text, **entry.recall_keys, **audience_json(entry)}
 
     facts, misses, session, stops, _ = explanation or Explanation([])
     return {

@@ -189,7 +189,7 @@ def test_a_failed_sync_needs_attention_and_can_be_run_again(dashboard, me):
     me.sync(status=2)
     page = dashboard.open()
     press(page, "Sync again")
-    done(page, "The sync failed again")
+    done(page, "The sync failed")
     away.rename(remote)
     press(page, "Sync again")
     done(page, "Synced.")

@@ -269,7 +269,7 @@ def test_an_entry_that_no_longer_matches_the_search_counts_as_changed_and_not_as
     page.get_by_label("Text", exact=True).fill("Mine.")
     me.do("replace", "webhooks", "Theirs.")
     press(page, "Save")
-    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    expect(page.get_by_role("button", name="In the pools (0)")).to_be_visible()
     expect(page.get_by_role("alert")).to_contain_text("Theirs.")
     press(page, "Save mine anyway")
     done(page, "Saved")

@@ -62,10 +62,11 @@ export function useRoute(route, query = {}) {
 }
 
 /** The requests that take a change back. @param {Outcome} outcome @returns {UndoRequest[]} */
-export function undoRequests({ changes, decisions = [] }) {
+export function undoRequests({ changes, decisions = [], links = [] }) {
   return [
     ...changes.toReversed().map((id) => /** @type {const} */ ({ route: "undo", id })),
     ...decisions.map((id) => /** @type {const} */ ({ route: "reopen", id })),
+    ...links.map((id) => /** @type {const} */ ({ route: "undo-link", id })),
   ];
 }
 

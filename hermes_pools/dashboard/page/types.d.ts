@@ -18,13 +18,19 @@ declare global {
   type Place = Partial<Record<PlacePart, string>>;
   type PlacePart =
     | ("view" | "pool" | "part" | "change")
-    | ("page" | "entry" | "filter" | "query" | "topic" | "trouble" | "all")
-    | ("folder" | "message" | "command" | "error" | "file");
+    | ("page" | "entry" | "filter" | "query" | "topic" | "trouble" | "all" | "among")
+    | ("folder" | "message" | "command" | "error" | "file" | "written");
 
   type Audience = "team" | "me" | "private";
   interface Paged {
     offset: number;
     total: number;
+  }
+  interface Bridge {
+    repository: string;
+    personal: boolean;
+    synced: string;
+    error: string;
   }
   interface Pool {
     name: string;
@@ -37,7 +43,7 @@ declare global {
     isolated: boolean;
     audience: Audience;
     folders: string[];
-    bridges: { repository: string; upstream: string; synced: string; error: string }[];
+    bridges: Bridge[];
     error?: string;
     archive_error?: string;
   }
@@ -49,9 +55,10 @@ declare global {
   }
   type Trouble = "blocked" | "stale" | "held" | "conflict";
   interface Concern {
-    kind: Trouble | "broken" | "setup" | "bridge" | "waiting" | "full" | "folder" | "settings";
+    kind: Trouble | "broken" | "setup" | "bridge" | "waiting" | "full" | "folder" | "settings" | "source" | "repeats";
     pool: string | null;
     message: string;
+    remedy: string;
     repository: string;
   }
   interface Entry {
@@ -70,6 +77,7 @@ declare global {
     until: string;
     remarks: { kind: Trouble | "private" | "published"; message: string }[];
     published_in: string[];
+    goes_to: string[];
   }
   /** One of two versions. Each run of its text says whether the other version lacks it. */
   interface Side {
@@ -151,6 +159,10 @@ declare global {
     /** The folder that was linked, and why the one that was typed has another project even so. */
     folder?: string;
     overruled_by?: string;
+    /** The folders whose link can be undone. */
+    links?: string[];
+    /** How many entries were loaded, or found to be stale. */
+    count?: number;
   }
   interface Shift {
     name: string;
@@ -175,7 +187,7 @@ declare global {
     nextSteps?(outcome: Outcome): Step[];
   }
   interface UndoRequest {
-    route: "undo" | "reopen";
+    route: "undo" | "reopen" | "undo-link";
     id: string;
   }
   interface Notice {

@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.errors import PoolsError
 from ..actor import Actor
 from ..catalog import all_names
-from ..comparing import folded
 from ..entries import Entry
-from ..history import changes
+from ..history import Change, Edit, changes
 from ..profile import Profile
 from ..store import catch_up, read_pool
 from .archives import index_of
+
+if TYPE_CHECKING:
+    from .index import Index
 
 USUAL_RANKED = 10  # How many entries that only share words are given, unless a limit is given.
 _SPARE_CANDIDATES = 200  # An archive's own order differs a little from the order over all pools.
@@ -25,6 +27,7 @@ class Match(NamedTuple):
     pool: str
     entry: Entry
     removed_by: str | None = None  # The id of the change, for a text that only the history has.
+    successor: Entry | None = None  # The entry that stands in its place today, if it was replaced.
 
 
 class SearchResult(NamedTuple):
@@ -40,22 +43,12 @@ class _Place(NamedTuple):
 
 
 class _Search:
-    """One search of some pools and their archives. The first index is that of all loaded entries together."""
+    """One search of some entries and archives. The first index is that of the entries."""
 
-    def __init__(self, profile: Profile, actor: Actor, names: Sequence[str], text: str, topic: str) -> None:
+    def __init__(self, actor: Actor, loaded: list[Match], archives: "dict[str, Index]", text: str, topic: str) -> None:
         from .index import Index  # A session should not wait for this at its start.
 
         self._actor, self._text, self._topic = actor, text, topic
-        self.errors: list[str] = []
-        self.unreadable: set[str] = set()
-        loaded: list[Match] = []
-        archives: dict[str, Index] = {}
-        for name in names:
-            with self._noting_faults(name):
-                loaded += [Match(name, entry) for entry in read_pool(profile, name).loaded]
-            with self._noting_faults(name):
-                if index := index_of(profile, name):
-                    archives[name] = index
         self._projects = list(archives)
         self._loaded_texts = {(match.pool, match.entry.text) for match in loaded}
         self._loaded = [match for match in loaded if actor.may_read(match.entry)]
@@ -69,14 +62,6 @@ class _Search:
             if topic:
                 self._in_topic.update(_Place(number, position) for position in each.in_topic(topic))
 
-    @contextmanager
-    def _noting_faults(self, pool: str) -> Iterator[None]:
-        try:
-            yield
-        except PoolsError as error:
-            self.errors.append(str(error))
-            self.unreadable.add(pool)
-
     def _match_at(self, place: _Place) -> Match:
         if place.source == 0:
             return self._loaded[place.position]
@@ -88,7 +73,7 @@ class _Search:
             if self._topic and place not in self._in_topic:
                 continue
             match = self._match_at(place)
-            is_copy_of_loaded = match.entry.is_archived and (match.pool, match.entry.text) in self._loaded_texts
+            is_copy_of_loaded = place.source > 0 and (match.pool, match.entry.text) in self._loaded_texts
             if self._actor.may_read(match.entry) and not is_copy_of_loaded:
                 yield match
 
@@ -100,9 +85,6 @@ class _Search:
                 for match in self._readable([place]):
                     counts[has_the_word] += 1
                     yield match
-
-    def texts_that_have_it(self) -> set[str]:
-        return {self._match_at(place).entry.text for place in self._literal}
 
     def best_first(self, limit: int | None) -> Iterator[Match]:
         from .ranking import ranked
@@ -121,17 +103,50 @@ class _Search:
         yield from self._readable(place for place in within_a_word if place not in ranking)
 
 
-def _removed(profile: Profile, actor: Actor, text: str, only: Sequence[str] | None, kept: set[str]) -> Iterator[Match]:
-    """The entries with this text in them that only the history has, newest first. `kept` are the texts of today."""
-    wanted, seen = folded(text), set(kept)
+@contextmanager
+def _noting_faults(errors: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except PoolsError as error:
+        errors.append(str(error))
+
+
+def _what_it_became(change: Change, edit: Edit, written: dict[str, Edit]) -> Edit | None:
+    """The edit that has written the new version of an edit's entry. `written` has the change's, by the entry's id."""
+    if edit.after:
+        return edit
+    if edit.before and edit.before.id in written:
+        return written[edit.before.id]
+    if len(change.edits) == 2 and change.action != "batch":  # In Hermes' own files, a new text has a new id.
+        return next(iter(written.values()), None)
+    return None
+
+
+def _removed(profile: Profile, actor: Actor, only: Sequence[str] | None, errors: list[str]) -> list[Match]:
+    """The entries that their pool has lost, newest first. One that has only moved to another pool is not lost."""
+    today: dict[tuple[str, str], Entry | None] = {}  # By pool and text: its entry, or the one that has replaced it.
+    readable = set()
+    names = all_names(profile)
+    for name in filter(actor.reaches, names if only is None else only):
+        with _noting_faults(errors):
+            today |= {(name, entry.text): entry for entry in read_pool(profile, name).entries}
+            readable.add(name)
+    unreadable = set(names) - readable  # Such a pool may still have the text.
+
+    found = []
     for change in changes(profile):
+        written = {edit.after.id: edit for edit in change.edits if edit.after}
+        arrived = {edit.after.text for edit in change.edits if edit.after}
         for edit in change.edits:
-            entry = edit.before
-            if entry is None or entry.text in seen or wanted not in folded(entry.text):
+            pool, entry = edit.pool, edit.before
+            if entry is None or (pool, entry.text) in today or pool in unreadable:
                 continue
-            if (only is None or edit.pool in only) and actor.reaches(edit.pool) and actor.may_read(entry):
-                seen.add(entry.text)
-                yield Match(edit.pool, entry, change.id)
+            new = _what_it_became(change, edit, written)
+            successor = today.get((pool, new.after.text)) if new and new.after else None
+            today[pool, entry.text] = successor
+            if entry.text not in arrived and actor.reaches(pool) and (only is None or pool in only):
+                found.append(Match(pool, entry, change.id, successor))
+    return found
 
 
 def search(
@@ -147,20 +162,25 @@ def search(
     """Search the named pools, or all that the actor reaches, with their archives.
 
     Entries that have the very text as words come first, whatever its letter case and spacing. Those that share words
-    with it follow, best first, and then those that have it only within a word. The history is searched for the very
-    text alone.
+    with it follow, best first, and then those that have it only within a word. With `removed`, it is the history
+    that is searched.
     """
     if limit is not None:
         if limit < 1:
             raise PoolsError(f"The limit must be 1 or more, not {limit}. Give another, or leave it out.")
         limit = min(limit, sys.maxsize)
     catch_up(profile)
-    names = all_names(profile) if only is None else only
-    in_pools = _Search(profile, actor, [name for name in dict.fromkeys(names) if actor.reaches(name)], text, topic)
+    errors: list[str] = []
+    entries: list[Match] = []
+    archives = {}
     if removed:
-        gone = _removed(profile, actor, text, only, in_pools.texts_that_have_it())
-        # A pool that cannot be read may still have the text.
-        matches: Iterator[Match] = (match for match in gone if match.pool not in in_pools.unreadable)
+        entries = _removed(profile, actor, only, errors)
     else:
-        matches = in_pools.best_first(limit)
-    return SearchResult(list(islice(matches, limit)), in_pools.errors)
+        for name in filter(actor.reaches, dict.fromkeys(all_names(profile) if only is None else only)):
+            with _noting_faults(errors):
+                entries += [Match(name, entry) for entry in read_pool(profile, name).loaded]
+            with _noting_faults(errors):
+                if index := index_of(profile, name):
+                    archives[name] = index
+    matches = _Search(actor, entries, archives, text, topic).best_first(limit)
+    return SearchResult(list(islice(matches, limit)), errors)

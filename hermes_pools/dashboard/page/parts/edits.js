@@ -7,6 +7,7 @@ const MARKS = new Map([
   ["private", "Made private"],
   ["for me", "Kept for me"],
   ["for the team", "Given to the team"],
+  ["follows its source", "Follows its source"],
   ["no repeat", "Kept as no repeat"],
 ]);
 

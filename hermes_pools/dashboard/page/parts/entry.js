@@ -6,6 +6,7 @@ import { day, quoted } from "../words.js";
 import { Conflicts } from "./conflict.js";
 import { action, badge, entryText, link, row } from "./controls.js";
 import { factOf } from "./fields.js";
+import { GoesTo } from "./pool-facts.js";
 
 const DONE = {
   remove: "Removed from",
@@ -83,6 +84,7 @@ export function EntryRow({ entry, namesPool, correction, onOpen }) {
       namesPool && link(pool, placeOfEntry(entry)),
       archived && namesPool && badge("archived"),
       ...keyLabels(entry),
+      h(GoesTo, { entry }),
       h("span", { className: "pools-quiet pools-grow" }, day(entry.updated)),
       h(
         "span",

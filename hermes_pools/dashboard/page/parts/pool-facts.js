@@ -1,6 +1,6 @@
 // Where a pool belongs and where it is published, and choosing one.
 import { h, useContext } from "../sdk.js";
-import { OverviewContext } from "../store.js";
+import { OverviewContext, usePool } from "../store.js";
 import { moment } from "../words.js";
 import { badge, Choice, named } from "./controls.js";
 
@@ -17,17 +17,24 @@ export function isolation(pool) {
   return pool.isolated && h("span", { title: ISOLATED }, badge("isolated", "secondary"));
 }
 
-/** @param {{ pool: Pool }} props */
-export function Bridges({ pool }) {
-  if (!pool.bridges.length) return h("span", { className: "pools-quiet" }, "Not bridged");
-  return pool.bridges.map(({ repository, synced, error }) => {
-    const state = error ? "the last sync failed" : synced ? `synced ${moment(synced)}` : "not synced yet";
-    return h(
-      "div",
-      { key: repository, className: error ? "pools-warning" : "pools-quiet", title: error },
-      `Bridge in ${repository}: ${state}`,
-    );
-  });
+/** @param {Bridge} bridge */
+export function bridgeLine({ repository, personal, synced, error }) {
+  const state = error ? "the last sync failed" : synced ? `synced ${moment(synced)}` : "not synced yet";
+  return h(
+    "div",
+    { key: repository, className: error ? "pools-warning" : "pools-quiet", title: error },
+    `${personal ? "Personal bridge" : "Bridge"} in ${repository}: ${state}`,
+  );
+}
+
+/** Which of its pool's bridges get the entry. @param {{ entry: Entry }} props */
+export function GoesTo({ entry }) {
+  const bridges = usePool(entry.pool)?.bridges ?? [];
+  if (!bridges.length) return null;
+  const places = bridges
+    .filter(({ repository }) => entry.goes_to.includes(repository))
+    .map(({ repository, personal }) => (personal ? `${repository} (personal)` : repository));
+  return h("span", { className: "pools-quiet" }, `goes to ${places.join(", ") || "no bridge"}`);
 }
 
 /** @param {{ label: string, value: string, only?: (pool: Pool) => boolean, onChange: (pool: string) => void }} props */

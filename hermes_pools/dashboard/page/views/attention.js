@@ -16,12 +16,12 @@ export function SetUpButton() {
   return action("Set it up", () => make({ route: "setup", body: {}, describe }), { "aria-busy": isBusy });
 }
 
-/** @param {{ folder: string }} props */
-function SyncButton({ folder }) {
+/** @param {{ folder: string, label?: string }} props */
+export function SyncButton({ folder, label = "Sync again" }) {
   const { make, isBusy } = useChange();
   /** @param {Outcome} outcome */
-  const describe = ({ error }) => (error ? `The sync failed again: ${error}` : "Synced.");
-  return action(isBusy ? "Syncing…" : "Sync again", () => make({ route: "sync", body: { folder }, describe }));
+  const describe = ({ error }) => (error ? `The sync failed: ${error}` : "Synced.");
+  return action(isBusy ? "Syncing…" : label, () => make({ route: "sync", body: { folder }, describe }));
 }
 
 /** For a project whose folder is gone. @param {{ pool: string }} props */
@@ -48,7 +48,7 @@ function NewPlace({ pool }) {
 }
 
 /** @param {{ concern: Concern }} props */
-function NextStep({ concern: { kind, pool, repository } }) {
+function NextStep({ concern: { kind, pool, repository, remedy } }) {
   const { reload } = useContext(ConnectionContext);
   const name = pool ?? "";
   switch (kind) {
@@ -60,8 +60,12 @@ function NextStep({ concern: { kind, pool, repository } }) {
       return h(SyncButton, { folder: repository });
     case "waiting":
       return link("Review", { view: "waiting", pool: name });
+    case "source":
+      return h("span", null, "To see what importing it would do, run ", h("code", null, remedy));
     case "conflict":
       return h(Conflicts, { pool: name });
+    case "repeats":
+      return link("Compare", { pool: name, part: "tidy" });
     case "full":
       return name === "global" ? link("Move project facts out", { view: "triage" }) : link("Make room", { pool: name });
     case "held":
@@ -73,6 +77,17 @@ function NextStep({ concern: { kind, pool, repository } }) {
     case "settings":
       return h("a", { href: `config${location.search}` }, "Open the settings"); // Hermes' own page, for this profile.
   }
+}
+
+/** @param {Concern} concern */
+export function concernItem(concern) {
+  return h(
+    "li",
+    { key: `${concern.kind} ${concern.pool} ${concern.repository || concern.message}` },
+    concern.pool && h("strong", null, `${concern.pool}: `),
+    h("span", { className: concern.kind === "broken" ? "pools-warning" : undefined }, `${concern.message} `),
+    h(NextStep, { concern }),
+  );
 }
 
 /** So that many of one kind hide no other. @param {Concern[]} concerns */
@@ -87,15 +102,7 @@ export function Attention() {
   return whenLoaded(loaded, ({ concerns }) => {
     if (!concerns.length) return quiet("Nothing needs your attention.");
     const first = firstOfEachKind(concerns);
-    const items = (showsAll ? concerns : first).map((concern) =>
-      h(
-        "li",
-        { key: `${concern.kind} ${concern.pool} ${concern.repository || concern.message}` },
-        concern.pool && h("strong", null, `${concern.pool}: `),
-        h("span", { className: concern.kind === "broken" ? "pools-warning" : undefined }, `${concern.message} `),
-        h(NextStep, { concern }),
-      ),
-    );
+    const items = (showsAll ? concerns : first).map(concernItem);
     const toggle = () => amend({ all: showsAll ? "" : "yes" });
     return h(
       Card,

@@ -8,11 +8,11 @@ import { useFetched, useRoute } from "../store.js";
 import { counted } from "../words.js";
 import { SetUpButton } from "./attention.js";
 
-/** @typedef {{ pool: string, id: string, text: string, reason: string, way?: string }} Explained */
+/** @typedef {{ pool: string, id: string, text: string, reason: string, archived: boolean }} Explained */
 
 /** @param {{ fact: Explained }} props */
-function ExplainedFact({ fact: { pool, id, text, reason, way } }) {
-  const place = placeOfEntry({ pool, id, archived: way !== "arrival" });
+function ExplainedFact({ fact: { pool, id, text, reason, archived } }) {
+  const place = placeOfEntry({ pool, id, archived });
   return listItem(entryText(text), row(link(pool, place), quiet(reason)));
 }
 
@@ -28,8 +28,9 @@ function WouldCome({ trial }) {
   const loaded = useFetched(JSON.stringify(trial), (api) => api.post("why", trial));
   return whenLoaded(loaded, ({ facts, misses, stops }) =>
     stack(
-      stops.length > 0 && h("p", null, "The call would be stopped by:"),
+      stops.length > 0 && warning("This command or edit would be stopped once, by:"),
       factList("Stops", stops),
+      stops.length > 0 && quiet("If the model makes the same call again, it goes through. Then:"),
       h("p", { role: "status" }, facts.length ? `${counted(facts.length, "fact")} would come.` : "Nothing would come."),
       factList("Facts that would come", facts),
       misses.length > 0 && h("p", null, "The nearest misses:"),
@@ -40,9 +41,9 @@ function WouldCome({ trial }) {
 
 /** @param {{ pool: string, folder: string }} props */
 function Trial({ pool, folder }) {
-  const { message, command, error, file } = usePlace();
+  const { message, command, error, file, written } = usePlace();
   return stack(
-    h("h3", null, "What would come from the archive?"),
+    h("h3", null, "What would come from the archive, and what would be stopped?"),
     h(
       "div",
       { className: "pools-fields" },
@@ -50,8 +51,10 @@ function Trial({ pool, folder }) {
       labelled("A message", h(Input, { placeholder: "such as: How do we deploy?", ...useFieldInAddress("message") })),
       labelled("An error", h(Input, { placeholder: "such as: database is locked", ...useFieldInAddress("error") })),
       labelled("A file", h(Input, { placeholder: "such as: src/cart.py", ...useFieldInAddress("file") })),
+      labelled("Text added to the file", h(Input, { placeholder: "such as: print(", ...useFieldInAddress("written") })),
     ),
-    (message || command || error || file) && h(WouldCome, { trial: { pool, folder, message, command, error, file } }),
+    (message || command || error || file) &&
+      h(WouldCome, { trial: { pool, folder, message, command, error, file, written } }),
   );
 }
 

@@ -4,12 +4,14 @@ import { Budget } from "../parts/budget.js";
 import { Choice, entryText, link, named, Pages, quiet, row, stack, Tabs, useOffset } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { NewEntry, useNewFact } from "../parts/new-entry.js";
-import { Bridges, isolation, whereItLoads } from "../parts/pool-facts.js";
+import { bridgeLine, isolation, whereItLoads } from "../parts/pool-facts.js";
 import { empty, Loading, whenLoaded } from "../parts/states.js";
 import { h, useRef } from "../sdk.js";
 import { useFetched, usePool, useRoute } from "../store.js";
-import { number } from "../words.js";
+import { counted, number } from "../words.js";
+import { SyncButton } from "./attention.js";
 import { ModelView } from "./model.js";
+import { CheckButton, Offers, WholeArchive } from "./project.js";
 import { TidyView } from "./tidy.js";
 
 const NO_ENTRIES = "No entries yet. Add one here, or ask Hermes to remember something.";
@@ -58,6 +60,14 @@ function useCorrections(/** @type {Pool} */ pool, /** @type {Entry[]} */ entries
   return new Map(data?.corrections.map(({ seen, reasons }) => [seen, reasons.join("; ")]));
 }
 
+/** @param {Pool} pool @param {boolean} archived */
+function noEntries(pool, archived) {
+  if (archived) return empty(EMPTY_ARCHIVE);
+  if (!pool.archived) return empty(NO_ENTRIES);
+  const archive = link(`${counted(pool.archived, "entry")} in the archive`, { pool: pool.name, part: "archive" });
+  return empty("Nothing is loaded at the start of a session. This project has ", archive, ".");
+}
+
 /** @param {{ pool: Pool, archived: boolean }} props */
 function Entries({ pool, archived }) {
   const { topic = "", trouble, entry: linked = "" } = usePlace();
@@ -66,8 +76,7 @@ function Entries({ pool, archived }) {
   /** @type {import("../store.js").Loaded<Paged & { entries: Entry[], topics: Topic[] }>} */
   const loaded = useRoute("entries", about && trouble ? { ...query, trouble } : query);
   const entries = loaded.data?.entries ?? [];
-  let nothing = archived ? EMPTY_ARCHIVE : NO_ENTRIES;
-  if (about || topic) nothing = "No entry is like that now.";
+  const nothing = about || topic ? empty("No entry is like that now.") : noEntries(pool, archived);
   const lastFound = useRef(""); // If the entry leaves while the user looks on, the link was still a good one.
   if (entries.some(({ id }) => id === linked)) lastFound.current = linked;
   const hasLeft = linked && loaded.isCurrent && lastFound.current !== linked;
@@ -77,13 +86,14 @@ function Entries({ pool, archived }) {
       : h(NewEntry, { pool, inArchive: archived }),
     whenLoaded(loaded, ({ total, topics }) =>
       stack(
+        archived && total > 0 && !about && !topic && h(WholeArchive, { pool }),
         !about && h(Topics, { topics }),
         hasLeft &&
           quiet(
             "The entry of that link is no longer here. ",
             link("Find it in the history", { view: "history", pool: pool.name }),
           ),
-        !total && empty(nothing),
+        !total && nothing,
       ),
     ),
     h(EntryList, {
@@ -134,7 +144,15 @@ export function PoolView({ name, knowsAllPools }) {
       h("span", { className: "pools-grow" }),
       link("Its history", { view: "history", pool: name }),
     ),
-    row(quiet(whereItLoads(pool)), h(Bridges, { pool })),
+    row(
+      quiet(whereItLoads(pool)),
+      !pool.bridges.length && quiet("Not bridged"),
+      isProject && h(CheckButton, { pool: name }),
+    ),
+    ...pool.bridges.map((bridge) =>
+      row(bridgeLine(bridge), h(SyncButton, { folder: bridge.repository, label: "Sync now" })),
+    ),
+    isProject && h(Offers, { pool: name }),
     isProject &&
       h(Tabs, { label: "Parts", titles, current: part, onChoose: (next) => goTo({ pool: name, part: next }) }),
     partOf(pool, isProject ? part : "loaded"),

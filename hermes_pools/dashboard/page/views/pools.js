@@ -2,7 +2,7 @@
 import { useFieldInAddress } from "../address.js";
 import { Budget } from "../parts/budget.js";
 import { link, list, Pages, quiet, row, stack, usePageOf } from "../parts/controls.js";
-import { Bridges, isolation, whereItLoads } from "../parts/pool-facts.js";
+import { bridgeLine, isolation, whereItLoads } from "../parts/pool-facts.js";
 import { empty } from "../parts/states.js";
 import { h, Input, useContext } from "../sdk.js";
 import { OverviewContext } from "../store.js";
@@ -22,7 +22,7 @@ function PoolRow({ pool }) {
       ? h("span", { className: "pools-warning" }, "Cannot be read")
       : h(Budget, { label: `Budget of ${pool.name}`, chars: pool.chars, limit: pool.limit }),
     h("span", null, [!pool.error && counted(pool.entries, "entry"), archived].filter(Boolean).join(" · ")),
-    h("div", null, h(Bridges, { pool })),
+    h("div", null, pool.bridges.length ? pool.bridges.map(bridgeLine) : quiet("Not bridged")),
   );
 }
 

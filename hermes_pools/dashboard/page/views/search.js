@@ -1,21 +1,21 @@
 // Searching all pools and archives, and the facts that were removed from them.
-import { useFieldInAddress, usePlace } from "../address.js";
-import { action, entryText, link, list, listItem, PAGE_SIZE, quiet, row, stack } from "../parts/controls.js";
+import { amend, useFieldInAddress, usePlace } from "../address.js";
+import { action, entryText, link, list, listItem, PAGE_SIZE, quiet, row, stack, Tabs } from "../parts/controls.js";
 import { EntryList } from "../parts/entry-list.js";
 import { keyLabels } from "../parts/entry.js";
 import { additionLike, factOf, narrower, replacementOf } from "../parts/fields.js";
 import { empty, failures, whenLoaded } from "../parts/states.js";
 import { h, Input } from "../sdk.js";
-import { useChange, useFetched, useRoute } from "../store.js";
+import { useChange, useFetched } from "../store.js";
 import { counted, quoted, whereItIs, whoGetsIt } from "../words.js";
 
 /** @typedef {Entry & { change: string, has_pool: boolean, successor: Entry | null }} RemovedEntry */
 
 /** @param {number} count */
 function summary(count) {
-  if (!count) return empty("Nothing matches in the pools and archives. Try other words, or fewer.");
   const text =
     count < PAGE_SIZE ? `${counted(count, "entry")}, best first` : `The best ${count}. Add a word to narrow it down.`;
+  if (!count) return empty("Nothing matches here. Try other words, or fewer.");
   return h("p", { className: "pools-quiet", role: "status" }, text);
 }
 
@@ -48,31 +48,37 @@ function RemovedRow({ entry }) {
   );
 }
 
-/** @param {{ text: string }} props */
-function Removed({ text }) {
-  /** @type {import("../store.js").Loaded<{ entries: RemovedEntry[] }>} */
-  const loaded = useRoute("removed", { text });
-  return whenLoaded(loaded, ({ entries }) => {
-    const items = entries.map((entry) => h(RemovedRow, { key: `${entry.pool} ${entry.text}`, entry }));
-    return items.length > 0 && stack(h("h2", null, "Removed or replaced"), list("Removed facts", items));
-  });
+/** @typedef {{ entries: Entry[], removed: RemovedEntry[], errors: string[] }} Found */
+/** @type {Found} */
+const NOTHING = { entries: [], removed: [], errors: [] };
+
+/** @param {import("../api.js").Api} api @param {string} text @returns {Promise<Found>} */
+async function find(api, text) {
+  if (!text) return NOTHING;
+  /** @type {[Found, { entries: RemovedEntry[] }]} */
+  const [found, removed] = await Promise.all([api.request("search", { text }), api.request("removed", { text })]);
+  return { ...found, removed: removed.entries };
 }
 
 export function SearchView() {
-  const text = usePlace().query?.trim() ?? "";
-  /** @type {import("../store.js").Loaded<{ entries: Entry[], errors: string[] }>} */
-  const loaded = useFetched(text, async (api) =>
-    text ? api.request("search", { text }) : { entries: [], errors: [] },
-  );
+  const { query = "", among } = usePlace();
+  const text = query.trim();
+  const loaded = useFetched(text, (api) => find(api, text));
+  const { entries, removed, errors } = loaded.data ?? NOTHING;
+  const showsRemoved = removed.length > 0 && (among ? among === "removed" : !entries.length);
+  const titles = { pools: `In the pools (${entries.length})`, removed: `Removed or replaced (${removed.length})` };
+  const tabs = { label: "Results", titles, current: showsRemoved ? "removed" : "pools" };
   const label = "Search all pools";
   const field = { type: "search", "aria-label": label, placeholder: label, maxLength: 500, autoFocus: true };
+  const rows = removed.map((entry) => h(RemovedRow, { key: `${entry.pool} ${entry.text}`, entry }));
   return stack(
     h(Input, { ...field, ...useFieldInAddress("query") }),
+    removed.length > 0 && h(Tabs, { ...tabs, onChoose: (chosen) => amend({ among: chosen }) }),
     text
-      ? whenLoaded(loaded, ({ entries }) => summary(entries.length))
-      : empty("Type a few words or a question. Archives are searched too, and removed facts for the exact phrase."),
-    failures(loaded.data?.errors ?? []),
-    h(EntryList, { entries: loaded.data?.entries ?? [] }),
-    text && h(Removed, { text }),
+      ? whenLoaded(loaded, () => summary((showsRemoved ? removed : entries).length))
+      : empty("Type a few words or a question. Archives and removed facts are searched too."),
+    failures(errors),
+    h(EntryList, { entries: showsRemoved ? [] : entries }),
+    showsRemoved && list("Removed facts", rows),
   );
 }
