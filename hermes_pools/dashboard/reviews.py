@@ -194,7 +194,7 @@ def decide(profile: Chosen, choice: Choice) -> Json:
         dry_run=choice.dry_run,
     )
     if decided.refused and not decided.writes:
-        raise PoolsError("No waiting write is among the chosen ones. They were decided meanwhile.", see="waiting")
+        raise PoolsError("No waiting change is among the chosen ones. They were decided meanwhile.", see="waiting")
     texts = {write.id: _text_of(write) for write in decided.writes}
     return {
         "changes": [change.id for change in decided.changes],
