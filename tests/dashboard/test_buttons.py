@@ -64,6 +64,7 @@ def test_a_replacement_is_what_the_form_shows_and_the_old_fact_comes_back_in_its
     assert stored(me) == {NEW: ({}, False)}
 
     go(page, "view=search&query=cream paper")
+    press(page, "Removed or replaced (1)")
     expect(page.get_by_role("list", name="Removed facts")).to_contain_text(f"what the entry says now: {NEW}")
     press(page, "Bring it back")
     expect(notice(page)).to_contain_text("Back in the archive of thesis")
