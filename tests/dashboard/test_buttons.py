@@ -99,6 +99,7 @@ def test_stops_are_edited_a_topic_is_taken_from_the_list_and_saving_anyway_saves
     stops.fill("")
     me.pools("replace", "--project", "thesis", OLD, NEW, "--when", "order copies")
     press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text(NEW)  # The button is for the text that the refusal shows.
     press(page, "Save mine anyway")
     done(page, "Saved")
     assert stored(me)[OLD] == ({"topic": "printing"}, False)
