@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..base.agents import AGENTS
 from ..base.files import MAX_ARCHIVE_BYTES, MAX_BYTES
 from ..base.strings import digest
-from ..pools.entries import Audience
+from ..pools.audiences import Audience
 
 FOLDER = ".claude/memory"
 AGENTS_PAGE = f"{FOLDER}/agents.md"

@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ..pools.audiences import is_narrower
 from ..pools.comparing import text_digest
-from ..pools.entries import Entry, is_narrower
+from ..pools.entries import Entry
 from ..pools.names import BUILT_IN
 from ..pools.privacy import Note, private_texts
 from ..pools.store import Part, Pool, locked, read_pool

@@ -7,8 +7,9 @@ pass such a fact on to a team meanwhile.
 
 from collections.abc import Iterator, Sequence
 
+from ..pools.audiences import is_narrower
 from ..pools.comparing import text_digest
-from ..pools.entries import Entry, is_narrower
+from ..pools.entries import Entry
 from ..pools.history import Change
 from ..pools.profile import Profile
 from ..pools.revision import Revision

@@ -11,9 +11,10 @@ from ..base.file_times import Signature
 from ..base.git import Git
 from ..base.paths import short_path
 from ..pools.actor import Actor
+from ..pools.audiences import is_narrower
 from ..pools.catalog import project_names
 from ..pools.comparing import text_digest
-from ..pools.entries import Entry, is_narrower
+from ..pools.entries import Entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile

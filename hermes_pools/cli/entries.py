@@ -20,8 +20,8 @@ from ..manage.reports import (
     difference,
     with_keys,
 )
+from ..pools.audiences import Audience, is_narrower
 from ..pools.catalog import existing_pool, selector
-from ..pools.entries import Audience, is_narrower
 from ..pools.history import Edit
 from ..pools.moves import move_one
 from ..pools.names import BUILT_IN

@@ -11,8 +11,8 @@ from ..base.strings import counted
 from ..doctor import first_steps
 from ..learning.overview import unread_at_a_glance
 from ..manage import settings, setup
+from ..pools.budget import tokens_for
 from ..pools.catalog import project_names
-from ..pools.entries import tokens_for
 from ..pools.profile import Profile
 from ..pools.settings import DEFAULT_BUDGET, ROOMY_BUDGET
 from . import connect, folders, importing, learn, triage

@@ -11,8 +11,9 @@ from ..learning.overview import Unread
 from ..manage import settings
 from ..manage.reports import describe_entry, entry_json
 from ..pools import pending
+from ..pools.budget import tokens_for
 from ..pools.catalog import selector
-from ..pools.entries import Entry, tokens_for
+from ..pools.entries import Entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile

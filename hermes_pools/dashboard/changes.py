@@ -9,9 +9,9 @@ from ..manage.entries import Outcome, write
 from ..manage.publishing import published_if_moved
 from ..manage.reports import KEYS_DROPPED, describe_repeat, why_narrowed
 from ..manage.tidy import Shown, settle_pair, similar_to_adds
+from ..pools.audiences import Audience
 from ..pools.catalog import existing_pool, existing_project
 from ..pools.comparing import fact_digest
-from ..pools.entries import Audience
 from ..pools.moves import move_one
 from ..pools.operations import Operation, OutOfDate, checked_keys
 from ..pools.profile import Profile

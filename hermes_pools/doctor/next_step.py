@@ -12,8 +12,8 @@ from ..base.strings import counted
 from ..learning.overview import WORTH_LEARNING, unread_at_a_glance
 from ..manage import attention, setup
 from ..pools.actor import Actor
+from ..pools.budget import tokens_for
 from ..pools.catalog import project_names, selector
-from ..pools.entries import tokens_for
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
 from ..pools.store import read_pool

@@ -6,7 +6,7 @@ import time
 from zlib import crc32
 
 from ..pools.actor import owner
-from ..pools.entries import Budget
+from ..pools.budget import Budget
 from ..pools.profile import Profile
 from ..projects.sessions import PromptSnapshot, Session
 from ..session.block import RULE

@@ -10,7 +10,8 @@ from ..base.errors import Refused, Unreadable
 from ..base.paths import is_same_folder
 from ..pools import pending
 from ..pools.actor import Actor, UserAnswer
-from ..pools.entries import NO_TOPIC, Entry, is_narrower, topic_key
+from ..pools.audiences import is_narrower
+from ..pools.entries import NO_TOPIC, Entry, topic_key
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.operations import EntryChange, Operation, apply

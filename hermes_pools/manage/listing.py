@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..base.errors import PoolsError
 from ..pools import hermes_files
 from ..pools.actor import Actor
+from ..pools.budget import Budget
 from ..pools.catalog import all_names, locate
-from ..pools.entries import Budget
 from ..pools.history import Change, changes
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile

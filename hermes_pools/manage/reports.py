@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from ..base.errors import command
 from ..base.strings import counted, excerpt, hanging, printable
 from ..pools.approval import Decided
+from ..pools.audiences import Audience
 from ..pools.catalog import selector
-from ..pools.entries import Audience, Content, Entry
+from ..pools.entries import Content, Entry
 from ..pools.history import Change, Edit
 from ..pools.names import kind_of
 from ..pools.pending import PendingEdit, PendingWrite

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..base.errors import PoolsError
-from .entries import Audience, Entry, is_narrower
+from .audiences import Audience, is_narrower
+from .entries import Entry
 from .names import BUILT_IN, DELETED, name_key
 
 if TYPE_CHECKING:

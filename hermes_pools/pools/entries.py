@@ -1,4 +1,4 @@
-"""The pool file's format, and how a pool's size is counted."""
+"""An entry, and the format of a pool's file."""
 
 import json
 import os
@@ -8,14 +8,15 @@ from contextlib import suppress
 from datetime import date
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeGuard, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeGuard
 
-from pydantic import AfterValidator, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, Field, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
 from ..base.files import MAX_ARCHIVE_BYTES
-from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, fault, plain_key
+from ..base.models import NOT_TOO_MANY, RawDocument, Typed, Versioned, plain_key
 from ..base.strings import digest, excerpt, one_line, parse_time, timestamp, unix_lines
+from .audiences import AUDIENCE_KEYS, Audience, AudienceOrigin, is_narrower, with_one_audience
 from .comparing import fact_digest, folded
 from .stop_patterns import MOST_STOPS, StopPattern, stop_fault, stop_pattern
 
@@ -24,18 +25,6 @@ MAX_ARCHIVED = 10_000
 MOST_TOPIC_CHARS, MOST_CUES, MOST_CUE_CHARS = 32, 8, 80
 NO_TOPIC = "none"  # To read the entries that have no topic. As a value, it clears a key.
 RECALL_KEYS = ("topic", "when", "stop", "until")
-
-Audience = Literal["team", "me", "private"]
-AUDIENCES: tuple[Audience, ...] = get_args(Audience)  # The widest first.
-AudienceOrigin = Literal["choice", "setting", "words"]
-
-
-def is_narrower(one: Audience, other: Audience) -> bool:
-    return AUDIENCES.index(one) > AUDIENCES.index(other)
-
-
-def narrowest(audiences: Iterable[Audience]) -> Audience:
-    return max(audiences, key=AUDIENCES.index, default="team")
 
 
 def clean(text: str) -> str:
@@ -92,28 +81,6 @@ Time = Annotated[str, AfterValidator(_time)]
 Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class _Flags(Typed):
-    """The flags that stand for an audience in version 1 of the pool format. People may still type `private`."""
-
-    private: bool = False
-    for_me: bool = False
-    private_by_inference: bool = False
-    audience_by_default: bool = False
-
-    @property
-    def audience(self) -> Audience:
-        if not self.private:
-            return "team"
-        return "me" if self.for_me else "private"
-
-    @property
-    def origin(self) -> AudienceOrigin:
-        if not self.private_by_inference:
-            return "choice"
-        return "setting" if self.audience_by_default else "words"
-
-
-AUDIENCE_KEYS = frozenset({"audience", "audience_origin", *_Flags.model_fields})
 # These describe one copy of an entry, in a pool or in a repository, and so never travel as its content.
 _BOOKKEEPING = AUDIENCE_KEYS | {
     "id",
@@ -129,34 +96,6 @@ _BOOKKEEPING = AUDIENCE_KEYS | {
 _USUAL_KEYS = frozenset(
     {"id", "text", "paths", *RECALL_KEYS, "created", "updated", "distinct_from", "learnt", "imported"}
 )
-
-
-def _with_one_audience(typed: dict[str, object]) -> dict[str, object]:
-    """An entry as it was stored or typed, with `audience` and `audience_origin` in place of all that says who gets it.
-
-    Where the keys disagree, the narrower audience holds. An `audience` that is none of the three may be a slip or a
-    key of the user's own. Its value is kept under `audience_note`, and the entry is kept from the team.
-    """
-    marks = {plain_key(key): value for key, value in typed.items() if plain_key(key) in AUDIENCE_KEYS}
-    entry = {key: value for key, value in typed.items() if plain_key(key) not in AUDIENCE_KEYS}
-    audience = plain_key(marks.get("audience") or "team")
-    origin = marks.get("audience_origin")
-    if audience != "team" and audience in AUDIENCES and origin:
-        return {**entry, "audience": audience, "audience_origin": origin}
-    if audience not in AUDIENCES:
-        entry["audience_note"] = marks["audience"]
-        audience = "me"
-        origin = "setting"
-    try:
-        flags = _Flags.model_validate(marks)
-    except ValidationError as error:
-        raise ValueError(fault(error)) from None
-    if AUDIENCES.index(flags.audience) >= AUDIENCES.index(audience):
-        audience = flags.audience
-        origin = flags.origin
-    if audience == "team":
-        return entry
-    return {**entry, "audience": audience, "audience_origin": origin or "choice"}
 
 
 class Content(Typed):
@@ -315,7 +254,7 @@ class Entry(Content, Identified):
             return super().long_form(data)
         if _USUAL_KEYS.issuperset(data):
             return data
-        return _with_one_audience(data)
+        return with_one_audience(data)
 
     def __eq__(self, other: object) -> bool:
         """Whether both would be stored alike."""
@@ -523,34 +462,3 @@ def completed(entries: Sequence[Entry], path: Path) -> list[Entry]:
         ids.add(entry.id)
         whole.append(entry)
     return whole
-
-
-def size(entries: Sequence[Entry]) -> int:
-    return len(DELIMITER.join([entry.text for entry in entries]))
-
-
-def tokens_for(chars: int) -> int:
-    """About how many tokens an English text of this size is."""
-    return chars // 4
-
-
-class Budget(NamedTuple):
-    chars: int
-    limit: int
-
-    @property
-    def share(self) -> int:
-        """How full it is, in percent, rounded down exactly as Hermes does it, so that both show one figure."""
-        return int(self.chars / self.limit * 100)
-
-    @property
-    def percent(self) -> int:
-        """The share for a header, where Hermes stops at 100."""
-        return min(100, self.share)
-
-    @property
-    def fraction(self) -> str:
-        return f"{self.chars:,}/{self.limit:,}"
-
-    def __str__(self) -> str:
-        return f"{self.percent}% -- {self.fraction} chars"

@@ -15,7 +15,7 @@ from ..base.databases import read_only
 from ..base.file_times import Signature, signature
 from ..base.models import Versioned
 from ..base.strings import digest
-from .entries import Audience
+from .audiences import Audience
 from .names import name_key
 from .profile import Profile
 

@@ -11,17 +11,16 @@ from pydantic import JsonValue
 
 from ..base.errors import Refused, Unreadable
 from ..base.strings import CONTROL, counted, excerpt, one_line, parse_time, timestamp, unix_lines
+from .audiences import Audience, is_narrower
 from .comparing import folded
 from .entries import (
     MOST_CUE_CHARS,
     MOST_CUES,
     MOST_TOPIC_CHARS,
     NO_TOPIC,
-    Audience,
     Entry,
     clean,
     day_of,
-    is_narrower,
     is_phrase,
     joined_phrases,
     new_entry,

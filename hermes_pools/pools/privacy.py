@@ -21,7 +21,8 @@ from ..base.file_times import Signature, signature_of
 from ..base.files import cannot_open, newer_format, open_private, write_all, writing
 from ..base.models import FROM_A_FILE, NewerFormat, RawDocument, Versioned
 from ..base.strings import digest, one_line
-from .entries import Audience, AudienceOrigin, Entry, is_narrower, narrowest
+from .audiences import Audience, AudienceOrigin, is_narrower, narrowest
+from .entries import Entry
 from .names import BUILT_IN, name_key
 from .profile import Profile
 from .wording import parts_of, sentences_of, wording_of

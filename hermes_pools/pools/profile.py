@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base.errors import command
 from ..base.state_files import StateFiles
 from ..text.joiners import without_needed_joiners
-from .entries import Audience
+from .audiences import Audience
 from .names import BUILT_IN, GLOBAL, USER
 from .settings import parse_settings
 

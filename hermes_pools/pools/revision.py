@@ -9,9 +9,10 @@ from contextlib import contextmanager
 
 from ..base.errors import PoolsError, Refused, command
 from ..base.files import MAX_BYTES
+from .budget import Budget
 from .catalog import selector
 from .comparing import fact_key
-from .entries import DELIMITER, MAX_ARCHIVED, Budget, Entry, as_one, free_id
+from .entries import DELIMITER, MAX_ARCHIVED, Entry, as_one, free_id
 from .hermes_files import would_split
 from .names import BUILT_IN, GLOBAL, USER
 from .profile import Profile

@@ -13,7 +13,7 @@ from ..base.models import Typed, fault, plain_key
 from ..base.paths import FolderKey, expand, folder_key, is_same_folder, true_path
 from ..base.state_files import SETTING_PREFIXES
 from ..base.strings import excerpt
-from .entries import Audience
+from .audiences import Audience
 from .names import name_key, valid_name
 
 DEFAULT_BUDGET = 2_500

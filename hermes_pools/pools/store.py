@@ -15,9 +15,11 @@ from ..base.errors import PoolsError, Refused, Unreadable, command
 from ..base.locks import file_lock
 from ..base.state_files import other_homes
 from . import hermes_files
+from .audiences import Audience
+from .budget import Budget, size
 from .catalog import all_names, archive_path, has_archive, locate, selector
 from .comparing import fact_digest
-from .entries import ArchiveFile, Audience, Budget, Entry, PoolFile, completed, id_from_text, size
+from .entries import ArchiveFile, Entry, PoolFile, completed, id_from_text
 from .history import Change, Edit, changes, edits_between, recording
 from .index_file import current_summary
 from .names import BUILT_IN, GLOBAL, kind_of, label_of

@@ -16,8 +16,9 @@ from typing import NamedTuple
 from ..base.documents import dump, save
 from ..base.files import write_bytes
 from . import hermes_files
+from .budget import size
 from .catalog import locate
-from .entries import Entry, PoolFile, size
+from .entries import Entry, PoolFile
 from .history import Change, Edit, edits_between, recording
 from .names import BUILT_IN
 from .privacy import NewNotes

@@ -9,8 +9,8 @@ from ..bridge.schedule.runs import schedule_warnings
 from ..manage import approvals
 from ..pools import pending
 from ..pools.actor import Actor
+from ..pools.budget import Budget
 from ..pools.catalog import selector
-from ..pools.entries import Budget
 from ..pools.names import GLOBAL
 from ..pools.profile import Profile, turns_in_codex
 from ..pools.search.archives import Archive

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from ..base.errors import command
-from ..pools.entries import AUDIENCES, MOST_CUE_CHARS, MOST_CUES, MOST_TOPIC_CHARS
+from ..pools.audiences import AUDIENCES
+from ..pools.entries import MOST_CUE_CHARS, MOST_CUES, MOST_TOPIC_CHARS
 
 
 class Phrases(NamedTuple):

@@ -12,8 +12,9 @@ from ..manage import entries, tidy
 from ..manage.entries import Denied, Outcome
 from ..manage.reports import KEYS_DROPPED, describe_overflow
 from ..pools.actor import Actor, NotAllowed
+from ..pools.audiences import Audience, narrowest
 from ..pools.catalog import find_project
-from ..pools.entries import Audience, Entry, clean, narrowest
+from ..pools.entries import Entry, clean
 from ..pools.expiry import without_passed_date
 from ..pools.names import BUILT_IN, name_fault
 from ..pools.operations import Ambiguous, EntryChange, NoMatch, Operation, best_matches, find

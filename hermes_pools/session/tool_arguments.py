@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationError
 from ..base.errors import Refused
 from ..base.models import Model, fault
 from ..base.strings import excerpt, one_line
-from ..pools.entries import AUDIENCES, RECALL_KEYS, Audience
+from ..pools.audiences import AUDIENCES, Audience
+from ..pools.entries import RECALL_KEYS
 from ..pools.names import GLOBAL, USER
 from ..pools.operations import Operation, Verb, checked_keys, naming_operation
 

@@ -9,8 +9,9 @@ from ..base.errors import Unreadable, command
 from ..base.strings import counted
 from ..manage.publishing import teams_that_get
 from ..pools.actor import Actor
+from ..pools.budget import size
 from ..pools.catalog import selector
-from ..pools.entries import Entry, size
+from ..pools.entries import Entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.profile import Profile

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..base.errors import Refused, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, read_text, write_bytes
 from ..base.strings import excerpt, one_line, printable, unix_lines
-from ..pools.entries import Audience, Entry, clean
+from ..pools.audiences import Audience
+from ..pools.entries import Entry, clean
 from ..pools.operations import checked_keys
 from ..pools.profile import Profile
 

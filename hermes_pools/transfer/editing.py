@@ -12,9 +12,10 @@ from ..base.errors import PoolsError, Refused
 from ..base.files import MAX_ARCHIVE_BYTES, read_bytes, read_text, remove, unreadable, write_bytes
 from ..base.strings import excerpt, timestamp
 from ..pools.actor import Actor
+from ..pools.audiences import AUDIENCES
 from ..pools.catalog import locate
 from ..pools.comparing import pair_rewordings
-from ..pools.entries import AUDIENCES, Entry, new_entry
+from ..pools.entries import Entry, new_entry
 from ..pools.expiry import without_inherited_date
 from ..pools.history import Change
 from ..pools.names import BUILT_IN

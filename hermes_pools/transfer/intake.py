@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from ..base.errors import Refused
 from ..base.strings import digest
 from ..pools.actor import Actor
+from ..pools.audiences import Audience
 from ..pools.comparing import fact_key, pair_rewordings
-from ..pools.entries import MAX_ARCHIVED, Audience, Entry, new_entry
+from ..pools.entries import MAX_ARCHIVED, Entry, new_entry
 from ..pools.history import Change
 from ..pools.names import BUILT_IN
 from ..pools.privacy import for_audience, newly_narrowed

@@ -18,9 +18,10 @@ from ..base.errors import PoolsError, command
 from ..base.files import MAX_ARCHIVE_BYTES
 from ..base.models import Versioned
 from ..base.paths import short_path
+from ..pools.audiences import Audience
 from ..pools.catalog import selector
 from ..pools.comparing import fact_digest
-from ..pools.entries import Audience, Entry
+from ..pools.entries import Entry
 from ..pools.profile import Profile
 
 if TYPE_CHECKING:

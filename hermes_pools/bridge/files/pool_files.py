@@ -12,7 +12,8 @@ from ...base.documents import parse_json, to_model, within_limit
 from ...base.files import unreadable
 from ...base.models import NOT_TOO_MANY, Model, RawDocument, Typed, Versioned
 from ...base.strings import CONTROL
-from ...pools.entries import AUDIENCE_KEYS, Audience, Content, Entry, Identified, free_id, id_from_text, new_entry
+from ...pools.audiences import AUDIENCE_KEYS, Audience
+from ...pools.entries import Content, Entry, Identified, free_id, id_from_text, new_entry
 from ...pools.names import name_from, name_of_file
 from .. import layout
 from .snapshots import Snapshot

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ...base.strings import digest, excerpt
+from ...pools.audiences import Audience, is_narrower
 from ...pools.catalog import project_names
 from ...pools.comparing import folded
-from ...pools.entries import Audience, Entry, is_narrower
+from ...pools.entries import Entry
 from ...pools.names import BUILT_IN
 from ...pools.privacy import private_texts
 from ...pools.profile import Profile

@@ -9,8 +9,9 @@ from itertools import takewhile
 
 from pydantic import ValidationError
 
+from ...pools.budget import size
 from ...pools.comparing import text_digest
-from ...pools.entries import Entry, size
+from ...pools.entries import Entry
 from ...pools.history import Change, Edit, changes
 from ...pools.names import BUILT_IN, label_of
 from ...pools.profile import Profile

@@ -17,9 +17,10 @@ from ...base.file_times import CLOCK_TICK_SECONDS, Signature, signature
 from ...base.files import remove, write_bytes, writing
 from ...base.locks import file_lock
 from ..actor import Actor
+from ..audiences import is_narrower
 from ..catalog import archive_path
 from ..comparing import fact_digest
-from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, has_passed, is_narrower, topic_key
+from ..entries import NO_TOPIC, ArchivedEntry, Entry, day_of, has_passed, topic_key
 from ..index_file import Group, Summary, index_path, stored_summary
 from ..names import BUILT_IN
 from ..privacy import with_privacy
