@@ -63,8 +63,8 @@ def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Content], bool]:
                     lines[words[0]].add(words)
         return lines
 
-    def is_made_of_lines(entry: Content) -> bool:
-        words = words_of_line(_MARKUP.sub("", entry.text))
+    def is_made_of_lines(text: str) -> bool:
+        words = words_of_line(text)
         line_starts = {0}  # The places in the entry up to which it is made of whole lines.
         for place, word in enumerate(words):
             if place not in line_starts:
@@ -74,7 +74,11 @@ def stands_in(pages: Callable[[], Iterable[str]]) -> Callable[[Content], bool]:
                     line_starts.add(place + len(line))
         return bool(words) and len(words) in line_starts
 
-    return is_made_of_lines
+    def is_in_pages(entry: Content) -> bool:
+        # The lines have lost a comment that an entry has in fenced code, but not one that a bridge has quoted.
+        return any(map(is_made_of_lines, {entry.text, _MARKUP.sub("", entry.text)}))
+
+    return is_in_pages
 
 
 def _text_of(path: Path) -> str:

@@ -325,6 +325,7 @@ def test_an_agent_has_each_imported_fact_once_and_can_tidy(machine, shop, name):
     rules = {"AGENTS.md": "NEVER push to main.", "CLAUDE.md": "Sign each tag.", "GEMINI.md": "Lint before a commit."}
     for file, rule in rules.items():
         machine.pools("import", write(shop / file, f"## Rules\n\n- {rule}\n"), "--apply", cwd=shop)
+    machine.pools("restore", "NEVER push", cwd=shop)  # It was archived, since Hermes loads AGENTS.md.
     agent = connected(machine, name)
     script = agent.chat(
         shop,

@@ -90,7 +90,9 @@ def test_the_mirror_returns_once_it_is_allowed_or_its_source_is_mended(team, one
     if way_back == "allowed":
         one.bridge("allow", "project_release.md")
     else:
-        one.auto_memory({"project_release.md": "Releases are cut on the first Monday of the month.\n"})
+        one.auto_memory(
+            {"project_release.md": "A month's first Monday is for the release.\n"}
+        )  # The note was one entry.
     one.sync()
     assert "topics/project_release.md" in team.files_with("first Monday")
 

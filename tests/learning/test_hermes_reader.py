@@ -83,7 +83,7 @@ def test_a_message_has_one_id_through_compaction_retry_branch_and_undo(host, in_
     opening = host.model.script("Reply 1.")
     long = host.model.script(*filler, *[memory(action="list", target="user")] * 2, "Reply 2.")
     attached, retried = host.model.script("Reply 3."), host.model.script("Reply 4.", "Reply 5.")
-    branched, skill = host.model.script("Reply 6."), host.model.script("Reply 7.")
+    skill, branched = host.model.script("Reply 7."), host.model.script("Reply 6.")
     typed = [opening.prompt, long.prompt, attached.prompt, retried.prompt, branched.prompt]
     lines = [
         (opening.prompt, "Reply 1."),
