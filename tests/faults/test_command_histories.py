@@ -127,6 +127,9 @@ class World:
         ):
             getattr(self, step)(*arguments)
         before, self.memory[machine] = self.memory[machine], self.read_memory()
+        for (_, text), entry in self.memory[self.laptop].items():
+            if entry["private"]:  # Its rewording takes the audience that the server has chosen meanwhile.
+                self.let_go(text, [self.mate])
         was, now = ({text for _, text in memory} for memory in (before, self.memory[machine]))
         lost, returned = was - now - self.may_lose[machine], (now - was) & self.removed[machine] - self.asked_back
         assert not lost, f"this machine has lost {lost}"
@@ -264,14 +267,17 @@ class World:
         for entry in self.pick():
             self.on_entry(entry, "confirm")
 
-    def decide(self):
-        decision = self.chance.choice(["approve", "approve", "approve", "reject"])
-        widened = [
-            text for text in self.taken_back[self.machine] if decision == "approve" and self.widening_waits(text)
-        ]
-        self.do(decision, "all", "--all-pools")
+    def approve_all(self):
+        widened = [text for text in self.taken_back[self.machine] if self.widening_waits(text)]
+        self.do("approve", "all", "--all-pools")
         for text in widened:
             self.release(text)
+
+    def decide(self):
+        if self.chance.choice(["approve", "approve", "approve", "reject"]) == "approve":
+            self.approve_all()
+        else:
+            self.do("reject", "all", "--all-pools")
 
     def undo(self):
         if self.do("undo").status:
@@ -404,7 +410,7 @@ class World:
     def sync_all(self):
         for bridge in self.bridges():
             self.sync(bridge)
-        self.do("approve", "all", "--all-pools")
+        self.approve_all()
 
     def entry_with(self, machine, text):
         return next((entry for entry in self.memory[machine].values() if entry["text"] == text), None)
