@@ -177,7 +177,7 @@ def test_inside_hermes_a_missing_library_ends_only_its_step(host):
         terminal.answer(WHEN_FULL, "")
         terminal.answer(BUDGET, "")
         terminal.answer("Register 1 project?", "y")
-        terminal.wait_for("pip install 'mcp")
+        terminal.wait_for("needs the Python package mcp")
         terminal.wait_for("hermes pools connect")
         assert terminal.finish() == 0
     assert host.project_at(shop) == "shop"

@@ -87,6 +87,7 @@ def test_after_hermes_own_import_a_session_gets_the_pool_only_in_its_clone(host)
     host.hermes("profile", "export", "default", "-o", host.home / "default.tar.gz")
     host.hermes("profile", "import", host.home / "default.tar.gz", "--name", "copy")
     host.environment["HERMES_HOME"] = str(host.hermes_home / "profiles/copy")
+    host.pools("setup")  # From 0.22, an export masks parts of the plugin's code as if they were secrets.
     unrelated = host.repository("downloads/shop", STRANGER, {".hermes-project": ""})
     assert FACT not in str(host.chat(unrelated).requests)
     assert FACT in str(host.chat(folder).requests)
