@@ -18,6 +18,10 @@ from .progress import Progress
 
 HERMES = "hermes"
 TITLES = {HERMES: "Hermes"} | {name: agent.title for name, agent in AGENTS.items()}  # Of the programs that we read.
+PROMPT_OF_A_RUN = (
+    'Learn from this project\'s past conversations. Call the memory tool with action="learn", and do as its answer '
+    "says, page after page, until none is left. Nobody is here to answer a question."
+)
 
 
 def programs_read_by(profile: Profile, reader: str, project: str) -> list[str]:
@@ -121,10 +125,12 @@ class Past:
                 yield conversation
 
     def messages(self, conversation: Conversation) -> list[Message]:
-        """All that the user has said in one of `unfinished`. Nothing, if it has changed its project."""
+        """All that the user has said in one of `unfinished`. Nothing, if it has changed its project or only learns."""
         contents = conversation.transcript.read()
         self.skipped[conversation.program] += contents.skipped
         if not all(map(self._is_projects_folder, contents.folders)):
+            return []
+        if contents.messages and contents.messages[0].text == PROMPT_OF_A_RUN:  # Hermes 0.17 does not store its source.
             return []
         record = self._record_of(conversation)
         if record and record.has_read_past and len(contents.messages) == 1:  # It has only asked to learn.

@@ -11,6 +11,7 @@ from ..base.errors import PoolsError, Refused, command
 from ..base.installation import environment_for, profile_flags, required_program
 from ..base.process import Result
 from ..base.state_files import PROJECT_VARIABLE
+from ..learning.conversations import PROMPT_OF_A_RUN
 from ..learning.overview import unread
 from ..learning.progress import read_progress
 from ..learning.turning import SOURCE
@@ -21,10 +22,6 @@ from ..pools.profile import Profile
 from ..projects.bindings import folders_of
 from . import launches
 
-_PROMPT = (
-    'Learn from this project\'s past conversations. Call the memory tool with action="learn", and do as its answer '
-    "says, page after page, until none is left. Nobody is here to answer a question."
-)
 _MOST_TURNS = 12  # A new run forgets the pages of the last, which every request would otherwise pay for again.
 _SECONDS_BETWEEN_LOOKS = 0.5
 
@@ -39,9 +36,9 @@ def check_can_run(profile: Profile) -> None:
 
 
 def _run_hermes(profile: Profile, project: str, meanwhile: Callable[[], None]) -> Result:
-    """One conversation. Its source, "tool", keeps it out of Hermes' lists and out of what is learnt."""
+    """One conversation. Its source, "tool", keeps it out of Hermes' lists."""
     folder = next(filter(Path.is_dir, folders_of(profile, project)), Path.home())
-    arguments = [required_program(), *profile_flags(profile.home), "chat", "-Q", "-q", _PROMPT, "-t", "memory"]
+    arguments = [required_program(), *profile_flags(profile.home), "chat", "-Q", "-q", PROMPT_OF_A_RUN, "-t", "memory"]
     arguments += ["--source", "tool", "--max-turns", str(_MOST_TURNS)]
     environment = {**environment_for(profile.home), PROJECT_VARIABLE: project, "TERMINAL_CWD": str(folder)}
     launches.note_launch(profile, project, folder, "")

@@ -58,7 +58,8 @@ def test_without_any_project_a_guest_cannot_read_match_or_lose_a_private_global_
     assert group.results[5]["entries"] == [BRIEF]
     assert f"{DEBIAN}\n\n═" in group.system
     assert BRIEF in group.system
-    assert {system_of(request) for request in (*group.requests, *later.requests)} == {group.system}
+    # Hermes 0.17 adds a note of its own to the prompt of the very first message.
+    assert len({system_of(each).partition("\n\n[System note")[0] for each in (*group.requests, *later.requests)}) == 1
     assert host.texts("global") == [LAPTOP, "The laptop runs Ubuntu.", "Lunch is at noon."]
     assert host.texts("user") == [DOCTOR, BRIEF]
     assert "allow_admin_from" not in str(gateway.replies())  # The owner is known, so nobody needs telling.

@@ -33,6 +33,10 @@ def said(place):
     return [(each.folder(), [message.text for message in each.read().messages]) for each in found]
 
 
+def is_0_17(host):
+    return "v0.17." in host.hermes("--version").out
+
+
 def test_real_sessions_give_their_folder_and_only_what_was_typed(host):
     shop, place = host.project("shop"), host.hermes_home / "state.db"
     host.project("tide-watch", "Deploy with make flood.")
@@ -44,7 +48,8 @@ def test_real_sessions_give_their_folder_and_only_what_was_typed(host):
     steps = read(notes), lambda _: meanwhile.extend(said(place))
     first = host.chat(shop, *steps, saying="About tide-watch.", flags=["-t", "memory,file"])
     shown = host.chat(shop, saying="See tide-watch.", flags=["--image", picture])
-    host.chat(shop, flags=["--source", "tool"])
+    if not is_0_17(host):  # It does not store that source.
+        host.chat(shop, flags=["--source", "tool"])
     host.hermes("-z", single.prompt, "-t", "memory", cwd=shop)
     parent = host.chat(shop, ("delegate_task", {"goal": child.prompt}), flags=["-t", "delegation,file"])
 
@@ -75,6 +80,8 @@ def test_a_chat_has_no_folder(host):
 
 @pytest.mark.parametrize("in_place", [True, False], ids=["same id", "new id"])
 def test_a_message_has_one_id_through_compaction_retry_branch_and_undo(host, in_place):
+    if in_place and is_0_17(host):
+        pytest.skip("this Hermes always compacts into a new session")
     host.configure(compression={"in_place": in_place, "protect_last_n": 2, "protect_first_n": 1})
     shop, place = host.project("shop"), host.hermes_home / "state.db"
     write(shop / "notes.txt", "From a file.")
