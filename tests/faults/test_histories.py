@@ -48,6 +48,7 @@ class Computer:
     knows_gone: set = field(default_factory=set)  # The removals that it has made or seen.
     in_step: set = field(default_factory=set)  # What its pool and upstream both had after its last sync.
     must_withdraw: set = field(default_factory=set)
+    in_conflict: set = field(default_factory=set)  # The texts that were in one after its last sync.
     backups: list = field(default_factory=list)
 
 
@@ -86,10 +87,13 @@ class World:
     def texts(self):
         return {entry["text"] for pool in ([], ["--global"]) for entry in self.entries(*pool)}
 
+    def pool_files(self):
+        paths = [path for path in self.team.files() if "/pools/" in path]
+        return [json.loads(self.team.at_remote("show", f"main:{path}")) for path in paths]
+
     def upstream(self):
         """The texts in the project's file, and those in any file."""
-        paths = [path for path in self.team.files() if "/pools/" in path]
-        files = [json.loads(self.team.at_remote("show", f"main:{path}")) for path in paths]
+        files = self.pool_files()
         project = {entry["text"] for file in files if "folder" in file for entry in file["entries"]}
         return project, {entry["text"] for file in files for entry in file["entries"]}
 
@@ -172,6 +176,9 @@ class World:
 
         assert all_before - everything <= self.removable, "upstream has lost a fact"
         assert here - self.texts() <= self.removable, "this machine has lost a fact"
+        in_conflict = {each["text"] for file in self.pool_files() for each in file["entries"] if each.get("conflict")}
+        self.asked_back |= here & computer.in_conflict & in_conflict  # It has kept the side that another has dropped.
+        computer.in_conflict = in_conflict
         computer.knows_gone |= gone | (project_before - project)
         assert not project & (computer.knows_gone | computer.must_withdraw) - self.asked_back, "a removed fact is there"
         self.gone_at[self.team.tip()] = set(computer.knows_gone)
