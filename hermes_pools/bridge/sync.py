@@ -26,7 +26,7 @@ from .files.old_scripts import inherited_pools
 from .files.pool_files import machine_file, owner_of, read_manifest, read_personal_pools, read_pools
 from .files.snapshots import Checkout, Committed, GitRules
 from .git import remote
-from .git.checkout import take_back_export, update_local_branch
+from .git.checkout import CheckoutInUse, take_back_export, update_local_branch
 from .git.commit import make_commit
 from .incoming import receive
 from .machine import machine_id, remember_seal, take_new_id
@@ -149,8 +149,10 @@ class _Sync:
                 self.save(self.state.with_changes(exported=take_back_export(self.state.exported)))
                 obstacle = update_local_branch(self.git, self.bridge, commit, superseded, only_ours_differs)
                 self.save(self.state.with_changes(unpushed=""))
-        except PoolsError as error:
+        except CheckoutInUse as error:
             obstacle = str(error), "When that is over, sync again."
+        except PoolsError as error:
+            obstacle = "it could not be updated", str(error)
         if obstacle and (is_new or superseded):
             cause, advice = obstacle
             self.report.say(f"Your local branch was left as it is: {cause}. {advice if self.options.push else ''}")

@@ -361,3 +361,16 @@ def test_an_incoming_change_that_a_power_cut_has_left_empty_is_offered_again(one
     path.write_bytes(b"")
     one.sync()
     assert len(one.waiting()) == 1
+
+
+def test_after_upstream_was_squashed_the_advice_for_the_local_branch_works(team, one):
+    one.sync()
+    squashed = team.at_remote("commit-tree", "main^{tree}", "-m", "All in one")
+    team.at_remote("update-ref", "refs/heads/main", squashed)
+    one.do("add", "Invoices are numbered by year.")
+
+    said = one.sync().out
+
+    assert "left as it is: it shares no history with upstream. The next `git pull --rebase` there brings it." in said
+    one.in_repo("pull", "--rebase")
+    assert "numbered by year" in (one.repo / ".claude/memory/agents.md").read_text()

@@ -25,18 +25,24 @@ _REFERENCES_UNDER_WAY = {"MERGE_HEAD": "a merge", "CHERRY_PICK_HEAD": "a cherry-
 _FILES_UNDER_WAY = {"rebase-merge": "a rebase", "rebase-apply": "a rebase", "BISECT_LOG": "a bisection"}
 
 
+class CheckoutInUse(PoolsError):
+    """The user, or a program of theirs, is in the middle of something there."""
+
+
 def _wait_until_idle(git: Git) -> None:
     folder = Path(git.run("rev-parse", "--absolute-git-dir").text)
     for name, what in _FILES_UNDER_WAY.items():
         if (folder / name).exists():
-            raise PoolsError(f"{what} is under way")
+            raise CheckoutInUse(f"{what} is under way")
     for name, what in _REFERENCES_UNDER_WAY.items():
         if git.commit_id(name):
-            raise PoolsError(f"{what} is under way")
+            raise CheckoutInUse(f"{what} is under way")
     deadline = time.monotonic() + INDEX_WAIT_SECONDS
     while (folder / "index.lock").exists():
         if time.monotonic() > deadline:
-            raise PoolsError(f"another git holds {short_path(folder / 'index.lock')} (if none runs, delete that file)")
+            raise CheckoutInUse(
+                f"another git holds {short_path(folder / 'index.lock')} (if none runs, delete that file)"
+            )
         time.sleep(0.1)
 
 
@@ -129,5 +135,7 @@ def update_local_branch(
     if tip == superseded:
         _wait_until_idle(git)
         git.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, tip := f"{tip}^")
+    if not git.ask("merge-base", tip, commit):
+        return "it shares no history with upstream", f"{_PULL}."
     obstacle = _fast_forward(git, name, tip, commit, only_ours_differs)
     return (obstacle, _pull_advice(git, bridge, tip, commit)) if obstacle else None
