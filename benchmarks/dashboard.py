@@ -10,7 +10,7 @@ from .samples import add_projects, facts, machine_with_archive
 from .timing import Row, side_by_side
 
 VIEWS = {
-    "every pool and what needs attention": ("", "Nothing needs your attention", 3),
+    "every pool and what needs attention": ("", "may say the same", 3),
     "a page of the archive": ("pool=client1&part=archive", "old 99", None),
 }
 
