@@ -54,7 +54,7 @@ def learning(folder):
     yield Row(what, *side_by_side(9, first_page, reading), 3)
     everything = side_by_side(3, first_page, lambda _: lambda: sum(len(path.read_bytes()) for path in paths))
     yield Row("The same page / reading the bytes of all 2,000", *everything, 3)
-    yield Row("A later page / reading the project's tenth", *side_by_side(9, later_page, reading), 3)
+    yield Row("A later page / reading the project's tenth", *side_by_side(9, later_page, reading), None)
     counting = side_by_side(3, lambda _: lambda: machine.pools("learn", cwd=shop), reading)
     yield Row("`learn` counts what is unread / the same", *counting, None)
 

@@ -11,12 +11,12 @@ from ..base.paths import real_path
 from ..base.strings import counted
 from ..learning.overview import WORTH_LEARNING, unread_at_a_glance
 from ..manage import attention, setup
+from ..manage.readings import reading
 from ..pools.actor import Actor
 from ..pools.budget import tokens_for
 from ..pools.catalog import project_names, selector
 from ..pools.names import BUILT_IN, GLOBAL
 from ..pools.profile import Profile
-from ..pools.store import read_pool
 from ..projects.repository import repository_of
 from ..projects.resolve import Resolution
 from ..projects.selection import as_if_claimed
@@ -49,11 +49,12 @@ def _without_project(profile: Profile, here: Resolution) -> Iterator[Step]:
         yield Step("There are no projects yet. Make one in its folder.", command("init"))
 
 
-def _loading_the_archive(profile: Profile, pool: str | None) -> Iterator[Step]:
+def _loading_the_archive(profile: Profile, actor: Actor, pool: str | None) -> Iterator[Step]:
     """The step that loads a project's archive, if all of it could be in the prompt."""
     if pool is None or pool in BUILT_IN:
         return
-    chars = whole_archive.chars_if_worth_offering(profile, pool)
+    stored = reading(profile, actor, pool).pool
+    chars = whole_archive.chars_if_worth_offering(profile, stored)
     if chars is None:
         return
     reason = (
@@ -62,7 +63,7 @@ def _loading_the_archive(profile: Profile, pool: str | None) -> Iterator[Step]:
     )
     restore = command("restore", "--all", *selector(pool))
     budget = whole_archive.budget_for(chars)
-    if budget <= read_pool(profile, pool).limit:
+    if budget <= stored.limit:
         yield Step(reason, restore)
     else:
         yield Step(reason, command("config", "max_chars", str(budget), *selector(pool)), then=restore)
@@ -70,7 +71,7 @@ def _loading_the_archive(profile: Profile, pool: str | None) -> Iterator[Step]:
 
 def _not_in_use(profile: Profile, actor: Actor, project: str | None) -> Iterator[Step]:
     """Steps to fill an empty pool, and to connect the other agents."""
-    if project and not read_pool(profile, project).entries:
+    if project and not reading(profile, actor, project).pool.entries:
         for each in first_steps.memories_to_import(profile, actor, project):
             reason = f"{each.title} remembers {counted(each.new_facts, 'fact')} about this project."
             yield Step(reason, command("import", each.source))
@@ -95,7 +96,7 @@ def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
         to_move = first_steps.facts_to_triage(profile, actor)
     for concern in concerns:
         if concern.kind == "full":  # More room is a better remedy than shorter facts.
-            yield from _loading_the_archive(profile, concern.pool)
+            yield from _loading_the_archive(profile, actor, concern.pool)
         triage_is_no_help = (concern.kind, concern.pool) == ("full", GLOBAL) and not to_move
         yield _for_concern(concern._replace(remedy=command("edit", "--global")) if triage_is_no_help else concern)
     yield from map(Step, status(profile, actor, here).problems)
@@ -104,7 +105,7 @@ def _steps(profile: Profile, actor: Actor, here: Resolution) -> Iterator[Step]:
     if here.project and unread_at_a_glance(profile, here.project, most=WORTH_LEARNING) == WORTH_LEARNING:
         reason = f"This project has {WORTH_LEARNING} or more past conversations that nothing was learnt from yet."
         yield Step(reason, command("learn"))
-    yield from _loading_the_archive(profile, here.project)
+    yield from _loading_the_archive(profile, actor, here.project)
     yield from _not_in_use(profile, actor, here.project)
     if here.project is None:
         yield Step("To see a project's memory, run this in its folder. The list has every project.", command("list"))

@@ -1,6 +1,7 @@
 """Loading a project's whole archive: which entries are worth a place in the prompt, and the budget that they need."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil
 from typing import Literal, NamedTuple
@@ -17,7 +18,7 @@ from ..pools.names import BUILT_IN
 from ..pools.profile import Profile
 from ..pools.revision import Full
 from ..pools.settings import DEFAULT_BUDGET, ROOMY_BUDGET
-from ..pools.store import NoArchive, Pool, read_pool
+from ..pools.store import NoArchive, Pool
 from ..pools.transaction import transaction
 from ..projects.instruction_files import hermes_reads_anyway
 
@@ -40,21 +41,18 @@ class Restored(NamedTuple):
     change: Change
 
 
-def _worth_loading(profile: Profile, pool: Pool) -> tuple[list[Entry], Counter[Reason]]:
-    """The archived entries that belong in the prompt if there is room, and a count of the others."""
+def _with_reasons(profile: Profile, pool: Pool) -> Iterator[tuple[Entry, Reason | None]]:
+    """Each archived entry, and why it stays there. None for one that belongs in the prompt if there is room."""
     is_read_anyway = hermes_reads_anyway(profile, pool.name)
-    entries = []
-    left: Counter[Reason] = Counter()
     for entry in pool.archived:
         if entry.is_expired:
-            left["expired"] += 1
+            yield entry, "expired"
         elif entry.patterns:
-            left["paths"] += 1
+            yield entry, "paths"
         elif is_read_anyway(entry):
-            left["in a file"] += 1
+            yield entry, "in a file"
         else:
-            entries.append(entry)
-    return entries, left
+            yield entry, None
 
 
 def restore_all(profile: Profile, actor: Actor, project: str, *, dry_run: bool = False) -> Restored:
@@ -64,7 +62,9 @@ def restore_all(profile: Profile, actor: Actor, project: str, *, dry_run: bool =
         raise NoArchive(project)
     with transaction(profile, project, dry_run=dry_run) as pools:
         revision = pools[project]
-        wanted, left = _worth_loading(profile, revision.before)
+        archived = list(_with_reasons(profile, revision.before))
+        wanted = [entry for entry, reason in archived if reason is None]
+        left = Counter(reason for _, reason in archived if reason)
         chars_of_all = size([*revision.before.loaded, *wanted])
         revision.read_archive()
         restored = []
@@ -104,13 +104,17 @@ def describe_effects(profile: Profile, actor: Actor, restored: Restored) -> list
     return lines
 
 
-def chars_if_worth_offering(profile: Profile, project: str) -> int | None:
+def chars_if_worth_offering(profile: Profile, pool: Pool) -> int | None:
     """The size of the pool with its archive loaded, if that is a step to suggest."""
-    pool = read_pool(profile, project)
-    wanted, _ = _worth_loading(profile, pool)
-    chars = size([*pool.loaded, *wanted])
-    if not wanted or chars > MOST_CHARS:
+    wanted = []
+    for entry, reason in _with_reasons(profile, pool):
+        if reason is None:
+            wanted.append(entry)
+            if size([*pool.loaded, *wanted]) > MOST_CHARS:
+                return None
+    if not wanted:
         return None
+    chars = size([*pool.loaded, *wanted])
     if chars <= min(pool.limit, DEFAULT_BUDGET):  # There has always been room, so the user chose the archive.
         return None
     return chars

@@ -12,6 +12,8 @@ def _words(kind: str) -> frozenset[str]:
 
 
 def _stems(word: str) -> set[str]:
+    if not word.endswith(("s", "ed", "er", "ing")):
+        return {word}
     stems = {word, *(word.removesuffix(end) for end in ("s", "es", "ed", "ing", "er", "ers"))}
     stems.add(re.sub("e[dr]$", "e", word))  # "cached" is a form of "cache", but "ledgerd" is a name.
     return stems | {re.sub("ie[sd]$", "y", word), re.sub("ing$", "e", word), re.sub(r"(.)\1(ing|ed|er)$", r"\1", word)}

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from .files import checked_folder, listed, seconds, take_rows
+from .files import FileFormat, checked_folder, seconds, take_rows
 from .transcript import Contents, Row, Transcript, rows
 
 _START_ROWS = 100
@@ -19,7 +19,7 @@ _PROGRAMS_TEXT = re.compile(r"\s*(<[a-z]+[-_][\w-]+[ >]|\[Request interrupted)")
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
-    return listed(place.glob("*/*.jsonl"), _folder, _read)
+    return FileFormat(["*/*.jsonl"], _folder, _read).listed(place)
 
 
 def _folder(path: Path) -> str:

@@ -6,10 +6,9 @@ Only the events that Codex shows are read. What it sends to the model also has A
 import hashlib
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
-from .files import checked_folder, listed, seconds, take_rows
+from .files import FileFormat, checked_folder, seconds, take_rows
 from .transcript import Contents, Row, Transcript, rows
 
 _ID_CHARS = 36
@@ -25,9 +24,8 @@ _PROGRAMS_TEXTS = ("Generate a file named AGENTS.md that serves as", "<send_user
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
-    paths = chain(place.glob("sessions/*/*/*/rollout-*.jsonl"), place.glob("archived_sessions/rollout-*.jsonl"))
-    for transcript in listed(paths, _folder, _read):
-        yield transcript._replace(id=transcript.id[-_ID_CHARS:])
+    patterns = ["sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl"]
+    return FileFormat(patterns, _folder, _read, _ID_CHARS).listed(place)
 
 
 def _folder(path: Path) -> str:

@@ -1,12 +1,13 @@
 """What the readers share whose program keeps each conversation in a file of JSON lines."""
 
+import glob
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .transcript import Contents, Row, Transcript, rows
 
@@ -14,25 +15,36 @@ from .transcript import Contents, Row, Transcript, rows
 ODD_ROW = (LookupError, TypeError, AttributeError, ValueError)
 
 
-def listed(
-    paths: Iterable[Path], folder: Callable[[Path], str], read: Callable[[Path], Contents]
-) -> Iterator[Transcript]:
-    """A transcript for each regular file, with the file's name as its id. No file is opened."""
-    for path in paths:
+class FileFormat(NamedTuple):
+    """How one program names and writes its files."""
+
+    patterns: Sequence[str]
+    folder: Callable[[Path], str]
+    read: Callable[[Path], Contents]
+    id_chars: int = 255  # So much of the end of a file's name is the conversation's id.
+
+    def listed(self, place: Path) -> Iterator[Transcript]:
+        """A transcript for each regular file. No file is opened."""
+        for pattern in self.patterns:
+            # There may be thousands, and to make a Path of each would take longer than all the rest of a page.
+            for path in glob.iglob(os.path.join(glob.escape(str(place)), pattern), include_hidden=True):
+                try:
+                    status = os.stat(path)
+                except OSError:
+                    continue
+                if stat.S_ISREG(status.st_mode):
+                    name = path.rpartition(os.sep)[2].removesuffix(".jsonl")
+                    folder, read = partial(self._folder_of, path), partial(self._contents_of, path)
+                    yield Transcript(name[-self.id_chars :], status.st_mtime, status.st_size, folder, read)
+
+    def _folder_of(self, path: str) -> str:
         try:
-            status = path.stat()
-        except OSError:
-            continue
-        if stat.S_ISREG(status.st_mode):
-            start = partial(_folder_or_none, folder, path)
-            yield Transcript(path.stem, status.st_mtime, status.st_size, start, partial(read, path))
+            return self.folder(Path(path))
+        except (OSError, *ODD_ROW):
+            return ""
 
-
-def _folder_or_none(folder: Callable[[Path], str], path: Path) -> str:
-    try:
-        return folder(path)
-    except (OSError, *ODD_ROW):
-        return ""
+    def _contents_of(self, path: str) -> Contents:
+        return self.read(Path(path))
 
 
 def take_rows(path: Path, contents: Contents, take: Callable[[Row], None]) -> Contents:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from .files import checked_folder, listed, seconds, take_rows
+from .files import FileFormat, checked_folder, seconds, take_rows
 from .transcript import Contents, Row, Transcript, rows
 
 _MOST_PATH_BYTES = 4096
@@ -26,7 +26,7 @@ _PROGRAMS_TEXTS = (
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
-    return listed(place.glob("*/chats/session-*.jsonl"), _folder, _read)
+    return FileFormat(["*/chats/session-*.jsonl"], _folder, _read).listed(place)
 
 
 def _folder(path: Path) -> str:

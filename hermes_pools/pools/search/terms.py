@@ -235,10 +235,12 @@ def _dense_terms(run: str) -> list[Term]:
     return terms
 
 
-def _word_terms(word: str, *, is_acronym: bool) -> Iterator[Term]:
-    if not is_stop_word(word):
-        word = usual_form(_without_article(word))
-        yield Term(stem(word), rarity(word, is_acronym=is_acronym))
+@lru_cache(maxsize=50_000)
+def _word_terms(word: str, *, is_acronym: bool) -> tuple[Term, ...]:
+    if is_stop_word(word):
+        return ()
+    word = usual_form(_without_article(word))
+    return (Term(stem(word), rarity(word, is_acronym=is_acronym)),)
 
 
 def _parts(name: str) -> list[str]:
