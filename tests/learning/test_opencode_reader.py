@@ -32,13 +32,15 @@ def test_real_sessions_give_their_folder_and_only_what_was_typed(host):
     shutil.copytree(host.home / ".config/opencode", shop / ".opencode")
     write(shop / ".opencode/commands/ship.md", "---\ndescription: Ship\n---\nShip !`cat notes.txt` as $ARGUMENTS\n")
     write(shop / ".opencode/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up.\n---\nFrom a skill.")
+    write(shop / "opencode.jsonc", '// Ours.\n{"command": {"sum": {"template": "Sum up \\"!`cat notes.txt`\\"",},},}')
     meanwhile = []
     child = host.model.script("From a subagent.")
     task = ("task", {"description": "Look", "prompt": child.prompt, "subagent_type": "general"})
     steps = agent.reading(notes), task, lambda _: meanwhile.extend(messages(place))
     first = agent.chat(shop, *steps, saying='Say "hi".', flags=["-f", notes, "--"])
     forked = agent.chat(shop, flags=["--continue", "--fork"])
-    for command, expansion in (("ship", "Ship From a file."), ("tidy", "From a skill."), ("init", "AGENTS.md")):
+    expansions = {"ship": "Ship From a file.", "sum": "From a file.", "tidy": "From a skill.", "init": "AGENTS.md"}
+    for command, expansion in expansions.items():
         assert agent.chat(shop, flags=["--command", command]).seen(expansion)
 
     with host.active():
@@ -46,7 +48,7 @@ def test_real_sessions_give_their_folder_and_only_what_was_typed(host):
     assert child.requests
     assert [message[2:] for message in fork] == [(f'Say "hi". {first.prompt}', ""), (forked.prompt, "Done.")]
     assert meanwhile == [original] == [fork[:1]]
-    assert commands == [[], [], []]
+    assert commands == [[], [], [], []]
     assert {(each.folder(), each.read().skipped) for each in transcripts(place)} == {(str(shop), 0)}
 
 

@@ -1,5 +1,6 @@
 """opencode's conversations, in opencode.db. Only the tables `session`, `message` and `part` are read."""
 
+import json
 import os
 import re
 import sqlite3
@@ -21,8 +22,9 @@ _NOT_TYPED = re.compile(
     r"|\APlease analyze this codebase and create an AGENTS\.md|\nBase directory for this skill: "
 )
 _FRONT_MATTER = re.compile(r"\A---\n.*?^---$", re.DOTALL | re.MULTILINE)
+_TEMPLATE = re.compile(r'"template"\s*:\s*("(?:\\.|[^"\\])*+")')
 # This only recognises a template's shell snippet. Without the brackets, Hermes' plugin scan takes it for one.
-_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|[!]`[^`]+`")
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$\d+|\{(?:file|env):[^{}]+\}|[!]`[^`]+`")
 
 
 def transcripts(place: Path) -> Iterator[Transcript]:
@@ -72,18 +74,28 @@ def _read(session_id: str, folder: str, database: sqlite3.Connection) -> Content
     return contents
 
 
+def _templates(place: Path) -> Iterator[str]:
+    """Those of the commands in one folder of settings. A command is a Markdown file, or a key in opencode.json."""
+    with suppress(OSError):
+        for path in place.glob("command*/**/*.md"):
+            with suppress(Unreadable):
+                yield _FRONT_MATTER.sub("", read_text(path) or "")
+    yield from _templates_in_json(place)
+
+
+def _templates_in_json(place: Path) -> Iterator[str]:
+    for name in ("opencode.json", "opencode.jsonc"):
+        with suppress(Unreadable, ValueError):
+            yield from map(json.loads, _TEMPLATE.findall(read_text(place / name) or ""))
+
+
 def _commands(folder: str) -> list[list[str]]:
     """The fixed pieces of text of each command that the user has written, for this folder or for all."""
-    settings = [Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"]
+    templates = list(_templates(Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"))
     if folder:
-        settings += [each / ".opencode" for each in (Path(folder), *Path(folder).parents)]
-    commands = []
-    for place in settings:
-        with suppress(OSError):
-            for path in place.glob("command*/**/*.md"):
-                with suppress(Unreadable):
-                    template = _FRONT_MATTER.sub("", read_text(path) or "")
-                    commands.append([piece.strip() for piece in _PLACEHOLDER.split(template)])
+        for each in (Path(folder), *Path(folder).parents):
+            templates += [*_templates_in_json(each), *_templates(each / ".opencode")]
+    commands = [[piece.strip() for piece in _PLACEHOLDER.split(template)] for template in templates]
     return [pieces for pieces in commands if any(pieces)]
 
 
