@@ -87,8 +87,10 @@ def _rank(fact: Fact) -> Rank:
         return Rank.REFERENCE
     is_one_name = " " not in passage.text and _letters(passage.text) <= _LONGEST_LABEL and rank == Rank.PHRASE
     if passage.is_aside or (is_one_name and passage.headings) or _is_reference(passage.text):
-        # "Never run:" before a command is a rule. "Avoid:" before some code only labels an example.
-        is_rule = rank <= Rank.RULE and _letters(RULE_WORD.sub("", prose)) > 0
+        # "Never run:" before a command is a rule. "Avoid:" before some code only labels an example, and so does
+        # "Don't do this:" among a section's other examples.
+        longest_label = _LONGEST_LABEL if passage.is_aside else 0
+        is_rule = rank <= Rank.RULE and _letters(RULE_WORD.sub("", prose)) > longest_label
         if not is_rule:
             return Rank.REFERENCE
     return min(rank, _rank_by_place(passage))

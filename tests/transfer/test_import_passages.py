@@ -145,6 +145,13 @@ Last updated: May
     assert len(fates(shop, page)) == 10
 
 
+@pytest.mark.parametrize("label", ["**Don't do this:**", "Never like this:", "禁止の例："])
+def test_a_counterexample_that_was_cut_from_its_rule_is_not_loaded(shop, label):
+    good = "\n".join(f"fire(batch_{number}, slowly=True)" for number in range(12))
+    page = f"## Firing\n\nFire slowly.\n\n{label}\n```\nfire(all)\n```\n\nSo it cools evenly.\n\n```\n{good}\n```"
+    assert not [text for text in loaded(shop, page) if "fire(all)" in text]
+
+
 def test_a_subtitle_is_not_loaded(shop):
     assert loaded(shop, "# Shop\n\n> Draft 3\n\n## Money\n\nAmounts are cents.") == ["Money: Amounts are cents."]
 
