@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Response = TypeVar("Response")
 _TOOLS_WITH_PATHS = ("read_file", "write_file", "search_files", "patch", "terminal")
-_ISOLATED = (
-    "Project memory is off, because plugins.isolation is host. "
-    "To turn it on, run: hermes config set plugins.isolation in_process"
-)
 
 
 def _turn(context: dict[str, object]) -> Turn:
@@ -186,13 +182,22 @@ def on_slash_command(text: str, *, session_id: str | None = None, profile: str |
         return "/pools failed. Hermes' log has the details."
 
 
+def _why_memory_is_off(_arguments: str) -> str:
+    from ..base.errors import command_of
+    from ..base.installation import find_home, suggest_commands_for
+
+    suggest_commands_for(find_home(None))
+    remedy = command_of("hermes", "config", "set", "plugins.isolation", "in_process")
+    return f"Project memory is off, because plugins.isolation is host. To turn it on, run: {remedy}"
+
+
 def attach(ctx: PluginContext) -> None:
     """Register the callbacks."""
     if not hasattr(ctx, "register_middleware"):
         raise RuntimeError("hermes-pools needs Hermes 0.17 or later. Run: hermes update")
     if os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1":
         # `next_call` cannot cross into this process, so a middleware here would break Hermes' own memory too.
-        ctx.register_command("pools", lambda _: _ISOLATED, "Why project memory is off", "")
+        ctx.register_command("pools", _why_memory_is_off, "Why project memory is off", "")
         return
     remember(ctx)
     ctx.register_middleware("llm_execution", on_request)

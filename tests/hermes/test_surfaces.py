@@ -11,7 +11,7 @@ import pytest
 from hermes_pools.projects.sessions import Session, UserChoice, choices, session_key, sessions
 from tests.harness.clients import Desktop, Editor, skip_without
 from tests.harness.gateway import Gateway, add_platform
-from tests.harness.machine import HERMES_PYTHON, PROGRAM, write
+from tests.harness.machine import HERMES, HERMES_PYTHON, PROGRAM, write
 from tests.harness.model import memory, project_block, save
 from tests.harness.terminal import Terminal
 
@@ -139,6 +139,18 @@ def test_under_host_isolation_hermes_memory_works_and_doctor_says_why_ours_is_of
     assert script.block is None
     assert host.texts("global") == ["A global fact."]
     assert "hermes config set plugins.isolation in_process" in " ".join(host.pools("doctor", status=None).text.split())
+
+
+def test_under_host_isolation_the_slash_command_names_the_profile_to_mend(host):
+    skip_without(host, "hermes_cli.plugin_isolation")
+    host.configure(plugins={"isolation": "host"})
+    host.run(HERMES, "profile", "create", "work", "--clone", "--no-alias")
+    host.pools("setup", "-p", "work")
+
+    with Terminal(host, HERMES, "-p", "work", "chat", "-t", "memory") as terminal:
+        terminal.wait_for("❯")
+        terminal.type("/pools")
+        terminal.wait_for("hermes -p work config set")
 
 
 def test_a_one_shot_run_that_a_session_starts_in_another_project_gets_that_project(host):
