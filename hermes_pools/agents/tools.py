@@ -14,6 +14,7 @@ from ..pools.profile import Profile
 from ..projects.claim import claim
 from ..projects.instruction_files import pages_at_start, stands_in
 from ..session import tool_answers, tool_arguments
+from ..session.failures import FailuresWithoutTurns
 from ..session.phrases import (
     AFTER_FIELD,
     DESCRIBED_ENTRY_FIELDS,
@@ -25,7 +26,7 @@ from ..session.phrases import (
     UNFINISHED_GUIDE,
     WRITING_GUIDE,
 )
-from ..session.tool import FailuresWithoutTurns, MemoryTool
+from ..session.tool import MemoryTool
 from ..session.tool_answers import Answer
 from ..session.tool_arguments import ONE_TARGET, SHARED_TARGETS, VERBS, Arguments, Target
 from .visit import visit

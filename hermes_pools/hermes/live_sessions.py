@@ -24,12 +24,12 @@ from ..projects.sessions import EMPTY_SNAPSHOT, PromptSnapshot, Session, mark_us
 from ..session import why
 from ..session.block import RULE
 from ..session.delivery import Event, Recipient, Touch, deliver, system_text
+from ..session.failures import Failures
 from ..session.guests import has_lost_facts, shared_memory, withheld_state
 from ..session.packing import ChosenFact, DeliveredFacts, tags_in
 from ..session.project import access_of, session_for_turn
 from ..session.reach import Reach, SessionAccess, Surface
 from ..session.stops import Verdict, stop_call
-from ..session.tool import Failures
 from ..session.tool_calls import ToolCall
 from . import api, runtime
 from .api import Turn

@@ -112,7 +112,7 @@ def test_after_three_refusals_the_fact_is_archived_and_a_pause_starts_the_count_
         ["This one is too long to fit."],
     )
     assert not any(word in json.dumps(answers) for word in ("/pools", "turn", "system prompt"))
-    monkeypatch.setattr("hermes_pools.session.tool.monotonic", lambda: time.monotonic() + 100)
+    monkeypatch.setattr("hermes_pools.session.failures.monotonic", lambda: time.monotonic() + 100)
     assert tools.add("Another that is too long to fit.")["current_entries"] == [FACT]
 
 

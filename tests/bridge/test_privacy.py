@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from hermes_pools.pools.actor import agent
-from hermes_pools.session.tool import Failures, MemoryTool
+from hermes_pools.session.failures import Failures
+from hermes_pools.session.tool import MemoryTool
 from tests.bridge.test_consent import released_member
 from tests.harness.machine import files_in, write
 from tests.harness.team import BASICS

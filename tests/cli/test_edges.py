@@ -14,8 +14,9 @@ from hermes_pools.base import locks
 from hermes_pools.cli import commands
 from hermes_pools.pools.actor import agent
 from hermes_pools.session.delivery import system_text
+from hermes_pools.session.failures import Failures
 from hermes_pools.session.reach import Reach, SessionAccess
-from hermes_pools.session.tool import Failures, MemoryTool
+from hermes_pools.session.tool import MemoryTool
 from tests.harness.machine import PROGRAM, files_in, write
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from hermes_pools.pools.actor import agent
 from hermes_pools.session import tool_arguments
-from hermes_pools.session.tool import Failures, MemoryTool
+from hermes_pools.session.failures import Failures
+from hermes_pools.session.tool import MemoryTool
 from tests.faults.generated import check_both_outcomes, documents, facts, with_one_odd_value
 from tests.harness.machine import files_in, write
 

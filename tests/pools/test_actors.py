@@ -13,7 +13,8 @@ from hermes_pools.pools.operations import Operation
 from hermes_pools.pools.pending import PendingEdit, PendingWrite, hold
 from hermes_pools.pools.search.find import search
 from hermes_pools.projects.resolve import Resolution
-from hermes_pools.session.tool import Failures, MemoryTool
+from hermes_pools.session.failures import Failures
+from hermes_pools.session.tool import MemoryTool
 
 EDITOR = agent("editor", "shop")
 

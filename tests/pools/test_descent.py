@@ -5,7 +5,8 @@ import json
 import pytest
 
 from hermes_pools.pools.actor import agent
-from hermes_pools.session.tool import Failures, MemoryTool
+from hermes_pools.session.failures import Failures
+from hermes_pools.session.tool import MemoryTool
 from tests.agents.callers import Tools
 from tests.harness.machine import write
 from tests.pools.test_audiences import audiences
