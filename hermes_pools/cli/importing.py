@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base.errors import PoolsError, command
 from ..base.paths import expand, short_path
 from ..base.strings import counted, excerpt, hanging
-from ..manage.reports import AUDIENCE_WORDS, audience_json, describe_narrowed, describe_repeat, with_audience
+from ..manage.reports import AUDIENCE_WORDS, audience_json, describe_narrowed, describe_repeat, with_audience, with_keys
 from ..pools.catalog import selector
 from ..pools.entries import Entry
 from ..projects.resolve import working_folder
@@ -59,7 +59,7 @@ def _effect(fact: Considered) -> str:
 def _changes_to_known(intake: Intake) -> list[str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for removal in intake.removals:
-        groups[_removal_title(removal)].append(hanging("  - ", removal.entry.text))
+        groups[_removal_title(removal)].append(hanging("  - ", with_keys(removal.entry)))
     for fact in intake.considered:
         if fact.before:
             groups[f"Already in the pool. {_effect(fact)}"].append(f"  = {excerpt(fact.entry.text)}")
@@ -93,8 +93,12 @@ def _summary(intake: Intake, verb: str) -> list[str]:
     what = f"{verb} {counted(len(new), 'fact')}" if intake.changes_anything else "Nothing to import"
     lines = [f"{what} into {intake.after.title}"]
     if archived:
-        overflow = sum(fact.lacks_room for fact in archived)
-        lines.append(f"  {len(archived):,} into its archive" + (f", {overflow:,} for lack of room" if overflow else ""))
+        line = f"  {len(archived):,} into its archive"
+        if overflow := sum(fact.lacks_room for fact in archived):
+            line += f", {overflow:,} for lack of room"
+        if read_anyway := sum(fact.is_read_anyway for fact in archived):
+            line += f", {read_anyway:,} since Hermes loads their file anyway"
+        lines.append(line)
     audiences = Counter(fact.entry.audience for fact in new if fact.entry.private)
     lines += [f"  {number:,} {AUDIENCE_WORDS[audience]}" for audience, number in audiences.items()]
     if known := [fact for fact in intake.having("duplicate") if not fact.before]:

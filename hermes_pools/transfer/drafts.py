@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.errors import Refused, Unreadable
 from ..base.files import MAX_ARCHIVE_BYTES, read_text, write_bytes
 from ..base.strings import excerpt, one_line, printable, unix_lines
-from ..pools.audiences import Audience
+from ..pools.audiences import AUDIENCES, Audience, narrowest
 from ..pools.entries import Entry, clean
 from ..pools.operations import checked_keys
 from ..pools.profile import Profile
@@ -18,6 +18,7 @@ _NOTE = "#§"
 _PRIVATE = f"{_NOTE} private"
 _FOR_ME = f"{_NOTE} audience: me"
 _KEY_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(topic|when|stop|until):(.*)", re.MULTILINE | re.IGNORECASE)
+_AUDIENCE_NOTE = re.compile(rf"^[^\S\n]*+{_NOTE} *(?:(private)\s*?$|audience:(.*))", re.MULTILINE | re.IGNORECASE)
 _SEPARATOR = re.compile(r"^[^\S\n]*+§[^\S\n]*+$", re.MULTILINE)
 _LOOKS_LIKE_MARKUP = r"\\*+[^\S\n]*+(?:§[^\S\n]*+$|#§)"
 _TO_ESCAPE = re.compile(rf"^(?={_LOOKS_LIKE_MARKUP})", re.MULTILINE)
@@ -85,18 +86,25 @@ def trimmed(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.split("\n"))
 
 
+def _noted_audience(chunk: str) -> Audience:
+    """The narrowest that an entry's notes give. One that is unknown may be a slip, and keeps it from the team."""
+    noted: list[Audience] = []
+    for private, value in _AUDIENCE_NOTE.findall(chunk):
+        word = (private or value).strip().lower()
+        noted.append(word if word in AUDIENCES else "me")
+    return narrowest(noted)
+
+
 def parse(text: str) -> list[DraftEntry]:
     parts = []
     for chunk in _SEPARATOR.split(unix_lines(text)):
         lines = chunk.split("\n")
         said = clean(_ESCAPE.sub("", "\n".join(line for line in lines if not line.lstrip().startswith(_NOTE))))
         if said:
-            notes = set(map(str.strip, lines))
-            audience: Audience = "me" if _FOR_ME in notes else "private" if _PRIVATE in notes else "team"
             typed_keys = defaultdict(list)
             for key, value in _KEY_NOTE.findall(chunk):
                 typed_keys[key.lower()].append(one_line(value))
-            parts.append(DraftEntry(said, audience, typed_keys))
+            parts.append(DraftEntry(said, _noted_audience(chunk), typed_keys))
     return parts
 
 

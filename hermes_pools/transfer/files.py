@@ -29,7 +29,9 @@ from .pages import (
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{]|\[\s*\]\s*$)')
 _KEY_OF_A_MESSAGE = re.compile(r'"(?:role|messages|sessionId)"\s*:')
 # A draft shows these, but only the audiences that it writes itself are read back.
-_IGNORED_NOTE = re.compile(r"^[ \t]*#§ *((?:paths:|audience:(?! me$)).*)", re.MULTILINE | re.IGNORECASE)
+_IGNORED_NOTE = re.compile(
+    r"^[ \t]*#§ *((?:paths:|audience:(?! *(?:team|me|private)$)).*)", re.MULTILINE | re.IGNORECASE
+)
 
 
 def _section(data: object, path: Path) -> ExportedPool:

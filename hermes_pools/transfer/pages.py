@@ -227,8 +227,9 @@ def page_facts(
 
 
 def unusable_value(path: Path, setting: str, owner: str) -> str:
-    """The note about a key whose value has no effect here."""
-    return f"{owner} in {short_path(path)} has a value that cannot be used ({excerpt(setting)}). It has no effect."
+    """The note about a setting, such as "until: soon", whose value means nothing here."""
+    effect = "So it is kept from the team." if setting.lower().startswith("audience:") else "It has no effect."
+    return f"{owner} in {short_path(path)} has a value that cannot be used ({excerpt(setting)}). {effect}"
 
 
 def _scope(page: InstructionPage, path: Path, root: Path) -> list[str]:

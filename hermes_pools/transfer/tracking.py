@@ -90,8 +90,12 @@ class ChangedSource(NamedTuple):
 
     @property
     def message(self) -> str:
-        gained, lost = counted(self.gained, "fact"), counted(self.lost, "fact")
-        return f"{self.source.title} has changed since it was imported: it has gained {gained} and lost {lost}."
+        news = []
+        if self.gained:
+            news.append(f"gained {counted(self.gained, 'fact')}")
+        if self.lost:
+            news.append(f"lost {counted(self.lost, 'fact')}")
+        return f"{self.source.title} has changed since it was imported: it has {' and '.join(news)}."
 
 
 def changed_sources(profile: Profile, pool: str, entries: Sequence[Entry]) -> Iterator[ChangedSource]:

@@ -242,3 +242,27 @@ def test_in_a_terminal_it_asks(shop):
         assert terminal.finish() == 0
         assert b"\x1b[2J" not in terminal.raw
     assert shop.texts() == ["one \x1b[2J"]
+
+
+def test_an_unknown_audience_is_named_with_what_becomes_of_the_fact(shop):
+    source = shop.file(json.dumps([{"text": "Ship on Mondays.", "audience": "friends"}]), "facts.json")
+    outcome = shop.do("import", source)
+    assert "[for me] Ship on Mondays." in outcome.out
+    assert '(audience: "friends"). So it is kept from the team.' in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("note", "audience"),
+    [
+        ("#§ audience: private", "private"),
+        ("#§Private", "private"),
+        ("#§ Audience:  Me", "me"),
+        ("#§ audience: pals", "me"),
+        ("#§ audience: me\n#§ private", "private"),
+        ("#§ audience: team", None),
+    ],
+)
+def test_a_typed_note_on_the_audience_holds_however_it_is_spelt(shop, note, audience):
+    preview = shop.do("import", shop.file(f"{note}\nShip on Mondays.\n§\nShip early.\n"), "--json").json
+    assert [entry.get("audience") for entry in preview["entries"]] == [audience, None]
+    assert bool(preview["notes"]) == ("pals" in note)

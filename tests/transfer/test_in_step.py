@@ -446,3 +446,17 @@ def test_nothing_is_imported_while_git_cannot_say_what_it_ignores(machine):
 def test_a_line_is_not_parted_from_what_gives_it_its_sense(shop, text, together):
     [holder] = [each for each in shop.found(shop.file(text)) if together[1] in each]
     assert (together[0] in holder, "tabs" in holder) == (True, False)
+
+
+def test_the_preview_names_the_stop_that_goes_with_a_lost_fact(shop):
+    bring(shop, YARN, SHIP)
+    shop.do("replace", "yarn", "--stop", "run: npm install")
+    source = shop.file(page(SHIP))
+
+    assert "has changed since it was imported: it has lost 1 fact. " in shop.do("check", status=1).out
+    assert f"- {YARN}\n    [stop: run: npm install]" in shop.do("import", source).out
+
+
+def test_an_import_without_a_preview_says_why_it_has_archived_a_file_that_hermes_loads(shop):
+    source = write(shop.folder / "AGENTS.md", page(YARN, SHIP))
+    assert "2 into its archive, 2 since Hermes loads their file anyway" in shop.do("import", source, "--apply").out
