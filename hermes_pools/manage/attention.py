@@ -20,6 +20,7 @@ from ..pools.names import GLOBAL
 from ..pools.profile import Profile
 from ..stale.engine import why_stale
 from ..transfer.tracking import changed_sources
+from .publishing import goes_to
 from .readings import Reading, reading, readings
 from .reports import AUDIENCE_WORDS
 from .setup import is_listed, plugin_folder
@@ -40,7 +41,7 @@ ConcernKind = Literal[
     "repeats",
 ]
 _MOST_URGENT_FIRST: tuple[ConcernKind, ...] = get_args(ConcernKind)
-Trouble = Literal["blocked", "stale", "held", "conflict"]  # The concerns that are about single entries.
+Trouble = Literal["blocked", "stale", "held"]  # The concerns that are about single entries.
 NOT_SET_UP = "Sessions of this profile load no project memory, since the plugin is not set up in it."
 
 
@@ -90,9 +91,6 @@ def troubled(read: Reading, bridges: Sequence[Bridged], trouble: Trouble) -> lis
         case "held":
             alarms = {key for key, reasons in read.held(bridges).items() if any(each.is_alarm for each in reasons)}
             return [entry for entry in read.entries if entry.id in alarms] if alarms else []
-        case "conflict":
-            causes = _causes_of_conflicts(read, bridges)
-            return [entry for entry in read.entries if entry.text in causes]
 
 
 _TROUBLES: dict[Trouble, str] = {
@@ -172,7 +170,7 @@ def repeats(profile: Profile, actor: Actor) -> list[Concern]:
 
 
 class Remark(NamedTuple):
-    kind: Trouble | Literal["private", "published"]
+    kind: Trouble | Literal["conflict", "private", "published"]
     message: str
 
 
@@ -209,8 +207,6 @@ def remarks(profile: Profile, actor: Actor, pool: str, entries: Sequence[Entry])
 
     found = []
     for entry in entries:
-        holding = {each.repository for each in held.get(entry.id, ())}
-        goes_to = [place for place in publishing(bridges, pool, entry) if place not in holding]
         with_a_team = [place for place in published[entry.id] if place not in personal]
-        found.append(Remarks(list(of(entry)), with_a_team, goes_to))
+        found.append(Remarks(list(of(entry)), with_a_team, goes_to(bridges, pool, entry, held)))
     return found

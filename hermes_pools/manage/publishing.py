@@ -1,15 +1,15 @@
 """Where a fact will be published once it has moved to another pool. Every front end says so with a move."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ..base.errors import Unreadable
-from ..bridge.overview import Bridged, bridged, publishing, summarise_bridges
+from ..bridge.overview import Bridged, Held, bridged, held_back, publishing, summarise_bridges
 from ..pools.actor import Actor
 from ..pools.entries import Entry
-from ..pools.moves import Moved
+from ..pools.moves import Moved, move
 from ..pools.profile import Profile
-from ..pools.store import read_pool
 from ..projects.bindings import folders_of
 
 
@@ -29,26 +29,34 @@ def _bridges_at_next_sync(profile: Profile, actor: Actor, pools: set[str]) -> li
     return [each._replace(pools=each.pools.union(projects.get(each.bridge.root, ()))) for each in bridges]
 
 
-def _repositories(profile: Profile, actor: Actor, arrivals: list[tuple[str, Entry]]) -> dict[str, list[str]]:
-    bridges = _bridges_at_next_sync(profile, actor, {pool for pool, _ in arrivals})
+def goes_to(bridges: Sequence[Bridged], pool: str, entry: Entry, held: Mapping[str, list[Held]]) -> list[str]:
+    """The repositories that get the entry, personal ones too. `held` comes from `held_back`."""
+    holding = {each.repository for each in held.get(entry.id, ())}
+    return [place for place in publishing(bridges, pool, entry) if place not in holding]
+
+
+def _repositories(profile: Profile, actor: Actor, arrivals: Mapping[str, list[Entry]]) -> dict[str, list[str]]:
+    """The repositories that will get each text, from each pool's new entries. One that none will get is left out."""
+    bridges = _bridges_at_next_sync(profile, actor, set(arrivals))
     found = {}
-    for pool, entry in arrivals:
-        if repositories := publishing(bridges, pool, entry):
-            found[entry.text] = repositories
+    for pool, entries in arrivals.items():
+        held = held_back(profile, bridges, pool, entries)
+        for entry in entries:
+            if repositories := goes_to(bridges, pool, entry, held):
+                found[entry.text] = repositories
     return found
 
 
 def published_if_moved(profile: Profile, actor: Actor, origin: str, targets: Mapping[str, str]) -> dict[str, list[str]]:
-    """The repositories that would get each text of `origin`, if it moved to the pool that `targets` gives for it.
-
-    A text that none would get is left out.
-    """
-    actor.check_reach(origin)
-    pool = read_pool(profile, origin)
-    entries = pool.loaded
-    if not targets.keys() <= {entry.text for entry in entries}:
-        entries = pool.entries
-    return _repositories(profile, actor, [(targets[entry.text], entry) for entry in entries if entry.text in targets])
+    """The repositories that would get each text of `origin`, if it moved to the pool that `targets` gives for it."""
+    moved = move(profile, actor, origin, targets, exact=True, is_triage=True, dry_run=True)
+    arrivals = {}
+    for name in set(targets.values()):
+        texts = {text for text, target in targets.items() if target == name and text not in moved.refused}
+        pool = moved.after[name]
+        entries = pool.entries if texts & moved.archived else pool.loaded
+        arrivals[name] = [entry for entry in entries if entry.text in texts]
+    return _repositories(profile, actor, arrivals)
 
 
 def teams_that_get(profile: Profile, actor: Actor, pool: str, entries: Iterable[Entry]) -> list[str]:
@@ -66,7 +74,10 @@ def describe_publishing(repositories: Iterable[str]) -> str:
 
 def publishing_notes(profile: Profile, actor: Actor, moved: Moved) -> list[str]:
     """A sentence for each entry that has just moved to a pool from which it will be published."""
-    arrivals = [(edit.pool, edit.after) for edit in moved.change.edits if edit.after]
+    arrivals = defaultdict(list)
+    for edit in moved.change.edits:
+        if edit.after:
+            arrivals[edit.pool].append(edit.after)
     with suppress(Unreadable):  # The move is made, and no sync can run until that file is mended.
         return [describe_publishing(each) for each in _repositories(profile, actor, arrivals).values()]
     return []
