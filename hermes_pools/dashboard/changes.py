@@ -27,7 +27,6 @@ router = new_router()
 def _outcome_json(profile: Profile, outcome: Outcome) -> Json:
     return {
         "changes": [outcome.change.id] if outcome.change else [],
-        "overflowed": bool(outcome.overflow),
         "narrowed": list(map(why_narrowed, outcome.narrowed)),
         **one_entry_json(profile, outcome.pool.name, outcome.touched[-1].after),
     }
@@ -121,6 +120,7 @@ def change_entry(profile: Chosen, change: EntryChange) -> Json:
         paths=change.paths,
         keys=keys,
         seen=change.seen,
+        settles_pairs=False,  # Pairs have buttons of their own.
     )
     return _outcome_json(profile, write(profile, USER_AT_DASHBOARD, existing_pool(profile, change.pool), [operation]))
 
@@ -195,7 +195,6 @@ def move_entry(profile: Chosen, wanted: Move) -> Json:
     return {
         "changes": [moved.change.id],
         "notes": notes,
-        "overflowed": bool(moved.archived),
         "narrowed": narrowed_json(moved.change),
         **one_entry_json(profile, target, arrived),
     }

@@ -26,7 +26,6 @@ router = new_router()
 def entry_json(pool: str, entry: Entry) -> Json:
     return {
         **entry.model_dump(include={"id", "text", "updated"}),
-        "private": entry.private,
         "pool": pool,
         "archived": entry.is_archived,
         "paths": entry.patterns,
@@ -34,6 +33,7 @@ def entry_json(pool: str, entry: Entry) -> Json:
         "when": entry.cues,
         "stop": entry.stops,
         "until": str(entry.last_day or ""),
+        "expired": entry.is_expired,
         "audience": entry.audience,
         "seen": entry.fingerprint,
     }
@@ -123,13 +123,13 @@ def find_removed(profile: Chosen, text: str) -> Json:
 
 @router.get("/corrections")
 def corrections(profile: Chosen, pool: str) -> Json:
-    """What `check` finds in the project's git history, for the entries that it can mend."""
+    """What `check` can mend from the project's git history. An expired entry is left out, as it would be archived."""
     [report] = check(profile, USER_AT_DASHBOARD, [existing_project(profile, pool)])
     return {
         "corrections": [
             {"pool": each.pool, "seen": each.entry.fingerprint, "reasons": reasons(each.entry, each.stale)}
             for each in report.findings
-            if each.corrected or each.corrected_paths
+            if (each.corrected or each.corrected_paths) and not each.entry.is_expired
         ]
     }
 

@@ -34,8 +34,12 @@ def pools(profile: Chosen) -> Json:
 
 
 def _bridge_json(each: Bridged) -> Json:
-    where = {"repository": short_path(each.bridge.root), "upstream": each.bridge.upstream}
-    return {**where, "personal": each.state.is_personal, "synced": each.run.succeeded, "error": each.run.error}
+    return {
+        "repository": short_path(each.bridge.root),
+        "personal": each.state.is_personal,
+        "synced": each.run.succeeded,
+        "error": each.run.error,
+    }
 
 
 @router.get("/overview")

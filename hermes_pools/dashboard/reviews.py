@@ -6,8 +6,7 @@ from itertools import islice
 from pydantic import BaseModel
 
 from ..base.errors import PoolsError, Unreadable
-from ..base.strings import excerpt
-from ..bridge.conflicts import Conflict, Keep, Version, resolve
+from ..bridge.conflicts import Conflict, Keep, Version, all_conflicts, resolve
 from ..manage import approvals, attention, listing
 from ..manage.changes import undo
 from ..manage.readings import reading, readings
@@ -16,6 +15,7 @@ from ..pools.catalog import existing_pool, existing_project
 from ..pools.comparing import folded
 from ..pools.history import Change, Edit, with_undos
 from ..pools.names import GLOBAL
+from ..pools.operations import OutOfDate
 from ..pools.pending import PendingWrite
 from ..pools.profile import Profile
 from ..pools.reopening import can_reopen, rejections
@@ -55,24 +55,29 @@ class Moves(BaseModel):
 def move_entries(profile: Chosen, moves: Moves) -> Json:
     origin = existing_pool(profile, moves.pool)
     targets = {text: existing_project(profile, project) for text, project in moves.targets.items()}
+    chosen = [entry for entry in reading(profile, USER_AT_DASHBOARD, origin).entries if entry.text in targets]
     moved = move_to_projects(profile, USER_AT_DASHBOARD, targets, origin, dry_run=not moves.apply)
+    leaving = [entry for entry in chosen if entry.text not in moved.refused]
+    remarks = attention.remarks(profile, USER_AT_DASHBOARD, origin, leaving)
     return {
         "budgets": [_budget_json(pool, moved.after[name]) for name, pool in moved.before.items()],
         "archived": sorted(moved.archived),
-        "refused": [f'"{excerpt(text)}" stays. {error}' for text, error in moved.refused.items()],
+        "published_in": sorted({place for each in remarks for place in each.published_in}),
         "refusals": [{**refusal_json(error), "text": text} for text, error in moved.refused.items()],
         "changes": [moved.change.id] if moves.apply and moved.change.edits else [],
         "narrowed": narrowed_json(moved.change),
     }
 
 
-def _conflicts_by_text(profile: Profile, writes: Sequence[PendingWrite]) -> dict[tuple[str, str], Conflict]:
+def _conflicts_by_write(profile: Profile, writes: Sequence[PendingWrite]) -> dict[str, Conflict]:
+    """By the id of each waiting write that would bring one of a conflict's texts."""
     bridges = attention.readable_bridges(profile, USER_AT_DASHBOARD)
     found = {}
     for read in readings(profile, USER_AT_DASHBOARD, list({write.pool for write in writes})):
         for conflict in attention.conflicts(read, bridges):
             for version in conflict.versions:
-                found[read.name, version.entry.text] = conflict
+                if version.write:
+                    found[version.write.id] = conflict
     return found
 
 
@@ -114,6 +119,8 @@ class Resolution(BaseModel):
 
 @router.post("/resolve")
 def resolve_conflict(profile: Chosen, wanted: Resolution) -> Json:
+    if wanted.id not in [conflict.id for conflict in all_conflicts(profile, USER_AT_DASHBOARD)]:
+        raise OutOfDate()
     resolved = resolve(profile, USER_AT_DASHBOARD, wanted.id, wanted.keep)
     notes = []
     if resolved.no_room:
@@ -121,16 +128,13 @@ def resolve_conflict(profile: Chosen, wanted: Resolution) -> Json:
     return {"changes": [resolved.change.id], "notes": notes, "narrowed": narrowed_json(resolved.change)}
 
 
-def _waiting_json(write: PendingWrite, conflicts: dict[tuple[str, str], Conflict]) -> Json:
-    found = (conflicts.get((write.pool, edit.after.text)) for edit in write.edits if edit.after)
+def _waiting_json(write: PendingWrite, conflict: Conflict | None) -> Json:
     return {
         **pending_json(write),
-        # Whoever approves must see all that an entry says, and not just its text.
-        "details": [(edit.after and edit.after.details) or {} for edit in write.edits],
         "differences": [
             {"sides": sides_json(edit.before, edit.after), "archived": edit.archived} for edit in write.edits
         ],
-        "conflict": next(map(_conflict_json, filter(None, found)), None),
+        "conflict": conflict and _conflict_json(conflict),
     }
 
 
@@ -167,10 +171,10 @@ def waiting(profile: Chosen, offset: Offset = 0, pool: str = "", words: str = ""
     if words:
         writes = [write for write in writes if _has_words(write, words)]
     page, where = page_of(writes, offset)
-    conflicts = _conflicts_by_text(profile, page)
+    conflicts = _conflicts_by_write(profile, writes)
     return {
-        "waiting": [_waiting_json(write, conflicts) for write in page],
-        "ids": [write.id for write in writes],
+        "waiting": [_waiting_json(write, conflicts.get(write.id)) for write in page],
+        "ids": [write.id for write in writes if write.id not in conflicts],  # A conflict is decided by itself.
         "errors": list(map(str, unreadable)),
         "rejections": _rejections_json(profile, name),
         **where,
@@ -202,7 +206,6 @@ def decide(profile: Chosen, choice: Choice) -> Json:
         "narrowed": narrowed_json(*decided.changes),
         "notes": [describe_overflow(pool, entries) for pool, entries in decided.overflow.items()],
         "budgets": [_budget_json(before, after) for before, after in decided.pools],
-        "refused": list(map(str, decided.refused.values())),
         "refusals": [
             {**refusal_json(error), "id": key, "text": texts.get(key, "")} for key, error in decided.refused.items()
         ],
@@ -213,11 +216,8 @@ def _edit_in_full(edit: Edit) -> Json:
     return {
         "pool": edit.pool,
         "archived": edit.archived,
-        "before": edit.before and edit.before.in_full,
-        "after": edit.after and edit.after.in_full,
         "sides": sides_json(edit.before, edit.after),
         "mark": mark_made(edit),
-        "is_private": edit.entries[-1].private,
     }
 
 

@@ -52,6 +52,7 @@ class Operation(NamedTuple):
     is_learnt: bool = False  # Its writer has read past conversations, so a new text is for `me`.
     lost_texts: Container[str] = ()  # What their sources have lost. "confirm" makes such an entry the user's own.
     may_overflow: bool = False  # An "add" that does not fit is archived, whatever `when_full` says.
+    settles_pairs: bool = True  # "confirm" also says that the entry is no repeat of the similar ones before it.
 
     @property
     def releases(self) -> bool:
@@ -393,7 +394,7 @@ def apply(revision: Revision, operations: Sequence[Operation], *, may_widen: boo
                 touched.append(EntryChange(before, after))
                 if after:
                     numbers.setdefault(after.text, number)
-                if before and operation.action == "confirm":
+                if before and operation.action == "confirm" and operation.settles_pairs:
                     confirmed.append(before)
             if confirmed and revision.before.name not in BUILT_IN:
                 _settle_pairs(revision, confirmed)

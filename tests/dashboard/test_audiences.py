@@ -122,3 +122,34 @@ def test_a_move_and_a_triage_say_beforehand_what_they_will_publish(dashboard, me
     expect(page.get_by_text("The next sync publishes 1 fact of these in ~/shop")).to_be_visible()
     press(page, "Move 3 facts")
     expect(notice(page)).to_contain_text("Moved 3 facts")
+
+
+def test_a_move_promises_no_publishing_of_what_will_be_held_back_or_private(dashboard, me):
+    texts = ["Mail password: root / Qx81rrw4", "Backups go to quillon-7.", "Chapter two is due in May."]
+    me.pools("add", "--project", "thesis", texts[0])
+    me.pools("add", "--project", "thesis", texts[1])
+    _, answer = dashboard.call("publishing", {"pool": "thesis", "targets": dict.fromkeys(texts, "shop")})
+    promised = [each["text"] for each in answer["published"]]
+    for text in texts:
+        said = me.pools("move", text, "--project", "thesis", "--to", "shop").out
+        assert (PUBLISHES in said) == (text == texts[2])
+    me.sync(status=None)
+    assert promised == [text for text in texts if text in me.in_repo("grep", "-h", "", "origin/main")] == texts[2:]
+
+
+def test_a_triage_says_beforehand_what_the_team_loses(dashboard, me):
+    page = dashboard.open("#view=triage&pool=shop&all=yes")
+    loss = page.get_by_text("for everyone who uses ~/shop")
+    item(page, "quillon").get_by_label("Move to").select_option("thesis")
+    expect(page.get_by_role("meter", name="thesis after")).to_be_visible()
+    expect(loss).to_have_count(0)
+    item(page, "sample orders").get_by_label("Move to").select_option("thesis")
+    expect(loss).to_be_visible()
+
+
+def test_the_notice_says_once_why_a_text_is_private(dashboard, me):
+    page = dashboard.open("#pool=shop")
+    page.get_by_label("A new fact").fill("Backups go to quillon-7.")
+    press(page, "Add")
+    expect(notice(page)).to_contain_text("since it has words")
+    assert notice(page).inner_text().count("since it has words") == 1

@@ -155,3 +155,52 @@ def test_undo_brings_a_warning_back_and_a_restored_entry_is_not_said_to_be_lost(
     done(page, "Restored")
     expect(item(page, "webhooks")).to_have_count(0)
     expect(page.get_by_text("no longer here")).to_have_count(0)
+
+
+def test_still_true_leaves_a_similar_pair_open(dashboard, me):
+    fill_thesis(me, [{"text": OLD, "created": "2020-01-01"}, {"text": NEW, "until": "2020-01-31"}])
+    page = dashboard.open("#pool=thesis&part=tidy")
+    press(page, "Still true")
+    done(page, "Confirmed")
+    page.reload()
+    expect(page.get_by_role("list", name="Pairs").get_by_role("listitem")).to_have_count(1)
+
+
+def test_tidy_corrects_a_rename_and_no_correction_archives_a_fact(dashboard, me):
+    me.commit(me.repo, {"docs/old.md": "How to set it all up."})
+    me.do("add", "Setup: docs/old.md")
+    me.do("add", "--until", "2020-01-31", "Freeze what docs/old.md lists.")
+    me.in_repo("mv", "docs/old.md", "docs/new.md")
+    me.in_repo("commit", "-qm", "Rename")
+    page = dashboard.open("#pool=shop&part=tidy")
+    expect(item(page, "Setup").get_by_role("button", name="Correct it")).to_be_visible()
+    expect(item(page, "Freeze").get_by_role("button", name="Correct it")).to_have_count(0)
+
+
+def test_the_editor_saves_the_date_that_it_shows_for_an_expired_fact(dashboard, me):
+    fill_thesis(me, [{"text": OLD, "until": "2020-01-31"}])
+    page = dashboard.open("#pool=thesis")
+    for typed_date, keys in (("", {}), ("2020-01-31", {"until": "2020-01-31"})):
+        press(item(page, OLD), "Edit")
+        page.get_by_label("Text", exact=True).fill(NEW)
+        expect(page.get_by_label("Holds until")).to_have_value("")
+        page.get_by_label("Holds until").fill(typed_date)
+        press(page, "Save")
+        expect(notice(page)).to_contain_text("Saved")
+        assert stored(me) == {NEW: (keys, False)}
+        undo_at_once(page)
+
+
+def test_the_keyboard_does_not_send_a_form_whose_button_is_disabled(dashboard, me):
+    fill_thesis(me, [{"text": OLD}])
+    page = dashboard.open("#pool=thesis")
+    page.get_by_label("A new fact").press("Control+Enter")
+    press(item(page, OLD), "Edit")
+    page.get_by_label("Topic", exact=True).fill("printing")
+    text = page.get_by_label("Text", exact=True)
+    for typed in ("", NEW):
+        text.fill(typed)
+        text.press("Control+Enter")
+    done(page, NEW)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert stored(me) == {NEW: ({"topic": "printing"}, False)}

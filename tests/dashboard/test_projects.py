@@ -206,3 +206,18 @@ def test_a_new_folder_is_never_the_home_and_its_link_can_be_undone(dashboard, me
     undo_at_once(page)
     expect(page.get_by_text("~/code/atlas is gone")).to_be_visible()
     assert me.pools("status", "--json", cwd=wrong, status=None).json == before
+
+
+def test_a_typed_folder_outlasts_a_reload(dashboard, me):
+    shutil.rmtree(me.project("atlas", "Tiles are cached for a day."))
+    page = dashboard.open()
+    page.get_by_label("Its new folder").fill("~/work")
+    page.reload()
+    expect(page.get_by_label("Its new folder")).to_have_value("~/work")
+
+
+def test_the_trial_says_why_one_chosen_fact_would_not_come(dashboard, me):
+    me.do("add", "--archive", "--until", "2020-01-31", "The sale runs in January.")
+    page = dashboard.open("#pool=shop&part=block&command=ls")
+    page.get_by_label("A fact that should come").fill("sale runs")
+    expect(page.get_by_role("list", name="Nearest misses")).to_contain_text("it has expired")

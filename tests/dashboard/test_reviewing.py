@@ -258,3 +258,39 @@ def test_an_approval_that_is_undone_and_redone_no_longer_waits(team, me, dashboa
         assert (me.waiting(), len(me.facts())) == ([], 2)
         me.sync()
     assert team.files_with("Supplier")
+
+
+def make_conflict(team, me):
+    teammate_edits(team, lambda entries: entries[0].update(text=PORT.replace("8080", "7000")))
+    me.do("replace", "8080", PORT.replace("8080", "9000"))
+    me.sync(status=None)
+
+
+def test_a_conflict_is_not_decided_along_with_other_changes(team, me, dashboard):
+    make_conflict(team, me)
+    teammate_adds(team, me, 2)
+    page = dashboard.open("#view=waiting")
+    expect(item(page, "Keep mine")).to_be_visible()
+    expect(item(page, "Keep mine").get_by_role("checkbox")).to_have_count(0)
+    press(page, "Choose all 2")
+    press(chosen(page), "Archive 2")
+    done(page, "Approved and archived 2 changes")
+    assert not [text for text in me.archived("shop") if "port" in text]
+    expect(page.get_by_role("button", name="Choose all")).to_have_count(0)
+
+
+def test_a_conflict_is_never_named_without_its_buttons_nor_by_its_id(team, me, dashboard):
+    make_conflict(team, me)
+    page = dashboard.open("#pool=shop")
+    press(page, "Edit")
+    page.get_by_label("Topic", exact=True).fill("ports")
+    press(page, "Save")
+    expect(notice(page)).to_contain_text("Saved")
+    expect(page.get_by_role("button", name="Keep mine")).to_be_visible()
+    assert "In conflict" not in notice(page).inner_text()
+
+    page.wait_for_load_state("networkidle")
+    [conflict] = me.do("conflicts", "--json", status=None).json["conflicts"]
+    me.do("resolve", conflict["id"], "theirs")
+    press(page, "Keep mine")
+    expect(page.get_by_role("alert")).to_contain_text("since it was shown, so nothing was done")

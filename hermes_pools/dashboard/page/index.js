@@ -6,7 +6,7 @@
     React.createElement(
       "p",
       { role: "alert" },
-      "The Pools tab could not be loaded. Reload the page. If that does not help, run `hermes-pools setup` again.",
+      "The Pools tab could not be loaded. Reload the page. If that does not help, set the plugin up again.",
     );
   const App = React.lazy(() => import(app).catch(() => ({ default: Failed })));
   const Tab = () => React.createElement(React.Suspense, { fallback: "Loading the pools…" }, React.createElement(App));

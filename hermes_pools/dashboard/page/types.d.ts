@@ -19,7 +19,7 @@ declare global {
   type PlacePart =
     | ("view" | "pool" | "part" | "change")
     | ("page" | "entry" | "filter" | "query" | "topic" | "trouble" | "all" | "among")
-    | ("folder" | "message" | "command" | "error" | "file" | "written");
+    | ("folder" | "message" | "command" | "error" | "file" | "written" | "fact");
 
   type Audience = "team" | "me" | "private";
   interface Paged {
@@ -67,7 +67,7 @@ declare global {
     seen: string;
     text: string;
     updated: string;
-    private: boolean;
+    expired: boolean;
     audience: Audience;
     archived: boolean;
     paths: string[];

@@ -96,11 +96,14 @@ function Fields({ draft: { entry, field, fact, paths, target }, autoFocus, onCha
   }
   /** @param {Partial<Fact>} changes */
   const set = (changes) => onChange({ fact: { ...fact, ...changes } });
+  const isStillExpired = entry.expired && fact.text === entry.text && fact.until === entry.until;
+  /** A new text is current, so the form drops a passed date where the user can see it. @param {string} text */
+  const type = (text) => set(isStillExpired ? { text, until: "" } : { text });
   /** @param {Audience} audience */
   const choose = (audience) => onChange({ fact: { ...fact, audience }, choseAudience: true });
   const leavesTeam = entry.audience === "team" && fact.audience !== "team" && entry.published_in.length > 0;
   return stack(
-    h(TextArea, { label: "Text", value: fact.text, autoFocus, onChange: (text) => set({ text }) }),
+    h(TextArea, { label: "Text", value: fact.text, autoFocus, onChange: type }),
     isInProject && h(RecallFields, { fact, onChange: set }),
     h(AudienceChoice, { value: fact.audience ?? entry.audience, onChange: choose }),
     leavesTeam && warning("The team has this fact.", lossForTeam(entry)),

@@ -1,6 +1,7 @@
 // A list of entries, any of which may be open for a change.
 import { useKept } from "../kept.js";
 import { h, useEffect, useRef } from "../sdk.js";
+import { useFetched, usePool } from "../store.js";
 import { list } from "./controls.js";
 import { EntryEditor } from "./entry-editor.js";
 import { EntryRow } from "./entry.js";
@@ -44,11 +45,24 @@ function Item({ isLinked, draft, update, ...rowProps }) {
 }
 
 /**
+ * What `check` can mend, by each entry's fingerprint. It runs git, so it is asked only about stale entries.
+ * @param {string} pool @param {Entry[]} entries
+ */
+function useCorrections(pool, entries) {
+  const isProject = usePool(pool)?.kind === "project";
+  const hasStale = isProject && entries.some(({ remarks }) => remarks.some(({ kind }) => kind === "stale"));
+  /** @type {import("../store.js").Loaded<{ corrections: { seen: string, reasons: string[] }[] } | null>} */
+  const { data } = useFetched(`${hasStale}`, async (api) => (hasStale ? api.request("corrections", { pool }) : null));
+  return new Map(data?.corrections.map(({ seen, reasons }) => [seen, reasons.join("; ")]));
+}
+
+/**
  * An entry that is open stays, at the top, when the list no longer has it. So keep this drawn while a list loads.
  * Without a pool, each entry names its own. `linked` is the id of the entry that the address names.
- * @param {{ entries: Entry[], pool?: string, archived?: boolean, linked?: string, corrections?: Map<string, string> }} props
+ * @param {{ entries: Entry[], pool?: string, archived?: boolean, linked?: string }} props
  */
-export function EntryList({ entries, pool = "", archived, linked, corrections }) {
+export function EntryList({ entries, pool = "", archived, linked }) {
+  const corrections = useCorrections(pool, entries);
   const [drafts, setDrafts] = useKept(`edits in ${pool}`, /** @type {Draft[]} */ ([]));
   const listed = new Set(entries.map(keyOf));
   /** @param {Entry} entry */
@@ -64,7 +78,7 @@ export function EntryList({ entries, pool = "", archived, linked, corrections })
       entry,
       namesPool: !pool || archived === undefined,
       isLinked: entry.id === linked,
-      correction: corrections?.get(entry.seen),
+      correction: corrections.get(entry.seen),
       draft: drafts.find(isOfEntry),
       onOpen: (draft) => setDrafts((old) => [...old.filter((each) => !isOfEntry(each)), draft]),
       update: (change) =>

@@ -25,7 +25,7 @@ export function remarkLines(remarks) {
   );
 }
 
-/** What taking an entry out of its pool does to others. @param {Entry} entry */
+/** What taking an entry out of its pool does to others. @param {Pick<Entry, "published_in">} entry */
 export function lossForTeam({ published_in: repositories }) {
   return repositories.length ? ` The next sync removes it for everyone who uses ${repositories.join(", ")}.` : "";
 }
@@ -95,7 +95,7 @@ export function EntryRow({ entry, namesPool, correction, onOpen }) {
         isInProject && (archived ? changing("Restore", "restore") : changing("Archive", "archive")),
         isInProject && opening("Paths", "paths"),
         opening("Move", "target"),
-        entry.private ? changing("Give to the team", "public") : changing("Make private", "private"),
+        entry.audience === "team" ? changing("Make private", "private") : changing("Give to the team", "public"),
         changing("Remove", "remove"),
       ),
     ),

@@ -16,7 +16,9 @@ function startAtTheEnd(area) {
 export function TextArea({ label, value, onChange, autoFocus, hint = label }) {
   /** @param {import("react").KeyboardEvent<HTMLTextAreaElement>} event */
   const submitOnControlEnter = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    // Unlike `requestSubmit`, a click does nothing while the button is disabled.
+    /** @type {HTMLElement | null} */ (event.currentTarget.form?.querySelector("[type=submit]"))?.click();
   };
   const rows = Math.min(12, Math.max(2, value.split("\n").length));
   return h("textarea", {
@@ -80,11 +82,12 @@ export function narrower(one, other) {
  */
 export function changedKeys(old, fact) {
   const listOf = (/** @type {string} */ typed) => (typed.trim() ? linesOf(typed) : ["none"]);
+  const hasDatedNewText = fact.until !== "" && fact.text !== old.text; // Unless it is sent, a passed date is dropped.
   return {
     ...(fact.topic !== old.topic && { topic: fact.topic.trim() || "none" }),
     ...(fact.when !== old.when && { when: listOf(fact.when) }),
     ...(fact.stop !== old.stop && { stop: listOf(fact.stop) }),
-    ...(fact.until !== old.until && { until: fact.until || "none" }),
+    ...((fact.until !== old.until || hasDatedNewText) && { until: fact.until || "none" }),
   };
 }
 

@@ -8,6 +8,8 @@ import { remarkLines } from "./entry.js";
 import { buttons, Refused } from "./states.js";
 
 const MOST_REFUSALS = 2;
+// The notice's own text says why an entry is private, and a conflict stands in the entry's row, with its buttons.
+const SAID_ELSEWHERE = ["private", "conflict"];
 
 /**
  * Ctrl+Z is about typing once the user has typed again, and in a field that has text.
@@ -70,7 +72,7 @@ function Shown({ notice }) {
       buttons(steps),
       action("Dismiss", () => announce(null)),
     ),
-    entry && remarkLines(entry.remarks),
+    entry && remarkLines(entry.remarks.filter(({ kind }) => !SAID_ELSEWHERE.includes(kind))),
   );
 }
 

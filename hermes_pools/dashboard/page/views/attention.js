@@ -1,10 +1,11 @@
 // What needs attention, each with the step that puts it right.
 import { amend, usePlace } from "../address.js";
+import { useKept } from "../kept.js";
 import { Conflicts } from "../parts/conflict.js";
 import { action, link, quiet, row, submit } from "../parts/controls.js";
 import { labelled } from "../parts/fields.js";
 import { Refused, whenLoaded } from "../parts/states.js";
-import { Card, h, Input, useContext, useState } from "../sdk.js";
+import { Card, h, Input, useContext } from "../sdk.js";
 import { ConnectionContext, useChange, useRoute } from "../store.js";
 import { number } from "../words.js";
 
@@ -27,17 +28,17 @@ export function SyncButton({ folder, label = "Sync again" }) {
 /** For a project whose folder is gone. @param {{ pool: string }} props */
 function NewPlace({ pool }) {
   const { make, isBusy, refusal } = useChange({ isForm: true });
-  const [folder, setFolder] = useState("");
+  const [folder, setFolder] = useKept(`new folder of ${pool}`, "");
   /** @param {Outcome} outcome */
   const describe = ({ folder: linked, overruled_by: reason }) =>
     `${linked} now uses ${pool}.${reason ? ` The folder that you gave does not, because of ${reason}.` : ""}`;
   /** @param {import("react").FormEvent} event */
-  const onSubmit = (event) => {
+  const onSubmit = async (event) => {
     event.preventDefault();
-    make({ route: "link", body: { pool, folder }, describe });
+    if (await make({ route: "link", body: { pool, folder }, describe })) setFolder(() => "");
   };
   /** @param {import("../parts/fields.js").Typing} event */
-  const onChange = (event) => setFolder(event.target.value);
+  const onChange = (event) => setFolder(() => event.target.value);
   return h(
     "form",
     { className: "pools-stack pools-tight", onSubmit },

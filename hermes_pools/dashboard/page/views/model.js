@@ -41,7 +41,7 @@ function WouldCome({ trial }) {
 
 /** @param {{ pool: string, folder: string }} props */
 function Trial({ pool, folder }) {
-  const { message, command, error, file, written } = usePlace();
+  const { message, command, error, file, written, fact } = usePlace();
   return stack(
     h("h3", null, "What would come from the archive, and what would be stopped?"),
     h(
@@ -52,9 +52,10 @@ function Trial({ pool, folder }) {
       labelled("An error", h(Input, { placeholder: "such as: database is locked", ...useFieldInAddress("error") })),
       labelled("A file", h(Input, { placeholder: "such as: src/cart.py", ...useFieldInAddress("file") })),
       labelled("Text added to the file", h(Input, { placeholder: "such as: print(", ...useFieldInAddress("written") })),
+      labelled("A fact that should come", h(Input, { placeholder: "a part of it", ...useFieldInAddress("fact") })),
     ),
     (message || command || error || file) &&
-      h(WouldCome, { trial: { pool, folder, message, command, error, file, written } }),
+      h(WouldCome, { trial: { pool, folder, message, command, error, file, written, fact } }),
   );
 }
 

@@ -7,7 +7,7 @@ import { NewEntry, useNewFact } from "../parts/new-entry.js";
 import { bridgeLine, isolation, whereItLoads } from "../parts/pool-facts.js";
 import { empty, Loading, whenLoaded } from "../parts/states.js";
 import { h, useRef } from "../sdk.js";
-import { useFetched, usePool, useRoute } from "../store.js";
+import { usePool, useRoute } from "../store.js";
 import { counted, number } from "../words.js";
 import { SyncButton } from "./attention.js";
 import { ModelView } from "./model.js";
@@ -49,17 +49,6 @@ function Topics({ topics }) {
   );
 }
 
-/** What `check` can mend, by each entry's fingerprint. It runs git, so it is asked only about stale entries. */
-function useCorrections(/** @type {Pool} */ pool, /** @type {Entry[]} */ entries) {
-  const hasStale =
-    pool.kind === "project" && entries.some(({ remarks }) => remarks.some(({ kind }) => kind === "stale"));
-  /** @type {import("../store.js").Loaded<{ corrections: { seen: string, reasons: string[] }[] } | null>} */
-  const { data } = useFetched(`${hasStale}`, async (api) =>
-    hasStale ? api.request("corrections", { pool: pool.name }) : null,
-  );
-  return new Map(data?.corrections.map(({ seen, reasons }) => [seen, reasons.join("; ")]));
-}
-
 /** @param {Pool} pool @param {boolean} archived */
 function noEntries(pool, archived) {
   if (archived) return empty(EMPTY_ARCHIVE);
@@ -96,13 +85,7 @@ function Entries({ pool, archived }) {
         !total && nothing,
       ),
     ),
-    h(EntryList, {
-      pool: pool.name,
-      archived: about ? undefined : archived,
-      entries,
-      linked,
-      corrections: useCorrections(pool, entries),
-    }),
+    h(EntryList, { pool: pool.name, archived: about ? undefined : archived, entries, linked }),
     loaded.data && h(Pages, loaded.data),
   );
 }

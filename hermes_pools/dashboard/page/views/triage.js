@@ -15,7 +15,9 @@ import {
   stack,
   Switch,
   usePageOf,
+  warning,
 } from "../parts/controls.js";
+import { lossForTeam } from "../parts/entry.js";
 import { publishingWarning, usePublishing } from "../parts/publishing.js";
 import { empty, Refused, whenLoaded } from "../parts/states.js";
 import { Card, h, useContext } from "../sdk.js";
@@ -55,10 +57,11 @@ function Review({ origin, proposals, projects }) {
   };
   const targets = Object.fromEntries(proposals.filter(targetOf).map((each) => [each.text, targetOf(each)]));
   const count = Object.keys(targets).length;
-  /** @type {import("../store.js").Loaded<Outlook & { archived: string[] }>} */
+  /** @type {import("../store.js").Loaded<Outlook & { archived: string[], published_in: string[] }>} */
   const outlook = useFetched(JSON.stringify(targets), (api) => api.post("triage", { pool: origin, targets }));
   const publishing = usePublishing(origin, targets);
   const repositories = [...new Set([...publishing.repositories.values()].flat())];
+  const loss = outlook.data && lossForTeam(outlook.data);
 
   async function move() {
     /** @param {Outcome} outcome */
@@ -99,6 +102,7 @@ function Review({ origin, proposals, projects }) {
             stack(h(Shifts, { label: "Budgets before and after", shifts: budgets }), ...refusals.map(refused)),
           ),
           publishingWarning(repositories, `${counted(publishing.repositories.size, "fact")} of these`),
+          loss && warning(`The team has some of what leaves ${origin}.`, loss),
           publishing.doubt,
           row(
             action(`Move ${counted(count, "fact")}`, move, {

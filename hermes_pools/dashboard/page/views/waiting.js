@@ -88,9 +88,10 @@ function WaitingChange({ write, isChosen, onChoose }) {
   const loadsText = differences.some(({ sides: [, after], archived }) => after && !archived);
   const canArchive = usePool(pool)?.kind === "project" && loadsText;
   const isJustTheConflict = conflict && differences.length === 1;
+  const from = `From ${write.author || sourceName(write.source)}`;
   return listItem(
     row(
-      h(Switch, { label: `From ${write.author || sourceName(write.source)}`, checked: isChosen, onChange: onChoose }),
+      conflict ? from : h(Switch, { label: from, checked: isChosen, onChange: onChoose }),
       link(pool, { pool }),
       quiet([moment(write.time), write.note].filter(Boolean).join(" · ")),
     ),
@@ -162,7 +163,7 @@ function Together({ ids, elsewhere }) {
 function Review({ queue: { waiting, ids, offset, total } }) {
   const [ticked, setChosen] = useChosen();
   const chosen = new Set(ids).intersection(new Set(ticked)); // What no longer waits, or is filtered out, does not count.
-  const onPage = waiting.map(({ id }) => id);
+  const onPage = waiting.filter(({ conflict }) => !conflict).map(({ id }) => id);
   const { pool, filter } = usePlace();
   /** The ticks that are filtered out stay. @param {Iterable<string>} wanted */
   const choose = (wanted) =>
@@ -176,11 +177,12 @@ function Review({ queue: { waiting, ids, offset, total } }) {
     return h(WaitingChange, { key: write.id, write, isChosen: chosen.has(write.id), onChoose });
   });
   return stack(
-    row(
-      action(`Choose all ${number(total)}`, () => choose(ids)),
-      total > onPage.length && action("Choose this page", () => choose(chosen.union(new Set(onPage)))),
-      action("Choose none", () => choose([]), { disabled: !chosen.size }),
-    ),
+    ids.length > 0 &&
+      row(
+        action(`Choose all ${number(ids.length)}`, () => choose(ids)),
+        ids.length > onPage.length && action("Choose this page", () => choose(chosen.union(new Set(onPage)))),
+        action("Choose none", () => choose([]), { disabled: !chosen.size }),
+      ),
     chosen.size > 0 && h(Together, { ids: [...chosen], elsewhere: chosen.difference(new Set(onPage)).size }),
     list("Waiting changes", items),
     h(Pages, { offset, total }),
