@@ -1,6 +1,7 @@
 """The bridge's commands that carry or compare entries: `export`, `sync`, `drift`, `quality` and the like."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 from ..base.errors import command
 from ..base.paths import short_path
@@ -22,25 +23,28 @@ from .context import USER_AT_TERMINAL, here, no_bridges, note_skipped_scan, open
 from .output import say, say_json, warn
 
 
-def _show_report(report: Report, *, quiet: bool = False, title: str = "") -> int:
+def _show_report(report: Report, *, quiet: bool = False, title: Sequence[str] = ()) -> int:
     lines = report.urgent if quiet else report.lines_with_reasons
-    if lines:
-        (warn if report.status == 2 else say)(*([title] if title else []), *lines)
+    if lines and report.status == 2:
+        warn(*title, *lines)
+    elif lines:
+        say(*title, *lines)
     return report.status
 
 
 def export(args: Namespace) -> int:
-    return _show_report(
-        export_files(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
-    )
+    report = export_files(open_profile(args), USER_AT_TERMINAL, here(), dry_run=args.dry_run, force=args.force)
+    return _show_report(report)
 
 
 def sync(args: Namespace) -> int:
     options = Options(fix=args.fix, force=args.force, push=not args.no_push)
-    statuses = [
-        _show_report(report, quiet=args.quiet, title=f"{short_path(bridge.root)}:" if args.all else "")
-        for bridge, report in sync_at(open_profile(args), USER_AT_TERMINAL, None if args.all else here(), options)
-    ]
+    profile = open_profile(args)
+    folder = None if args.all else here()
+    statuses = []
+    for bridge, report in sync_at(profile, USER_AT_TERMINAL, folder, options):
+        title = [f"{short_path(bridge.root)}:"] if args.all else []
+        statuses.append(_show_report(report, quiet=args.quiet, title=title))
     if not statuses and not args.quiet:
         say(no_bridges())
     return max(statuses, default=0)
@@ -95,66 +99,60 @@ def _print_drift(bridge: Bridge, found: Drift) -> None:
 
 
 def _drift_json(found: Drift) -> dict[str, object]:
-    return {
-        "drift": found.found,
-        "entries": [
-            {
-                "pool": read_file_label(each.pool).pool,
-                **archived_json(read_file_label(each.pool).archived),
-                **({"audience": "me"} if read_file_label(each.pool).for_me else {}),
-                "change": each.verb,
-                "before": each.before and masked(each.before),
-                "after": each.after,
-                "stage": stage,
-            }
-            for each, stage in found.entries
-        ],
-        "files": [{"path": path, "stage": stage} for path, stage in found.files.items()],
-        "left": [
-            {
-                "id": each.id,
-                "where": each.where,
-                "shown": "" if each.next_step else masked(each.text),
-                "reason": each.reason,
-                **({"exposed": True} if each.is_exposed else {}),
-            }
-            for each in found.plan.leftovers
-        ],
-        "held": [
-            {
-                "id": each.fingerprint[:8],
-                "where": each.where,
-                "kind": "private" if each.kind == "inferred" else each.kind,
-                "reason": each.reason,
-                "shown": each.shown,
-            }
-            for each in found.plan.withheld
-        ],
-    }
+    entries = []
+    for change, stage in found.entries:
+        label = read_file_label(change.pool)
+        place: dict[str, object] = {"pool": label.pool, **archived_json(label.archived)}
+        if label.for_me:
+            place["audience"] = "me"
+        before = change.before and masked(change.before)
+        entries.append({**place, "change": change.verb, "before": before, "after": change.after, "stage": stage})
+
+    left = []
+    for leftover in found.plan.leftovers:
+        shown = "" if leftover.next_step else masked(leftover.text)
+        row: dict[str, object] = {"id": leftover.id, "where": leftover.where, "shown": shown, "reason": leftover.reason}
+        if leftover.is_exposed:
+            row["exposed"] = True
+        left.append(row)
+
+    held = []
+    for text in found.plan.withheld:
+        kind = "private" if text.kind == "inferred" else text.kind
+        held.append(
+            {"id": text.fingerprint[:8], "where": text.where, "kind": kind, "reason": text.reason, "shown": text.shown}
+        )
+
+    files = [{"path": path, "stage": stage} for path, stage in found.files.items()]
+    return {"drift": found.found, "entries": entries, "files": files, "left": left, "held": held}
 
 
 def run_drift(args: Namespace) -> int:
-    profile, status = open_profile(args), 0
+    profile = open_profile(args)
+    status = 0
     if args.fix:
         [(_, report)] = sync_at(profile, USER_AT_TERMINAL, here(), Options())
-        status = report.status
-        (warn if args.json or status == 2 else say)(*report.lines_with_reasons)
         if not args.json:
-            return status
+            return _show_report(report)
+        warn(*report.lines_with_reasons)
+        status = report.status
     bridge, found = drift_at(profile, USER_AT_TERMINAL, here())
     if args.json:
         say_json(_drift_json(found))
     else:
         _print_drift(bridge, found)
-    return max(status, 1 if found.found or found.plan.exposed else 0)
+    if found.found or found.plan.exposed:
+        return max(status, 1)
+    return status
 
 
 def run_quality(args: Namespace) -> int:
     pools, result, compaction = score_at(open_profile(args), USER_AT_TERMINAL, here(), fix=args.fix)
-    if compaction:
-        (warn if args.json else say)(
-            describe_compaction(compaction) if compaction.edits else "There was nothing to compact."
-        )
+    tell = warn if args.json else say
+    if compaction and compaction.edits:
+        tell(describe_compaction(compaction))
+    elif compaction:
+        tell("There was nothing to compact.")
     if args.json:
         findings = [each._asdict() for each in result.findings]
         say_json({"score": result.score, "verdict": result.verdict, "findings": findings})

@@ -99,11 +99,34 @@ def _flag(name: str, value: str) -> list[str]:
 def _how_to_make_room(args: Namespace, pool: str) -> str:
     """The line that says how to make room for a refused text, if there is a way."""
     profile = open_profile(args, quietly=True)
-    if not (leaving := tidy.entries_to_swap(profile, USER_AT_TERMINAL, read_pool(profile, pool), [args.text])):
+    leaving = tidy.entries_to_swap(profile, USER_AT_TERMINAL, read_pool(profile, pool), [args.text])
+    if not leaving:
         return ""
-    what = f'"{excerpt(leaving[0].text, 50)}"' + (f" and {len(leaving) - 1:,} more" if len(leaving) > 1 else "")
+    what = f'"{excerpt(leaving[0].text, 50)}"'
+    if len(leaving) > 1:
+        what += f" and {len(leaving) - 1:,} more"
     archive = command("archive", *(entry.id for entry in leaving), *selector(pool))
     return f"\nTo make room for it in place of {what}: {archive}"
+
+
+def _how_to_archive(args: Namespace, audience: Audience | None, pool: str) -> str:
+    """The line with the command that adds a refused text to the archive, with all its keys."""
+    values = {
+        "audience": [audience],
+        "topic": [args.topic],
+        "when": args.when or [],
+        "stop": args.stop or [],
+        "until": [args.until],
+    }
+    flags = []
+    for name, given in values.items():
+        for value in filter(None, given):
+            flags += _flag(name, value)
+    add_to_archive = command("add", "--archive", *flags, *selector(pool), "--", args.text)
+    line = f"To keep it in the archive, where it costs no budget, run: {add_to_archive}"
+    if args.when:
+        return line
+    return f"An archived entry comes back more surely with --topic and --when. {line}"
 
 
 def add(args: Namespace) -> None:
@@ -116,21 +139,9 @@ def add(args: Namespace) -> None:
     except Full as error:
         if error.pool in BUILT_IN:
             raise
-        values = {
-            "audience": [audience],
-            "topic": [args.topic],
-            "when": args.when or [],
-            "stop": args.stop or [],
-            "until": [args.until],
-        }
-        flags = [word for name, given in values.items() for value in given if value for word in _flag(name, value)]
-        flags += selector(error.pool)
-        cues = "" if args.when else "An archived entry comes back more surely with --topic and --when. "
         raise Refused(
             f"{error.fact} Shorten or remove entries, or raise its limit in config.yaml."
-            f"{_how_to_make_room(args, error.pool)}\n"
-            f"{cues}To keep it in the archive, where it costs no budget, run: "
-            f"{command('add', '--archive', *flags, '--', args.text)}"
+            f"{_how_to_make_room(args, error.pool)}\n{_how_to_archive(args, audience, error.pool)}"
         ) from None
 
 
@@ -155,18 +166,17 @@ def restore(args: Namespace) -> None:
 
 def replace(args: Namespace) -> None:
     if args.text is None and (args.part or not _keys(args)):
-        raise PoolsError("Nothing was changed: give the NEW text or, without --part, --topic, --when or --until.")
+        raise PoolsError(
+            "Nothing was changed: give the NEW text or, without --part, --topic, --when, --stop or --until."
+        )
     operation = Operation("patch" if args.part else "replace", args.text or "", args.old, keys=_keys(args))
     edits = _write(args, [operation], "Replaced in" if args.text else "Changed in")
     for edit in edits:
         before, after = (with_keys(entry) if entry else None for entry in (edit.before, edit.after))
         say(*difference(before, after))
     old = args.old.strip()
-    if (
-        args.text
-        and not args.part
-        and any(edit.before and old in edit.before.text and old != edit.before.text for edit in edits)
-    ):
+    names_a_part = any(edit.before and old in edit.before.text and old != edit.before.text for edit in edits)
+    if args.text and names_a_part and not args.part:
         say(f"That replaced the whole entry. To change only a part, run `{command('undo')}`, then add --part.")
 
 

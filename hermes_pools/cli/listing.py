@@ -25,16 +25,38 @@ def _filled(row: PoolSummary) -> int:
     return min(_BAR_WIDTH, math.ceil(_BAR_WIDTH * row.budget.chars / row.budget.limit))
 
 
-def _cells(row: PoolSummary) -> list[str]:
-    where = short_path(row.folders[0]) if row.folders else "-"
+def _figures(row: PoolSummary) -> list[str]:
+    """The cells from the bar to the number of archived entries."""
+    if row.error:
+        return ["unreadable", "", "", "", ""]
+    if row.archive_error:
+        archived = "unreadable"
+    elif row.name in BUILT_IN:
+        archived = "-"
+    else:
+        archived = str(row.archived)
+    bar = ("#" * _filled(row)).ljust(_BAR_WIDTH, "-")
+    return [f"[{bar}]", f"{row.budget.percent}%", row.budget.fraction, str(row.entries), archived]
+
+
+def _folders(row: PoolSummary) -> str:
+    if not row.folders:
+        return "-"
+    first = printable(short_path(row.folders[0])).replace("\n", "\\n")
     if len(row.folders) > 1:
-        where += f" +{len(row.folders) - 1}"
-    changed = f"{datetime.fromtimestamp(row.path.stat().st_mtime):%Y-%m-%d %H:%M}" if row.path.exists() else "-"
-    archived = "unreadable" if row.archive_error else "-" if row.name in BUILT_IN else str(row.archived)
-    bar = f"[{'#' * _filled(row):-<{_BAR_WIDTH}}]"
-    figures = [bar, f"{row.budget.percent}%", row.budget.fraction, str(row.entries), archived]
-    figures = ["unreadable", "", "", "", ""] if row.error else figures
-    return ["*" if row.active else "", row.name, *figures, printable(where).replace("\n", "\\n"), changed]
+        return f"{first} +{len(row.folders) - 1}"
+    return first
+
+
+def _last_change(row: PoolSummary) -> str:
+    if not row.path.exists():
+        return "-"
+    return f"{datetime.fromtimestamp(row.path.stat().st_mtime):%Y-%m-%d %H:%M}"
+
+
+def _cells(row: PoolSummary) -> list[str]:
+    mark = "*" if row.active else ""
+    return [mark, row.name, *_figures(row), _folders(row), _last_change(row)]
 
 
 def _width(text: str) -> int:
@@ -49,12 +71,19 @@ def _print_plain(table: list[list[str]]) -> None:
     lines = [list(_TITLES), *table]
     widths = [max(_width(line[column]) for line in lines) for column in range(len(_TITLES))]
     for line in lines:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
-        say(
-            "  ".join(
-                gaps[at] + cell if at in _RIGHT_ALIGNED else cell + gaps[at] for at, cell in enumerate(line)
-            ).rstrip()
-        )
+        padded = []
+        for column, cell in enumerate(line):
+            gap = " " * (widths[column] - _width(cell))
+            padded.append(gap + cell if column in _RIGHT_ALIGNED else cell + gap)
+        say("  ".join(padded).rstrip())
+
+
+def _colour(percent: int) -> str:
+    if percent > 90:
+        return "red"
+    if percent > 75:
+        return "yellow"
+    return "green"
 
 
 def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
@@ -72,9 +101,10 @@ def _print_fancy(rows: list[PoolSummary], table: list[list[str]]) -> None:
         )
     for row, cells in zip(rows, table, strict=True):
         texts = [Text(cell) for cell in cells]
-        colour = "red" if row.budget.percent > 90 else "yellow" if row.budget.percent > 75 else "green"
         if not row.error:
-            texts[2] = Text.assemble(("━" * _filled(row), colour), ("━" * (_BAR_WIDTH - _filled(row)), "grey30"))
+            used = "━" * _filled(row)
+            free = "━" * (_BAR_WIDTH - _filled(row))
+            texts[2] = Text.assemble((used, _colour(row.budget.percent)), (free, "grey30"))
         view.add_row(*texts, style="bold" if row.active else None)
     Console().print(view)
 
@@ -133,13 +163,13 @@ def run_status(args: Namespace) -> int:
         current = Resolution(named_project(profile, args.project), "--project names it")
     shown = status(profile, USER_AT_TERMINAL, current)
     if args.json:
-        root = str(current.root) if current.root else None
-        facts = {"project": current.project, "reason": current.reason, "root": root, "home": str(profile.home)}
-        loaded = [{"project": name, "reason": reason} for name, reason in shown.companions]
         say_json(
             {
-                **facts,
-                "also_loaded": loaded,
+                "project": current.project,
+                "reason": current.reason,
+                "root": current.root and str(current.root),
+                "home": str(profile.home),
+                "also_loaded": [{"project": name, "reason": reason} for name, reason in shown.companions],
                 "banner": shown.headers,
                 "pending": shown.waiting,
                 "problems": shown.problems,

@@ -16,30 +16,35 @@ from ..base.state_files import PROJECT_VARIABLE
 from ..manage import settings, setup
 from ..pools.catalog import existing_project
 from ..pools.names import NONE
+from ..pools.profile import Profile
 from ..projects.resolve import resolve_name, working_folder
 from ..session import launches
 from .context import USER_AT_TERMINAL, open_profile
 from .output import can_ask, confirm, say, say_json, warn
 
 
+def _remove(profile: Profile) -> None:
+    home = short_path(profile.home)
+    changed = setup.take_down(profile)
+    if setup.has_daily_sync(profile):
+        say(f"A daily sync is still scheduled. To stop it: {command('bridge', 'schedule', '--remove')}")
+    outcome = f"Removed the plugin from {home}" if changed else f"The plugin is not installed in {home}"
+    say(f"{outcome}. Your memory is still in {short_path(profile.files.memories)}.")
+    say(
+        f"Hermes goes on with MEMORY.md and USER.md there, and no longer loads the project facts in "
+        f"{short_path(profile.files.pools)}. To export all of it, run this outside any project: "
+        f"{command('show', '--all', '--markdown')} > memory.md"
+    )
+
+
 def run_setup(args: Namespace) -> None:
     profile = open_profile(args)
-    home = short_path(profile.home)
     if args.remove:
-        changed = setup.take_down(profile)
-        if setup.has_daily_sync(profile):
-            say(f"A daily sync is still scheduled. To stop it: {command('bridge', 'schedule', '--remove')}")
-        outcome = f"Removed the plugin from {home}" if changed else f"The plugin is not installed in {home}"
-        say(f"{outcome}. Your memory is still in {short_path(profile.files.memories)}.")
-        say(
-            f"Hermes goes on with MEMORY.md and USER.md there, and no longer loads the project facts in "
-            f"{short_path(profile.files.pools)}. To export all of it, run this outside any project: "
-            f"{command('show', '--all', '--markdown')} > memory.md"
-        )
+        _remove(profile)
         return
     is_first = setup.is_first_time(profile)
     changed = setup.set_up(profile)
-    say(f"The plugin is {'now' if changed else 'already'} installed and enabled in {home}.")
+    say(f"The plugin is {'now' if changed else 'already'} installed and enabled in {short_path(profile.home)}.")
     if mismatch := setup.limit_mismatch(profile):
         if confirm(f"{mismatch}. Set memory_char_limit to the same?"):
             setup.align_limits(profile)
@@ -61,8 +66,12 @@ def run_setup(args: Namespace) -> None:
 
 
 def _resumed_session(passed: list[str]) -> str:
-    words = [word for each in passed for word in (each.split("=", 1) if each.startswith("--resume=") else [each])]
-    return next((value for flag, value in pairwise(words) if flag in ("-r", "--resume")), "")
+    for word, following in pairwise([*passed, ""]):
+        if word.startswith("--resume="):
+            return word.removeprefix("--resume=")
+        if word in ("-r", "--resume"):
+            return following
+    return ""
 
 
 def chat(args: Namespace) -> int:
@@ -76,7 +85,8 @@ def chat(args: Namespace) -> int:
     while passed[:1] in (["--"], ["chat"]):
         del passed[0]
     one_shot = any(each.startswith(("-z", "--oneshot")) for each in passed)  # It is no flag of `hermes chat`.
-    arguments = [required_program(), *profile_flags(profile.home), *([] if one_shot else ["chat"]), *passed]
+    subcommand = [] if one_shot else ["chat"]
+    arguments = [required_program(), *profile_flags(profile.home), *subcommand, *passed]
     environment = {**environment_for(profile.home), PROJECT_VARIABLE: choice.project or NONE}
     is_interactive = can_ask() and not one_shot and not any(each.startswith(("-q", "--query")) for each in passed)
     if is_interactive and (folder := launches.folder_to_move_to(profile, choice.project, working_folder())):
@@ -97,7 +107,11 @@ def chat(args: Namespace) -> int:
 def _shown(value: JsonValue) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    return json.dumps(value)
 
 
 def _warn_of_facts_in_hubs(args: Namespace, project: str) -> None:
@@ -128,4 +142,7 @@ def run_config(args: Namespace) -> None:
     elif args.value is None:
         say(_shown(found[0].value))
     else:
-        say(f"{found[0].key}{f' of {project}' if project else ''} is now {_shown(found[0].value) or 'not set'}.")
+        name = found[0].key
+        if project:
+            name += f" of {project}"
+        say(f"{name} is now {_shown(found[0].value) or 'not set'}.")

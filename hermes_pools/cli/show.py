@@ -31,9 +31,12 @@ def _chosen(args: Namespace) -> tuple[Profile, list[Pool], bool]:
 
 
 def _print(profile: Profile, pool: Pool, *, archived: bool) -> None:
-    entries, path = (pool.archived, pool.archive_path) if archived else (pool.loaded, pool.path)
-    title = f"The archive of {pool.name} [{counted(len(entries), 'entry')}]" if archived else pool.title
-    say(f"{title} in {short_path(path)}")
+    if archived:
+        entries = pool.archived
+        say(f"The archive of {pool.name} [{counted(len(entries), 'entry')}] in {short_path(pool.archive_path)}")
+    else:
+        entries = pool.loaded
+        say(f"{pool.title} in {short_path(pool.path)}")
     reasons = why_stale(profile, pool.name, entries)
     say(*(describe_entry(entry, reasons.get(entry.id, ())) for entry in entries))
 

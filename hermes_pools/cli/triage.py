@@ -79,8 +79,10 @@ def _choose(profile: Profile, proposals: Sequence[Proposal]) -> dict[str, str]:
     sure = sure_moves(proposals)
     choices = f"[a]pply the {len(sure)} sure, go through [e]ach," if sure else "Go through [e]ach,"
     answer = ask(f"{choices} or [q]uit?").lower()
+    if answer.startswith("a"):
+        return sure
     if not answer.startswith("e"):
-        return sure if answer.startswith("a") else {}
+        return {}
     chosen = _Review(profile).targets(proposals)
     return {each.entry.text: chosen[each.entry.text] for each in proposals if each.entry.text in chosen}
 
@@ -108,9 +110,13 @@ def _say_outcome(origin: str, outcome: _Outcome, verb: str) -> None:
     def shift(name: str) -> str:
         return f"{name} {outcome.before[name].budget.share}% → {outcome.after[name].budget.share}%"
 
-    projects, archived = sorted(set(outcome.targets.values())), outcome.archived_by_project
+    projects = sorted(set(outcome.targets.values()))
+    archived = outcome.archived_by_project
     for name in projects:
-        say(f"  {shift(name)}" + (f", and {counted(archived[name], 'fact')} to its archive" if archived[name] else ""))
+        line = f"  {shift(name)}"
+        if archived[name]:
+            line += f", and {counted(archived[name], 'fact')} to its archive"
+        say(line)
     say(f"{shift(origin)}; {counted(len(outcome.targets), 'fact')} {verb} to {counted(len(projects), 'project')}")
     if archived:
         say("An archived fact costs no budget. It comes back when a message matches it, or the model searches.")
@@ -121,9 +127,8 @@ def _say_proposal(proposal: Proposal, planned: _Outcome, published: dict[str, li
     if proposal.project:
         fate = f"-> {proposal.project}, by {proposal.why}"
     if proposal.entry.text in planned.archived:
-        fate += "; to its archive, " + (
-            "as it is archived now" if proposal.entry.is_archived else "as the pool is full"
-        )
+        why = "it is archived now" if proposal.entry.is_archived else "the pool is full"
+        fate += f"; to its archive, as {why}"
     if repositories := published.get(proposal.entry.text):
         fate += f"; the next sync publishes it in {', '.join(repositories)}"
     say(f"- {excerpt(with_audience(proposal.entry, proposal.entry.text), 100)}", f"    {fate}")
@@ -168,7 +173,8 @@ def _say_next_steps(origin: str, *, has_moves: bool) -> None:
 
 def run(args: Namespace) -> int:
     profile = open_profile(args)
-    origin, has_projects = named_pool(profile, args) or GLOBAL, bool(project_names(profile))
+    origin = named_pool(profile, args) or GLOBAL
+    has_projects = bool(project_names(profile))
     if not has_projects:
         warn(f"There are no projects to move facts to. Register them with: {command('init', '--scan', 'DIR')}")
     proposed = preview(profile, USER_AT_TERMINAL, origin)
@@ -179,8 +185,9 @@ def run(args: Namespace) -> int:
         return 0
     # Most of a project's entries are where they belong, and an archive may have thousands.
     shown = [each for each in proposed.proposals if origin == GLOBAL or each.candidates]
-    for proposal in [] if args.json else shown:
-        _say_proposal(proposal, planned, published)
+    if not args.json:
+        for proposal in shown:
+            _say_proposal(proposal, planned, published)
     targets = planned.targets
     if not args.apply:
         _say_outcome(origin, planned, "would move")

@@ -18,7 +18,7 @@ from ..projects.bindings import folders_of
 from ..projects.marker import read_marker
 from ..projects.resolve import resolve_current, working_folder
 from ..stale.check import check
-from .findings import Finding, Status
+from .findings import Finding
 
 
 def markers(profile: Profile) -> Iterator[Finding]:
@@ -42,8 +42,10 @@ def folders(profile: Profile) -> Iterator[Finding]:
     for name, found in lost.items():
         remedy = f"Run this where it is now: {command('link', name)} -- or, if it is gone: {command('delete', name)}"
         yield Finding("warning", f'Pool "{name}" has lost its folder {short_path(found[0])}', remedy)
-    if not lost:
-        yield Finding("ok", "Every pool has its folder") if rooted else Finding("skipped", "No pool has a folder yet")
+    if not rooted:
+        yield Finding("skipped", "No pool has a folder yet")
+    elif not lost:
+        yield Finding("ok", "Every pool has its folder")
 
 
 def approvals(profile: Profile) -> Iterator[Finding]:
@@ -62,16 +64,18 @@ def budgets(profile: Profile, names: Iterable[str]) -> Iterator[Finding]:
         except PoolsError as error:
             yield Finding("critical", str(error), "Mend the file; until then the pool takes no writes.")
             continue
-        label, chars = pool.path.name if pool.kind != "project" else f'Pool "{name}"', pool.budget.chars
-        status: Status = "critical" if chars > pool.limit else "warning" if pool.is_nearly_full else "ok"
-        yield Finding(
-            status,
-            f"{label} is {pool.budget.share}% full ({pool.budget.fraction} chars)",
-            "" if status == "ok" else pool.room_remedy,
-        )
-        for line in broken_delimiters(pool.path) if name in BUILT_IN else ():
-            message = f'{label}, line {line}: spaces beside the "§" join two entries into one'
-            yield Finding("warning", message, f"Delete them in {short_path(pool.path)}.")
+        label = pool.path.name if name in BUILT_IN else f'Pool "{name}"'
+        fullness = f"{label} is {pool.budget.share}% full ({pool.budget.fraction} chars)"
+        if pool.budget.chars > pool.limit:
+            yield Finding("critical", fullness, pool.room_remedy)
+        elif pool.is_nearly_full:
+            yield Finding("warning", fullness, pool.room_remedy)
+        else:
+            yield Finding("ok", fullness)
+        if name in BUILT_IN:
+            for line in broken_delimiters(pool.path):
+                message = f'{label}, line {line}: spaces beside the "§" join two entries into one'
+                yield Finding("warning", message, f"Delete them in {short_path(pool.path)}.")
 
 
 def stale_facts(profile: Profile) -> Iterator[Finding]:

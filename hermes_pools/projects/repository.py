@@ -10,6 +10,10 @@ from ..base.errors import Unreadable
 from ..base.files import file_names, read_bytes
 from ..base.paths import true_path
 
+# Each has a group for the host and one for the path.
+_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)", re.IGNORECASE)
+_SSH_SHORTHAND = re.compile(r"(?:[^/@]*@)?([^/\\:]{2,}):(?!//)(.*)")
+
 
 class Repository(NamedTuple):
     root: Path
@@ -24,7 +28,9 @@ class Repository(NamedTuple):
         """What a project at its root is called. The worktrees of a bare one are named after branches."""
         if not self.is_bare:
             return self.main.name
-        return self.common.parent.name if self.common.name.startswith(".") else self.common.name.removesuffix(".git")
+        if self.common.name.startswith("."):
+            return self.common.parent.name
+        return self.common.name.removesuffix(".git")
 
     @property
     def holds_only_worktrees(self) -> bool:
@@ -53,7 +59,10 @@ def _setting(config: str, section: str, key: str) -> str:
             inside = " ".join(line[1:].partition("]")[0].lower().split()) == section
         elif inside and line.partition("=")[0].strip().lower() == key:
             value = line.partition("=")[2].strip()
-            value = value[1:].rpartition('"')[0] if value.startswith('"') else re.split("[#;]", value)[0]
+            if value.startswith('"'):
+                value = value[1:].rpartition('"')[0]
+            else:
+                value = re.split("[#;]", value)[0]
             return value.strip().replace("\\\\", "\\")
     return ""
 
@@ -62,9 +71,7 @@ def normalise_origin(url: str, root: Path) -> str:
     """One spelling for the ssh, https and file forms of an address, without credentials."""
     if not url:
         return ""
-    remote = re.fullmatch(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)", url, re.IGNORECASE) or re.fullmatch(
-        r"(?:[^/@]*@)?([^/\\:]{2,}):(?!//)(.*)", url
-    )
+    remote = _URL.fullmatch(url) or _SSH_SHORTHAND.fullmatch(url)
     if remote:
         address = f"{remote[1].lower()}/{remote[2].strip('/')}"
     else:
@@ -86,7 +93,9 @@ def _repository(root: Path, main: Path, common: Path) -> Repository:
 def _git_folder_of(root: Path) -> Path | None:
     """Where a `.git` file points."""
     line = _read(root / ".git")
-    return _resolve(root, line.removeprefix("gitdir:").strip()) if line.startswith("gitdir:") else None
+    if not line.startswith("gitdir:"):
+        return None
+    return _resolve(root, line.removeprefix("gitdir:").strip())
 
 
 def linked_worktrees(common: Path) -> dict[Path, Path]:
@@ -148,12 +157,15 @@ def _linked(root: Path) -> Repository | None:
         common = git_folder.parent.parent
         if _is_bare(common):
             return _repository(root, main_worktree(common) or root, common)
-        return _repository(root, common.parent if common.name == ".git" else _own_checkout(common) or root, common)
+        if common.name == ".git":
+            return _repository(root, common.parent, common)
+        return _repository(root, _own_checkout(common) or root, common)
     if git_folder.parent == root or _own_checkout(git_folder) == root:
         return _repository(root, root, git_folder)
     # As `git init --separate-git-dir` leaves it.
-    is_separate = git_folder.name != ".git" and (git_folder / "objects").is_dir() and not _is_bare(git_folder)
-    return Repository(root, root, git_folder, "", is_vouched_for=False) if is_separate else None
+    if git_folder.name != ".git" and (git_folder / "objects").is_dir() and not _is_bare(git_folder):
+        return Repository(root, root, git_folder, "", is_vouched_for=False)
+    return None
 
 
 def repository_of(folder: Path) -> Repository | None:
@@ -168,7 +180,9 @@ def repository_of(folder: Path) -> Repository | None:
         else:
             continue
         # The folder that holds a bare repository stands for its root, but what else lies in it is not checked out.
-        return None if found and found.holds_only_worktrees and root != folder else found
+        if found and found.holds_only_worktrees and root != folder:
+            return None
+        return found
     return None
 
 
@@ -177,6 +191,10 @@ def worktree_around(folder: Path) -> Repository | None:
     found = repository_of(folder)
     while found and found.main == found.root:
         is_submodule = "modules" in found.common.parts and found.common.parent != found.root
-        outer = repository_of(found.root.parent) if is_submodule else None
-        found = outer if outer and outer.common in found.common.parents else None
+        if not is_submodule:
+            return None
+        outer = repository_of(found.root.parent)
+        if outer is None or outer.common not in found.common.parents:
+            return None
+        found = outer
     return found

@@ -47,12 +47,13 @@ def make_targets(makefile: str) -> set[str]:
 
 def included_files(makefile: str) -> list[str]:
     """An optional include that a variable names is left out: as a rule, it is a compiler's list of dependencies."""
-    return [
-        name
-        for include in filter(None, map(_INCLUDE.match, _statements(makefile)))
-        for name in _WILDCARD.sub(r"\1", include[2]).split()
-        if not (include[1] and "$" in name)
-    ]
+    names = []
+    for include in filter(None, map(_INCLUDE.match, _statements(makefile))):
+        is_optional = bool(include[1])
+        for name in _WILDCARD.sub(r"\1", include[2]).split():
+            if not (is_optional and "$" in name):
+                names.append(name)
+    return names
 
 
 def matches_pattern(target: str, pattern: str) -> bool:
@@ -66,8 +67,11 @@ def package_scripts(package: str, keys: Sequence[str] = ("scripts",)) -> set[str
         data = json.loads(package)
     except (ValueError, RecursionError):
         return None
-    tables = map(data.get, keys) if isinstance(data, dict) else ()
-    return {name for table in tables if isinstance(table, dict) for name in table}
+    names: set[str] = set()
+    for key in keys:
+        if isinstance(data, dict) and isinstance(data.get(key), dict):
+            names.update(data[key])
+    return names
 
 
 def is_absolute(path: str) -> bool:
@@ -120,7 +124,9 @@ class Contents:
         if is_absolute(path):
             inside = (path[len(root) :] for root in self._spellings if f"{path}/".startswith(root))
             return next(inside, None)
-        return None if path.partition("/")[0] == ".." else "" if path == "." else path
+        if path.partition("/")[0] == "..":
+            return None
+        return "" if path == "." else path
 
     def exists(self, place: str) -> bool:
         if place not in self._exists:
@@ -163,8 +169,8 @@ class Contents:
 
     def _included(self, place: str, name: str) -> list[str] | None:
         """The files that an `include` line means, or None if only make could tell."""
-        file = None if "$" in name else self._place(posixpath.join(place, name))
-        if file is None:
+        file = self._place(posixpath.join(place, name))
+        if file is None or "$" in name:
             return None
         folder, pattern = posixpath.split(file)
         if "*" not in pattern:

@@ -72,7 +72,9 @@ class JsonDocument(Document):
         start = _after(_SPACE, self._plain, 0)
         span = _Span("", start, start, len(self._plain.rstrip()))
         for depth, key in enumerate(keys):
-            found = [] if self._is_null(span) else [member for member in self._members(span) if member.key == key]
+            if self._is_null(span):
+                return span, keys[depth:]
+            found = [member for member in self._members(span) if member.key == key]
             if len(found) > 1:
                 raise unreadable(self.path, f"{dotted(keys[: depth + 1])} is given twice")
             if not found:
@@ -88,11 +90,15 @@ class JsonDocument(Document):
         """One level of the file's indentation. None if it is all on one line."""
         if indented := re.search(r'\n([ \t]+)"', self._plain):
             return indented[1]
-        return None if self.data and "\n" not in self._plain.strip() else "  "
+        if self.data and "\n" not in self._plain.strip():
+            return None
+        return "  "
 
     def _written(self, value: object, indent: str | None) -> str:
         """Without an indent, on one line."""
-        text = json.dumps(value, ensure_ascii=False, indent=None if indent is None else self._indent_step())
+        if indent is None:
+            return json.dumps(value, ensure_ascii=False)
+        text = json.dumps(value, ensure_ascii=False, indent=self._indent_step())
         return text.replace("\n", f"\n{indent}")
 
     def _splice(self, start: int, end: int, text: str) -> None:
@@ -104,17 +110,29 @@ class JsonDocument(Document):
         return match.end() - 1 if match else None
 
     def _append(self, container: _Span, key: str | int, value: object) -> None:
-        members, outer = self._members(container), self._indent_at(container.start)
+        """Add a member after the last, in the layout that the container has."""
+        members = self._members(container)
+        outer = self._indent_at(container.start)
         spans_lines = "\n" in self.text[container.value : container.end]
-        if members:
-            indent = self._indent_at(members[-1].start) if spans_lines else None
-        else:
-            indent = outer + step if (step := self._indent_step()) else None
-        new = ("" if isinstance(key, int) else f"{json.dumps(key)}: ") + self._written(value, indent)
-        new = f"\n{indent}{new}" if indent is not None else f" {new}" if members else new
+        indent = None
+        if members and spans_lines:
+            indent = self._indent_at(members[-1].start)
+        elif not members and (step := self._indent_step()):
+            indent = outer + step
+
+        new = self._written(value, indent)
+        if isinstance(key, str):
+            new = f"{json.dumps(key)}: {new}"
+        if indent is not None:
+            new = f"\n{indent}{new}"
+        elif members:
+            new = f" {new}"
+
         if not members:
+            if indent is not None and not spans_lines:  # The closing bracket gets a line of its own.
+                new += f"\n{outer}"
             at = _after(_COMMENTS_ON_THIS_LINE, self.text, container.value + 1)
-            self._splice(at, at, new if spans_lines or indent is None else f"{new}\n{outer}")
+            self._splice(at, at, new)
         elif (comma := self._comma_after(members[-1])) is not None:
             at = _after(_COMMENTS_ON_THIS_LINE, self.text, comma + 1)
             self._splice(at, at, f"{new},")
@@ -125,7 +143,8 @@ class JsonDocument(Document):
 
     def put(self, keys: Keys, value: object) -> None:
         if not self._plain.strip():
-            self.load(self.text + ("\n" if self.text.rpartition("\n")[2].strip() else "") + "{}\n")
+            ends_in_comment = bool(self.text.rpartition("\n")[2].strip())
+            self.load(self.text + ("\n{}\n" if ends_in_comment else "{}\n"))
         span, missing = self._find(keys)
         if missing and self._is_null(span):
             self._splice(span.value, span.end, self._written(_nested(missing, value), self._indent_at(span.start)))
@@ -166,8 +185,12 @@ class JsonDocument(Document):
 
 
 def _blank_comment(match: re.Match[str]) -> str:
-    is_unclosed = match[0].startswith("/*") and not match[0].endswith("*/", 2)
-    return match[0] if match[0][0] == '"' or is_unclosed else re.sub(r"[^\n]", " ", match[0])
+    """Spaces in place of a comment. A string stays, and so does an unclosed comment, for the parser to refuse."""
+    found = match[0]
+    is_unclosed = found.startswith("/*") and not found.endswith("*/", 2)
+    if found.startswith('"') or is_unclosed:
+        return found
+    return re.sub(r"[^\n]", " ", found)
 
 
 class JsonWithComments(JsonDocument):

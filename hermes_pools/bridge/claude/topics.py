@@ -23,9 +23,14 @@ _MAY_BE_USER = re.compile(rf"(?i)[{{,]{_KEY}user\b")
 
 def types_of(note: str) -> set[str]:
     """A note's `type` or `metadata.type`. `user` counts under any key, since that keeps a note personal."""
-    front_matter = found[1] if (found := _BETWEEN_MARKS.match(note)) else ""
+    found = _BETWEEN_MARKS.match(note)
+    if not found:
+        return set()
+    front_matter = found[1]
     types = {kind.lower() for kind in _TYPE.findall(front_matter)}
-    return types | {"user"} if _MAY_BE_USER.search(front_matter) else types
+    if _MAY_BE_USER.search(front_matter):
+        types.add("user")
+    return types
 
 
 INDEX = "MEMORY.md"
@@ -44,9 +49,9 @@ def topic_files(source: Path) -> list[str]:
 
 
 def _types(path: Path) -> set[str]:
-    with suppress(Unreadable):
-        text = "" if os.path.islink(path) else unix_lines(read_text(path) or "")
-        return types_of(text)
+    if not os.path.islink(path):
+        with suppress(Unreadable):
+            return types_of(unix_lines(read_text(path) or ""))
     return set()
 
 
@@ -77,9 +82,10 @@ _LOCAL_SETTINGS = ".claude/settings.local.json"
 
 
 def _moved_by(settings_file: Path) -> Path | None:
-    settings = read_json(settings_file)
-    moved = settings.get("autoMemoryDirectory") if isinstance(settings, dict) else None
-    return Path(expand(moved)) if isinstance(moved, str) and os.path.isabs(expand(moved)) else None
+    match read_json(settings_file):
+        case {"autoMemoryDirectory": str(moved)} if os.path.isabs(expand(moved)):
+            return Path(expand(moved))
+    return None
 
 
 def moved_for_all_projects() -> Path | None:
@@ -97,8 +103,9 @@ def _is_the_users_own(root: Path) -> bool:
 
 
 def _moved_for(root: Path) -> Path | None:
-    has_own_settings = os.path.isfile(root / _LOCAL_SETTINGS) and _is_the_users_own(root)
-    return _moved_by(root / _LOCAL_SETTINGS) if has_own_settings else None
+    if os.path.isfile(root / _LOCAL_SETTINGS) and _is_the_users_own(root):
+        return _moved_by(root / _LOCAL_SETTINGS)
+    return None
 
 
 def auto_memory(root: Path) -> Path | None:
@@ -143,10 +150,12 @@ def _has_memory_of_its_own(folder: Path) -> bool:
 
 def namesakes(memory: Path, folder: Path) -> list[Path]:
     """The other folders that share `memory` with this one because of their name, as shop-api and shop_api do."""
+    if memory.parent.parent != claude_home() / "projects":
+        return []
     slugs = claude_slugs(folder)
     slug = memory.parent.name if memory.parent.name in slugs else slugs[0]
     found = []
-    open_ends = [Path(folder.anchor)] if memory.parent.parent == claude_home() / "projects" else []
+    open_ends = [Path(folder.anchor)]
     while open_ends:
         with suppress(OSError):
             for child in open_ends.pop().iterdir():
