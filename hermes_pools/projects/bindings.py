@@ -34,7 +34,10 @@ class Place(NamedTuple):
     @property
     def keys(self) -> list[str]:
         """The keys under which this place's binding is stored, the most specific first."""
-        return [f"folder:{self.folder}", *self.stamps, *([f"origin:{self.origin}"] if self.origin else [])]
+        keys = [f"folder:{self.folder}", *self.stamps]
+        if self.origin:
+            keys.append(f"origin:{self.origin}")
+        return keys
 
     @property
     def origin_digest(self) -> str:
@@ -74,10 +77,12 @@ def repository_stamp(repository: Repository) -> str | None:
 
 
 def place_in(repository: Repository | None, folder: Path) -> Place:
-    origin, stamps = "", []
+    origin = ""
+    stamps = []
     if repository is None and os.path.lexists(os.path.join(folder, ".git")):
         around = repository_of(folder)
-        repository = around if around and around.holds_only_worktrees else None
+        if around and around.holds_only_worktrees:
+            repository = around
     if repository and repository.is_vouched_for and folder.is_relative_to(repository.root):
         inside = folder.relative_to(repository.root).as_posix()
         folder = repository.in_main(folder)
@@ -96,7 +101,9 @@ def place_of(folder: Path) -> Place:
 def default_name(place: Place) -> str:
     """What a project in this place is called if nobody names it."""
     repository = repository_of(place.folder)
-    return repository.name if repository and repository.root == place.folder else place.folder.name
+    if repository and repository.root == place.folder:
+        return repository.name
+    return place.folder.name
 
 
 class Binding(Versioned):
@@ -189,7 +196,9 @@ def find_binding(profile: Profile, place: Place) -> Binding | None:
     if here and here.place.may_have_become(place):
         return here
     clone = records.get(place.keys[-1]) if place.origin else None
-    return clone if clone and not has_left_its_origin(clone) else None
+    if clone and not has_left_its_origin(clone):
+        return clone
+    return None
 
 
 def has_left_its_origin(binding: Binding) -> bool:
@@ -199,10 +208,12 @@ def has_left_its_origin(binding: Binding) -> bool:
 
 
 def folders_of(profile: Profile, pool: str) -> list[Path]:
-    claim = claims(profile).get(name_key(pool))
-    settings = profile.settings.project(pool)
-    bound = map(Path, claim.folders if claim else [])
-    return list(dict.fromkeys([*(settings.folders if settings else []), *bound]))
+    folders: list[Path] = []
+    if settings := profile.settings.project(pool):
+        folders += settings.folders
+    if claim := claims(profile).get(name_key(pool)):
+        folders += map(Path, claim.folders)
+    return list(dict.fromkeys(folders))
 
 
 def _origins_that_may_take(profile: Profile, pool: str) -> list[str] | None:
@@ -221,11 +232,8 @@ def is_from_elsewhere(profile: Profile, pool: str) -> bool:
 def is_taken(profile: Profile, pool: str, place: Place) -> bool:
     """Whether another place owns the pool. Ask this only for a place that is not bound to it."""
     settings = profile.settings.project(pool)
-    configured = settings.folders if settings else []
-    if any(place.is_same_as(place_of(folder)) for folder in configured):
-        return False
-    if configured:
-        return True
+    if settings and settings.folders:
+        return not any(place.is_same_as(place_of(folder)) for folder in settings.folders)
     allowed = _origins_that_may_take(profile, pool)
     return allowed is not None and _origin_digest(place) not in allowed
 
@@ -247,13 +255,14 @@ def own_name(profile: Profile, place: Place, wanted: str, *, adopt: bool = True)
         for name in sorted(project_names(profile), key=lambda each: name_key(each) != name_key(wanted)):
             if place.origin_digest in (_origins_that_may_take(profile, name) or ()):
                 return name
-    names = (locate(profile, name) for name in _names_for(place, wanted))
-    return next(
-        found.name
-        for found in names
-        if not is_taken(profile, found.name, place)
-        and (not found.exists or (adopt and name_key(found.name) == name_key(wanted)))
-    )
+
+    def is_free(name: str) -> bool:
+        found = locate(profile, name)
+        if is_taken(profile, found.name, place):
+            return False
+        return not found.exists or (adopt and name_key(found.name) == name_key(wanted))
+
+    return locate(profile, next(filter(is_free, _names_for(place, wanted)))).name
 
 
 class Deleted(Versioned):

@@ -53,11 +53,12 @@ def _note_all_origins(profile: Profile) -> None:
 
 
 def _edit_claim(profile: Profile, pool: str, add: list[str], drop: list[str]) -> None:
-    claim = claims(profile).get(name_key(pool))
-    kept = [folder for folder in (claim.folders if claim else []) if folder not in drop]
+    stored = claims(profile).get(name_key(pool))
+    claim = stored or Claim()
+    kept = [folder for folder in claim.folders if folder not in drop]
     folders = list(dict.fromkeys(kept + add))
-    if claim is None or folders != claim.folders:
-        claims(profile).put(name_key(pool), (claim or Claim()).with_changes(folders=folders, awaits=""))
+    if stored is None or folders != claim.folders:
+        claims(profile).put(name_key(pool), claim.with_changes(folders=folders, awaits=""))
 
 
 def bind(
@@ -66,18 +67,26 @@ def bind(
     """Record that the place uses the pool. The caller holds the binding lock."""
     if _lacks_origins(profile):
         _note_all_origins(profile)
-    records, folder = bindings(profile), str(place.folder)
+    records = bindings(profile)
+    folder = str(place.folder)
     known = find_binding(profile, place) or Binding(pool=pool, folder=folder)
+    answers = {request}
+    if known.pool == pool:
+        answers.update(known.answers)
+    if registered is None:
+        registered = known.registered
     binding = known.with_changes(
         pool=pool,
         folder=folder,
         origin=place.origin,
         stamps=place.stamps,
-        registered=known.registered if registered is None else registered,
-        answers=sorted({*(known.answers if known.pool == pool else []), request} - {""}),
+        registered=registered,
+        answers=sorted(answers - {""}),
         former=sorted({*known.former, name_key(known.pool or "")} - {name_key(pool or ""), ""}),
     )
-    moved_from = [known.folder] if known.folder != folder and not os.path.isdir(known.folder) else []
+    moved_from = []
+    if known.folder != folder and not os.path.isdir(known.folder):
+        moved_from.append(known.folder)
     if pool:
         # The claim comes first: a crash before it would leave the pool to any marker that names it.
         _edit_claim(profile, pool, [folder], moved_from)
@@ -89,9 +98,10 @@ def bind(
         is_of_another_clone = key.startswith("origin:") and other and other.folder not in (folder, *moved_from)
         if other != binding and not (other and is_of_another_clone and not has_left_its_origin(other)):
             records.put(key, binding)
-    former_origin = records.get(f"origin:{known.origin}") if known.origin != place.origin else None
-    if former_origin and former_origin.folder == known.folder:
-        records.delete(f"origin:{known.origin}")
+    if known.origin != place.origin:
+        former_origin = records.get(f"origin:{known.origin}")
+        if former_origin and former_origin.folder == known.folder:
+            records.delete(f"origin:{known.origin}")
     for gone in moved_from:
         records.delete(f"folder:{gone}")
     if pool:
@@ -154,6 +164,24 @@ def _named_pool(profile: Profile, place: Place, name: str, current: str | None) 
     return pool
 
 
+def _pool_for_init(profile: Profile, place: Place, marker: Marker | None, name: str | None) -> str:
+    """The pool that the user has named, or the one that the place has or had, or else a new one."""
+    known = find_binding(profile, place)
+    current = (known and known.pool) or profile.settings.project_listing(place.folder)
+    if name and current and name_key(name) != name_key(current):
+        is_shared = any(each != place.folder and each.is_dir() for each in folders_of(profile, current))
+        if is_shared:  # A clone that shares its pool with other folders may ask for a pool of its own.
+            current = None
+    if name:
+        return _named_pool(profile, place, name, current)
+    if current:
+        return locate(profile, current).name
+    wanted = (marker and marker.pool) or default_name(place)
+    if known and name_key(wanted) in known.former and not folders_of(profile, wanted):
+        return locate(profile, wanted).name
+    return own_name(profile, place, wanted)
+
+
 def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool) -> str:
     """Make the folder a project, and return its pool. Running it again changes nothing."""
     if not folder.is_dir():
@@ -165,19 +193,7 @@ def init(profile: Profile, folder: Path, name: str | None, *, with_marker: bool)
             _, requested = pool_of_place(profile, place, marker, default_name(place))
             if requested:
                 record(profile, requested)
-        known = find_binding(profile, place)
-        current = (known and known.pool) or profile.settings.project_listing(place.folder)
-        if name:
-            # A clone that shares its pool with other folders may ask for a pool of its own.
-            others = [each for each in folders_of(profile, current) if each != place.folder] if current else []
-            leaves = any(each.is_dir() for each in others) and name_key(name) != name_key(current or "")
-            pool = _named_pool(profile, place, name, None if leaves else current)
-        elif current:
-            pool = locate(profile, current).name
-        else:
-            wanted = (marker and marker.pool) or default_name(place)
-            former = known and name_key(wanted) in known.former and not folders_of(profile, wanted)
-            pool = locate(profile, wanted).name if former else own_name(profile, place, wanted)
+        pool = _pool_for_init(profile, place, marker, name)
         if with_marker and (marker is None or (name and marker.request and marker.pool != pool)):
             write_marker(folder, pool)
             marker = read_marker(folder)
@@ -196,7 +212,8 @@ def root_to_link(profile: Profile, start: Path) -> Path:
     for folder in (start, *start.parents):
         known = find_binding(profile, place_in(repository, folder))
         if os.path.lexists(folder / MARKER) or (known and known.registered):
-            return folder if repository or not (known and known.pool) else start
+            is_another_project = repository is None and known and known.pool
+            return start if is_another_project else folder
         if repository and folder == repository.root:
             return folder
     return start

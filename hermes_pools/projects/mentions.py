@@ -63,14 +63,14 @@ def _of_folder(project: str, folder: Path) -> Iterator[ProjectWord]:
 
 
 def project_words(profile: Profile, projects: Sequence[str]) -> list[ProjectWord]:
-    names, terms = set(map(name_key, projects)), []
+    names = set(map(name_key, projects))
+    terms = []
     for project in projects:
-        settings = profile.settings.project(project)
-        aliases = [alias for alias in (settings.aliases if settings else ()) if name_key(alias) not in names]
-        spellings = [
-            *_spellings(project, "name", project),
-            *(each for alias in aliases for each in _spellings(project, "alias", alias)),
-        ]
+        spellings = list(_spellings(project, "name", project))
+        if settings := profile.settings.project(project):
+            for alias in settings.aliases:
+                if name_key(alias) not in names:
+                    spellings += _spellings(project, "alias", alias)
         # With both my-app and my_app, each name means its own project alone.
         terms += [term for term in spellings if term.text == project or name_key(term.text) not in names]
         terms += [term for folder in folders_of(profile, project) for term in _of_folder(project, folder)]
@@ -130,9 +130,15 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
     """Each word with its place. In a dense script, each character."""
     for run in _RUN.finditer(text):
         at = run.start()
-        for dense, group in [(False, run[0])] if run[0].isascii() else groupby(run[0], is_dense):
+        if run[0].isascii():
+            yield at, run[0]
+            continue
+        for dense, group in groupby(run[0], is_dense):
             word = "".join(group)
-            yield from enumerate(word, at) if dense else [(at, word)]
+            if dense:
+                yield from enumerate(word, at)
+            else:
+                yield at, word
             at += len(word)
 
 
@@ -148,7 +154,9 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 
 
 def _strength(term: ProjectWord, text: str, start: int, end: int) -> Strength:
-    before, found, after = text[max(0, start - 16) : start], text[start:end], text[end : end + 16]
+    before = text[max(0, start - 16) : start]
+    found = text[start:end]
+    after = text[end : end + 16]
     spelled_so = found == term.text or (found == term.text.capitalize() and before.strip()[-1:] in ("", ".", ";"))
     if term.kind == "path":
         return Strength.SURE if found == term.text else Strength.POSSIBLE
@@ -171,11 +179,15 @@ def _strength(term: ProjectWord, text: str, start: int, end: int) -> Strength:
         return Strength.WORD if _THE_BEFORE.search(before) else Strength.POSSIBLE
     may_be_any_word = len(found) < 4 if is_dense(found) else is_ordinary(term.text)
     if may_be_any_word:
+        if not spelled_so:
+            return Strength.FAINT
         is_subject = found == term.text and _STATEMENT_START.search(before) and _VERB_AFTER.match(after)
-        return Strength.FAINT if not spelled_so else Strength.POSSIBLE if is_subject else Strength.WORD
+        return Strength.POSSIBLE if is_subject else Strength.WORD
     # No word list is complete: "the kiln" reads like a noun, "the kiln service" like a name.
     like_a_noun = found.isalpha() and _THE_BEFORE.search(before) and not _PART_AFTER.match(after)
-    return Strength.POSSIBLE if in_other_path or like_a_noun or term.kind == "folder" else Strength.SURE
+    if in_other_path or like_a_noun or term.kind == "folder":
+        return Strength.POSSIBLE
+    return Strength.SURE
 
 
 class Mentions:

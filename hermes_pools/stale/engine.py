@@ -150,11 +150,14 @@ class Witness(Protocol):
 
 def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -> str:
     """The new path, starting where the old one starts, and with its kind of slashes."""
-    name, written = unicodedata.normalize("NFC", reference.name), text[reference.start : reference.end]
+    name = unicodedata.normalize("NFC", reference.name)
+    written = text[reference.start : reference.end]
     if item.is_bare_name:
         new = posixpath.basename(new_place)
+    elif name.endswith(item.place):
+        new = name.removesuffix(item.place) + new_place
     else:
-        new = name.removesuffix(item.place) + new_place if name.endswith(item.place) else new_place
+        new = new_place
     if reference.pattern:
         anchor = "" if item.is_bare_name or reference.start or "/" in new else "/"
         return anchor + as_pattern(new)
@@ -162,7 +165,9 @@ def _spelled_like(text: str, reference: Reference, item: Item, new_place: str) -
         return new.replace("/", "\\")
     # Outside quotes, a plain space would end the path, and no later check would find it.
     is_quoted = text[: reference.start].endswith(_OPENING_QUOTES)
-    return new if is_quoted and "\\ " not in written else new.replace(" ", "\\ ")
+    if is_quoted and "\\ " not in written:
+        return new
+    return new.replace(" ", "\\ ")
 
 
 def _meanings(reference: Reference, witnesses: Sequence[Witness]) -> list[tuple[Witness, Item]]:
@@ -181,16 +186,18 @@ def _stale_in(text: str, references: Sequence[Reference], witnesses: Sequence[Wi
     if not gone:
         return []
     settled = [each for each in references if each in gone or is_there(each)]
-    named, stale = {item.place for each in meant.values() for _, item in each}, []
-    for reference in _without_pieces((each for each in references if each in gone), settled):
-        # An entry that has the new name too is about the rename, and would make no sense with that name twice.
-        new_names = (
-            _spelled_like(text, reference, item, new)
-            for witness, item in meant[reference]
-            if (new := witness.new_place(item)) and named.isdisjoint([new, posixpath.basename(new)])
-        )
-        stale.append(Stale(reference, next(new_names, None)))
-    return stale
+    named = {item.place for each in meant.values() for _, item in each}
+
+    def new_name(reference: Reference) -> str | None:
+        for witness, item in meant[reference]:
+            new = witness.new_place(item)
+            # An entry that has the new name too is about the rename, and would make no sense with that name twice.
+            if new and named.isdisjoint([new, posixpath.basename(new)]):
+                return _spelled_like(text, reference, item, new)
+        return None
+
+    wholes = _without_pieces((each for each in references if each in gone), settled)
+    return [Stale(reference, new_name(reference)) for reference in wholes]
 
 
 def _references_of(entry: Entry) -> list[Reference]:
@@ -212,8 +219,9 @@ def find_stale(
     """
     lost = sources_that_lost(profile, project, entries)
     for entry in entries:
-        by_pattern = groupby(named.get(entry.text, ()), key=lambda reference: reference.pattern)
-        stale = [each for pattern, some in by_pattern for each in _stale_in(pattern or entry.text, [*some], witnesses)]
+        stale = []
+        for pattern, references in groupby(named.get(entry.text, ()), key=lambda reference: reference.pattern):
+            stale += _stale_in(pattern or entry.text, list(references), witnesses)
         still_open = set(unconfirmed(profile, entry, [each.reference for each in stale]))
         stale = [each for each in stale if each.reference in still_open]
         if stale or entry.is_expired or entry.text in lost:
@@ -245,7 +253,9 @@ def with_note(text: str, why: Sequence[str]) -> str:
 def without_note(text: str) -> str:
     """A model copies an entry as it saw it, to pick it or to write it anew."""
     before, _, note = text.rstrip().rpartition(_NOTE)
-    return before if before and re.fullmatch(r"(?:.* is gone(?: from .*)?|it expired after [\d-]+)\]", note) else text
+    if before and re.fullmatch(r"(?:.* is gone(?: from .*)?|it expired after [\d-]+)\]", note):
+        return before
+    return text
 
 
 class _Watched:
@@ -330,11 +340,14 @@ def why_stale(
 
 def confirm_missing(profile: Profile, project: str, entries: Sequence[Entry]) -> None:
     """Record that the entries hold without whatever they name that is missing now."""
-    watched = _watched(profile, project) if entries and project not in BUILT_IN else []
-    for entry in entries if watched else ():
-        missing = (
-            each
-            for each in _references_of(entry)
-            if not any(witness.has(item) for witness, item in _meanings(each, watched))
-        )
+    if not entries or project in BUILT_IN:
+        return
+    watched = _watched(profile, project)
+    if not watched:
+        return
+    for entry in entries:
+        missing = []
+        for reference in _references_of(entry):
+            if not any(witness.has(item) for witness, item in _meanings(reference, watched)):
+                missing.append(reference)
         record_confirmation(profile, entry, missing)

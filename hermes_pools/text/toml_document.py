@@ -49,15 +49,20 @@ def _section(header: str, table: dict[str, object]) -> str:
 def _item_sections(lines: str, keys: Keys) -> list[tuple[int, int]]:
     """Where each [[table]] of a list stands: with the blank line above it and its subtables, but no later comment."""
     name = r"\s*\.\s*".join(f"[\"']?{re.escape(str(key))}[\"']?" for key in keys)
-    comments, other_header = r"(?:[ \t\r]*(?:#.*)?\n)*+", rf"[ \t]*\[(?!\[?\s*{name}\s*\.)"
-    section = rf"(?m)(?:^\r?\n)?^[ \t]*\[\[\s*{name}\s*\]\].*\n(?:{comments}(?!{other_header}).*\n)*"
-    return [match.span() for match in re.finditer(section, _LONG_STRING.sub(lambda found: "x" * len(found[0]), lines))]
+    header = rf"[ \t]*\[\[\s*{name}\s*\]\].*\n"
+    comments = r"(?:[ \t\r]*(?:#.*)?\n)*+"
+    other_header = rf"[ \t]*\[(?!\[?\s*{name}\s*\.)"  # That of any table but a subtable.
+    section = rf"(?m)(?:^\r?\n)?^{header}(?:{comments}(?!{other_header}).*\n)*"
+    without_long_strings = _LONG_STRING.sub(lambda found: "x" * len(found[0]), lines)
+    return [match.span() for match in re.finditer(section, without_long_strings)]
 
 
 def _change(data: Any, keys: Keys, value: object) -> None:
     """Set a value in plain data or, for None, delete it."""
     for key, following in pairwise(keys):
-        data = data[key] if isinstance(key, int) else data.setdefault(key, [] if isinstance(following, int) else {})
+        if isinstance(key, str) and key not in data:
+            data[key] = [] if isinstance(following, int) else {}
+        data = data[key]
     if value is None:
         del data[keys[-1]]
     elif isinstance(data, list) and keys[-1] == len(data):
@@ -89,7 +94,9 @@ class TomlDocument(Document):
 
     def _lines(self) -> str:
         """The text, with a line break after its last line too."""
-        return self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
+        if self.text and not self.text.endswith("\n"):
+            return self.text + "\n"
+        return self.text
 
     def _tree(self) -> Any:
         try:
@@ -121,10 +128,15 @@ class TomlDocument(Document):
         depth, number = next(((at, key) for at, key in enumerate(keys) if isinstance(key, int)), (0, 0))
         if not depth:
             return False
-        lines, data = self._lines(), self.parse()
+        lines = self._lines()
         sections = _item_sections(lines, keys[:depth])
-        after_last = sections[-1][1] if sections else len(lines)
-        start, end = sections[number] if number < len(sections) else (after_last, after_last)
+        if number < len(sections):
+            start, end = sections[number]
+        elif sections:
+            start = end = sections[-1][1]
+        else:
+            start = end = len(lines)
+        data = self.parse()
         _change(data, keys, value)
         is_deleted = value is None and len(keys) == depth + 1
         if not is_deleted and re.search(r"(?m)(?:^|\s)#", lines[start:end]):

@@ -73,6 +73,12 @@ class Territory:
         twins = [twin for folder in known for twin in _in_every_checkout(folder)]
         return list(filter(self.has, dict.fromkeys([*known, *twins])))
 
+    def root_of(self, path: Path) -> Path | None:
+        """The innermost of the roots that the path lies in."""
+        if self.pool in BUILT_IN:
+            return None
+        return max(filter(path.is_relative_to, map(true_path, self.roots())), default=None)
+
 
 def _in_every_checkout(folder: Path) -> list[Path]:
     repository = repository_of(folder)
@@ -92,8 +98,10 @@ def _shared_with(memory: Path, folder: Path, territory: Territory) -> str | None
         return "every project, as autoMemoryDirectory is set"
     if not territory.has(folder):
         return f"the whole repository {short_path(folder)}"
-    rivals = (each for each in namesakes(memory, folder) if not territory.has(each))
-    return next((f"{short_path(rival)} too" for rival in rivals), None)
+    for namesake in namesakes(memory, folder):
+        if not territory.has(namesake):
+            return f"{short_path(namesake)} too"
+    return None
 
 
 def _read_claude(territory: Territory) -> Found:
@@ -150,8 +158,9 @@ def _ways_in(text: str, source: str, territory: Territory) -> list[str]:
     names = {territory.pool, *(root.name for root in territory.roots())}
     likeliest = sorted(folders, key=lambda folder: (PureWindowsPath(folder).name not in names, os.path.isdir(folder)))
     commands = [command("import", source, "--from", str(each), *selector(territory.pool)) for each in likeliest[:10]]
-    opening = "If this project was in another folder then, say which:"
-    return ["\n  ".join([opening, *commands])] if commands else []
+    if not commands:
+        return []
+    return ["\n  ".join(["If this project was in another folder then, say which:", *commands])]
 
 
 def _read_codex(territory: Territory) -> Found:
@@ -182,7 +191,10 @@ def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Fo
         section = next((each for each in sections if each in is_ours), None)
         if section is None or not is_ours[section]:
             continue
-        said = _TASK_REFERENCE.sub("", _SECTION_KEY.sub("", passage.text) if lines else passage.text).strip()
+        said = passage.text
+        if lines:
+            said = _SECTION_KEY.sub("", said)
+        said = _TASK_REFERENCE.sub("", said).strip()
         is_bookkeeping = any(heading.title.lower() in _BOOKKEEPING for heading in headings)
         if not said or is_bookkeeping or passage.why_no_fact or _SECTION_KEY.fullmatch(said):
             continue
@@ -195,15 +207,9 @@ def _codex_facts(text: str, path: Path, source: str, territory: Territory) -> Fo
             )
         else:
             facts.append(fact._replace(file=path))
-    return Found(
-        facts,
-        [path],
-        notes if facts else [*notes, *_ways_in(text, source, territory)],
-        skipped,
-        [path],
-        (),
-        passed_over,
-    )
+    if not facts:
+        notes += _ways_in(text, source, territory)
+    return Found(facts, [path], notes, skipped, files=[path], passed_over=passed_over)
 
 
 _ALL_PRIVATE = "Gemini CLI keeps these notes out of the repository, so all of them are private here too."
@@ -220,7 +226,8 @@ def _registered() -> dict[str, str]:
 
 
 def _read_gemini(territory: Territory) -> Found:
-    registered, ours = _registered(), []
+    registered = _registered()
+    ours = []
     for memory in sorted(_own_memory("gemini").glob("*/memory")):
         # Like Gemini CLI, trust the folder's own marker over the registry.
         owner = (read_text(memory.parent / ".project_root") or "").strip() or registered.get(memory.parent.name)
@@ -229,7 +236,9 @@ def _read_gemini(territory: Territory) -> Found:
     found = combined(read_memory_folder(memory, territory.source.pool_name) for memory in ours)
     # Nobody has chosen these one by one, so the names in them must not make later entries private.
     facts = [fact._replace(entry=fact.entry.inferred_for("private")) for fact in found.facts]
-    return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE] if facts else found.notes)
+    if not facts:
+        return found
+    return found._replace(facts=facts, notes=[*found.notes, _ALL_PRIVATE])
 
 
 _READERS: dict[AgentName, Callable[[Territory], Found]] = {
@@ -248,15 +257,15 @@ def _from_agent(agent: AgentName, place: Path, read: Callable[[Territory], Found
     found = read(territory)
     if not found.facts:
         nothing = f'{title} has no memories of "{territory.pool}" in {short_path(place)}.'
-        raise PoolsError("\n".join([nothing, *(found.notes or [f"To import a file: {command('import', 'FILE')}"])]))
+        next_steps = found.notes or [f"To import a file: {command('import', 'FILE')}"]
+        raise PoolsError("\n".join([nothing, *next_steps]))
     return found
 
 
 def _root_around(path: Path, territory: Territory) -> Path:
     """The folder that a page's includes may lie in, and that its scope starts at."""
     folder = true_path(path if path.is_dir() else path.parent)
-    roots = [true_path(root) for root in territory.roots()] if territory.pool not in BUILT_IN else []
-    return max(filter(folder.is_relative_to, roots), default=folder)
+    return territory.root_of(folder) or folder
 
 
 def _kept_from_the_team(found: Found, path: Path) -> Found:
@@ -275,7 +284,8 @@ def _from_path(path: Path, territory: Territory) -> Found:
         return _from_agent("codex", path, partial(_codex_facts, text, path, str(path)), territory)
     if territory.earlier:
         raise PoolsError("--from goes only with another agent's own memory. Leave it out.")
-    pool, root = territory.source.pool_name, _root_around(path, territory)
+    pool = territory.source.pool_name
+    root = _root_around(path, territory)
     if data is not None:
         found = file_facts(source_text(data, path), path, pool, root, territory.is_ignored)
     elif not path.is_dir():
@@ -290,7 +300,9 @@ def _from_path(path: Path, territory: Territory) -> Found:
             "comments, markup and generated blocks do not count."
         )
         raise PoolsError("\n".join([nothing, *found.notes]))
-    return _kept_from_the_team(found, path) if territory.is_ignored(path) else found
+    if territory.is_ignored(path):
+        return _kept_from_the_team(found, path)
+    return found
 
 
 def _read(territory: Territory) -> Found:
@@ -326,9 +338,9 @@ def _source_named(profile: Profile, pool: str, typed: str, earlier: Path | None)
     if agent is None:
         given = Path(typed if os.path.lexists(typed) else expand(typed))
         path = true_path(given) if given.is_dir() else true_path(given.parent) / given.name
-        roots = [] if pool in BUILT_IN else map(true_path, Territory(profile, pool, source, is_ignored_by_git).roots())
-        root = max(filter(path.is_relative_to, roots), default=None)
-        source = source.with_changes(path=str(path), inside=str(path.relative_to(root)) if root else "")
+        source = source.with_changes(path=str(path))
+        if root := Territory(profile, pool, source, is_ignored_by_git).root_of(path):
+            source = source.with_changes(inside=str(path.relative_to(root)))
     for known in sources_of(profile, read_pool(profile, pool).entries):
         if _is_same_source(known, source):
             return known.with_changes(path=source.path, inside=source.inside, earlier=source.earlier or known.earlier)
