@@ -105,7 +105,7 @@ def test_a_project_shows_what_is_unread_learnt_or_changed_at_its_source(dashboar
     assert not [url for url in dashboard.requested if "/project?" in url]
     go(page, "pool=shop")
     offers = page.get_by_role("region", name="To do in this project").get_by_role("listitem")
-    expect(offers).to_contain_text(["gained 1 fact and lost 0", "1 past conversation", "1 learnt fact"])
+    expect(offers).to_contain_text(["it has gained 1 fact. ", "1 past conversation", "1 learnt fact"])
     assert "Claude Code" in run_shown(me, offers.nth(1).locator("code")).out
     assert "Refunds" in run_shown(me, offers.first.locator("code")).out
     me.do("import", "--apply", notes)
