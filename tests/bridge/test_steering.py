@@ -45,9 +45,8 @@ def test_a_first_init_in_a_terminal_shows_what_would_leave_and_asks(team, newcom
         terminal.wait_for("project memory?")
         assert all(text in terminal.text for text in (FACT, "Debian", "Mira Voss", "project alone"))
         assert bridges(newcomer) == []
-        terminal.type(answers[0])
-        terminal.wait_for("global memory")
-        terminal.type(answers[1])
+        terminal.enter(answers[0])
+        terminal.answer("global memory", answers[1])
         assert (terminal.finish() == 0) == bool(pools)
     assert [sorted(each["pools"]) for each in bridges(newcomer)] == ([pools] if pools else [])
     newcomer.pools("bridge", "sync", "--all")
@@ -68,8 +67,7 @@ def test_setting_a_removed_bridge_up_again_asks_again(one):
     one.bridge("remove")
     with Terminal(one, PROGRAM, "bridge", "init", cwd=one.repo) as terminal:
         for question in ("project memory?", "global memory"):
-            terminal.wait_for(question)
-            terminal.type("")
+            terminal.answer(question, "")
         assert terminal.finish() == 0
     assert bridges(one)[0]["pools"] == ["project"]
 

@@ -64,15 +64,26 @@ class Terminal:
         self.until(lambda: text in self.text[self.seen :])
         self.seen = self.text.index(text, self.seen) + len(text)
 
+    def _takes_single_keys(self):
+        """Hermes leaves this mode while it prints, and an Enter then reaches it as a line break."""
+        local_modes = termios.tcgetattr(self.master)[3]
+        return not local_modes & termios.ICANON
+
     def type(self, line):
+        """Send a line to an agent's input box."""
+        self.until(self._takes_single_keys)
         os.write(self.master, line.encode())
-        time.sleep(0.3)  # Hermes takes an Enter that follows at once for part of a paste.
+        self.pause(0.3)  # Hermes takes an Enter that follows at once for part of a paste.
+        self.until(self._takes_single_keys)
         os.write(self.master, b"\r")
 
-    def answer(self, question, line):
-        """Answer a plain prompt, which needs no pause before the Enter."""
-        self.wait_for(question)
+    def enter(self, line):
+        """Send a line to a plain prompt."""
         os.write(self.master, f"{line}\r".encode())
+
+    def answer(self, question, line):
+        self.wait_for(question)
+        self.enter(line)
 
     def interrupt(self):
         """The terminal is not the program's controlling one, so Ctrl+C would send no signal."""
@@ -86,10 +97,10 @@ class Terminal:
         self.until(lambda: self.has_ended)
         return self.process.wait()
 
-    def pause(self):
+    def pause(self, seconds=1.5):
         """Give the program a moment to take keys again."""
         start = time.monotonic()
-        self.until(lambda: time.monotonic() - start > 1.5)
+        self.until(lambda: time.monotonic() - start > seconds)
 
     def settle(self):
         """Wait until the program has drawn nothing but its idle prompt for a while."""

@@ -61,10 +61,8 @@ def test_setup_offers_to_align_the_global_limits(machine):
     assert "doctor --fix" in machine.pools("setup").out
     assert "memory_char_limit" not in config.read_text()
     with Terminal(machine, PROGRAM, "setup") as terminal:
-        terminal.wait_for("[y/N]")
-        terminal.type("y")
-        terminal.wait_for("[Y/n]")
-        terminal.type("n")
+        terminal.answer("[y/N]", "y")
+        terminal.answer("[Y/n]", "n")
         terminal.answer("characters? [y/N]", "")
         assert terminal.finish() == 0
     assert "memory_char_limit: 4000" in config.read_text()

@@ -120,8 +120,7 @@ def test_setup_offers_when_full_once_and_only_in_a_terminal(machine, answer, val
     machine.pools("setup")
     assert "when_full" not in (machine.hermes_home / "config.yaml").read_text()
     with Terminal(machine, PROGRAM, "setup") as terminal:
-        terminal.wait_for("[Y/n]")
-        terminal.type(answer)
+        terminal.answer("[Y/n]", answer)
         terminal.answer("characters? [y/N]", "")
         terminal.finish()
     assert machine.pools("config", "when_full").out == f"{value}\n"

@@ -199,7 +199,6 @@ def test_which_editor_runs(shop):
 def test_in_a_terminal_a_refused_draft_opens_again(shop):
     code = "text = text.replace('long ' * 1000, 'short') if 'long' in text else text + 'long ' * 1000"
     with Terminal(shop.machine, PROGRAM, "edit", cwd=shop.folder, EDITOR=editor(shop, code)) as terminal:
-        terminal.wait_for("Open your draft again? [Y/n]")
-        terminal.type("")
+        terminal.answer("Open your draft again? [Y/n]", "")
         assert terminal.finish() == 0
     assert (shop.texts()[-1], drafts(shop)) == ("short", [])

@@ -237,8 +237,7 @@ def test_more_than_an_archive_holds_is_refused_whole(shop):
 @pytest.mark.slow
 def test_in_a_terminal_it_asks(shop):
     with Terminal(shop.machine, PROGRAM, "import", shop.file("- one \x1b[2J"), cwd=shop.folder) as terminal:
-        terminal.wait_for("Import them? [y/N]")
-        terminal.type("y")
+        terminal.answer("Import them? [y/N]", "y")
         assert terminal.finish() == 0
         assert b"\x1b[2J" not in terminal.raw
     assert shop.texts() == ["one \x1b[2J"]

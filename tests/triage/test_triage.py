@@ -229,8 +229,7 @@ def test_in_a_terminal_each_entry_can_be_accepted_redirected_or_skipped(machine,
             ("[q]uit?", "e"),
             *[("finish >", each) for each in ("", "typo", "shop", "-", "api", ".")],
         ]:
-            terminal.wait_for(prompt)
-            terminal.type(answer)
+            terminal.answer(prompt, answer)
         assert terminal.finish() == 0
     assert [machine.texts(name) for name in ("quillon", "shop", "api", "global")] == [
         ["quillon one"],
@@ -253,8 +252,7 @@ def test_the_review_shows_a_key_to_accept_one_and_a_key_to_accept_the_rest(machi
             ("accept all 3 left", "-"),
             ("accept all 2 left", rest),
         ]:
-            terminal.wait_for(prompt)
-            terminal.type(answer)
+            terminal.answer(prompt, answer)
         assert terminal.finish() == 0
     assert machine.texts("quillon") == ["quillon one", "quillon three", "quillon four"]
     assert machine.texts("global") == ["Prefers tabs.", "quillon two"]
@@ -265,8 +263,7 @@ def test_the_review_offers_the_one_project_that_an_unsure_entry_may_mean(machine
     machine.write_global("The API key.")
     with Terminal(machine, PROGRAM, "triage") as terminal:
         for prompt, answer in [("Go through [e]ach, or [q]uit?", "e"), ("y: move to api, Enter: skip", "y")]:
-            terminal.wait_for(prompt)
-            terminal.type(answer)
+            terminal.answer(prompt, answer)
         assert terminal.finish() == 0
     assert machine.texts("api") == ["The API key."]
 
@@ -317,7 +314,6 @@ def test_scan_asks_once_in_a_terminal(machine):
     one = machine.repository("code/one")
     with Terminal(machine, PROGRAM, "init", "--scan", "code") as terminal:
         terminal.wait_for("With --no-marker, it does not.")
-        terminal.wait_for("Register 1 project? [y/N]")
-        terminal.type("y")
+        terminal.answer("Register 1 project? [y/N]", "y")
         assert terminal.finish() == 0
     assert (one / ".hermes-project").exists()
