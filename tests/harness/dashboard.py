@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -115,6 +116,7 @@ class SharedDashboard(Dashboard):
         is_undisturbed = self.process and self.process is self.first_process and self.process.poll() is None
         self.machine, self.script_errors, self.requested = machine, [], []
         if is_same_home and is_undisturbed:
+            self.process.send_signal(signal.SIGCONT)
             return
         if self.process:
             self.stop()
@@ -134,6 +136,8 @@ class SharedDashboard(Dashboard):
         session = self.window.new_cdp_session(self.blank_page)
         session.send("Storage.clearDataForOrigin", {"origin": self.url, "storageTypes": "all"})
         session.detach()
+        # Hermes' own background work would make the home's folders again while the stage swaps them.
+        self.process.send_signal(signal.SIGSTOP)
 
     def close(self):
         self.window.close()

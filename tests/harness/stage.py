@@ -120,7 +120,7 @@ class Stage:
         self.built = None  # Those names for what is in the folder. None while nothing in it can be reused.
 
     def begin(self):
-        shutil.rmtree(self.folder, ignore_errors=True)  # A shared dashboard may have made its home's folders again.
+        shutil.rmtree(self.folder, ignore_errors=True)  # A process that outlived its test may have written there.
         self.folder.mkdir()
         self.built = ()
 
