@@ -36,6 +36,10 @@ from .verdicts import BRIDGE, Ticket, give_verdicts, ticket_of, with_ticket
 Keep = Literal["mine", "theirs", "both"]
 
 
+class NoSuchConflict(PoolsError):
+    """The id is mistyped, or its conflict has been decided meanwhile."""
+
+
 def _flagged(base: Committed, plan: Plan, path: str, earlier: Sequence[SeenConflict]) -> list[SeenConflict]:
     """Each side of the conflicts in a pool's file and its archive's."""
     files = {each: plan.pools[each] for each in layout.in_both_states(path) if each in plan.pools}
@@ -251,7 +255,7 @@ def resolve(profile: Profile, actor: Actor, typed_id: str, keep: Keep) -> Resolv
     conflict = next((each for each in all_conflicts(profile, actor) if each.id == typed_id.strip().lower()), None)
     if conflict is None:
         remedy = f"See the ids: {command('conflicts')}"
-        raise PoolsError(f'No open conflict has the id "{excerpt(typed_id)}".', remedy, see="history")
+        raise NoSuchConflict(f'No open conflict has the id "{excerpt(typed_id)}".', remedy, see="history")
     mine, theirs = conflict.mine, conflict.theirs
     chosen = {"mine": [mine], "theirs": [theirs], "both": [mine, theirs]}[keep]
     kept = [each for each in conflict.versions if each in chosen]

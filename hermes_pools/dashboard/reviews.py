@@ -6,7 +6,7 @@ from itertools import islice
 from pydantic import BaseModel
 
 from ..base.errors import PoolsError, Unreadable
-from ..bridge.conflicts import Conflict, Keep, Version, all_conflicts, resolve
+from ..bridge.conflicts import Conflict, Keep, NoSuchConflict, Version, resolve
 from ..manage import approvals, attention, listing
 from ..manage.changes import undo
 from ..manage.readings import reading, readings
@@ -119,9 +119,10 @@ class Resolution(BaseModel):
 
 @router.post("/resolve")
 def resolve_conflict(profile: Chosen, wanted: Resolution) -> Json:
-    if wanted.id not in [conflict.id for conflict in all_conflicts(profile, USER_AT_DASHBOARD)]:
-        raise OutOfDate()
-    resolved = resolve(profile, USER_AT_DASHBOARD, wanted.id, wanted.keep)
+    try:
+        resolved = resolve(profile, USER_AT_DASHBOARD, wanted.id, wanted.keep)
+    except NoSuchConflict:  # The page has shown it, so it was decided elsewhere.
+        raise OutOfDate() from None
     notes = []
     if resolved.no_room:
         notes.append(f"Your pool is unchanged, and the kept text waits after that sync. {resolved.no_room.fact}")
